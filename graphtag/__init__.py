@@ -1,0 +1,1 @@
+"""Learn a music library's own tags and genres, and label the rest of it."""

@@ -1,0 +1,41 @@
+"""The genre tree as columns of a label matrix. A genre may have several parents."""
+
+from graphlib import TopologicalSorter
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphtag.engine.protocol import Ints, Parents
+
+Values = TypeVar("Values", bound=NDArray[Any])
+
+
+def top_down(parents: Parents) -> list[int]:
+    """The columns, each after all its ancestors."""
+    return list(TopologicalSorter(dict(enumerate(parents))).static_order())
+
+
+def raise_parents(values: Values, parents: Parents) -> Values:
+    """A copy in which every parent is at least as high as its children."""
+    values = values.copy()  # type: ignore[assignment,unused-ignore]
+    for child in reversed(top_down(parents)):
+        for parent in parents[child]:
+            np.maximum(values[:, parent], values[:, child], out=values[:, parent])
+    return values
+
+
+def cap_children(values: Values, parents: Parents) -> Values:
+    """A copy in which no child is higher than a parent."""
+    values = values.copy()  # type: ignore[assignment,unused-ignore]
+    for child in top_down(parents):
+        for parent in parents[child]:
+            np.minimum(values[:, child], values[:, parent], out=values[:, child])
+    return values
+
+
+def implied(Y: Ints, parents: Parents) -> Ints:
+    """What the labels imply: a genre gives its ancestors, and a rejection denies its descendants."""
+    given = raise_parents(Y > 0, parents)
+    allowed = cap_children(Y >= 0, parents)
+    return np.where(given, 1, np.where(allowed, 0, -1)).astype(np.int8)

@@ -1,0 +1,68 @@
+"""What every tagger and genre classifier takes and gives.
+
+`X` maps a representation's name to an array with one row a song; an estimator reads only the names
+that it needs. `Y` is songs by labels: 1 where a person gave the label, -1 where they rejected it and 0
+where they said nothing. A row of zeros is an unlabelled song. Songs that share a number in `groups`
+(an artist, an album, copies of a recording) are never split between training and validation.
+For genres, `parents[j]` lists the columns directly above column `j`.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+Features = Mapping[str, Floats]
+Parents = Sequence[Sequence[int]]
+
+
+@dataclass(frozen=True)
+class Scores:
+    """An estimator's view of some songs. Each array is songs by labels, but for `unsure`."""
+
+    values: Floats  # in [0, 1], higher is likelier
+    chosen: Bools  # the answer if one must be given; for genres, without the ancestors that it implies
+    confident: Bools  # safe to act on
+    unsure: Bools  # one a song: unlike anything labelled
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """Why one song got one label's score. Songs are rows of the `X` that was fitted."""
+
+    witnesses: Sequence[tuple[int, float]]  # songs with the label and their share of the support, best first
+    paths: Sequence[Sequence[int]]  # the walks from the song, without the song itself
+
+
+class Estimator(Protocol):
+    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self: ...
+
+    def score(self, X: Features) -> Scores: ...
+
+    def predict(self, X: Features) -> Bools:
+        """`score(X).chosen`."""
+
+
+class Rows(Mapping[str, Floats]):
+    """Some songs of `X`. A representation is only read when it is asked for."""
+
+    def __init__(self, X: Features, rows: Ints | Sequence[int] | slice) -> None:
+        self._X = X
+        self._rows = rows
+
+    def __getitem__(self, name: str) -> Floats:
+        return self._X[name][self._rows]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._X
+
+    def __iter__(self) -> Any:
+        return iter(self._X)
+
+    def __len__(self) -> int:
+        return len(self._X)

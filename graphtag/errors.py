@@ -1,0 +1,41 @@
+"""Everything that graphtag raises on purpose. A message names the cause and says what to do."""
+
+
+class GraphtagError(Exception):
+    """The base of all graphtag's errors."""
+
+
+class InputError(GraphtagError, ValueError):
+    """A file, a setting or an argument cannot be used as it is."""
+
+
+class LimitError(InputError):
+    """An input is past one of the stated limits."""
+
+
+class AudioError(GraphtagError):
+    """A file holds no audio that can be analysed."""
+
+
+class NotFoundError(GraphtagError, LookupError):
+    """No song, label or run goes by that name."""
+
+
+class AmbiguousSongError(GraphtagError, LookupError):
+    """Several songs match where one is needed."""
+
+
+class NotEnoughDataError(GraphtagError):
+    """The library has too few songs or labels for what was asked."""
+
+
+class DatabaseError(GraphtagError):
+    """Neo4j cannot be fetched, started, reached or used."""
+
+
+class FormatError(GraphtagError):
+    """The database or backup belongs to a newer release, or to another program."""
+
+
+class WriteError(GraphtagError):
+    """An audio file was left as it was, because it could not be changed safely."""

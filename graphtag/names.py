@@ -1,0 +1,33 @@
+"""When two spellings are one label, and when a value is no label at all."""
+
+import re
+import unicodedata
+from functools import lru_cache
+
+from graphtag.errors import LimitError
+
+MAX_LABEL_LENGTH = 200
+PLACEHOLDERS = frozenset({"", "unknown", "unknowngenre", "<unknown>", "other", "none", "n/a", "(none)", "?"})
+_JOINERS = re.compile(r"[\s_\-\u2010-\u2015]+")
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
+
+
+@lru_cache(maxsize=65536)
+def label_key(name: str) -> str:
+    """What spellings of one label share: `Hip-Hop`, `hip hop` and `HIPHOP` have one key."""
+    return _JOINERS.sub("", unicodedata.normalize("NFKC", name).casefold())
+
+
+def clean_label(value: str) -> str | None:
+    """The value as a label on one line, or None if it is empty or a placeholder such as `Unknown`."""
+    name = unicodedata.normalize("NFC", _BLANKS.sub(" ", printable(value)).strip())
+    if len(name) > MAX_LABEL_LENGTH:
+        raise LimitError(
+            f"The label {name[:40]!r}... has {len(name)} characters; the limit is {MAX_LABEL_LENGTH}."
+        )
+    return None if label_key(name) in PLACEHOLDERS else name
+
+
+def printable(text: str) -> str:
+    r"""The text as valid Unicode. A file name's undecodable bytes show as `\xe9`."""
+    return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -1,0 +1,1 @@
+"""What `Library` delegates to: each module joins loaders, store and engine for one job."""
