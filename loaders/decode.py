@@ -1,0 +1,212 @@
+"""From a file to mono sound, reading little more than the excerpts need."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import groupby
+
+import av
+import numpy as np
+import soxr
+from av.container import InputContainer
+from numpy.typing import NDArray
+
+from graphtag.errors import AudioError
+from graphtag.loaders.payload import Untagged, untagged, xing_frame_length
+
+Samples = NDArray[np.float32]
+
+SAMPLE_RATE = 22050
+EXCERPT_SECONDS = 10
+EXCERPT_CENTRES = (0.25, 0.5, 0.75)
+MIN_SECONDS = 1
+
+_HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
+_WHOLE_BELOW_SECONDS = 40
+_SETTLE_SECONDS = 0.15  # After a seek a decoder lacks the frames that the next ones refer to.
+_SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
+_PAUSE_SECONDS = 2  # A shorter silence is part of the music.
+_MAX_BAD_PACKETS = 500
+# FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
+_OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
+
+
+@dataclass(frozen=True)
+class Excerpts:
+    """What is heard of a song: `samples` (excerpts, time), and the whole song's `duration` in seconds."""
+
+    samples: Samples
+    duration: float
+
+
+def excerpts(path: str, *, rate: int = SAMPLE_RATE) -> Excerpts:
+    """Three excerpts of ten seconds, without long silences. Raises AudioError if there is no sound.
+
+    They overlap in a clip of under 30 s, and a clip of under 10 s is one shorter excerpt.
+    """
+    with _opened(path, rate) as reader:
+        if reader.claimed_duration > _WHOLE_BELOW_SECONDS:
+            starts = [centre * reader.claimed_duration - EXCERPT_SECONDS / 2 for centre in EXCERPT_CENTRES]
+            parts = [_without_silence(reader.read(start, EXCERPT_SECONDS), rate) for start in starts]
+            complete = all(len(part) == EXCERPT_SECONDS * rate for part in parts)
+            if complete and reader.duration() > _WHOLE_BELOW_SECONDS:
+                return Excerpts(np.stack(parts), reader.duration())
+            sound = np.concatenate(parts)
+            if len(sound) >= 1.5 * EXCERPT_SECONDS * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
+                return Excerpts(_cut(sound, rate), reader.duration())
+    with _opened(path, rate) as reader:
+        return _from_the_start(reader, rate)
+
+
+def preview(path: str, start_seconds: float, seconds: float, *, rate: int = SAMPLE_RATE) -> Samples:
+    """Mono sound from about `start_seconds` on; shorter than asked where the file ends."""
+    with _opened(path, rate) as reader:
+        return reader.read(start_seconds, seconds)
+
+
+class _Reader:
+    """The first audio stream of an open file, as mono sound at one rate."""
+
+    def __init__(self, file: Untagged, container: InputContainer, rate: int) -> None:
+        self._file, self._container, self._rate = file, container, rate
+        self._stream = container.streams.audio[0]
+        self._stream.codec_context.thread_count = 1
+        self._bytes_decoded, self.seconds_decoded = 0, 0.0
+        self.claimed_duration = (container.duration or 0) / av.time_base
+
+    def duration(self) -> float:
+        """The header's duration or, where FFmpeg guessed it from the first frames, a better estimate."""
+        guessed = self._container.format.name in ("mp3", "aac") and not xing_frame_length(self._file)
+        if (guessed or not self.claimed_duration) and self._bytes_decoded:
+            return self._file.size * self.seconds_decoded / self._bytes_decoded
+        return self.claimed_duration
+
+    def read(self, start: float, seconds: float) -> Samples:
+        """Up to `seconds` of sound from about `start`."""
+        settle = min(start, _SETTLE_SECONDS)
+        if start > 0:
+            try:
+                self._container.seek(int((start - settle) * av.time_base) + (self._container.start_time or 0))
+            except av.FFmpegError:
+                return np.zeros(0, np.float32)
+        first = round(settle * self._rate)
+        last = first + round(seconds * self._rate)
+        blocks = [np.zeros(0, np.float32)]
+        for block in self.blocks(settle + seconds + 0.1):
+            blocks.append(block)
+            if sum(map(len, blocks)) >= last:
+                break
+        return np.concatenate(blocks)[first:last]
+
+    def blocks(self, seconds: float) -> Iterator[Samples]:
+        """Sound from the current position on, about `seconds` at a time."""
+        for (source_rate, _, _), frames in groupby(self._frames(), _shape):
+            resampler = soxr.ResampleStream(source_rate, self._rate, 1, quality="MQ")
+            fifo = av.AudioFifo()
+            for frame in frames:
+                frame.pts = None
+                fifo.write(frame)
+                if fifo.samples >= seconds * source_rate:
+                    yield resampler.resample_chunk(self._drain(fifo))
+            yield resampler.resample_chunk(self._drain(fifo), last=True)
+
+    def _drain(self, fifo: av.AudioFifo) -> Samples:
+        frame = fifo.read()
+        if frame is None:
+            return np.zeros(0, np.float32)
+        self.seconds_decoded += frame.samples / frame.sample_rate
+        return _mono(frame)
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
+        bad = 0
+        with suppress(av.FFmpegError):
+            for packet in self._container.demux(self._stream):
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    bad += 1
+                    if bad > _MAX_BAD_PACKETS:
+                        return
+                else:
+                    self._bytes_decoded += packet.size
+                    yield from frames
+
+
+@contextmanager
+def _opened(path: str, rate: int) -> Iterator[_Reader]:
+    with untagged(path) as file:
+        try:
+            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+        except av.FFmpegError as error:
+            raise AudioError("It is not audio in a known format, or its header is damaged.") from error
+        with container:
+            if not container.streams.audio or container.streams.audio[0].codec_context is None:
+                raise AudioError("The file has no audio stream that can be decoded.")
+            yield _Reader(file, container, rate)
+
+
+def _from_the_start(reader: _Reader, rate: int) -> Excerpts:
+    """The first sound that there is: for clips, cut-off files and music between long silences."""
+    sound = np.zeros(0, np.float32)
+    for block in reader.blocks(_WHOLE_BELOW_SECONDS + 1):
+        sound = np.concatenate([sound, _without_silence(block, rate)])
+        if len(sound) >= _HEARD_SECONDS * rate and reader.seconds_decoded > _WHOLE_BELOW_SECONDS:
+            return Excerpts(_cut(sound, rate), max(reader.duration(), reader.seconds_decoded))
+    if not reader.seconds_decoded:
+        raise AudioError("No audio could be decoded from the file.")
+    if not len(sound) and reader.seconds_decoded >= MIN_SECONDS:
+        raise AudioError("The file holds only silence.")
+    if len(sound) < MIN_SECONDS * rate:
+        raise AudioError(f"The sound is too short: at least {MIN_SECONDS} s is needed.")
+    return Excerpts(_cut(sound, rate), reader.seconds_decoded)
+
+
+def _cut(sound: Samples, rate: int) -> Samples:
+    length = EXCERPT_SECONDS * rate
+    if len(sound) <= length:
+        return sound[None]
+    starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
+    return np.stack([sound[start : start + length] for start in starts])
+
+
+def _shape(frame: av.AudioFrame) -> tuple[int, str, int]:
+    return frame.sample_rate, frame.format.name, frame.layout.nb_channels
+
+
+def _mono(frame: av.AudioFrame) -> Samples:
+    """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
+    raw = frame.to_ndarray()
+    channels = (raw if frame.format.is_planar else raw.reshape(frame.samples, -1).T).astype(
+        np.float32, copy=False
+    )
+    if raw.dtype.kind == "f":
+        if not np.isfinite(np.vdot(raw, raw)):
+            channels = np.nan_to_num(channels).clip(-1, 1)
+        scale = 1.0
+    else:
+        scale = 2.0 ** (1 - 8 * raw.itemsize)
+        if raw.dtype.kind == "u":
+            channels -= 128
+    weights = np.full(len(channels), scale / len(channels), np.float32)
+    if len(channels) == 2:
+        left, right = channels[:, ::16].astype(np.float64)
+        if left @ right < -0.25 * (left @ left + right @ right):
+            weights[1] *= -1
+    mono: Samples = weights @ channels
+    return mono
+
+
+def _without_silence(sound: Samples, rate: int) -> Samples:
+    """The sound less every silence of two seconds or more. Nothing is left of pure silence."""
+    step = rate // 10
+    if len(sound) < step:
+        return sound
+    silent = sound[: len(sound) // step * step].reshape(-1, step).std(axis=1) < _SILENCE_RMS
+    if silent.all():
+        return sound[:0]
+    keep = np.ones(len(sound), bool)
+    for start, stop in np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2):
+        if stop - start >= _PAUSE_SECONDS * 10:
+            keep[start * step : stop * step if stop < len(silent) else None] = False
+    return sound if keep.all() else sound[keep]

@@ -1,0 +1,50 @@
+"""The names and shapes of a song's features, and their stored form."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+VERSION = 1
+"""Raised whenever a feature's values change, so that songs are analysed again."""
+
+_DESCRIPTOR_LENGTHS = {
+    "timbre_persistence": 60,
+    "timbre_contrast": 36,
+    "timbre_cepstrum": 38,
+    "timbre_modulation": 99,
+    "timbre_mfcc": 60,
+    "timbre_covariance": 210,
+    "rhythm_modulation": 110,
+    "tonal_chroma": 36,
+}
+DESCRIPTORS = tuple(_DESCRIPTOR_LENGTHS)
+"""The default method's blocks. Each is a flat vector, and its name starts with its aspect."""
+
+SHAPES: dict[str, tuple[int, ...]] = {
+    "mfcc_mean": (39,),
+    "mfcc_cov": (39, 39),
+    "rhythm_pattern": (23, 120),
+    "mfcc_instances": (30, 26),
+    "flux_instances": (30, 2),
+    "rolloff_instances": (30, 2),
+    "beat_instances": (9, 14),
+    "pitch_instances": (9, 16),
+    **{name: (length,) for name, length in _DESCRIPTOR_LENGTHS.items()},
+}
+
+
+def pack(name: str, array: NDArray[np.floating]) -> bytes:
+    """One song's representation as bytes. A name that is not in `SHAPES` is a flat vector of any length."""
+    return array.reshape(SHAPES.get(name, -1)).astype(_stored_type(name)).tobytes()
+
+
+def unpack(name: str, blobs: Sequence[bytes]) -> NDArray[np.float32]:
+    """Many songs' packed representation as one array of shape (songs, *shape)."""
+    values = np.frombuffer(b"".join(blobs), _stored_type(name)).astype(np.float32)
+    return values.reshape(len(blobs), *SHAPES.get(name, (-1 if blobs else 0,)))
+
+
+def _stored_type(name: str) -> str:
+    """Half precision is ample, but for a covariance that must invert and an encoder's unknown range."""
+    return "<f2" if name in SHAPES and name not in ("mfcc_mean", "mfcc_cov") else "<f4"

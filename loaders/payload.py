@@ -1,0 +1,177 @@
+"""Where a file's audio lies, apart from its tags.
+
+Song ids are hashes of these bytes, so the answer for a given file must never change. That is why
+the few bytes of framing are read here and not by FFmpeg, whose packets and seeks vary by release.
+"""
+
+import io
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from graphtag.errors import AudioError
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+Span = tuple[int, int]
+"""A stretch of bytes as (start, stop)."""
+
+_ASF_HEADER = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
+_MPEG_SYNC = re.compile(rb"\xff[\xe0-\xff]")
+_XING = re.compile(rb"\xff[\xe0-\xff](?:.{11}|.{19}|.{34})(?:Xing|Info)", re.DOTALL)
+_XING_AND_LAME_BYTES = 152
+
+
+class Untagged(io.RawIOBase):
+    """A file seen without the ID3, APEv2 and Lyrics3 tags at its two ends."""
+
+    def __init__(self, file: io.FileIO) -> None:
+        self._file = file
+        self._start = self._position = 0
+        self.size = file.seek(0, io.SEEK_END)
+        while length := self._leading_tag():
+            self._start += length
+            self.size -= length
+        while length := self._trailing_tag():
+            self.size -= length
+
+    def at(self, offset: int, count: int) -> bytes:
+        """Up to `count` bytes from `offset`; none from outside the view."""
+        if not 0 <= offset < self.size:
+            return b""
+        self._file.seek(self._start + offset)
+        return self._file.read(min(count, self.size - offset))
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self.at(self._position, len(view))
+        view[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+    def _leading_tag(self) -> int:
+        head = self.at(0, 10)
+        length = _id3v2_length(head) if head.startswith(b"ID3") and len(head) == 10 else 0
+        return min(length, self.size)
+
+    def _trailing_tag(self) -> int:
+        tail = self.at(max(self.size - 128, 0), 128)
+        length = 0
+        if tail[-32:-24] == b"APETAGEX":
+            length = int.from_bytes(tail[-20:-16], "little") + (32 if tail[-9] & 0x80 else 0)
+        elif tail[-10:-7] == b"3DI":
+            length = _id3v2_length(tail[-10:])
+        elif tail.endswith(b"LYRICS200") and tail[-15:-9].isdigit():
+            length = int(tail[-15:-9]) + 15
+        elif tail.startswith(b"TAG"):
+            length = 128
+        return length if length <= self.size else 0
+
+
+@contextmanager
+def untagged(path: str) -> Iterator[Untagged]:
+    """Open a file for its audio. Raises AudioError if it is empty or cannot be read."""
+    try:
+        if not stat.S_ISREG(Path(path).stat().st_mode):
+            raise AudioError("It is not a regular file.")
+        with io.FileIO(path) as file:
+            view = Untagged(file)
+            if not view.size:
+                raise AudioError("The file is empty, or holds only tags.")
+            yield view
+    except OSError as error:
+        raise AudioError(f"The file cannot be read: {error.strerror}.") from error
+
+
+def xing_frame_length(file: Untagged) -> int:
+    """The bytes of an MP3's first frame if that is an index and not sound, else 0."""
+    head = file.at(0, 2048)
+    index = _XING.match(head)
+    sound = index and _MPEG_SYNC.search(head, index.end() + _XING_AND_LAME_BYTES)
+    return sound.start() if sound else 0
+
+
+def audio_spans(file: Untagged) -> list[Span]:
+    """The stretches that hold coded audio, in every container but Ogg (see `ogg_pages`)."""
+    head = file.at(0, 24)
+    spans = []
+    if head[:4] == b"fLaC":
+        spans = [(_flac_frames(file), file.size)]
+    elif head[:4] in (b"RIFF", b"RF64"):
+        spans = _chunk(file, b"data", "little")
+    elif head[:4] == b"FORM":
+        spans = _chunk(file, b"SSND", "big")
+    elif head[4:8] == b"ftyp":
+        spans = list(_media_atoms(file))
+    elif head[:4] == b".snd":
+        spans = [(int.from_bytes(head[4:8]), file.size)]
+    elif head[:4] == b"DSD ":
+        spans = [(92, 80 + int.from_bytes(file.at(84, 8), "little"))]
+    elif head[:16] == _ASF_HEADER:
+        data = int.from_bytes(head[16:], "little")
+        spans = [(data + 50, data + int.from_bytes(file.at(data + 16, 8), "little"))]
+    present = [(start, min(stop, file.size)) for start, stop in spans if start < min(stop, file.size)]
+    return present or [(xing_frame_length(file), file.size)]
+
+
+def ogg_pages(file: Untagged, offset: int) -> Iterator[tuple[int, Span]]:
+    """Each page from `offset` on, as its granule position and its body. Damage is stepped over."""
+    while len(header := file.at(offset, 27 + 255)) >= 27:
+        if header.startswith(b"OggS\0"):
+            start = offset + 27 + header[26]
+            offset = start + sum(header[27 : 27 + header[26]])
+            if offset <= file.size:
+                yield int.from_bytes(header[6:14], "little", signed=True), (start, offset)
+        else:
+            found = file.at(offset, 8192).find(b"OggS\0")
+            offset += found if found > 0 else 8192 - 4
+
+
+def _id3v2_length(header: bytes) -> int:
+    body = sum((byte & 0x7F) << shift for byte, shift in zip(header[6:], (21, 14, 7, 0), strict=True))
+    return body + (20 if header[5] & 0x10 else 10)
+
+
+def _flac_frames(file: Untagged) -> int:
+    offset = 4
+    while block := file.at(offset, 4):
+        offset += 4 + int.from_bytes(block[1:])
+        if block[0] & 0x80:
+            break
+    return offset
+
+
+def _chunk(file: Untagged, name: bytes, order: Literal["little", "big"]) -> list[Span]:
+    offset = 12
+    while (header := file.at(offset, 8))[:4].strip(b"\0"):
+        length = int.from_bytes(header[4:], order)
+        if header[:4] == name:  # A recorder that never finished the file leaves the length at 0.
+            return [(offset + 8, offset + 8 + length if length else file.size)]
+        offset += 8 + length + length % 2
+    return []
+
+
+def _media_atoms(file: Untagged) -> Iterator[Span]:
+    offset = 0
+    while header := file.at(offset, 16):
+        length, skip = int.from_bytes(header[:4]), 8
+        if length == 1:
+            length, skip = int.from_bytes(header[8:]), 16
+        stop = offset + length if length >= skip else file.size
+        if header[4:8] == b"mdat":
+            yield offset + skip, stop
+        offset = stop
