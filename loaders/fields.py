@@ -1,0 +1,218 @@
+"""Where each kind of audio file keeps a field, and the text stored there."""
+
+import io
+from collections.abc import Iterator
+from typing import Any, BinaryIO, Literal, NamedTuple
+
+import mutagen
+from mutagen.aiff import AIFF
+from mutagen.apev2 import APETextValue, APEv2
+from mutagen.asf import ASFTags
+from mutagen.flac import FLAC
+from mutagen.id3 import ID3, TCON, ID3FileType, ParseID3v1
+from mutagen.mp3 import MP3
+from mutagen.mp4 import MP4Tags
+from mutagen.wave import WAVE
+
+MARKER = "GRAPHTAG_GUESSES"
+_ITUNES = "----:com.apple.iTunes:"
+
+# Names are compared in lower case. A field is written under the first name that the file already
+# uses, else under the first one here.
+ID3_NAMES = {
+    "title": ("TIT2",),
+    "artist": ("TPE1",),
+    "album": ("TALB",),
+    "album_artist": ("TPE2",),
+    "genre": ("TCON",),
+    "mood": ("TMOO", "TXXX:MOOD"),
+    "comment": ("COMM:",),
+    "cuesheet": ("TXXX:CUESHEET",),
+    MARKER: (f"TXXX:{MARKER}",),
+}
+MP4_NAMES = {
+    "title": ("©nam",),
+    "artist": ("©ART",),
+    "album": ("©alb",),
+    "album_artist": ("aART",),
+    "genre": ("©gen",),
+    "mood": (f"{_ITUNES}MOOD",),
+    "comment": ("©cmt",),
+    MARKER: (f"{_ITUNES}{MARKER}",),
+}
+ASF_NAMES = {
+    "title": ("Title",),
+    "artist": ("Author",),
+    "album": ("WM/AlbumTitle",),
+    "album_artist": ("WM/AlbumArtist",),
+    "genre": ("WM/Genre",),
+    "mood": ("WM/Mood", "MOOD"),
+    "comment": ("Description", "WM/Comments"),
+    MARKER: (MARKER,),
+}
+PLAIN_NAMES = {  # Vorbis comments and APEv2
+    "title": ("TITLE",),
+    "artist": ("ARTIST",),
+    "album": ("ALBUM",),
+    "album_artist": ("ALBUMARTIST", "ALBUM ARTIST", "ALBUM_ARTIST"),
+    "genre": ("GENRE",),
+    "mood": ("MOOD",),
+    "comment": ("COMMENT", "DESCRIPTION"),
+    "cuesheet": ("CUESHEET",),
+    MARKER: (MARKER,),
+}
+INFO_IDS = {"title": b"INAM", "artist": b"IART", "album": b"IPRD", "genre": b"IGNR", "comment": b"ICMT"}
+_MAX_CHUNKS = 10_000
+_MAX_INFO_BYTES = 1 << 20
+
+
+class Chunk(NamedTuple):
+    """A part of a WAV or AIFF file. Its data follows an 8-byte header and is padded to an even size."""
+
+    id: bytes
+    start: int
+    size: int
+
+    @property
+    def end(self) -> int:
+        return self.start + 8 + self.size + self.size % 2
+
+    def read(self, file: BinaryIO, limit: int | None = None) -> bytes:
+        file.seek(self.start + 8)
+        return file.read(min(self.size, limit or self.size))
+
+
+def chunks(file: BinaryIO, order: Literal["little", "big"], start: int = 12) -> Iterator[Chunk]:
+    """The chunks from `start` on, up to the first thing that is not one."""
+    for _ in range(_MAX_CHUNKS):
+        file.seek(start)
+        header = file.read(8)
+        if len(header) < 8 or not all(32 <= byte < 127 for byte in header[:4]):
+            return
+        chunk = Chunk(header[:4], start, int.from_bytes(header[4:], order))
+        yield chunk
+        start = chunk.end
+
+
+def info_lists(file: BinaryIO) -> list[Chunk]:
+    """The RIFF INFO lists of a WAV file, which mutagen does not read."""
+    return [
+        chunk for chunk in chunks(file, "little") if chunk.id == b"LIST" and chunk.read(file, 4) == b"INFO"
+    ]
+
+
+def id3v1_frames(file: BinaryIO) -> list[Any]:
+    """The ID3v1 tag at the end of a file, as ID3v2.3 frames."""
+    file.seek(max(0, file.seek(0, io.SEEK_END) - 128))
+    data = file.read()
+    return list((ParseID3v1(data, 3) or {}).values()) if data.startswith(b"TAG") else []
+
+
+def id3_name(frame: Any) -> str:
+    """The name of a frame as in ID3_NAMES, in lower case."""
+    described = frame.FrameID in ("TXXX", "COMM")
+    return str(f"{frame.FrameID}:{frame.desc}" if described else frame.FrameID).lower()
+
+
+def genre_names(values: tuple[str, ...]) -> tuple[str, ...]:
+    """ID3 genres with their numbers (`17`, `(51)(39)`) turned into names."""
+    lines = [line.strip() for value in values for line in value.splitlines()]
+    return tuple(TCON(text=[line[:100_000] for line in lines]).genres)
+
+
+class StoredFields:
+    """The text fields of an open audio file. `audio` is mutagen's view of it, or None if it has none."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.audio = _load(file)
+        self.tags = getattr(self.audio, "tags", None)
+        self.uses_id3 = isinstance(self.audio, ID3FileType | WAVE | AIFF) or isinstance(self.tags, ID3)
+        self.names = ID3_NAMES if self.uses_id3 else _names(self.tags)
+        self._entries = list(_entries(self.tags, self.names))
+        self._older = self._read_older(file)
+
+    def entries(self, field: str) -> list[tuple[str, tuple[str, ...]]]:
+        """The places that hold a field, in the order of its names: the file's own key, and the text."""
+        names = [name.lower() for name in self.names.get(field, ())]
+        return [(key, values) for wanted in names for name, key, values in self._entries if name == wanted]
+
+    def stored(self, field: str) -> tuple[str, ...]:
+        """The text of a field in the file's main tag."""
+        return tuple(value for _, values in self.entries(field) for value in values)
+
+    def older(self, field: str) -> tuple[str, ...]:
+        """The text of a field in ID3v1 or RIFF INFO."""
+        return self._older.get(field, ())
+
+    def shown(self, field: str) -> tuple[str, ...]:
+        """What a player shows: the main tag, else the older one, with names for genre numbers."""
+        values = tuple(filter(str.strip, self.stored(field))) or self.older(field)
+        return genre_names(values) if field == "genre" and self.uses_id3 else values
+
+    def _read_older(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
+        file.seek(8)
+        if file.read(4) == b"WAVE":
+            return _read_info(file)
+        if not isinstance(self.audio, ID3FileType):
+            return {}
+        frames = {frame.FrameID: tuple(frame.text) for frame in id3v1_frames(file)}
+        return {field: frames.get(names[0].rstrip(":"), ()) for field, names in ID3_NAMES.items()}
+
+
+def _read_info(file: BinaryIO) -> dict[str, tuple[str, ...]]:
+    texts = {}
+    for info in info_lists(file):
+        data = io.BytesIO(info.read(file, _MAX_INFO_BYTES))
+        for item in chunks(data, "little", start=4):
+            texts[item.id] = item.read(data).partition(b"\0")[0].decode("utf-8", "surrogateescape")
+    return {field: (texts[name],) for field, name in INFO_IDS.items() if texts.get(name)}
+
+
+class _Unnamed:
+    """A file without its name, so that mutagen goes by the content and not by the extension."""
+
+    def __init__(self, file: BinaryIO) -> None:
+        self.read, self.seek, self.tell = file.read, file.seek, file.tell
+
+
+def _load(file: BinaryIO) -> Any:
+    # FLAC comes first because an ID3 tag in front of it passes for MP3.
+    for load in (FLAC, _detect, _id3_loader(MP3), _id3_loader(ID3FileType)):
+        file.seek(0)
+        try:
+            audio = load(_Unnamed(file))
+        except Exception:  # On damaged tags mutagen also raises IndexError, struct.error and the like.
+            continue
+        if audio is not None:
+            return audio
+    return None
+
+
+def _id3_loader(kind: Any) -> Any:
+    return lambda file: kind(file, translate=False, load_v1=False)
+
+
+def _detect(file: Any) -> Any:
+    header = file.read(12)
+    file.seek(0)
+    for kind in (MP3, WAVE, AIFF):  # These must be loaded as they are, not converted to ID3v2.4.
+        if kind.score("", file, header) > (kind is WAVE):
+            return _id3_loader(kind)(file)
+    return mutagen.File(file)
+
+
+def _names(tags: Any) -> dict[str, tuple[str, ...]]:
+    if isinstance(tags, MP4Tags):
+        return MP4_NAMES
+    return ASF_NAMES if isinstance(tags, ASFTags) else PLAIN_NAMES
+
+
+def _entries(tags: Any, names: dict[str, tuple[str, ...]]) -> Iterator[tuple[str, str, tuple[str, ...]]]:
+    """Name in lower case, key and text of each entry that holds one of our fields."""
+    wanted = {name.lower() for field in names.values() for name in field}
+    for key, value in tags.items() if tags else ():
+        name = id3_name(value) if isinstance(tags, ID3) else key.lower()
+        if name not in wanted or (isinstance(tags, APEv2) and not isinstance(value, APETextValue)):
+            continue
+        texts = (text.decode("utf-8", "replace") if isinstance(text, bytes) else str(text) for text in value)
+        yield name, key, tuple(texts)

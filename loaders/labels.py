@@ -1,0 +1,54 @@
+"""From the text of a field, a cell or a comment to labels."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from graphtag.errors import LimitError
+from graphtag.names import MAX_LABEL_LENGTH, clean_label, label_key
+
+MAX_LABELS_A_SONG = 1000
+MY_TAGS = re.compile(r"/\*((?:(?!/\*).)*?)\*/", re.DOTALL)
+MY_TAG_SEPARATOR = " / "
+# Not the sharp of `F#m`, the fragment of an address, or the number in `#1 hit`.
+_HASHTAG = re.compile(r"(?<![^\s,;(\[])(?:#[^\s#,;()\[\]]+)+")
+
+
+def split_labels(values: Iterable[str], separators: Sequence[str] = (";",)) -> list[str]:
+    """The labels in the values, each as first spelled. A line break or a NUL always separates.
+
+    Raises LimitError for a label that is too long, or for more than one song may have.
+    """
+    text = "\n".join(values)
+    for separator in filter(None, (*separators, "\0", "\r")):
+        text = text.replace(separator, "\n")
+    return unique_labels(text.split("\n"))
+
+
+def unique_labels(values: Iterable[str]) -> list[str]:
+    """The values that are labels, cleaned, each as first spelled."""
+    labels: dict[str, str] = {}
+    for value in dict.fromkeys(values):
+        if name := clean_label(value):
+            labels.setdefault(label_key(name), name)
+            if len(labels) > MAX_LABELS_A_SONG:
+                raise LimitError(f"One song has more labels than the limit of {MAX_LABELS_A_SONG:,}.")
+    return list(labels.values())
+
+
+def comment_tags(comments: Iterable[str]) -> list[str]:
+    """Rekordbox My Tags (`/* Dark / Peak */`) and `#hashtags`. What is past the limits is prose."""
+    found: list[str] = []
+    for comment in comments:
+        for block in MY_TAGS.findall(comment):
+            found += block.split(MY_TAG_SEPARATOR)
+        for run in _HASHTAG.findall(MY_TAGS.sub(" ", comment)):
+            words = (word.rstrip(".!?:\"'") for word in run.split("#"))
+            found += (word for word in words if any(letter.isalpha() for letter in word))
+    return unique_labels([word for word in found if _fits(word)][:MAX_LABELS_A_SONG])
+
+
+def _fits(value: str) -> bool:
+    try:
+        return len(value) <= 2 * MAX_LABEL_LENGTH and clean_label(value) is not None
+    except LimitError:
+        return False

@@ -1,0 +1,108 @@
+"""Rows and columns from a CSV file as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from graphtag.errors import InputError, LimitError
+from graphtag.loaders.text import at_line, one_line, read_text
+from graphtag.names import printable
+
+MAX_LINES = 2_000_000
+MAX_COLUMNS = 5_000
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50  # lines
+_GAPS = re.compile(r"[\s_\-\u200b]+")
+# A spreadsheet runs a cell that starts so. Apostrophes count so that guarding can be undone.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_WORKBOOKS = ("PK\x03\x04", "\udcd0\udccf\x11")
+
+
+class Sheet(NamedTuple):
+    line: int  # of the header
+    headers: list[str]  # as spelled
+    columns: list[str]  # normalised
+    rows: Iterator[tuple[int, list[str]]]  # the line, and a cell for each column
+
+
+def column_name(header: str) -> str:
+    """`File Path`, `file-path` and `FILE_PATH` name one column."""
+    return _GAPS.sub("_", one_line(header).casefold()).strip("_")
+
+
+def guard(cell: str) -> str:
+    """The cell such that a spreadsheet shows it as text. Reading a sheet undoes this."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _unguard(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def read_sheet(path: str, kind: str, limit: int, is_header: Callable[[list[str]], bool], needs: str) -> Sheet:
+    """The table under the first row whose normalised cells satisfy `is_header`.
+
+    `kind` names the table in messages, and `needs` says what its header must hold.
+    """
+    text = read_text(path, kind, limit)
+    if text.startswith(_WORKBOOKS):
+        raise InputError(f"The {kind} {printable(str(path))} is a workbook. Save it as CSV UTF-8.")
+    if max(text.count("\n"), text.count("\r")) > MAX_LINES:
+        raise LimitError(f"The {kind} {printable(str(path))} has more lines than the limit of {MAX_LINES:,}.")
+    lines = io.StringIO(text, newline="")
+    for number, line in enumerate(islice(lines, _HEADER_WITHIN), 1):
+        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
+            if line.count(delimiter) >= MAX_COLUMNS:
+                raise LimitError(f"{at_line(path, number)}: more columns than the limit of {MAX_COLUMNS:,}.")
+            headers = _split(line, delimiter)
+            columns = [column_name(header) for header in headers]
+            if is_header(columns):
+                return Sheet(number, headers, columns, _rows(path, lines, number, delimiter, columns))
+    first = one_line(text.lstrip()[:200].partition("\n")[0])[:100]
+    raise InputError(f"The {kind} {printable(str(path))} starts with {first!r}, but needs {needs}")
+
+
+def _split(line: str, delimiter: str) -> list[str]:
+    try:
+        cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    except csv.Error:
+        return []
+    return [_unguard(cell) for cell in cells]
+
+
+def _rows(
+    path: str, lines: Iterator[str], header_line: int, delimiter: str, columns: list[str]
+) -> Iterator[tuple[int, list[str]]]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    width = max(index for index, column in enumerate(columns, 1) if column)
+    line = header_line + 1
+    try:
+        for cells in reader:
+            joined = "".join(cells)
+            if "".join(cells[width:]).strip():
+                raise InputError(
+                    f"{at_line(path, line)}: there are more cells than the header has names. "
+                    f"Name every column, and put quotes around a cell that holds {delimiter!r}."
+                )
+            if joined.strip() and not _repeats(cells, columns):
+                cells += [""] * (len(columns) - len(cells))
+                yield line, [_unguard(cell) for cell in cells] if "'" in joined else cells
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        if "field limit" in str(error):
+            raise LimitError(
+                f"{at_line(path, line)}: a cell is longer than the limit of {csv.field_size_limit():,} "
+                "characters, or a quote is not closed."
+            ) from error
+        raise InputError(
+            f"{at_line(path, line)}: a quote is not closed where its cell ends. "
+            "Close it, and double any quote inside the cell."
+        ) from error
+
+
+def _repeats(cells: list[str], columns: list[str]) -> bool:
+    """Whether a row is the header again, as where two tables were pasted together."""
+    return len(cells[0]) <= len(columns[0]) + 3 and list(map(column_name, cells)) == columns

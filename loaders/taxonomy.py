@@ -1,0 +1,238 @@
+"""Genre trees: read from nested YAML or an id/parent table, checked, and written as YAML."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
+
+import yaml
+
+from graphtag.errors import InputError, LimitError
+from graphtag.loaders.sheets import read_sheet
+from graphtag.loaders.text import UNDECODED, at_line, read_text
+from graphtag.names import clean_label, label_key, printable
+
+Tree = dict[str, tuple[str, ...]]  # every genre -> its parents
+Link = tuple[str, str | None]  # a genre and one of its parents
+
+MAX_TAXONOMY_BYTES = 1_000_000
+MAX_ENTRIES = 20_000
+MAX_DEPTH = 32
+MAX_ALIASES = 1_000
+_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # Every scalar stays text.
+_WRAPPERS = frozenset({"genres", "taxonomy"})
+_CHILDREN = frozenset({"children", "subgenres", "genres"})
+_ID_COLUMNS = ("id", "genre_id")
+_PARENT_COLUMNS = ("parent_id", "parentid", "parent", "parent_genre", "parent_name")
+_NAME_COLUMNS = ("name", "title", "genre", "genre_name", "genre_title", "label", "child")
+_NO_PARENT = frozenset({"", "0", "-1", "-", "null", "none", "na", "n/a", "nan", "\\n"})
+
+
+def read_taxonomy(path: str) -> Tree:
+    """The tree in a file: a table if it ends in .csv, .tsv or .txt, else YAML. Parents are sorted."""
+    is_table = Path(path).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
+    tree = _build(path, _table_links(path) if is_table else _yaml_links(path))
+    if not tree:
+        raise InputError(f"The taxonomy {printable(str(path))} holds no genres.")
+    check_tree(tree)
+    return tree
+
+
+def builtin_tree() -> Tree:
+    """The small tree in which genres are placed when the owner gives none."""
+    return read_taxonomy(str(Path(__file__).with_name("genres.yaml")))
+
+
+def check_tree(tree: Mapping[str, Sequence[str]]) -> None:
+    """Refuse a tree in which a genre is its own ancestor, or that is too deep."""
+    try:
+        order = list(TopologicalSorter(tree).static_order())
+    except CycleError as error:
+        cycle = " > ".join(error.args[1])
+        raise InputError(f"The genres form a cycle: {cycle}. Remove one of these links.") from error
+    depths: dict[str, int] = {}
+    for genre in order:
+        depths[genre] = 1 + max((depths[parent] for parent in tree.get(genre, ())), default=0)
+        if depths[genre] > MAX_DEPTH:
+            raise LimitError(f"The genre {genre!r} lies deeper than the limit of {MAX_DEPTH} levels.")
+
+
+def to_yaml(tree: Mapping[str, Sequence[str]]) -> str:
+    """The tree as nested YAML. A genre with two parents has its own children under the first."""
+    children: dict[str | None, list[str]] = {}
+    for genre in sorted({*tree, *(parent for parents in tree.values() for parent in parents)}, key=label_key):
+        for parent in tree.get(genre) or (None,):
+            children.setdefault(parent, []).append(genre)
+
+    def below(parent: str | None) -> list[object]:
+        return [{genre: below(genre)} if genre in children else genre for genre in children.pop(parent, [])]
+
+    return yaml.dump(below(None), Dumper=_IndentingDumper, allow_unicode=True, width=10_000)
+
+
+class _IndentingDumper(yaml.SafeDumper):
+    def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
+        super().increase_indent(flow, indentless=False)
+
+
+def _build(path: str, links: Iterable[Link]) -> Tree:
+    spelling: dict[str, str] = {}
+    parents: dict[str, set[str]] = {}
+    for count, (genre, parent) in enumerate(links, 1):
+        if count > MAX_ENTRIES:
+            raise LimitError(f"{printable(str(path))} has more entries than the limit of {MAX_ENTRIES:,}.")
+        names = [spelling.setdefault(label_key(name), name) for name in (parent, genre) if name]
+        for name in names:
+            parents.setdefault(name, set())
+        parents[names[-1]].update(names[:-1])
+    return {genre: tuple(sorted(above, key=label_key)) for genre, above in parents.items()}
+
+
+def _name(path: str, line: int, text: str) -> str | None:
+    if UNDECODED.search(text):
+        raise InputError(f"{at_line(path, line)}: this is not UTF-8. Save the taxonomy as UTF-8.")
+    try:
+        return clean_label(text)
+    except LimitError as error:
+        raise LimitError(f"{at_line(path, line)}: {error}") from error
+
+
+def _table_links(path: str) -> Iterator[Link]:
+    def find(columns: list[str], names: Sequence[str]) -> int | None:
+        return next((columns.index(name) for name in names if name in columns), None)
+
+    sheet = read_sheet(
+        path,
+        "taxonomy",
+        MAX_TAXONOMY_BYTES,
+        lambda columns: (
+            None not in (find(columns, _PARENT_COLUMNS), find(columns, _NAME_COLUMNS + _ID_COLUMNS))
+        ),
+        "a header row with the columns name and parent, and id if parents are given by id.",
+    )
+    at = [
+        find(sheet.columns, names) or 0
+        for names in (_ID_COLUMNS + _NAME_COLUMNS, _NAME_COLUMNS + _ID_COLUMNS, _PARENT_COLUMNS)
+    ]
+    rows = [
+        (line, _id(cells[at[0]]), _name(path, line, cells[at[1]]), cells[at[2]]) for line, cells in sheet.rows
+    ]
+    if len(rows) > MAX_ENTRIES:
+        raise LimitError(f"{printable(str(path))} has more entries than the limit of {MAX_ENTRIES:,}.")
+    names: dict[str, str | None] = {}
+    for line, key, name, _ in rows:
+        if key and label_key(names.setdefault(key, name) or "") != label_key(name or ""):
+            raise InputError(f"{at_line(path, line)}: the id {key} is already that of {names[key]!r}.")
+    known = {label_key(name) for _, _, name, _ in rows if name}
+    for line, _, name, parent in rows:
+        if _id(parent) in names:
+            above = names[_id(parent)]
+        elif _id(parent) in _NO_PARENT:
+            above = None
+        elif at[0] == at[1] or label_key(parent) in known:  # Parents are given by name.
+            above = _name(path, line, parent)
+        else:
+            raise InputError(f"{at_line(path, line)}: no row has the parent's id, {printable(parent)!r}.")
+        if name:
+            yield name, above
+
+
+def _id(cell: str) -> str:
+    """Spreadsheets and pandas turn the id 038 into 38 or 38.0."""
+    key = cell.strip().casefold().removesuffix(".0")
+    return (key.lstrip("0") or "0") if key.isdecimal() else key
+
+
+def _yaml_links(path: str) -> Iterator[Link]:
+    text = read_text(path, "taxonomy", MAX_TAXONOMY_BYTES)
+    if undecoded := UNDECODED.search(text):
+        _name(path, text.count("\n", 0, undecoded.start()) + 1, undecoded[0])
+    try:
+        _check_events(path, text)
+        documents = list(yaml.compose_all(text, _LOADER))
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise InputError(
+            f"{at_line(path, line)}: this is not valid YAML ({error.problem}). Indent with spaces, not tabs, "
+            "end a parent with a colon, and put quotes around a name with odd signs."
+        ) from error
+    except yaml.YAMLError as error:
+        raise InputError(f"The taxonomy {printable(str(path))} is not text. Save it as UTF-8.") from error
+    walk = _YamlWalk(path)
+    for root in documents:
+        if isinstance(root, yaml.ScalarNode) and root.value:
+            raise InputError(
+                f"{at_line(path, root.start_mark.line + 1)}: this is not a tree. Write `Rock:` and under it "
+                "`- Punk`, or name the file .csv if it is a table."
+            )
+        pairs = root.value if isinstance(root, yaml.MappingNode) else []
+        wrapped = len(pairs) == 1 and _key(pairs[0][0]) in _WRAPPERS
+        yield from walk.links(pairs[0][1] if wrapped else root, None, 0)
+
+
+def _check_events(path: str, text: str) -> None:
+    """Refuse what would exhaust the stack or the memory, before any of it is built."""
+    depth = aliases = 0
+    for events, event in enumerate(yaml.parse(text, _LOADER)):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        aliases += isinstance(event, yaml.AliasEvent)
+        for count, limit, what in (
+            (depth, 2 * MAX_DEPTH + 4, f"the tree is deeper than the limit of {MAX_DEPTH} levels"),
+            (aliases, MAX_ALIASES, f"more YAML aliases than the limit of {MAX_ALIASES:,}"),
+            (events, 6 * MAX_ENTRIES, f"more entries than the limit of {MAX_ENTRIES:,}"),
+        ):
+            if count > limit:
+                raise LimitError(f"{at_line(path, event.start_mark.line + 1)}: {what}.")
+
+
+def _key(node: yaml.Node) -> str:
+    return label_key(node.value) if isinstance(node, yaml.ScalarNode) else ""
+
+
+class _YamlWalk:
+    """Follows YAML's nodes and not its data, in which a repeated key would hide the earlier one."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._steps = 0
+
+    def links(self, node: yaml.Node, parent: str | None, depth: int) -> Iterator[Link]:
+        self._steps += 1
+        if depth > 2 * MAX_DEPTH + 4 or self._steps > 3 * MAX_ENTRIES:
+            raise LimitError(
+                f"{self._at(node)}: with its aliases written out, the tree is past the limit of "
+                f"{MAX_ENTRIES:,} entries or {MAX_DEPTH} levels."
+            )
+        if isinstance(node, yaml.SequenceNode):
+            for item in node.value:
+                yield from self.links(item, parent, depth + 1)
+        elif isinstance(node, yaml.MappingNode):
+            for key, value in self._pairs(node):
+                name = None if key.value == "<<" else self._genre(key)
+                if name:
+                    yield name, parent
+                if value is not None:
+                    yield from self.links(value, name or parent, depth + 1)
+        elif (node.style or node.value not in ("~", "null")) and (name := self._genre(node)):
+            yield name, parent
+
+    def _pairs(self, node: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node | None]]:
+        """Each genre of a mapping with what is under it. `{name: Rock, children: [...]}` is one genre."""
+        record = {_key(key): value for key, value in node.value}
+        if not isinstance(record.get("name"), yaml.ScalarNode):
+            return list(node.value)
+        if any(key.startswith("parent") for key in record):
+            raise InputError(f"{self._at(node)}: nest genres under their parents, or use a .csv table.")
+        return [(record["name"], next((record[key] for key in record if key in _CHILDREN), None))]
+
+    def _genre(self, node: yaml.Node) -> str | None:
+        if not isinstance(node, yaml.ScalarNode):
+            raise InputError(f"{self._at(node)}: a genre's name must be text. Put quotes around it.")
+        if node.end_mark.line > node.start_mark.line:
+            raise InputError(
+                f"{self._at(node)}: several lines run into one name. End a parent with a colon, "
+                "and start each genre under it with `- `."
+            )
+        return _name(self._path, node.start_mark.line + 1, node.value)
+
+    def _at(self, node: yaml.Node) -> str:
+        return at_line(self._path, node.start_mark.line + 1)
