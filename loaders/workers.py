@@ -1,0 +1,201 @@
+"""Run a function over many items in worker processes, where an item that hangs or crashes fails alone.
+
+Workers are plain subprocesses that talk over their standard streams. Unlike `multiprocessing`, that
+neither imports the caller's main script again nor forks a process that has threads.
+"""
+
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from graphtag.errors import GraphtagError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 64  # Results that may wait, for each worker, behind a slow item or a busy caller.
+_START_SECONDS = 120
+_BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
+_ENVIRONMENT = {
+    **dict.fromkeys(
+        ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+    ),
+    # glibc would hand each song's arrays back to the kernel, and fault the pages in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
+
+
+@dataclass(frozen=True)
+class Failure:
+    """Why an item has no result, in words for the user."""
+
+    reason: str
+
+
+def map_isolated(
+    function: Callable[[Item], Result], items: Iterable[Item], *, jobs: int, timeout: float
+) -> Generator[tuple[Item, Result | Failure], None, None]:
+    """Each item with `function(item)` or a Failure, in the items' order.
+
+    `function` must be importable and is sent once to each worker. `timeout` is in seconds an item.
+    Closing the iterator ends the workers.
+    """
+    recipe = pickle.dumps(function)
+    workers = [Worker(recipe) for _ in range(jobs)]
+    idle: queue.LifoQueue[Worker] = queue.LifoQueue()
+    for worker in workers:
+        idle.put(worker)
+
+    def call(item: Item) -> Result | Failure:
+        worker = idle.get()
+        try:
+            result: Result | Failure = worker.call(item, timeout)
+            return result
+        finally:
+            idle.put(worker)
+
+    threads = ThreadPoolExecutor(jobs)
+    try:
+        yield from in_order(lambda item: threads.submit(call, item), Future.result, items, _AHEAD * jobs)
+    finally:
+        threads.shutdown(wait=False, cancel_futures=True)
+        for worker in workers:
+            worker.close()
+        threads.shutdown()
+
+
+def in_order(
+    submit: Callable[[Item], Any], collect: Callable[[Any], Result], items: Iterable[Item], window: int
+) -> Generator[tuple[Item, Result], None, None]:
+    """Each item with its result, with at most `window` submitted and not yet collected."""
+    pending: deque[tuple[Item, Any]] = deque()
+    for item in items:
+        pending.append((item, submit(item)))
+        if len(pending) >= window:
+            first, future = pending.popleft()
+            yield first, collect(future)
+    while pending:
+        first, future = pending.popleft()
+        yield first, collect(future)
+
+
+class Worker:
+    """One process that calls a pickled function. It starts when needed, and again after a hang or crash."""
+
+    def __init__(self, recipe: bytes) -> None:
+        self._recipe = recipe
+        self._process: subprocess.Popen[bytes] | None = None
+        self._lock = threading.Lock()
+        self._closed = False
+
+    def call(self, item: object, timeout: float) -> Any:
+        """The function's result for the item, or a Failure. Raises GraphtagError if no process starts."""
+        process = self._process
+        if process is None or process.poll() is not None:
+            process = self._start()
+        return _ask(process, item, timeout)
+
+    def close(self) -> None:
+        """End the process for good. Safe from another thread while `call` waits."""
+        with self._lock:
+            self._closed = True
+            if self._process:
+                _end(self._process)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        with self._lock:
+            if self._closed:
+                raise GraphtagError("The worker was stopped.")
+            process = self._process = subprocess.Popen(
+                [sys.executable, "-c", _BOOT, *sys.path],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.DEVNULL,
+                env=os.environ | _ENVIRONMENT,
+                start_new_session=True,  # Ctrl-C is the parent's to handle.
+            )
+        if isinstance(answer := _ask(process, self._recipe, _START_SECONDS), Failure):
+            _end(process)
+            raise GraphtagError(f"A worker process could not start. {answer.reason}")
+        return process
+
+
+def _ask(process: subprocess.Popen[bytes], message: object, timeout: float) -> Any:
+    assert process.stdin and process.stdout
+    request = pickle.dumps(message)
+    late = threading.Event()
+
+    def give_up() -> None:
+        late.set()
+        process.kill()
+
+    watchdog = threading.Timer(timeout, give_up)
+    watchdog.start()
+    try:
+        process.stdin.write(request)
+        process.stdin.flush()
+        answer = pickle.load(process.stdout)
+    except (OSError, EOFError, ValueError, pickle.UnpicklingError):
+        _end(process)
+        if late.is_set():
+            return Failure(f"It was given up after {timeout:g} s.")
+        return Failure(f"It crashed the process that worked on it (exit status {process.returncode}).")
+    finally:
+        watchdog.cancel()
+        watchdog.join()
+    if late.is_set():
+        _end(process)
+    return answer
+
+
+def _end(process: subprocess.Popen[bytes]) -> None:
+    assert process.stdin and process.stdout
+    process.kill()
+    with suppress(subprocess.TimeoutExpired):  # A read from a dead network drive outlasts even a kill.
+        process.wait(5)
+    with suppress(OSError):
+        process.stdin.close()
+    process.stdout.close()
+
+
+def _serve() -> None:
+    """A worker's life. The function's own output goes nowhere, so it cannot garble an answer."""
+    requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
+    with os.fdopen(os.dup(1), "wb") as answers:
+        os.dup2(2, 1)
+        threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+        functions: list[Callable[[Any], Any]] = []
+        answers.write(_attempt(lambda recipe: functions.append(pickle.loads(recipe)), requests.get()))
+        while True:
+            answers.flush()
+            item = requests.get()
+            answers.write(_attempt(functions[0], item))
+
+
+def _listen(requests: queue.SimpleQueue[Any]) -> None:
+    """Pass requests on. Input ends when the parent does, however it ends, and then so does the worker."""
+    try:
+        with os.fdopen(os.dup(0), "rb") as incoming:
+            while True:
+                requests.put(pickle.load(incoming))
+    finally:
+        os._exit(1)
+
+
+def _attempt(function: Callable[[Any], object], item: object) -> bytes:
+    try:
+        return pickle.dumps(function(item))
+    except GraphtagError as error:
+        return pickle.dumps(Failure(str(error)))
+    except Exception as error:
+        return pickle.dumps(Failure(f"{type(error).__name__}: {error}"))
