@@ -1,0 +1,79 @@
+"""What an evaluation found. `dataclasses.asdict` of a report is plain JSON, with no NaN."""
+
+from dataclasses import dataclass
+
+LEARNABLE = "learnable"
+NEEDS_EXAMPLES = "needs more examples"
+NOT_HEARD = "not heard in the audio"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A value with its 95% interval, from a bootstrap that draws whole groups of songs."""
+
+    value: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Measure(Estimate):
+    baseline: Estimate | None  # of guessing the commonest labels without listening, where that is defined
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str
+    count: int  # labelled songs that have it
+    auc: Estimate | None  # None if no fold has songs both with and without it
+    ap: float | None
+    baseline_ap: float | None
+    verdict: str
+
+
+@dataclass(frozen=True)
+class Confusion:
+    """Songs that have `given` and whose best guess was `guessed`, which they do not have."""
+
+    given: str
+    guessed: str
+    count: int
+    share: float  # of the tested songs that have `given`
+
+
+@dataclass(frozen=True)
+class ScoreBin:
+    """The guesses whose scores lie in one tenth of the range."""
+
+    count: int
+    score: float  # their mean
+    right: float  # the share of them that the songs have
+
+
+@dataclass(frozen=True)
+class Report:
+    """`measures` holds those of these keys that are defined for the library:
+
+    accuracy             the best guess is a label that the song was given
+    precision_at_10      the share of a song's ten best labels that it has, if there are more than ten
+    map                  the mean of the songs' average precisions
+    auc, ap              each label's in each fold, averaged over the folds and then over `averaged` labels
+    macro_f1             of the best guess if songs have one label each, else of all chosen labels
+    hierarchical_f1      of the chosen genres with their ancestors, if there is a tree
+    calibration_error    of the chosen labels' scores
+    confident_precision  the share of confident guesses that are right, if there are any
+    confident_coverage   the share of songs that get one
+    """
+
+    songs: int  # tested
+    groups: int  # among them
+    folds: int
+    split_songs: int  # tested while a song of their group was trained on, which flatters every measure
+    unsure_songs: int  # tested, and found unlike anything labelled
+    measures: dict[str, Measure]
+    averaged: int  # how many labels `auc` and `ap` are means of
+    averaged_from: int  # the fewest songs that such a label must have
+    pooled: bool  # the folds are too small to rank songs in, so `auc` and `ap` pool them and run low
+    labels: list[Label]  # commonest first
+    confusions: list[Confusion]  # commonest first
+    score_bins: list[ScoreBin]

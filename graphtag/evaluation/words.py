@@ -1,0 +1,122 @@
+"""A report in plain words, for the owner of the library."""
+
+from collections.abc import Sequence
+
+from graphtag.evaluation.report import LEARNABLE, NEEDS_EXAMPLES, NOT_HEARD, Report
+
+TITLES = {
+    "accuracy": "Best guess is right (accuracy)",
+    "precision_at_10": "Right among a song's ten best (P@10)",
+    "map": "Ranking a song's labels (MAP)",
+    "auc": "Telling songs with a label from the rest (AUC)",
+    "ap": "Finding a label's songs (AP)",
+    "macro_f1": "Every label counted alike (macro F1)",
+    "hierarchical_f1": "With credit for near misses (hierarchical F1)",
+    "calibration_error": "Scores against real odds (calibration error; lower is better)",
+    "confident_precision": "Confident guesses that are right",
+    "confident_coverage": "Songs that get a confident guess",
+}
+"""What to call each of a report's measures, in the order to show them."""
+
+_FEW_GROUPS = 30
+_NAMED = 6
+
+
+def summary(report: Report, kind: str) -> list[str]:
+    """Short paragraphs, the main finding first. `kind` is "tags" or "genres"."""
+    noun = kind.removesuffix("s")
+    lines = [_accuracy(report, noun), _method(report), *_trust(report, noun), *_verdicts(report, noun)]
+    repeated = [mix for mix in report.confusions[:3] if mix.count > 1]
+    if kind == "genres" and repeated:
+        mixes = [f"{mix.given} taken for {mix.guessed} ({mix.count} songs)" for mix in repeated]
+        lines.append(f"Most often confused: {'; '.join(mixes)}.")
+    if kind == "tags":
+        lines.append("A tag that suits a song but that you never gave it counts as wrong here.")
+    return lines + _cautions(report)
+
+
+def _accuracy(report: Report, noun: str) -> str:
+    found = report.measures["accuracy"]
+    line = (
+        f"graphtag's best guess was a {noun} that you gave the song {found.value:.0%} of the time "
+        f"(probably between {found.low:.0%} and {found.high:.0%})."
+    )
+    if found.baseline:
+        line += f" Always guessing your commonest {noun} gets {found.baseline.value:.0%}"
+        if found.high < found.baseline.value:
+            return line + ", which is better."
+        return line + ("." if found.low > found.baseline.value else ", so the difference may be luck.")
+    return line
+
+
+def _method(report: Report) -> str:
+    line = f"It was tested on {report.songs:,} of your labelled songs, with their labels hidden"
+    return line + ("." if report.split_songs else " along with those of the same artist or album.")
+
+
+def _trust(report: Report, noun: str) -> list[str]:
+    lines = []
+    if precision := report.measures.get("confident_precision"):
+        coverage = report.measures["confident_coverage"].value
+        share = "Under 1%" if coverage < 0.01 else f"{coverage:.0%}"
+        lines.append(
+            f"{share} of the songs got a confident {noun}, and {precision.value:.0%} of those were right."
+        )
+    else:
+        lines.append(f"No {noun} was marked confident, so look the guesses over before you act on them.")
+    if error := report.measures.get("calibration_error"):
+        gap = f"they were {error.value * 100:.0f} in 100 away from how often such guesses were right"
+        if error.value < 0.05:
+            lines.append(f"You can read the scores as odds: on average {gap}.")
+        elif error.value < 0.1:
+            lines.append(f"The scores are rough odds: on average {gap}.")
+        else:
+            lines.append(f"Read the scores as a ranking, not as odds: on average {gap}.")
+    if report.unsure_songs:
+        lines.append(f"It was not sure about {_count(report.unsure_songs, 'song')} unlike anything labelled.")
+    return lines
+
+
+def _verdicts(report: Report, noun: str) -> list[str]:
+    def having(verdict: str) -> list[str]:
+        labels = [label for label in report.labels if label.verdict == verdict]
+        if verdict == LEARNABLE:
+            labels.sort(key=lambda label: -label.auc.low if label.auc else 0)
+        return [label.name for label in labels]
+
+    leads = {
+        LEARNABLE: "It can learn {} from the sound",
+        NEEDS_EXAMPLES: "It needs more examples of {}",
+        NOT_HEARD: "It has examples enough of {} but hears no pattern",
+    }
+    return [
+        f"{lead.format(_count(len(names), noun))}: {_some(names)}."
+        for verdict, lead in leads.items()
+        if (names := having(verdict))
+    ]
+
+
+def _cautions(report: Report) -> list[str]:
+    lines = []
+    if report.split_songs:
+        lines.append(
+            f"For {_count(report.split_songs, 'song')}, labels of the same artist, album or recording stayed "
+            "in view, so expect less on artists that are new to the library."
+        )
+    if report.groups < _FEW_GROUPS:
+        lines.append(
+            f"The tested songs come from only {_count(report.groups, 'artist')} or album"
+            f"{'s' * (report.groups != 1)}, so take these figures and their ranges as rough."
+        )
+    if report.pooled and report.averaged:
+        lines.append("The folds are too small to rank songs in, so AUC and AP pool them and run low.")
+    return lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more
