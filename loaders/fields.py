@@ -26,7 +26,7 @@ ID3_NAMES = {
     "album_artist": ("TPE2",),
     "genre": ("TCON",),
     "mood": ("TMOO", "TXXX:MOOD"),
-    "comment": ("COMM:",),
+    "comment": ("COMM:", "TXXX:COMMENT"),  # FFmpeg writes the second.
     "cuesheet": ("TXXX:CUESHEET",),
     MARKER: (f"TXXX:{MARKER}",),
 }

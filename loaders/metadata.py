@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from graphtag.errors import LimitError
 from graphtag.loaders.cuesheets import is_whole_album
 from graphtag.loaders.fields import MARKER, StoredFields
-from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags, split_labels
+from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags
 from graphtag.loaders.marker import Guesses, parse_marker
 from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
@@ -16,7 +15,7 @@ MAX_FIELD_LENGTH = 20_000
 
 @dataclass(frozen=True)
 class Fields:
-    """`genres` and `moods` are not yet split (see `split_labels`), and include what graphtag guessed."""
+    """`genres` and `moods` include what graphtag guessed. Pass them, and the guesses, to `split_labels`."""
 
     title: str | None = None
     artist: str | None = None
@@ -37,20 +36,25 @@ def read_fields(path: str) -> Fields:
     """
     with Path(path).open("rb") as file:
         stored = StoredFields(file)
-    genres, moods = _values(stored, "genre"), _values(stored, "mood")
-    tags = tuple(comment_tags(stored.shown("comment")))
-    guesses = parse_marker(stored.stored(MARKER)) or _all_guessed(genres, (*moods, *tags))
+    guesses = marked_guesses(stored)
     return Fields(
         title=_text(stored, "title"),
         artist=_text(stored, "artist"),
         album=_text(stored, "album"),
         album_artist=_text(stored, "album_artist"),
-        genres=genres,
-        moods=moods,
-        comment_tags=tags,
+        genres=_values(stored, "genre"),
+        moods=_values(stored, "mood"),
+        comment_tags=tuple(comment_tags(stored.shown("comment"))),
         guessed_genres=guesses.genres,
         guessed_tags=guesses.tags,
         whole_album=is_whole_album(path, stored),
+    )
+
+
+def marked_guesses(stored: StoredFields) -> Guesses:
+    """What the marker says. A damaged one does not say which labels are guesses, so then all are."""
+    return parse_marker(stored.stored(MARKER)) or Guesses(
+        _values(stored, "genre"), (*_values(stored, "mood"), *comment_tags(stored.shown("comment")))
     )
 
 
@@ -66,11 +70,3 @@ def _values(stored: StoredFields, field: str) -> tuple[str, ...]:
     for value in map(one_line, lines):
         values.setdefault(label_key(value), value)
     return tuple(value for key, value in values.items() if key not in PLACEHOLDERS)[:MAX_LABELS_A_SONG]
-
-
-def _all_guessed(genres: tuple[str, ...], tags: tuple[str, ...]) -> Guesses:
-    """A damaged marker says that something was guessed but not what, so nothing counts as a person's."""
-    try:
-        return Guesses(tuple(split_labels(genres)), tuple(split_labels(tags)))
-    except LimitError:
-        return Guesses()

@@ -1,0 +1,1 @@
+"""Write labels into audio files, and take them out again."""

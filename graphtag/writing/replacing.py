@@ -1,0 +1,92 @@
+"""Replace a file by an edited copy, so that at any moment it is wholly old or wholly new."""
+
+import hashlib
+import os
+import shutil
+import stat
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from graphtag.errors import WriteError
+
+
+def temporary_for(file: Path) -> Path:
+    """Where the copy is made. The name is the same each time, and is not that of an audio file."""
+    return file.with_name(f".graphtag-{hashlib.sha256(os.fsencode(file.name)).hexdigest()[:16]}.tmp")
+
+
+def clean_up(file: Path) -> None:
+    """Remove the copy that a killed run left."""
+    with suppress(OSError):
+        temporary_for(file).unlink()
+
+
+@contextmanager
+def replacing(file: Path, seen: os.stat_result) -> Iterator[Path]:
+    """A copy to edit, which takes the file's place if the block succeeds and the file is still as `seen`."""
+    if seen.st_nlink > 1:
+        raise WriteError("it has other hard links, which would keep the old content")
+    if not seen.st_mode & stat.S_IWUSR or not os.access(file, os.W_OK):
+        raise WriteError("it is read-only")
+    copy = temporary_for(file)
+    copy.touch(mode=0o600, exist_ok=False)
+    try:
+        inode = copy.stat().st_ino
+        _copy(file, copy, seen)
+        yield copy
+        with copy.open("r+b") as written:
+            os.fsync(written.fileno())
+        if _attributes(copy) != _attributes(file):
+            raise WriteError("a copy cannot have the same owner, permissions and extended attributes")
+        if _state(file.stat()) != _state(seen) or copy.stat().st_ino != inode:
+            raise WriteError("another program changed it meanwhile")
+        copy.replace(file)
+    except BaseException:
+        clean_up(file)
+        raise
+    _sync_folder(file.parent)
+
+
+def _copy(file: Path, copy: Path, seen: os.stat_result) -> None:
+    if sys.platform == "darwin":  # Python does not copy Finder tags, other extended attributes or ACLs.
+        subprocess.run(["/bin/cp", "-p", file, copy], check=True, capture_output=True)
+    else:
+        shutil.copy2(file, copy)
+    if hasattr(os, "listxattr"):  # A copy may inherit an ACL from the folder that the file does not have.
+        for name in _extended(copy).keys() - _extended(file).keys():
+            os.removexattr(copy, name)
+    made = copy.stat()
+    if hasattr(os, "chown") and (made.st_uid, made.st_gid) != (seen.st_uid, seen.st_gid):
+        with suppress(PermissionError):  # The comparison of attributes reports it.
+            os.chown(copy, seen.st_uid, seen.st_gid)
+            copy.chmod(stat.S_IMODE(seen.st_mode))
+
+
+def _extended(file: Path) -> dict[str, bytes]:
+    """Extended attributes, less those that the kernel derives from the content."""
+    try:
+        names = os.listxattr(file) if hasattr(os, "listxattr") else []
+    except OSError:  # The file system has none.
+        return {}
+    return {name: os.getxattr(file, name) for name in names if name not in ("security.ima", "security.evm")}
+
+
+def _attributes(file: Path) -> tuple[object, ...]:
+    status = file.stat()
+    return status.st_mode, status.st_uid, status.st_gid, _extended(file)
+
+
+def _state(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_nlink
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows and some network drives cannot; the file is whole either way.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
