@@ -62,6 +62,7 @@ PLAIN_NAMES = {  # Vorbis comments and APEv2
     MARKER: (MARKER,),
 }
 INFO_IDS = {"title": b"INAM", "artist": b"IART", "album": b"IPRD", "genre": b"IGNR", "comment": b"ICMT"}
+_AIFF_IDS = {"title": b"NAME", "artist": b"AUTH", "comment": b"ANNO"}
 _MAX_CHUNKS = 10_000
 _MAX_INFO_BYTES = 1 << 20
 
@@ -99,6 +100,12 @@ def info_lists(file: BinaryIO) -> list[Chunk]:
     return [
         chunk for chunk in chunks(file, "little") if chunk.id == b"LIST" and chunk.read(file, 4) == b"INFO"
     ]
+
+
+def info_items(file: BinaryIO) -> list[tuple[bytes, bytes]]:
+    """The id and data of each item in a WAV file's RIFF INFO."""
+    lists = (io.BytesIO(info.read(file, _MAX_INFO_BYTES)) for info in info_lists(file))
+    return [(item.id, item.read(data)) for data in lists for item in chunks(data, "little", start=4)]
 
 
 def id3v1_frames(file: BinaryIO) -> list[Any]:
@@ -141,7 +148,7 @@ class StoredFields:
         return tuple(value for _, values in self.entries(field) for value in values)
 
     def older(self, field: str) -> tuple[str, ...]:
-        """The text of a field in ID3v1 or RIFF INFO."""
+        """The text of a field in ID3v1, RIFF INFO or AIFF's text chunks."""
         return self._older.get(field, ())
 
     def shown(self, field: str) -> tuple[str, ...]:
@@ -152,20 +159,19 @@ class StoredFields:
     def _read_older(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
         file.seek(8)
         if file.read(4) == b"WAVE":
-            return _read_info(file)
+            return _chunk_texts(info_items(file), INFO_IDS)
+        if isinstance(self.audio, AIFF):
+            texts = [chunk for chunk in chunks(file, "big") if chunk.id in _AIFF_IDS.values()]
+            return _chunk_texts([(chunk.id, chunk.read(file, _MAX_INFO_BYTES)) for chunk in texts], _AIFF_IDS)
         if not isinstance(self.audio, ID3FileType):
             return {}
         frames = {frame.FrameID: tuple(frame.text) for frame in id3v1_frames(file)}
         return {field: frames.get(names[0].rstrip(":"), ()) for field, names in ID3_NAMES.items()}
 
 
-def _read_info(file: BinaryIO) -> dict[str, tuple[str, ...]]:
-    texts = {}
-    for info in info_lists(file):
-        data = io.BytesIO(info.read(file, _MAX_INFO_BYTES))
-        for item in chunks(data, "little", start=4):
-            texts[item.id] = item.read(data).partition(b"\0")[0].decode("utf-8", "surrogateescape")
-    return {field: (texts[name],) for field, name in INFO_IDS.items() if texts.get(name)}
+def _chunk_texts(items: list[tuple[bytes, bytes]], ids: dict[str, bytes]) -> dict[str, tuple[str, ...]]:
+    texts = {name: data.partition(b"\0")[0].decode("utf-8", "surrogateescape") for name, data in items}
+    return {field: (texts[name],) for field, name in ids.items() if texts.get(name)}
 
 
 class _Unnamed:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -18,6 +19,7 @@ MAX_TAXONOMY_BYTES = 1_000_000
 MAX_ENTRIES = 20_000
 MAX_DEPTH = 32
 MAX_ALIASES = 1_000
+_TOO_DEEP = f"the tree is deeper than the limit of {MAX_DEPTH} levels"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # Every scalar stays text.
 _WRAPPERS = frozenset({"genres", "taxonomy"})
 _CHILDREN = frozenset({"children", "subgenres", "genres"})
@@ -96,44 +98,59 @@ def _name(path: str, line: int, text: str) -> str | None:
         raise LimitError(f"{at_line(path, line)}: {error}") from error
 
 
-def _table_links(path: str) -> Iterator[Link]:
-    def find(columns: list[str], names: Sequence[str]) -> int | None:
-        return next((columns.index(name) for name in names if name in columns), None)
+class _Row(NamedTuple):
+    line: int
+    id: str
+    name: str | None  # None for a placeholder such as Other
+    parent: str
 
-    sheet = read_sheet(
-        path,
-        "taxonomy",
-        MAX_TAXONOMY_BYTES,
-        lambda columns: (
-            None not in (find(columns, _PARENT_COLUMNS), find(columns, _NAME_COLUMNS + _ID_COLUMNS))
-        ),
-        "a header row with the columns name and parent, and id if parents are given by id.",
-    )
-    at = [
-        find(sheet.columns, names) or 0
-        for names in (_ID_COLUMNS + _NAME_COLUMNS, _NAME_COLUMNS + _ID_COLUMNS, _PARENT_COLUMNS)
-    ]
-    rows = [
-        (line, _id(cells[at[0]]), _name(path, line, cells[at[1]]), cells[at[2]]) for line, cells in sheet.rows
-    ]
-    if len(rows) > MAX_ENTRIES:
-        raise LimitError(f"{printable(str(path))} has more entries than the limit of {MAX_ENTRIES:,}.")
-    names: dict[str, str | None] = {}
-    for line, key, name, _ in rows:
-        if key and label_key(names.setdefault(key, name) or "") != label_key(name or ""):
-            raise InputError(f"{at_line(path, line)}: the id {key} is already that of {names[key]!r}.")
-    known = {label_key(name) for _, _, name, _ in rows if name}
-    for line, _, name, parent in rows:
-        if _id(parent) in names:
-            above = names[_id(parent)]
-        elif _id(parent) in _NO_PARENT:
-            above = None
-        elif at[0] == at[1] or label_key(parent) in known:  # Parents are given by name.
-            above = _name(path, line, parent)
-        else:
-            raise InputError(f"{at_line(path, line)}: no row has the parent's id, {printable(parent)!r}.")
-        if name:
-            yield name, above
+
+def _table_rows(path: str) -> tuple[list[_Row], bool]:
+    """The rows, and whether they have ids apart from their names."""
+
+    def positions(columns: list[str]) -> list[int]:
+        wanted = (_ID_COLUMNS + _NAME_COLUMNS, _NAME_COLUMNS + _ID_COLUMNS, _PARENT_COLUMNS)
+        return [next((columns.index(name) for name in names if name in columns), -1) for names in wanted]
+
+    needs = "a header row with the columns name and parent, and id if parents are given by id."
+    sheet = read_sheet(path, "taxonomy", MAX_TAXONOMY_BYTES, lambda row: -1 not in positions(row), needs)
+    key, name, parent = positions(sheet.columns)
+    rows: list[_Row] = []
+    for line, cells in sheet.rows:
+        if len(rows) == MAX_ENTRIES:
+            raise LimitError(f"{at_line(path, line)}: more entries than the limit of {MAX_ENTRIES:,}.")
+        if not cells[name].strip():
+            raise InputError(f"{at_line(path, line)}: the genre has no name. Add one, or delete the row.")
+        rows.append(_Row(line, _id(cells[key]), _name(path, line, cells[name]), cells[parent]))
+    return rows, key != name
+
+
+def _table_links(path: str) -> Iterator[Link]:
+    rows, has_ids = _table_rows(path)
+    by_id: dict[str, _Row] = {}
+    for row in rows:
+        if row.id and label_key(by_id.setdefault(row.id, row).name or "") != label_key(row.name or ""):
+            raise InputError(
+                f"{at_line(path, row.line)}: the id {row.id} is already on line {by_id[row.id].line}."
+            )
+    known = {label_key(row.name) for row in rows if row.name}
+
+    def parent_of(row: _Row) -> str | None:
+        for _ in range(MAX_DEPTH):  # A placeholder's children belong to its parent.
+            if (above := by_id.get(_id(row.parent))) is None or above.name:
+                break
+            row = above
+        if above is not None:
+            return above.name
+        if _id(row.parent) in _NO_PARENT:
+            return None
+        if has_ids and label_key(row.parent) not in known:
+            raise InputError(
+                f"{at_line(path, row.line)}: no row has the parent's id, {printable(row.parent)!r}."
+            )
+        return _name(path, row.line, row.parent)
+
+    return ((row.name, parent_of(row)) for row in rows if row.name)
 
 
 def _id(cell: str) -> str:
@@ -151,6 +168,8 @@ def _yaml_links(path: str) -> Iterator[Link]:
         documents = list(yaml.compose_all(text, _LOADER))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
+        if "nesting depth" in str(error.problem):  # The scanner reads ahead, and has a limit of its own.
+            raise LimitError(f"{at_line(path, line)}: {_TOO_DEEP}.") from error
         raise InputError(
             f"{at_line(path, line)}: this is not valid YAML ({error.problem}). Indent with spaces, not tabs, "
             "end a parent with a colon, and put quotes around a name with odd signs."
@@ -176,7 +195,7 @@ def _check_events(path: str, text: str) -> None:
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
         for count, limit, what in (
-            (depth, 2 * MAX_DEPTH + 4, f"the tree is deeper than the limit of {MAX_DEPTH} levels"),
+            (depth, 2 * MAX_DEPTH + 4, _TOO_DEEP),
             (aliases, MAX_ALIASES, f"more YAML aliases than the limit of {MAX_ALIASES:,}"),
             (events, 6 * MAX_ENTRIES, f"more entries than the limit of {MAX_ENTRIES:,}"),
         ):
@@ -207,7 +226,7 @@ class _YamlWalk:
                 yield from self.links(item, parent, depth + 1)
         elif isinstance(node, yaml.MappingNode):
             for key, value in self._pairs(node):
-                name = None if key.value == "<<" else self._genre(key)
+                name = None if key.value == "<<" and not key.style else self._genre(key)
                 if name:
                     yield name, parent
                 if value is not None:
@@ -215,7 +234,7 @@ class _YamlWalk:
         elif (node.style or node.value not in ("~", "null")) and (name := self._genre(node)):
             yield name, parent
 
-    def _pairs(self, node: yaml.MappingNode) -> list[tuple[yaml.Node, yaml.Node | None]]:
+    def _pairs(self, node: yaml.MappingNode) -> list[tuple[Any, yaml.Node | None]]:
         """Each genre of a mapping with what is under it. `{name: Rock, children: [...]}` is one genre."""
         record = {_key(key): value for key, value in node.value}
         if not isinstance(record.get("name"), yaml.ScalarNode):

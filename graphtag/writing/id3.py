@@ -56,6 +56,8 @@ def edit_tag(
         old_keys = keys(fields, slot)
         name, description, language = _identity(fields, slot, old_keys)
         old = [index for index, frame in enumerate(frames) if _is_replaced(header, frame, name, old_keys)]
+        if old_keys and not old:
+            raise WriteError("its ID3 frames have wrong sizes; save it once with a tag editor")
         frames = [frame for index, frame in enumerate(frames) if index not in old]
         if texts:
             frames.insert(min(old, default=0), _render(name, description, language, texts, major))

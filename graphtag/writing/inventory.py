@@ -12,9 +12,9 @@ from mutagen.mp4 import MP4, Atoms
 from mutagen.ogg import OggPage
 from mutagen.wave import WAVE
 
-from graphtag.loaders.fields import StoredFields, chunks
+from graphtag.loaders.fields import INFO_IDS, StoredFields, chunks, info_items
 from graphtag.writing import id3
-from graphtag.writing.slots import keys
+from graphtag.writing.slots import INFO_SLOTS, keys
 
 Inventory = dict[str, object]  # a part's name, for messages -> its content
 _FLAC_PADDING, _FLAC_COMMENTS = 1, 4
@@ -25,7 +25,7 @@ def inventory(file: BinaryIO, fields: StoredFields, slots: Collection[str]) -> I
     """The parts of a file, less the audio, which `identity.full_digest` covers."""
     edited = {key for slot in slots for key in keys(fields, slot)}
     if isinstance(fields.audio, MP3 | WAVE | AIFF):
-        return _around_id3(file, fields) | _id3(fields, edited)
+        return _around_id3(file, fields) | _id3(fields, edited) | _info(file, fields, slots)
     if isinstance(fields.audio, MP4):
         return _mp4(file, fields, edited)
     return _flac(file, edited) if isinstance(fields.audio, FLAC) else _ogg(file, edited)
@@ -50,6 +50,12 @@ def _around_id3(file: BinaryIO, fields: StoredFields) -> Inventory:
         part for part in parts if part.id.lower() != b"id3 " and part.id + part.read(file, 4) != b"LISTINFO"
     ]
     return {"chunks": [(part.id, part.size, part.read(file, 1 << 20)) for part in kept]}
+
+
+def _info(file: BinaryIO, fields: StoredFields, slots: Collection[str]) -> Inventory:
+    edited = {INFO_IDS[INFO_SLOTS[slot]] for slot in slots if slot in INFO_SLOTS}
+    items = info_items(file) if isinstance(fields.audio, WAVE) else []
+    return {"RIFF INFO": [(name, data) for name, data in items if name not in edited]}
 
 
 def _comments(data: bytes, edited: set[str]) -> Inventory:

@@ -61,7 +61,8 @@ class Labelling:
         old, new = (self._split(parse_marker(texts) or Guesses()) for texts in (before, after))
         marks = []
         for kind, now, was, became in zip(_KINDS, self._marked, old, new, strict=True):
-            lifted = key_set(was) - key_set(became) if is_ours or values else set()
+            # A mark that the change kept and the file now lacks was accepted since, unless all are gone.
+            lifted = key_set(was) - (key_set(became) if held(self._fields, MARKER) else set())
             marks.append(_among([*now, *_among(was, lifted)], self._present(kind, values)))
         unchanged = all(key_set(mine) == key_set(now) for mine, now in zip(marks, self._marked, strict=True))
         return {} if unchanged or not (is_ours or values) else self._marker(format_marker(Guesses(*marks)))

@@ -1,0 +1,172 @@
+import random
+import struct
+
+import mutagen
+import pytest
+from mutagen.apev2 import APEv2
+from mutagen.flac import FLAC, CueSheet, CueSheetTrack
+from mutagen.mp4 import MP4
+
+from graphtag.errors import LimitError
+from graphtag.loaders.labels import comment_tags, split_labels
+from graphtag.loaders.metadata import Fields, read_fields
+from tests.files.samples import frame, id3v1, mp3, song
+
+FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Rock; Pop", "comment": "#dark"}
+SHEET = (
+    'FILE "{}" WAVE\r\n TRACK 01 AUDIO\r\n  INDEX 01 00:00:00\r\n TRACK 02 AUDIO\r\n  INDEX 01 03:00:00\r\n'
+)
+
+
+def read(path):
+    return read_fields(str(path))
+
+
+@pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "opus", "oga", "m4a", "wav", "aiff", "wma", "wv"])
+def test_every_format_whatever_its_extension(tmp_path, kind):
+    path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **FIELDS)
+    expected = Fields("Été", "Björk", "Début", genres=("Rock; Pop",), comment_tags=("dark",))
+    for name in (path.name.upper(), "x.mp3", "x.flac", "x.wav", "x.m4a", "caf\udce9"):
+        path = path.rename(tmp_path / name)
+        assert read(path) == expected
+
+
+def test_moods_and_repeated_fields(tmp_path):
+    for kind, genre, mood, artist in [
+        ("flac", "Genre", "mood", "ALBUM ARTIST"),
+        ("wma", "WM/Genre", "WM/Mood", "WM/AlbumArtist"),
+        ("wv", "Genre", "Mood", "Album Artist"),
+    ]:
+        audio = mutagen.File(song(tmp_path, kind))
+        audio.update({genre: ["Rock", "Pop/Rock", "ROCK ", "Unknown"], mood: ["Calm"], artist: "Various"})
+        audio.save()
+        assert read(audio.filename) == Fields(
+            album_artist="Various", genres=("Rock", "Pop/Rock"), moods=("Calm",)
+        )
+    audio = MP4(song(tmp_path, "m4a"))
+    audio["----:com.apple.iTunes:Mood"] = [b"Calm", b"Dark"]
+    audio.save()
+    assert read(audio.filename).moods == ("Calm", "Dark")
+
+
+def test_monkeys_audio(tmp_path):
+    path = tmp_path / "song.ape"
+    header = struct.pack("<IIIHHI", 73728, 100, 1, 16, 2, 44100)
+    path.write_bytes(b"MAC " + struct.pack("<H", 3990) + bytes(50) + header + bytes(100))
+    tags = APEv2()
+    tags.update({"Genre": ["Jazz", "Funk"], "Title": "So", "Cover Art (Front)": b"\xff\xd8"})
+    tags.save(path)
+    assert read(path) == Fields(title="So", genres=("Jazz", "Funk"))
+
+
+@pytest.mark.parametrize(
+    ("text", "genres"),
+    [
+        (b"Rock\0Pop", ("Rock", "Pop")),
+        (b"17", ("Rock",)),
+        (b"(51)(39)", ("Techno-Industrial", "Noise")),
+        (b"(4)Eurodisco", ("Disco", "Eurodisco")),
+        (b"(17)Rock", ("Rock",)),
+        (b"255", ()),
+        (b"(255)", ()),
+        (b"(12)", ()),
+        (b"Folk, World, & Country", ("Folk, World, & Country",)),
+        (b"Hip-Hop\0hip hop\0HIP HOP ", ("Hip-Hop",)),
+    ],
+)
+@pytest.mark.parametrize("version", [2, 3, 4])
+def test_id3_genres(tmp_path, text, genres, version):
+    path = mp3(tmp_path, frame(b"TCO" if version == 2 else b"TCON", b"\0" + text, version), version=version)
+    assert read(path).genres == genres
+
+
+def test_id3v1_stands_in_for_what_id3v2_lacks(tmp_path):
+    assert read(mp3(tmp_path, tail=id3v1(genre=255))) == Fields("Old title", "Old artist")
+    path = mp3(tmp_path, frame(b"TIT2", b"\0New"), tail=id3v1(genre=8))
+    assert read(path) == Fields("New", "Old artist", genres=("Jazz",))
+
+
+def test_mood_in_either_id3_frame_and_no_tags_from_players_own_comments(tmp_path):
+    frames = frame(b"TMOO", b"\0Calm"), frame(b"TXXX", b"\0Mood\0Dark"), frame(b"COMM", b"\0engiTunNORM\0#x")
+    assert read(mp3(tmp_path, *frames)) == Fields(moods=("Calm", "Dark"))
+
+
+def test_flac_behind_an_id3_tag(tmp_path):
+    path = song(tmp_path, "flac", genre="Jazz")
+    path.write_bytes(b"ID3\3\0\0\0\0\0\x0a" + bytes(10) + path.read_bytes())
+    assert read(path).genres == ("Jazz",)
+
+
+def test_a_damaged_marker_leaves_no_guess_as_a_persons_label(tmp_path):
+    fields = read(song(tmp_path, "flac", genre="Jazz", mood="Calm", graphtag_guesses='{"genres": ["Ja'))
+    assert (fields.guessed_genres, fields.guessed_tags) == (("Jazz",), ("Calm",))
+
+
+@pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "m4a", "wav", "wma", "wv"])
+def test_damage_never_raises(tmp_path, kind):
+    path = song(tmp_path, kind, **FIELDS)
+    whole, chance = path.read_bytes(), random.Random(0)
+    titles = set()
+    for _ in range(60):
+        data = bytearray(whole[: chance.choice([None, None, None, chance.randrange(len(whole))])])
+        for _ in range(4 if len(data) > 400 else 0):
+            data[chance.randrange(-400, 400)] = chance.randrange(256)
+        path.write_bytes(data)
+        titles.add(read(path).title)
+    assert {"Été", None} <= titles
+
+
+@pytest.mark.parametrize("content", [b"", b"<html>", b"ID3", b"RIFF\xff\xff\xff\xffWAVE", b"fLaC"])
+def test_what_is_not_audio_has_no_fields(tmp_path, content):
+    (tmp_path / "a.mp3").write_bytes(content)
+    assert read(tmp_path / "a.mp3") == Fields()
+
+
+@pytest.mark.parametrize(
+    ("cue", "sheet", "is_album"),
+    [
+        ("album.cue", SHEET.format("album.flac"), True),
+        ("Other name.CUE", SHEET.format("D:\\rips\\Album.wav"), True),
+        ("album.flac.cue", "\ufeff" + SHEET.format("CDImage.wav"), True),
+        ("other.cue", SHEET.format("other.flac"), False),
+        ("album.cue", SHEET.format("album.flac").replace("INDEX 01 03", "INDEX 00 03"), False),
+    ],
+)
+def test_sidecar_cue_sheets(tmp_path, cue, sheet, is_album):
+    (tmp_path / cue).write_text(sheet, encoding="utf-8")
+    assert read(song(tmp_path, "flac", "album.flac")).whole_album == is_album
+
+
+def test_embedded_cue_sheets(tmp_path):
+    assert read(song(tmp_path, "flac", cuesheet=SHEET.format("x.wav"))).whole_album
+    for numbers, is_album in ((1, 170), False), ((1, 2, 170), True):
+        audio, block = FLAC(song(tmp_path, "flac")), CueSheet(bytes(396))
+        block.tracks = [CueSheetTrack(number, 588 * number, b"") for number in numbers]
+        audio.metadata_blocks.append(block)
+        audio.save()
+        assert read(audio.filename).whole_album == is_album
+
+
+def test_split_labels():
+    values = ["Rock; Pop/Rock;;R&B", "rock\0Other", "Folk, World, & Country"]
+    assert split_labels(values) == ["Rock", "Pop/Rock", "R&B", "Folk, World, & Country"]
+    assert split_labels(["a/b, c"], ["/", ","]) == ["a", "b", "c"]
+    assert split_labels(["a;b"], []) == ["a;b"]
+    with pytest.raises(LimitError, match="200"):
+        split_labels(["x" * 201])
+    with pytest.raises(LimitError, match="1,000"):
+        split_labels(map(str, range(1001)))
+
+
+@pytest.mark.parametrize(
+    ("comment", "tags"),
+    [
+        ("8A - intro /* Dark / Peak Time / Pop/Rock */", ["Dark", "Peak Time", "Pop/Rock"]),
+        ("#deep, #late_night! (#r&b) #one#two #DEEP", ["deep", "late_night", "r&b", "one", "two"]),
+        ("F#m, #1 hit, see example.org/a#intro or example.org/#b &#x27;", []),
+        ("/* open /* A */", ["A"]),
+        (f"/* {'prose ' * 50} */ #ok", ["ok"]),
+    ],
+)
+def test_comment_tags(comment, tags):
+    assert comment_tags([comment]) == tags
