@@ -30,7 +30,7 @@ ID3_NAMES = {
     "cuesheet": ("TXXX:CUESHEET",),
     MARKER: (f"TXXX:{MARKER}",),
 }
-MP4_NAMES = {
+MP4_NAMES: dict[str, tuple[str, ...]] = {
     "title": ("©nam",),
     "artist": ("©ART",),
     "album": ("©alb",),
@@ -132,7 +132,7 @@ class StoredFields:
 
     def __init__(self, file: BinaryIO) -> None:
         self.audio = _load(file)
-        self.tags = getattr(self.audio, "tags", None)
+        self.tags: Any = getattr(self.audio, "tags", None)
         self.uses_id3 = isinstance(self.audio, ID3FileType | WAVE | AIFF) or isinstance(self.tags, ID3)
         self.names = ID3_NAMES if self.uses_id3 else _names(self.tags)
         self._entries = list(_entries(self.tags, self.names))

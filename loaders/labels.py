@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from graphtag.errors import LimitError
 from graphtag.names import MAX_LABEL_LENGTH, clean_label, label_key
@@ -11,6 +12,7 @@ MY_TAGS = re.compile(r"/\*((?:(?!/\*).)*?)\*/", re.DOTALL)
 MY_TAG_SEPARATOR = " / "
 # Not the sharp of `F#m`, the fragment of an address, or the number in `#1 hit`.
 _HASHTAG = re.compile(r"(?<![^\s,;(\[])(?:#[^\s#,;()\[\]]+)+")
+_clean = lru_cache(maxsize=65536)(clean_label)  # A library repeats a few labels very often.
 
 
 def split_labels(values: Iterable[str], separators: Sequence[str] = (";",)) -> list[str]:
@@ -28,7 +30,7 @@ def unique_labels(values: Iterable[str]) -> list[str]:
     """The values that are labels, cleaned, each as first spelled."""
     labels: dict[str, str] = {}
     for value in dict.fromkeys(values):
-        if name := clean_label(value):
+        if name := _clean(value):
             labels.setdefault(label_key(name), name)
             if len(labels) > MAX_LABELS_A_SONG:
                 raise LimitError(f"One song has more labels than the limit of {MAX_LABELS_A_SONG:,}.")

@@ -1,6 +1,7 @@
 """The XML file that Rekordbox writes with File > Export Collection in xml format."""
 
 import re
+from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
@@ -27,7 +28,7 @@ class Track(NamedTuple):
     playlists: tuple[str, ...]  # their names, without their folders'
 
 
-def read_rekordbox(path: str, *, separators: tuple[str, ...] | list[str] = (";",)) -> list[Track]:
+def read_rekordbox(path: str, *, separators: Sequence[str] = (";",)) -> list[Track]:
     """The collection's tracks that are files, each with the playlists that hold it."""
     collection = _parse(path)
     folder = folder_of(path)

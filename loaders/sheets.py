@@ -62,7 +62,8 @@ def read_sheet(path: str, kind: str, limit: int, is_header: Callable[[list[str]]
             if is_header(columns):
                 return Sheet(number, headers, columns, _rows(path, lines, number, delimiter, columns))
     first = one_line(text.lstrip()[:200].partition("\n")[0])[:100]
-    raise InputError(f"The {kind} {printable(str(path))} starts with {first!r}, but needs {needs}")
+    found = f"starts with {first!r}" if first else "is empty"
+    raise InputError(f"The {kind} {printable(str(path))} {found}, but needs {needs}")
 
 
 def _split(line: str, delimiter: str) -> list[str]:

@@ -1,5 +1,6 @@
 """Genre trees: read from nested YAML or an id/parent table, checked, and written as YAML."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -26,6 +27,7 @@ _CHILDREN = frozenset({"children", "subgenres", "genres"})
 _ID_COLUMNS = ("id", "genre_id")
 _PARENT_COLUMNS = ("parent_id", "parentid", "parent", "parent_genre", "parent_name")
 _NAME_COLUMNS = ("name", "title", "genre", "genre_name", "genre_title", "label", "child")
+_THOUSANDS = re.compile(r"\d{1,3}([,.\s]\d{3})+")
 _NO_PARENT = frozenset({"", "0", "-1", "-", "null", "none", "na", "n/a", "nan", "\\n"})
 
 
@@ -122,6 +124,8 @@ def _table_rows(path: str) -> tuple[list[_Row], bool]:
         if not cells[name].strip():
             raise InputError(f"{at_line(path, line)}: the genre has no name. Add one, or delete the row.")
         rows.append(_Row(line, _id(cells[key]), _name(path, line, cells[name]), cells[parent]))
+    if sheet.columns[name] in _ID_COLUMNS and rows and all(row.id.isdecimal() for row in rows):
+        raise InputError(f"{at_line(path, sheet.line)}: the genres have numbers but no column called name.")
     return rows, key != name
 
 
@@ -154,8 +158,10 @@ def _table_links(path: str) -> Iterator[Link]:
 
 
 def _id(cell: str) -> str:
-    """Spreadsheets and pandas turn the id 038 into 38 or 38.0."""
+    """Spreadsheets and pandas turn the id 038 into 38 or 38.0, and 1004 into 1,004."""
     key = cell.strip().casefold().removesuffix(".0")
+    if _THOUSANDS.fullmatch(key):
+        key = re.sub(r"\D", "", key)
     return (key.lstrip("0") or "0") if key.isdecimal() else key
 
 
@@ -200,7 +206,8 @@ def _check_events(path: str, text: str) -> None:
             (events, 6 * MAX_ENTRIES, f"more entries than the limit of {MAX_ENTRIES:,}"),
         ):
             if count > limit:
-                raise LimitError(f"{at_line(path, event.start_mark.line + 1)}: {what}.")
+                line = event.start_mark.line + 1 if event.start_mark else 1
+                raise LimitError(f"{at_line(path, line)}: {what}.")
 
 
 def _key(node: yaml.Node) -> str:
@@ -214,7 +221,7 @@ class _YamlWalk:
         self._path = path
         self._steps = 0
 
-    def links(self, node: yaml.Node, parent: str | None, depth: int) -> Iterator[Link]:
+    def links(self, node: Any, parent: str | None, depth: int) -> Iterator[Link]:
         self._steps += 1
         if depth > 2 * MAX_DEPTH + 4 or self._steps > 3 * MAX_ENTRIES:
             raise LimitError(

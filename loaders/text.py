@@ -43,4 +43,6 @@ def at_line(path: str, line: int) -> str:
 
 def one_line(text: str) -> str:
     """Valid Unicode on one line, with single spaces."""
-    return unicodedata.normalize("NFC", _BLANKS.sub(" ", printable(text)).strip())
+    if "  " in text or not text.isprintable():
+        text = _BLANKS.sub(" ", printable(text))
+    return unicodedata.normalize("NFC", text.strip())

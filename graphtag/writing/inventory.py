@@ -108,7 +108,8 @@ def _mp4(file: BinaryIO, fields: StoredFields, edited: set[str]) -> Inventory:
     found: Inventory = {
         f"field {k!r}": repr(value) for k, value in (fields.tags or {}).items() if k not in edited
     }
-    atoms, names = [], set()
+    atoms: list[tuple[bytes, bytes]] = []
+    names = set()
     for path, atom in _leaves(top, b""):
         if b"/ilst/" in path:  # mutagen writes these anew, and a numbered genre by name.
             names.add(atom.name.replace(b"gnre", b"\xa9gen").decode("latin-1"))

@@ -11,7 +11,6 @@ import numpy as np
 import pytest
 import soundfile
 
-
 ENCODERS = {
     "mp3": ("mp3", "libmp3lame"),
     "flac": ("flac", "flac"),

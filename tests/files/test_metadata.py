@@ -91,6 +91,11 @@ def test_mood_in_either_id3_frame_and_no_tags_from_players_own_comments(tmp_path
     assert read(mp3(tmp_path, *frames)) == Fields(moods=("Calm", "Dark"))
 
 
+def test_aiffs_own_text_chunks(tmp_path):
+    path = song(tmp_path, "aiff", title="Été", author="Björk", comment="#dark")
+    assert read(path) == Fields("Été", "Björk", comment_tags=("dark",))
+
+
 def test_flac_behind_an_id3_tag(tmp_path):
     path = song(tmp_path, "flac", genre="Jazz")
     path.write_bytes(b"ID3\3\0\0\0\0\0\x0a" + bytes(10) + path.read_bytes())

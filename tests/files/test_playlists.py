@@ -35,9 +35,13 @@ COLLECTION = """<?xml version="1.0" encoding="UTF-8"?>
   <PLAYLISTS>
     <NODE Type="0" Name="ROOT" Count="2">
       <NODE Type="0" Name="Sets" Count="1">
-        <NODE Type="1" Name="Warm up" KeyType="0" Entries="3"><TRACK Key="1"/><TRACK Key="2"/><TRACK Key="1"/></NODE>
+        <NODE Type="1" Name="Warm up" KeyType="0" Entries="3">
+          <TRACK Key="1"/><TRACK Key="2"/><TRACK Key="1"/>
+        </NODE>
       </NODE>
-      <NODE Type="1" Name="Late" KeyType="1" Entries="1"><TRACK Key="file://localhost/C:/Music/b%20#2.mp3"/></NODE>
+      <NODE Type="1" Name="Late" KeyType="1" Entries="1">
+        <TRACK Key="file://localhost/C:/Music/b%20#2.mp3"/>
+      </NODE>
     </NODE>
   </PLAYLISTS>
 </DJ_PLAYLISTS>"""

@@ -115,6 +115,24 @@ def test_flac_and_m4a_keep_art_and_other_fields(tmp_path):
     assert {key: MP4(m4a.filename)[key] for key in others} == others
 
 
+@pytest.mark.parametrize("kind", ["ogg", "opus", "oga"])
+def test_ogg_keeps_art_that_spans_pages(tmp_path, kind):
+    path, art = song(tmp_path, kind), "QUJD" * 40_000
+    audio, sound = mutagen.File(path), decoded(path)
+    audio["COVERART"] = art
+    audio.save(padding=lambda _: 0)
+    write(path)
+    assert (mutagen.File(path)["COVERART"], decoded(path)) == ([art], sound)
+
+
+def test_a_numbered_genre_in_m4a_is_kept_by_name(tmp_path):
+    path = song(tmp_path, "m4a", genre="XX")
+    named = b"\xa9gen\0\0\0\x12data\0\0\0\1\0\0\0\0XX"
+    path.write_bytes(path.read_bytes().replace(named, b"gnre\0\0\0\x12data" + bytes(9) + b"\x12"))
+    write(path)
+    assert read_fields(str(path)).genres == ("Rock", "Jazz")
+
+
 @pytest.mark.parametrize("kind", ["flac", "ogg", "opus"])
 def test_a_vorbis_comment_that_is_not_utf8_is_not_mangled(tmp_path, kind):
     path = song(tmp_path, kind, artist="BjXrk")
@@ -229,7 +247,8 @@ def test_a_change_by_another_program_meanwhile_is_kept(tmp_path, monkeypatch):
 
 def write_in_a_process(path, setup):
     code = "import os, resource, sys; from graphtag.writing.changes import *; "
-    code += f"change = plan(sys.argv[1], genres=[Value('Jazz', True)], tags=[]); {setup}; apply(sys.argv[1], change)"
+    code += "change = plan(sys.argv[1], genres=[Value('Jazz', True)], tags=[]); "
+    code += f"{setup}; apply(sys.argv[1], change)"
     return subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=False)
 
 

@@ -37,7 +37,7 @@ SAVED = {
     "spaces": CLEAN.replace("mp3,", "mp3 , "),
     "line break in a cell": CLEAN.replace("Calm; Dark", '"Calm\nDark\ncalm"'),
     "header again": CLEAN.replace("b.mp3", "Path,Artist,Tags,Genres\nb.mp3"),
-    "a column a label": 'path,artist,tag 1,tag 2,genre\nsub/a.mp3,"Björk, B",Calm,Dark,Pop/Rock\nb.mp3,,,,Jazz',
+    "numbered": 'path,artist,tag 1,tag 2,genre\nsub/a.mp3,"Björk, B",Calm,Dark,Pop/Rock\nb.mp3,,,,Jazz',
 }
 
 

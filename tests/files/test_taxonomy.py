@@ -13,12 +13,15 @@ SHAPES = {
     "repeated key.yaml": "Rock: [Fusion]\nPunk: [Oi]\nRock: [Punk]\n---\nJazz: [Fusion]\n",
     "wrapped.yaml": "genres:\n  Rock: [&f Fusion, {Punk: [Oi]}]\n  Jazz: [*f]\n",
     "placeholder.yaml": "Rock: [Fusion, {Other: [Punk]}]\nPunk: [Oi]\nJazz: [Fusion, Unknown]\n",
-    "records.json": '[{"name": "Rock", "id": 1, "children": [{"name": "Punk", "children": ["Oi"]}, "Fusion"]},'
-    ' {"name": "Jazz", "subgenres": ["Fusion"]}]',
-    "ids.csv": "genre_id,#tracks,parent,title\n3,9,2,Oi\n1,9,0,Rock\n2,9,1,Punk\n4,9,0,Jazz\n5,1,1,Fusion\n5,1,4,Fusion",
-    "pandas.csv": "ID;Name;Parent ID\n0;Rock;\n2;Punk;0.0\n3;Oi;2.0\n4;Jazz;NULL\n5;Fusion;0.0\n6;Fusion;4.0",
+    "records.json": '[{"name": "Rock", "id": 1, "children": [{"name": "Punk", "children": ["Oi"]},'
+    ' "Fusion"]}, {"name": "Jazz", "subgenres": ["Fusion"]}]',
+    "ids.csv": "genre_id,#tracks,parent,title\n3,9,2,Oi\n1,9,0,Rock\n2,9,1,Punk\n"
+    "4,9,0,Jazz\n5,1,1,Fusion\n5,1,4,Fusion",
+    "pandas.csv": "ID;Name;Parent ID\n0;Rock;\n2000;Punk;0.0\n3;Oi;2.000\n"
+    "4;Jazz;NULL\n5;Fusion;0.0\n6;Fusion;4.0",
     "names.tsv": "My tree\n\ngenre\tparent\nPunk\tRock\nOi\tpunk\nFusion\tRock\nFusion\tJazz\n",
-    "placeholder.csv": "id,name,parent\n1,Rock,\n2,Other,1\n3,Punk,2\n4,Oi,3\n5,Jazz,\n6,Fusion,5\n6,Fusion,1",
+    "placeholder.csv": "id,name,parent\n1,Rock,\n2,Other,1\n3,Punk,2\n"
+    "4,Oi,3\n5,Jazz,\n6,Fusion,5\n6,Fusion,1",
     "named ids.csv": "id,parent\nRock,\nPunk,Rock\nOi,Punk\nJazz,\nFusion,Jazz\nFusion,Rock\n",
 }
 
@@ -46,6 +49,7 @@ def test_names_stay_text(tmp_path):
         ("t.csv", "id,name,parent\n1,A,\n2,B,7\n", "line 3: no row has the parent's id, '7'"),
         ("t.csv", "id,name,parent\n1,A,\n1,B,\n", "line 3: the id 1"),
         ("t.csv", "id,name,parent\n1,A,\n2,,1\n", "line 3: .*no name"),
+        ("t.csv", "id,parent,label_en\n1,,A\n2,1,B\n", "no column called name"),
         ("t.csv", "a,b\n1,2\n", "name and parent"),
         ("t.yaml", "Rock:\n\t- Punk\n", "line 2: .*not tabs"),
         ("t.yaml", "Rock:\n  Punk\n  Metal\n", "line 2: several lines"),
