@@ -1,0 +1,1 @@
+"""Fetches, starts and stops a library's own Neo4j."""

@@ -1,0 +1,138 @@
+"""The folder of one library's Neo4j, and the record of the server that runs from it."""
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from graphtag.errors import DatabaseError
+from graphtag.server.address import Address
+
+USERNAME = "neo4j"
+
+
+@dataclass
+class Record:
+    """The last server started from a folder. It may have ended, or belong to the folder this was copied from."""
+
+    home: str
+    pid: int
+    bolt_port: int
+    http_port: int
+    watchdog_pid: int | None = None
+    ready: bool = False
+    pinned: bool = False
+
+    @property
+    def uri(self) -> str:
+        return f"bolt://127.0.0.1:{self.bolt_port}"
+
+    @property
+    def http_url(self) -> str:
+        return f"http://127.0.0.1:{self.http_port}"
+
+
+class Home:
+    """Names the files in a Neo4j home. Whoever starts, stops or records a server holds `lock()`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.data = path / "data"
+        self.conf = path / "conf"
+        self.logs = path / "logs"
+        self.console = self.logs / "console.log"
+        self.password = path / "password"
+        self.unfinished = path / "unfinished"
+        self._record = path / "server.json"
+        self._used = path / "used"
+        self._holders = path / "holders"
+
+    def create(self) -> None:
+        """Make the folder and keep it private, since a copy or an archive may have opened it up."""
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.chmod(0o700)
+
+    def lock(self) -> FileLock:
+        return FileLock(self.path / "server.lock", mode=0o600)
+
+    def is_at(self, path: str) -> bool:
+        """Whether `path` leads to this folder, however it is spelled."""
+        try:
+            return self.path.samefile(path)
+        except OSError:
+            return False
+
+    def read(self) -> Record | None:
+        """The record, or None if there is none or a power cut emptied it."""
+        try:
+            return Record(**json.loads(self._record.read_bytes()))
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def write(self, record: Record) -> None:
+        write_private(self._record, json.dumps(asdict(record)))
+
+    def address(self, record: Record) -> Address:
+        try:
+            password = self.password.read_text(encoding="utf-8").strip()
+        except FileNotFoundError:
+            raise DatabaseError(
+                f"{self.password} is missing. Run `graphtag db stop`, and the next command sets a new password."
+            ) from None
+        return Address(record.uri, USERNAME, password, record.http_url)
+
+    def mark_used(self) -> None:
+        self._used.touch(mode=0o600)
+
+    def last_used(self) -> int:
+        """A number that changes with every use."""
+        try:
+            return self._used.stat().st_mtime_ns
+        except FileNotFoundError:
+            return 0
+
+    @contextmanager
+    def hold(self) -> Iterator[None]:
+        """Count as a user of the server. The system drops the lock of a holder that is killed."""
+        path = self._holders / f"{os.getpid()}-{os.urandom(4).hex()}"
+        held = FileLock(path, mode=0o600, thread_local=False)
+        with self.lock():
+            held.acquire()
+        try:
+            yield
+        finally:
+            with suppress(FileNotFoundError):
+                self.mark_used()
+            held.release()
+            with suppress(OSError):
+                path.unlink()
+
+    def is_held(self) -> bool:
+        """Whether any process is inside `hold()`. Clears what killed holders left; call it under `lock()`."""
+        for path in self._holders.glob("*"):
+            try:
+                with FileLock(path, timeout=0):
+                    pass
+            except Timeout:
+                return True
+            path.unlink(missing_ok=True)
+        return False
+
+
+def write_private(path: Path, text: str) -> None:
+    """Replace a file whole and durably, readable by its owner alone."""
+    partial = path.with_name(f"{path.name}.partial")
+    with open(partial, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(text)
+        file.flush()
+        os.fsync(file.fileno())
+    try:
+        partial.replace(path)
+    except PermissionError:  # Windows refuses for the moment that another process is reading the file.
+        time.sleep(0.1)
+        partial.replace(path)

@@ -1,0 +1,129 @@
+"""A library's own Neo4j: started on demand, shared between commands, stopped when idle."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from graphtag.errors import DatabaseError
+from graphtag.progress import Progress, quiet
+from graphtag.server import processes, watchdog
+from graphtag.server.address import Address, browser_url
+from graphtag.server.home import Home, Record
+
+__all__ = ["Address", "ManagedServer", "ServerStatus", "browser_url"]
+
+IDLE_SECONDS = 30 * 60
+PORT_ATTEMPTS = 3
+
+
+@dataclass(frozen=True)
+class ServerStatus:
+    running: bool
+    pid: int | None = None
+    uri: str | None = None
+    http_url: str | None = None
+    pinned: bool = False
+
+
+class ManagedServer:
+    """The Neo4j of the library in `folder`. Any number of processes may use it at once."""
+
+    def __init__(self, folder: Path, *, idle_seconds: float = IDLE_SECONDS) -> None:
+        self._home = Home(folder.resolve() / "neo4j")
+        self._idle_seconds = idle_seconds
+
+    @property
+    def password_file(self) -> Path:
+        return self._home.password
+
+    def ensure(self, *, pin: bool = False, progress: Progress = quiet) -> Address:
+        """Fetch and start Neo4j as needed, and wait until it answers. With `pin` it stays up until `stop`."""
+        home = self._home
+        with self._plain_errors():
+            home.create()
+            with home.lock():
+                record = self._running()
+                if record is None or not record.ready:
+                    record = self._start(record, progress)
+                self._watch(record)
+                if pin and not record.pinned:
+                    record.pinned = True
+                    home.write(record)
+                home.mark_used()
+                return home.address(record)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        """Keep the server from being stopped for idleness. This does not start it."""
+        with ExitStack() as stack:
+            with self._plain_errors():
+                self._home.create()
+                stack.enter_context(self._home.hold())
+            yield
+
+    def stop(self) -> bool:
+        """Shut the server down and wait for it. False if it was not running."""
+        if not self._home.path.is_dir():
+            return False
+        with self._plain_errors(), self._home.lock():
+            if self._running() is None:
+                self._clear_strays()
+                return False
+            for process in processes.find_all(processes.NEO4J, self._home):
+                processes.terminate(process)
+            self._clear_strays()
+            return True
+
+    def status(self) -> ServerStatus:
+        """Whether and where the server runs. This starts nothing and does not count as use."""
+        with self._plain_errors():
+            record = self._running()
+        if record is None:
+            return ServerStatus(running=False)
+        return ServerStatus(True, record.pid, record.uri, record.http_url, record.pinned)
+
+    def _running(self) -> Record | None:
+        record = self._home.read()
+        if (
+            record
+            and self._home.is_at(record.home)
+            and processes.find(record.pid, processes.NEO4J, self._home)
+        ):
+            return record
+        return None
+
+    def _start(self, record: Record | None, progress: Progress) -> Record:
+        """Start a server, or see through the start of `record`, which an interrupted command began."""
+        from graphtag.server import startup
+
+        for _ in range(PORT_ATTEMPTS):
+            if record is None:
+                self._clear_strays()
+                record = startup.launch(self._home, progress)
+            self._watch(record)
+            if startup.finish(self._home, record, progress):
+                return record
+            record = None
+        raise DatabaseError("Neo4j could not start: other programs kept taking its ports. Try again.")
+
+    def _watch(self, record: Record) -> None:
+        if not processes.find(record.watchdog_pid, processes.WATCHDOG, self._home):
+            record.watchdog_pid = watchdog.start(self._home, record.pid, self._idle_seconds)
+            self._home.write(record)
+
+    def _clear_strays(self) -> None:
+        """End what is left from before the folder was moved, or from a start that was never recorded."""
+        for program in (processes.NEO4J, processes.WATCHDOG):
+            for process in processes.find_all(program, self._home):
+                processes.kill(process)
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise DatabaseError(
+                f"Neo4j cannot be run from {self._home.path}: {error}. "
+                "Check the folder's permissions and free space, or choose another with --library."
+            ) from error

@@ -1,0 +1,22 @@
+"""Prints jars.txt for `jars.ENDPOINT`. Run `python -m graphtag.server.pin` after changing Neo4j's version."""
+
+from jgo.maven import MavenContext
+from jgo.parse import Endpoint
+
+from graphtag.server.jars import ENDPOINT, sha256
+
+
+def main() -> None:
+    context = MavenContext()
+    roots = [context.create_dependency(coordinate) for coordinate in Endpoint.parse(ENDPOINT).coordinates]
+    direct, transitive = context.resolver.resolve(roots)
+    artifacts = [dependency.artifact for dependency in direct + transitive]
+    for jar in sorted(artifacts, key=str):
+        if jar.packaging == "jar":
+            print(
+                f"{sha256(jar.resolve())} {jar.groupId} {jar.artifactId} {jar.version} {jar.classifier}".strip()
+            )
+
+
+if __name__ == "__main__":
+    main()

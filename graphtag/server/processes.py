@@ -1,0 +1,86 @@
+"""Starts processes that outlive their caller, and recognises them again.
+
+A process id proves nothing after a reboot or in a copied library. A process is a library's own only if it runs
+the expected program and has that library's Neo4j home as its working directory.
+"""
+
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+import psutil
+
+from graphtag.server.home import Home
+
+NEO4J = "org.neo4j.server.CommunityEntryPoint"
+WATCHDOG = "graphtag.server.watchdog"
+SHUTDOWN_SECONDS = 60
+
+
+def detach(command: Sequence[str], home: Home, environment: Mapping[str, str]) -> int:
+    """Start `command` out of reach of the caller's terminal and pipes, and return its process id."""
+    flags = 0
+    if sys.platform == "win32":
+        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
+    with home.console.open("ab") as console:
+        process = subprocess.Popen(
+            command,
+            cwd=home.path,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+            start_new_session=True,
+            creationflags=flags,
+        )
+    threading.Thread(target=process.wait, daemon=True).start()  # A long-lived caller collects no zombies.
+    return process.pid
+
+
+def find(pid: int | None, program: str, home: Home) -> psutil.Process | None:
+    """The live process `pid`, if it is `program` running for `home`."""
+    if pid is None:
+        return None
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        if program in process.cmdline() and home.is_at(process.cwd()):
+            return process
+    return None
+
+
+def find_all(program: str, home: Home) -> list[psutil.Process]:
+    """Every process that is `program` running for `home`, recorded or not."""
+    return [process for pid in psutil.pids() if (process := find(pid, program, home))]
+
+
+def is_alive(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def terminate(process: psutil.Process) -> None:
+    """Ask a process to end and wait for it; kill one that will not."""
+    with suppress(psutil.NoSuchProcess):
+        process.terminate()
+    if not _ends(process):
+        kill(process)
+
+
+def kill(process: psutil.Process) -> None:
+    """End a process at once. Neo4j recovers every committed write at its next start."""
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+    _ends(process)
+
+
+def _ends(process: psutil.Process) -> bool:
+    # psutil's own wait never returns for another process's zombie.
+    deadline = time.monotonic() + SHUTDOWN_SECONDS
+    while is_alive(process) and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return not is_alive(process)

@@ -1,0 +1,43 @@
+"""The neo4j.conf of a managed server: private, silent and sized for 100,000 songs."""
+
+import psutil
+
+MEGABYTE = 2**20
+
+
+def memory_megabytes() -> int:
+    """The ceiling for the heap, and again for the page cache. Both are taken only as they are needed."""
+    return max(512, min(2560, psutil.virtual_memory().total // MEGABYTE // 6))
+
+
+def configuration(bolt_port: int, http_port: int) -> str:
+    """The text of neo4j.conf. It names no path, so a library can be moved."""
+    bolt, http = f"127.0.0.1:{bolt_port}", f"127.0.0.1:{http_port}"
+    settings = {
+        "server.default_listen_address": "127.0.0.1",
+        "server.default_advertised_address": "127.0.0.1",
+        "server.bolt.enabled": "true",
+        "server.bolt.listen_address": bolt,
+        "server.bolt.advertised_address": bolt,
+        "server.http.enabled": "true",
+        "server.http.listen_address": http,
+        "server.http.advertised_address": http,
+        "server.https.enabled": "false",
+        "dbms.security.auth_enabled": "true",
+        "dbms.security.allow_csv_import_from_file_urls": "false",
+        "dbms.usage_report.enabled": "false",
+        "client.allow_telemetry": "false",
+        "server.bolt.telemetry.enabled": "false",
+        # Without this policy Neo4j Browser asks outside hosts for news and fonts, whatever the above say.
+        "dbms.security.http_static_content_security_policy_header": (
+            f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: ws://{bolt}"
+        ),
+        "server.memory.pagecache.size": f"{memory_megabytes()}m",
+        # An empty library takes half a gigabyte otherwise.
+        "db.tx_log.preallocate": "false",
+        "db.tx_log.rotation.retention_policy": "keep_none",
+        # Stopping takes ten seconds otherwise.
+        "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
+    }
+    lines = [f"{name}={value}\n" for name, value in settings.items()]
+    return "# graphtag writes this file anew at every start.\n" + "".join(lines)

@@ -1,0 +1,157 @@
+"""Takes a server from nothing to its first answer. The caller holds the home's lock."""
+
+import re
+import secrets
+import shutil
+import socket
+import subprocess
+import time
+from contextlib import ExitStack
+from pathlib import Path
+
+import neo4j
+
+from graphtag.errors import DatabaseError
+from graphtag.progress import Progress
+from graphtag.server import jars, java, processes, settings
+from graphtag.server.home import Home, Record, write_private
+
+STEP = "Starting Neo4j"
+START_SECONDS = 600
+
+
+def launch(home: Home, progress: Progress) -> Record:
+    """Start Neo4j in the background and record it."""
+    folder = jars.fetch(progress)
+    progress(STEP, 0, 0)
+    previous = home.read()
+    ports = (previous.bolt_port, previous.http_port) if previous and home.is_at(previous.home) else (0, 0)
+    bolt_port, http_port = free_ports(*ports)
+    home.conf.mkdir(exist_ok=True)
+    home.logs.mkdir(exist_ok=True)
+    home.console.write_bytes(b"")
+    write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port))
+    _initialise(home, folder)
+    command = [
+        *java.command(folder),
+        processes.NEO4J,
+        "--console-mode",
+        f"--home-dir={home.path}",
+        f"--config-dir={home.conf}",
+    ]
+    record = Record(str(home.path), processes.detach(command, home, java.environment()), bolt_port, http_port)
+    home.write(record)
+    return record
+
+
+def finish(home: Home, record: Record, progress: Progress) -> bool:
+    """Wait for a launched server's first answer. False if it ended because a port was taken meanwhile."""
+    # Neo4j logs this once it holds both ports. Until then a stranger may, who must not be sent the password.
+    deadline = time.monotonic() + START_SECONDS
+    while not re.search(r"INFO +Started\.", _read(home.console)):
+        progress(STEP, 0, 0)
+        time.sleep(0.05)
+        if not processes.find(record.pid, processes.NEO4J, home):
+            if "already in use" in _read(home.console):
+                return False
+            raise _failure(home, _cause(home.console) or "it ended without a message")
+        if time.monotonic() > deadline:
+            raise _failure(home, f"it did not answer within {START_SECONDS // 60} minutes")
+    _ask(home, record)
+    home.unfinished.unlink(missing_ok=True)
+    record.ready = True
+    home.write(record)
+    progress(STEP, 1, 1)
+    return True
+
+
+def free_ports(*preferred: int) -> list[int]:
+    """Distinct free loopback ports, the preferred where possible so that Browser's saved queries are kept."""
+    with ExitStack() as stack:
+        listeners = []
+        for port in preferred:
+            try:
+                listener = socket.create_server(("127.0.0.1", port))
+            except OSError:
+                listener = socket.create_server(("127.0.0.1", 0))
+            listeners.append(stack.enter_context(listener))
+        return [listener.getsockname()[1] for listener in listeners]
+
+
+def _initialise(home: Home, folder: Path) -> None:
+    """Give a new database its password, and likewise one whose password file was lost."""
+    if not home.data.exists():
+        write_private(
+            home.unfinished, "The first start has not finished, so the database holds nothing yet.\n"
+        )
+    elif home.unfinished.exists():
+        # A half-made store may never open. It is kept all the same, in case someone put a backup there.
+        home.data.rename(home.path / f"data-unfinished-{time.time_ns()}")
+    elif not home.password.exists():
+        # Users live in the system database, which Neo4j makes again. The library is in the other one.
+        _remove(home.data / "databases" / "system", home.data / "transactions" / "system", home.data / "dbms")
+    else:
+        home.password.chmod(0o600)
+        return
+    password = secrets.token_hex(16)
+    _set_initial_password(home, folder, password)
+    write_private(home.password, password + "\n")
+
+
+def _set_initial_password(home: Home, folder: Path, password: str) -> None:
+    # Java reads these arguments from a file, which keeps the password out of process lists.
+    arguments = home.path / "arguments"
+    write_private(arguments, f"org.neo4j.cli.AdminTool dbms set-initial-password {password}\n")
+    try:
+        with home.console.open("ab") as console:
+            tool = subprocess.run(
+                [*java.command(folder), "-XX:TieredStopAtLevel=1", f"@{arguments.name}"],
+                cwd=home.path,
+                env=java.environment() | {"NEO4J_HOME": str(home.path), "NEO4J_CONF": str(home.conf)},
+                stdin=subprocess.DEVNULL,
+                stdout=console,
+                stderr=console,
+            )
+    finally:
+        arguments.unlink(missing_ok=True)
+    if tool.returncode:
+        raise _failure(home, _cause(home.console) or "its password could not be set")
+
+
+def _ask(home: Home, record: Record) -> None:
+    """Run one query, since Neo4j also reports a start when the database itself failed to open."""
+    address = home.address(record)
+    auth = (address.username, address.password)
+    try:
+        with neo4j.GraphDatabase.driver(address.uri, auth=auth) as driver, driver.session() as session:
+            session.run("RETURN 1").consume()
+    except neo4j.exceptions.AuthError as error:
+        cause = f"it refuses the password in {home.password}; delete that file to have a new password set"
+        raise _failure(home, cause) from error
+    except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
+        raise _failure(home, _cause(home.logs / "debug.log") or str(error)) from error
+
+
+def _failure(home: Home, cause: str) -> DatabaseError:
+    """End the server that failed, and say why it did."""
+    for process in processes.find_all(processes.NEO4J, home):
+        processes.kill(process)
+    return DatabaseError(f"Neo4j could not start: {cause.rstrip('.')}. Its logs are in {home.logs}.")
+
+
+def _cause(log: Path) -> str | None:
+    """The innermost cause of the last error in a Java log."""
+    causes = re.findall(
+        r"^(?:Caused by:|Exception in thread \S+|Error:?|\S+ \S+ ERROR) +(.+)", _read(log), re.M
+    )
+    return causes[-1].strip() if causes else None
+
+
+def _read(log: Path) -> str:
+    return log.read_text(encoding="utf-8", errors="replace")
+
+
+def _remove(*folders: Path) -> None:
+    for folder in folders:
+        if folder.exists():
+            shutil.rmtree(folder)

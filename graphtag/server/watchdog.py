@@ -1,0 +1,52 @@
+"""The small process beside each server that stops it when it is idle or its folder is gone."""
+
+import os
+import sys
+import time
+from pathlib import Path
+
+import psutil
+
+from graphtag.server import processes
+from graphtag.server.home import Home
+
+
+def start(home: Home, pid: int, idle_seconds: float) -> int:
+    """Have the server `pid` watched, and return the watchdog's process id."""
+    command = [sys.executable, "-P", "-m", processes.WATCHDOG, str(home.path), str(pid), str(idle_seconds)]
+    imports = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    return processes.detach(command, home, os.environ | {"PYTHONPATH": imports})
+
+
+def watch(home: Home, server: psutil.Process, idle_seconds: float) -> None:
+    """Return once the server has ended."""
+    used, since = home.last_used(), time.monotonic()
+    while processes.is_alive(server):
+        record = home.read()
+        if record is None or record.pid != server.pid:
+            # The folder was deleted or moved. An orderly shutdown would write files where it used to be.
+            processes.kill(server)
+        elif home.last_used() != used:
+            used, since = home.last_used(), time.monotonic()
+        elif time.monotonic() - since > idle_seconds:
+            _stop_if_unused(home, server, used)
+            since = time.monotonic()
+        time.sleep(min(1.0, idle_seconds / 4))
+
+
+def _stop_if_unused(home: Home, server: psutil.Process, used: int) -> None:
+    with home.lock():
+        record = home.read()
+        # A holder marks its use before it lets go, so the holders are looked at first.
+        if record and not record.pinned and not home.is_held() and home.last_used() == used:
+            processes.terminate(server)
+
+
+def main(path: str, pid: str, idle_seconds: str) -> None:
+    # The working directory still leads to the folder if it was moved or deleted while Python started.
+    if server := processes.find(int(pid), processes.NEO4J, Home(Path())):
+        watch(Home(Path(path)), server, float(idle_seconds))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
