@@ -1,0 +1,6 @@
+"""The default method: kernel ridge regression that guides a walk over the labelled songs."""
+
+from graphtag.engine.best.labeller import GraphLabeller
+from graphtag.engine.best.walk import EDGES, HOPS, QUERY
+
+__all__ = ["EDGES", "HOPS", "QUERY", "GraphLabeller"]

@@ -1,0 +1,49 @@
+"""Songs of one artist share more than their sound explains, so together they count for less."""
+
+from collections.abc import Iterator
+from typing import Self
+
+import numpy as np
+
+from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.sampling import scramble
+
+_SHARED = 0.1  # the variance of an artist's own bias, against that of one song's
+
+
+class Groups:
+    """A partition of songs. `keys` has a number a song, the same within a group."""
+
+    def __init__(self, keys: Ints) -> None:
+        self.keys = keys
+        _, self.number, self.sizes = np.unique(keys, return_inverse=True, return_counts=True)
+
+    @classmethod
+    def named_by_members(cls, rows: Ints, groups: Ints) -> Self:
+        """A group keeps its key for as long as it has the same `rows`, however it is numbered."""
+        number = np.unique(groups, return_inverse=True)[1]
+        keys = np.zeros(len(rows), np.int64)
+        np.add.at(keys, number, scramble(rows) << 31 | scramble(~rows))
+        return cls(keys[number])
+
+    def by_size(self) -> Iterator[Ints]:
+        """For each size, the songs of all groups of that size, as groups by members."""
+        order = np.argsort(self.number, kind="stable")
+        starts = np.cumsum(self.sizes) - self.sizes
+        for size in np.unique(self.sizes):
+            yield order[starts[self.sizes == size, None] + np.arange(size)]
+
+    def covariance(self, values: Floats, power: float) -> Floats:
+        """Multiply songs by columns with a power of the noise covariance. -1/2 makes the noise white."""
+        result = np.empty_like(values)
+        for members in self.by_size():
+            block = values[members]
+            block += ((1 + _SHARED * members.shape[1]) ** power - 1) * block.mean(axis=1, keepdims=True)
+            result[members] = block
+        return result
+
+    def count(self, marks: Bools) -> Ints:
+        """For each column of songs by columns, how many groups have a marked song."""
+        return np.asarray(
+            np.sum([marks[members].any(axis=1).sum(axis=0) for members in self.by_size()], axis=0)
+        )

@@ -1,0 +1,177 @@
+"""The default tagger and genre classifier."""
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from graphtag.engine import hierarchy
+from graphtag.engine.best import ridge
+from graphtag.engine.best.familiarity import Familiarity
+from graphtag.engine.best.groups import Groups
+from graphtag.engine.best.odds import Odds, modest
+from graphtag.engine.best.vocabulary import Vocabulary
+from graphtag.engine.best.walk import EDGES, StateGraph
+from graphtag.engine.neighbours import Neighbours, relink
+from graphtag.engine.protocol import Bools, Evidence, Features, Floats, Ints, Parents, Scores
+from graphtag.engine.sampling import spread
+from graphtag.engine.space import Space
+from graphtag.engine.viterbi import Walks
+from graphtag.errors import InputError, NotEnoughDataError
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+CONFIDENT = 0.8
+ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
+_ENOUGH_EXAMPLES = 3  # groups with a label, and groups without, before its odds count as measured
+_WALK_SHARE = 0.25
+_GUIDE_AXES = 24
+_CALIBRATION_SONGS = 1000
+_WITNESSES = 20
+_FLATTEN = 0.5
+_CHUNK = 2048
+
+
+class GraphLabeller:
+    """Scores labels by kernel ridge regression and by a walk that the regression guides.
+
+    `X` is the points of a `Space`, or one plain matrix. `previous` is a model fitted earlier on the same
+    rows of the same points; it only saves work.
+
+    After `fit`, `states` holds the rows of the labelled songs and `links` their edges to each other.
+    `calibrated` says whether there were enough of them to measure the odds.
+    """
+
+    def __init__(self, parents: Parents | None = None, previous: "GraphLabeller | None" = None) -> None:
+        self.parents = parents
+        self.previous = previous
+
+    def fit(self, X: Features | Floats, Y: Ints, *, groups: Ints | None = None) -> Self:
+        previous, self.previous = self.previous, None  # a saved model does not drag its ancestors along
+        self._space = Space().fit(X) if isinstance(X, np.ndarray) else None
+        points = self._points(X)
+        basis, Y = points["basis"], _checked(Y, len(points["basis"]), self.parents, groups)
+        highest = Y.max(axis=1, initial=0)
+        self.states = states = np.flatnonzero(highest > 0)
+        if not len(states):
+            raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
+        labels = self._implied(Y[states])
+        self._vocabulary = Vocabulary.of(labels, self.parents)
+        labels = labels[:, self._vocabulary.columns]
+        self._truth = labels > 0
+        self._groups = Groups.named_by_members(
+            states, states if groups is None else np.asarray(groups)[states]
+        )
+
+        self._fit_ridge(basis, labels, previous)
+        deniers = np.flatnonzero((highest <= 0) & Y.any(axis=1))
+        denials = self._implied(Y[deniers])[:, self._vocabulary.columns] < 0
+        self._ridge = self._ridge.denied(basis, deniers, denials)
+
+        self.links = relink(points["timbre"], states, EDGES, previous and (previous.states, previous.links))
+        timbre, guides = np.asarray(points["timbre"][states]), self._guides(self._ridge.held_out)
+        self._graph = StateGraph.build(states, timbre, self.links, guides)
+        self._familiarity = Familiarity.fit(basis, states, self._groups)
+        self._fit_odds()
+        return self
+
+    def score(self, X: Features | Floats, graph: "nx.DiGraph[Any] | None" = None) -> Scores:
+        """For a single song, `graph` may hold the stored edges around it, which are then walked instead."""
+        points = self._points(X)
+        basis, timbre = points["basis"], points["timbre"]
+        raw = np.zeros((len(basis), self._truth.shape[1]))
+        for start in range(0, len(basis), _CHUNK):
+            part = slice(start, start + _CHUNK)
+            linear = self._ridge.scores(basis[part])
+            raw[part] = self._blend(linear, self._walk(timbre[part], linear, graph))
+        return self._scores(raw, self._familiarity.unsure(basis))
+
+    def predict(self, X: Features | Floats) -> Bools:
+        return self.score(X).chosen
+
+    def held_out(self, which: Ints | None = None) -> Scores:
+        """The scores of `states`, or of `states[which]`, each without the labels of its own group."""
+        which = np.arange(len(self.states)) if which is None else which
+        return self._scores(self._raw_held_out(which), self._familiarity.held_out[which])
+
+    def entries(self, X: Features | Floats) -> Neighbours:
+        """The edges from each song into the walk's graph: its nearest states, as library rows."""
+        return self._graph.entries(self._points(X)["timbre"])
+
+    def explain(self, X: Features | Floats, column: int, graph: "nx.DiGraph[Any] | None" = None) -> Evidence:
+        """The songs whose label lifts one song's score most, through the regression and the walk together."""
+        points, label = self._points(X), self._vocabulary.labels[column]
+        walks = self._walk(points["timbre"], self._ridge.scores(points["basis"]), graph)
+        paths = dict.fromkeys(tuple(self.states[path].tolist()) for path in walks.paths[0] if path[0] >= 0)
+        if label < 0:
+            return Evidence([], list(paths))
+        support = (1 - _WALK_SHARE) * self._ridge.influence(points["basis"], label, self._groups)
+        for state, share in walks.shares(0):
+            support[state] += _WALK_SHARE * share
+        carriers = np.flatnonzero(self._truth[:, label])
+        carriers = carriers[np.argsort(-support[carriers], kind="stable")]
+        lifts = support[carriers][support[carriers] > 0] if support[carriers[0]] > 0 else np.ones(1)
+        shares = (lifts / lifts.sum())[:_WITNESSES].tolist()
+        return Evidence(list(zip(self.states[carriers].tolist(), shares, strict=False)), list(paths))
+
+    def _points(self, X: Features | Floats) -> Features:
+        return self._space.transform(X) if self._space else X  # type: ignore[return-value]
+
+    def _implied(self, Y: Ints) -> Ints:
+        return hierarchy.implied(Y, self.parents) if self.parents and any(self.parents) else Y
+
+    def _fit_ridge(self, basis: Floats, labels: Ints, previous: "GraphLabeller | None") -> None:
+        known = None
+        if previous and previous._ridge.grams is not None:
+            known = previous.states, previous._groups.keys, previous._ridge.grams
+        grams = ridge.updated_grams(basis, self.states, self._groups.keys, known)
+        shares = self._truth.mean(axis=0, dtype=np.float32)
+        flat = shares**_FLATTEN
+        self._prior = np.minimum(flat * shares.sum() / flat.sum(), 1)
+        self._ridge = ridge.fit(basis, self.states, labels, self._groups, self._prior, grams)
+
+    def _fit_odds(self) -> None:
+        self.calibrated = len(self.states) >= ENOUGH_SONGS and len(self._groups.sizes) >= ENOUGH_GROUPS
+        examples = np.minimum(self._groups.count(self._truth), self._groups.count(~self._truth))
+        self._measured = self.calibrated & (examples >= _ENOUGH_EXAMPLES)
+        self.calibrated = bool(self._measured.any())
+        shares = self._truth.mean(axis=0)
+        self._odds = Odds.unfitted(shares)
+        if self.calibrated:
+            sample = spread(len(self.states), _CALIBRATION_SONGS)
+            self._odds = Odds.fit(self._raw_held_out(sample), self._truth[sample], shares)
+
+    def _guides(self, linear: Floats) -> Floats:
+        guides = (linear - self._prior) @ self._ridge.directions[:, :_GUIDE_AXES]
+        return np.asarray(guides / np.maximum(np.linalg.norm(guides, axis=1, keepdims=True), 1e-6))
+
+    def _walk(self, timbre: Floats, linear: Floats, graph: "nx.DiGraph[Any] | None") -> Walks:
+        if graph is None:
+            return self._graph.walk(timbre, self._guides(linear))
+        return self._graph.walk_subgraph(graph, self._guides(linear))
+
+    def _raw_held_out(self, which: Ints) -> Floats:
+        return self._blend(self._ridge.held_out[which], self._graph.walk_held_out(which, self._groups.keys))
+
+    def _blend(self, linear: Floats, walks: Walks) -> Floats:
+        return (1 - _WALK_SHARE) * linear + _WALK_SHARE * walks.tally(self._truth)
+
+    def _scores(self, raw: Floats, unsure: Bools) -> Scores:
+        odds = self._odds(raw)
+        values = self._vocabulary.to_columns(np.where(self._measured, odds, modest(odds)))
+        return Scores(
+            values, self._vocabulary.choose(values), (values >= CONFIDENT) & ~unsure[:, None], unsure
+        )
+
+
+def _checked(Y: Ints, songs: int, parents: Parents | None, groups: Ints | None) -> Ints:
+    Y = np.asarray(Y)
+    if Y.ndim != 2 or len(Y) != songs or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
+        raise InputError(
+            f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
+        )
+    if parents is not None and len(parents) != Y.shape[1]:
+        raise InputError(f"`parents` must have an entry for each of the {Y.shape[1]} labels.")
+    if groups is not None and len(groups) != songs:
+        raise InputError(f"`groups` must have a number for each of the {songs} songs.")
+    return Y.astype(np.int8, copy=False)

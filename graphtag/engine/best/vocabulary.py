@@ -1,0 +1,44 @@
+"""Between the caller's columns and the labels that there is something to learn about."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from graphtag.engine import hierarchy
+from graphtag.engine.protocol import Bools, Floats, Ints, Parents
+
+_LIKELY = 0.5
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """A column that no song has is no label. Equal columns, as of a genre and its only child, are one."""
+
+    columns: Ints  # each label's first column
+    labels: Ints  # each column's label, or -1
+    parents: Parents | None
+
+    @classmethod
+    def of(cls, Y: Ints, parents: Parents | None) -> "Vocabulary":
+        """`Y` holds what the labels imply."""
+        by_column = np.ascontiguousarray(Y.T)
+        first: dict[bytes, int] = {}
+        same = np.array(
+            [first.setdefault(c.tobytes(), j) if c.max() > 0 else -1 for j, c in enumerate(by_column)]
+        )
+        columns = np.unique(same[same >= 0])
+        return cls(columns, np.where(same >= 0, np.searchsorted(columns, same), -1), parents)
+
+    def to_columns(self, values: Floats) -> Floats:
+        """Songs by labels as songs by columns, with no genre above its parent."""
+        wide = np.asfortranarray(np.pad(values, ((0, 0), (0, 1)))[:, self.labels])
+        return hierarchy.raise_parents(wide, self.parents) if self.parents else wide
+
+    def choose(self, values: Floats) -> Bools:
+        """What is likelier than not, or else the best. A genre in doubt thus leaves only its parent."""
+        chosen = values >= np.minimum(values.max(axis=1, keepdims=True), _LIKELY)
+        leaves = chosen.copy()
+        for child, parents in enumerate(self.parents or ()):
+            for parent in parents:
+                leaves[:, parent] &= ~chosen[:, child]
+        return np.asarray(leaves)
