@@ -18,7 +18,7 @@ USERNAME = "neo4j"
 
 @dataclass
 class Record:
-    """The last server started from a folder. It may have ended, or belong to the folder this was copied from."""
+    """The last server started from a folder. It may have ended, or be that of a copy's original."""
 
     home: str
     pid: int
@@ -82,7 +82,7 @@ class Home:
             password = self.password.read_text(encoding="utf-8").strip()
         except FileNotFoundError:
             raise DatabaseError(
-                f"{self.password} is missing. Run `graphtag db stop`, and the next command sets a new password."
+                f"{self.password} is missing. Run `graphtag db stop`, and the next command sets a new one."
             ) from None
         return Address(record.uri, USERNAME, password, record.http_url)
 

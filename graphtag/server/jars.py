@@ -95,7 +95,7 @@ def _download(jar: Jar, staging: Path, folder: Path, repository: str | None) -> 
                 return
             problem = "it does not match its pinned checksum"
     raise DatabaseError(
-        f"Could not download {artifact.filename}: {problem}. graphtag fetches Neo4j once, from Maven Central. "
+        f"Could not download {artifact.filename}: {problem}. Neo4j is fetched once, from Maven Central. "
         "Check the internet connection and run the command again, or set NEO4J_URI to use another server."
     )
 
