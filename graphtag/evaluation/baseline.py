@@ -1,30 +1,19 @@
 """The guess that needs no audio. A measure means little until it stands beside this one's."""
 
-from typing import Self
-
 import numpy as np
 
 from graphtag.engine.hierarchy import raise_parents
-from graphtag.engine.protocol import Bools, Features, Ints, Parents, Scores
+from graphtag.engine.protocol import Ints, Parents, Scores
 
 
-class LabelFrequency:
-    """Scores each label by its share of the labelled songs, and chooses as many as a song usually has."""
+def label_frequency(Y: Ints, parents: Parents, songs: int) -> Scores:
+    """The same answer for `songs` songs: each label's share of the labelled songs, choosing the commonest.
 
-    def __init__(self, parents: Parents | None = None) -> None:
-        self.parents = parents
-
-    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self:
-        given = Y[(Y > 0).any(axis=1)] > 0
-        self.shares_ = (raise_parents(given, self.parents) if self.parents else given).mean(axis=0)
-        commonest = np.argsort(-given.sum(axis=0), kind="stable")[: round(given.sum() / len(given))]
-        self.chosen_ = np.isin(np.arange(Y.shape[1]), commonest)
-        return self
-
-    def score(self, X: Features) -> Scores:
-        songs = len(X[next(iter(X))])
-        chosen = np.tile(self.chosen_, (songs, 1))
-        return Scores(np.tile(self.shares_, (songs, 1)), chosen, np.zeros_like(chosen), np.zeros(songs, bool))
-
-    def predict(self, X: Features) -> Bools:
-        return self.score(X).chosen
+    The shares are the whole library's, the best that a fixed answer can do. Shares without a fold would
+    flatter every method: among genres of equal size, the commonest in training is the rarest in the test.
+    """
+    given = Y[(Y > 0).any(axis=1)] > 0
+    commonest = np.argsort(-given.sum(axis=0), kind="stable")[: round(given.sum() / len(given))]
+    chosen = np.tile(np.isin(np.arange(Y.shape[1]), commonest), (songs, 1))
+    values = np.tile(raise_parents(given, parents).mean(axis=0), (songs, 1))
+    return Scores(values, chosen, np.zeros_like(chosen), np.zeros(songs, bool))

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphtag.engine.hierarchy import implied, raise_parents
+from graphtag.engine.leaves import most_specific
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, Parents, Rows, Scores
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import metrics
-from graphtag.evaluation.baseline import LabelFrequency
+from graphtag.evaluation.baseline import label_frequency
 from graphtag.evaluation.report import (
     LEARNABLE,
     NEEDS_EXAMPLES,
@@ -49,7 +50,7 @@ def evaluate(
     tested = _tested_songs(Y, names, folds, groups)
     tree = parents or [[] for _ in names]
     scores = held_out_scores(make_estimator, X, Y, folds=folds, groups=groups, progress=progress)
-    plain = held_out_scores(lambda: LabelFrequency(tree), {"song": np.zeros(len(Y))}, Y, folds=folds)
+    plain = label_frequency(Y, tree, len(tested))
     test = _Test.of(Y, tested, tree, metrics.group_resamples(groups[tested], seed=seed))
 
     counts = (implied(Y, tree) > 0).sum(axis=0)[test.used]
@@ -68,7 +69,7 @@ def evaluate(
     if averaged.any():
         for key, values, baseline in zip(("auc", "ap"), (auc, ap), chance, strict=True):
             ours[key], theirs[key] = values[:, averaged].mean(axis=1), baseline[:, averaged].mean(axis=1)
-    used_names = [names[column] for column in np.flatnonzero(test.used)]
+    used_names = [names[column] for column in np.flatnonzero(test.used).tolist()]
     return Report(
         songs=len(tested),
         groups=len(np.unique(groups[tested])),
@@ -171,9 +172,8 @@ class _Test:
 
     @staticmethod
     def of(Y: Ints, tested: Ints, parents: Parents, weights: Floats) -> "_Test":
-        used, whole = (Y > 0).any(axis=0), Y[tested] > 0
-        leaves = used.copy()
-        leaves[[p for j in np.flatnonzero(raise_parents(used[None], parents)) for p in parents[j]]] = False
+        used, whole = np.asarray((Y > 0).any(axis=0)), Y[tested] > 0
+        leaves = most_specific(used[None], parents)[0]
         truth = raise_parents(whole, parents)
         return _Test(used, leaves[used], whole[:, used], truth[:, used], whole, parents, weights)
 
@@ -187,9 +187,10 @@ class _Test:
     def measure(self, scores: Scores) -> dict[str, Floats]:
         """The measures that go song by song, in each resample."""
         weights, truth, everyone = self.weights, self.truth, np.ones(len(self.truth))
-        values, chosen, sure = (a[:, self.used] for a in (scores.values, scores.chosen, scores.confident))
+        values = scores.values[:, self.used]
+        chosen, sure = scores.chosen[:, self.used], scores.confident[:, self.used]
         best = self.best_guess(scores)
-        found = {"accuracy": metrics.ratio(weights, (best & self.given).any(axis=1), everyone)}
+        found = {"accuracy": metrics.ratio(weights, (best & self.given).sum(axis=1), everyone)}
         if truth.shape[1] > 10:
             found["precision_at_10"] = metrics.ratio(weights, metrics.precision_at(truth, values), everyone)
         found["map"] = metrics.ratio(weights, metrics.average_precision(truth, values), everyone)
@@ -201,7 +202,7 @@ class _Test:
             )
         found["calibration_error"] = metrics.calibration_error(truth, values, chosen, weights)
         found["confident_precision"] = metrics.ratio(weights, (sure & truth).sum(axis=1), sure.sum(axis=1))
-        found["confident_coverage"] = metrics.ratio(weights, sure.any(axis=1), everyone)
+        found["confident_coverage"] = metrics.ratio(weights, sure.max(axis=1), everyone)
         return found
 
     def confusions(self, scores: Scores, names: Sequence[str]) -> list[Confusion]:

@@ -12,7 +12,7 @@ from graphtag.errors import InputError, NotEnoughDataError
 def link_groups(*keys: Sequence[Hashable | None]) -> Ints:
     """A group number a song. Songs that share a value of any key, even through others, share a group.
 
-    A key (artists, albums, recordings) has one value a song. None is unknown, and joins nothing.
+    A key (artists, albums, recordings) has one value a song. None or "" is unknown, and joins nothing.
     """
     roots = list(range(len(keys[0])))
 
@@ -35,7 +35,7 @@ def _same_value(keys: Sequence[Sequence[Hashable | None]]) -> list[tuple[int, in
         (song, firsts.setdefault((number, value), song))
         for song, values in enumerate(zip(*keys, strict=True))
         for number, value in enumerate(values)
-        if value is not None
+        if value is not None and value != ""
     ]
 
 

@@ -33,9 +33,8 @@ def precision_at(truth: Bools, scores: Floats, k: int = 10) -> Floats:
     cut = np.partition(scores, -k, axis=1)[:, -k, None]
     above, tied = scores > cut, scores == cut
     places = k - above.sum(axis=1)
-    return (
-        np.asarray((truth & above).sum(axis=1) + places * (truth & tied).sum(axis=1) / tied.sum(axis=1)) / k
-    )
+    hits = (truth & above).sum(axis=1) + places * (truth & tied).sum(axis=1) / tied.sum(axis=1)
+    return np.asarray(hits / k)
 
 
 def average_precision(truth: Bools, scores: Floats) -> Floats:
@@ -59,11 +58,11 @@ def label_auc_and_ap(truth: Bools, scores: Floats, folds: Ints, weights: Floats)
     for fold in np.unique(folds):
         rows = np.flatnonzero(folds == fold)
         labels = np.flatnonzero(truth[rows].any(axis=0) & ~truth[rows].all(axis=0))
-        order, *ranking = _rank(truth[np.ix_(rows, labels)].T, scores[np.ix_(rows, labels)].T)
+        order, true, starts, ends = _rank(truth[np.ix_(rows, labels)].T, scores[np.ix_(rows, labels)].T)
         cells = rows[order], labels[:, None]
         counted[labels] += 1
         for i, terms in enumerate((_auc_terms, _ap_terms)):
-            value, own[i][cells], mass[i][cells] = terms(*ranking)
+            value, own[i][cells], mass[i][cells] = terms(true, starts, ends)
             sums[i, labels] += value
     means = _divide(sums, counted)
     auc, ap = (

@@ -65,7 +65,7 @@ def _trust(report: Report, noun: str) -> list[str]:
     else:
         lines.append(f"No {noun} was marked confident, so look the guesses over before you act on them.")
     if error := report.measures.get("calibration_error"):
-        gap = f"they were {error.value * 100:.0f} in 100 away from how often such guesses were right"
+        gap = f"they were {error.value:.2f} away from the share of such guesses that was right"
         if error.value < 0.05:
             lines.append(f"You can read the scores as odds: on average {gap}.")
         elif error.value < 0.1:

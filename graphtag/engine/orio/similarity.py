@@ -34,7 +34,7 @@ def kl_queries(terms: Floats) -> Floats:
 
 def kl_similarity(divergence: Floats, gamma: float) -> Floats:
     """Equation 2. It stops short of 0, so that a song unlike any other still has somewhere to go."""
-    return np.exp(-np.clip(gamma * divergence, 0, 80))
+    return np.asarray(np.exp(-np.clip(gamma * divergence, 0, 80)))
 
 
 def cosine(p: Floats, q: Floats) -> Floats:
@@ -47,8 +47,8 @@ def modified_chord(p: Floats, q: Floats) -> Floats:
 
 
 def euclidean(p: Floats, q: Floats) -> Floats:
-    difference = p - q
-    return 1 / (1 + np.sqrt(_dot(difference, difference)))
+    difference: Floats = p - q
+    return np.asarray(1 / (1 + np.sqrt(_dot(difference, difference))))
 
 
 def bray_curtis(p: Floats, q: Floats) -> Floats:
@@ -69,7 +69,7 @@ def kulczynski(p: Floats, q: Floats) -> Floats:
 
 
 def discrete_kl(p: Floats, q: Floats) -> Floats:
-    """Equation 2 with γ = 1, on the divergence both ways between the vectors as distributions."""
+    """Equation 2 with a gamma of 1, on the divergence both ways between the vectors as distributions."""
     p, q = ((v + 1e-6) / (v + 1e-6).sum(axis=1, keepdims=True) for v in (p, q))
     return kl_similarity(_dot(p - q, np.log(p / q)), 1)
 

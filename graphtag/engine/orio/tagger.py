@@ -112,10 +112,9 @@ class WalkTagger:
         return viterbi.transitions(np.vstack([n.rows for n in found]), np.vstack([n.weights for n in found]))
 
     def uniform_transitions(self) -> viterbi.Transitions:
-        """P equal edges from each state to others drawn at random. Queries borrow the first state's."""
+        """P equal edges from each state to states drawn at random. Queries borrow the first state's."""
         count, rng = len(self.states_), np.random.default_rng(0)
-        ahead = [1 + rng.choice(count - 1, min(self.edges_, count - 1), replace=False) for _ in range(count)]
-        rows = (np.arange(count)[:, None] + np.array(ahead, int)) % count
+        rows = np.stack([rng.choice(count, min(self.edges_, count), replace=False) for _ in range(count)])
         return viterbi.transitions(rows, np.ones(rows.shape))
 
     def observation_probabilities(self, X: Features) -> viterbi.Observe:

@@ -1,0 +1,136 @@
+"""Reports as one page that needs no script and no network. Users' text is always escaped."""
+
+from collections.abc import Iterable, Sequence
+from html import escape
+from importlib.resources import files
+
+from graphtag.evaluation import charts
+from graphtag.evaluation.report import LEARNABLE, Estimate, Label, Report
+from graphtag.evaluation.words import TITLES, summary
+
+_OPEN_ROWS = 25
+_CONFUSIONS = 10
+
+
+def render(reports: dict[str, Report]) -> str:
+    """The page for the reports "tags" and "genres", or for one of them."""
+    style = files("graphtag.evaluation").joinpath("report.css").read_text("utf-8")
+    links = "".join(f'<a href="#{escape(kind)}">{escape(kind.title())}</a>' for kind in reports)
+    return f"""<!doctype html>
+<html lang="en">
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>How often graphtag is right</title>
+<style>{style}</style>
+<main>
+<header><h1>How often graphtag is right on your library</h1>
+{f"<nav>{links}</nav>" if len(reports) > 1 else ""}</header>
+{"".join(_section(kind, report) for kind, report in reports.items())}
+</main>
+</html>
+"""
+
+
+def _section(kind: str, report: Report) -> str:
+    lead, *rest = summary(report, kind)
+    return "\n".join(
+        [
+            f'<section id="{escape(kind)}"><h2>{escape(kind.title())}</h2>',
+            f'<p class="lead">{escape(lead)}</p>',
+            f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in rest)}</ul>",
+            _measures(report),
+            f'<div class="pair">{_odds(report)}{_confusions(report) if kind == "genres" else ""}</div>',
+            _labels(kind, report.labels),
+            "</section>",
+        ]
+    )
+
+
+def _measures(report: Report) -> str:
+    rows = [
+        [
+            escape(title),
+            charts.interval(found, base),
+            _figure(found),
+            f"{base:.3f}" if base is not None else "",
+        ]
+        for key, title in TITLES.items()
+        if (found := report.measures.get(key))
+        for base in [found.baseline.value if found.baseline else None]
+    ]
+    note = (
+        "The dot is graphtag, with its 95% interval. The tick is the baseline, which ignores the sound and "
+        "guesses the commonest labels. Each line runs from 0 to 1."
+    )
+    if report.averaged_from > 1:
+        labels = f"{report.averaged} labels with {report.averaged_from} or more songs"
+        note += f" AUC and AP are means over the {labels}."
+    return _block("Measures", note, _table("measures", ["Measure", "", "graphtag", "Baseline"], rows))
+
+
+def _odds(report: Report) -> str:
+    if not report.score_bins:
+        return ""
+    note = (
+        "Dots on the diagonal mean that a score is the chance of being right. Larger dots hold more guesses."
+    )
+    return _block("Scores against real odds", note, charts.reliability(report.score_bins))
+
+
+def _confusions(report: Report) -> str:
+    rows = [
+        [_name(mix.given), _name(mix.guessed), f"{mix.count:,}", f"{mix.share:.0%}"]
+        for mix in report.confusions[:_CONFUSIONS]
+    ]
+    note = "Songs whose best guess was wrong, and their share of the genre that you gave them."
+    table = _table("confusions", ["You said", "It guessed", "Songs", "Share"], rows)
+    return _block("What gets confused", note, table) if rows else ""
+
+
+def _labels(kind: str, labels: Sequence[Label]) -> str:
+    rows = [
+        [
+            _name(label.name),
+            f"{label.count:,}",
+            charts.interval(label.auc, 0.5, muted=label.verdict != LEARNABLE) if label.auc else "",
+            f"{label.auc.value:.2f}" if label.auc else "",
+            f"{label.ap:.2f} <small>{label.baseline_ap:.2f}</small>" if label.auc else "",
+            f'<span class="{"good" if label.verdict == LEARNABLE else "plain"}">{label.verdict}</span>',
+        ]
+        for label in labels
+    ]
+    heads = [
+        escape(kind.removesuffix("s").title()),
+        "Songs",
+        "",
+        "AUC",
+        "AP <small>baseline</small>",
+        "Verdict",
+    ]
+    body = _table("labels", heads, rows[:_OPEN_ROWS])
+    if rest := rows[_OPEN_ROWS:]:
+        body += (
+            f"<details><summary>Show {len(rest):,} more</summary>{_table('labels', heads, rest)}</details>"
+        )
+    note = "AUC is how often a song with the label outscores one without it. The tick, 0.5, is chance."
+    return _block(f"Each {kind.removesuffix('s')}", note, body)
+
+
+def _name(name: str) -> str:
+    return f"<bdi>{escape(name)}</bdi>"
+
+
+def _figure(found: Estimate) -> str:
+    return f"{found.value:.3f} <small>{found.low:.2f}&ndash;{found.high:.2f}</small>"
+
+
+def _block(title: str, note: str, body: str) -> str:
+    return f'<div><h3>{escape(title)}</h3><p class="note">{escape(note)}</p>{body}</div>'
+
+
+def _table(name: str, heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    """`heads` and the cells are HTML already."""
+    head = "".join(f"<th>{cell}</th>" for cell in heads)
+    body = "\n".join(f"<tr>{''.join(f'<td>{cell}</td>' for cell in row)}</tr>" for row in rows)
+    return f'<div class="scroll"><table class="{name}"><thead><tr>{head}</tr></thead>{body}</table></div>'
