@@ -3,16 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from io import BytesIO
 from itertools import groupby
 
 import av
 import numpy as np
 import soxr
 from av.container import InputContainer
+from mutagen import MutagenError
+from mutagen.asf import ASF
 from numpy.typing import NDArray
 
 from graphtag.errors import AudioError
-from graphtag.loaders.payload import Untagged, untagged, xing_frame_length
+from graphtag.loaders.payload import Untagged, audio_spans, untagged, xing_frame_length
 
 Samples = NDArray[np.float32]
 
@@ -71,8 +74,12 @@ class _Reader:
         self._file, self._container, self._rate = file, container, rate
         self._stream = container.streams.audio[0]
         self._stream.codec_context.thread_count = 1
+        self._target: int | None = None
         self._bytes_decoded, self.seconds_decoded = 0, 0.0
         self.claimed_duration = (container.duration or 0) / av.time_base
+        if container.format.name == "asf":  # FFmpeg distrusts a WMA header once tags have grown the file.
+            with suppress(MutagenError):
+                self.claimed_duration = ASF(BytesIO(file.at(0, audio_spans(file)[0][0]))).info.length
 
     def duration(self) -> float:
         """The header's duration or, where FFmpeg guessed it from the first frames, a better estimate."""
@@ -85,8 +92,11 @@ class _Reader:
         """Up to `seconds` of sound from about `start`."""
         settle = min(start, _SETTLE_SECONDS)
         if start > 0:
+            self._target = int((start - settle) / (self._stream.time_base or 1)) + (
+                self._stream.start_time or 0
+            )
             try:
-                self._container.seek(int((start - settle) * av.time_base) + (self._container.start_time or 0))
+                self._container.seek(self._target, stream=self._stream)
             except av.FFmpegError:
                 return np.zeros(0, np.float32)
         first = round(settle * self._rate)
@@ -122,6 +132,8 @@ class _Reader:
         bad = 0
         with suppress(av.FFmpegError):
             for packet in self._container.demux(self._stream):
+                if self._is_early(packet):
+                    continue
                 try:
                     frames = packet.decode()
                 except av.FFmpegError:
@@ -131,6 +143,14 @@ class _Reader:
                 else:
                     self._bytes_decoded += packet.size
                     yield from frames
+
+    def _is_early(self, packet: av.Packet) -> bool:
+        """A seek lands somewhere before its target, and tags can move where. The target stays put."""
+        if self._target is not None and (
+            packet.pts is None or packet.pts + (packet.duration or 0) >= self._target
+        ):
+            self._target = None
+        return self._target is not None
 
 
 @contextmanager

@@ -22,6 +22,7 @@ class Encoder:
         except ImportError as error:
             raise InputError("Encoders need an extra: pip install 'graphtag[encoder]'") from error
         transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         try:
             self._extractor = transformers.AutoFeatureExtractor.from_pretrained(
                 name_or_folder, trust_remote_code=False

@@ -7,10 +7,11 @@ the few bytes of framing are read here and not by FFmpeg, whose packets and seek
 import io
 import re
 import stat
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 from graphtag.errors import AudioError
 
@@ -21,7 +22,9 @@ Span = tuple[int, int]
 """A stretch of bytes as (start, stop)."""
 
 _ASF_HEADER = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
+_MATROSKA_HEADER, _SEGMENT, _CLUSTER = map(bytes.fromhex, ("1a45dfa3", "18538067", "1f43b675"))
 _MPEG_SYNC = re.compile(rb"\xff[\xe0-\xff]")
+_PADDING = re.compile(rb"\0+(?=\xff[\xe0-\xff])")  # Some taggers pad past the length that they declare.
 _XING = re.compile(rb"\xff[\xe0-\xff](?:.{11}|.{19}|.{34})(?:Xing|Info)", re.DOTALL)
 _XING_AND_LAME_BYTES = 152
 
@@ -65,8 +68,10 @@ class Untagged(io.RawIOBase):
 
     def _leading_tag(self) -> int:
         head = self.at(0, 10)
-        length = _id3v2_length(head) if head.startswith(b"ID3") and len(head) == 10 else 0
-        return min(length, self.size)
+        if head.startswith(b"ID3") and len(head) == 10:
+            return min(_id3v2_length(head), self.size)
+        padding = _PADDING.match(head if any(head) else self.at(0, 65536))
+        return padding.end() if padding else 0
 
     def _trailing_tag(self) -> int:
         tail = self.at(max(self.size - 128, 0), 128)
@@ -112,9 +117,15 @@ def audio_spans(file: Untagged) -> list[Span]:
     if head[:4] == b"fLaC":
         spans = [(_flac_frames(file), file.size)]
     elif head[:4] in (b"RIFF", b"RF64"):
-        spans = _chunk(file, b"data", "little")
+        spans = _chunk(file, b"data", 12, "<4sI", align=2)
     elif head[:4] == b"FORM":
-        spans = _chunk(file, b"SSND", "big")
+        spans = _chunk(file, b"SSND", 12, ">4sI", align=2)
+    elif head[:4] == b"FRM8":
+        spans = _chunk(file, b"DSD ", 16, ">4sQ", align=2)
+    elif head[:4] == b"caff":
+        spans = _chunk(file, b"data", 8, ">4sQ", align=1)
+    elif head[:4] == _MATROSKA_HEADER:
+        spans = list(_clusters(file))
     elif head[4:8] == b"ftyp":
         spans = list(_media_atoms(file))
     elif head[:4] == b".snd":
@@ -155,14 +166,29 @@ def _flac_frames(file: Untagged) -> int:
     return offset
 
 
-def _chunk(file: Untagged, name: bytes, order: Literal["little", "big"]) -> list[Span]:
-    offset = 12
-    while (header := file.at(offset, 8))[:4].strip(b"\0"):
-        length = int.from_bytes(header[4:], order)
-        if header[:4] == name:  # A recorder that never finished the file leaves the length at 0.
-            return [(offset + 8, offset + 8 + length if length else file.size)]
-        offset += 8 + length + length % 2
+def _chunk(file: Untagged, wanted: bytes, offset: int, header_format: str, *, align: int) -> list[Span]:
+    size = struct.calcsize(header_format)
+    while len(header := file.at(offset, size)) == size and any(header):
+        name, length = struct.unpack(header_format, header)
+        offset += size
+        if name == wanted:  # A recorder that never finished the file leaves the length at 0.
+            return [(offset, offset + length if length else file.size)]
+        offset += length + length % align
     return []
+
+
+def _clusters(file: Untagged) -> Iterator[Span]:
+    """In Matroska, an element's name and length each tell their own width by their leading zeros."""
+    offset = 0
+    while len(header := file.at(offset, 12)) == 12 and header[0] >= 0x10:
+        name = header[: 9 - header[0].bit_length()]
+        width = 9 - header[len(name)].bit_length()
+        length = int.from_bytes(header[len(name) :][:width]) % (1 << 7 * width)
+        offset += len(name) + width
+        if name == _CLUSTER:
+            yield offset, offset + length
+        if name != _SEGMENT:
+            offset += length
 
 
 def _media_atoms(file: Untagged) -> Iterator[Span]:

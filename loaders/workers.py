@@ -22,7 +22,7 @@ from graphtag.errors import GraphtagError
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_AHEAD = 64  # Results that may wait, for each worker, behind a slow item or a busy caller.
+AHEAD = 64  # Results that may wait, for each worker, behind a slow item or a busy caller.
 _START_SECONDS = 120
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
 _ENVIRONMENT = {
@@ -66,7 +66,7 @@ def map_isolated(
 
     threads = ThreadPoolExecutor(jobs)
     try:
-        yield from in_order(lambda item: threads.submit(call, item), Future.result, items, _AHEAD * jobs)
+        yield from in_order(lambda item: threads.submit(call, item), Future.result, items, AHEAD * jobs)
     finally:
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:

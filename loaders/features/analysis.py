@@ -4,9 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.loaders.decode import Samples, excerpts
-from graphtag.loaders.features import brecheisen, orio, timbre, tonal
+from graphtag.loaders.decode import SAMPLE_RATE, Samples, excerpts
+from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
 from graphtag.loaders.features.spectra import Spectra
+
+_MIN_TEMPO_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -22,8 +24,15 @@ def analyse(path: str) -> Analysis:
     """Decode a file's excerpts and describe them. Raises AudioError if it holds no usable sound."""
     heard = excerpts(path)
     spectra = Spectra(heard.samples)
+    onsets = rhythm.onset_covariance(spectra)
+    features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra, onsets) | _tonal(spectra)
+    long_enough = heard.samples.shape[1] >= _MIN_TEMPO_SECONDS * SAMPLE_RATE
+    return Analysis(heard.duration, rhythm.tempo(onsets) if long_enough else None, features)
+
+
+def _papers(spectra: Spectra) -> dict[str, Samples]:
     mean, covariance = orio.mfcc_gaussian(spectra)
-    features = {
+    return {
         "mfcc_mean": mean,
         "mfcc_cov": covariance,
         "rhythm_pattern": orio.rhythm_pattern(spectra),
@@ -32,9 +41,41 @@ def analyse(path: str) -> Analysis:
         "rolloff_instances": brecheisen.rolloff_instances(spectra),
         "beat_instances": brecheisen.beat_instances(spectra),
         "pitch_instances": brecheisen.pitch_instances(spectra),
-        **timbre.descriptors(spectra),
-        **tonal.descriptors(spectra),
     }
-    return Analysis(
-        heard.duration, None, {name: array.astype(np.float32) for name, array in features.items()}
-    )
+
+
+def _timbre(spectra: Spectra) -> dict[str, Samples]:
+    ripples, flow = timbre.ripples(spectra), timbre.pitch_flow(spectra)
+    grain, bursts = timbre.grain(spectra)
+    return {
+        "timbre_ripples": ripples.ravel(),
+        "timbre_contrast": timbre.ripple_contrast(ripples).ravel(),
+        "timbre_persistence": timbre.persistence(spectra),
+        "timbre_glides": timbre.glides(flow),
+        "timbre_vibrato": timbre.vibrato(flow),
+        "timbre_grain": grain,
+        "timbre_bursts": bursts,
+        "timbre_balance": timbre.balance(spectra),
+        "timbre_cepstrum": timbre.cepstrum(spectra),
+    }
+
+
+def _rhythm(spectra: Spectra, onsets: Samples) -> dict[str, Samples]:
+    return {
+        "rhythm_fluctuation": rhythm.fluctuation(spectra),
+        "rhythm_onsets": rhythm.scale_transform(onsets, 8, 400),
+        "rhythm_notes": rhythm.scale_transform(rhythm.note_covariance(spectra), 3, 245),
+        "rhythm_metre": rhythm.metre(onsets),
+    }
+
+
+def _tonal(spectra: Spectra) -> dict[str, Samples]:
+    notes = tonal.notes(spectra)
+    chroma = tonal.chromagram(notes.roll)
+    return {
+        "tonal_tuning": notes.tuning,
+        "tonal_harmony": tonal.harmony(chroma),
+        "tonal_mode": tonal.mode(chroma),
+        "tonal_intervals": tonal.intervals(notes.roll),
+        "tonal_melody": tonal.melody(notes.roll),
+    }

@@ -21,7 +21,7 @@ _PITCH_FRAMES = 16  # For each instance.
 
 def mfcc_instances(spectra: Spectra) -> Samples:
     """Mean and spread of 13 MFCC in each second."""
-    return _texture(spectra.mfcc[..., :13])
+    return _texture(spectra.mfcc)
 
 
 def flux_instances(spectra: Spectra) -> Samples:

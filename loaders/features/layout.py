@@ -9,14 +9,24 @@ VERSION = 1
 """Raised whenever a feature's values change, so that songs are analysed again."""
 
 _DESCRIPTOR_LENGTHS = {
-    "timbre_persistence": 60,
-    "timbre_contrast": 36,
-    "timbre_cepstrum": 38,
-    "timbre_modulation": 99,
-    "timbre_mfcc": 60,
-    "timbre_covariance": 210,
-    "rhythm_modulation": 110,
-    "tonal_chroma": 36,
+    "timbre_ripples": 192,
+    "timbre_contrast": 192,
+    "timbre_persistence": 72,
+    "timbre_glides": 63,
+    "timbre_vibrato": 78,
+    "timbre_grain": 96,
+    "timbre_bursts": 96,
+    "timbre_balance": 29,
+    "timbre_cepstrum": 39,
+    "rhythm_fluctuation": 13,
+    "rhythm_onsets": 70,
+    "rhythm_notes": 42,
+    "rhythm_metre": 54,
+    "tonal_tuning": 30,
+    "tonal_harmony": 36,
+    "tonal_mode": 39,
+    "tonal_intervals": 48,
+    "tonal_melody": 24,
 }
 DESCRIPTORS = tuple(_DESCRIPTOR_LENGTHS)
 """The default method's blocks. Each is a flat vector, and its name starts with its aspect."""

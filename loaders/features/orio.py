@@ -23,7 +23,7 @@ def mfcc_gaussian(spectra: Spectra, *, seconds: float | None = None) -> tuple[Sa
 
     `seconds` keeps only that much of the first excerpt (the paper has 6); the default is all of them.
     """
-    mfcc = _excerpt(spectra.mfcc, seconds)[..., :13]
+    mfcc = _excerpt(spectra.mfcc, seconds)
     first = derivative(mfcc)
     frames = flat(np.concatenate([mfcc[:, 4:-4], first[:, 2:-2], derivative(first)], axis=2))
     covariance = np.cov(frames, rowvar=False)

@@ -11,7 +11,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
 from graphtag.loaders.decode import EXCERPT_SECONDS, SAMPLE_RATE, Samples
-from graphtag.loaders.features.banks import mel_bank
+from graphtag.loaders.features.banks import mel_bank, pooling
 
 SHORT_FFT, SHORT_HOP = 512, 256
 LONG_FFT, LONG_HOP = 2048, 512
@@ -19,8 +19,10 @@ SHORT_RATE = SAMPLE_RATE / SHORT_HOP
 LONG_RATE = SAMPLE_RATE / LONG_HOP
 SHORT_HZ = np.fft.rfftfreq(SHORT_FFT, 1 / SAMPLE_RATE)
 TOP_HZ = 8000  # Above this, the codec shapes the spectrum more than the music does.
-LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:768]
-FLOOR = 1e-8  # 80 dB under the song's level; it hides the holes that lossy codecs leave.
+LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:664]  # Just past 7 kHz.
+AMPLITUDE_FLOOR = 1e-4  # 80 dB under the song's level; it hides the holes that lossy codecs leave.
+OCTAVES, BINS_PER_OCTAVE = 6, 36
+PITCH_HZ = 110 * 2 ** (np.arange(OCTAVES * BINS_PER_OCTAVE) / BINS_PER_OCTAVE)
 
 
 class Spectra:
@@ -47,12 +49,12 @@ class Spectra:
 
     @cached_property
     def mel_db(self) -> Samples:
-        return 10 * np.log10(self.mel + np.float32(FLOOR / 20))
+        return 10 * np.log10(self.mel + AMPLITUDE_FLOOR**2 / 20)
 
     @cached_property
     def mfcc(self) -> Samples:
-        """The first 20 cepstral coefficients of `mel_db`."""
-        return self.mel_db @ cosines(40, 20)
+        """The first 13 cepstral coefficients of `mel_db`."""
+        return self.mel_db @ cosines(40, 13)
 
     @cached_property
     def long(self) -> Samples:
@@ -60,8 +62,18 @@ class Spectra:
         return magnitudes(self.samples, LONG_FFT, LONG_HOP, len(LONG_HZ))
 
     @cached_property
-    def long_log(self) -> Samples:
-        return np.log(self.long + np.float32(FLOOR**0.5))
+    def pitch(self) -> Samples:
+        """`long` at `PITCH_HZ`, a third of a semitone apart."""
+        return _banded(self.long, _pitch_bank())
+
+    @cached_property
+    def pitch_log(self) -> Samples:
+        return np.log(self.pitch + AMPLITUDE_FLOOR)
+
+    @cached_property
+    def pitch_fine(self) -> Samples:
+        """The partials without the spectral envelope: `pitch_log` less its mean over four semitones."""
+        return self.pitch_log - local_mean(self.pitch_log, 13)
 
 
 def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:
@@ -107,3 +119,67 @@ def autocorrelation(signals: Samples, lags: int) -> Samples:
     spectrum = fft.rfft(signals - signals.mean(axis=-1, keepdims=True), size)
     sums: Samples = fft.irfft(np.square(np.abs(spectrum)), size)[..., :lags]
     return sums / np.arange(length, length - lags, -1, dtype=np.float32)
+
+
+def local_mean(frames: Samples, width: int) -> Samples:
+    """The mean of the `width` bins around each bin."""
+    return _banded(frames, _boxes(frames.shape[-1], width))
+
+
+def modulation(frames: Samples, rate: float, edges_hz: tuple[float, ...]) -> Samples:
+    """The power of each bin's course over time between the edges, shape (rates, bins)."""
+    size = 1 << frames.shape[1].bit_length()
+    spectrum = fft.rfft(frames - frames.mean(axis=1, keepdims=True), size, axis=1)
+    power: Samples = np.square(np.abs(spectrum)).mean(axis=0) / frames.shape[1]
+    return pooling(np.fft.rfftfreq(size, 1 / rate), np.array(edges_hz)).T @ power
+
+
+def quantiles(frames: Samples, shares: tuple[float, ...]) -> Samples:
+    """Each bin's quantiles over all frames, shape (bins, shares)."""
+    ranked = np.sort(np.ascontiguousarray(flat(frames).T))
+    return ranked[:, [int(share * (ranked.shape[1] - 1)) for share in shares]]
+
+
+def pairwise_correlations(frames: Samples) -> Samples:
+    """The correlation over time of each pair of bins; 0 for a bin that never changes."""
+    covariance = np.cov(flat(frames), rowvar=False)
+    spread = np.sqrt(covariance.diagonal()) + 1e-4
+    return vector((covariance / np.outer(spread, spread))[np.triu_indices(len(spread), 1)])
+
+
+def vector(*parts: np.ndarray) -> Samples:
+    """The parts, flattened, end to end."""
+    return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
+
+
+Blocks = list[tuple[slice, slice, Samples]]
+
+
+@cache
+def _pitch_bank() -> Blocks:
+    width = np.maximum(PITCH_HZ * (2 ** (1 / BINS_PER_OCTAVE) - 1), LONG_HZ[1])
+    return _blocks(np.maximum(1 - np.abs(LONG_HZ[:, None] - PITCH_HZ) / width, 0))
+
+
+@cache
+def _boxes(bins: int, width: int) -> Blocks:
+    return _blocks(np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= width // 2)
+
+
+def _blocks(weights: np.ndarray) -> Blocks:
+    """A banded averaging matrix as its dense blocks (rows, columns, weights), to skip the zeros."""
+    matrix = (weights / weights.sum(axis=0)).astype(np.float32)
+    blocks = []
+    for start in range(0, matrix.shape[1], 32):
+        columns = slice(start, min(start + 32, matrix.shape[1]))
+        used = np.flatnonzero(matrix[:, columns].any(axis=1))
+        rows = slice(used[0], used[-1] + 1)
+        blocks.append((rows, columns, np.ascontiguousarray(matrix[rows, columns])))
+    return blocks
+
+
+def _banded(frames: Samples, blocks: Blocks) -> Samples:
+    result = np.empty((*frames.shape[:-1], blocks[-1][1].stop), np.float32)
+    for rows, columns, weights in blocks:
+        np.matmul(frames[..., rows], weights, out=result[..., columns])
+    return result

@@ -1,56 +1,135 @@
-"""Timbre descriptors of the default method. Each is one flat vector."""
+"""Timbre descriptors of the default method: what sounds, and how its partials move."""
 
 import numpy as np
 from scipy import fft
 
 from graphtag.loaders.decode import Samples
 from graphtag.loaders.features.banks import pooling
-from graphtag.loaders.features.spectra import LONG_HZ, Spectra, flat, windows
+from graphtag.loaders.features.spectra import (
+    BINS_PER_OCTAVE,
+    LONG_RATE,
+    OCTAVES,
+    Spectra,
+    flat,
+    modulation,
+    pairwise_correlations,
+    quantiles,
+    vector,
+    windows,
+)
+
+_BINS = OCTAVES * BINS_PER_OCTAVE
+_BY_OCTAVE = pooling(np.arange(_BINS), np.arange(0, _BINS + 1, BINS_PER_OCTAVE))
+_RATES_HZ = (0.08, 0.3, 0.7, 1.4, 2.8, 4.5, 7.5, 12, 22)
+_VIBRATO_HZ = (0.08, 0.5, 1, 2, 3, 4, 5, 6, 7, 8.5, 11, 15, 22)
+
+_PATCH_FRAMES, _PATCH_BINS = 128, 2 * BINS_PER_OCTAVE
+_PATCH_WINDOW = np.outer(np.hanning(_PATCH_FRAMES), np.tile(np.hanning(_PATCH_BINS), 3)).astype(np.float32)
+_PATCH_RATES = pooling(np.arange(65), np.array([0, 2, 4, 7, 12, 20, 32, 48, 65]))
+_PATCH_SCALES = pooling(np.abs(np.fft.fftfreq(72, 1 / 72)), np.array([0, 2, 4, 7, 11, 16, 22, 27, 37]))
 
 
-def descriptors(spectra: Spectra) -> dict[str, Samples]:
-    log = spectra.long_log
-    padded = np.pad(log, ((0, 0), (0, 0), (8, 7)), mode="edge").cumsum(axis=2)
-    fine = log - (padded[..., 15:] - padded[..., :-15]) / 15
-    edges = np.searchsorted(LONG_HZ, [60, 250, 500, 1000, 2000, 4000, 8000])
-    persistence, contrast, peaks = [], [], []
-    for low, high in zip(edges[:-1], edges[1:], strict=True):
-        band = fine[..., low:high]
-        norm = np.sqrt(np.vecdot(band, band)) + 1e-3
-        for lag in (2, 4, 8, 16, 48):
-            r = np.vecdot(band[:, lag:], band[:, :-lag]) / (norm[:, lag:] * norm[:, :-lag])
-            persistence += [r.mean(), r.std()]
-        ranked = np.sort(flat(log[:, ::2, low:high]), axis=1)
-        k = max((high - low) // 6, 1)
-        contrast += [*np.percentile(ranked[:, -k:].mean(1) - ranked[:, :k].mean(1), [10, 50, 90])]
-        contrast += [*np.percentile(norm / np.sqrt(high - low), [10, 50, 90])]
-    for low, high in ((5, 197), (197, 453)):
-        cepstrum = np.abs(fft.rfft(flat(fine[:, ::2, low:high])))
-        peaks += [*np.percentile(cepstrum.max(1) / (cepstrum.mean(1) + 1e-3), [10, 50, 90])]
-        pooled = cepstrum @ pooling(np.arange(cepstrum.shape[1]), np.geomspace(4, cepstrum.shape[1], 9))
-        peaks += [*np.log(pooled.mean(0) + 1e-3), *np.log(pooled.std(0) + 1e-3)]
-    patches = windows(spectra.mel_db, 256, 5)
-    patches = (patches - patches.mean(1, keepdims=True)) * np.hanning(256).astype(np.float32)[:, None]
-    temporal = fft.rfft(patches, axis=1)
-    rates = pooling(np.arange(129), np.array([1, 2, 3, 5, 7, 11, 16, 24, 36, 54, 82, 129]))
-    power = np.square(np.abs(fft.fft(temporal, axis=2))).mean(0)
-    scales = pooling(np.abs(np.fft.fftfreq(40, 1 / 40)), np.array([0, 1, 2, 3, 4, 6, 8, 11, 15, 21]))
-    by_band = np.square(np.abs(temporal)).mean(0).reshape(129, 10, 4).mean(2)
-    mfcc = flat(spectra.mfcc)
-    values, vectors = np.linalg.eigh(np.cov(mfcc, rowvar=False))
-    log_covariance = (vectors * np.log(np.maximum(values, 0) + 0.01)) @ vectors.T
-    return {
-        "timbre_persistence": np.array(persistence),
-        "timbre_contrast": np.array(contrast),
-        "timbre_cepstrum": np.array(peaks),
-        "timbre_modulation": np.log(rates.T @ power @ scales + 1).ravel(),
-        "rhythm_modulation": np.log(rates.T @ by_band + 1).ravel(),
-        "timbre_mfcc": np.hstack(
-            [
-                mfcc.mean(0),
-                np.log(mfcc.std(0) + 0.1),
-                np.log(flat(np.diff(spectra.mfcc, axis=1)).std(0) + 0.1),
-            ]
-        ),
-        "timbre_covariance": log_covariance[np.triu_indices(20)],
-    }
+def ripples(spectra: Spectra) -> Samples:
+    """Spectro-temporal modulation: the log power of 3 s patches' 2-D transform, (3 registers, rates, scales)."""
+    patches = windows(spectra.pitch_log, _PATCH_FRAMES, 5)
+    patches -= patches.mean(axis=1, keepdims=True)
+    patches *= _PATCH_WINDOW
+    over_time = fft.rfft(patches, axis=1).reshape(len(patches), -1, 3, _PATCH_BINS)
+    power = np.square(np.abs(fft.fft(over_time))).mean(axis=0).transpose(1, 0, 2)
+    result: Samples = np.log(_PATCH_RATES.T @ power @ _PATCH_SCALES + 1e-2)
+    return result
+
+
+def ripple_contrast(power: Samples) -> Samples:
+    """What is left of `ripples` without each rate's and each scale's level."""
+    by_rate = power - power.mean(axis=2, keepdims=True)
+    contrast: Samples = by_rate - by_rate.mean(axis=1, keepdims=True)
+    return contrast
+
+
+def persistence(spectra: Spectra) -> Samples:
+    """By octave, how clear the partials are, and how alike they are 46 ms to 0.4 s later.
+
+    It tells held notes from voices and noise.
+    """
+    fine = spectra.pitch_fine
+    norm = np.sqrt(np.square(fine) @ _BY_OCTAVE + 1e-4)
+    alike = [
+        (fine[:, lag:] * fine[:, :-lag]) @ _BY_OCTAVE / (norm[:, lag:] * norm[:, :-lag]) for lag in (2, 6, 16)
+    ]
+    return vector(*(quantiles(part, (0.1, 0.5, 0.9)) for part in (*alike, norm)))
+
+
+def pitch_flow(spectra: Spectra) -> Samples:
+    """How surely each octave's partials slide up (1) or down (-1), shape (excerpts, frames, octaves).
+
+    As in optical flow, it correlates the change over time with the slope over frequency.
+    """
+    fine = spectra.pitch_fine
+    change, both = np.diff(fine, axis=1), fine[:, 1:] + fine[:, :-1]
+    slope = np.zeros_like(change)
+    np.subtract(both[..., :-2], both[..., 2:], out=slope[..., 1:-1])
+    scale = (np.square(slope) @ _BY_OCTAVE + 1e-3) * (np.square(change) @ _BY_OCTAVE + 1e-4)
+    flow: Samples = (slope * change) @ _BY_OCTAVE / np.sqrt(scale)
+    return flow
+
+
+def glides(flow: Samples) -> Samples:
+    """How fast the octaves' `pitch_flow` swings, and whether they move together as one voice's partials do."""
+    return vector(np.log(modulation(flow, LONG_RATE, _RATES_HZ) + 1e-5), pairwise_correlations(flow))
+
+
+def vibrato(flow: Samples) -> Samples:
+    """In the registers of a voice, the rates, sizes and direction of slides, and how they come and go."""
+    voice = np.stack([flow[..., low:high].mean(axis=2) for low, high in ((1, 3), (3, 6), (1, 5))], axis=2)
+    size = np.abs(voice)
+    return vector(
+        np.log(modulation(voice, LONG_RATE, _VIBRATO_HZ) + 1e-6),
+        np.log(quantiles(size, (0.25, 0.5, 0.75, 0.9, 0.98)) + 1e-3),
+        flat(voice * voice * voice).mean(axis=0) / (flat(voice).std(axis=0) + 1e-3) ** 3,
+        np.log(modulation(size, LONG_RATE, _RATES_HZ) + 1e-6),
+    )
+
+
+def grain(spectra: Spectra) -> tuple[Samples, Samples]:
+    """The size and the burstiness of the mel spectrogram's Haar details, from 12 to 370 ms, in four registers."""
+    sizes, bursts = [], []
+    frames = spectra.mel_db
+    for _ in range(6):
+        details = flat(np.abs(np.diff(frames, axis=1) @ _HAAR) @ _HAAR_REGISTERS)
+        sizes.append(details.mean(axis=0) + 1e-2)
+        bursts.append(details.std(axis=0) / sizes[-1] + 1e-2)
+        frames = (frames[:, :-1:2] + frames[:, 1::2]) / 2
+    return np.log(vector(*sizes)), np.log(vector(*bursts))
+
+
+def balance(spectra: Spectra) -> Samples:
+    """By band, the level of what is held for 0.2 s, of what passes, and of the noise between partials."""
+    every_other = spectra.pitch[:, ::2]
+    held = np.minimum(every_other[:, :-1], every_other[:, 1:])
+    held = np.minimum(np.minimum(held[:, :-3], held[:, 3:]), held[:, 1:-2])
+    noise = np.minimum(np.minimum(every_other[..., :-4], every_other[..., 4:]), every_other[..., 2:-2])
+    bands = pooling(np.arange(_BINS), np.linspace(0, _BINS, 10))
+    total, steady = flat(every_other).mean(axis=0) @ bands, flat(held).mean(axis=0) @ bands
+    bass = flat(spectra.long[:, ::2, 3:11]).mean(axis=0).reshape(2, -1).mean(axis=1)
+    return np.log(vector(steady, np.abs(total - steady), flat(noise).mean(axis=0) @ bands[2:-2], bass) + 1e-4)
+
+
+def cepstrum(spectra: Spectra) -> Samples:
+    """Mean and spread of 13 MFCC, and the spread of their change."""
+    mfcc = spectra.mfcc
+    spreads = [np.log(flat(part).std(axis=0) + 0.1) for part in (mfcc, np.diff(mfcc, axis=1))]
+    return vector(flat(mfcc).mean(axis=0), *spreads)
+
+
+def _haar_filters() -> tuple[Samples, Samples]:
+    """Differences between neighbouring groups of 1, 2 and 4 mel bands, and sums of 4; then their registers."""
+    groups = [np.repeat(np.eye(40 // width), width, axis=0) for width in (1, 2, 4)]
+    filters = [*(np.diff(group, axis=1) for group in groups), groups[-1]]
+    places = np.concatenate(
+        [4 * n + np.linspace(0, 4, f.shape[1], endpoint=False) for n, f in enumerate(filters)]
+    )
+    return np.hstack(filters).astype(np.float32), pooling(places, np.arange(17))
+
+
+_HAAR, _HAAR_REGISTERS = _haar_filters()

@@ -1,19 +1,115 @@
-"""Tonal descriptors of the default method. None depends on the key."""
+"""Tonal descriptors of the default method: tuning, intervals, chords and mode. None depends on the key."""
+
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import fft
 
 from graphtag.loaders.decode import Samples
-from graphtag.loaders.features.spectra import LONG_HZ, Spectra, flat
+from graphtag.loaders.features.spectra import AMPLITUDE_FLOOR, LONG_HZ, Spectra, flat, local_mean, vector
+
+_BINS = 400  # Up to 4.3 kHz.
+_LOWEST_NOTE, _NOTES = 24, 84  # MIDI numbers, from C1.
+# Krumhansl and Kessler's ratings of each step of the major and the minor scale.
+_KEY_PROFILES = (
+    (6.35, 2.23, 3.48, 2.33, 4.38, 4.09, 2.52, 5.19, 2.39, 3.66, 2.29, 2.88),
+    (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
+)
+_KEYS = np.array([[np.roll(profile, tonic) for tonic in range(12)] for profile in _KEY_PROFILES])
 
 
-def descriptors(spectra: Spectra) -> dict[str, Samples]:
-    notes = 12 * np.log2(LONG_HZ[10:200] / 440)
-    bank = np.maximum(1 - np.abs((notes[:, None] - np.arange(12) + 6) % 12 - 6), 0).astype(np.float32)
-    chroma = spectra.long[..., 10:200] @ (bank / bank.sum(0))
-    chroma /= chroma.sum(2, keepdims=True) + 1e-9
-    intervals = fft.rfft(chroma)[..., 1:]
-    size = flat(np.abs(intervals))
-    parts = [size.mean(0), size.std(0), np.abs(intervals.mean((0, 1)))]
-    parts += [np.abs(intervals[:, lag:] - intervals[:, :-lag]).mean((0, 1)) for lag in (4, 16, 64)]
-    return {"tonal_chroma": np.hstack(parts)}
+@dataclass(frozen=True)
+class Notes:
+    """The spectral peaks as notes.
+
+    `roll` is their strength, (excerpts, frames of 46 ms, semitones from C1), after retuning the song
+    to A = 440 Hz. `tuning` says by octave how many, how clear and how near the tempered scale they are.
+    """
+
+    roll: Samples
+    tuning: Samples
+
+
+def notes(spectra: Spectra) -> Notes:
+    """Find the peaks that stand out from their surroundings, and place them between bins."""
+    magnitudes = spectra.long[:, ::2, :_BINS]
+    log = flat(np.log(magnitudes + AMPLITUDE_FLOOR))
+    fine = log - local_mean(log, 15)
+    is_peak = fine > 0.5
+    is_peak[:, 1:-1] &= (log[:, 1:-1] > log[:, :-2]) & (log[:, 1:-1] >= log[:, 2:])
+    is_peak[:, :5] = is_peak[:, -1] = False
+    places = np.flatnonzero(is_peak)
+    frame, index = np.divmod(places.astype(np.int32), _BINS)
+    below, top, above = (log.ravel()[places + step] for step in (-1, 0, 1))
+    sharpness = 2 * top - below - above + 1e-6
+    hertz = (index.astype(np.float32) + (above - below) / (2 * sharpness)) * float(LONG_HZ[1])
+    weight, clarity = np.exp(top / 2), fine.ravel()[places]
+    pitch = _retuned(69 - _LOWEST_NOTE + 12 * np.log2(hertz / 440), weight * (hertz > 200))
+    in_tune = np.cos(2 * np.pi * pitch)
+    cells = frame * _NOTES + np.rint(pitch).astype(np.int32).clip(0, _NOTES - 1)
+    roll = np.bincount(cells, weight * clarity * (1 + in_tune) / 2, len(log) * _NOTES)
+    octave = (pitch / 12 - 1).astype(np.intp).clip(0, 5)
+    total = np.bincount(octave, weight, 6) + 1e-2
+    means = [
+        np.bincount(octave, weight * part, 6) / total
+        for part in (in_tune, 2 * in_tune**2, sharpness, clarity)
+    ]
+    tuning = vector(*means, np.bincount(octave, minlength=6) / len(log))
+    return Notes(roll.astype(np.float32).reshape(*magnitudes.shape[:2], _NOTES), tuning)
+
+
+def chromagram(roll: Samples) -> Samples:
+    """The twelve pitch classes from C2 to B6 over 0.14 s, each frame of unit length."""
+    classes = roll[..., 12:72] @ np.tile(np.eye(12, dtype=np.float32), (5, 1))
+    chroma: Samples = classes[:, :-2] + classes[:, 1:-1] + classes[:, 2:]
+    chroma /= np.sqrt(np.vecdot(chroma, chroma))[..., None] + 1e-6
+    return chroma
+
+
+def harmony(chroma: Samples) -> Samples:
+    """The chroma's Fourier sizes (how chromatic, triadic, diatonic...), and how fast each one moves."""
+    qualities = fft.rfft(chroma)[..., 1:]
+    sizes = flat(np.abs(qualities))
+    level = sizes.mean(axis=0)
+    moves = [flat(np.abs(qualities[:, lag:] - qualities[:, :-lag])).mean(axis=0) for lag in (2, 8, 32)]
+    lasting = np.abs(qualities.mean(axis=1)).mean(axis=0)
+    return vector(level, sizes.std(axis=0), lasting, np.stack(moves) / (level + 1e-6))
+
+
+def mode(chroma: Samples) -> Samples:
+    """The use of each step above the likeliest tonic, and the fit of major and minor."""
+    profile = flat(chroma).mean(axis=0)
+    fit = _standard(_KEYS) @ _standard(profile) / 12
+    tonic = fit.max(axis=0).argmax()
+    major, minor = fit.max(axis=1)
+    steps = np.roll([profile, flat(chroma).std(axis=0)], -tonic, axis=1)
+    return vector(steps, np.sort(profile), np.array([major, minor, major - minor]))
+
+
+def intervals(roll: Samples) -> Samples:
+    """How much each interval up to two octaves sounds at once, in a low and a high register."""
+    shares = []
+    for register in (flat(roll)[:, 12:60], flat(roll)[:, 48:]):
+        together = register.T @ register
+        shares.append(np.array([together.trace(step) for step in range(1, 25)]) / (together.trace() + 1e-9))
+    return np.log(vector(*shares) + 1e-3)
+
+
+def melody(roll: Samples) -> Samples:
+    """How often a note that ends is followed by one up to an octave below or above."""
+    smooth = (roll[:, :-2] + roll[:, 1:-1] + roll[:, 2:])[..., 30:]
+    change = flat(smooth[:, 3:] - smooth[:, :-3])
+    follows = np.maximum(-change, 0).T @ np.maximum(change, 0)
+    steps = np.array([follows.trace(step) for step in range(-12, 13) if step])
+    return vector(steps / (steps.mean() + 1e-9))
+
+
+def _retuned(pitch: Samples, weight: Samples) -> Samples:
+    angle = 2 * np.pi * pitch
+    return pitch - float(np.arctan2(weight @ np.sin(angle), weight @ np.cos(angle))) / (2 * np.pi)
+
+
+def _standard(values: np.ndarray) -> np.ndarray:
+    centred = values - values.mean(axis=-1, keepdims=True)
+    standard: np.ndarray = centred / (centred.std(axis=-1, keepdims=True) + 1e-9)
+    return standard

@@ -1,0 +1,98 @@
+"""`workers.map_isolated` on a Dask cluster whose workers see the same files. Needs the extra `cluster`."""
+
+import pickle
+import threading
+import weakref
+from collections.abc import Callable, Generator, Iterable
+from concurrent.futures import CancelledError
+from functools import partial
+from typing import Any
+
+from graphtag.errors import GraphtagError, InputError
+from graphtag.loaders.workers import AHEAD, Failure, Item, Result, Worker, in_order
+
+CONNECT_SECONDS = 10.0
+WORKER_WAIT_SECONDS = 60.0
+
+
+def map_on_cluster(
+    function: Callable[[Item], Result], items: Iterable[Item], *, address: str, timeout: float
+) -> Generator[tuple[Item, Result | Failure], None, None]:
+    """Each item with `function(item)` or a Failure, in the items' order.
+
+    The items of a Dask worker that dies are run again on the others.
+    """
+    with _connect(address) as client:
+        _await_worker(client, address)
+        pool = client.submit(_Pool, pickle.dumps(function), pure=False)
+        yield from in_order(
+            lambda item: client.submit(_Pool.call, pool, pickle.dumps(item), timeout, pure=False),
+            partial(_collect, client, address),
+            items,
+            AHEAD * sum(client.nthreads().values()),
+        )
+
+
+class _Pool:
+    """An isolated process for each thread of one Dask worker.
+
+    It is a task's result, so Dask copies it once to each worker and drops it when the client leaves,
+    however that happens. Its processes end with it.
+    """
+
+    def __init__(self, recipe: bytes) -> None:
+        self._recipe = recipe
+        self._workers: dict[int, Worker] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[bytes]]:
+        return _Pool, (self._recipe,)
+
+    def call(self, item: bytes, timeout: float) -> Any:
+        """The item is pickled, or Dask would look inside it for tasks and keys."""
+        thread = threading.get_ident()
+        if thread not in self._workers:
+            self._workers[thread] = Worker(self._recipe)
+            weakref.finalize(self, self._workers[thread].close)
+        return self._workers[thread].call(pickle.loads(item), timeout)
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        raise InputError("A cluster needs an extra: pip install 'graphtag[cluster]'") from error
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(
+            f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler` and give the address "
+            "that it prints."
+        ) from error
+
+
+def _await_worker(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=WORKER_WAIT_SECONDS)
+    except TimeoutError as error:
+        raise GraphtagError(
+            f"The Dask cluster has no workers. Start some with `dask worker {address}` and run this again."
+        ) from error
+
+
+def _collect(client: Any, address: str, future: Any) -> Any:
+    from distributed import KilledWorker
+
+    try:
+        while True:
+            try:
+                return future.result(timeout=5)
+            except TimeoutError:
+                _await_worker(client, address)
+    except KilledWorker:
+        return Failure("Every Dask worker that took it died.")
+    except (CancelledError, OSError) as error:
+        raise GraphtagError(
+            f"The Dask scheduler at {address} was lost. Start it and run this again."
+        ) from error
+    except ImportError as error:
+        raise GraphtagError(f"The Dask workers need this release of graphtag installed ({error}).") from error

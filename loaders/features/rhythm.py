@@ -1,0 +1,90 @@
+"""Rhythm descriptors of the default method, and the tempo."""
+
+import numpy as np
+from scipy import fft
+
+from graphtag.loaders.decode import Samples
+from graphtag.loaders.features.banks import pooling
+from graphtag.loaders.features.spectra import (
+    PITCH_HZ,
+    SHORT_RATE,
+    Spectra,
+    autocorrelation,
+    flat,
+    modulation,
+    vector,
+)
+
+_LAGS = 440  # Up to 5 s.
+_MEL_BANDS = np.arange(40)
+_ONSET_BANDS = pooling(_MEL_BANDS, np.array([0, 3, 12, 26, 40]))
+_ENVELOPE_BANDS = pooling(_MEL_BANDS, np.array([0, 2, 5, 9, 14, 20, 26, 33, 40]))
+_REGISTERS = pooling(np.arange(len(PITCH_HZ)), np.linspace(0, len(PITCH_HZ), 4))
+_ENVELOPE_HZ = (0.08, 0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5, 6.5, 9, 13, 19, 28, 44)
+_SCALES = pooling(np.arange(129), np.unique(np.geomspace(1, 100, 18).astype(int)))
+_PARTS_OF_A_BEAT = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 3, 4])
+
+_TEMPI = np.geomspace(60, 200, 400)
+_USUAL_BPM, _USUAL_OCTAVES = 120, 0.9
+_MIN_PULSE = 0.1
+_MIN_ONSET_DB = 0.3
+
+
+def onset_covariance(spectra: Spectra) -> Samples:
+    """The autocovariance of rises in dB, shape (4 bands and their mean, lags in short frames)."""
+    rises = np.maximum(spectra.mel_db[:, 2:] - spectra.mel_db[:, :-2], 0) @ _ONSET_BANDS
+    bands = np.concatenate([rises, rises.mean(axis=2, keepdims=True)], axis=2)
+    covariance: Samples = autocorrelation(bands.transpose(0, 2, 1), _LAGS).mean(axis=0)
+    return covariance
+
+
+def note_covariance(spectra: Spectra) -> Samples:
+    """The autocovariance of the entry of new partials, shape (3 registers, lags in long frames)."""
+    fine = spectra.pitch_fine
+    entries = np.maximum(fine[:, 2:] - fine[:, :-2], 0) @ _REGISTERS
+    covariance: Samples = autocorrelation(entries.transpose(0, 2, 1), 250).mean(axis=0)
+    return covariance
+
+
+def fluctuation(spectra: Spectra) -> Samples:
+    """How deeply each band's amplitude swings at rates from 0.1 to 43 Hz."""
+    envelope = np.sqrt(spectra.mel @ _ENVELOPE_BANDS)
+    envelope /= flat(envelope).mean(axis=0) + 1e-4
+    return np.log(modulation(envelope, SHORT_RATE, _ENVELOPE_HZ) + 1e-5)
+
+
+def scale_transform(covariance: Samples, shortest: int, longest: int) -> Samples:
+    """Each band's pattern whatever the tempo: a change of tempo only shifts a logarithmic lag axis."""
+    lags = np.geomspace(shortest, longest, 256)
+    warped = _at(covariance, lags) * np.sqrt(4 * lags / longest) * np.hanning(len(lags))
+    return vector(np.log(np.abs(fft.rfft(warped)) @ _SCALES + 0.01))
+
+
+def metre(covariance: Samples) -> Samples:
+    """How each band repeats at parts and multiples of the likeliest beat, and that beat's tempo."""
+    period = _likeliest_period(covariance)
+    return vector(_at(covariance, period * _PARTS_OF_A_BEAT), np.full(4, np.log(period)))
+
+
+def tempo(covariance: Samples) -> float | None:
+    """Beats a minute, or None without a steady beat. Like any estimate it may be half or twice the felt one."""
+    rough = _likeliest_period(covariance)
+    beats = np.arange(1, int((_LAGS - 1) / rough / 1.02) + 1)
+    periods = rough * np.linspace(0.98, 1.02, 161)
+    pulse = _at(covariance[-1:], periods[:, None] * beats)[0].mean(axis=1)
+    if pulse.max() < _MIN_PULSE or covariance[-1, 0] < _MIN_ONSET_DB**2:
+        return None
+    return round(float(60 * SHORT_RATE / periods[pulse.argmax()]), 1)
+
+
+def _likeliest_period(covariance: Samples) -> float:
+    """In frames: the beat whose halves, pairs and bars recur most, with a leaning to usual tempi."""
+    periods = 60 * SHORT_RATE / _TEMPI
+    salience = _at(covariance[-1:], periods[:, None] * np.array([0.5, 1, 2, 4]))[0].sum(axis=1)
+    usual = np.exp(-0.5 * (np.log2(_TEMPI / _USUAL_BPM) / _USUAL_OCTAVES) ** 2)
+    return float(periods[((salience + 0.3) * usual).argmax()])
+
+
+def _at(covariance: Samples, lags: np.ndarray) -> np.ndarray:
+    """Each row's correlation at fractional lags."""
+    return np.stack([np.interp(lags, np.arange(len(row)), row) / (row[0] + 1e-4) for row in covariance])
