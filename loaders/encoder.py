@@ -48,7 +48,7 @@ class Encoder:
     def _embed(self, path: str) -> Samples | Failure:
         try:
             heard = excerpts(path, rate=self._rate).samples
-        except AudioError as error:
+        except (AudioError, InputError) as error:
             return Failure(str(error))
         layers = self._layers(self._clips(heard))
         frames = [_frames(layers[round(depth * (len(layers) - 1))]) for depth in _DEPTHS]

@@ -13,7 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphtag.errors import AudioError
+from graphtag.errors import AudioError, InputError
 
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
@@ -89,7 +89,7 @@ class Untagged(io.RawIOBase):
 
 @contextmanager
 def untagged(path: str) -> Iterator[Untagged]:
-    """Open a file for its audio. Raises AudioError if it is empty or cannot be read."""
+    """Open a file for its audio. Raises AudioError if it has none, InputError if it cannot be read now."""
     try:
         if not stat.S_ISREG(Path(path).stat().st_mode):
             raise AudioError("It is not a regular file.")
@@ -99,7 +99,7 @@ def untagged(path: str) -> Iterator[Untagged]:
                 raise AudioError("The file is empty, or holds only tags.")
             yield view
     except OSError as error:
-        raise AudioError(f"The file cannot be read: {error.strerror}.") from error
+        raise InputError(f"The file cannot be read: {error.strerror}.") from error
 
 
 def xing_frame_length(file: Untagged) -> int:

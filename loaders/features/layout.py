@@ -18,7 +18,7 @@ _DESCRIPTOR_LENGTHS = {
     "timbre_bursts": 96,
     "timbre_balance": 29,
     "timbre_cepstrum": 39,
-    "rhythm_fluctuation": 13,
+    "rhythm_fluctuation": 104,
     "rhythm_onsets": 70,
     "rhythm_notes": 42,
     "rhythm_metre": 54,

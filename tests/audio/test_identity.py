@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from mutagen.ogg import OggPage
 
-from graphtag.errors import AudioError
+from graphtag.errors import AudioError, InputError
 from graphtag.loaders.identity import audio_id, full_digest
 from tests.audio.sounds import RATE, music, remux, silence, write
 from tests.audio.tagging import retag
@@ -112,7 +112,7 @@ def test_damaged_headers_give_an_id_or_a_reason(tmp_path_factory, container, kep
 
 
 def test_what_is_no_file_is_refused(tmp_path):
-    with pytest.raises(AudioError, match="No such file"):
+    with pytest.raises(InputError, match="No such file"):
         audio_id(str(tmp_path / "gone.mp3"))
     os.mkfifo(tmp_path / "pipe.mp3")
     with pytest.raises(AudioError, match="not a regular file"):
