@@ -13,9 +13,8 @@ def main() -> None:
     artifacts = [dependency.artifact for dependency in direct + transitive]
     for jar in sorted(artifacts, key=str):
         if jar.packaging == "jar":
-            print(
-                f"{sha256(jar.resolve())} {jar.groupId} {jar.artifactId} {jar.version} {jar.classifier}".strip()
-            )
+            names = filter(None, [jar.groupId, jar.artifactId, jar.version, jar.classifier])
+            print(sha256(jar.resolve()), *names)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Starts processes that outlive their caller, and recognises them again.
 
-A process id proves nothing after a reboot or in a copied library. A process is a library's own only if it runs
-the expected program and has that library's Neo4j home as its working directory.
+A process id proves nothing after a reboot or in a copied library. A process is a library's own only if it
+runs the expected program and has that library's Neo4j home as its working directory.
 """
 
 import subprocess

@@ -1,0 +1,7 @@
+Classical:
+  - Orchestral
+Electronic:
+  - Ambient
+  - Synth score
+Rock:
+  - Metal
