@@ -57,8 +57,10 @@ def find_all(program: str, home: Home) -> list[psutil.Process]:
 
 
 def is_alive(process: psutil.Process) -> bool:
+    """Linux calls a process a zombie once its first thread ends, while the others still hold its ports."""
     try:
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
+        return not ended and process.is_running()
     except psutil.NoSuchProcess:
         return False
 
