@@ -40,8 +40,8 @@ def guess(classifier, X, Y, known):
 def test_leaves_inner_nodes_two_parents_and_combinations_at_any_depth(options):
     labels = [[2], [4], [5], [6], [7], [0], [2, 7]]
     X, Y = library(np.arange(7 * 24) % 7, labels, 9)
-    scores = guess(TwoLayerClassifier(TREE, **SMALL, **options), X, Y, 140)
-    assert (scores.chosen == Y[140:]).all(axis=1).mean() >= 0.9
+    scores = guess(TwoLayerClassifier(TREE, **SMALL | options | {"representations": ["sound"]}), X, Y, 140)
+    assert (scores.chosen == Y[140:]).all(axis=1).mean() >= 0.95
     assert not scores.values[:, 8].any() and not scores.confident.any()
     assert all((scores.values[:, j] <= scores.values[:, p]).all() for j in range(9) for p in TREE[j])
 

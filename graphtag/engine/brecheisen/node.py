@@ -64,8 +64,8 @@ def balancing_weights(members: Bools) -> Floats:
 def held_out_votes(reduced: Sequence[Floats], members: Bools, groups: Ints, select: Select) -> Floats:
     """V for each song, from a first layer that neither selected nor trained on the song's group.
 
-    That layer cannot vote for a class whose examples are all in the group. Such a class is given the
-    song's top vote, or the second layer would learn that its songs are those that vote for others.
+    That layer cannot vote for a class whose examples are all in the group. Such a class is taken to win
+    its duels, or the second layer would learn that its songs are those that vote for others.
     """
     folds = balanced_folds(members, groups, FOLDS)
     votes, unheard = np.zeros(members.shape), np.zeros(members.shape, bool)
@@ -83,7 +83,8 @@ def held_out_votes(reduced: Sequence[Floats], members: Bools, groups: Ints, sele
             unheard[test] = members[test]
     top = votes.max(axis=1, keepdims=True)
     usual = top[top > 0].mean() if top.any() else 1.0
-    return np.where(unheard, np.maximum(top, usual), votes)
+    beaten = np.where(unheard.any(axis=1, keepdims=True), 1 - 1 / (members.shape[1] - 1), 1)
+    return np.where(unheard, np.maximum(top, usual), votes * beaten)
 
 
 def seen_combinations(members: Bools) -> tuple[Bools, Ints]:
