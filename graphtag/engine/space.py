@@ -6,6 +6,7 @@
   `neighbours.weight` of an inner product is the similarity of two songs.
 - `basis`: coordinates whose inner products approximate a Gaussian kernel (Nyström's method), strongest
   first and with a mean of zero over the library. A linear model on them is a kernel model.
+- `remoteness`: one number, the distance from the library's centre, where 1 is typical.
 - `signature`: tells recordings apart, and does not depend on the library.
 """
 
@@ -130,6 +131,7 @@ class Space:
             points[view] = np.round(places / _lengths(places) * _GRID) / _GRID
         kernel = _gaussian(self._kernel_input(balanced), self._state["kernel.landmarks"])
         points["basis"] = (kernel - self._state["kernel.mean"]) @ self._state["kernel.basis"]
+        points["remoteness"] = _lengths(_joined(balanced, "kernel"))
         points["signature"] = signature(blocks)
         return points
 

@@ -1,8 +1,8 @@
 """Whether a song is like the labelled ones at all.
 
-A classifier's confidence barely notices a genre that it was never shown. What does is the share of
-labelled songs around a song, here as a least-squares estimate of the ratio between the labelled songs'
-density and the library's.
+A classifier's confidence barely notices a genre that it was never shown. The share of labelled songs
+around a song does. A song's level is a least-squares estimate of the labelled songs' density over the
+library's, less one.
 """
 
 from dataclasses import dataclass
@@ -10,32 +10,55 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphtag.engine.best.groups import Groups
-from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.protocol import Bools, Features, Floats, Ints
 from graphtag.engine.sampling import spread
 
 _SAMPLE = 2000
-_SMOOTHING = 0.01
-_UNSURE = 0.1  # the share of labelled songs that would be called unfamiliar themselves
+_SMOOTHING = 0.01  # added to the features' variances, which sum to 1
+_LOW = 0.1  # the quantile of the labelled songs' levels below which a level is low
+_GIVEN_UP = 0.03, 0.15  # the least and the greatest share of familiar songs that may be called unsure
+_NOISE = 0.15  # a level less than this below zero is no gap in the labels
+_GAPS = 0.3  # the share of unlabelled songs with a low level that shows whole kinds of music to lack labels
+_REMOTE = 1.15  # times the remoteness that all but one in a hundred labelled songs stay within
 
 
 @dataclass(frozen=True)
 class Familiarity:
     direction: Floats
     least: float
-    held_out: Bools  # which states are unfamiliar to the other groups
+    farthest: float
+    gaps: bool  # whether the library holds much that is unlike the labelled songs
+    skew: float  # 1 if the labelled songs are a random sample of the library, and more if they are not
+    held_out: Bools  # the states that are unfamiliar to the other groups
 
     @classmethod
-    def fit(cls, basis: Floats, states: Ints, groups: Groups) -> "Familiarity":
-        library = np.asarray(basis[spread(len(basis), _SAMPLE)])
-        precision = 1 / ((library**2).mean(axis=0) + _SMOOTHING)
-        labelled = np.asarray(basis[states])
-        direction = precision * labelled.mean(axis=0)
-        levels = labelled @ direction
-        for members in groups.by_size():
-            block = labelled[members]
-            levels[members] -= (block @ (precision * block.sum(axis=1))[..., None])[..., 0] / len(states)
-        least = float(np.quantile(levels, _UNSURE))
-        return cls(direction, least, levels < least)
+    def fit(cls, points: Features, states: Ints, groups: Groups, unlabelled: Floats) -> "Familiarity":
+        """`unlabelled` is the basis of a sample of the other songs."""
+        basis = np.asarray(points["basis"])
+        variances = (basis[spread(len(basis), _SAMPLE)] ** 2).mean(axis=0)
+        precision = 1 / (variances + _SMOOTHING)
+        centre = np.bincount(states, minlength=len(basis)).astype(np.float32) @ basis / len(states)
+        direction = precision * centre
+        levels = (basis @ direction)[states]
+        sample = groups.number % (1 + len(states) // _SAMPLE) == 0
+        songs = basis[states[sample]]
+        own = Groups(groups.keys[sample]).sums(songs)
+        levels[sample] -= (songs * own) @ precision / len(states)
 
-    def unsure(self, basis: Floats) -> Bools:
-        return np.asarray(basis @ self.direction < self.least)
+        low = unlabelled @ direction < min(np.quantile(levels[sample], _LOW), -_NOISE)
+        share = low.sum() / max(len(low), 1)
+        least = min(float(np.quantile(levels[sample], np.clip(share / 2.5, *_GIVEN_UP))), -_NOISE)
+        remoteness = points["remoteness"][states, 0]
+        farthest = _REMOTE * float(np.quantile(remoteness, 0.99))
+        by_chance = variances.sum() * (1 / len(states) - 1 / len(basis))
+        skew = float(centre @ centre / max(by_chance, 1e-6))
+        return cls(
+            direction, least, farthest, share > _GAPS, skew, (levels < least) | (remoteness > farthest)
+        )
+
+    def unsure(self, points: Features) -> Bools:
+        return np.asarray(points["basis"] @ self.direction < self.least) | self.remote(points)
+
+    def remote(self, points: Features) -> Bools:
+        """Which songs lie far outside all the labelled ones, as noise or speech among music does."""
+        return np.asarray(points["remoteness"][:, 0] > self.farthest)

@@ -42,6 +42,13 @@ class Groups:
             result[members] = block
         return result
 
+    def sums(self, values: Floats) -> Floats:
+        """For each song, the sum of `values` over its group."""
+        result = np.empty_like(values)
+        for members in self.by_size():
+            result[members] = values[members].sum(axis=1, keepdims=True)
+        return result
+
     def count(self, marks: Bools) -> Ints:
         """For each column of songs by columns, how many groups have a marked song."""
         return np.asarray(

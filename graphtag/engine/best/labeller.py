@@ -5,10 +5,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from graphtag.engine import hierarchy
-from graphtag.engine.best import ridge
+from graphtag.engine.best import odds, ridge
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.groups import Groups
-from graphtag.engine.best.odds import Odds, modest
 from graphtag.engine.best.vocabulary import Vocabulary
 from graphtag.engine.best.walk import EDGES, StateGraph
 from graphtag.engine.neighbours import Neighbours, relink
@@ -21,14 +20,16 @@ from graphtag.errors import InputError, NotEnoughDataError
 if TYPE_CHECKING:
     import networkx as nx
 
-CONFIDENT = 0.8
+CONFIDENT = 0.9
 ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
 _ENOUGH_EXAMPLES = 3  # groups with a label, and groups without, before its odds count as measured
 _WALK_SHARE = 0.25
 _GUIDE_AXES = 24
 _CALIBRATION_SONGS = 1000
 _WITNESSES = 20
-_FLATTEN = 0.5
+_OWN_LABELS = 0.3  # their share in a state's guide, beside what the other groups expect of it
+_COUNTEREXAMPLES = 5  # labelled songs without a label, below which the library stands in for them
+_UNLABELLED_SONGS = 2000
 _CHUNK = 2048
 
 
@@ -67,12 +68,15 @@ class GraphLabeller:
         deniers = np.flatnonzero((highest <= 0) & Y.any(axis=1))
         denials = self._implied(Y[deniers])[:, self._vocabulary.columns] < 0
         self._ridge = self._ridge.denied(basis, deniers, denials)
-
-        self.links = relink(points["timbre"], states, EDGES, previous and (previous.states, previous.links))
-        timbre, guides = np.asarray(points["timbre"][states]), self._guides(self._ridge.held_out)
-        self._graph = StateGraph.build(states, timbre, self.links, guides)
-        self._familiarity = Familiarity.fit(basis, states, self._groups)
+        self._fit_graph(points["timbre"], previous)
         self._fit_odds()
+
+        others = np.flatnonzero(highest <= 0)
+        unlabelled = np.asarray(basis[others[spread(len(others), _UNLABELLED_SONGS)]])
+        self._familiarity = Familiarity.fit(points, states, self._groups, unlabelled)
+        self._shifts = ~self._ridge.lone * odds.prior_shifts(
+            self._counts, len(states), self._ridge.scores(unlabelled), self._familiarity.skew
+        )
         return self
 
     def score(self, X: Features | Floats, graph: "nx.DiGraph[Any] | None" = None) -> Scores:
@@ -84,7 +88,9 @@ class GraphLabeller:
             part = slice(start, start + _CHUNK)
             linear = self._ridge.scores(basis[part])
             raw[part] = self._blend(linear, self._walk(timbre[part], linear, graph))
-        return self._scores(raw, self._familiarity.unsure(basis))
+        unsure = self._familiarity.unsure(points)
+        beyond_measure = unsure if self._familiarity.gaps else self._familiarity.remote(points)
+        return self._scores(odds.apply(self._odds, raw, self._shifts), unsure, beyond_measure)
 
     def predict(self, X: Features | Floats) -> Bools:
         return self.score(X).chosen
@@ -92,7 +98,8 @@ class GraphLabeller:
     def held_out(self, which: Ints | None = None) -> Scores:
         """The scores of `states`, or of `states[which]`, each without the labels of its own group."""
         which = np.arange(len(self.states)) if which is None else which
-        return self._scores(self._raw_held_out(which), self._familiarity.held_out[which])
+        values = odds.apply(self._odds, self._raw_held_out(which), 0)
+        return self._scores(values, self._familiarity.held_out[which], np.zeros(len(values), bool))
 
     def entries(self, X: Features | Floats) -> Neighbours:
         """The edges from each song into the walk's graph: its nearest states, as library rows."""
@@ -105,9 +112,10 @@ class GraphLabeller:
         paths = dict.fromkeys(tuple(self.states[path].tolist()) for path in walks.paths[0] if path[0] >= 0)
         if label < 0:
             return Evidence([], list(paths))
-        support = (1 - _WALK_SHARE) * self._ridge.influence(points["basis"], label, self._groups)
+        walk_share = self._walk_shares()[label]
+        support = (1 - walk_share) * self._ridge.influence(points["basis"], label, self._groups)
         for state, share in walks.shares(0):
-            support[state] += _WALK_SHARE * share
+            support[state] += walk_share * share
         carriers = np.flatnonzero(self._truth[:, label])
         carriers = carriers[np.argsort(-support[carriers], kind="stable")]
         lifts = support[carriers][support[carriers] > 0] if support[carriers[0]] > 0 else np.ones(1)
@@ -125,24 +133,32 @@ class GraphLabeller:
         if previous and previous._ridge.grams is not None:
             known = previous.states, previous._groups.keys, previous._ridge.grams
         grams = ridge.updated_grams(basis, self.states, self._groups.keys, known)
-        shares = self._truth.mean(axis=0, dtype=np.float32)
-        flat = shares**_FLATTEN
-        self._prior = np.minimum(flat * shares.sum() / flat.sum(), 1)
-        self._ridge = ridge.fit(basis, self.states, labels, self._groups, self._prior, grams)
+        self._counts = self._truth.sum(axis=0, dtype=np.float32)
+        lacking = len(labels) - self._counts
+        lone = (lacking < np.minimum(self._counts / 2, _COUNTEREXAMPLES)) & ~self._vocabulary.inner()
+        self._ridge = ridge.fit(basis, self.states, labels, self._groups, lone, grams)
+
+    def _fit_graph(self, timbre: Floats, previous: "GraphLabeller | None") -> None:
+        self.links = relink(timbre, self.states, EDGES, previous and (previous.states, previous.links))
+        expected = self._ridge.held_out * (1 - _OWN_LABELS)
+        expected[self._truth] += _OWN_LABELS
+        guides = self._guides(expected)
+        self._graph = StateGraph.build(self.states, np.asarray(timbre[self.states]), self.links, guides)
 
     def _fit_odds(self) -> None:
-        self.calibrated = len(self.states) >= ENOUGH_SONGS and len(self._groups.sizes) >= ENOUGH_GROUPS
+        enough = len(self.states) >= ENOUGH_SONGS and len(self._groups.sizes) >= ENOUGH_GROUPS
         examples = np.minimum(self._groups.count(self._truth), self._groups.count(~self._truth))
-        self._measured = self.calibrated & (examples >= _ENOUGH_EXAMPLES)
-        self.calibrated = bool(self._measured.any())
-        shares = self._truth.mean(axis=0)
-        self._odds = Odds.unfitted(shares)
+        self._measured = measured = enough & (examples >= _ENOUGH_EXAMPLES) & ~self._ridge.lone
+        self.calibrated = bool(measured.any())
+        self._odds = odds.UNFITTED
         if self.calibrated:
             sample = spread(len(self.states), _CALIBRATION_SONGS)
-            self._odds = Odds.fit(self._raw_held_out(sample), self._truth[sample], shares)
+            self._odds = odds.fit(self._raw_held_out(sample)[:, measured], self._truth[sample][:, measured])
 
     def _guides(self, linear: Floats) -> Floats:
-        guides = (linear - self._prior) @ self._ridge.directions[:, :_GUIDE_AXES]
+        """What the regression expects beyond the labels' frequencies, as short unit vectors."""
+        axes = self._ridge.directions[:, :_GUIDE_AXES]
+        guides = linear @ axes - self._counts / len(self.states) @ axes
         return np.asarray(guides / np.maximum(np.linalg.norm(guides, axis=1, keepdims=True), 1e-6))
 
     def _walk(self, timbre: Floats, linear: Floats, graph: "nx.DiGraph[Any] | None") -> Walks:
@@ -151,14 +167,20 @@ class GraphLabeller:
         return self._graph.walk_subgraph(graph, self._guides(linear))
 
     def _raw_held_out(self, which: Ints) -> Floats:
-        return self._blend(self._ridge.held_out[which], self._graph.walk_held_out(which, self._groups.keys))
+        linear = self._ridge.held_out[which]
+        return self._blend(linear, self._graph.walk_held_out(which, self._guides(linear), self._groups.keys))
 
     def _blend(self, linear: Floats, walks: Walks) -> Floats:
-        return (1 - _WALK_SHARE) * linear + _WALK_SHARE * walks.tally(self._truth)
+        return linear + self._walk_shares() * (walks.tally(self._truth) - linear)
 
-    def _scores(self, raw: Floats, unsure: Bools) -> Scores:
-        odds = self._odds(raw)
-        values = self._vocabulary.to_columns(np.where(self._measured, odds, modest(odds)))
+    def _walk_shares(self) -> Floats:
+        """A lone label is on every song of every walk, so the walk has no say in it."""
+        return np.where(self._ridge.lone, 0, _WALK_SHARE)
+
+    def _scores(self, values: Floats, unsure: Bools, beyond_measure: Bools) -> Scores:
+        """Scores stay modest for labels whose odds were not measured, and for songs `beyond_measure`."""
+        values = np.where(self._measured & ~beyond_measure[:, None], values, odds.modest(values))
+        values = self._vocabulary.to_columns(values)
         return Scores(
             values, self._vocabulary.choose(values), (values >= CONFIDENT) & ~unsure[:, None], unsure
         )

@@ -1,7 +1,7 @@
 """Kernel ridge regression of all labels at once.
 
 Labels that go together are learned together. The labels are rotated onto the principal directions of
-their correlations, and a direction is penalised by how little of their variance it holds. Two hundred
+their covariance, and a direction is penalised by how little of their variance it holds. Two hundred
 moods thus share a few well-measured axes, while genres that exclude each other stay apart.
 """
 
@@ -13,16 +13,16 @@ from graphtag.engine.best.groups import Groups
 from graphtag.engine.best.solvers import Exact, Folded, fold_grams
 from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.sampling import spread
-from graphtag.engine.spectrum import eigen
 
 EXACT_UP_TO = 2000  # labelled songs
-_INTERCEPT = 1.0  # the constant feature; the larger, the sooner the labelled songs overrule the prior
 _REJECTED = -0.5  # the target of a rejected label, where a missing one has 0
-_POWER = 1.5
-_NORM = 0.25
-_LEADING = 8  # directions that choose the penalty
+_EVENING = 0.25  # labels are divided by this power of their variance, so that rare ones count too
+_STEEPNESS = 1.5  # a direction's penalty is this power of how much weaker it is than the first
+_LEADING = 8  # directions that choose the first penalty
+_GAIN_DOUBT = 1.0  # in examples: how strongly a label's gain is held to 1
 _KEPT_FLOATS = 3_000_000  # of the labelled songs' features, for naming witnesses
 _MOST_DENIALS = 500  # a label
+_LONE_SCORES = 0.1, 0.7  # of the library's average song, and of the average song with the label
 
 
 @dataclass(frozen=True)
@@ -34,19 +34,24 @@ class Ridge:
     held_out: Floats  # states by labels: each one's scores as the other groups predict them
     directions: Floats  # labels by directions, strongest first
     penalties: Floats  # one a direction
-    squares: Floats  # the spectrum of the Gram matrix,
+    gains: Floats  # one a label: undoes the shrinking of a label that proves easier than its directions
+    lone: Bools  # labels with no counterexamples, which are scored by likeness to their songs
+    squares: Floats  # the eigenvalues of the design's Gram matrix,
     axes: Floats  # and its eigenvectors
-    leading: Floats  # the states' first features
+    leading: Floats  # the first columns of the design
     grams: Floats | None  # of the folds, where there are folds
 
     def scores(self, basis: Floats) -> Floats:
         return np.asarray(basis @ self.weights + self.offsets)
 
     def influence(self, basis: Floats, label: int, groups: Groups) -> Floats:
-        """How far one song's score would fall if each state lost the label."""
+        """How far one song's score would fall if each state lost the label; for a lone label, in proportion."""
+        kept = self.leading.shape[1]
+        if self.lone[label]:
+            return self.leading[:, 1:] @ basis[0, : kept - 1]
         inverse = (1 / (self.squares[:, None] + self.penalties)) @ self.directions[label] ** 2
-        pull = self.axes @ (_design(basis)[0] @ self.axes * inverse)
-        return groups.covariance(self.leading @ pull[: self.leading.shape[1], None], -1)[:, 0]
+        pull = self.axes[:kept] @ (_design(basis)[0] @ self.axes * inverse) * self.gains[label]
+        return groups.covariance(self.leading @ pull[:, None], -1)[:, 0]
 
     def denied(self, basis: Floats, rows: Ints, denials: Bools) -> "Ridge":
         """Learn from songs that have only rejections (`denials` is `rows` by labels), label by label.
@@ -65,34 +70,31 @@ class Ridge:
 
 
 def fit(
-    basis: Floats, states: Ints, labels: Ints, groups: Groups, prior: Floats, grams: Floats | None
+    basis: Floats, states: Ints, labels: Ints, groups: Groups, lone: Bools, grams: Floats | None
 ) -> Ridge:
-    """Regress `labels`, states by labels, on those rows of `basis`, around the labels' `prior` shares."""
+    """Regress `labels`, states by labels, on those rows of `basis`."""
     design = _design(basis, states)
     solver = Exact(design, groups) if grams is None else Folded(design, groups, grams)
-    targets = _targets(labels)
-    shares = targets.mean(axis=0)
-    covariance = targets.T @ targets / len(targets) - np.outer(shares, shares)
-    scales = (covariance.diagonal() + 0.005) ** _NORM
-    strengths, directions = np.linalg.eigh(covariance / np.outer(scales, scales))
-    strengths, directions = np.maximum(strengths[::-1], 1e-9), directions[:, ::-1]
-    ratios = 2 ** np.round(np.log2(np.minimum(strengths[0] / strengths, 256)) * _POWER)
-    targets -= prior
-    targets = targets @ (directions / scales[:, None])
-    penalties = ratios * solver.penalty(targets[:, :_LEADING], ratios[:_LEADING])
-    weights, held_out = solver.solve(targets, penalties)
-    back = directions.T * scales
-    weights = (weights @ back).astype(np.float32)
+    targets, means = _centred_targets(labels)
+    covariance = targets.T @ targets / len(targets)
+    scales = (covariance.diagonal() + 0.005) ** _EVENING
+    directions, ratios = _directions(covariance / np.outer(scales, scales))
+    rotated, back = targets @ (directions / scales[:, None]), directions.T * scales
+    penalties = ratios * solver.penalty(rotated[:, :_LEADING], ratios[:_LEADING])
+    weights, held_out = (
+        part.astype(np.float32, copy=False) @ back for part in solver.solve(rotated, penalties)
+    )
+    gains = _gains(held_out, targets)
+    weights *= gains
+    held_out *= gains
+    weights[0] += means
+    held_out += means
+    for label in np.flatnonzero(lone):
+        weights[:, label], held_out[:, label] = _likeness(design, labels[:, label] > 0, groups)
+    spectrum = solver.squares.astype(np.float32), solver.axes.astype(np.float32)
+    leading = design[:, : max(_KEPT_FLOATS // len(design), 32)].copy()
     return Ridge(
-        weights[1:],
-        prior + _INTERCEPT * weights[0],
-        prior + held_out.astype(np.float32) @ back,
-        directions,
-        penalties,
-        solver.squares.astype(np.float32),
-        solver.axes.astype(np.float32),
-        design[:, : max(_KEPT_FLOATS // len(design), 32)].copy(),
-        grams,
+        weights[1:], weights[0], held_out, directions, penalties, gains, lone, *spectrum, leading, grams
     )
 
 
@@ -111,14 +113,40 @@ def updated_grams(
 
 
 def _design(basis: Floats, rows: Ints | slice = slice(None)) -> Floats:
-    return np.insert(np.asarray(basis[rows]), 0, _INTERCEPT, axis=1)
+    """A constant feature, then the basis."""
+    return np.insert(np.asarray(basis[rows]), 0, 1, axis=1)
 
 
-def _targets(labels: Ints) -> Floats:
+def _centred_targets(labels: Ints) -> tuple[Floats, Floats]:
     """1 for given, 0 for missing, and less for rejected in so far as other songs are merely silent."""
     targets = (labels > 0).astype(np.float32)
-    rows, columns = np.nonzero(labels < 0)
+    rows, columns = np.divmod(np.flatnonzero(labels < 0), labels.shape[1])
     rejections = np.bincount(columns, minlength=labels.shape[1])
     lacking = len(labels) - targets.sum(axis=0)
     targets[rows, columns] = _REJECTED * (1 - rejections[columns] / lacking[columns])
-    return targets
+    means = targets.mean(axis=0)
+    targets -= means
+    return targets, means
+
+
+def _directions(covariance: Floats) -> tuple[Floats, Floats]:
+    """Principal directions, and their penalties against the first's. Powers of two let solvers share work."""
+    strengths, directions = np.linalg.eigh(covariance)
+    strengths = np.maximum(strengths[::-1], 1e-9)
+    exponents = np.round(np.minimum(_STEEPNESS * np.log2(strengths[0] / strengths), 10))
+    return directions[:, ::-1], 2**exponents
+
+
+def _gains(held_out: Floats, targets: Floats) -> Floats:
+    """The slope of each label's targets on its held-out scores, drawn towards 1."""
+    agreement, power = np.einsum("ij,ij->j", held_out, targets), np.einsum("ij,ij->j", held_out, held_out)
+    return np.asarray(np.clip((agreement + _GAIN_DOUBT) / (power + _GAIN_DOUBT), 1, 8))
+
+
+def _likeness(design: Floats, carriers: Bools, groups: Groups) -> tuple[Floats, Floats]:
+    """The weights and held-out scores of the mean similarity to a label's songs."""
+    low, high = _LONE_SCORES
+    songs = design[:, 1:] * carriers[:, None]
+    total = songs.sum(axis=0)
+    scale = (high - low) * carriers.sum() / max(total @ total, carriers.sum())
+    return np.r_[low, scale * total], low + scale * (design[:, 1:] * (total - groups.sums(songs))).sum(axis=1)

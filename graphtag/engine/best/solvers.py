@@ -12,7 +12,7 @@ from graphtag.engine.spectrum import eigen, principal_axes
 
 FOLDS = 5
 _PENALTIES = 2.0 ** np.arange(-4, 6)
-_DOUBT = 0.5  # in songs' errors: the cost of doubling or halving the penalty of 1, squared
+_DOUBT = 0.2  # in songs' errors: the cost of doubling or halving the penalty of 1, squared
 _REFINEMENTS = 3
 
 

@@ -34,6 +34,14 @@ class Vocabulary:
         wide = np.asfortranarray(np.pad(values, ((0, 0), (0, 1)))[:, self.labels])
         return hierarchy.raise_parents(wide, self.parents) if self.parents else wide
 
+    def inner(self) -> Bools:
+        """Which labels have another label below them."""
+        above = np.zeros(len(self.columns) + 1, bool)
+        for child, parents in enumerate(self.parents or ()):
+            for parent in parents:
+                above[self.labels[parent]] |= self.labels[child] not in (-1, self.labels[parent])
+        return above[:-1]
+
     def choose(self, values: Floats) -> Bools:
         """What is likelier than not, or else the best. A genre in doubt thus leaves only its parent."""
         chosen = values >= np.minimum(values.max(axis=1, keepdims=True), _LIKELY)

@@ -54,7 +54,7 @@ class StateGraph:
         walks = _walk(transitions, start, lambda query, node: observe(query, states[node]) * known[node])
         return replace(walks, paths=np.append(states, -1)[walks.paths])
 
-    def walk_held_out(self, states: Ints, keys: Ints) -> viterbi.Walks:
+    def walk_held_out(self, states: Ints, guides: Floats, keys: Ints) -> viterbi.Walks:
         """Walks from some states that keep away from their own groups, as `keys` gives them."""
         rows, weights = np.full((len(states), EDGES), -1), np.zeros((len(states), EDGES), np.float32)
         step = max(1, BLOCK // len(keys))
@@ -64,7 +64,7 @@ class StateGraph:
             np.putmask(products, keys[block, None] == keys, -np.inf)
             query, rank, state = largest(products, EDGES)
             rows[start + query, rank], weights[start + query, rank] = state, weight(products[query, state])
-        observe, own = self._observer(self.guides[states]), keys[states]
+        observe, own = self._observer(guides), keys[states]
         return _walk(
             self.transitions,
             viterbi.transitions(rows, weights),
