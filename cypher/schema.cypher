@@ -1,0 +1,6 @@
+// graphtag runs these when it first meets an empty database.
+CREATE CONSTRAINT graphtag_library IF NOT EXISTS FOR (l:Graphtag) REQUIRE l.name IS UNIQUE;
+CREATE CONSTRAINT graphtag_song IF NOT EXISTS FOR (s:Song) REQUIRE s.id IS UNIQUE;
+CREATE CONSTRAINT graphtag_tag IF NOT EXISTS FOR (t:Tag) REQUIRE t.name IS UNIQUE;
+CREATE CONSTRAINT graphtag_genre IF NOT EXISTS FOR (g:Genre) REQUIRE g.name IS UNIQUE;
+CREATE CONSTRAINT graphtag_file IF NOT EXISTS FOR (f:AudioFile) REQUIRE f.path_bytes IS UNIQUE;

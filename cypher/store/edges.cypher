@@ -1,0 +1,39 @@
+// An edge has a flag for each role that it plays: `near` (one of the song's nearest), `tags` and
+// `genres` (one of its nearest labelled songs, which the walk follows). It goes with its last flag.
+
+// name: replace
+UNWIND $rows AS row
+MATCH (s:Song {id: row.id})
+CALL (s, row) {
+  MATCH (s)-[r:SIMILAR_TIMBRE]->(other)
+  WITH r, other.id AS id, other.id IN row.to AS wanted
+  FOREACH (_ IN CASE WHEN wanted <> (r[$role] IS NOT NULL) THEN [1] ELSE [] END |
+    SET r += CASE WHEN wanted THEN $on ELSE $off END)
+  FOREACH (_ IN CASE WHEN NOT wanted AND size(keys(r)) = 1 THEN [1] ELSE [] END | DELETE r)
+  RETURN collect(id) AS linked
+}
+UNWIND [i IN range(0, size(row.to) - 1) WHERE NOT row.to[i] IN linked] AS i
+MATCH (other:Song {id: row.to[i]})
+CREATE (s)-[r:SIMILAR_TIMBRE {weight: row.weights[i]}]->(other)
+SET r += $on
+
+// name: create
+// For songs that have no such edges yet.
+UNWIND $rows AS row
+MATCH (s:Song {id: row.id})
+UNWIND range(0, size(row.to) - 1) AS i
+MATCH (other:Song {id: row.to[i]})
+CREATE (s)-[:SIMILAR_TIMBRE {weight: row.weights[i], near: true}]->(other)
+
+// name: delete_some
+MATCH (:Song)-[r:SIMILAR_TIMBRE]->(:Song)
+WITH r
+LIMIT $limit
+DELETE r
+RETURN count(*) AS deleted
+
+// name: leaving
+UNWIND $ids AS id
+MATCH (:Song {id: id})-[r:SIMILAR_TIMBRE]->(other)
+WHERE r[$role]
+RETURN id, collect(other.id) AS to, collect(r.weight) AS weights

@@ -1,0 +1,49 @@
+// `basis` names the labels and the sound space that a guess was made from.
+
+// name: replace
+UNWIND $rows AS row
+MATCH (s:Song {id: row.id})
+CALL (s) { MATCH (s)-[r:INFERRED_TAG]->() DELETE r }
+UNWIND row.guesses AS guess
+MATCH (t:Tag {name: guess[0]})
+WHERE NOT EXISTS { MATCH (s)-[:REJECTED_TAG]->(denied) WHERE denied.name = guess[0] }
+CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3], method: $method, basis: $basis}]->(t)
+
+// name: delete_decided
+UNWIND $rows AS row
+MATCH (:Song {id: row.id})-[r:INFERRED_TAG]->(t)
+WHERE t.name = row.name
+DELETE r
+
+// name: delete_some_stale
+MATCH (:Song)-[r:INFERRED_TAG]->()
+WHERE r.basis <> $basis
+WITH r
+LIMIT $limit
+DELETE r
+RETURN count(*) AS deleted
+
+// name: of_songs
+UNWIND $ids AS id
+MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
+RETURN id, t.name AS name, r.score AS score, r.confident AS confident, r.chosen AS chosen,
+       r.method AS method, r.basis AS basis
+ORDER BY id, score DESC, name
+
+// name: of_labels
+UNWIND $names AS name
+MATCH (:Tag {name: name})<-[r:INFERRED_TAG]-(s)
+WHERE CASE WHEN $min_score IS NULL THEN r.chosen ELSE r.score >= $min_score END
+RETURN collect(s.id) AS ids, collect(r.score) AS scores, collect(r.basis = $basis) AS current
+
+// name: counts
+MATCH (t:Tag)<-[r:INFERRED_TAG]-()
+WHERE r.basis = $basis AND r.chosen
+RETURN t.name AS name, count(*) AS songs
+
+// name: coverage
+MATCH (s:Song)-[r:INFERRED_TAG]->()
+WITH s, max(r.basis = $basis) AS current, max(r.confident) AS confident
+RETURN count(CASE WHEN current THEN 1 END) AS guessed,
+       count(CASE WHEN current AND confident THEN 1 END) AS confident,
+       count(CASE WHEN NOT current THEN 1 END) AS stale

@@ -1,0 +1,34 @@
+// name: state
+MATCH (s:Song)
+WITH count(s) AS songs
+CALL () { MATCH (:Song)-[r:HAS_FEATURES]->() RETURN count(r) AS analysed }
+OPTIONAL MATCH (l:Graphtag)
+RETURN properties(l) AS state, songs, analysed
+
+// name: taken_labels
+// Node labels that graphtag needs and that something else already uses.
+MATCH (n:Song|Tag|Genre|AudioFile|SongFeatures|SoundSpace|LabelSource|LabelStatement|LabelAlias|FileWrite)
+WHERE NOT EXISTS { (:Graphtag) }
+RETURN labels(n) AS labels
+LIMIT 1
+
+// name: create
+MERGE (l:Graphtag {name: 'graphtag'})
+ON CREATE SET l.format = $format, l.sound = randomUUID(), l.names = randomUUID(), l.unlabelling_writes = 0
+
+// name: lock
+// Every write begins here, so writers take turns. The count tells writes that cannot have changed
+// a label from all others.
+MATCH (l:Graphtag)
+SET l.unlabelling_writes = l.unlabelling_writes + $count
+
+// name: update
+MATCH (l:Graphtag)
+SET l += $values
+
+// name: counts
+MATCH (s:Song)
+RETURN count(s) AS songs,
+       count(CASE WHEN s.missing THEN 1 END) AS missing,
+       count(CASE WHEN s.whole_album THEN 1 END) AS whole_albums,
+       count(CASE WHEN size(s.paths) > 1 THEN 1 END) AS duplicated

@@ -1,0 +1,3 @@
+from graphtag.cli import main
+
+main()

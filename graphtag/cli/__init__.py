@@ -1,0 +1,66 @@
+"""The command line: a thin layer over `graphtag.Library`, with a module a subject.
+
+These modules import little until a command runs, so that `--help` and completion answer at once.
+"""
+
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from graphtag.cli import database, files, finding, guessing, labelling, measuring, scanning, transfer
+from graphtag.cli.options import LIBRARY, group, hoist_library
+from graphtag.errors import GraphtagError
+
+app = group(
+    "Learn your own tags and genres from the songs you have labelled, and label the rest.",
+    "graphtag ingest ~/Music && graphtag infer --all",
+    add_completion=True,
+)
+for commands in (scanning, guessing, measuring, labelling, finding, files, transfer, database):
+    app.add_typer(commands.app)
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"graphtag {version('graphtag')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    library: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER",
+            help="The library, with any command. Default: GRAPHTAG_LIBRARY, else one in your data directory.",
+        ),
+    ] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    LIBRARY.set(library)
+
+
+def main() -> None:
+    """Run a command. Whatever goes wrong is said in one place, without a traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        try:
+            app(hoist_library(sys.argv[1:]), prog_name="graphtag")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:  # as after `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except (GraphtagError, OSError) as error:
+        from graphtag.cli.output import say
+
+        say(f"Error: {error}")
+        sys.exit(1)

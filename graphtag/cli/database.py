@@ -1,0 +1,146 @@
+"""serve, query and db."""
+
+import json as jsonlib
+import os
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from graphtag.cli.options import LIBRARY, Json, examples, group, opened
+from graphtag.cli.output import plain, print_json, print_table, say
+from graphtag.errors import InputError
+
+if TYPE_CHECKING:
+    from graphtag.server.address import Address
+
+app = typer.Typer()
+db = group("Start, stop and browse the library's own Neo4j.", "graphtag db browser")
+app.add_typer(db, name="db")
+
+Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in your browser.")]
+
+
+@app.command(epilog=examples("graphtag serve"))
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Default: a free one.")
+    ] = 0,
+    launch: Open = True,
+) -> None:
+    """Open a local page where you listen, decide, and see graphtag learn."""
+    from graphtag import Library
+    from graphtag.web import serve
+
+    def announce(link: str) -> None:
+        _offer(link, launch)
+        say("Ctrl-C stops the page.")
+
+    with opened() as library:  # with a progress bar, as this may have to fetch Neo4j
+        library.open()
+    with Library(LIBRARY.get()) as library:
+        serve(library, port=port, announce=announce)
+
+
+@app.command(epilog=examples("graphtag query 'MATCH (s:Song {artist: $a}) RETURN s.title' --param a=Can"))
+def query(
+    cypher: Annotated[str, typer.Argument(help="The query. It may also write.")],
+    param: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter: JSON, or else text.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Run Cypher on the library."""
+    parameters = dict(map(_parameter, param or ()))
+    with opened() as library:
+        rows = library.query(cypher, **parameters)
+    if json:
+        print_json(rows)
+    elif rows:
+        print_table(list(rows[0]), [[_brief(value) for value in row.values()] for row in rows])
+    else:
+        say("No rows.")
+
+
+@db.command(epilog=examples("graphtag db start"))
+def start(json: Json = False) -> None:
+    """Start Neo4j, and keep it running until `db stop`."""
+    _start()
+    status(json)
+
+
+@db.command(epilog=examples("graphtag db stop"))
+def stop() -> None:
+    """Stop Neo4j. The next command that needs it starts it again."""
+    with opened() as library:
+        stopped = library.server.stop()
+    print("Stopped." if stopped else "The library's own Neo4j was not running.")
+
+
+@db.command(epilog=examples("graphtag db status"))
+def status(json: Json = False) -> None:
+    """Say whether and where the library's own Neo4j runs."""
+    with opened() as library:
+        found, password_file = library.server.status(), library.server.password_file
+    if os.environ.get("NEO4J_URI"):
+        say("NEO4J_URI is set, so other commands use that server and not this one.")
+    if json:
+        print_json([{**vars(found), "username": "neo4j", "password_file": str(password_file)}])
+    elif found.running:
+        until = "`graphtag db stop`" if found.pinned else "it has been idle for half an hour"
+        print(f"Running at {found.uri} (process {found.pid}) until {until}.")
+        print(f"User neo4j; the password is in {plain(str(password_file))}")
+    else:
+        print("Not running.")
+
+
+@db.command(epilog=examples("graphtag db browser"))
+def browser(launch: Open = True) -> None:
+    """Open Neo4j Browser on the library, and keep Neo4j running until `db stop`."""
+    from graphtag.server.address import browser_url
+    from graphtag.store.queries import CYPHER, first_example
+
+    address = _start()
+    _offer(browser_url(address, first_example()), launch)
+    if sys.stdout.isatty():  # A password does not belong in a log.
+        print(f"User: {address.username}\nPassword: {address.password}")
+    else:
+        status()
+    say(f"More queries to try: {CYPHER.resolve() / 'examples'}")
+
+
+def _start() -> "Address":
+    if os.environ.get("NEO4J_URI"):
+        raise InputError(
+            "NEO4J_URI is set, so graphtag runs no Neo4j of its own. Use that server's Browser "
+            "(usually on port 7474), or unset NEO4J_URI."
+        )
+    with opened() as library:
+        return library.start_server()
+
+
+def _offer(link: str, launch: bool) -> None:
+    print(link, flush=True)
+    if launch:
+        import threading
+        import webbrowser
+
+        threading.Thread(target=webbrowser.open, args=[link]).start()  # Some browsers do not return.
+
+
+def _parameter(text: str) -> tuple[str, object]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise InputError(f"A parameter is NAME=VALUE, not {text!r}.")
+    try:
+        return name, jsonlib.loads(value)
+    except ValueError:
+        return name, value
+
+
+def _brief(value: object) -> object:
+    if isinstance(value, bytes | bytearray):
+        return f"<{len(value)} bytes>"
+    if isinstance(value, dict):
+        return {key: _brief(item) for key, item in value.items()}
+    return [_brief(item) for item in value] if isinstance(value, list) else value

@@ -1,0 +1,80 @@
+"""Results on standard output, as tables or JSON, and messages on standard error."""
+
+import base64
+import json
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from graphtag.names import printable
+
+if TYPE_CHECKING:
+    from graphtag.results import Problem, Scored
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_LISTED = 20
+
+
+def plain(text: str) -> str:
+    """Someone's text on one line, with nothing in it that a terminal would obey."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], printable(text))
+
+
+def say(message: str) -> None:
+    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def print_json(results: Iterable[object]) -> None:
+    from graphtag.results import as_json
+
+    for result in results:
+        print(json.dumps(as_json(result), default=_other_value))
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Columns that line up. Only on a terminal are long cells wrapped to fit."""
+    cells = [["" if cell is None else plain(str(cell)) for cell in row] for row in rows]
+    if not cells:
+        return
+    header = list(map(plain, header))
+    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+    if sys.stdout.isatty() and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
+        _print_wrapped(header, cells, widths)
+    else:
+        for row in (header, *cells):
+            print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def scores(guesses: Iterable["Scored"]) -> str:
+    return ", ".join(f"{guess.name} {guess.score:.2f}{'*' * guess.confident}" for guess in guesses)
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def say_problems(heading: str, problems: Sequence["Problem"]) -> None:
+    if problems:
+        say(heading)
+        for problem in problems[:_LISTED]:
+            say(f"  {plain(problem.path)}: {plain(problem.reason)}")
+        if len(problems) > _LISTED:
+            say(f"  and {len(problems) - _LISTED:,} more; --json lists them all.")
+
+
+def _print_wrapped(header: Sequence[str], cells: Sequence[Sequence[str]], widths: Sequence[int]) -> None:
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    columns = (Column(name, overflow="fold", no_wrap=w <= 12) for name, w in zip(header, widths, strict=True))
+    table = Table(*columns, box=None, pad_edge=False)
+    for row in cells:
+        table.add_row(*row)
+    Console(markup=False, highlight=False, emoji=False).print(table)
+
+
+def _other_value(value: Any) -> str:
+    """What a query can return and JSON cannot hold: bytes, dates and durations."""
+    return base64.b64encode(value).decode() if isinstance(value, bytes | bytearray) else str(value)

@@ -1,0 +1,1 @@
+"""The one store: Neo4j over Bolt. A module a subject, each with its queries in `cypher/store`."""

@@ -1,0 +1,117 @@
+"""A Bolt connection that speaks in graphtag's errors."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any, Protocol
+
+import neo4j
+from neo4j import exceptions
+
+from graphtag.errors import DatabaseError, GraphtagError, InputError
+from graphtag.store.queries import cypher
+
+
+class Runner(Protocol):
+    """Where a query can run: the database, for one by itself, or a transaction."""
+
+    def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]: ...
+
+
+class Transaction:
+    """Queries that are stored together or not at all."""
+
+    def __init__(self, transaction: neo4j.Transaction) -> None:
+        self._transaction = transaction
+
+    def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return list(self._transaction.run(query, parameters))
+
+
+class Database:
+    """One database of one server. Threads may share it."""
+
+    def __init__(self, uri: str, username: str, password: str | None, name: str | None) -> None:
+        self.uri = uri
+        self.name = name
+        self.lost = False
+        with self._plain_errors():
+            self._driver = neo4j.GraphDatabase.driver(
+                uri,
+                auth=None if password is None else (username, password),
+                connection_timeout=10,
+                liveness_check_timeout=1,
+                telemetry_disabled=True,
+                notifications_min_severity="OFF",
+            )
+
+    def close(self) -> None:
+        self._driver.close()
+
+    def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        return list(self.stream(query, parameters))
+
+    def stream(self, query: str, parameters: dict[str, Any]) -> Iterator[neo4j.Record]:
+        with self._session() as session:
+            yield from session.run(query, parameters)
+
+    def bookmark_after(self, query: str) -> str:
+        """The server's name for the state of the database when the query ended."""
+        with self._session() as session:
+            session.run(query).consume()
+            return max(session.last_bookmarks().raw_values, default="")
+
+    @contextmanager
+    def transaction(self, *, labels_untouched: bool = False) -> Iterator[Transaction]:
+        """A write, for which graphtag's other writers wait.
+
+        `labels_untouched` promises that it changes no label, so that cached labels outlive it.
+        """
+        with self._session() as session, session.begin_transaction() as transaction:
+            transaction.run(cypher("library.lock"), count=int(labels_untouched))
+            yield Transaction(transaction)
+
+    @contextmanager
+    def schema_transaction(self) -> Iterator[Transaction]:
+        with self._session() as session, session.begin_transaction() as transaction:
+            yield Transaction(transaction)
+
+    @contextmanager
+    def _session(self) -> Iterator[neo4j.Session]:
+        with self._plain_errors():
+            bookmarks = self._driver.execute_query_bookmark_manager
+            with self._driver.session(database=self.name, bookmark_manager=bookmarks) as session:
+                try:
+                    yield session
+                except KeyboardInterrupt:
+                    session.cancel()  # a rollback would wait for the running query
+                    raise
+
+    @contextmanager
+    def _plain_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except (exceptions.Neo4jError, exceptions.DriverError) as error:
+            raise self._explain(error) from error
+
+    def _explain(self, error: Exception) -> GraphtagError:
+        if isinstance(error, exceptions.AuthError):
+            return DatabaseError(
+                f"Neo4j at {self.uri} refused the user name or password. "
+                "Check NEO4J_USERNAME and NEO4J_PASSWORD."
+            )
+        if isinstance(error, exceptions.ConfigurationError):
+            return DatabaseError(f"NEO4J_URI should look like bolt://localhost:7687. {error}")
+        if not isinstance(error, exceptions.Neo4jError):
+            self.lost = True
+            return DatabaseError(
+                f"Neo4j at {self.uri} cannot be reached. If NEO4J_URI is set, check it and that the "
+                "server runs; graphtag's own server starts again with the next command."
+            )
+        if error.code == "Neo.ClientError.Database.DatabaseNotFound":
+            return DatabaseError(f"Neo4j at {self.uri} has no database {self.name!r}. Check NEO4J_DATABASE.")
+        if isinstance(error, exceptions.ClientError) and ".Statement." in (error.code or ""):
+            return InputError(f"Neo4j refused the query: {error.message}")
+        return DatabaseError(
+            f"Neo4j at {self.uri} failed: {error.message} What was stored before is safe. "
+            "Check that its disk is not full, restart it (`graphtag db stop`) and try again."
+        )

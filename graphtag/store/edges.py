@@ -1,0 +1,27 @@
+"""Similarity edges. `by` is "timbre" or "rhythm"; `role` is "near", "tags" or "genres"."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.queries import cypher
+
+Row = Mapping[str, Any]  # a song's `id`, the ids that it links `to`, and their `weights`
+
+
+def replace(tx: Transaction, by: str, role: str, rows: Sequence[Row]) -> None:
+    tx.run(cypher("edges.replace", by), rows=rows, role=role, on={role: True}, off={role: None})
+
+
+def create(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
+    """Store the `near` edges of songs that have none, faster than `replace`."""
+    tx.run(cypher("edges.create", by), rows=rows)
+
+
+def delete_some(tx: Transaction, by: str, limit: int) -> int:
+    return int(tx.run(cypher("edges.delete_some", by), limit=limit)[0]["deleted"])
+
+
+def leaving(db: Runner, by: str, role: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
+    """For each of the songs that has such edges: its id, their ends and their weights."""
+    return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids, role=role)]

@@ -1,0 +1,53 @@
+"""What graphtag guessed. A guess is current while its `basis` is the library's."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from graphtag.kinds import Kind
+from graphtag.results import Scored, StoredGuess
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.queries import cypher
+
+
+def replace(
+    tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, method: str, basis: str
+) -> None:
+    rows = [
+        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen] for g in scored]}
+        for id, scored in guesses.items()
+    ]
+    tx.run(cypher("guesses.replace", kind), rows=rows, method=method, basis=basis)
+
+
+def delete_decided(tx: Transaction, kind: Kind, pairs: Iterable[tuple[str, str]]) -> None:
+    tx.run(cypher("guesses.delete_decided", kind), rows=[{"id": id, "name": name} for id, name in pairs])
+
+
+def delete_some_stale(tx: Transaction, kind: Kind, basis: str, limit: int) -> int:
+    return int(tx.run(cypher("guesses.delete_some_stale", kind), basis=basis, limit=limit)[0]["deleted"])
+
+
+def of_songs(db: Runner, kind: Kind, ids: Sequence[str], basis: str) -> list[StoredGuess]:
+    return [
+        StoredGuess(id, kind, name, score, confident, chosen, method, stale=made_from != basis)
+        for id, name, score, confident, chosen, method, made_from in db.run(
+            cypher("guesses.of_songs", kind), ids=ids
+        )
+    ]
+
+
+def of_labels(
+    db: Runner, kind: Kind, names: Sequence[str], basis: str, min_score: float | None
+) -> Iterable[tuple[str, float, bool]]:
+    """(song, score, is current) of the guesses that reach `min_score`, or without one that were chosen."""
+    (row,) = db.run(cypher("guesses.of_labels", kind), names=names, basis=basis, min_score=min_score)
+    return zip(row["ids"], row["scores"], row["current"], strict=True)
+
+
+def counts(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
+    """For each label, the number of songs for which it is a current answer."""
+    return {row["name"]: row["songs"] for row in db.run(cypher("guesses.counts", kind), basis=basis)}
+
+
+def coverage(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
+    """The numbers of songs that are `guessed`, `confident` and `stale`."""
+    return db.run(cypher("guesses.coverage", kind), basis=basis)[0].data()

@@ -1,0 +1,54 @@
+"""What graphtag wrote into audio files, kept so that it can be taken back."""
+
+import os
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from graphtag.results import Run
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.queries import cypher
+
+# written: may be in the file. undone: is not. kept: someone changed the field since, so it was left.
+State = Literal["written", "undone", "kept"]
+
+
+class Entry(NamedTuple):
+    song: str
+    path: str
+    change: str
+    guessed_tags: Sequence[str] = ()
+    guessed_genres: Sequence[str] = ()
+
+
+def record(tx: Transaction, run: int, time: str, entries: Sequence[Entry]) -> None:
+    rows = [
+        {
+            "song": entry.song,
+            "write": {
+                "run": run,
+                "time": time,
+                "state": "written",
+                "path_bytes": os.fsencode(entry.path),
+                "change": entry.change,
+                "tags": list(entry.guessed_tags),
+                "genres": list(entry.guessed_genres),
+            },
+        }
+        for entry in entries
+    ]
+    tx.run(cypher("journal.record"), rows=rows)
+
+
+def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]]) -> None:
+    rows = [{"song": e.song, "path_bytes": os.fsencode(e.path), "state": state} for e, state in states]
+    tx.run(cypher("journal.set_state"), run=run, rows=rows)
+
+
+def runs(db: Runner) -> list[Run]:
+    return [Run(*row) for row in db.run(cypher("journal.runs"))]
+
+
+def standing(db: Runner, run: int) -> list[Entry]:
+    """The writes of a run that have not been taken back."""
+    rows = db.run(cypher("journal.of_run"), run=run)
+    return [Entry(row["song"], os.fsdecode(row["path"]), row["change"]) for row in rows]

@@ -1,0 +1,76 @@
+"""The node that marks a database as a graphtag library, and holds its format and its state."""
+
+import base64
+import uuid
+from typing import Any
+
+from graphtag.errors import FormatError
+from graphtag.store.connection import Database, Runner, Transaction
+from graphtag.store.queries import cypher, schema
+
+FORMAT = 1
+
+
+def inspect(db: Database) -> tuple[bool, int]:
+    """Whether the database holds a library, and how many of its songs graphtag did not make."""
+    (row,) = db.run(cypher("library.state"))
+    if row["state"] and row["state"]["format"] > FORMAT:
+        raise FormatError(
+            f"This library has format {row['state']['format']}, from a newer graphtag; this one reads "
+            f"format {FORMAT}. It was left untouched. Upgrade graphtag to open it."
+        )
+    return row["state"] is not None, row["songs"] - row["analysed"]
+
+
+def create(db: Database) -> None:
+    """Make the database a library, unless that could mix graphtag's nodes with someone else's."""
+    for row in db.run(cypher("library.taken_labels")):
+        raise foreign_nodes(db, row["labels"][0])
+    with db.schema_transaction() as tx:
+        for statement in schema():
+            tx.run(statement)
+    db.run(cypher("library.create"), format=FORMAT)
+
+
+def foreign_nodes(db: Database, label: str) -> FormatError:
+    return FormatError(
+        f"The database at {db.uri} holds :{label} nodes that graphtag did not make, so graphtag will not "
+        "touch it. Remove them, or point NEO4J_URI and NEO4J_DATABASE at another database."
+    )
+
+
+def state(db: Runner) -> dict[str, Any]:
+    """The library node's properties, and under `songs` the number of songs."""
+    (row,) = db.run(cypher("library.state"))
+    if row["state"] is None:
+        raise FormatError("The library was deleted from the database while in use. Run the command again.")
+    return {**row["state"], "songs": row["songs"]}
+
+
+def update(tx: Transaction, **values: object) -> None:
+    tx.run(cypher("library.update"), values=values)
+
+
+def touch(tx: Transaction, *keys: str) -> None:
+    """Outdate the caches built on `sound` (songs and their features) or `names` (artists and albums)."""
+    update(tx, **{key: uuid.uuid4().hex for key in keys})
+
+
+def label_stamp(db: Database) -> int | None:
+    """A number that moves with every write that may have changed a label, in Neo4j Browser too.
+
+    A bookmark moves with every write. Neo4j's end in the transaction's number and one more byte, so
+    the writes known to touch no label can be taken off; were that to change, the number would only
+    move more often. None when another writer got in between.
+    """
+    before = state(db)["unlabelling_writes"]
+    bookmark = db.bookmark_after(cypher("library.state"))
+    try:
+        position = int.from_bytes(base64.b64decode(bookmark.partition(":")[2]))
+    except ValueError:
+        return None
+    return position - 256 * before if position and state(db)["unlabelling_writes"] == before else None
+
+
+def counts(db: Runner) -> dict[str, int]:
+    return db.run(cypher("library.counts"))[0].data()

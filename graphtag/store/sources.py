@@ -1,0 +1,56 @@
+"""The folders and label sources that a library remembers, and what each last said of each song."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import NamedTuple
+
+from graphtag.results import Source
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.queries import cypher
+
+
+class Statement(NamedTuple):
+    """One source's word on one song, spelled as the source spells it."""
+
+    tags: tuple[str, ...] = ()
+    genres: tuple[str, ...] = ()
+    artist: str | None = None
+    title: str | None = None
+
+
+SILENCE = Statement()
+
+
+class Revision(NamedTuple):
+    song: str
+    source: str
+    old: Statement
+    new: Statement
+
+
+def remembered(db: Runner) -> list[Source]:
+    nodes = [row["source"] for row in db.run(cypher("sources.all"))]
+    return [Source(n["kind"], os.fsdecode(n["path"]), n.get("path_column"), n["tag_columns"]) for n in nodes]
+
+
+def remember(tx: Transaction, source: Source) -> None:
+    values = {**asdict(source), "name": source.name, "path": os.fsencode(source.path)}
+    tx.run(cypher("sources.save"), source=values)
+
+
+def forget(tx: Transaction, source: Source) -> None:
+    tx.run(cypher("sources.forget"), name=source.name)
+
+
+def statements(db: Runner, source: str) -> dict[str, Statement]:
+    (row,) = db.run(cypher("sources.statements"), source=source)
+    return {id: Statement(tuple(tags), tuple(genres), *rest) for id, tags, genres, *rest in row["statements"]}
+
+
+def save_statements(tx: Transaction, revisions: Sequence[Revision]) -> None:
+    rows = [
+        {"id": song, "source": source, "said": None if new == SILENCE else new._asdict()}
+        for song, source, _, new in revisions
+    ]
+    tx.run(cypher("sources.save_statements"), rows=rows)

@@ -1,0 +1,85 @@
+"""The owner's decisions on songs: add, accept, reject and remove labels, and take a decision back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal
+
+from graphtag.errors import InputError, LimitError, NotFoundError
+from graphtag.kinds import KINDS, Kind
+from graphtag.loaders.labels import MAX_LABELS_A_SONG
+from graphtag.results import Decision, Said, Songs
+from graphtag.store import guesses, labels
+from graphtag.store.connection import Transaction
+from graphtag.tasks import selection
+from graphtag.tasks.known import current_basis, known
+from graphtag.tasks.vocabulary import Vocabulary
+from graphtag.tasks.workspace import Workspace
+
+Action = Literal["add", "accept", "reject", "remove"]
+Pair = tuple[str, str]  # a song's id and a label
+
+
+def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Sequence[str]]) -> Decision:
+    """Store a decision whole or not at all. With no names, accept or reject the songs' current answers."""
+    if any(len(given) > MAX_LABELS_A_SONG for given in names.values()):
+        raise LimitError(f"That is more labels than the limit of {MAX_LABELS_A_SONG:,} a song.")
+    named = any(names.values())
+    if not named and action in ("add", "remove"):
+        raise InputError(f"Name a tag or a genre to {action}.")
+    ids = selection.select(ws, which)
+    if not ids:
+        raise NotFoundError("No song is selected, so nothing was changed. `graphtag find` shows a selection.")
+    answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
+    if not named and not any(answers.values()):
+        raise NotFoundError(f"These songs have no current guesses to {action}. Run `graphtag infer` first.")
+    decision = Decision([], [])
+    with ws.db.transaction() as tx:
+        for kind in KINDS:
+            if pairs := _pairs(tx, kind, action, ids, names[kind]) if named else answers[kind]:
+                _store(tx, kind, action, pairs, decision)
+    return decision
+
+
+def revert(ws: Workspace, decision: Decision) -> None:
+    with ws.db.transaction() as tx:
+        for kind in KINDS:
+            vocabulary = Vocabulary(tx, kind)
+            labels.withdraw(tx, kind, [said for said in decision.added if said.kind == kind])
+            back = [
+                Said(said.song, kind, vocabulary.ensure(said.name), said.source, said.rejected)
+                for said in decision.removed
+                if said.kind == kind
+            ]
+            labels.say(tx, kind, back)
+            labels.sweep(tx, kind)
+
+
+def _pairs(
+    tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
+) -> set[Pair]:
+    if not typed:
+        return set()
+    vocabulary = Vocabulary(tx, kind)
+    names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in typed]
+    return {(id, name) for id in ids for name in names}
+
+
+def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
+    stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, known(ws, kind)))
+    return {(guess.song, guess.name) for guess in stored if guess.chosen and not guess.stale}
+
+
+def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decision: Decision) -> None:
+    ids = sorted({id for id, _ in pairs})
+    before = {said for said in labels.of_songs(tx, kind, ids) if (said.song, said.name) in pairs}
+    source = "accepted" if action == "accept" else "owner"
+    after = {Said(id, kind, name, source, action == "reject") for id, name in pairs if action != "remove"}
+    if action in ("add", "accept"):
+        after |= {said for said in before if not said.rejected}
+    added, removed = (sorted(part, key=repr) for part in (after - before, before - after))
+    labels.withdraw(tx, kind, removed)
+    labels.say(tx, kind, added)
+    guesses.delete_decided(tx, kind, pairs)
+    if removed:
+        labels.sweep(tx, kind)
+    decision.added.extend(added)
+    decision.removed.extend(removed)

@@ -1,0 +1,71 @@
+"""Select songs by their labels, known or guessed, and by tempo, duration and words."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+from graphtag.errors import InputError
+from graphtag.kinds import Kind
+from graphtag.results import Filter, Found, Matched
+from graphtag.store import guesses, songs
+from graphtag.tasks import selection
+from graphtag.tasks.known import current_basis, known
+from graphtag.tasks.workspace import Workspace
+
+Term = dict[str, Matched]  # the songs that answer to one label
+
+
+def find(ws: Workspace, wanted: Filter, limit: int | None) -> list[Found]:
+    if limit is not None and limit < 1:
+        raise InputError(f"limit must be 1 or more, not {limit}.")
+    ids, terms = _search(ws, wanted)
+    ranks = (
+        {id: _rank([term[id] for term in terms]) for id in ids} if terms else dict.fromkeys(ids, (-1.0, 0))
+    )
+    best = sorted(ids, key=ranks.__getitem__)[:limit]
+    found = sorted(songs.by_id(ws.db, best).values(), key=lambda song: (ranks[song.id], song.path))
+    return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in found]
+
+
+def matching(ws: Workspace, wanted: Filter | None) -> list[str] | None:
+    """The ids of the songs that pass a filter. None stands for all."""
+    return None if wanted is None or wanted == Filter() else _search(ws, wanted)[0]
+
+
+def _search(ws: Workspace, wanted: Filter) -> tuple[list[str], list[Term]]:
+    terms = list(_terms(ws, wanted, wanted.tags, wanted.genres))
+    parts: list[Iterable[str]] = list(terms)
+    if wanted.among is not None:
+        parts.append(selection.select(ws, wanted.among))
+    if not parts or wanted.words or wanted.not_words or wanted.bpm or wanted.duration:
+        words, without = wanted.words, wanted.not_words
+        parts.append(
+            songs.matching(ws.db, words=words, without=without, bpm=wanted.bpm, duration=wanted.duration)
+        )
+    ids = set(parts[0]).intersection(*parts[1:])
+    return sorted(ids.difference(*_terms(ws, wanted, wanted.not_tags, wanted.not_genres))), terms
+
+
+def _terms(ws: Workspace, wanted: Filter, tags: Sequence[str], genres: Sequence[str]) -> Iterator[Term]:
+    named: list[tuple[Kind, Sequence[str]]] = [("tags", tags), ("genres", genres)]
+    for kind, names in named:
+        for name in [names] if isinstance(names, str) else names:
+            yield _term(ws, wanted, kind, name)
+
+
+def _term(ws: Workspace, wanted: Filter, kind: Kind, text: str) -> Term:
+    said = known(ws, kind)
+    name = said.spelled(text)
+    family, term = said.family(name), Term()
+    if wanted.only != "known":
+        stored = guesses.of_labels(ws.db, kind, family, current_basis(ws, said), wanted.min_score)
+        for id, score, current in stored:
+            if id not in term or score > term[id].score:
+                term[id] = Matched(kind, name, score, "guessed" if current else "stale")
+        for id in said.songs_with([name], rejected=True).astype(str).tolist():
+            term.pop(id, None)
+    given = dict.fromkeys(said.songs_with(family).astype(str).tolist(), Matched(kind, name, 1.0, "known"))
+    return {id: term[id] for id in term.keys() - given.keys()} if wanted.only == "guessed" else term | given
+
+
+def _rank(labels: Sequence[Matched]) -> tuple[float, int]:
+    return -math.prod(label.score for label in labels), sum(label.status != "known" for label in labels)

@@ -1,0 +1,104 @@
+"""Fits models to the library's labels, and keeps them until the labels or the songs change."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from graphtag.engine.methods import estimator
+from graphtag.engine.protocol import Estimator, Ints
+from graphtag.errors import NotEnoughDataError
+from graphtag.kinds import KINDS, Kind
+from graphtag.tasks import linking
+from graphtag.tasks.cache import digest
+from graphtag.tasks.catalogue import Catalogue, Representations, catalogue
+from graphtag.tasks.credits import Credits, credits
+from graphtag.tasks.known import Known, known
+from graphtag.tasks.workspace import Workspace
+
+NO_LABELS = (
+    "No song has a {what} to learn from yet. Label a few: with `graphtag ingest FOLDER --labels labels.csv`, "
+    "`graphtag label add SONG --genre NAME`, or by ear in `graphtag serve`."
+)
+
+
+@dataclass
+class Lesson:
+    """The songs and one kind of label, as an estimator takes them."""
+
+    ws: Workspace
+    songs: Catalogue
+    credits: Credits
+    said: Known
+
+    @cached_property
+    def X(self) -> Representations:
+        return Representations(self.ws, self.songs)
+
+    @cached_property
+    def Y(self) -> Ints:
+        Y = self.said.matrix(self.songs.ids)
+        Y[~self.credits.single] = 0
+        return Y
+
+    def model(self, method: str) -> Estimator | None:
+        """The method fitted to all the labels, or None if there are none."""
+        name, key = f"{method}_{self.said.kind}", digest(self.songs.key, self.credits.key, self.said.key)
+        estimator(method, None)  # An unknown name is refused before it names a file.
+        cache = self.ws.cache
+        if (fitted := cache.get(name, key)) is None:
+            with self.ws.lock(name):
+                earlier = cache.latest(name)
+                previous = earlier[1] if earlier and earlier[0] == self.songs.key else None
+                fitted = cache.fetch(name, key, lambda: (self.songs.key, self._fit(method, self.Y, previous)))
+        model: Estimator | None = fitted[1]
+        return model
+
+    def model_without(self, method: str, row: int) -> Estimator | None:
+        """The method fitted without a song's own labels, nor those of its other encodings."""
+        given, _ = self.said.of(self.songs.ids[row])
+        if not given:
+            return self.model(method)
+        Y = self.Y.copy()
+        Y[self.credits.recordings == self.credits.recordings[row]] = 0
+        earlier = self.ws.cache.latest(f"{method}_{self.said.kind}")
+        if earlier is None or earlier[0] != self.songs.key:
+            earlier = self.songs.key, self.model(method)
+        return self._fit(method, Y, earlier[1])
+
+    def _fit(self, method: str, Y: Ints, previous: Estimator | None) -> Estimator | None:
+        if not (Y > 0).any():
+            return None
+        self.ws.progress(f"Learning {self.said.kind}", 0, 0)
+        return estimator(method, self.said.parents, previous).fit(self.X, Y, groups=self.credits.groups)
+
+
+def lessons(ws: Workspace, kind: Kind | None = None) -> list[Lesson]:
+    """A lesson for each kind of label that the library has, or for the one kind."""
+    found = list(available_lessons(ws, kind))
+    if not found:
+        raise NotEnoughDataError(NO_LABELS.format(what=kind[:-1] if kind else "tag or genre"))
+    return found
+
+
+def available_lessons(ws: Workspace, kind: Kind | None = None) -> Iterator[Lesson]:
+    songs = catalogue(ws)
+    for said in (known(ws, each) for each in ([kind] if kind else KINDS)):
+        if said.columns:
+            yield Lesson(ws, songs, credits(ws, songs), said)
+
+
+def link_all(ws: Workspace) -> None:
+    """Bring all similarity edges up to date."""
+    try:
+        songs = catalogue(ws)
+    except NotEnoughDataError:
+        return
+    linking.link_songs(ws, songs)
+    for kind in KINDS:
+        said = known(ws, kind)
+        states = songs.rows(said.songs_with(said.columns))
+        if len(states):
+            states = states[credits(ws, songs).single[states]]
+        linking.link_labelled(ws, songs, kind, np.asarray(states))

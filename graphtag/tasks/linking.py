@@ -1,0 +1,129 @@
+"""Keeps the stored similarity edges in step with the songs and their labels.
+
+The library node records, for each set of edges, what it was made from. While a set is being rewritten it
+says so, and a run that was cut off is then done again in full.
+"""
+
+from collections.abc import Iterable
+from itertools import chain
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from graphtag.engine.best import EDGES, HOPS, QUERY
+from graphtag.engine.neighbours import Neighbours, relink
+from graphtag.engine.protocol import Ints
+from graphtag.kinds import KINDS, Kind
+from graphtag.loaders.edges import Links, link
+from graphtag.store import edges, library
+from graphtag.tasks.cache import digest
+from graphtag.tasks.catalogue import Catalogue
+from graphtag.tasks.workspace import Workspace
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+NEAREST = 20
+_SETS = ("timbre_near", "rhythm_near", *(f"timbre_{kind}" for kind in KINDS))
+_PARTLY = "partly"
+_BATCH = 1000
+
+
+def link_songs(ws: Workspace, known: Catalogue) -> None:
+    """Give every song its edges to its nearest."""
+    everyone = np.arange(len(known.ids))
+    for by in ("timbre", "rhythm"):
+        _sync(ws, known, by, "near", everyone, NEAREST)
+
+
+def link_labelled(ws: Workspace, known: Catalogue, kind: Kind, states: Ints) -> None:
+    """Give every labelled song its edges to the nearest labelled ones, which the walk follows."""
+    link_songs(ws, known)
+    _sync(ws, known, "timbre", kind, states, EDGES)
+
+
+def nearest_songs(ws: Workspace, known: Catalogue) -> Neighbours:
+    """Every song's nearest by timbre, without writing anything."""
+    everyone = np.arange(len(known.ids))
+    key = _key(known, everyone, NEAREST)
+    links: Links = ws.cache.get("timbre_near", key) or ws.cache.fetch(
+        "unstored_near",
+        key,
+        lambda: Links(known.ids, everyone, relink(known.points["timbre"], everyone, NEAREST)),
+    )
+    return links.neighbours
+
+
+def subgraph(ws: Workspace, known: Catalogue, kind: Kind, row: int, entries: Neighbours) -> "nx.DiGraph[int]":
+    """Store a song's edges to its nearest labelled songs, and pull all that its walk can reach."""
+    import networkx as nx
+
+    own = Links(known.ids, np.array([row]), entries)
+    with ws.db.transaction(labels_untouched=True) as tx:
+        edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_node(QUERY)
+    frontier = [row]
+    for _ in range(HOPS):
+        seen = set(graph)
+        for id, to, weights in edges.leaving(ws.db, "timbre", kind, known.names(frontier)):
+            start, *ends = known.rows_or_none([id, *to])
+            if start is not None:
+                graph.add_weighted_edges_from(
+                    (QUERY if start == row else start, end, weight)
+                    for end, weight in zip(ends, weights, strict=True)
+                    if end is not None
+                )
+        frontier = sorted(set(graph) - seen)
+    return graph
+
+
+def _key(known: Catalogue, members: Ints, k: int) -> str:
+    return digest(known.key, np.asarray(members, np.int64).tobytes(), k)
+
+
+def _sync(ws: Workspace, known: Catalogue, by: str, role: str, members: Ints, k: int) -> None:
+    name, key = f"{by}_{role}", _key(known, members, k)
+    if library.state(ws.db).get(name) == key:
+        return
+    with ws.lock("edges"):
+        _clear_other_space(ws, known)
+        stored = library.state(ws.db).get(name)
+        if stored == key:
+            return
+        old: Links | None = ws.cache.get(name, stored) if stored else None
+        if old is None and len(members) > _BATCH:
+            ws.progress(f"Finding neighbours by {by}", 0, 0)
+        links, changed, left = link(known.ids, known.points[by], members, k, old)
+        if stored and old is None:  # What is stored is not known, so any song may have edges to lose.
+            left = known.names(np.setdiff1d(np.arange(len(known.ids)), members))
+        rows = chain(links.rows(changed), ({"id": id, "to": [], "weights": []} for id in left))
+        _write(ws, by, role, key, rows, len(changed) + len(left), fresh=stored is None and role == "near")
+        ws.cache.put(name, key, links)
+
+
+def _write(
+    ws: Workspace, by: str, role: str, key: str, rows: Iterable[edges.Row], total: int, *, fresh: bool
+) -> None:
+    batches = ws.batches(f"Linking songs by {by}", rows, total, _BATCH)
+    for number, batch in enumerate(batches if total else [[]], 1):
+        with ws.db.transaction(labels_untouched=True) as tx:
+            if fresh:
+                edges.create(tx, by, batch)
+            else:
+                edges.replace(tx, by, role, batch)
+            library.update(tx, **{f"{by}_{role}": key if number * _BATCH >= total else _PARTLY})
+
+
+def _clear_other_space(ws: Workspace, known: Catalogue) -> None:
+    """Delete the edges of an earlier space, whose weights mean something else."""
+    if library.state(ws.db).get("linked_space") == known.space:
+        return
+    for by in ("timbre", "rhythm"):
+        deleted = 1
+        while deleted:
+            with ws.db.transaction(labels_untouched=True) as tx:
+                library.update(tx, linked_space=None, **dict.fromkeys(_SETS))
+                deleted = edges.delete_some(tx, by, _BATCH * 50)
+    with ws.db.transaction(labels_untouched=True) as tx:
+        library.update(tx, linked_space=known.space)

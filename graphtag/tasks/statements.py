@@ -1,0 +1,135 @@
+"""Turns what a song's files and other sources say into its description and its label edges.
+
+Only what a source has changed since it was last read is applied. So a label that the owner removed, in
+graphtag or in Neo4j Browser, does not come back with the next scan.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+from graphtag.errors import LimitError
+from graphtag.kinds import KINDS, Kind
+from graphtag.loaders.labels import split_labels, unique_labels
+from graphtag.names import label_key, printable
+from graphtag.results import Said
+from graphtag.settings import Settings
+from graphtag.store import files, guesses, labels, library, songs, sources
+from graphtag.store.connection import Transaction
+from graphtag.store.sources import SILENCE, Revision, Statement
+from graphtag.tasks.vocabulary import Vocabulary
+from graphtag.tasks.workspace import log
+
+FILE, COMMENT = "file", "comment"
+Node = Mapping[str, Any]
+
+
+def revise(tx: Transaction, revisions: Iterable[Revision]) -> None:
+    """Store what sources now say, and give and withdraw the labels that differ from before."""
+    changed = [revision for revision in revisions if revision.old != revision.new]
+    if changed:
+        for kind in KINDS:
+            _relabel(tx, kind, [r for r in changed if getattr(r.old, kind) != getattr(r.new, kind)])
+        sources.save_statements(tx, changed)
+
+
+def settle(tx: Transaction, ids: Collection[str], settings: Settings) -> None:
+    """Bring these songs' descriptions, and the labels from their own fields, in line with their files."""
+    if not ids:
+        return
+    found = sorted(files.of_songs(tx, sorted(ids)), key=lambda song: [f["path"] for f in song["files"]])
+    songs.describe(tx, [_description(song) for song in found])
+    revise(tx, (revision for song in found for revision in _own_statements(song, settings)))
+    library.touch(tx, "names")
+
+
+def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> None:
+    if not revisions:
+        return
+    vocabulary = Vocabulary(tx, kind)
+    given = [Said(r.song, kind, vocabulary.ensure(n), r.source) for r in revisions for n in _added(r, kind)]
+    withdrawn = []
+    for song, source, old, new in revisions:
+        before, after = ({vocabulary.find(name) for name in getattr(said, kind)} for said in (old, new))
+        withdrawn += [Said(song, kind, name, source) for name in before - after if name]
+    labels.say(tx, kind, given)
+    guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
+    if withdrawn:
+        labels.withdraw(tx, kind, withdrawn)
+        labels.sweep(tx, kind)
+
+
+def _added(revision: Revision, kind: Kind) -> list[str]:
+    before = {label_key(name) for name in getattr(revision.old, kind)}
+    return [name for name in getattr(revision.new, kind) if label_key(name) not in before]
+
+
+def _description(song: Node) -> dict[str, Any]:
+    """A table's artist and title beat the file's. File and folder names stand in for search."""
+    present = [file for file in song["files"] if file["state"] == "present"]
+    values = {
+        "id": song["id"],
+        "paths": [printable(file["path"]) for file in present],
+        "missing": not present,
+    }
+    if not present:
+        return values
+    tables = sorted(song["statements"], key=lambda said: said["source"])
+
+    def first(field: str) -> str | None:
+        return next((node[field] for node in (*tables, *present) if node.get(field)), None)
+
+    main = present[0]
+    path = PurePath(printable(main["path"]))
+    title, artist, album = first("title") or path.stem, first("artist"), first("album")
+    stand_ins = [] if artist else path.parts[-3:-1]
+    return values | {
+        "path": str(path),
+        "path_bytes": None if str(path) == main["path"] else main["path_bytes"],
+        "title": title,
+        "artist": artist,
+        "album": album,
+        "shelf": f"{album}\n{first('album_artist') or path.parent}" if album else str(path.parent),
+        "whole_album": any(file["whole_album"] for file in present),
+        "words": songs.searchable(" ".join(filter(None, [artist, title, album, *stand_ins]))),
+    }
+
+
+def _own_statements(song: Node, settings: Settings) -> Iterator[Revision]:
+    """What the song's fields say, but for guesses that graphtag wrote there.
+
+    A file that is lost or fails still counts, until it is found elsewhere: absence removes nothing.
+    """
+    heard = [file for file in song["files"] if file["state"] != "moved"]
+    old = {
+        said["source"]: Statement(tuple(said["tags"]), tuple(said["genres"])) for said in song["statements"]
+    }
+
+    def people_said(field: str, stored_as: str, kind: Kind) -> tuple[str, ...]:
+        if field not in settings.fields:
+            return ()
+        written = [name for write in song["written"] for name in write[kind]]
+        names = [
+            name
+            for file in heard
+            for name in _without(file[stored_as], [*written, *file[f"guessed_{kind}"]], settings)
+        ]
+        return tuple(unique_labels(names))
+
+    if heard:
+        try:
+            own = Statement(people_said("mood", "moods", "tags"), people_said("genre", "genres", "genres"))
+            comment = Statement(people_said("comment", "comment_tags", "tags"))
+        except LimitError as error:
+            log.warning("The labels in %s were passed over. %s", printable(heard[0]["path"]), error)
+            return
+        yield Revision(song["id"], FILE, old.get(FILE, SILENCE), own)
+        yield Revision(song["id"], COMMENT, old.get(COMMENT, SILENCE), comment)
+
+
+def _without(values: Sequence[str], guessed: Sequence[str], settings: Settings) -> list[str]:
+    """The labels in the values that are no guess, nor part of one that the separators now cut up."""
+    if not values:
+        return []
+    keys = {label_key(name) for name in (*guessed, *split_labels(guessed, settings.separators))}
+    return [name for name in split_labels(values, settings.separators) if label_key(name) not in keys]

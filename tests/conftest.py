@@ -1,0 +1,67 @@
+"""One real Neo4j serves all tests of the library. Each gets it empty, by way of NEO4J_URI.
+
+It is graphtag's own server, or with GRAPHTAG_TEST_SERVER=docker one from testcontainers.
+"""
+
+import os
+import shutil
+from contextlib import contextmanager
+
+import neo4j
+import pytest
+
+from graphtag import Library
+from graphtag.server.address import Address
+from graphtag.server.managed import ManagedServer
+from tests.support import EXAMPLES, container
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _never_the_users_library(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+            patch.delenv(name, raising=False)
+        patch.setenv("GRAPHTAG_LIBRARY", str(tmp_path_factory.mktemp("default-library")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def neo4j_server(tmp_path_factory):
+    if os.environ.get("GRAPHTAG_TEST_SERVER") == "docker":
+        with container() as address:
+            yield address
+        return
+    server = ManagedServer(tmp_path_factory.mktemp("server"))
+    with server.in_use():
+        yield server.ensure()
+    server.stop()
+
+
+@contextmanager
+def empty_library(address: Address, folder):
+    auth = (address.username, address.password)
+    with neo4j.GraphDatabase.driver(address.uri, auth=auth) as driver:
+        driver.execute_query("MATCH (n) DETACH DELETE n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NEO4J_URI", address.uri)
+        patch.setenv("NEO4J_PASSWORD", address.password)
+        patch.setenv("GRAPHTAG_LIBRARY", str(folder))
+        with Library() as library:
+            yield library
+
+
+@pytest.fixture
+def library(neo4j_server, tmp_path):
+    """An empty library. Commands that the test runs use it too."""
+    with empty_library(neo4j_server, tmp_path / "library") as library:
+        yield library
+
+
+@pytest.fixture(scope="module")
+def examples(neo4j_server, tmp_path_factory):
+    """A library of a copy of the example music, shared by a module that does not also use `library`."""
+    folder = tmp_path_factory.mktemp("examples")
+    shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
+    with empty_library(neo4j_server, folder / "library") as library:
+        library.ingest(folder / "audio", labels=folder / "labels.csv", taxonomy=folder / "genres.yaml")
+        yield library
