@@ -41,9 +41,13 @@ def pinned() -> list[Jar]:
     return [Jar(*line.split()) for line in lines]
 
 
+def location() -> Path:
+    return platformdirs.user_cache_path("graphtag", appauthor=False) / f"neo4j-{VERSION}" / "lib"
+
+
 def fetch(progress: Progress) -> Path:
     """The folder that holds exactly the pinned jars. Once they are there, this needs no network."""
-    folder = platformdirs.user_cache_path("graphtag", appauthor=False) / f"neo4j-{VERSION}" / "lib"
+    folder = location()
     synchronise(folder, pinned(), progress)
     return folder
 

@@ -22,6 +22,9 @@ def command(jars: Path) -> list[str]:
         "-Xms256m",
         f"-Xmx{memory_megabytes()}m",
         "-XX:+UseSerialGC",
+        # The optimising compiler costs more processor time than it saves, in a start and in an ingest.
+        "-XX:TieredStopAtLevel=1",
+        "-XX:ReservedCodeCacheSize=240m",
         "-XX:+ExitOnOutOfMemoryError",
         "-XX:-UsePerfData",
         "-Djava.awt.headless=true",

@@ -4,12 +4,14 @@ A process id proves nothing after a reboot or in a copied library. A process is 
 runs the expected program and has that library's Neo4j home as its working directory.
 """
 
+import os
 import subprocess
 import sys
 import threading
 import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 
@@ -38,6 +40,13 @@ def detach(command: Sequence[str], home: Home, environment: Mapping[str, str]) -
         )
     threading.Thread(target=process.wait, daemon=True).start()  # A long-lived caller collects no zombies.
     return process.pid
+
+
+def detach_python(module: str, arguments: Sequence[str], home: Home) -> int:
+    """Detach one of graphtag's modules, which finds its imports wherever the caller found them."""
+    imports = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
+    command = [sys.executable, "-P", "-m", module, *arguments]
+    return detach(command, home, os.environ | {"PYTHONPATH": imports})
 
 
 def find(pid: int | None, program: str, home: Home) -> psutil.Process | None:

@@ -13,7 +13,7 @@ import neo4j
 
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress
-from graphtag.server import jars, java, processes, settings
+from graphtag.server import archive, jars, java, processes, settings
 from graphtag.server.home import Home, Record, write_private
 
 STEP = "Starting Neo4j"
@@ -34,6 +34,7 @@ def launch(home: Home, progress: Progress) -> Record:
     _initialise(home, folder)
     command = [
         *java.command(folder),
+        *archive.options(folder),
         processes.NEO4J,
         "--console-mode",
         f"--home-dir={home.path}",
@@ -61,6 +62,7 @@ def finish(home: Home, record: Record, progress: Progress) -> bool:
     home.unfinished.unlink(missing_ok=True)
     record.ready = True
     home.write(record)
+    archive.build_later(home, jars.location())
     progress(STEP, 1, 1)
     return True
 
@@ -105,7 +107,7 @@ def _set_initial_password(home: Home, folder: Path, password: str) -> None:
     try:
         with home.console.open("ab") as console:
             tool = subprocess.run(
-                [*java.command(folder), "-XX:TieredStopAtLevel=1", f"@{arguments.name}"],
+                [*java.command(folder), *archive.options(folder), f"@{arguments.name}"],
                 cwd=home.path,
                 env=java.environment() | {"NEO4J_HOME": str(home.path), "NEO4J_CONF": str(home.conf)},
                 stdin=subprocess.DEVNULL,

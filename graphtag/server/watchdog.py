@@ -1,6 +1,5 @@
 """The small process beside each server that stops it when it is idle or its folder is gone."""
 
-import os
 import sys
 import time
 from pathlib import Path
@@ -13,9 +12,7 @@ from graphtag.server.home import Home
 
 def start(home: Home, pid: int, idle_seconds: float) -> int:
     """Have the server `pid` watched, and return the watchdog's process id."""
-    command = [sys.executable, "-P", "-m", processes.WATCHDOG, str(home.path), str(pid), str(idle_seconds)]
-    imports = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
-    return processes.detach(command, home, os.environ | {"PYTHONPATH": imports})
+    return processes.detach_python(processes.WATCHDOG, [str(home.path), str(pid), str(idle_seconds)], home)
 
 
 def watch(home: Home, server: psutil.Process, idle_seconds: float) -> None:
