@@ -1,16 +1,22 @@
-"""A short code of a recording that other encodings of it share."""
+"""A code of a recording that other encodings of it share, whatever else is in the library."""
 
 import numpy as np
 
 from graphtag.engine.protocol import Features, Floats
-from graphtag.engine.sampling import scramble
 
-_LENGTH = 64
+# The descriptors that codecs disturb least, each with the root mean square difference at which the
+# closest different songs lie. A change to one of these descriptors needs its number measured again.
+_RADII = {"tonal_harmony": 0.05, "tonal_mode": 0.025, "rhythm_fluctuation": 0.42, "timbre_balance": 0.2}
+_TOLERANCE = 0.6  # of those radii
+_EXACTING = 100
 
 
-def signature(blocks: Features) -> Floats:
-    """Unit vectors, songs by 64, whose inner products fall with the distance between raw descriptors."""
-    raw = np.hstack([blocks[name] for name in sorted(blocks) if name != "encoder"] or [blocks["encoder"]])
-    signs = scramble(np.arange(raw.shape[1] * _LENGTH // 2)).reshape(-1, _LENGTH // 2) % 2 * 2 - 1
-    phases = raw @ (signs / raw.shape[1] ** 0.5).astype(np.float32) * 2
-    return np.hstack([np.cos(phases), np.sin(phases)]) * np.float32((2 / _LENGTH) ** 0.5)
+def signature(blocks: Features, overall: Floats) -> Floats:
+    """Points that lie within 1 of each other only for encodings of one recording.
+
+    With features other than graphtag's own, only songs at one place `overall` are the same.
+    """
+    if not _RADII.keys() <= blocks.keys():
+        return overall * _EXACTING
+    parts = [blocks[name] / (radius * blocks[name].shape[1] ** 0.5) for name, radius in _RADII.items()]
+    return np.hstack(parts) / (_TOLERANCE * len(parts) ** 0.5)

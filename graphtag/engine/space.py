@@ -27,14 +27,14 @@ _ASPECTS = ("timbre_", "rhythm_", "tonal_")
 _VIEWS = {  # the blocks that each reads, and its dimensions
     "timbre": (("timbre_", "encoder"), 64),
     "rhythm": (("rhythm_",), 32),
-    "overall": (("",), 96),
-    "kernel": (("",), 256),
+    "overall": (("",), 64),
+    "kernel": (("",), 192),
 }
 _BLOCK_AXES = 192
 _BASIS = 768
 _CLIP = 4.0  # standard deviations
-_WHITENING = 0.4  # 0 leaves a block's variances as they are, 1 makes them equal
-_VIEW_WHITENING = 0.3
+_WHITENING = 0.3  # 0 leaves a block's variances as they are, 1 makes them equal
+_VIEW_WHITENING = 0.15
 _ENCODER_WEIGHT = 1.0  # against all descriptors together
 _SHARPNESS = 1.5  # the kernel's exponent at the mean squared distance
 _GRID = 2.0**11  # on this grid float32 products of unit vectors are exact, whatever the order of summing
@@ -132,7 +132,7 @@ class Space:
         kernel = _gaussian(self._kernel_input(balanced), self._state["kernel.landmarks"])
         points["basis"] = (kernel - self._state["kernel.mean"]) @ self._state["kernel.basis"]
         points["remoteness"] = _lengths(_joined(balanced, "kernel"))
-        points["signature"] = signature(blocks)
+        points["signature"] = signature(blocks, points["overall"])
         return points
 
 

@@ -5,23 +5,22 @@ import numpy as np
 from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Bools, Features, Ints
 
-SAME_RECORDING = 0.97  # the least cosine between the signatures of two encodings
+_PAIRS = 4096  # compared at once
 
 
 def twins(points: Features, rows: Ints, neighbours: Neighbours) -> Bools:
-    """Which of `neighbours.rows[i]` are the recording `rows[i]`, in any encoding.
-
-    It compares signatures, which unlike the other points do not depend on the rest of the library.
-    """
-    signatures = np.asarray(points["signature"])
-    own = signatures[rows]
-    same = neighbours.rows == np.asarray(rows)[:, None]
-    for rank, others in enumerate(neighbours.rows.T):
-        same[:, rank] |= np.einsum("ij,ij->i", own, signatures[others]) >= SAME_RECORDING
-    return np.asarray(same & (neighbours.rows >= 0))
+    """Which of `neighbours.rows[i]` are the recording `rows[i]`, in any encoding."""
+    signatures, same = np.asarray(points["signature"]), neighbours.rows >= 0
+    step = max(1, _PAIRS // max(1, same.shape[1]))
+    for start in range(0, len(rows), step):
+        part = slice(start, start + step)
+        differences = signatures[neighbours.rows[part]] - signatures[rows[part], None]
+        same[part] &= np.einsum("ijk,ijk->ij", differences, differences) <= 1
+    return same
 
 
 def twin_matrix(points: Features, rows: Ints) -> Bools:
     """For every pair of `rows`, whether it is one recording."""
-    signatures = np.asarray(points["signature"][rows])
-    return np.asarray((signatures @ signatures.T >= SAME_RECORDING) | (rows[:, None] == rows))
+    signatures = np.asarray(points["signature"][rows], np.float64)
+    squares = (signatures**2).sum(axis=1)
+    return np.asarray(squares[:, None] + squares - 2 * signatures @ signatures.T <= 1)
