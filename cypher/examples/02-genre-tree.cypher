@@ -1,0 +1,3 @@
+// The genre tree.
+MATCH path = (:Genre)-[:SUBGENRE_OF]->(:Genre)
+RETURN path LIMIT 200

@@ -1,0 +1,66 @@
+// `$labels` are graphtag's node labels. Labels and types from a backup arrive as parameters, like all else.
+
+// name: hold
+// Takes the writers' lock and changes nothing, so it also works on a full disk.
+MATCH (l:Graphtag)
+SET l.held = true
+REMOVE l.held
+RETURN id(l) AS id, l.restoring AS restoring
+
+// name: node_ids
+MATCH (n)
+WHERE any(label IN labels(n) WHERE label IN $labels)
+RETURN collect(id(n)) AS ids
+
+// name: nodes
+UNWIND $ids AS id
+MATCH (n)
+WHERE id(n) = id
+RETURN id, labels(n) AS labels, properties(n) AS properties
+
+// name: edges
+UNWIND $ids AS id
+MATCH (n)
+WHERE id(n) = id
+RETURN id, [(n)-[r]->(other) | [type(r), id(other), properties(r)]] AS edges
+
+// name: cut_short
+MATCH (l:Graphtag)
+WHERE l.restoring IS NOT NULL AND l.format <= $format
+RETURN true AS cut_short
+
+// name: begin
+MATCH (l:Graphtag)
+SET l.restoring = $token
+
+// name: delete_edges
+UNWIND $ids AS id
+MATCH (n)-[r]->()
+WHERE id(n) = id
+DELETE r
+
+// name: delete_nodes
+UNWIND $ids AS id
+MATCH (n)
+WHERE id(n) = id AND NOT n:Graphtag
+DETACH DELETE n
+
+// name: create_nodes
+UNWIND $rows AS row
+CREATE (n:$(row[1]))
+SET n = row[2]
+RETURN collect([row[0], id(n)]) AS ids
+
+// name: create_edges
+UNWIND $rows AS row
+MATCH (start), (end)
+WHERE id(start) = row[0] AND id(end) = row[2]
+CREATE (start)-[r:$(row[1])]->(end)
+SET r = row[3]
+
+// name: finish
+// The count of writes goes with this database's transactions, so it stays.
+MATCH (l:Graphtag)
+WITH l, l.unlabelling_writes AS writes
+SET l = $properties
+SET l:$($labels), l.unlabelling_writes = writes

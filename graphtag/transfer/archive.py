@@ -1,0 +1,127 @@
+"""The backup file: a ZIP archive of small parts, so that neither end holds a library in memory.
+
+`nodes/N.json` lists [number, labels, properties], and `edges/N.json` [start, type, end, properties]. The
+bytes in a part's properties lie in the `.bin` of the same name. `manifest.json` has the format and every
+member's SHA-256.
+"""
+
+import hashlib
+import io
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, BinaryIO, Literal
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from graphtag import settings
+from graphtag.errors import FormatError, InputError
+from graphtag.names import printable
+from graphtag.store.library import FORMAT
+from graphtag.transfer import values
+
+MANIFEST = "manifest.json"
+MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
+Section = Literal["nodes", "edges"]
+Row = tuple[Any, ...]  # its properties come last
+_DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError)
+
+
+class Writer:
+    def __init__(self, archive: ZipFile) -> None:
+        self._archive = archive
+        self.checksums: dict[str, str] = {}
+
+    def add_part(self, section: Section, rows: Sequence[Row]) -> None:
+        name, blobs = f"{section}/{len(self.checksums):06}", io.BytesIO()
+        plain = [(*row[:-1], values.encode(row[-1], blobs)) for row in rows]
+        self.add(f"{name}.json", json.dumps(plain, separators=(",", ":")).encode())
+        if blobs.tell():
+            self.add(f"{name}.bin", blobs.getvalue())
+
+    def add(self, name: str, data: bytes) -> None:
+        if len(data) > MAX_MEMBER_BYTES:
+            raise InputError("Some nodes or edges have properties too large for a backup. Remove those.")
+        method = ZIP_STORED if name.endswith(".bin") else ZIP_DEFLATED  # Features hardly compress.
+        self._archive.writestr(name, data, method, compresslevel=1)
+        self.checksums[name] = hashlib.sha256(data).hexdigest()
+
+
+@contextmanager
+def writing(file: BinaryIO) -> Iterator[Writer]:
+    with ZipFile(file, "w") as archive:
+        writer = Writer(archive)
+        yield writer
+        made = datetime.now(UTC).isoformat(timespec="seconds")
+        manifest = {"graphtag": FORMAT, "made": made, "sha256": writer.checksums}
+        archive.writestr(MANIFEST, json.dumps(manifest, indent=1), ZIP_DEFLATED)
+
+
+class Reader:
+    """Whatever it returns has passed its checksum."""
+
+    def __init__(self, file: BinaryIO, name: str) -> None:
+        self._name = name
+        with self.checked():
+            self._archive = ZipFile(file)
+            manifest = json.loads(self._member(MANIFEST))
+            if manifest["graphtag"] > FORMAT:
+                raise FormatError(
+                    f"{name} has format {manifest['graphtag']}, from a newer graphtag; this one reads format "
+                    f"{FORMAT}. Nothing was changed. Upgrade graphtag to import it."
+                )
+            self._checksums: dict[str, str] = dict(manifest["sha256"])
+            if sorted(self._archive.namelist()) != sorted([MANIFEST, *self._checksums]):
+                raise ValueError("its members are not those that it lists")
+
+    def parts(self, section: Section) -> list[str]:
+        return [name for name in self._checksums if name.startswith(section) and name.endswith(".json")]
+
+    def rows(self, part: str) -> list[Row]:
+        with self.checked():
+            blobs = io.BytesIO(self._read(part.removesuffix("json") + "bin"))
+            return [(*row, values.decode(dict(last), blobs)) for *row, last in json.loads(self._read(part))]
+
+    def settings(self) -> bytes:
+        """The content of graphtag.toml, which is empty if the library had none."""
+        with self.checked():
+            return self._read(settings.FILE)
+
+    @contextmanager
+    def checked(self) -> Iterator[None]:
+        """Say plainly that the file is at fault, whichever way its content fails."""
+        try:
+            yield
+        except _DAMAGE as error:
+            raise FormatError(
+                f"{self._name} is damaged, or is not a backup made by `graphtag export FILE.graphtag` "
+                f"({printable(str(error))[:200]}). Use another copy."
+            ) from error
+
+    def _read(self, name: str) -> bytes:
+        if name not in self._checksums:
+            return b""
+        data = self._member(name)
+        if hashlib.sha256(data).hexdigest() != self._checksums[name]:
+            raise ValueError(f"{name} fails its checksum")
+        return data
+
+    def _member(self, name: str) -> bytes:
+        info = self._archive.getinfo(name)
+        if info.file_size > MAX_MEMBER_BYTES or info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
+            raise ValueError(f"{name} is too large, or packed in another way")
+        with self._archive.open(info) as member:
+            return member.read(info.file_size + 1)
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Reader]:
+    shown = printable(str(path))
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read the backup {shown}: {error.strerror}.") from error
+    with file:
+        yield Reader(file, shown)
