@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
-from itertools import groupby
 
 import av
 import numpy as np
 import soxr
+from av.audio.frame import format_dtypes
 from av.container import InputContainer
 from mutagen import MutagenError
 from mutagen.asf import ASF
@@ -21,15 +21,17 @@ Samples = NDArray[np.float32]
 
 SAMPLE_RATE = 22050
 EXCERPT_SECONDS = 10
+SONG_EXCERPT_SECONDS = 8
 EXCERPT_CENTRES = (0.25, 0.5, 0.75)
 MIN_SECONDS = 1
 
 _HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
 _WHOLE_BELOW_SECONDS = 40
-_SETTLE_SECONDS = 0.15  # After a seek a decoder lacks the frames that the next ones refer to.
+_SETTLE_SECONDS = 0.12  # After a seek a decoder lacks the frames that the next ones refer to.
 _SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
 _PAUSE_SECONDS = 2  # A shorter silence is part of the music.
 _MAX_BAD_PACKETS = 500
+_NOTHING = np.zeros(0, np.float32)
 # FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
 _OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
 
@@ -42,21 +44,18 @@ class Excerpts:
     duration: float
 
 
-def excerpts(path: str, *, rate: int = SAMPLE_RATE) -> Excerpts:
-    """Three excerpts of ten seconds, without long silences. Raises AudioError if there is no sound.
+def excerpts(path: str, *, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_SECONDS) -> Excerpts:
+    """Three excerpts without long silences. Raises AudioError if there is no sound.
 
-    They overlap in a clip of under 30 s, and a clip of under 10 s is one shorter excerpt.
+    A song's are `seconds` long and lie at its quarters. A clip has less variety to offer, so its are
+    10 s long: they tile 30 s and overlap in less, and a clip of under 10 s is one shorter excerpt.
     """
     with _opened(path, rate) as reader:
         if reader.claimed_duration > _WHOLE_BELOW_SECONDS:
-            starts = [centre * reader.claimed_duration - EXCERPT_SECONDS / 2 for centre in EXCERPT_CENTRES]
-            parts = [_without_silence(reader.read(start, EXCERPT_SECONDS), rate) for start in starts]
-            complete = all(len(part) == EXCERPT_SECONDS * rate for part in parts)
-            if complete and reader.duration() > _WHOLE_BELOW_SECONDS:
-                return Excerpts(np.stack(parts), reader.duration())
-            sound = np.concatenate(parts)
-            if len(sound) >= 1.5 * EXCERPT_SECONDS * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
-                return Excerpts(_cut(sound, rate), reader.duration())
+            starts = [centre * reader.claimed_duration - seconds / 2 for centre in EXCERPT_CENTRES]
+            sound = np.concatenate([_without_silence(reader.read(start, seconds), rate) for start in starts])
+            if len(sound) >= 1.5 * seconds * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
+                return Excerpts(_cut(sound, seconds * rate), reader.duration())
     with _opened(path, rate) as reader:
         return _from_the_start(reader, rate)
 
@@ -98,24 +97,31 @@ class _Reader:
             try:
                 self._container.seek(self._target, stream=self._stream)
             except av.FFmpegError:
-                return np.zeros(0, np.float32)
+                return _NOTHING
         first = round(settle * self._rate)
         last = first + round(seconds * self._rate)
-        blocks = [np.zeros(0, np.float32)]
-        for block in self.blocks(settle + seconds + 0.1):
+        blocks = []
+        for block in self.blocks(settle + seconds + 0.06):
             blocks.append(block)
             if sum(map(len, blocks)) >= last:
                 break
-        return np.concatenate(blocks)[first:last]
+        return (blocks[0] if len(blocks) == 1 else np.concatenate([_NOTHING, *blocks]))[first:last]
 
     def blocks(self, seconds: float) -> Iterator[Samples]:
         """Sound from the current position on, about `seconds` at a time."""
-        for (source_rate, _, _), frames in groupby(self._frames(), _shape):
+        frames = self._frames()
+        first = next(frames, None)
+        while first:
+            source_rate, fifo = first.sample_rate, av.AudioFifo()
             resampler = soxr.ResampleStream(source_rate, self._rate, 1, quality="MQ")
-            fifo = av.AudioFifo()
+            fifo.write(first)
+            first = None
             for frame in frames:
-                frame.pts = None
-                fifo.write(frame)
+                try:
+                    fifo.write(frame)
+                except ValueError:  # The rate or the channels changed, as where two files were joined.
+                    first = frame
+                    break
                 if fifo.samples >= seconds * source_rate:
                     yield resampler.resample_chunk(self._drain(fifo))
             yield resampler.resample_chunk(self._drain(fifo), last=True)
@@ -123,7 +129,7 @@ class _Reader:
     def _drain(self, fifo: av.AudioFifo) -> Samples:
         frame = fifo.read()
         if frame is None:
-            return np.zeros(0, np.float32)
+            return _NOTHING
         self.seconds_decoded += frame.samples / frame.sample_rate
         return _mono(frame)
 
@@ -142,7 +148,9 @@ class _Reader:
                         return
                 else:
                     self._bytes_decoded += packet.size
-                    yield from frames
+                    for frame in frames:
+                        frame.pts = None  # Or the FIFO would refuse a gap.
+                        yield frame
 
     def _is_early(self, packet: av.Packet) -> bool:
         """A seek lands somewhere before its target, and tags can move where. The target stays put."""
@@ -168,53 +176,50 @@ def _opened(path: str, rate: int) -> Iterator[_Reader]:
 
 def _from_the_start(reader: _Reader, rate: int) -> Excerpts:
     """The first sound that there is: for clips, cut-off files and music between long silences."""
-    sound = np.zeros(0, np.float32)
+    sound = _NOTHING
     for block in reader.blocks(_WHOLE_BELOW_SECONDS + 1):
         sound = np.concatenate([sound, _without_silence(block, rate)])
         if len(sound) >= _HEARD_SECONDS * rate and reader.seconds_decoded > _WHOLE_BELOW_SECONDS:
-            return Excerpts(_cut(sound, rate), max(reader.duration(), reader.seconds_decoded))
+            return Excerpts(
+                _cut(sound, EXCERPT_SECONDS * rate), max(reader.duration(), reader.seconds_decoded)
+            )
     if not reader.seconds_decoded:
         raise AudioError("No audio could be decoded from the file.")
     if not len(sound) and reader.seconds_decoded >= MIN_SECONDS:
         raise AudioError("The file holds only silence.")
     if len(sound) < MIN_SECONDS * rate:
         raise AudioError(f"The sound is too short: at least {MIN_SECONDS} s is needed.")
-    return Excerpts(_cut(sound, rate), reader.seconds_decoded)
+    return Excerpts(_cut(sound, EXCERPT_SECONDS * rate), reader.seconds_decoded)
 
 
-def _cut(sound: Samples, rate: int) -> Samples:
-    length = EXCERPT_SECONDS * rate
+def _cut(sound: Samples, length: int) -> Samples:
     if len(sound) <= length:
         return sound[None]
     starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
     return np.stack([sound[start : start + length] for start in starts])
 
 
-def _shape(frame: av.AudioFrame) -> tuple[int, str, int]:
-    return frame.sample_rate, frame.format.name, frame.layout.nb_channels
-
-
 def _mono(frame: av.AudioFrame) -> Samples:
     """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
-    raw = frame.to_ndarray()
-    channels = (raw if frame.format.is_planar else raw.reshape(frame.samples, -1).T).astype(
-        np.float32, copy=False
-    )
-    if raw.dtype.kind == "f":
-        if not np.isfinite(np.vdot(raw, raw)):
-            channels = np.nan_to_num(channels).clip(-1, 1)
-        scale = 1.0
+    kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
+    if frame.format.is_planar:
+        channels = [np.frombuffer(plane, kind, frame.samples) for plane in frame.planes]
     else:
-        scale = 2.0 ** (1 - 8 * raw.itemsize)
-        if raw.dtype.kind == "u":
-            channels -= 128
-    weights = np.full(len(channels), scale / len(channels), np.float32)
-    if len(channels) == 2:
-        left, right = channels[:, ::16].astype(np.float64)
-        if left @ right < -0.25 * (left @ left + right @ right):
-            weights[1] *= -1
-    mono: Samples = weights @ channels
-    return mono
+        channels = list(np.frombuffer(frame.planes[0], kind, frame.samples * count).reshape(-1, count).T)
+    if kind == np.uint8:
+        channels = [channel.astype(np.int16) - 128 for channel in channels]
+    with np.errstate(all="ignore"):
+        mix = np.subtract if count == 2 and _cancel(*channels) else np.add
+        mono = channels[0].astype(np.float32)
+        for channel in channels[1:]:
+            mix(mono, channel, out=mono, dtype=np.float32)
+        mono *= (1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize)) / count
+        return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
+
+
+def _cancel(left: np.ndarray, right: np.ndarray) -> bool:
+    left, right = left[::61].astype(float), right[::61].astype(float)
+    return bool(left @ right < -0.25 * (left @ left + right @ right))
 
 
 def _without_silence(sound: Samples, rate: int) -> Samples:
@@ -222,7 +227,7 @@ def _without_silence(sound: Samples, rate: int) -> Samples:
     step = rate // 10
     if len(sound) < step:
         return sound
-    silent = sound[: len(sound) // step * step].reshape(-1, step).std(axis=1) < _SILENCE_RMS
+    silent = sound[: len(sound) // step * step].reshape(-1, step)[:, ::13].std(axis=1) < _SILENCE_RMS
     if silent.all():
         return sound[:0]
     keep = np.ones(len(sound), bool)

@@ -47,7 +47,7 @@ class Encoder:
 
     def _embed(self, path: str) -> Samples | Failure:
         try:
-            heard = excerpts(path, rate=self._rate).samples
+            heard = excerpts(path, rate=self._rate, seconds=EXCERPT_SECONDS).samples
         except (AudioError, InputError) as error:
             return Failure(str(error))
         layers = self._layers(self._clips(heard))

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 AHEAD = 64  # Results that may wait, for each worker, behind a slow item or a busy caller.
 _START_SECONDS = 120
 _BOOT = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import _serve; _serve()"
-_ENVIRONMENT = {
+ENVIRONMENT = {
     **dict.fromkeys(
         ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
     ),
@@ -121,7 +121,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
-                env=os.environ | _ENVIRONMENT,
+                env=os.environ | ENVIRONMENT,
                 start_new_session=True,  # Ctrl-C is the parent's to handle.
             )
         if isinstance(answer := _ask(process, self._recipe, _START_SECONDS), Failure):

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.loaders.decode import SAMPLE_RATE, Samples, excerpts
+from graphtag.loaders.decode import Samples, excerpts
 from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
 from graphtag.loaders.features.spectra import Spectra
-
-_MIN_TEMPO_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -26,8 +24,7 @@ def analyse(path: str) -> Analysis:
     spectra = Spectra(heard.samples)
     onsets = rhythm.onset_covariance(spectra)
     features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra, onsets) | _tonal(spectra)
-    long_enough = heard.samples.shape[1] >= _MIN_TEMPO_SECONDS * SAMPLE_RATE
-    return Analysis(heard.duration, rhythm.tempo(onsets) if long_enough else None, features)
+    return Analysis(heard.duration, rhythm.tempo(spectra, onsets), features)
 
 
 def _papers(spectra: Spectra) -> dict[str, Samples]:

@@ -12,11 +12,13 @@ from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, autocorrelation, hann, windows
 
 _EXCERPTS = len(EXCERPT_CENTRES)
-_OCTAVES = pooling(SHORT_HZ, np.array([0, 200, 400, 800, 1600, 3200, 6400]))
+_OCTAVES = pooling(np.arange(40), np.array([0, 2, 5, 10, 19, 28, 37]))  # Mel bands, from 200 Hz to 6.4 kHz.
+_ROLLOFF_HZ = SHORT_HZ[4::4]
+_BELOW = (SHORT_HZ[:, None] <= _ROLLOFF_HZ).astype(np.float32)
 _BEAT_LAGS = np.arange(round(SHORT_RATE * 60 / 200), round(SHORT_RATE * 60 / 40))
 _PITCH_FFT = 1024
 _PITCH_LAGS = np.arange(SAMPLE_RATE // 1000, SAMPLE_RATE // 60)
-_PITCH_FRAMES = 16  # For each instance.
+_PITCH_FRAMES = 12  # For each instance.
 
 
 def mfcc_instances(spectra: Spectra) -> Samples:
@@ -38,15 +40,15 @@ def rolloff_instances(spectra: Spectra) -> Samples:
 
 
 def rolloff(magnitudes: Samples) -> Samples:
-    """The frequency in Hz below which 85% of each frame's magnitude lies."""
-    running = magnitudes.cumsum(axis=-1)
-    hertz: Samples = SHORT_HZ[(running >= 0.85 * running[..., -1:]).argmax(axis=-1)].astype(np.float32)
+    """The frequency below which 85% of each frame's magnitude lies, in Hz, to the next fourth bin."""
+    running = magnitudes @ _BELOW
+    hertz: Samples = _ROLLOFF_HZ[(running >= 0.85 * running[..., -1:]).argmax(axis=-1)].astype(np.float32)
     return hertz
 
 
 def beat_instances(spectra: Spectra) -> Samples:
     """For stretches of 5 s, the beat histogram's two top peaks (share, ratio, bpm / 100), sum and outline."""
-    envelope = np.sqrt(spectra.short_power @ _OCTAVES).sum(axis=2, keepdims=True)
+    envelope = np.sqrt(spectra.mel @ _OCTAVES).sum(axis=2, keepdims=True)
     stretches = windows(envelope, round(5 * SHORT_RATE), 3)[..., 0]
     correlation = autocorrelation(stretches, _BEAT_LAGS[-1] + 2)
     histogram = _peaks(correlation / (correlation[:, :1] + 1e-9))[:, _BEAT_LAGS]
@@ -95,7 +97,7 @@ def _summary_autocorrelation(frames: Samples) -> Samples:
     band_pass = low_pass * hertz**2 / np.sqrt(hertz**4 + 70**4)
     spectrum = fft.rfft(frames * hann(_PITCH_FFT))
     envelope = np.maximum(fft.irfft(spectrum * np.sqrt(1 - low_pass**2)), 0)
-    compressed = sum((np.abs(channel) * band_pass) ** (2 / 3) for channel in (spectrum, fft.rfft(envelope)))
+    compressed = sum(np.cbrt(np.abs(channel) * band_pass) ** 2 for channel in (spectrum, fft.rfft(envelope)))
     summary: Samples = fft.irfft(compressed)[:, : _PITCH_LAGS[-1] + 2]
     return summary / (summary[:, :1] + 1e-9)
 

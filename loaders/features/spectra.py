@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from graphtag.loaders.decode import EXCERPT_SECONDS, SAMPLE_RATE, Samples
+from graphtag.loaders.decode import SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import mel_bank, pooling
 
 SHORT_FFT, SHORT_HOP = 512, 256
@@ -21,6 +21,7 @@ SHORT_HZ = np.fft.rfftfreq(SHORT_FFT, 1 / SAMPLE_RATE)
 TOP_HZ = 8000  # Above this, the codec shapes the spectrum more than the music does.
 LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:664]  # Just past 7 kHz.
 AMPLITUDE_FLOOR = 1e-4  # 80 dB under the song's level; it hides the holes that lossy codecs leave.
+_LOOPED_SECONDS = 7  # The longest lags need this much.
 OCTAVES, BINS_PER_OCTAVE = 6, 36
 PITCH_HZ = 110 * 2 ** (np.arange(OCTAVES * BINS_PER_OCTAVE) / BINS_PER_OCTAVE)
 
@@ -77,7 +78,7 @@ class Spectra:
 
 
 def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:
-    """The lowest `bins` of the Hann-windowed STFT, with as many frames as a whole excerpt has."""
+    """The lowest `bins` of the Hann-windowed STFT, looped if the clip is very short."""
     frames = sliding_window_view(samples, n_fft, axis=1)[:, ::hop]
     result = np.empty((*frames.shape[:2], bins), np.float32)
     step = 65536 // n_fft  # A block of this size stays in the processor's cache.
@@ -85,8 +86,8 @@ def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:
         for start in range(0, len(excerpt), step):
             spectrum = fft.rfft(excerpt[start : start + step] * hann(n_fft))
             np.abs(spectrum[:, :bins], out=out[start : start + step])
-    wanted = (EXCERPT_SECONDS * SAMPLE_RATE - n_fft) // hop + 1
-    return result if result.shape[1] == wanted else result.take(np.arange(wanted), axis=1, mode="wrap")
+    wanted = (_LOOPED_SECONDS * SAMPLE_RATE - n_fft) // hop + 1
+    return result if result.shape[1] >= wanted else result.take(np.arange(wanted), axis=1, mode="wrap")
 
 
 @cache

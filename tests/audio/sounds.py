@@ -68,6 +68,8 @@ def write(path, sound, *, codec=None, rate=RATE, layout=None, bit_rate=None, enc
     layout = layout or ("mono", "stereo")[len(sound) - 1]
     with av.open(str(path), "w", options=muxer or {}) as container:
         stream = container.add_stream(codec, rate=rate, layout=layout, options=encoder or {})
+        if codec == "wavpack":  # It would default to 8 bits.
+            stream.format = "s16p"
         stream.bit_rate = bit_rate or 96000
         frame = av.AudioFrame.from_ndarray(sound, format="fltp", layout=layout)
         frame.sample_rate, frame.pts = rate, 0

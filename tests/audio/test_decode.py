@@ -34,9 +34,9 @@ def test_a_song_is_heard_at_its_quarters_and_tags_change_nothing(suffix, tmp_pat
     options = {"mp3": FAST_MP3, "opus": {"compression_level": "0"}, "m4a": {"aac_coder": "fast"}}
     path = write(tmp_path / f"song.{suffix}", rising(60), encoder=options.get(suffix), bit_rate=48000)
     heard = excerpts(path)
-    assert heard.samples.shape == (3, 10 * RATE)
+    assert heard.samples.shape == (3, 8 * RATE)
     assert heard.duration == pytest.approx(60, abs=0.3)
-    assert [time_heard(part) for part in heard.samples] == pytest.approx([10, 25, 40], abs=2.5)
+    assert [time_heard(part) for part in heard.samples] == pytest.approx([11, 26, 41], abs=2.5)
     retag(path)
     assert np.array_equal(excerpts(path).samples, heard.samples)
     assert excerpts(path).duration == heard.duration
@@ -69,7 +69,7 @@ def test_variable_bit_rate_without_an_index(seconds, quiet_start, tmp_path):
         assert not 0.5 < container.duration / av.time_base / seconds < 2
     heard = excerpts(str(path))
     assert heard.duration == pytest.approx(seconds, rel=0.15)
-    assert heard.samples.shape == (3, 10 * RATE)
+    assert len(heard.samples) == 3
     assert sounding_share(heard.samples) > 0.98
     assert time_heard(heard.samples[2]) > 0.4 * seconds
 

@@ -1,0 +1,198 @@
+"""Time graphtag beside its peers on four-minute songs: `python -m benchmarks.analysis MUSIC_FOLDER`.
+
+Each tool gets the same MP3s, from the page cache, in as many processes with the workers' settings.
+It runs on few songs and on many, so that what a song costs can be told from what starting costs.
+CPU time includes child processes, and for `graphtag ingest` the database's.
+"""
+
+import argparse
+import importlib.util
+import json
+import os
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import av
+import numpy as np
+import psutil
+import soxr
+from threadpoolctl import threadpool_limits
+
+from benchmarks.peers import TOOLS
+from graphtag.loaders.features.analysis import analyse
+from graphtag.loaders.identity import audio_id
+from graphtag.loaders.scan import AUDIO_EXTENSIONS
+from graphtag.loaders.workers import ENVIRONMENT
+
+SECONDS = 240
+FORMATS = {  # Suffix: codec, sample rate, sample format.
+    "mp3": ("libmp3lame", 44100, "fltp"),
+    "flac": ("flac", 44100, "s16"),
+    "m4a": ("aac", 44100, "fltp"),
+    "opus": ("libopus", 48000, "flt"),
+    "24-96.flac": ("flac", 96000, "s32"),
+}
+SHARE_OF_SONGS = {"bliss_audio": 1 / 4, "essentia": 1 / 16}  # The slow ones need fewer for a steady figure.
+
+
+def encode(source: Path, target: Path, suffix: str) -> Path:
+    """Four minutes of the source, looped if need be, in stereo; lossy formats at 192 kbit/s."""
+    if target.exists():
+        return target
+    codec, rate, sample_format = FORMATS[suffix]
+    with av.open(source, metadata_errors="ignore") as container:
+        stereo = av.AudioResampler("flt", "stereo")
+        frames = [out for frame in container.decode(audio=0) for out in stereo.resample(frame)]
+    sound = np.concatenate([frame.to_ndarray().reshape(-1, 2) for frame in frames])
+    sound = np.resize(soxr.resample(sound, frames[0].sample_rate, rate), (1, 2 * SECONDS * rate))
+    unfinished = target.with_name(f"unfinished.{suffix}")
+    with av.open(unfinished, "w") as container:
+        stream = container.add_stream(
+            codec, rate=rate, layout="stereo", format=sample_format, bit_rate=192000
+        )
+        for second in range(SECONDS):
+            frame = av.AudioFrame.from_ndarray(sound[:, 2 * second * rate :][:, : 2 * rate], "flt", "stereo")
+            frame.sample_rate, frame.pts = rate, second * rate
+            container.mux(stream.encode(frame))
+        container.mux(stream.encode(None))
+    return unfinished.replace(target)
+
+
+def rotated(source: Path, target: Path, turn: int) -> Path:
+    """Another song of the same cost: the MP3's frames, starting `turn` seconds in."""
+    with av.open(source) as old, av.open(target, "w") as new:
+        stream = new.add_stream_from_template(old.streams.audio[0])
+        packets = [packet for packet in old.demux(audio=0) if packet.size]
+        first = turn * len(packets) // SECONDS
+        for count, packet in enumerate(packets[first:] + packets[:first]):
+            packet.stream = stream
+            packet.pts = packet.dts = count * packets[1].duration
+            new.mux(packet)
+    return target
+
+
+def build(sources: list[Path], work: Path, count: int) -> list[Path]:
+    originals = [encode(source, work / f"source-{n}.mp3", "mp3") for n, source in enumerate(sources[:count])]
+    turns = [divmod(number, len(originals)) for number in range(count)]
+    return [rotated(originals[n], work / f"song-{n}-{turn}.mp3", turn) for turn, n in turns]
+
+
+def timed(commands: list[list[str | Path]]) -> np.ndarray:
+    """Wall and CPU seconds of the commands, run side by side."""
+
+    def clocks() -> np.ndarray:
+        return np.array([time.perf_counter(), sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])])
+
+    with tempfile.TemporaryFile("w+") as log:
+        before = clocks()
+        processes = [
+            subprocess.Popen(command, env=os.environ | ENVIRONMENT, stdout=log, stderr=log)
+            for command in commands
+        ]
+        if any([process.wait() for process in processes]):  # noqa: C419 (wait for all of them)
+            log.seek(0)
+            sys.exit(f"{commands[0][:6]} failed:\n{log.read()[-2000:]}")
+        return clocks() - before
+
+
+def run_tool(tool: str, jobs: int, songs: list[Path]) -> np.ndarray:
+    return timed([[sys.executable, "-m", "benchmarks.peers", tool, *songs[job::jobs]] for job in range(jobs)])
+
+
+def run_ingest(jobs: int, songs: list[Path]) -> np.ndarray:
+    """The whole command, into a new library whose database is already running."""
+    with tempfile.TemporaryDirectory(dir=songs[0].parent) as scratch:
+        folder, library = Path(scratch, "music"), Path(scratch, "library").resolve()
+        folder.mkdir()
+        for song in songs:
+            (folder / song.name).hardlink_to(song)
+        graphtag = [Path(sys.executable).with_name("graphtag"), "--library", library]
+        try:
+            timed([[*graphtag, "db", "start"]])
+            everyone = psutil.process_iter(["cmdline"])
+            database = [one for one in everyone if str(library) in " ".join(one.info["cmdline"] or [])]
+            before = sum(sum(process.cpu_times()[:2]) for process in database)
+            cost = timed([[*graphtag, "ingest", folder, "--jobs", str(jobs)]])
+            cost[1] += sum(sum(process.cpu_times()[:2]) for process in database) - before
+            return cost
+        finally:
+            timed([[*graphtag, "db", "stop"]])
+
+
+def measure(run: Callable[[list[Path]], np.ndarray], songs: list[Path], jobs: int) -> dict[str, float]:
+    run(songs[:jobs])  # Fills the tool's own caches, such as numba's.
+    few, many = run(songs[:jobs]), run(songs)
+    wall, cpu = (many - few) / (len(songs) - jobs)
+    return {
+        "songs": len(songs),
+        "wall_ms": 1000 * wall,
+        "cpu_ms": 1000 * cpu,
+        "start_s": few[0] - wall * jobs,
+    }
+
+
+def reading(path: Path) -> dict[str, float]:
+    """The least CPU time of five, and the bytes read, to identify and analyse one file."""
+    times, before = [], psutil.Process().io_counters().read_chars
+    for _ in range(5):
+        start = time.thread_time()
+        audio_id(str(path))
+        analyse(str(path))
+        times.append(time.thread_time() - start)
+    read = (psutil.Process().io_counters().read_chars - before) / len(times)
+    return {"cpu_ms": 1000 * min(times), "read_mb": read / 1e6, "file_mb": path.stat().st_size / 1e6}
+
+
+def report(name: str, figures: dict[str, float]) -> None:
+    print(json.dumps({"name": name} | {key: round(value, 2) for key, value in figures.items()}), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("music", type=Path, help="a folder of real music")
+    parser.add_argument("--work", type=Path, default=Path("build/songs"), help="where the songs are kept")
+    parser.add_argument("--songs", type=int, default=200)
+    parser.add_argument(
+        "--sources", type=int, default=8, help="how many of the folder's largest files to use"
+    )
+    parser.add_argument("--jobs", type=int, default=os.cpu_count())
+    parser.add_argument("--tools", nargs="+", choices=["ingest", *TOOLS], default=["ingest", *TOOLS])
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    found = [path for path in options.music.rglob("*") if path.suffix.lower() in AUDIO_EXTENSIONS]
+    if not found:
+        sys.exit(f"There is no music in {options.music}.")
+    sources = sorted(found, key=lambda path: -path.stat().st_size)[: options.sources]
+    songs, jobs = build(sources, options.work, options.songs), options.jobs
+
+    ours = {}
+    for tool in options.tools:
+        if tool != "ingest" and not importlib.util.find_spec(tool):
+            print(f"{tool} is not installed.", file=sys.stderr)
+            continue
+        run = partial(run_ingest, jobs) if tool == "ingest" else partial(run_tool, tool, jobs)
+        figures = measure(run, songs[: max(int(len(songs) * SHARE_OF_SONGS.get(tool, 1)), 2 * jobs)], jobs)
+        if tool in ("ingest", "graphtag"):
+            ours[tool] = figures
+        else:
+            for name, own in ours.items():
+                figures |= {
+                    f"{unit}_times_{name}": figures[f"{unit}_ms"] / own[f"{unit}_ms"]
+                    for unit in ("wall", "cpu")
+                }
+        report(tool, figures)
+
+    threadpool_limits(1)
+    analyse(str(songs[0]))
+    for suffix in FORMATS:
+        report(suffix, reading(encode(sources[0], options.work / f"source-0.{suffix}", suffix)))
+
+
+if __name__ == "__main__":
+    main()

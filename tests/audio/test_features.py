@@ -1,0 +1,121 @@
+"""Each feature against librosa, or against a sound whose answer is known."""
+
+import librosa
+import numpy as np
+import pytest
+
+from graphtag.loaders.features import banks, brecheisen, orio, rhythm, timbre, tonal
+from graphtag.loaders.features.spectra import SHORT_HZ, Spectra, local_mean
+from tests.audio.sounds import RATE, music, tone
+
+TIME = np.arange(10 * RATE) / RATE
+
+
+def heard(*sounds):
+    return Spectra(np.stack(sounds).astype(np.float32))
+
+
+def chord(*notes):
+    return sum(tone(librosa.midi_to_hz(note), 10, harmonics=4) for note in notes)
+
+
+def reference_magnitudes(spectra):
+    stft = librosa.stft(spectra.samples[0], n_fft=512, hop_length=256, center=False)
+    return np.abs(stft) * np.sqrt(16 / 3) / 512
+
+
+def test_mfcc_gaussian_agrees_with_librosa():
+    spectra = heard(music(seconds=10))
+    mel = librosa.feature.melspectrogram(S=reference_magnitudes(spectra) ** 2, sr=RATE, n_mels=40, fmax=8000)
+    mfcc = librosa.feature.mfcc(S=librosa.power_to_db(mel + 5e-10, top_db=None), n_mfcc=13)
+    first = librosa.feature.delta(mfcc, width=5)
+    frames = np.vstack([mfcc, first, librosa.feature.delta(first, width=5)])
+    for seconds, stop in ((None, -4), (6, 513)):
+        mean, covariance = orio.mfcc_gaussian(spectra, seconds=seconds)
+        np.testing.assert_allclose(mean, frames[:, 4:stop].mean(axis=1), atol=2e-3)
+        np.testing.assert_allclose(covariance, np.cov(frames[:, 4:stop]), rtol=2e-3, atol=5e-3)
+
+
+def test_rolloff_and_flux_agree_with_librosa():
+    spectra = heard(music(seconds=10))
+    reference = reference_magnitudes(spectra)
+    excess = brecheisen.rolloff(spectra.short)[0] - librosa.feature.spectral_rolloff(S=reference, sr=RATE)[0]
+    assert excess.min() > -0.01
+    assert excess.max() < 4 * SHORT_HZ[1] + 0.01
+    flux = np.square(np.diff(librosa.util.normalize(reference, norm=2))).sum(axis=0)[:86]
+    assert brecheisen.flux_instances(spectra)[0] == pytest.approx([flux.mean(), flux.std()], rel=1e-3)
+
+
+def test_the_joins_between_excerpts_leave_no_trace():
+    steady = heard(tone(220, 10), tone(1500, 10), tone(4000, 10))
+    assert brecheisen.flux_instances(steady).max() < 1e-3
+    assert orio.rhythm_pattern(steady).max() < 0.01
+    assert rhythm.onset_covariance(steady)[-1, 0] < 0.05
+
+
+def test_rhythm_pattern_peaks_at_the_band_and_rate_of_a_tremolo():
+    pattern = orio.rhythm_pattern(heard(tone(1000, 10) * (1 + 0.8 * np.sin(2 * np.pi * 3 * TIME))))
+    band, rate = np.unravel_index(pattern.argmax(), pattern.shape)
+    assert orio.BARK_EDGES[band] <= 1000 < orio.BARK_EDGES[band + 1]
+    assert orio.MODULATION_HZ[rate] == pytest.approx(3, abs=0.1)
+    assert orio.sone(np.array([0, 40, 50, 70.0])) == pytest.approx([0, 1, 2, 8])
+
+
+def test_beat_histogram_peaks_at_the_beat_or_its_half():
+    peaks = brecheisen.beat_instances(heard(music(3, 10, 120)))[:, 3:5]
+    np.testing.assert_allclose(np.sort(peaks, axis=1), [[0.6, 1.2]] * 9, atol=0.02)
+
+
+@pytest.mark.parametrize("notes", [(57,), (45,), (52, 58)])
+def test_pitch_histogram_finds_the_notes_played(notes):
+    histogram = brecheisen.pitch_histograms(heard(chord(*notes)).samples).sum(axis=0)
+    assert set(np.argsort(-histogram)[: len(notes)]) == set(notes)
+
+
+def test_local_mean_is_a_moving_average():
+    frames = np.random.default_rng(0).random((4, 100), np.float32)
+    expected = [[row[max(at - 6, 0) : at + 7].mean() for at in range(100)] for row in frames]
+    np.testing.assert_allclose(local_mean(frames, 13), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+def test_pitch_flow_follows_a_slide(direction):
+    phase = 2 * np.pi * np.cumsum(300 * 2 ** (direction * (TIME % 1) / 3)) / RATE
+    flow = timbre.pitch_flow(heard(sum(np.sin(k * phase) for k in range(1, 8))))
+    assert direction * np.median(flow[..., 2:4]) > 0.7
+
+
+def test_persistence_tells_a_held_chord_from_noise():
+    noise = np.random.default_rng(0).standard_normal(len(TIME))
+    held, passing = (
+        timbre.persistence(heard(sound)).reshape(4, 6, 3)[2, 2, 1] for sound in (chord(60, 64), noise)
+    )
+    assert held > 0.9
+    assert abs(passing) < 0.2
+
+
+def test_mode_tells_major_from_minor_in_any_key_and_tuning():
+    def mode(root, third):
+        return tonal.mode(tonal.chromagram(tonal.notes(heard(chord(root, root + third, root + 7))).roll))
+
+    assert mode(60, 4)[-1] > 0 > mode(60, 3)[-1]
+    np.testing.assert_allclose(mode(62.4, 4), mode(60, 4), atol=0.1)
+
+
+def test_scale_transform_follows_the_pattern_and_not_the_tempo():
+    def pattern(bar, hits):
+        envelope = sum(np.exp(-30 * ((TIME - hit * bar) % bar)) for hit in hits)
+        sound = (envelope + 0.02) * np.random.default_rng(0).standard_normal(len(TIME))
+        return rhythm.scale_transform(rhythm.onset_covariance(heard(sound)), 8, 400)
+
+    straight, faster, swung = pattern(0.6, (0, 1 / 2)), pattern(0.5, (0, 1 / 2)), pattern(0.6, (0, 2 / 3))
+    assert np.linalg.norm(straight - faster) < 0.6 * np.linalg.norm(straight - swung)
+
+
+def test_a_damaged_bank_is_made_again(tmp_path, monkeypatch):
+    monkeypatch.setattr(banks, "user_cache_path", lambda name: tmp_path)
+    bank = banks.mel_bank.__wrapped__(512, 20, 0, 4000)
+    [path] = (tmp_path / "banks").iterdir()
+    path.write_bytes(path.read_bytes()[:500])
+    assert np.array_equal(banks.mel_bank.__wrapped__(512, 20, 0, 4000), bank)
+    assert np.array_equal(np.load(path), bank)
