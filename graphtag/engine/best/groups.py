@@ -49,8 +49,9 @@ class Groups:
             result[members] = values[members].sum(axis=1, keepdims=True)
         return result
 
-    def count(self, marks: Bools) -> Ints:
-        """For each column of songs by columns, how many groups have a marked song."""
-        return np.asarray(
-            np.sum([marks[members].any(axis=1).sum(axis=0) for members in self.by_size()], axis=0)
-        )
+    def several(self, marks: Bools) -> Bools:
+        """For each column of songs by columns, whether three or more groups have a marked song."""
+        enough = marks.sum(axis=0, dtype=np.int32) > 2 * self.sizes.max()
+        for column in np.flatnonzero(~enough):
+            enough[column] = len(np.unique(self.number[marks[:, column]])) > 2
+        return np.asarray(enough)

@@ -8,6 +8,7 @@ from graphtag.engine import hierarchy
 from graphtag.engine.best import odds, ridge
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.groups import Groups
+from graphtag.engine.best.solvers import fold_grams
 from graphtag.engine.best.vocabulary import Vocabulary
 from graphtag.engine.best.walk import EDGES, StateGraph
 from graphtag.engine.neighbours import Neighbours, relink
@@ -22,10 +23,11 @@ if TYPE_CHECKING:
 
 CONFIDENT = 0.9
 ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
-_ENOUGH_EXAMPLES = 3  # groups with a label, and groups without, before its odds count as measured
+_EXACT = 2000  # labelled songs, up to which single groups are left out rather than folds
 _WALK_SHARE = 0.25
 _GUIDE_AXES = 24
-_CALIBRATION_SONGS = 1000
+_CALIBRATION_SONGS = 500, 2000  # between these, as many as give `_CALIBRATION_SCORES`
+_CALIBRATION_SCORES = 100_000
 _WITNESSES = 20
 _OWN_LABELS = 0.3  # their share in a state's guide, beside what the other groups expect of it
 _COUNTEREXAMPLES = 5  # labelled songs without a label, below which the library stands in for them
@@ -51,7 +53,8 @@ class GraphLabeller:
         previous, self.previous = self.previous, None  # a saved model does not drag its ancestors along
         self._space = Space().fit(X) if isinstance(X, np.ndarray) else None
         points = self._points(X)
-        basis, Y = points["basis"], _checked(Y, len(points["basis"]), self.parents, groups)
+        basis = np.asarray(points["basis"])
+        Y = _checked(Y, len(basis), self.parents, groups)
         highest = Y.max(axis=1, initial=0)
         self.states = states = np.flatnonzero(highest > 0)
         if not len(states):
@@ -132,7 +135,7 @@ class GraphLabeller:
         known = None
         if previous and previous._ridge.grams is not None:
             known = previous.states, previous._groups.keys, previous._ridge.grams
-        grams = ridge.updated_grams(basis, self.states, self._groups.keys, known)
+        grams = fold_grams(basis, self.states, self._groups.keys, known) if len(labels) > _EXACT else None
         self._counts = self._truth.sum(axis=0, dtype=np.float32)
         lacking = len(labels) - self._counts
         lone = (lacking < np.minimum(self._counts / 2, _COUNTEREXAMPLES)) & ~self._vocabulary.inner()
@@ -140,19 +143,22 @@ class GraphLabeller:
 
     def _fit_graph(self, timbre: Floats, previous: "GraphLabeller | None") -> None:
         self.links = relink(timbre, self.states, EDGES, previous and (previous.states, previous.links))
-        expected = self._ridge.held_out * (1 - _OWN_LABELS)
-        expected[self._truth] += _OWN_LABELS
+        expected = self._truth * np.float32(_OWN_LABELS / (1 - _OWN_LABELS))
+        expected += self._ridge.held_out
+        expected *= 1 - _OWN_LABELS
         guides = self._guides(expected)
         self._graph = StateGraph.build(self.states, np.asarray(timbre[self.states]), self.links, guides)
 
     def _fit_odds(self) -> None:
         enough = len(self.states) >= ENOUGH_SONGS and len(self._groups.sizes) >= ENOUGH_GROUPS
-        examples = np.minimum(self._groups.count(self._truth), self._groups.count(~self._truth))
-        self._measured = measured = enough & (examples >= _ENOUGH_EXAMPLES) & ~self._ridge.lone
+        both_kinds = self._groups.several(self._truth) & self._groups.several(~self._truth)
+        self._measured = measured = enough & both_kinds & ~self._ridge.lone
         self.calibrated = bool(measured.any())
         self._odds = odds.UNFITTED
         if self.calibrated:
-            sample = spread(len(self.states), _CALIBRATION_SONGS)
+            sample = spread(
+                len(self.states), np.clip(_CALIBRATION_SCORES // len(measured), *_CALIBRATION_SONGS)
+            )
             self._odds = odds.fit(self._raw_held_out(sample)[:, measured], self._truth[sample][:, measured])
 
     def _guides(self, linear: Floats) -> Floats:

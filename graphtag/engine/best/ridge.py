@@ -10,11 +10,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from graphtag.engine.best.groups import Groups
-from graphtag.engine.best.solvers import Exact, Folded, fold_grams
+from graphtag.engine.best.solvers import Exact, Folded, design
 from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.sampling import spread
 
-EXACT_UP_TO = 2000  # labelled songs
 _REJECTED = -0.5  # the target of a rejected label, where a missing one has 0
 _EVENING = 0.25  # labels are divided by this power of their variance, so that rare ones count too
 _STEEPNESS = 1.5  # a direction's penalty is this power of how much weaker it is than the first
@@ -45,12 +44,12 @@ class Ridge:
         return np.asarray(basis @ self.weights + self.offsets)
 
     def influence(self, basis: Floats, label: int, groups: Groups) -> Floats:
-        """How far one song's score would fall if each state lost the label; for a lone label, in proportion."""
+        """How far one song's score would fall if each state lost the label (if lone, in proportion)."""
         kept = self.leading.shape[1]
         if self.lone[label]:
             return self.leading[:, 1:] @ basis[0, : kept - 1]
         inverse = (1 / (self.squares[:, None] + self.penalties)) @ self.directions[label] ** 2
-        pull = self.axes[:kept] @ (_design(basis)[0] @ self.axes * inverse) * self.gains[label]
+        pull = self.axes[:kept] @ (design(basis)[0] @ self.axes * inverse) * self.gains[label]
         return groups.covariance(self.leading @ pull[:, None], -1)[:, 0]
 
     def denied(self, basis: Floats, rows: Ints, denials: Bools) -> "Ridge":
@@ -72,9 +71,8 @@ class Ridge:
 def fit(
     basis: Floats, states: Ints, labels: Ints, groups: Groups, lone: Bools, grams: Floats | None
 ) -> Ridge:
-    """Regress `labels`, states by labels, on those rows of `basis`."""
-    design = _design(basis, states)
-    solver = Exact(design, groups) if grams is None else Folded(design, groups, grams)
+    """Regress `labels`, states by labels, on those rows of `basis`; by folds, if given their `grams`."""
+    solver = Exact(basis, states, groups) if grams is None else Folded(basis, states, groups, grams)
     targets, means = _centred_targets(labels)
     covariance = targets.T @ targets / len(targets)
     scales = (covariance.diagonal() + 0.005) ** _EVENING
@@ -90,31 +88,14 @@ def fit(
     weights[0] += means
     held_out += means
     for label in np.flatnonzero(lone):
-        weights[:, label], held_out[:, label] = _likeness(design, labels[:, label] > 0, groups)
+        weights[:, label], held_out[:, label] = _likeness(
+            np.asarray(basis[states]), labels[:, label] > 0, groups
+        )
     spectrum = solver.squares.astype(np.float32), solver.axes.astype(np.float32)
-    leading = design[:, : max(_KEPT_FLOATS // len(design), 32)].copy()
+    leading = design(basis[:, : max(_KEPT_FLOATS // len(states), 32)], states)
     return Ridge(
         weights[1:], weights[0], held_out, directions, penalties, gains, lone, *spectrum, leading, grams
     )
-
-
-def updated_grams(
-    basis: Floats, states: Ints, keys: Ints, previous: tuple[Ints, Ints, Floats] | None
-) -> Floats | None:
-    """The folds' Gram matrices, if folds are needed. `previous` holds earlier states, keys and matrices."""
-    if len(states) <= EXACT_UP_TO:
-        return None
-    if previous is None:
-        return fold_grams(_design(basis, states), keys)
-    old_states, old_keys, grams = previous
-    come, gone = np.isin(keys, old_keys, invert=True), np.isin(old_keys, keys, invert=True)
-    grams = grams + fold_grams(_design(basis, states[come]), keys[come])
-    return grams - fold_grams(_design(basis, old_states[gone]), old_keys[gone])
-
-
-def _design(basis: Floats, rows: Ints | slice = slice(None)) -> Floats:
-    """A constant feature, then the basis."""
-    return np.insert(np.asarray(basis[rows]), 0, 1, axis=1)
 
 
 def _centred_targets(labels: Ints) -> tuple[Floats, Floats]:
@@ -143,10 +124,10 @@ def _gains(held_out: Floats, targets: Floats) -> Floats:
     return np.asarray(np.clip((agreement + _GAIN_DOUBT) / (power + _GAIN_DOUBT), 1, 8))
 
 
-def _likeness(design: Floats, carriers: Bools, groups: Groups) -> tuple[Floats, Floats]:
+def _likeness(basis: Floats, carriers: Bools, groups: Groups) -> tuple[Floats, Floats]:
     """The weights and held-out scores of the mean similarity to a label's songs."""
     low, high = _LONE_SCORES
-    songs = design[:, 1:] * carriers[:, None]
+    songs = basis * carriers[:, None]
     total = songs.sum(axis=0)
     scale = (high - low) * carriers.sum() / max(total @ total, carriers.sum())
-    return np.r_[low, scale * total], low + scale * (design[:, 1:] * (total - groups.sums(songs))).sum(axis=1)
+    return np.r_[low, scale * total], low + scale * (basis * (total - groups.sums(songs))).sum(axis=1)

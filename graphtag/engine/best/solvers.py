@@ -1,8 +1,10 @@
 """Two ways to solve ridge regression and to predict each song without its group.
 
-Both take `design`, songs by features, and `targets`, songs by columns, with a penalty for each column.
+Both regress `targets`, states by columns, on the states' rows of `basis`, with a penalty for each column.
 `squares` and `axes` are the eigenvalues and eigenvectors of the design's Gram matrix.
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -13,15 +15,16 @@ from graphtag.engine.spectrum import eigen, principal_axes
 FOLDS = 5
 _PENALTIES = 2.0 ** np.arange(-4, 6)
 _DOUBT = 0.2  # in songs' errors: the cost of doubling or halving the penalty of 1, squared
-_REFINEMENTS = 3
+_REFINEMENTS = 1
+_BLOCK = 512
 
 
 class Exact:
     """Leaves out one group at a time, in closed form. For up to a few thousand songs."""
 
-    def __init__(self, design: Floats, groups: Groups) -> None:
+    def __init__(self, basis: Floats, states: Ints, groups: Groups) -> None:
         self._groups = groups
-        white = groups.covariance(design.astype(np.float64), -0.5)
+        white = groups.covariance(design(basis, states).astype(np.float64), -0.5)
         self.squares, self.axes = principal_axes(white)
         self._places = white @ self.axes
 
@@ -52,10 +55,11 @@ class Exact:
 class Folded:
     """Leaves out a fifth of the groups at a time, from the folds' Gram matrices. For any number of songs."""
 
-    def __init__(self, design: Floats, groups: Groups, grams: Floats) -> None:
-        self._design, self._groups = design, groups
-        self._others = (grams.sum(axis=0) - grams).astype(np.float32)
-        self.squares, self.axes = (part.astype(np.float32) for part in eigen(grams.sum(axis=0)))
+    def __init__(self, basis: Floats, states: Ints, groups: Groups, grams: Floats) -> None:
+        self._basis, self._states, self._groups = basis, states, groups
+        whole = grams.sum(axis=0)
+        self._others = (whole - grams).astype(np.float32)
+        self.squares, self.axes = (part.astype(np.float32) for part in eigen(whole))
 
     def penalty(self, targets: Floats, ratios: Floats) -> float:
         """Among this many songs the penalty hardly matters."""
@@ -63,30 +67,55 @@ class Folded:
 
     def solve(self, targets: Floats, penalties: Floats) -> tuple[Floats, Floats]:
         """The weights, and each song's prediction by the other folds."""
-        weighted, penalties = self._groups.covariance(targets, -1), penalties.astype(np.float32)
-        folds = [np.flatnonzero(self._groups.keys % FOLDS == fold) for fold in range(FOLDS)]
-        parts = [self._design[fold] for fold in folds]
-        moments = np.array([part.T @ weighted[fold] for part, fold in zip(parts, folds, strict=True)])
-        total, held_out = moments.sum(axis=0), np.empty_like(targets)
-        for fold, part, gram, moment in zip(folds, parts, self._others, total - moments, strict=True):
-            # The other folds' Gram matrix is nearly a multiple of the whole one, whose inverse is known.
-            weights = self._inverse(moment, penalties, 1 - 1 / FOLDS)
-            for _ in range(_REFINEMENTS - 1):
-                weights += self._inverse(
-                    moment - gram @ weights - penalties * weights, penalties, 1 - 1 / FOLDS
-                )
-            held_out[fold] = part @ weights
-        return self._inverse(total, penalties, 1), held_out
+        work, penalties = self._groups.covariance(targets, -1), penalties.astype(np.float32)
+        moments = np.zeros((FOLDS, len(self.axes), targets.shape[1]), np.float32)
+        for fold, moment in enumerate(moments):
+            for songs, features in self._blocks(fold):
+                moment += features.T @ work[songs]
+        total = moments.sum(axis=0)
+        for fold, moment in enumerate(moments):
+            weights = self._without(fold, total - moment, penalties)
+            for songs, features in self._blocks(fold):
+                work[songs] = features @ weights
+        return self._inverse(total, penalties, 1), work
+
+    def _blocks(self, fold: int) -> Iterator[tuple[Ints, Floats]]:
+        """A fold's songs with their design, in pieces that stay in the processor's cache."""
+        songs = np.flatnonzero(self._groups.keys % FOLDS == fold)
+        for start in range(0, len(songs), _BLOCK):
+            block = songs[start : start + _BLOCK]
+            yield block, design(self._basis, self._states[block])
+
+    def _without(self, fold: int, moments: Floats, penalties: Floats) -> Floats:
+        """Iterative refinement: the other folds' Gram matrix is nearly a multiple of the whole one."""
+        share = 1 - 1 / FOLDS
+        weights = self._inverse(moments, penalties, share)
+        for _ in range(_REFINEMENTS):
+            left = moments - self._others[fold] @ weights - penalties * weights
+            weights += self._inverse(left, penalties, share)
+        return weights
 
     def _inverse(self, moments: Floats, penalties: Floats, share: float) -> Floats:
         return self.axes @ (self.axes.T @ moments / (share * self.squares[:, None] + penalties))
 
 
-def fold_grams(design: Floats, keys: Ints) -> Floats:
-    """Each fold's Gram matrix. It is a sum over whole groups, so groups can be added and taken away."""
-    grams = np.zeros((FOLDS, design.shape[1], design.shape[1]))
-    for fold in np.unique(keys % FOLDS):
-        songs = keys % FOLDS == fold
-        white = Groups(keys[songs]).covariance(design[songs], -0.5)
-        grams[fold] = white.T @ white
+def design(basis: Floats, rows: Ints | slice = slice(None)) -> Floats:
+    """A constant feature, then the basis."""
+    return np.insert(np.asarray(basis)[rows], 0, 1, axis=1)
+
+
+def fold_grams(basis: Floats, states: Ints, keys: Ints, previous: tuple[Ints, Ints, Floats] | None) -> Floats:
+    """The folds' Gram matrices. `previous` holds earlier states, keys and matrices.
+
+    They are sums over whole groups, so only the groups that changed are added or taken away.
+    """
+    size = basis.shape[1] + 1
+    old_states, old_keys, grams = previous or (states[:0], keys[:0], np.zeros((FOLDS, size, size)))
+    grams = np.array(grams)
+    for sign, rows, own, other in ((1, states, keys, old_keys), (-1, old_states, old_keys, keys)):
+        changed = np.isin(own, other, invert=True)
+        for fold in np.unique(own[changed] % FOLDS):
+            songs = changed & (own % FOLDS == fold)
+            white = Groups(own[songs]).covariance(design(basis, rows[songs]), -0.5)
+            grams[fold] += sign * (white.T @ white)
     return grams

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from graphtag.engine import viterbi
-from graphtag.engine.neighbours import BLOCK, Neighbours, largest, nearest, renumber, weight
+from graphtag.engine.neighbours import Neighbours, largest, nearest, renumber, weight
 from graphtag.engine.protocol import Floats, Ints
 
 if TYPE_CHECKING:
@@ -20,7 +20,8 @@ EDGES = 20  # from each labelled song, and from a query, to the nearest labelled
 HOPS = 2  # steps of a walk
 QUERY = -1  # the query's node in a networkx graph
 _RESTARTS = 20
-_GUIDANCE = 4.0
+_GUIDANCE = 4.0  # an observation is e to this power of the guides' cosine
+_BLOCK = 1 << 21  # inner products
 
 
 @dataclass(frozen=True)
@@ -57,11 +58,12 @@ class StateGraph:
     def walk_held_out(self, states: Ints, guides: Floats, keys: Ints) -> viterbi.Walks:
         """Walks from some states that keep away from their own groups, as `keys` gives them."""
         rows, weights = np.full((len(states), EDGES), -1), np.zeros((len(states), EDGES), np.float32)
-        step = max(1, BLOCK // len(keys))
+        step = max(1, _BLOCK // len(keys))
         for start in range(0, len(states), step):
             block = states[start : start + step]
             products = self.timbre[block] @ self.timbre.T
-            np.putmask(products, keys[block, None] == keys, -np.inf)
+            for query_products, key in zip(products, keys[block], strict=True):
+                query_products[keys == key] = -np.inf
             query, rank, state = largest(products, EDGES)
             rows[start + query, rank], weights[start + query, rank] = state, weight(products[query, state])
         observe, own = self._observer(guides), keys[states]

@@ -1,0 +1,44 @@
+"""How often the default method is right, as Markdown tables.
+
+    python -m benchmarks.accuracy DATA [--only PART ...] [--encoder openai/whisper-base]
+
+DATA holds `moods/`, `genres/`, `cal500/` and `taxonomies/`. The parts `similar` and `teaching` need
+`pip install bliss-audio pymusly matplotlib`.
+"""
+
+import argparse
+import os
+from pathlib import Path
+
+from benchmarks import accuracy_explore, accuracy_labels, accuracy_teaching
+
+PARTS = {
+    "figures": accuracy_labels.figures,
+    "odds": accuracy_labels.odds,
+    "few": accuracy_labels.few_labels,
+    "unknown": accuracy_labels.unknown_genre,
+    "cal500": accuracy_labels.cal500,
+    "similar": accuracy_explore.similar_songs,
+    "path": accuracy_explore.paths,
+    "suspects": accuracy_explore.planted_errors,
+    "teaching": accuracy_teaching.teaching,
+    "scale": accuracy_explore.scale,
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path, nargs="?", default=os.environ.get("GRAPHTAG_DATA"))
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--encoder", help="also give the main figures with this pretrained model")
+    arguments = parser.parse_args()
+    if arguments.data is None:
+        parser.error("Give the evaluation data's folder, or set GRAPHTAG_DATA.")
+    for part in arguments.only:
+        PARTS[part](arguments.data)
+        if part == "figures" and arguments.encoder:
+            accuracy_labels.figures(arguments.data, arguments.encoder)
+
+
+if __name__ == "__main__":
+    main()
