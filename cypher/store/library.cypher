@@ -21,6 +21,7 @@ ON CREATE SET l.format = $format, l.sound = randomUUID(), l.names = randomUUID()
 // a label from all others.
 MATCH (l:Graphtag)
 SET l.unlabelling_writes = l.unlabelling_writes + $count
+RETURN l.restoring AS restoring
 
 // name: update
 MATCH (l:Graphtag)

@@ -10,6 +10,11 @@ from neo4j import exceptions
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.store.queries import cypher
 
+RESTORING = (
+    "An import into this library is running or was cut short. If none is running, run "
+    "`graphtag import BACKUP` again. Whatever it replaced is in the library's folder `replaced`."
+)
+
 
 class Runner(Protocol):
     """Where a query can run: the database, for one by itself, or a transaction."""
@@ -67,11 +72,14 @@ class Database:
         `labels_untouched` promises that it changes no label, so that cached labels outlive it.
         """
         with self._session() as session, session.begin_transaction() as transaction:
-            transaction.run(cypher("library.lock"), count=int(labels_untouched))
+            for row in list(transaction.run(cypher("library.lock"), count=int(labels_untouched))):
+                if row["restoring"]:
+                    raise DatabaseError(RESTORING)
             yield Transaction(transaction)
 
     @contextmanager
     def schema_transaction(self) -> Iterator[Transaction]:
+        """A transaction that does not take the library's lock."""
         with self._session() as session, session.begin_transaction() as transaction:
             yield Transaction(transaction)
 

@@ -4,8 +4,8 @@ import base64
 import uuid
 from typing import Any
 
-from graphtag.errors import FormatError
-from graphtag.store.connection import Database, Runner, Transaction
+from graphtag.errors import DatabaseError, FormatError
+from graphtag.store.connection import RESTORING, Database, Runner, Transaction
 from graphtag.store.queries import cypher, schema
 
 FORMAT = 1
@@ -19,6 +19,7 @@ def inspect(db: Database) -> tuple[bool, int]:
             f"This library has format {row['state']['format']}, from a newer graphtag; this one reads "
             f"format {FORMAT}. It was left untouched. Upgrade graphtag to open it."
         )
+    _refuse_half_restored(row["state"] or {})
     return row["state"] is not None, row["songs"] - row["analysed"]
 
 
@@ -44,6 +45,7 @@ def state(db: Runner) -> dict[str, Any]:
     (row,) = db.run(cypher("library.state"))
     if row["state"] is None:
         raise FormatError("The library was deleted from the database while in use. Run the command again.")
+    _refuse_half_restored(row["state"])
     return {**row["state"], "songs": row["songs"]}
 
 
@@ -74,3 +76,8 @@ def label_stamp(db: Database) -> int | None:
 
 def counts(db: Runner) -> dict[str, int]:
     return db.run(cypher("library.counts"))[0].data()
+
+
+def _refuse_half_restored(state: dict[str, Any]) -> None:
+    if "restoring" in state:
+        raise DatabaseError(RESTORING)

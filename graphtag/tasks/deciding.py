@@ -64,8 +64,11 @@ def _pairs(
 
 
 def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
-    stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, known(ws, kind)))
-    return {(guess.song, guess.name) for guess in stored if guess.chosen and not guess.stale}
+    """The current answers, without the genres that only stand above others."""
+    said = known(ws, kind)
+    stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, said))
+    answers = {(guess.song, guess.name) for guess in stored if guess.chosen and not guess.stale}
+    return answers - {(song, parent) for song, name in answers for parent in said.tree[name]}
 
 
 def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decision: Decision) -> None:
