@@ -1,0 +1,68 @@
+"""Runs the page on the loopback address, under a token that only the launch link carries."""
+
+import logging
+import os
+import secrets
+import socket
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+
+from graphtag.errors import InputError
+from graphtag.library import Library
+
+_HOST = "127.0.0.1"
+_GRACE_SECONDS = 0.4
+
+
+def serve(library: Library, *, port: int, announce: Callable[[str], None]) -> None:
+    """Serve until Ctrl-C. Port 0 is any free one. `announce` gets the link once the page listens."""
+    with suppress(KeyboardInterrupt), running(library, port) as link:
+        announce(link)
+        while True:
+            time.sleep(60)
+
+
+@contextmanager
+def running(library: Library, port: int = 0) -> Iterator[str]:
+    """The page's link, while a thread serves it. Leaving does not wait for a long computation."""
+    import uvicorn
+
+    from graphtag.web.app import create_app
+
+    token = secrets.token_urlsafe(32)
+    config = uvicorn.Config(
+        create_app(library, token),
+        access_log=False,  # An audio address holds the token.
+        log_config=None,
+        lifespan="off",
+        ws="none",
+        proxy_headers=False,
+        server_header=False,
+    )
+    server, errors = uvicorn.Server(config), logging.getLogger("uvicorn.error")
+    with _listen(port) as listener:
+        # After the # the token is in no request, and so in no log or Referer.
+        link = f"http://{_HOST}:{listener.getsockname()[1]}/#token={token}"
+        thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
+        errors.disabled = False
+        thread.start()
+        try:
+            yield link
+        finally:
+            errors.disabled = True  # Requests that are cut short are no news.
+            server.should_exit = server.force_exit = True
+            thread.join(_GRACE_SECONDS)
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server((_HOST, port))
+    except OSError as error:
+        raise InputError(
+            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. "
+            "Name another with --port, or leave that out for a free one."
+        ) from error
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply may wait 40 ms.
+    return listener

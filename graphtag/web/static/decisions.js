@@ -1,0 +1,58 @@
+// Every change of labels goes through here: one at a time, shown as done only once stored, and undoable.
+
+import { post } from "./api.js";
+import { button, count, h, name } from "./dom.js";
+import { complain, tell } from "./messages.js";
+
+const VERBS = { add: "Added", accept: "Accepted", reject: "Rejected", remove: "Removed" };
+const history = [];
+
+/** `changes` counts what has been stored, so that a view can tell that its guesses are out of date. */
+export const decisions = Object.assign(new EventTarget(), { changes: 0, saving: false });
+
+async function store(lead, work) {
+  if (decisions.saving) return false;
+  decisions.saving = document.body.classList.toggle("saving", true);
+  try {
+    await work();
+    return true;
+  } catch (error) {
+    complain(lead, error);
+    return false;
+  } finally {
+    decisions.saving = document.body.classList.toggle("saving", false);
+  }
+}
+
+/**
+ * Store {action, kind, names, songs}, and return whether that worked. `undone` is called after an undo.
+ * A decision that is `joined` to the one before is undone with it.
+ */
+export function decide(wish, { undone, joined = false } = {}) {
+  return store("Not saved.", async () => {
+    const { songs, ...what } = wish;
+    const { number } = await post("decisions", { ...what, songs: songs.map((song) => song.id) });
+    const words = () => [
+      `${VERBS[wish.action]} `,
+      h("strong", {}, name(wish.names.join(", "))),
+      wish.action === "remove" ? " from " : " for ",
+      songs.length === 1 ? name(songs[0].title) : count(songs.length, "song"),
+    ];
+    history.push({ number, words, undone, joined });
+    decisions.changes += 1;
+    decisions.dispatchEvent(new CustomEvent("stored", { detail: wish }));
+    tell(h("p", {}, words()), button("Undo", "U", undo));
+  });
+}
+
+export async function undo() {
+  const last = history.at(-1);
+  if (!last) return tell(h("p", {}, "There is nothing to undo."));
+  if (!(await store("Not undone.", () => post(`decisions/${last.number}/undo`)))) return;
+  history.pop();
+  decisions.changes += 1;
+  last.undone?.();
+  if (last.joined) return undo();
+  tell(h("p", {}, "Undone: ", last.words()));
+  decisions.dispatchEvent(new Event("undone"));
+}
