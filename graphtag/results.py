@@ -46,7 +46,7 @@ SongRef = Song | StrPath
 class Selection:
     """The songs that meet every condition given. With none, the whole library."""
 
-    songs: Sequence[SongRef] = ()
+    songs: Sequence[SongRef] | None = None
     folder: StrPath | None = None
     playlist: StrPath | None = None
     album: str | None = None

@@ -15,7 +15,7 @@ SET f += row.values
 
 // name: current
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
-WHERE f.version = $version
+WHERE f.version = $version AND ($encoder IS NULL OR f.encoder_name = $encoder)
 RETURN collect(s.id) AS ids
 
 // name: notable
@@ -34,7 +34,7 @@ ORDER BY id
 // name: read
 UNWIND $ids AS id
 OPTIONAL MATCH (:Song {id: id})-[:HAS_FEATURES]->(f)
-RETURN id, [name IN $names | f[name]] AS blobs, f.encoder_name AS encoder
+RETURN id, [name IN $names | f[name]] AS blobs
 
 // name: space
 MATCH (space:SoundSpace)

@@ -80,7 +80,7 @@ def _selection(
     from graphtag.results import Selection
 
     chosen = Selection(
-        songs=tuple(songs or ()),
+        songs=songs or None,
         folder=folder,
         playlist=playlist,
         album=album,

@@ -21,9 +21,9 @@ def update(tx: Transaction, values: Mapping[str, Mapping[str, Any]]) -> None:
     tx.run(cypher("features.update"), rows=[{"id": id, "values": new} for id, new in values.items()])
 
 
-def current(db: Runner, version: int) -> list[str]:
-    """The songs whose features are of this version."""
-    return sorted(db.run(cypher("features.current"), version=version)[0]["ids"])
+def current(db: Runner, version: int, encoder: str | None) -> list[str]:
+    """The songs whose features are of this version, and that the encoder, if any, has heard."""
+    return sorted(db.run(cypher("features.current"), version=version, encoder=encoder)[0]["ids"])
 
 
 def notable(db: Runner, version: int) -> tuple[dict[str, int], dict[str, str]]:
@@ -44,12 +44,6 @@ def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list
     if any(None in song for song in blobs.values()):
         raise NotFoundError("Songs were removed while this command ran. Run it again.")
     return {name: [blobs[id][column] for id in ids] for column, name in enumerate(names)}
-
-
-def read_encoded(db: Runner, ids: Sequence[str], encoder: str) -> dict[str, bytes]:
-    """The embeddings of those songs that this encoder has heard."""
-    rows = db.run(cypher("features.read"), ids=ids, names=["encoder"])
-    return {row["id"]: row["blobs"][0] for row in rows if row["encoder"] == encoder}
 
 
 def space(db: Runner) -> dict[str, Any] | None:

@@ -16,7 +16,9 @@ from graphtag.tasks.cache import digest
 from graphtag.tasks.workspace import Workspace
 
 EMPTY = "The library has no songs yet. Add some with `graphtag ingest FOLDER`."
-OUTDATED = "was analysed by another version of graphtag. Run `graphtag ingest` with its audio at hand."
+OUTDATED = (
+    "must be analysed again, for this version or encoder. Run `graphtag ingest` with its audio at hand."
+)
 
 
 @dataclass(frozen=True)
@@ -96,7 +98,7 @@ def _key(ws: Workspace) -> str:
 
 def _build(ws: Workspace) -> Catalogue:
     state = library.state(ws.db)
-    names = features.current(ws.db, layout.VERSION)
+    names = features.current(ws.db, layout.VERSION, state.get("encoder"))
     if not names:
         raise NotEnoughDataError(f"Every song {OUTDATED}" if state["songs"] else EMPTY)
     fitted = space.space_for(ws, names, state.get("encoder"))

@@ -22,7 +22,7 @@ def choose(ws: Workspace, name: str | None) -> Chosen:
     """The library's encoder from now on, and how to load it. The name "none" switches it off."""
     if name is not None and name != "none" and Path(name).is_dir():
         name = str(Path(name).resolve())
-    wanted = library.state(ws.db).get("encoder") if name is None else None if name == "none" else name
+    wanted = library.state(ws.db).get("wanted_encoder") if name is None else None if name == "none" else name
 
     @cache
     def load() -> "Encoder":
@@ -35,11 +35,13 @@ def choose(ws: Workspace, name: str | None) -> Chosen:
         if wanted:
             load()  # One that does not load is not remembered.
         with ws.db.transaction() as tx:
-            library.update(tx, encoder=wanted)
+            in_use = library.state(tx).get("encoder")
+            library.update(tx, wanted_encoder=wanted, encoder=wanted if wanted == in_use else None)
     return (wanted, load) if wanted else None
 
 
 def encode(ws: Workspace, chosen: Chosen) -> list[Problem]:
+    """A new encoder comes into use only at the end, so that the library works in the meantime."""
     if chosen is None:
         return []
     name, load = chosen
@@ -55,4 +57,7 @@ def encode(ws: Workspace, chosen: Chosen) -> list[Problem]:
             with ws.db.transaction() as tx:
                 features.update(tx, values)
                 library.touch(tx, "sound")
+    if library.state(ws.db).get("encoder") != name:
+        with ws.db.transaction() as tx:
+            library.update(tx, encoder=name)
     return failed

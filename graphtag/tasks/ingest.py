@@ -55,9 +55,13 @@ def ingest(
         if tree is not None:
             taxonomy.replace(ws, tree)
         _follow_settings(ws)
+        state = library.state(ws.db)
+        if state["songs"] < state.get("linked_songs", 0):  # Deleted by hand, edges and all; they may be back.
+            learning.link_all(ws)
         ws.progress("Scanning", 0, 0)
         found = scan(roots, exclude=chosen.exclude)
         report, stamps = _take_files(ws, roots, found, jobs or _cores(), scheduler)
+        _forget_vacated(ws, roots, stamps, report)
         _read_sources(ws, entries, stamps, report)
         report.failed = [*report.failed, *encoding.encode(ws, model)]
         report.songs = library.state(ws.db)["songs"]
@@ -171,6 +175,17 @@ def _mark_lost(
         with ws.db.transaction() as tx:
             settle(tx, files.mark(tx, dict(batch)), ws.settings)
     return lost
+
+
+def _forget_vacated(ws: Workspace, roots: Sequence[str], stamps: Stamps, report: Ingested) -> None:
+    """Stop scanning a folder that is gone, once all its songs have turned up elsewhere or were pruned."""
+    absent = [p.path for p in report.skipped if p.path in roots and not os.path.lexists(p.path)]
+    for root in absent:
+        inside = prefixes([root])
+        held = (s for path, s in stamps.items() if path == root or path.startswith(inside))
+        if not any(stamp.song and stamp.state != "moved" for stamp in held):
+            with ws.db.transaction() as tx:
+                sources.forget(tx, Source("music", root))
 
 
 def _read_sources(

@@ -94,6 +94,8 @@ def link_all(ws: Workspace) -> None:
     try:
         songs = catalogue(ws)
     except NotEnoughDataError:
+        with ws.db.transaction(labels_untouched=True) as tx:
+            linking.forget_edges(tx)
         return
     linking.link_songs(ws, songs)
     for kind in KINDS:

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphtag.engine.best import EDGES, HOPS, QUERY
-from graphtag.engine.neighbours import Neighbours, relink
+from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Ints
 from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.edges import Links, link
 from graphtag.store import edges, library
+from graphtag.store.connection import Transaction
 from graphtag.tasks.cache import digest
 from graphtag.tasks.catalogue import Catalogue
 from graphtag.tasks.workspace import Workspace
@@ -42,15 +43,20 @@ def link_labelled(ws: Workspace, known: Catalogue, kind: Kind, states: Ints) -> 
     _sync(ws, known, "timbre", kind, states, EDGES)
 
 
+def forget_edges(tx: Transaction) -> None:
+    """Have all edges made anew."""
+    library.update(tx, linked_space=None, linked_songs=0, **dict.fromkeys(_SETS))
+
+
 def nearest_songs(ws: Workspace, known: Catalogue) -> Neighbours:
     """Every song's nearest by timbre, without writing anything."""
     everyone = np.arange(len(known.ids))
-    key = _key(known, everyone, NEAREST)
-    links: Links = ws.cache.get("timbre_near", key) or ws.cache.fetch(
-        "unstored_near",
-        key,
-        lambda: Links(known.ids, everyone, relink(known.points["timbre"], everyone, NEAREST)),
-    )
+    links: Links | None = ws.cache.get("timbre_near", _key(known, everyone, NEAREST))
+    if links is None:  # A scan is under way, or the cache is gone.
+        state = library.state(ws.db)
+        old = ws.cache.get("timbre_near", state.get("timbre_near", ""))
+        usable = old if state.get("linked_space") == known.space else None
+        links, _, _ = link(known.ids, known.points["timbre"], everyone, NEAREST, usable)
     return links.neighbours
 
 
@@ -98,12 +104,21 @@ def _sync(ws: Workspace, known: Catalogue, by: str, role: str, members: Ints, k:
         if stored and old is None:  # What is stored is not known, so any song may have edges to lose.
             left = known.names(np.setdiff1d(np.arange(len(known.ids)), members))
         rows = chain(links.rows(changed), ({"id": id, "to": [], "weights": []} for id in left))
-        _write(ws, by, role, key, rows, len(changed) + len(left), fresh=stored is None and role == "near")
+        fresh = stored is None and role == "near"
+        _write(ws, known, by, role, key, rows, len(changed) + len(left), fresh=fresh)
         ws.cache.put(name, key, links)
 
 
 def _write(
-    ws: Workspace, by: str, role: str, key: str, rows: Iterable[edges.Row], total: int, *, fresh: bool
+    ws: Workspace,
+    known: Catalogue,
+    by: str,
+    role: str,
+    key: str,
+    rows: Iterable[edges.Row],
+    total: int,
+    *,
+    fresh: bool,
 ) -> None:
     batches = ws.batches(f"Linking songs by {by}", rows, total, _BATCH)
     for number, batch in enumerate(batches if total else [[]], 1):
@@ -112,7 +127,8 @@ def _write(
                 edges.create(tx, by, batch)
             else:
                 edges.replace(tx, by, role, batch)
-            library.update(tx, **{f"{by}_{role}": key if number * _BATCH >= total else _PARTLY})
+            made_from = key if number * _BATCH >= total else _PARTLY
+            library.update(tx, linked_songs=len(known.ids), **{f"{by}_{role}": made_from})
 
 
 def _clear_other_space(ws: Workspace, known: Catalogue) -> None:
@@ -123,7 +139,7 @@ def _clear_other_space(ws: Workspace, known: Catalogue) -> None:
         deleted = 1
         while deleted:
             with ws.db.transaction(labels_untouched=True) as tx:
-                library.update(tx, linked_space=None, **dict.fromkeys(_SETS))
+                forget_edges(tx)
                 deleted = edges.delete_some(tx, by, _BATCH * 50)
     with ws.db.transaction(labels_untouched=True) as tx:
         library.update(tx, linked_space=known.space)

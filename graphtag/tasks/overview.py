@@ -22,7 +22,7 @@ def status(ws: Workspace) -> Status:
         database=ws.db.uri,
         format=state["format"],
         **library.counts(ws.db),
-        outdated=len(features.notable(ws.db, layout.VERSION)[0]),
+        outdated=state["songs"] - len(features.current(ws.db, layout.VERSION, state.get("encoder"))),
         tags=_coverage(ws, "tags"),
         genres=_coverage(ws, "genres"),
         failed=[Problem(*failure) for failure in files.failures(ws.db)],
@@ -72,7 +72,7 @@ def _advice(status: Status) -> Iterator[str]:
         yield "Label some songs by ear: graphtag serve"
         yield "Or read a table of labels: graphtag ingest --labels labels.csv"
     if status.outdated:
-        yield "Analyse the songs that another version heard: graphtag ingest"
+        yield "Analyse the songs that wait for this version or encoder: graphtag ingest"
     if status.missing:
         yield "Find moved files with graphtag ingest FOLDER, or remove their songs: graphtag prune"
     if any(k.stale or k.labelled + k.guessed + status.whole_albums < status.songs for k in kinds):

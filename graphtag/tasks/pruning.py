@@ -3,6 +3,7 @@
 from collections import Counter
 
 from graphtag.kinds import KINDS
+from graphtag.loaders.scan import scan
 from graphtag.results import Pruned, Songs
 from graphtag.store import files, labels, library, songs, sources
 from graphtag.tasks import selection
@@ -37,11 +38,12 @@ def _gone(ws: Workspace, which: Songs | None, offline: bool) -> list[str]:
     ids = songs.matching(ws.db, missing=True)
     if which is not None:
         ids = sorted(set(ids).intersection(selection.select(ws, which)))
-    absence = Absence(source.path for source in sources.remembered(ws.db) if source.kind == "music")
-    gone, away = [], 0
+    roots = [source.path for source in sources.remembered(ws.db) if source.kind == "music"]
+    absence, gone, away = Absence(roots), [], 0
+    met = {file.path for file in scan(roots, exclude=ws.settings.exclude).files} if ids else set()
     for song in files.of_songs(ws.db, ids):
-        held = [file for file in song["files"] if file["state"] != "moved"]
-        states = {absence.state(file["path"]) or _there(ws, file["path"]) for file in held}
+        paths = [file["path"] for file in song["files"] if file["state"] != "moved"]
+        states = {"present" if path in met else absence.state(path) for path in paths}
         if "offline" in states and not offline:
             away += 1
         elif "present" not in states:
@@ -49,10 +51,3 @@ def _gone(ws: Workspace, which: Songs | None, offline: bool) -> list[str]:
     if away:
         log.warning("%d songs are kept, as their folder is away or empty. --offline removes them too.", away)
     return gone
-
-
-def _there(ws: Workspace, path: str) -> files.State:
-    """A file that exists keeps its song, unless the settings exclude it."""
-    from graphtag.loaders.scan import scan
-
-    return "present" if scan([path], exclude=ws.settings.exclude).files else "missing"

@@ -80,7 +80,7 @@ def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
 
 
 def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
-    if which.songs:
+    if which.songs is not None:
         yield _named(ws, [which.songs] if isinstance(which.songs, str) else which.songs)
     if which.folder is not None:
         inside = prefixes([os.path.realpath(which.folder)])

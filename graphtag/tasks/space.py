@@ -25,18 +25,14 @@ _BATCH = 1000
 class StoredSpace:
     token: str
     space: Space
-    encoder: str | None
-    unheard: Floats  # stands in for the embedding of a song whose audio the encoder never had
+    names: Sequence[str]  # the features that it reads
 
     def points(self, ws: Workspace, ids: Sequence[str]) -> dict[str, Floats]:
         """The songs' places in the space, from their stored features."""
         points: dict[str, Floats] = {}
         done = 0
         for batch in ws.batches("Reading features", ids, len(ids), _BATCH):
-            raw = read(ws, batch, layout.DESCRIPTORS)
-            if self.encoder:
-                raw["encoder"] = _filled(_embeddings(ws, batch, self.encoder), batch, self.unheard)
-            for name, part in self.space.transform(raw).items():
+            for name, part in self.space.transform(read(ws, batch, self.names)).items():
                 if name not in points:
                     points[name] = np.empty((len(ids), *part.shape[1:]), part.dtype)
                 points[name][done : done + len(batch)] = part
@@ -51,6 +47,7 @@ def read(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, F
 def space_for(ws: Workspace, ids: Sequence[str], encoder: str | None) -> StoredSpace:
     """The stored space if it still suits these songs, else a new one, fitted on a sample chosen by id."""
     recipe = digest(layout.VERSION, VERSION, encoder)
+    names = [*layout.DESCRIPTORS, *(["encoder"] if encoder else [])]
     stored = features.space(ws.db)
     if (
         stored is None
@@ -58,31 +55,15 @@ def space_for(ws: Workspace, ids: Sequence[str], encoder: str | None) -> StoredS
         or not stored["songs"] / 2 < len(ids) < stored["songs"] * 2
         or (len(ids) <= SMALL and stored["token"] != digest(recipe, ids))
     ):
-        data = _fit(ws, [ids[row] for row in spread(len(ids), SAMPLE)], encoder)
+        data = _fit(ws, [ids[row] for row in spread(len(ids), SAMPLE)], names)
         stored = {"token": digest(recipe, ids), "recipe": recipe, "songs": len(ids), "data": data}
         with ws.db.transaction(labels_untouched=True) as tx:
             features.save_space(tx, stored)
-    state = dict(np.load(io.BytesIO(stored["data"])))
-    unheard = state.pop("unheard")
-    return StoredSpace(stored["token"], Space.from_state(state), encoder if len(unheard) else None, unheard)
+    return StoredSpace(stored["token"], Space.from_state(np.load(io.BytesIO(stored["data"]))), names)
 
 
-def _fit(ws: Workspace, sample: Sequence[str], encoder: str | None) -> bytes:
+def _fit(ws: Workspace, sample: Sequence[str], names: Sequence[str]) -> bytes:
     ws.progress("Fitting the sound space", 0, 0)
-    raw = read(ws, sample, layout.DESCRIPTORS)
-    unheard = np.zeros(0, np.float32)
-    if encoder and (heard := _embeddings(ws, sample, encoder)):
-        unheard = np.mean([heard[id] for id in sorted(heard)], axis=0)
-        raw["encoder"] = _filled(heard, sample, unheard)
     data = io.BytesIO()
-    np.savez(data, allow_pickle=False, unheard=unheard, **Space().fit(raw).state())
+    np.savez(data, allow_pickle=False, **Space().fit(read(ws, sample, names)).state())
     return data.getvalue()
-
-
-def _embeddings(ws: Workspace, ids: Sequence[str], encoder: str) -> dict[str, Floats]:
-    blobs = features.read_encoded(ws.db, ids, encoder)
-    return dict(zip(blobs, layout.unpack("encoder", list(blobs.values())), strict=True))
-
-
-def _filled(heard: dict[str, Floats], ids: Sequence[str], unheard: Floats) -> Floats:
-    return np.stack([heard.get(id, unheard) for id in ids])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from graphtag.errors import AudioError, NotFoundError, WriteError
+from graphtag.errors import GraphtagError, NotFoundError, WriteError
 from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.identity import audio_id, full_digest
 from graphtag.loaders.marker import Guesses, parse_marker
@@ -168,5 +168,5 @@ def _revert(
 def _holds(path: str, song: str) -> bool:
     try:
         return audio_id(path) == song or full_digest(path).startswith(song)
-    except (AudioError, OSError):
+    except GraphtagError:
         return False

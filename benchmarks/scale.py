@@ -1,0 +1,185 @@
+"""Time every command and the Python interface on libraries of several sizes.
+
+    python -m benchmarks.scale DATA WORK --songs 1000 10000 100000
+
+The libraries are made from perturbed real features (see `synthetic`), in new folders under WORK.
+Times are wall time with Neo4j running; memory is the command's peak, without Neo4j's. Unix only.
+"""
+
+import argparse
+import os
+import shutil
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.synthetic import Synthetic
+from graphtag import Filter, Library
+from graphtag.tasks.catalogue import catalogue
+from graphtag.tasks.linking import NEAREST
+
+EXAMPLES = Path(__file__).parent.parent / "examples" / "audio"
+REPEATS = 5
+Row = tuple[str, str]
+# A child's peak memory starts at its parent's, so a small process stands between.
+_MEASURE = (
+    "import resource, subprocess, sys, time; start = time.perf_counter();"
+    "subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL);"
+    "print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)"
+)
+
+
+class Bench:
+    def __init__(self, data: Path, folder: Path, songs: int) -> None:
+        self.folder, self.songs = folder, songs
+        self.made = Synthetic(data, folder, songs)
+        self.library = Library(folder / "library")
+        self._unlabelled = iter(reversed(self.made.paths))
+
+    def command(self, *arguments: object) -> tuple[float, float]:
+        """Seconds and gigabytes."""
+        line = [sys.executable, "-m", "graphtag", "--library", self.library.folder, *arguments]
+        done = subprocess.run(
+            [sys.executable, "-c", _MEASURE, *map(str, line)], capture_output=True, text=True
+        )
+        if done.returncode:
+            sys.exit(done.stderr)
+        seconds, peak = map(float, done.stdout.split())
+        return seconds, peak / (1e9 if sys.platform == "darwin" else 1e6)
+
+    def once(self, *arguments: object) -> str:
+        seconds, memory = self.command(*arguments)
+        return f"{seconds:.1f} s, {memory:.1f} GB"
+
+    def song(self) -> str:
+        """An unlabelled song that nothing has asked about yet."""
+        return self.library.song(next(self._unlabelled)).id
+
+    def building(self) -> Iterator[Row]:
+        self.made.make_files()
+        self.library.start_server()
+        seconds = _timed(lambda: self.made.store(self.library))
+        yield "storing analysed songs (the single writer)", f"{self.songs / seconds:,.0f} songs/s"
+        yield "all edges from stored features, with a scan", self.once("ingest")
+        yield "recall of the stored edges against exact", f"{self._recall():.3f}"
+
+    def guessing(self) -> Iterator[Row]:
+        for share in (0.02, 0.5):
+            self.made.write_labels(self.folder / "labels.csv", share)
+            yield (
+                f"reading labels for {share:.0%}",
+                self.once("ingest", "--labels", self.folder / "labels.csv"),
+            )
+            seconds, memory = self.command("infer", "--all", "--json")
+            rate = self.songs * (1 - share) / seconds
+            yield f"`infer --all`, {share:.0%} labelled", f"{rate:,.0f} songs/s, {memory:.1f} GB"
+
+    def asking(self) -> Iterator[Row]:
+        library = self.library
+        tag = max(library.labels("tags"), key=lambda label: label.known).name
+        wanted = Filter(tags=[tag], bpm=(100, 130))
+        questions = {
+            "infer --song": (lambda id: ["infer", "--song", id], library.infer),
+            "explain": (lambda id: ["explain", id], library.explain),
+            "similar": (lambda id: ["similar", id], library.similar),
+            "find": (
+                lambda _: ["find", "--tag", tag, "--bpm", "100-130"],
+                lambda _: library.find(wanted, limit=100),
+            ),
+            "path": (
+                lambda id: ["path", id, self.made.paths[0]],
+                lambda id: library.path(id, self.made.paths[0]),
+            ),
+            "status": (lambda _: ["status"], lambda _: library.status()),
+            "label list": (lambda _: ["label", "list"], lambda _: library.labels()),
+        }
+        for name, (line, call) in questions.items():
+            whole = statistics.median(self.command(*line(self.song()))[0] for _ in range(REPEATS))
+            python = statistics.median(_timed(call, self.song()) for _ in range(4 * REPEATS))
+            yield f"`{name}`: command / Python", f"{whole:.2f} s / {python * 1000:.0f} ms"
+        adding, after = [], []
+        for _ in range(REPEATS):
+            adding.append(self.command("label", "add", self.song(), "--tag", tag)[0])
+            after.append(self.command("infer", "--song", self.song())[0])
+        yield "`label add`", f"{statistics.median(adding):.2f} s"
+        yield "`infer --song` just after a label changed", f"{statistics.median(after):.2f} s"
+        yield "`infer --song` of a labelled song", self.once("infer", "--song", self.made.paths[0])
+        yield "`--help`", f"{statistics.median(self.command('--help')[0] for _ in range(REPEATS)):.2f} s"
+
+    def scanning(self) -> Iterator[Row]:
+        self.command("ingest")
+        yield "rescan, nothing changed", self.once("ingest")
+        (self.folder / "new").mkdir()
+        for clip in sorted(EXAMPLES.iterdir())[:10]:
+            shutil.copy(clip, self.folder / "new")
+        yield "10 new songs", self.once("ingest", self.folder / "new")
+        yield "`infer --new` after them", self.once("infer", "--new")
+
+    def others(self) -> Iterator[Row]:
+        yield "`label --suspect`", self.once("label", "--suspect")
+        yield "`evaluate`", self.once("evaluate")
+        yield "`write`, only planning", self.once("write")
+        yield "`export` as CSV", self.once("export", self.folder / "out.csv")
+        yield "`export` as a backup", self.once("export", self.folder / "out.graphtag")
+        yield (
+            "`infer --song --method papers`, first",
+            self.once("infer", "--song", self.song(), "--method", "papers"),
+        )
+        yield "the same, later", self.once("infer", "--song", self.song(), "--method", "papers")
+
+    def _recall(self) -> float:
+        known = catalogue(self.library._ws)
+        points, found = known.points["timbre"].astype(np.float64), []
+        for row in range(0, self.songs, self.songs // 100):
+            products = points @ points[row]
+            products[row] = -np.inf
+            stored = self.library.query(
+                "MATCH (:Song {id: $id})-[:SIMILAR_TIMBRE {near: true}]->(other) RETURN other.id AS id",
+                id=known.names([row])[0],
+            )
+            found.append(len(set(known.names(np.argsort(-products)[:NEAREST])) & {r["id"] for r in stored}))
+        return statistics.mean(found) / NEAREST
+
+
+def _timed(function: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    function(*arguments)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parts = ["building", "guessing", "asking", "scanning", "others"]
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("data", type=Path, help="the folder of the evaluation data")
+    parser.add_argument("work", type=Path, help="where the libraries go; 100,000 songs take about 12 GB")
+    parser.add_argument("--songs", type=int, nargs="+", default=[1000, 10_000, 100_000])
+    parser.add_argument(
+        "--parts", nargs="+", choices=parts, default=parts, help="later parts need the earlier"
+    )
+    arguments = parser.parse_args()
+    os.environ.pop("NEO4J_URI", None)
+    table: dict[str, list[str]] = {}
+    for songs in arguments.songs:
+        bench = Bench(arguments.data, arguments.work.resolve() / str(songs), songs)
+        try:
+            for name, figure in (row for part in arguments.parts for row in getattr(bench, part)()):
+                print(f"{songs}: {name}: {figure}", file=sys.stderr, flush=True)
+                table.setdefault(name, []).append(figure)
+        finally:
+            bench.library.close()
+            bench.library.server.stop()
+    print("| Songs |", " | ".join(f"{songs:,}" for songs in arguments.songs), "|")
+    print("|---" * (len(arguments.songs) + 1) + "|")
+    for name, figures in table.items():
+        print(f"| {name} |", " | ".join(figures), "|")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,184 @@
+"""Guesses, their evidence and their uses, on the example music."""
+
+import pytest
+
+from graphtag import Filter, Folds, Selection
+from graphtag.errors import InputError, NotFoundError
+from tests.library.looking import edges
+
+LABELLED = "Elvish theme"
+
+
+@pytest.fixture(scope="module")
+def guesses(examples):
+    return examples.infer_all(top=0)
+
+
+def values(guess):
+    return {scored.name: scored.score for scored in (*guess.tags, *guess.genres)}
+
+
+def test_the_unlabelled_songs_get_sensible_genres(guesses):
+    assert len(guesses) == 12
+    expected = {"Maxstack": "Electronic", "LupusMechanicus": "Electronic", "Mattias Westlund": "Orchestral"}
+    right = [g.genres[0].name == expected[g.song.artist] for g in guesses if g.song.artist in expected]
+    assert len(right) == 9
+    assert sum(right) >= 8
+
+
+@pytest.mark.parametrize("method", ["best", "papers"])
+def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, method):
+    tree = examples.taxonomy()
+    for guess in examples.infer_all(method=method, top=0)[:4]:
+        scores = values(guess)
+        assert values(examples.infer(guess.song, method=method, top=0)) == pytest.approx(scores, abs=1e-4)
+        assert all(scores[name] <= scores[parent] for name, above in tree.items() for parent in above)
+    stored = examples.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->() RETURN DISTINCT r.method AS method")
+    assert stored == [{"method": method}]
+
+
+def test_one_song_walks_the_edges_that_are_in_neo4j(examples, guesses):
+    song, walked = (
+        guesses[0].song,
+        "MATCH (:Song)-[r:SIMILAR_TIMBRE {tags: true}]->(s) WHERE s.artist = $artist ",
+    )
+    witness = examples.explain(song, kind="tags")[0].paths[0][0]
+    examples.query(walked + "SET r.weight = r.weight / 1024", artist=witness.artist)
+    try:
+        assert values(examples.infer(song, top=0)) != pytest.approx(values(guesses[0]), abs=1e-4)
+    finally:
+        examples.query(walked + "AND r.weight < 0.001 SET r.weight = r.weight * 1024", artist=witness.artist)
+
+
+def test_every_song_has_its_nearest_and_labelled_songs_their_nearest_labelled(examples):
+    for type in ("SIMILAR_TIMBRE", "SIMILAR_RHYTHM"):
+        found = edges(examples, type)
+        assert sum("near" in edge for edge in found.values()) == 48 * 20
+        assert all(0 < edge["weight"] <= 1 and a != b for (a, b), edge in found.items())
+    assert examples.query(
+        "MATCH (s:Song) WHERE (s)-[:HAS_TAG]->() RETURN DISTINCT "
+        "COUNT { (s)-[:SIMILAR_TIMBRE {tags: true}]->(o) WHERE (o)-[:HAS_TAG]->() } AS n"
+    ) == [{"n": 20}]
+
+
+def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
+    state = "MATCH (l:Graphtag) RETURN l, COUNT { ()-->() } AS edges"
+    before = examples.query(state)
+    examples.infer(guesses[5].song, dry_run=True)
+    examples.infer_all(dry_run=True, top=1)
+    examples.explain(guesses[5].song)
+    reports = examples.evaluate(folds=Folds(seed=3))
+    assert examples.query(state) == before
+    assert reports == examples.evaluate(folds=Folds(seed=3))
+    assert (reports["genres"].songs, reports["genres"].split_songs) == (36, 0)
+
+
+def test_folds_can_come_from_a_column_a_selection_or_one_by_one(examples, tmp_path):
+    known = examples.details(Selection(tag="fantasy")) + examples.details(Selection(tag="sci-fi"))
+    table = tmp_path / "folds.csv"
+    table.write_text("path,genres,Part\n" + "".join(f"{d.song.path},,{n % 3}\n" for n, d in enumerate(known)))
+    splits = [Folds(column="part", table=table), Folds(test=Selection(tag="calm")), Folds(leave_one_out=True)]
+    reports = [examples.evaluate(kind="genres", folds=split)["genres"] for split in splits]
+    assert [(report.folds, report.songs) for report in reports] == [(3, 30), (1, 12), (36, 36)]
+    with pytest.raises(InputError, match="column"):
+        examples.evaluate(folds=Folds(column="nothing"))
+
+
+def test_a_songs_own_labels_never_inform_its_guesses(examples):
+    before = values(examples.infer(LABELLED, top=0, dry_run=True))
+    decision = examples.add(LABELLED, tags="guitar", genres="Metal")
+    after = values(examples.infer(LABELLED, top=0, dry_run=True))
+    examples.revert(decision)
+    assert after == pytest.approx(before, abs=1e-4)
+
+
+def test_taking_away_the_top_witness_lowers_the_score(examples, guesses):
+    song = guesses[3].song
+    (why,) = examples.explain(song, "orchestral")
+    assert [step.name for step in why.route] == ["Classical", "Orchestral"]
+    assert why.label.score == pytest.approx(values(guesses[3])["Orchestral"], abs=1e-4)
+    decision = examples.remove(why.witnesses[0].song, genres="Orchestral")
+    lower = examples.explain(song, "Orchestral")[0].label.score
+    examples.revert(decision)
+    assert lower < why.label.score
+    with pytest.raises(NotFoundError):
+        examples.explain(song, "no such label")
+
+
+def test_a_rejected_genre_and_its_subgenres_are_not_guessed(examples, guesses):
+    decision = examples.reject(guesses[0].song, genres="Electronic")
+    one = examples.infer(guesses[0].song, top=0)
+    every = examples.infer_all(top=0)[0]
+    examples.revert(decision)
+    assert (
+        {g.name for g in one.genres}
+        == {g.name for g in every.genres}
+        == {"Classical", "Orchestral", "Rock", "Metal"}
+    )
+
+
+def test_guesses_go_stale_with_their_kind_and_are_never_labels(examples, guesses):
+    examples.infer_all()
+    assert (examples.status().tags.guessed, examples.status().tags.labelled) == (12, 36)
+    decision = examples.add(LABELLED, tags="elves")
+    status = examples.status()
+    assert (status.tags.guessed, status.tags.stale, status.genres.guessed) == (0, 12, 12)
+    assert {f.labels[0].status for f in examples.find(Filter(tags=["sci-fi"]))} == {"known", "stale"}
+    with pytest.raises(NotFoundError, match="no current guesses"):
+        examples.accept(LABELLED)
+    examples.revert(decision)
+    assert examples.status().tags.stale == 0
+
+
+def test_accepting_takes_the_most_specific_answers(examples, guesses):
+    examples.infer_all()
+    song = next(g.song for g in guesses if g.genres[0].name == "Orchestral" and g.genres[0].chosen)
+    decision = examples.accept(song)
+    examples.revert(decision)
+    assert [(s.name, s.source) for s in decision.added if s.kind == "genres"] == [("Orchestral", "accepted")]
+
+
+def test_an_album_gets_the_mean_of_its_songs(examples, guesses):
+    albums = examples.infer_all(by="album", top=0, dry_run=True)
+    assert sorted(id for album in albums for id in album.songs) == sorted(g.song.id for g in guesses)
+    album = max(albums, key=lambda album: len(album.songs))
+    own = [values(guess)["Metal"] for guess in guesses if guess.song.id in album.songs]
+    assert len(own) > 1
+    assert values(album)["Metal"] == pytest.approx(sum(own) / len(own), abs=1e-5)
+
+
+def test_find_ranks_the_known_before_the_guessed_and_negates(examples):
+    examples.infer_all()
+    found = examples.find(Filter(genres=["electronic"]))
+    assert [f.labels[0].status for f in found] == ["known"] * 18 + ["guessed"] * (len(found) - 18)
+    assert len(found) > 18
+    assert [f.score for f in found] == sorted((f.score for f in found), reverse=True)
+    others = examples.find(Filter(not_genres=["Electronic"]))
+    assert len({f.song.id for f in found + others}) == len(found + others) == 48
+    assert len(examples.find(Filter(genres=["Electronic"], not_genres=["Ambient"], only="known"))) == 9
+    assert {f.song.artist for f in examples.find(Filter(words="singularity", not_words="nebula"))} == {
+        "Maxstack"
+    }
+    brisk = examples.find(Filter(bpm=(120, 200), duration=(20, 30)))
+    assert 0 < len(brisk) < 48
+    assert all(120 <= f.song.bpm <= 200 for f in brisk)
+
+
+def test_similar_caps_artists_and_a_path_stays_within_a_genre(examples):
+    seed = examples.song("Nebula")
+    found = examples.similar(seed, count=8, per_artist=1)
+    assert len({match.song.artist for match in found}) == 8
+    assert seed not in [match.song for match in found]
+    assert [m.similarity for m in found] == sorted((m.similarity for m in found), reverse=True)
+    within = Filter(genres=["Orchestral"], only="known")
+    path = [match.song for match in examples.path(seed, "Metal madness", length=6, where=within)]
+    assert (path[0], path[-1].title, len(set(path))) == (seed, "Metal madness", 6)
+    assert set(path[1:-1]) <= {f.song for f in examples.find(within)}
+
+
+def test_review_offers_unlabelled_songs_groups_and_a_map(examples, guesses):
+    unlabelled = {guess.song.id for guess in guesses}
+    first = examples.next_songs(count=3)
+    assert {song.id for song in first} < unlabelled
+    assert first[0] not in examples.next_songs(count=3, skip=[first[0].id])
+    assert sorted(id for group in examples.groups() for id in group) == sorted(examples.map().ids)

@@ -1,0 +1,144 @@
+"""The owner's decisions, renames and the genre tree."""
+
+import pytest
+
+from graphtag import Filter, Selection
+from graphtag.errors import AmbiguousSongError, InputError, LimitError, NotFoundError
+from tests.library.looking import labels_of, names
+from tests.support import clip, retag
+
+GENRES = ["Deep House", "Tech House", "House", "Zeuhl", None]
+
+
+@pytest.fixture
+def music(library, tmp_path):
+    for number, genre in enumerate(GENRES):
+        fields = {"title": f"Song {number}", "artist": "AB"[number % 2], "album": f"Album {number // 2}"}
+        clip(tmp_path / "music" / f"{number}.opus", number, **fields, **({"genre": genre} if genre else {}))
+    library.ingest(tmp_path / "music")
+    return tmp_path / "music"
+
+
+def test_a_rejection_outranks_the_file_and_a_removal_lasts(library, music):
+    library.reject("Song 0", genres="deep house")
+    library.remove("Song 1", genres="Tech House")
+    library.add("Song 2", genres="Disco")
+    retag(music / "0.opus", title="Song 0")
+    retag(music / "1.opus", title="Song 1", genre="Tech House", mood="new")
+    retag(music / "2.opus", title="Song 2")
+    library.ingest()
+    retag(music / "0.opus", title="Song 0", genre="Deep House")
+    library.ingest()
+    assert [labels_of(library, f"Song {n}") for n in range(3)] == [[], [], ["Disco"]]
+    library.add("Song 0", genres="Deep House")
+    assert [(said.name, said.rejected) for said in library.details("Song 0")[0].labels] == [
+        ("Deep House", False)
+    ]
+
+
+@pytest.mark.parametrize("action", ["add", "accept", "reject", "remove"])
+def test_a_decision_can_be_taken_back_exactly(library, music, action):
+    library.reject("Song 1", genres="Zeuhl")
+    before = library.details(Selection())
+    decision = getattr(library, action)(Selection(artist="b"), genres=["Zeuhl"])
+    assert library.details(Selection()) != before
+    library.revert(decision)
+    assert library.details(Selection()) == before
+
+
+def test_songs_are_selected_in_one_shared_way(library, music, tmp_path):
+    (tmp_path / "two.m3u").write_text("music/1.opus\nmusic/4.opus\nstranger.mp3\n")
+
+    def titles(**conditions):
+        return sorted(one.song.title[-1] for one in library.details(Selection(**conditions)))
+
+    assert titles(folder=music) == list("01234")
+    assert titles(folder=tmp_path / "mus") == []
+    assert titles(playlist=tmp_path / "two.m3u") == list("14")
+    assert titles(album="album 1") == list("23")
+    assert titles(genre="house") == list("012")
+    assert titles(genre="house", artist="A") == list("02")
+    with pytest.raises(NotFoundError, match="No song is selected"):
+        library.add(Selection(artist="nobody"), tags="x")
+
+
+def test_a_song_goes_by_id_prefix_path_or_words(library, music):
+    song = library.song(music / "3.opus")
+    assert library.song(song.id) == library.song(song.id[:6]) == library.song("b - song 3") == song
+    with pytest.raises(AmbiguousSongError, match=song.id):
+        library.song("song")
+    with pytest.raises(NotFoundError, match="No song matches"):
+        library.song("nothing like it")
+
+
+def test_merged_spellings_stay_merged_at_the_next_scan(library, music):
+    library.merge("genres", ["deep house", "Tech House"], "House")
+    library.merge("genres", "House", "Four to the floor")
+    clip(music / "later.opus", 8, title="Later", genre="DEEP-HOUSE")
+    library.ingest()
+    assert [labels_of(library, song) for song in ("Song 0", "Song 1", "Later")] == [["Four to the floor"]] * 3
+    assert library.taxonomy() == {"Electronic": (), "Four to the floor": ("Electronic",), "Zeuhl": ()}
+    retag(music / "0.opus", title="Song 0")
+    library.ingest()
+    assert labels_of(library, "Song 0") == []
+    library.merge("genres", "Four to the floor", "House")
+    library.add("Song 0", genres="Tech House")
+    assert labels_of(library, "Song 0") == ["House"]
+
+
+def test_merging_a_parent_into_its_child_leaves_a_tree(library, music):
+    library.merge("genres", "Electronic", "Deep House")
+    tree = library.taxonomy()
+    assert (tree["House"], tree["Deep House"], "Electronic" in tree) == ((), ("House",), False)
+
+
+def test_genres_are_placed_in_the_built_in_tree_in_the_owners_spelling(library, music):
+    assert library.taxonomy()["House"] == ("Electronic",)
+    assert library.taxonomy()["Zeuhl"] == ()
+    library.add("Song 4", genres="ELECTRONIC")
+    assert library.taxonomy()["House"] == ("ELECTRONIC",)
+
+
+def test_the_tree_is_replaced_and_edited_without_losing_memberships(library, music, tmp_path):
+    before = library.details(Selection())
+    tree = tmp_path / "tree.yaml"
+    tree.write_text("Club:\n  - Deep House\n  - Unused\nProg:\n  - Zeuhl\n  - Deep House\n")
+    library.set_taxonomy(tree)
+    assert library.taxonomy() == {
+        **dict.fromkeys(["Club", "House", "Prog", "Tech House"], ()),
+        "Deep House": ("Club", "Prog"),
+        "Unused": ("Club",),
+        "Zeuhl": ("Prog",),
+    }
+    library.move_genre("tech house", under="Club")
+    assert len(library.find(Filter(genres=["Club"]))) == 2
+    with pytest.raises(InputError, match=r"cycle.*Club"):
+        library.move_genre("Club", under="Tech House")
+    assert library.taxonomy()["Club"] == ()
+    assert library.details(Selection()) == before
+
+
+def test_edits_in_neo4j_browser_count_at_once_and_outlast_a_scan(library, music):
+    assert "Zeuhl" in {guess.name for guess in library.infer("Song 4", top=0).genres}
+    library.query(
+        "MATCH (s:Song)-[r:IN_GENRE]->(:Genre {name: 'Zeuhl'}) DELETE r "
+        "CREATE (s)-[:IN_GENRE]->(:Genre {name: 'By hand'})"
+    )
+    assert all(guess.stale for guess in library.details("Song 4")[0].guesses)
+    library.ingest()
+    guessed = {guess.name for guess in library.infer("Song 4", top=0).genres}
+    assert "By hand" in guessed
+    assert "Zeuhl" not in guessed
+    library.query("MATCH (s:Song {title: 'Song 3'}) DETACH DELETE s")
+    assert "By hand" not in {guess.name for guess in library.infer("Song 4", top=0).genres}
+    assert library.ingest().added == 1
+
+
+def test_bad_labels_are_refused_and_store_nothing(library, music):
+    with pytest.raises(LimitError):
+        library.add("Song 4", tags=["fine", "x" * 201])
+    with pytest.raises(InputError, match="placeholder"):
+        library.add("Song 4", tags="fine", genres="Unknown")
+    with pytest.raises(NotFoundError, match="no genre"):
+        library.reject("Song 4", genres="Typo")
+    assert names(library, "tags") == []

@@ -1,0 +1,84 @@
+"""Libraries with next to nothing in them, and the order in which songs arrive."""
+
+import pytest
+
+from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
+from graphtag.tasks import space
+from tests.library.looking import edges
+from tests.support import CLIPS, clip
+
+
+@pytest.mark.parametrize("method", ["best", "papers"])
+def test_from_no_songs_to_three(library, tmp_path, method, caplog):
+    with pytest.raises(NotFoundError, match="graphtag ingest"):
+        library.infer("anything", method=method)
+    first = clip(tmp_path / "music" / "1.opus", 1)
+    library.ingest(first.parent)
+    assert library.similar(first) == []
+    with pytest.raises(NotEnoughDataError, match="--labels"):
+        library.infer_all(method=method)
+    library.add(first, genres="Jazz", tags="warm")
+    assert library.infer_all(method=method) == []
+    with pytest.raises(NotEnoughDataError, match="only labelled song"):
+        library.infer(first, method=method)
+    for number in (2, 3):
+        clip(first.parent / f"{number}.opus", number * 10)
+    library.ingest()
+    guesses = library.infer_all(method=method)
+    assert [[guess.name for guess in (*g.genres, *g.tags)] for g in guesses] == [["Jazz", "warm"]] * 2
+    assert not any(guess.confident for g in guesses for guess in (*g.genres, *g.tags))
+    assert "only genre" in caplog.text
+    with pytest.raises(NotEnoughDataError, match="Label"):
+        library.evaluate(method=method)
+
+
+def test_the_order_of_ingestion_does_not_matter(library):
+    def ingest(*parts):
+        library.query("MATCH (n) WHERE NOT n:Graphtag DETACH DELETE n")
+        for part in parts:
+            library.ingest(*part)
+        for number, path in enumerate(CLIPS[:8]):
+            library.add(path, tags=str(number % 2))
+        library.ingest()
+        return edges(library, "SIMILAR_TIMBRE"), library.infer_all(top=0)
+
+    assert ingest(CLIPS[:24]) == ingest(CLIPS[12:24], CLIPS[:12])
+
+
+def test_edges_kept_up_to_date_equal_edges_made_anew(library, tmp_path, monkeypatch):
+    monkeypatch.setattr(space, "SMALL", 0)  # as in a large library, whose space stands
+    paths = [
+        clip(tmp_path / "music" / f"{n}.opus", n, **({"mood": "ab"[n % 2]} if n % 8 else {}))
+        for n in range(30)
+    ]
+    library.ingest(tmp_path / "music")
+    before = edges(library, "SIMILAR_TIMBRE")
+    paths[1].unlink()
+    for number in range(30, 34):
+        clip(tmp_path / "music" / f"{number}.opus", number, mood="a")
+    library.remove(paths[2], tags="a")
+    library.ingest()
+    library.prune(apply=True)
+    kept = edges(library, "SIMILAR_TIMBRE"), edges(library, "SIMILAR_RHYTHM")
+    assert before != kept[0]
+    assert all(edge["weight"] == before[pair]["weight"] for pair, edge in kept[0].items() if pair in before)
+    library.query("MATCH (l:Graphtag) SET l.linked_space = null, l.timbre_near = null")
+    library.ingest()
+    assert (edges(library, "SIMILAR_TIMBRE"), edges(library, "SIMILAR_RHYTHM")) == kept
+
+
+@pytest.mark.parametrize("label", ["Song", "Tag"])
+def test_someone_elses_nodes_are_left_alone(library, label):
+    library.query(f"CREATE (:{label} {{name: 'theirs'}})")
+    with pytest.raises(FormatError, match=f":{label} nodes"):
+        library.ingest(CLIPS[0])
+    assert library.query("MATCH (n) RETURN n") == [{"n": {"name": "theirs"}}]
+
+
+def test_a_song_deleted_by_hand_comes_back_with_its_edges(library):
+    library.ingest(*CLIPS[:4])
+    before = edges(library, "SIMILAR_TIMBRE")
+    for doomed in ("MATCH (s:Song) WITH s LIMIT 1", "MATCH (s:Song)"):
+        library.query(f"{doomed} DETACH DELETE s")
+        library.ingest()
+        assert edges(library, "SIMILAR_TIMBRE") == before

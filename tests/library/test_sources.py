@@ -1,0 +1,139 @@
+"""Labels from fields, tables, playlists, folders and Rekordbox."""
+
+import shutil
+
+import pytest
+
+from graphtag import Source
+from tests.library.looking import labels_of, names, table
+from tests.support import clip, retag
+
+
+@pytest.fixture
+def music(tmp_path):
+    folder = tmp_path / "music"
+    clip(
+        folder / "Techno" / "a.opus",
+        0,
+        title="a",
+        genre="Hip-Hop; Pop/Rock",
+        comment="/* Dark / Peak */ #late",
+    )
+    clip(folder / "Techno" / "b.opus", 1, title="b", genre=["HIP HOP ", "Unknown"], mood="Calm")
+    clip(folder / "House" / "c.opus", 2, title="c")
+    return folder
+
+
+def test_fields_give_one_label_a_key_as_first_spelled(library, music):
+    library.ingest(music)
+    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop/Rock"]
+    assert labels_of(library, music / "Techno/b.opus") == ["Hip-Hop"]
+    assert names(library, "tags") == ["Calm"]
+
+
+def test_the_choice_of_fields_and_separators_is_remembered_and_applies_at_once(library, music):
+    library.ingest(music)
+    library.ingest(fields=["comment"])
+    library.ingest()
+    assert (names(library, "tags"), names(library, "genres")) == (["Dark", "late", "Peak"], [])
+    (library.folder / "graphtag.toml").write_text('separators = [";", "/"]\n')
+    library.ingest()
+    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop", "Rock"]
+
+
+def test_a_field_past_the_limits_does_not_stop_the_scan(library, music, caplog):
+    retag(music / "House/c.opus", genre="x" * 500)
+    assert library.ingest(music).added == 3
+    assert "c.opus" in caplog.text
+    assert names(library, "genres") == ["Hip-Hop", "Pop/Rock"]
+
+
+def test_each_source_has_its_own_edge_and_withdraws_only_that(library, music):
+    song = music / "Techno/b.opus"
+    labels = table(music / "labels.csv", "Techno/b.opus,calm;warm,")
+    library.ingest(music, labels=labels)
+    assert sorted(said.source for said in library.details(song)[0].labels if said.name == "Calm") == [
+        "file",
+        f"table:{labels}",
+    ]
+    table(labels, "Techno/b.opus,,")
+    library.ingest()
+    assert labels_of(library, song, "tags") == ["Calm"]
+    retag(song)
+    library.ingest()
+    assert names(library, "tags") == []
+
+
+def test_a_table_that_is_absent_or_broken_removes_nothing(library, music):
+    labels = table(music / "labels.csv", "House/c.opus,warm,House")
+    library.ingest(music, labels=labels)
+    labels.write_text("no header here\n")
+    assert [problem.path for problem in library.ingest().skipped] == [str(labels)]
+    labels.unlink()
+    assert "labels stay" in library.ingest().skipped[0].reason
+    assert labels_of(library, music / "House/c.opus") == ["House"]
+    library.forget(labels)
+    assert labels_of(library, music / "House/c.opus") == []
+    assert library.ingest().skipped == []
+
+
+def test_a_row_follows_its_song_and_a_table_follows_its_folder(library, music, tmp_path):
+    library.ingest(music, labels=table(music / "labels.csv", "House/c.opus,warm,"))
+    (music / "House/c.opus").rename(music / "c.opus")
+    assert library.ingest().unmatched == []
+    assert labels_of(library, music / "c.opus", "tags") == ["warm"]
+    moved = music.rename(tmp_path / "elsewhere")
+    library.ingest(moved, labels=table(moved / "labels.csv", "c.opus,warm,"))
+    assert [source.path for source in library.sources() if source.kind == "table"] == [
+        str(moved / "labels.csv")
+    ]
+    assert labels_of(library, moved / "c.opus", "tags") == ["warm"]
+
+
+def test_rows_that_match_no_song_are_reported_with_their_line(library, music):
+    report = library.ingest(music, labels=table(music / "labels.csv", "House/c.opus,warm,", "gone.mp3,cold,"))
+    (problem,) = report.unmatched
+    assert (problem.path, problem.reason[:18]) == (str(music / "gone.mp3"), "labels.csv, line 3")
+
+
+def test_a_tables_names_beat_the_files_while_they_stand(library, music):
+    labels = music / "labels.csv"
+    labels.write_text("path,artist,title\nHouse/c.opus,Someone,Better title\n")
+    library.ingest(music, labels=labels)
+    assert library.song("someone better").path == str(music / "House/c.opus")
+    library.forget(labels)
+    assert library.song(music / "House/c.opus").name == "House - c"
+
+
+def test_playlists_folder_names_and_rekordbox(library, music, tmp_path):
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists" / "Warm up.m3u8").write_text("../music/House/c.opus\n")
+    (tmp_path / "lists" / "Gone soon.m3u").write_text("../music/House/c.opus\n")
+    xml = tmp_path / "rekordbox.xml"
+    xml.write_text(
+        f'<DJ_PLAYLISTS><COLLECTION><TRACK TrackID="1" Genre="Disco" Comments="/* Vocal */" '
+        f'Location="{(music / "House/c.opus").as_uri()}"/></COLLECTION></DJ_PLAYLISTS>'
+    )
+    sources = [("playlists", tmp_path / "lists"), ("genre-folders", music), ("rekordbox", xml)]
+    library.ingest(music, fields=[], sources=[Source(kind, str(path)) for kind, path in sources])
+    id = library.song(music / "House/c.opus").id
+    assert (labels_of(library, id), labels_of(library, id, "tags")) == (
+        ["Disco", "House"],
+        ["Gone soon", "Vocal", "Warm up"],
+    )
+    (tmp_path / "lists" / "Gone soon.m3u").unlink()
+    shutil.move(music / "House/c.opus", music / "Techno")
+    library.ingest()
+    assert (labels_of(library, id), labels_of(library, id, "tags")) == (
+        ["Disco", "Techno"],
+        ["Vocal", "Warm up"],
+    )
+
+
+def test_hostile_labels_stay_text(library, music):
+    hostile = ["'}) DETACH DELETE n //", "<script>", "=1+1", "$name"]
+    retag(music / "House/c.opus", mood=hostile, genre=hostile)
+    library.ingest(music)
+    assert labels_of(library, music / "House/c.opus", "tags") == sorted(hostile)
+    assert set(hostile) <= {guess.name for guess in library.infer(music / "Techno/a.opus", top=0).genres}
+    assert library.status().songs == 3

@@ -1,0 +1,96 @@
+"""Guesses into the files, and out again."""
+
+import mutagen
+import pytest
+
+from graphtag import Library
+from graphtag.errors import NotFoundError
+from tests.library.looking import labels_of
+from tests.support import clip, retag
+
+
+@pytest.fixture
+def loose(library, tmp_path):
+    """Two unlabelled files with confident guesses."""
+    for number, genre in enumerate(["House", "Jazz"]):
+        clip(tmp_path / "music" / f"known{number}.opus", number, genre=genre, mood="warm")
+    paths = [clip(tmp_path / "music" / f"{number}.opus", number, comment="mine") for number in (2, 3)]
+    library.ingest(tmp_path / "music")
+    library.infer_all()
+    # Two examples earn no confidence, so it is given here.
+    library.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name <> 'Jazz'")
+    return paths
+
+
+def fields(path):
+    return {key: values for key, values in mutagen.File(path).items() if key in ("genre", "mood", "comment")}
+
+
+def test_nothing_changes_without_apply_and_undo_takes_back_a_run(library, loose):
+    before = [path.read_bytes() for path in loose]
+    planned = library.write()
+    assert [path.read_bytes() for path in loose] == before
+    assert library.runs() == []
+    assert [edit.edits for edit in library.write(apply=True)] == [edit.edits for edit in planned]
+    assert fields(loose[0]) == {"genre": ["House"], "mood": ["warm"], "comment": ["mine"]}
+    assert library.write(apply=True) == []
+    assert len(library.undo()) == 2
+    assert fields(loose[0]) == {"comment": ["mine"]}
+    with pytest.raises(NotFoundError):
+        library.undo()
+
+
+def test_a_written_guess_stays_a_guess(library, loose, tmp_path):
+    library.write(apply=True)
+    retag(loose[1], genre="House; Soul", mood="warm")  # another tool dropped the marker
+    library.ingest()
+    assert [labels_of(library, path) for path in loose] == [[], ["Soul"]]
+    assert labels_of(library, loose[1], "tags") == []
+    library.query("MATCH (n) DETACH DELETE n")
+    with Library(tmp_path / "new") as new:
+        new.ingest(loose[0])
+        assert new.labels() == []
+
+
+def test_undo_follows_a_move_and_leaves_what_changed_since(library, loose):
+    library.write(apply=True, tags_to="comment")
+    audio = mutagen.File(loose[1])
+    audio["genre"] = "Someone's choice"
+    audio.save()
+    moved = loose[0].rename(loose[0].with_name("moved.opus"))
+    gone, changed = library.undo()
+    assert "ingest" in gone.problem
+    assert "genre" in changed.problem
+    assert fields(loose[1]) == {"genre": ["Someone's choice"], "comment": ["mine"]}
+    library.ingest()
+    assert [(edit.path, edit.problem) for edit in library.undo()] == [(str(moved), None)]
+    assert fields(moved) == {"comment": ["mine"]}
+
+
+def test_a_run_that_was_cut_off_can_be_undone(library, loose, monkeypatch):
+    from graphtag.writing import changes
+
+    apply = changes.apply
+
+    def interrupted(path, change):
+        apply(path, change)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(changes, "apply", interrupted)
+        library.write(apply=True)
+    assert sorted("genre" in fields(path) for path in loose) == [False, True]
+    assert [edit.problem for edit in library.undo()] == [None, None]
+    assert [fields(path) for path in loose] == [{"comment": ["mine"]}] * 2
+
+
+def test_stale_guesses_and_swapped_files_are_not_written_but_own_labels_are(library, loose, caplog):
+    library.add(loose[0], genres="Soul", tags="mine")
+    assert library.write(apply=True) == []
+    assert "infer --all" in caplog.text
+    library.add(loose[1], genres="Soul")
+    clip(loose[1], 9)
+    written, refused = library.write(apply=True, own=True, kind="genres")
+    assert (written.problem, fields(loose[0])["genre"]) == (None, ["Soul"])
+    assert "other audio" in refused.problem
+    assert fields(loose[1]) == {}
