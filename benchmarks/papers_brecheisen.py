@@ -2,6 +2,7 @@
 
 import time
 from contextlib import nullcontext
+from dataclasses import replace
 from functools import partial
 from unittest.mock import patch
 
@@ -10,6 +11,7 @@ import numpy as np
 from benchmarks.papers_shared import genre_tree, table, task, values
 from graphtag.engine.brecheisen import TwoLayerClassifier, node, svm
 from graphtag.engine.brecheisen.classifier import REPRESENTATIONS
+from graphtag.engine.splits import balanced_folds
 
 SEEDS = (1, 2, 3)
 
@@ -17,18 +19,17 @@ SEEDS = (1, 2, 3)
 def representations(folder):
     genres, tree = task(folder, "genres", "genres"), genre_tree(folder)
 
-    def in_tree(**settings):
-        measures = tree.measure(partial(TwoLayerClassifier, tree.parents, **settings))
-        return values(measures, "accuracy", "hierarchical_f1", "auc")
+    keys = ("accuracy", "hierarchical_f1", "auc")
 
     def row(name, used):
         five = genres.measure(partial(TwoLayerClassifier, representations=used))
-        return [name, five["accuracy"].value, *in_tree(representations=used)]
+        in_tree = tree.measure(partial(TwoLayerClassifier, tree.parents, representations=used))
+        return [name, five["accuracy"].value, *values(in_tree, *keys)]
 
     rows = [row(name.removesuffix("_instances"), [name]) for name in REPRESENTATIONS]
-    rows += [row("All five", REPRESENTATIONS), ["All five, flat", "", *in_tree(flat=True)]]
-    baseline = tree.measure(partial(TwoLayerClassifier, representations=REPRESENTATIONS[:1], candidates=1))
-    plain = [baseline[key].baseline.value for key in ("accuracy", "hierarchical_f1", "auc")]
+    flat = tree.measure(partial(TwoLayerClassifier, tree.parents, flat=True))
+    rows += [row("All five", REPRESENTATIONS), ["All five, flat", "", *values(flat, *keys)]]
+    plain = [flat[key].baseline.value for key in keys]
     rows.append(["Label frequency", float(genres.Y.mean(axis=0).max()), *plain])
     heads = ["Representations", "5-genre accuracy", "21-genre accuracy", "Hierarchical F1", "AUC"]
     table("One representation against all, and the tree against flat", heads, rows)
@@ -61,15 +62,25 @@ def classification_time(folder):
     table("CPU ms to classify a song among 21 genres", ["Support objects a node", "Tree", "Flat"], rows)
 
 
+class ByArtist(TwoLayerClassifier):
+    """Holds out whole artists for the second layer. It serves one flat node with no sampling."""
+
+    def fit(self, X, Y, *, groups=None):
+        artists = groups[Y.any(axis=1)]
+        with patch.object(node, "balanced_folds", lambda labels, _, n: balanced_folds(labels, artists, n)):
+            return super().fit(X, Y)
+
+
 def choices(folder):
     genres, quadrants = task(folder, "genres", "genres"), task(folder, "moods", "quadrant").resplit(1)
+    # Artists are dealt out at random, so that genres are as uneven between training and test as in life.
+    dealt = [np.random.default_rng(seed).permutation(genres.groups.max() + 1) % 4 for seed in range(6)]
+    splits = [replace(genres, folds=folds[genres.groups]) for folds in dealt]
 
-    def row(name, change=None, **settings):
-        make = partial(TwoLayerClassifier, selection="random", **settings)
+    def row(name, change=None, classifier=TwoLayerClassifier, **settings):
+        make = partial(classifier, selection="random", **settings)
         with change or nullcontext():
-            five = [
-                values(genres.resplit(s).measure(partial(make, seed=s)), "accuracy", "auc") for s in SEEDS
-            ]
+            five = [values(s.measure(partial(make, seed=i)), "accuracy", "auc") for i, s in enumerate(splits)]
             return [name, *np.mean(five, axis=0), *values(quadrants.measure(make), "macro_f1", "auc")]
 
     def ones(songs, *_):
@@ -84,12 +95,13 @@ def choices(folder):
         row("Classes not balanced", patch.object(node, "balancing_weights", ones)),
         row("Equal weights for the representations", patch.object(node, "object_adjusted_weight", ones)),
         row("Second layer trained on the first's own songs", patch.object(node, "held_out_votes", own_votes)),
+        row("Second layer trained on held-out artists", classifier=ByArtist),
     ]
     heads = ["Change", "5-genre accuracy", "AUC", "Quadrant macro F1", "AUC"]
     table("Readings of Brecheisen et al., with random selection", heads, rows)
 
 
-def own_votes(reduced, members, groups, select):
+def own_votes(reduced, members, select):
     layer = node.FirstLayer(reduced, members, select)
     return layer.aggregate(
         [values[:, chosen] for values, chosen in zip(reduced, layer.selected, strict=True)]

@@ -72,13 +72,6 @@ def test_a_genre_with_one_example_is_learned(kinds):
     assert (scores.chosen == Y[len(kinds) :]).all()
 
 
-def test_genres_with_one_artist_each_are_learned():
-    kinds = np.arange(36) % 3
-    X, Y = library(kinds, [[0], [1], [2]], 3)
-    classifier = TwoLayerClassifier(**SMALL).fit(Rows(X, slice(30)), Y[:30], groups=kinds[:30])
-    assert (classifier.predict(Rows(X, slice(30, None))) == Y[30:]).all()
-
-
 @settings(max_examples=40, deadline=None, derandomize=True)
 @given(
     st.lists(st.sets(st.integers(0, 8), min_size=1, max_size=3), min_size=1, max_size=8),

@@ -88,10 +88,10 @@ def test_the_weight_is_the_distance_to_the_winners_nearest_border():
 
 
 def test_the_second_layer_learns_from_votes_on_songs_that_the_first_never_saw():
-    """Labels are noise and each song has a twin, so only a leak through either could vote well."""
+    """The labels are noise, so only a layer that saw a song could vote well on it."""
     rng = np.random.default_rng(0)
-    reduced = [np.repeat(rng.normal(size=(100, 30)), 2, axis=0)]
-    members = np.repeat(np.eye(2, dtype=bool)[rng.integers(2, size=100)], 2, axis=0)
+    reduced = [rng.normal(size=(200, 30))]
+    members = np.eye(2, dtype=bool)[rng.integers(2, size=200)]
     sizes = []
 
     def select(values, classes):
@@ -101,7 +101,7 @@ def test_the_second_layer_learns_from_votes_on_songs_that_the_first_never_saw():
     def right(votes):
         return members[np.arange(200), votes.argmax(axis=1)].mean()
 
-    assert right(node.held_out_votes(reduced, members, np.arange(200) // 2, select)) < 0.65
+    assert right(node.held_out_votes(reduced, members, select)) < 0.65
     assert max(sizes) < 160
     assert right(node.FirstLayer(reduced, members, select).aggregate(reduced)) == 1
 

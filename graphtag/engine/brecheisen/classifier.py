@@ -39,7 +39,7 @@ class TwoLayerClassifier:
 
     `representations` name arrays in `X` that are songs by instances by dimensions. Of each one's
     `candidates` support objects, a node keeps `selected`. A node with more than `max_songs` songs trains on
-    a sample of that many, in which its rare classes are whole. The paper has no use for rejections.
+    a sample of that many, in which its rare classes are whole. It has no use for rejections or `groups`.
     """
 
     parents: Parents | None = None
@@ -64,7 +64,6 @@ class TwoLayerClassifier:
         support = [
             support_objects(values[sample], self.candidates, self.support, rng) for values in instances
         ]
-        groups = np.arange(len(Y)) if groups is None else np.asarray(groups)
 
         def select(values: Floats, classes: Ints) -> Ints:
             if self.selection == "random" or values.shape[1] <= self.selected:
@@ -78,7 +77,7 @@ class TwoLayerClassifier:
             songs, members = songs[kept], members[kept]
             if (members != members[0]).any():
                 reduced = [s.reduce(values[songs]) for s, values in zip(support, instances, strict=True)]
-                layers = TwoLayers(reduced, members, groups[songs], select)
+                layers = TwoLayers(reduced, members, select)
                 chosen = [s.subset(which) for s, which in zip(support, layers.first.selected, strict=True)]
             self.nodes_.append(_Node(genre, children, shares, layers, chosen))
         return self

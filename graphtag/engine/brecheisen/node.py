@@ -61,13 +61,14 @@ def balancing_weights(members: Bools) -> Floats:
     return np.asarray(weights / weights.mean())
 
 
-def held_out_votes(reduced: Sequence[Floats], members: Bools, groups: Ints, select: Select) -> Floats:
-    """V for each song, from a first layer that neither selected nor trained on the song's group.
+def held_out_votes(reduced: Sequence[Floats], members: Bools, select: Select) -> Floats:
+    """V for each song, from a first layer that neither selected nor trained on it.
 
-    That layer cannot vote for a class whose examples are all in the group. Such a class is taken to win
-    its duels, or the second layer would learn that its songs are those that vote for others.
+    Songs are held out, not artists: without one of a genre's few artists, a first layer votes so much worse
+    than the real one that the second learns to distrust it. A class whose only example is held out is
+    taken to win its duels, or the second layer would learn that its songs are those that vote for others.
     """
-    folds = balanced_folds(members, groups, FOLDS)
+    folds = balanced_folds(members, np.arange(len(members)), FOLDS)
     votes, unheard = np.zeros(members.shape), np.zeros(members.shape, bool)
     for fold in np.unique(folds):
         test, train = folds == fold, folds != fold
@@ -99,11 +100,12 @@ def seen_combinations(members: Bools) -> tuple[Bools, Ints]:
 class TwoLayers:
     """Both layers. The songs must have at least two different combinations of classes."""
 
-    def __init__(self, reduced: Sequence[Floats], members: Bools, groups: Ints, select: Select) -> None:
+    def __init__(self, reduced: Sequence[Floats], members: Bools, select: Select) -> None:
         self.first = FirstLayer(reduced, members, select)
         self.combinations, place = seen_combinations(members)
-        votes = held_out_votes(reduced, members, groups, select)
-        self.second = OneVersusOne(votes[place >= 0], place[place >= 0], SECOND_KERNEL)
+        votes = held_out_votes(reduced, members, select)
+        kept = place >= 0
+        self.second = OneVersusOne(votes[kept], place[kept], SECOND_KERNEL, balancing_weights(members[kept]))
 
     def decide(self, reduced: Sequence[Floats]) -> tuple[Floats, Bools]:
         """Each single class's share (that of the combinations it is in), and the best combination."""
