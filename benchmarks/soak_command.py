@@ -1,0 +1,36 @@
+"""A graphtag command as the soak runs it: it marks each query and commit that it sends on standard error.
+
+Its batches are small, so that a small library takes as many transactions as a large one.
+"""
+
+import logging
+import os
+from unittest.mock import patch
+
+from graphtag.cli import main
+
+MARK = b"\x1e\n"
+BATCHES = {
+    "intake._BATCH_FILES": 5,
+    "label_sources._BATCH": 5,
+    "linking._BATCH": 9,
+    "infer._BATCH": 3,
+    "restoring._NODES": 25,
+    "restoring._EDGES": 300,
+}
+
+
+class Marker(logging.Handler):
+    def emit(self, record):
+        if "C: RUN" in record.msg or "C: COMMIT" in record.msg:
+            os.write(2, MARK)
+
+
+if __name__ == "__main__":
+    driver_log = logging.getLogger("neo4j.io")
+    driver_log.setLevel(logging.DEBUG)
+    driver_log.addHandler(Marker())
+    driver_log.propagate = False
+    for name, size in BATCHES.items():
+        patch(f"graphtag.tasks.{name}", size).start()
+    main()

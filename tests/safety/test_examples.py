@@ -1,0 +1,55 @@
+"""The queries in cypher/examples, by themselves and in Neo4j Browser."""
+
+import re
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from graphtag.server.address import browser_url
+from graphtag.store.queries import CYPHER, first_example
+from tests.support import chromium
+
+QUERIES = sorted((CYPHER / "examples").glob("*.cypher"))
+
+
+@pytest.fixture(scope="module")
+def guessed(examples):
+    examples.infer_all()
+    return examples
+
+
+def test_there_are_a_dozen():
+    assert [file.name[:3] for file in QUERIES] == [f"{number:02}-" for number in range(1, 13)]
+
+
+@pytest.mark.parametrize("file", QUERIES, ids=lambda file: file.stem)
+def test_an_example_says_what_it_shows_and_returns_rows(guessed, file):
+    text = file.read_text("utf-8")
+    assert re.match(r"// .+\.\nMATCH ", text)
+    rows = guessed.query(text)
+    assert rows
+    assert not [column for column in rows[0] if all(row[column] in (None, []) for row in rows)]
+
+
+def test_neo4j_browser_draws_the_first_example_and_asks_no_other_host(guessed, neo4j_server):
+    if neo4j_server.http_url is None:
+        pytest.skip("this server is not graphtag's own")
+    answered = []
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium())
+        page = browser.new_page()
+        page.set_default_timeout(120_000)
+        page.on("response", lambda response: answered.append(urlsplit(response.url).hostname))
+        page.goto(browser_url(neo4j_server, first_example()))
+        page.get_by_test_id("password").fill(neo4j_server.password)
+        page.get_by_test_id("connect").click()
+        page.get_by_text("You are connected").first.wait_for()
+        page.get_by_test_id("editor-Run").click()
+        nodes = page.locator("svg g.node")
+        nodes.first.wait_for()
+        assert 10 < nodes.count() < 60
+        expect(nodes.filter(has_text="Metal").or_(nodes.filter(has_text="Ambient")).first).to_be_attached()
+        expect(page.locator("svg g.relationship", has_text="IN_GENRE").first).to_be_attached()
+        browser.close()
+    assert set(answered) - {None} == {"127.0.0.1"}
