@@ -138,7 +138,10 @@ def measure(run: Callable[[list[Path]], np.ndarray], songs: list[Path], jobs: in
 
 
 def reading(path: Path) -> dict[str, float]:
-    """The least CPU time of five, and the bytes read, to identify and analyse one file."""
+    """The least CPU time of five, and the bytes read, to identify and analyse one file.
+
+    Bytes that a search reads twice count twice, though the second read is from the page cache.
+    """
     times, before = [], psutil.Process().io_counters().read_chars
     for _ in range(5):
         start = time.thread_time()

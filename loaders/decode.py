@@ -203,7 +203,7 @@ def _mono(frame: av.AudioFrame) -> Samples:
     """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
     kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
     if frame.format.is_planar:
-        channels = [np.frombuffer(plane, kind, frame.samples) for plane in frame.planes]
+        channels = [np.frombuffer(plane, kind, frame.samples) for plane in frame.planes[:count]]
     else:
         channels = list(np.frombuffer(frame.planes[0], kind, frame.samples * count).reshape(-1, count).T)
     if kind == np.uint8:

@@ -12,12 +12,12 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
-from graphtag.errors import GraphtagError
+from graphtag.errors import GraphtagError, InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -50,28 +50,32 @@ def map_isolated(
     `function` must be importable and is sent once to each worker. `timeout` is in seconds an item.
     Closing the iterator ends the workers.
     """
+    if jobs < 1:
+        raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
     recipe = pickle.dumps(function)
     workers = [Worker(recipe) for _ in range(jobs)]
-    idle: queue.LifoQueue[Worker] = queue.LifoQueue()
-    for worker in workers:
-        idle.put(worker)
+    tasks: queue.SimpleQueue[tuple[Item, Future[Any]] | None] = queue.SimpleQueue()
 
-    def call(item: Item) -> Result | Failure:
-        worker = idle.get()
-        try:
-            result: Result | Failure = worker.call(item, timeout)
-            return result
-        finally:
-            idle.put(worker)
+    def submit(item: Item) -> Future[Any]:
+        future: Future[Any] = Future()
+        tasks.put((item, future))
+        return future
 
-    threads = ThreadPoolExecutor(jobs)
+    def attend(worker: Worker) -> None:
+        for item, future in iter(tasks.get, None):
+            try:
+                future.set_result(worker.call(item, timeout))
+            except Exception as error:
+                future.set_exception(error)
+
     try:
-        yield from in_order(lambda item: threads.submit(call, item), Future.result, items, AHEAD * jobs)
+        for worker in workers:  # An executor's threads would hold up the exit until every task was done.
+            threading.Thread(target=attend, args=(worker,), daemon=True).start()
+        yield from in_order(submit, Future.result, items, AHEAD * jobs)
     finally:
-        threads.shutdown(wait=False, cancel_futures=True)
         for worker in workers:
             worker.close()
-        threads.shutdown()
+            tasks.put(None)
 
 
 def in_order(
@@ -169,25 +173,25 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def _serve() -> None:
-    """A worker's life. The function's own output goes nowhere, so it cannot garble an answer."""
+    """A worker's life. The pipes leave the standard streams, where the function could disturb them."""
+    incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    for stream in (0, 1):
+        os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    with os.fdopen(os.dup(1), "wb") as answers:
-        os.dup2(2, 1)
-        threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-        functions: list[Callable[[Any], Any]] = []
-        answers.write(_attempt(lambda recipe: functions.append(pickle.loads(recipe)), requests.get()))
-        while True:
-            answers.flush()
-            item = requests.get()
-            answers.write(_attempt(functions[0], item))
+    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    loaded: list[Callable[[Any], Any]] = []
+    answers.write(_attempt(lambda recipe: loaded.append(pickle.loads(recipe)), requests.get()))
+    while True:
+        answers.flush()
+        item = requests.get()
+        answers.write(_attempt(loaded[0], item))
 
 
-def _listen(requests: queue.SimpleQueue[Any]) -> None:
+def _listen(incoming: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
     """Pass requests on. Input ends when the parent does, however it ends, and then so does the worker."""
     try:
-        with os.fdopen(os.dup(0), "rb") as incoming:
-            while True:
-                requests.put(pickle.load(incoming))
+        while True:
+            requests.put(pickle.load(incoming))
     finally:
         os._exit(1)
 

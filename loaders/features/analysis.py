@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from graphtag.loaders.decode import Samples, excerpts
 from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
 from graphtag.loaders.features.spectra import Spectra
@@ -59,7 +57,7 @@ def _timbre(spectra: Spectra) -> dict[str, Samples]:
 
 def _rhythm(spectra: Spectra, onsets: Samples) -> dict[str, Samples]:
     return {
-        "rhythm_fluctuation": rhythm.fluctuation(spectra).ravel(),
+        "rhythm_fluctuation": rhythm.fluctuation(spectra),
         "rhythm_onsets": rhythm.scale_transform(onsets, 8, 400),
         "rhythm_notes": rhythm.scale_transform(rhythm.note_covariance(spectra), 3, 245),
         "rhythm_metre": rhythm.metre(onsets),

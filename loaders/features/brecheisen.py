@@ -122,7 +122,7 @@ def _peaks(rows: Samples) -> Samples:
     return peaks
 
 
-def _texture(frames: Samples) -> Samples:
+def _texture(frames: np.ndarray) -> Samples:
     seconds = windows(frames, int(SHORT_RATE), 10)
     return _for_every_excerpt(np.hstack([seconds.mean(axis=1), seconds.std(axis=1)]), 10)
 

@@ -28,12 +28,14 @@ def mfcc_gaussian(spectra: Spectra, *, seconds: float | None = None) -> tuple[Sa
     frames = flat(np.concatenate([mfcc[:, 4:-4], first[:, 2:-2], derivative(first)], axis=2))
     covariance = np.cov(frames, rowvar=False)
     covariance += np.diag(_VARIANCE_FLOOR + 1e-3 * covariance.diagonal())
-    return frames.mean(axis=0), covariance.astype(np.float32)
+    mean: Samples = frames.mean(axis=0)
+    return mean, covariance.astype(np.float32)
 
 
 def derivative(frames: Samples) -> Samples:
     """The least-squares slope over five frames; two frames are lost at each end."""
-    return (frames[:, 3:-1] - frames[:, 1:-3] + 2 * (frames[:, 4:] - frames[:, :-4])) / 10
+    slope: Samples = (frames[:, 3:-1] - frames[:, 1:-3] + 2 * (frames[:, 4:] - frames[:, :-4])) / 10
+    return slope
 
 
 def rhythm_pattern(spectra: Spectra, *, seconds: float | None = None) -> Samples:

@@ -51,7 +51,7 @@ def fluctuation(spectra: Spectra) -> Samples:
     """How deeply each band's amplitude swings at rates from 0.1 to 43 Hz."""
     envelope = np.sqrt(spectra.mel @ _ENVELOPE_BANDS)
     envelope /= flat(envelope).mean(axis=0) + 1e-4
-    return np.log(modulation(envelope, SHORT_RATE, _ENVELOPE_HZ) + 1e-5)
+    return vector(np.log(modulation(envelope, SHORT_RATE, _ENVELOPE_HZ) + 1e-5))
 
 
 def scale_transform(covariance: Samples, shortest: int, longest: int) -> Samples:
@@ -68,7 +68,7 @@ def metre(covariance: Samples) -> Samples:
 
 
 def tempo(spectra: Spectra, covariance: Samples) -> float | None:
-    """Beats a minute, or None without a steady beat. Like any estimate it may be half or twice the felt one."""
+    """Beats a minute, or None without a steady beat. It may be half or twice the felt tempo."""
     sound = spectra.pitch[:, ::4]
     if (
         spectra.samples.shape[1] < _LAGS * SHORT_HOP

@@ -50,7 +50,8 @@ class Spectra:
 
     @cached_property
     def mel_db(self) -> Samples:
-        return 10 * np.log10(self.mel + AMPLITUDE_FLOOR**2 / 20)
+        decibels: Samples = 10 * np.log10(self.mel + AMPLITUDE_FLOOR**2 / 20)
+        return decibels
 
     @cached_property
     def mfcc(self) -> Samples:
@@ -69,7 +70,8 @@ class Spectra:
 
     @cached_property
     def pitch_log(self) -> Samples:
-        return np.log(self.pitch + AMPLITUDE_FLOOR)
+        log: Samples = np.log(self.pitch + AMPLITUDE_FLOOR)
+        return log
 
     @cached_property
     def pitch_fine(self) -> Samples:
@@ -93,7 +95,7 @@ def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:
 @cache
 def hann(length: int) -> Samples:
     """A periodic Hann window, scaled so that the one-sided power spectrum sums to the mean square."""
-    return (np.hanning(length + 1)[:-1] * np.sqrt(16 / 3) / length).astype(np.float32)
+    return vector(np.hanning(length + 1)[:-1] * np.sqrt(16 / 3) / length)
 
 
 @cache
@@ -119,7 +121,8 @@ def autocorrelation(signals: Samples, lags: int) -> Samples:
     size = fft.next_fast_len(length + lags, real=True)
     spectrum = fft.rfft(signals - signals.mean(axis=-1, keepdims=True), size)
     sums: Samples = fft.irfft(np.square(np.abs(spectrum)), size)[..., :lags]
-    return sums / np.arange(length, length - lags, -1, dtype=np.float32)
+    sums /= np.arange(length, length - lags, -1, dtype=np.float32)
+    return sums
 
 
 def local_mean(frames: Samples, width: int) -> Samples:

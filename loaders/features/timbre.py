@@ -30,7 +30,7 @@ _PATCH_SCALES = pooling(np.abs(np.fft.fftfreq(72, 1 / 72)), np.array([0, 2, 4, 7
 
 
 def ripples(spectra: Spectra) -> Samples:
-    """Spectro-temporal modulation: the log power of 3 s patches' 2-D transform, (3 registers, rates, scales)."""
+    """Spectro-temporal modulation: the log power of 3 s patches, shape (3 registers, rates, scales)."""
     patches = windows(spectra.pitch_log, _PATCH_FRAMES, 5)
     patches -= patches.mean(axis=1, keepdims=True)
     patches *= _PATCH_WINDOW
@@ -70,12 +70,13 @@ def pitch_flow(spectra: Spectra) -> Samples:
     slope = np.zeros_like(change)
     np.subtract(both[..., :-2], both[..., 2:], out=slope[..., 1:-1])
     scale = (np.square(slope) @ _BY_OCTAVE + 1e-3) * (np.square(change) @ _BY_OCTAVE + 1e-4)
-    flow: Samples = (slope * change) @ _BY_OCTAVE / np.sqrt(scale)
+    flow: Samples = (slope * change) @ _BY_OCTAVE
+    flow /= np.sqrt(scale)
     return flow
 
 
 def glides(flow: Samples) -> Samples:
-    """How fast the octaves' `pitch_flow` swings, and whether they move together as one voice's partials do."""
+    """How fast the octaves' `pitch_flow` swings, and whether they move together as a voice's do."""
     return vector(np.log(modulation(flow, LONG_RATE, _RATES_HZ) + 1e-5), pairwise_correlations(flow))
 
 
@@ -92,7 +93,7 @@ def vibrato(flow: Samples) -> Samples:
 
 
 def grain(spectra: Spectra) -> tuple[Samples, Samples]:
-    """The size and the burstiness of the mel spectrogram's Haar details, from 12 to 370 ms, in four registers."""
+    """Size and burstiness of the mel spectrogram's Haar details, from 12 to 370 ms, in four registers."""
     sizes, bursts = [], []
     frames = spectra.mel_db
     for _ in range(6):
@@ -112,7 +113,8 @@ def balance(spectra: Spectra) -> Samples:
     bands = pooling(np.arange(_BINS), np.linspace(0, _BINS, 10))
     total, steady = flat(every_other).mean(axis=0) @ bands, flat(held).mean(axis=0) @ bands
     bass = flat(spectra.long[:, ::2, 3:11]).mean(axis=0).reshape(2, -1).mean(axis=1)
-    return np.log(vector(steady, np.abs(total - steady), flat(noise).mean(axis=0) @ bands[2:-2], bass) + 1e-4)
+    levels = vector(steady, np.abs(total - steady), flat(noise).mean(axis=0) @ bands[2:-2], bass)
+    return vector(np.log(levels + 1e-4))
 
 
 def cepstrum(spectra: Spectra) -> Samples:
@@ -123,7 +125,7 @@ def cepstrum(spectra: Spectra) -> Samples:
 
 
 def _haar_filters() -> tuple[Samples, Samples]:
-    """Differences between neighbouring groups of 1, 2 and 4 mel bands, and sums of 4; then their registers."""
+    """Differences between groups of 1, 2 and 4 mel bands, and sums of 4; then their means by register."""
     groups = [np.repeat(np.eye(40 // width), width, axis=0) for width in (1, 2, 4)]
     filters = [*(np.diff(group, axis=1) for group in groups), groups[-1]]
     places = np.concatenate(

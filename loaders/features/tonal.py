@@ -92,7 +92,7 @@ def intervals(roll: Samples) -> Samples:
     for register in (flat(roll)[:, 12:60], flat(roll)[:, 48:]):
         together = register.T @ register
         shares.append(np.array([together.trace(step) for step in range(1, 25)]) / (together.trace() + 1e-9))
-    return np.log(vector(*shares) + 1e-3)
+    return vector(np.log(np.array(shares) + 1e-3))
 
 
 def melody(roll: Samples) -> Samples:

@@ -59,7 +59,13 @@ def test_rate_and_depth_change_little(rate, codec, margin, collection, tmp_path)
 
 @pytest.mark.parametrize(
     ("gains", "channels"),
-    [((0.25,), "mono"), ((1, -1), "stereo"), ((0, 1), "stereo"), ((0, 0, 1, 0, 0, 0), "5.1")],
+    [
+        ((0.25,), "mono"),
+        ((1, -1), "stereo"),
+        ((0, 1), "stereo"),
+        ((0, 0, 1, 0, 0, 0), "5.1"),
+        ((0, 0, 1, 0, 0, 0, 0, 0), "7.1"),
+    ],
 )
 @pytest.mark.parametrize("suffix", ["wav", "wv"])
 def test_gain_polarity_and_channels_change_nothing(gains, channels, suffix, collection, tmp_path):

@@ -86,3 +86,12 @@ def test_no_worker_outlives_its_parent(ending, tmp_path):
         parent.send_signal(ending)
         parent.wait(60)
     assert eventually(lambda: not is_running(worker))
+
+
+def test_an_iterator_left_open_does_not_hold_up_the_exit():
+    script = (
+        SCRIPT.partition("print")[0]
+        + "kept = map_isolated(obey, [1, 'hang'], jobs=1, timeout=600); next(kept)"
+    )
+    done = subprocess.run([sys.executable, "-c", script], env=ENVIRONMENT, capture_output=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, b"")
