@@ -17,6 +17,7 @@ PARTS = {
     "odds": accuracy_labels.odds,
     "few": accuracy_labels.few_labels,
     "unknown": accuracy_labels.unknown_genre,
+    "witnesses": accuracy_labels.witnesses,
     "cal500": accuracy_labels.cal500,
     "similar": accuracy_explore.similar_songs,
     "path": accuracy_explore.paths,

@@ -159,6 +159,23 @@ def unknown_genre(folder):
     table("One of five genres has no labels", heads, rows())
 
 
+def witnesses(folder, count=60):
+    def row(title):
+        songs = task(folder, title)
+        Y = songs.Y * (songs.folds != 0)[:, None]
+        model, changes = GraphLabeller().fit(songs.X, Y, groups=songs.groups), []
+        for song in (Rows(songs.X, [row]) for row in np.flatnonzero(songs.folds == 0)[:count]):
+            before = model.score(song).values[0]
+            column, without = int(before.argmax()), Y.copy()
+            without[model.explain(song, column).witnesses[0][0], column] = 0
+            after = GraphLabeller().fit(songs.X, without, groups=songs.groups).score(song).values[0]
+            changes.append(after[column] - before[column])
+        return [title, f"{sum(change < 0 for change in changes)} of {len(changes)}", np.mean(changes)]
+
+    heads = ["Labels", "The score fell", "Mean change"]
+    table("Taking the label from the best guess's top witness", heads, map(row, TASKS))
+
+
 def cal500(folder):
     songs = papers_shared.cal500(folder)
     songs = replace(songs, X=placed(songs.X["summary"]), folds=grouped_folds(songs.Y, songs.groups, count=10))

@@ -29,7 +29,7 @@ class Familiarity:
     farthest: float
     gaps: bool  # whether the library holds much that is unlike the labelled songs
     skew: float  # 1 if the labelled songs are a random sample of the library, and more if they are not
-    held_out: Bools  # the states that are unfamiliar to the other groups
+    held_out: Floats  # each state's strangeness to the other groups
 
     @classmethod
     def fit(cls, points: Features, states: Ints, groups: Groups, unlabelled: Floats) -> "Familiarity":
@@ -52,13 +52,17 @@ class Familiarity:
         farthest = _REMOTE * float(np.quantile(remoteness, 0.99))
         by_chance = variances.sum() * (1 / len(states) - 1 / len(basis))
         skew = float(centre @ centre / max(by_chance, 1e-6))
-        return cls(
-            direction, least, farthest, share > _GAPS, skew, (levels < least) | (remoteness > farthest)
-        )
+        held_out = _strangeness(levels / least, remoteness > farthest)
+        return cls(direction, least, farthest, bool(share > _GAPS), skew, held_out)
 
-    def unsure(self, points: Features) -> Bools:
-        return np.asarray(points["basis"] @ self.direction < self.least) | self.remote(points)
+    def strangeness(self, points: Features) -> Floats:
+        """0 where labelled songs are as dense as anywhere, rising to 1 for a song to be unsure of."""
+        return _strangeness(points["basis"] @ self.direction / self.least, self.remote(points))
 
     def remote(self, points: Features) -> Bools:
         """Which songs lie far outside all the labelled ones, as noise or speech among music does."""
         return np.asarray(points["remoteness"][:, 0] > self.farthest)
+
+
+def _strangeness(depths: Floats, remote: Bools) -> Floats:
+    return np.asarray(np.clip(depths, remote, 1))

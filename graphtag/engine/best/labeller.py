@@ -1,14 +1,14 @@
 """The default tagger and genre classifier."""
 
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 
-from graphtag.engine import hierarchy
 from graphtag.engine.best import odds, ridge
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.groups import Groups
-from graphtag.engine.best.solvers import fold_grams
+from graphtag.engine.best.solvers import fold_grams, needs_folds
 from graphtag.engine.best.vocabulary import Vocabulary
 from graphtag.engine.best.walk import EDGES, StateGraph
 from graphtag.engine.neighbours import Neighbours, relink
@@ -21,9 +21,8 @@ from graphtag.errors import InputError, NotEnoughDataError
 if TYPE_CHECKING:
     import networkx as nx
 
-CONFIDENT = 0.9
+CONFIDENT = 0.9  # for a song amid labelled ones; the stranger the song, the more it takes
 ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
-_EXACT = 2000  # labelled songs, up to which single groups are left out rather than folds
 _WALK_SHARE = 0.25
 _GUIDE_AXES = 24
 _CALIBRATION_SONGS = 500, 2000  # between these, as many as give `_CALIBRATION_SCORES`
@@ -38,7 +37,7 @@ _CHUNK = 2048
 class GraphLabeller:
     """Scores labels by kernel ridge regression and by a walk that the regression guides.
 
-    `X` is the points of a `Space`, or one plain matrix. `previous` is a model fitted earlier on the same
+    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. `previous` is a model fitted earlier on the same
     rows of the same points; it only saves work.
 
     After `fit`, `states` holds the rows of the labelled songs and `links` their edges to each other.
@@ -51,30 +50,26 @@ class GraphLabeller:
 
     def fit(self, X: Features | Floats, Y: Ints, *, groups: Ints | None = None) -> Self:
         previous, self.previous = self.previous, None  # a saved model does not drag its ancestors along
-        self._space = Space().fit(X) if isinstance(X, np.ndarray) else None
+        self._space = None if isinstance(X, Mapping) and "basis" in X else Space().fit(X)
         points = self._points(X)
         basis = np.asarray(points["basis"])
         Y = _checked(Y, len(basis), self.parents, groups)
-        highest = Y.max(axis=1, initial=0)
-        self.states = states = np.flatnonzero(highest > 0)
+        labelled, judged = (Y > 0).any(axis=1), np.flatnonzero(Y.any(axis=1))
+        self.states = states = np.flatnonzero(labelled)
         if not len(states):
             raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
-        labels = self._implied(Y[states])
-        self._vocabulary = Vocabulary.of(labels, self.parents)
-        labels = labels[:, self._vocabulary.columns]
-        self._truth = labels > 0
         self._groups = Groups.named_by_members(
             states, states if groups is None else np.asarray(groups)[states]
         )
+        self._vocabulary, labels = Vocabulary.of(Y[judged], self.parents)
 
-        self._fit_ridge(basis, labels, previous)
-        deniers = np.flatnonzero((highest <= 0) & Y.any(axis=1))
-        denials = self._implied(Y[deniers])[:, self._vocabulary.columns] < 0
-        self._ridge = self._ridge.denied(basis, deniers, denials)
+        self._fit_ridge(basis, labels[labelled[judged]], previous)
+        deniers = ~labelled[judged]
+        self._ridge = self._ridge.denied(basis, judged[deniers], labels[deniers] < 0)
         self._fit_graph(points["timbre"], previous)
         self._fit_odds()
 
-        others = np.flatnonzero(highest <= 0)
+        others = np.flatnonzero(~labelled)
         unlabelled = np.asarray(basis[others[spread(len(others), _UNLABELLED_SONGS)]])
         self._familiarity = Familiarity.fit(points, states, self._groups, unlabelled)
         self._shifts = ~self._ridge.lone * odds.prior_shifts(
@@ -91,9 +86,9 @@ class GraphLabeller:
             part = slice(start, start + _CHUNK)
             linear = self._ridge.scores(basis[part])
             raw[part] = self._blend(linear, self._walk(timbre[part], linear, graph))
-        unsure = self._familiarity.unsure(points)
-        beyond_measure = unsure if self._familiarity.gaps else self._familiarity.remote(points)
-        return self._scores(odds.apply(self._odds, raw, self._shifts), unsure, beyond_measure)
+        strangeness = self._familiarity.strangeness(points)
+        beyond_measure = strangeness >= 1 if self._familiarity.gaps else self._familiarity.remote(points)
+        return self._scores(odds.apply(self._odds, raw, self._shifts), strangeness, beyond_measure)
 
     def predict(self, X: Features | Floats) -> Bools:
         return self.score(X).chosen
@@ -126,16 +121,16 @@ class GraphLabeller:
         return Evidence(list(zip(self.states[carriers].tolist(), shares, strict=False)), list(paths))
 
     def _points(self, X: Features | Floats) -> Features:
-        return self._space.transform(X) if self._space else X  # type: ignore[return-value]
-
-    def _implied(self, Y: Ints) -> Ints:
-        return hierarchy.implied(Y, self.parents) if self.parents and any(self.parents) else Y
+        return self._space.transform(X) if self._space else cast(Features, X)
 
     def _fit_ridge(self, basis: Floats, labels: Ints, previous: "GraphLabeller | None") -> None:
         known = None
         if previous and previous._ridge.grams is not None:
             known = previous.states, previous._groups.keys, previous._ridge.grams
-        grams = fold_grams(basis, self.states, self._groups.keys, known) if len(labels) > _EXACT else None
+        grams = (
+            fold_grams(basis, self.states, self._groups.keys, known) if needs_folds(self._groups) else None
+        )
+        self._truth = labels > 0
         self._counts = self._truth.sum(axis=0, dtype=np.float32)
         lacking = len(labels) - self._counts
         lone = (lacking < np.minimum(self._counts / 2, _COUNTEREXAMPLES)) & ~self._vocabulary.inner()
@@ -183,18 +178,18 @@ class GraphLabeller:
         """A lone label is on every song of every walk, so the walk has no say in it."""
         return np.where(self._ridge.lone, 0, _WALK_SHARE)
 
-    def _scores(self, values: Floats, unsure: Bools, beyond_measure: Bools) -> Scores:
+    def _scores(self, values: Floats, strangeness: Floats, beyond_measure: Bools) -> Scores:
         """Scores stay modest for labels whose odds were not measured, and for songs `beyond_measure`."""
         values = np.where(self._measured & ~beyond_measure[:, None], values, odds.modest(values))
         values = self._vocabulary.to_columns(values)
-        return Scores(
-            values, self._vocabulary.choose(values), (values >= CONFIDENT) & ~unsure[:, None], unsure
-        )
+        needed = CONFIDENT + (1 - CONFIDENT) * strangeness[:, None].astype(np.float64) ** 2
+        return Scores(values, self._vocabulary.choose(values), values > needed, strangeness >= 1)
 
 
 def _checked(Y: Ints, songs: int, parents: Parents | None, groups: Ints | None) -> Ints:
     Y = np.asarray(Y)
-    if Y.ndim != 2 or len(Y) != songs or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
+    whole = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
+    if Y.ndim != 2 or len(Y) != songs or not whole or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
         raise InputError(
             f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
         )

@@ -13,14 +13,20 @@ from graphtag.engine.protocol import Floats, Ints
 from graphtag.engine.spectrum import eigen, principal_axes
 
 FOLDS = 5
+_EXACT_SONGS, _EXACT_GROUP = 2000, 400
 _PENALTIES = 2.0 ** np.arange(-4, 6)
 _DOUBT = 0.2  # in songs' errors: the cost of doubling or halving the penalty of 1, squared
 _REFINEMENTS = 1
 _BLOCK = 512
 
 
+def needs_folds(groups: Groups) -> bool:
+    """Whether there are too many songs, in all or in one group, to leave out each group in turn."""
+    return bool(len(groups.keys) > _EXACT_SONGS or groups.sizes.max() > _EXACT_GROUP)
+
+
 class Exact:
-    """Leaves out one group at a time, in closed form. For up to a few thousand songs."""
+    """Leaves out one group at a time, in closed form."""
 
     def __init__(self, basis: Floats, states: Ints, groups: Groups) -> None:
         self._groups = groups
@@ -31,9 +37,12 @@ class Exact:
     def penalty(self, targets: Floats, ratios: Floats) -> float:
         """The factor on the columns' penalty `ratios` that predicts unseen groups best."""
         shares = 1 / np.sqrt(self._groups.sizes[self._groups.number])
-        errors = np.array([shares @ (targets - self.solve(targets, p * ratios)[1]) ** 2 for p in _PENALTIES])
-        misfit = shares.sum() * np.log(errors.sum(axis=1) + 1e-9)
-        return float(_PENALTIES[np.argmin(misfit + _DOUBT * np.log2(_PENALTIES) ** 2)])
+        tried = np.tile(targets, len(_PENALTIES))
+        errors = shares @ (tried - self.solve(tried, np.outer(_PENALTIES, ratios).ravel())[1]) ** 2
+        misfit = shares.sum() * np.log(errors.reshape(len(_PENALTIES), -1).sum(axis=1) + 1e-9)
+        cost = misfit + _DOUBT * np.log2(_PENALTIES) ** 2
+        # A weighted mean and not the winner, so that one more label cannot make every score jump.
+        return float(2 ** np.average(np.log2(_PENALTIES), weights=np.exp(cost.min() - cost)))
 
     def solve(self, targets: Floats, penalties: Floats) -> tuple[Floats, Floats]:
         """The weights, and each song's prediction by the other groups."""

@@ -19,15 +19,18 @@ class Vocabulary:
     parents: Parents | None
 
     @classmethod
-    def of(cls, Y: Ints, parents: Parents | None) -> "Vocabulary":
-        """`Y` holds what the labels imply."""
-        by_column = np.ascontiguousarray(Y.T)
+    def of(cls, Y: Ints, parents: Parents | None) -> tuple["Vocabulary", Ints]:
+        """The vocabulary, and songs by its labels with all that the tree implies."""
+        Y = np.asfortranarray(Y)
+        if parents and any(parents):
+            Y = hierarchy.implied(Y, parents)
         first: dict[bytes, int] = {}
-        same = np.array(
-            [first.setdefault(c.tobytes(), j) if c.max() > 0 else -1 for j, c in enumerate(by_column)]
-        )
+        same = np.full(Y.shape[1], -1)
+        for column in np.flatnonzero(Y.max(axis=0) > 0):
+            same[column] = first.setdefault(Y[:, column].tobytes(), int(column))
         columns = np.unique(same[same >= 0])
-        return cls(columns, np.where(same >= 0, np.searchsorted(columns, same), -1), parents)
+        labels = np.where(same >= 0, np.searchsorted(columns, same), -1)
+        return cls(columns, labels, parents), np.ascontiguousarray(Y[:, columns])
 
     def to_columns(self, values: Floats) -> Floats:
         """Songs by labels as songs by columns, with no genre above its parent."""

@@ -8,7 +8,8 @@ from graphtag.engine import hierarchy
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.protocol import Ints
 
-_DOUBTFUL = 0.15  # of the score that the label's songs typically get
+_DOUBTFUL = 0.015
+_BENEFIT = 0.05  # of the doubt, for a song none of whose labels scores at all
 _BETTER = 0.4
 
 
@@ -20,26 +21,29 @@ class Suspect(NamedTuple):
 
 
 def suspects(model: GraphLabeller, Y: Ints) -> list[Suspect]:
-    """Given labels that score far below what their songs usually do, most suspect first.
+    """Given labels that the other artists' songs speak against, most suspect first.
 
-    `Y` is what the model was fitted on. A label that cannot be learned has no suspects, since all its
-    songs score alike, and neither has a model with too few labels to measure itself.
+    A label is suspect if it scores far below its frequency, the more so if the song's other labels do
+    too and if a label that the song lacks scores high. `Y` is what the model was fitted on. A model
+    with too few labels to measure itself suspects nothing.
     """
     if not model.calibrated:
         return []
     given, scores = np.asarray(Y)[model.states], model.held_out()
+    said = hierarchy.implied(given, model.parents) if model.parents else given
+    best_given = scores.values.max(axis=1, where=given > 0, initial=0)
+    rivals = np.where(scores.chosen & (said == 0), scores.values, 0)
+    rival, rival_score = rivals.argmax(axis=1), rivals.max(axis=1)
+
     states, columns = np.nonzero(given > 0)
     own = scores.values[states, columns]
-    typical = np.zeros(given.shape[1])
-    for column in np.unique(columns):
-        typical[column] = np.median(own[columns == column])
-    said = hierarchy.implied(given, model.parents) if model.parents else given
-    rivals = np.where(scores.chosen & (said == 0), scores.values, 0)
-    doubt = own / typical[columns]
-    flagged = np.flatnonzero(doubt < _DOUBTFUL)
-    found = []
-    for i in flagged[np.argsort(doubt[flagged], kind="stable")]:
-        rival = int(rivals[states[i]].argmax())
-        better = rival if rivals[states[i], rival] >= _BETTER else None
-        found.append(Suspect(int(model.states[states[i]]), int(columns[i]), float(own[i]), better))
-    return found
+    lift = own / (said > 0).mean(axis=0)[columns]
+    credit = lift * ((_BENEFIT + best_given) * (1 - rival_score))[states]
+    listed = np.flatnonzero((credit < _DOUBTFUL) & (lift < 1))
+    listed = listed[np.argsort(credit[listed], kind="stable")]
+    return [
+        Suspect(
+            int(model.states[s]), int(c), float(score), int(rival[s]) if rival_score[s] >= _BETTER else None
+        )
+        for s, c, score in zip(states[listed], columns[listed], own[listed], strict=True)
+    ]

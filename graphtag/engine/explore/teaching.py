@@ -12,7 +12,6 @@ _SMALLEST_GROUP = 4  # songs, on average
 _CANDIDATES = 500
 _REMEMBERED = 500
 _NOISE = 0.3
-_DOUBT = 1.0
 
 
 def groups(points: Features, count: int = 20) -> list[Ints]:
@@ -66,4 +65,4 @@ def _posterior(songs: Floats, known: Floats) -> Floats:
 
 def _doubt(model: GraphLabeller, songs: Features) -> Floats:
     values = model.score(songs).values
-    return np.asarray((values * (1 - values)).sum(axis=1) ** _DOUBT + 1e-6, np.float32)
+    return np.asarray((values * (1 - values)).sum(axis=1) + 1e-6, np.float32)

@@ -1,0 +1,119 @@
+from itertools import permutations
+
+import numpy as np
+import pytest
+
+from graphtag.engine.explore import layout, teaching
+from graphtag.engine.explore.route import route
+from graphtag.engine.explore.similar import similar
+from graphtag.engine.explore.suspects import suspects
+from graphtag.engine.protocol import Rows
+from tests.engine.libraries import library, placed
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+def doubled(count):
+    """Rows `i` and `count + i` are one recording."""
+    return Rows(library().points, np.tile(np.arange(count), 2))
+
+
+def largest_step(points, rows):
+    places = points["overall"][list(rows)]
+    return (1 - (places[1:] * places[:-1]).sum(axis=1)).max()
+
+
+def test_similar_songs_come_best_first_within_the_cap_and_the_selection():
+    songs = library()
+    allowed = np.arange(240) % 4 != 1
+    rows, weights = similar(
+        songs.points, np.array([0]), count=10, artists=songs.artists, per_artist=1, allowed=allowed
+    )
+    assert len(set(songs.artists[rows])) == 10
+    assert allowed[rows].all()
+    assert (np.diff(weights) <= 0).all()
+    assert (songs.genres[rows] == 0).mean() > 0.5
+
+
+def test_similar_songs_hold_no_seed_and_no_recording_twice():
+    rows, _ = similar(
+        doubled(12), np.array([0, 5]), "timbre", count=50, artists=np.full(24, -1), per_artist=1
+    )
+    assert sorted(rows % 12) == [1, 2, 3, 4, 6, 7, 8, 9, 10, 11]
+
+
+def test_a_route_has_nearly_the_smallest_largest_step():
+    points = Rows(library().points, np.arange(0, 40, 4))
+    for end in range(1, 10):
+        found = route(points, 0, end, 5)
+        best = min(largest_step(points, [0, *way, end]) for way in permutations(set(range(1, 10)) - {end}, 3))
+        assert (found[0], found[-1], len(set(found))) == (0, end, 5)
+        assert largest_step(points, found) <= 1.1 * best
+
+
+def test_a_route_repeats_no_recording_and_is_shorter_if_it_must_be():
+    assert len(set(route(doubled(30), 0, 9, 20) % 30)) == 20
+    assert sorted(route(doubled(6), 0, 3, 20) % 6) == list(range(6))
+    assert route(doubled(6), 0, 3, 4, allowed=np.zeros(12, bool)).tolist() == [0, 3]
+
+
+def test_a_route_through_a_large_library_keeps_to_the_selection():
+    songs = library(1000, apart=0.35)
+    points, allowed = Rows(songs.points, np.tile(np.arange(1000), 2)), np.tile(songs.genres != 2, 2)
+    found = route(points, 0, 4, 12, allowed=allowed)
+    assert len(set(found % 1000)) == 12
+    assert allowed[found].all()
+    assert largest_step(points, found) < largest_step(points, [0, 4])
+
+
+def test_planted_genres_are_the_first_suspects():
+    songs = library()
+    Y, planted = songs.labels(np.ones(240, bool)), np.arange(0, 240, 21)
+    Y[planted] = np.roll(Y[planted], 1, axis=1)
+    found = suspects(songs.fit(Y), Y)
+    hits = [suspect for suspect in found[: len(planted)] if suspect.row in planted]
+    assert len(hits) >= len(planted) - 1
+    assert all(Y[row, column] and better == songs.genres[row] for row, column, _, better in hits)
+    assert len(found) < 2 * len(planted)
+
+
+def test_too_few_labels_make_no_suspects():
+    Y = library().labels(np.arange(240) < 20)
+    Y[0] = Y[4]
+    assert suspects(library().fit(Y), Y) == []
+
+
+def test_groups_part_the_library_by_sound():
+    songs = library()
+    found = teaching.groups(songs.points, 8)
+    assert sorted(np.concatenate(found)) == list(range(240))
+    assert len(found) == 8
+    assert sum((songs.genres[rows] == songs.genres[rows[0]]).sum() for rows in found) > 215
+
+
+def test_the_first_questions_cover_every_genre_and_later_ones_the_gaps():
+    songs, nobody = library(), np.zeros(240, bool)
+    assert set(songs.genres[teaching.next_songs(songs.points, nobody, None, 5, skip=nobody)]) == {0, 1, 2, 3}
+    labelled, skip = songs.taught & (songs.genres != 3), np.arange(240) % 2 == 0
+    asked = teaching.next_songs(songs.points, labelled, songs.fit(songs.labels(labelled)), 5, skip=skip)
+    assert (songs.genres[asked] == 3).sum() >= 4
+    assert len(set(asked)) == 5
+    assert not (labelled | skip)[asked].any()
+    assert not len(teaching.next_songs(songs.points, labelled, None, 5, skip=~labelled))
+
+
+@pytest.mark.parametrize("anchors", [80, 1500])
+def test_neighbours_on_the_map_share_a_genre(anchors, monkeypatch):
+    monkeypatch.setattr(layout, "_ANCHORS", anchors)
+    songs = library()
+    places = layout.map_2d(songs.points)
+    closest = np.argsort(np.linalg.norm(places[:, None] - places, axis=2), axis=1)[:, 1:6]
+    assert (songs.genres[closest] == songs.genres[:, None]).mean() > 0.9
+    assert 0 <= places.min() < 0.1 < 0.9 < places.max() <= 1
+
+
+@pytest.mark.parametrize("rows", [[0], [0, 0], [0, 5], [0, 5, 9], [0] * 12, list(range(11))])
+def test_tiny_libraries_have_a_map_and_groups(rows):
+    points = placed(Rows(library().features, rows))
+    assert (np.abs(layout.map_2d(points) - 0.5) <= 0.5).all()
+    assert sum(map(len, teaching.groups(points))) == len(rows)

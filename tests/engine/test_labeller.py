@@ -1,0 +1,272 @@
+import subprocess
+import sys
+
+import joblib
+import networkx as nx
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sklearn.metrics import roc_auc_score
+
+from graphtag.engine.best import EDGES, HOPS, QUERY, GraphLabeller, solvers
+from graphtag.engine.best.odds import MODEST
+from graphtag.engine.neighbours import relink
+from graphtag.engine.protocol import Rows
+from graphtag.engine.space import Space
+from graphtag.errors import InputError, NotEnoughDataError
+from graphtag.evaluation.metrics import calibration_error
+from tests.engine.libraries import library, placed
+
+pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
+
+
+@pytest.fixture(params=["groups", "folds"])
+def either_solver(request, monkeypatch):
+    if request.param == "folds":
+        monkeypatch.setattr(solvers, "_EXACT_SONGS", 10)
+
+
+def first_of_each(songs, counts):
+    """Songs of the taught artists, as far as possible one an artist."""
+    order = np.argsort(np.arange(len(songs.genres)) % 4, kind="stable")
+    rows = [order[(songs.genres[order] == j) & songs.taught[order]][:n] for j, n in enumerate(counts)]
+    return np.isin(np.arange(len(order)), np.concatenate(rows))
+
+
+def accuracy(songs, model):
+    return (model.score(songs.points).values.argmax(axis=1) == songs.genres)[~songs.taught].mean()
+
+
+def test_it_labels_other_artists(either_solver):
+    songs = library()
+    model = songs.fit(songs.labels())
+    scores, test = model.score(songs.points), ~songs.taught
+    assert model.calibrated
+    assert (model.predict(songs.points) == songs.truth)[test].all(axis=1).mean() > 0.9
+    assert scores.confident[test].any(axis=1).mean() > 0.5
+    assert songs.truth[test][scores.confident[test]].mean() > 0.95
+
+
+def test_scores_are_odds(either_solver):
+    songs = library(1000, apart=0.35)
+    scores, test = songs.fit(songs.labels()).score(songs.points), ~songs.taught
+    truth, values, chosen = songs.truth[test], scores.values[test], scores.chosen[test]
+    assert 0.4 < truth[chosen].mean() < 0.85
+    assert calibration_error(truth, values, chosen, np.ones((1, len(truth))))[0] < 0.07
+
+
+def test_labels_that_only_name_artists_earn_no_confidence(either_solver):
+    songs = library()
+    Y = (np.random.default_rng(0).integers(2, size=60)[songs.artists, None] == [0, 1]) & songs.taught[:, None]
+    model = songs.fit(Y)
+    assert not model.score(songs.points).confident[~songs.taught].any()
+    assert roc_auc_score(Y[model.states, 0], model.held_out().values[:, 0]) < 0.65
+
+
+def test_held_out_scores_do_not_follow_the_artists_own_labels(either_solver):
+    songs = library()
+    Y = songs.labels()
+    Y[songs.artists == 0] = [0, 1, 0, 0]
+    assert (songs.fit(Y).held_out().values[:4].argmax(axis=1) == 0).all()
+
+
+def test_three_examples_a_genre_are_enough_for_modest_guesses():
+    songs = library()
+    model = songs.fit(songs.labels(first_of_each(songs, [3] * 4)))
+    scores = model.score(songs.points)
+    assert accuracy(songs, model) > 0.8
+    assert not model.calibrated
+    assert scores.values.max() < MODEST
+    assert not scores.confident.any()
+
+
+def test_skewed_labels_do_not_drown_the_rare_genres():
+    songs = library()
+    assert accuracy(songs, songs.fit(songs.labels(first_of_each(songs, [28, 28, 3, 3])))) > 0.85
+
+
+def test_one_tag_and_nothing_else_still_ranks_the_library():
+    songs = library()
+    Y = songs.labels(first_of_each(songs, [10]))
+    model = songs.fit(Y)
+    values = model.score(songs.points).values[~songs.taught]
+    assert roc_auc_score(songs.genres[~songs.taught] == 0, values[:, 0]) > 0.95
+    assert np.median(values[:, 0]) < 0.3
+    assert not values[:, 1:].any()
+    assert not model.calibrated
+
+
+def test_one_artist_cannot_measure_odds():
+    songs = library()
+    model = GraphLabeller().fit(songs.points, songs.labels(), groups=np.zeros(240, int))
+    assert accuracy(songs, model) > 0.85
+    assert not model.calibrated
+
+
+def test_a_genre_with_no_labels_gets_not_sure():
+    songs = library()
+    scores = songs.fit(songs.labels(songs.taught & (songs.genres != 3))).score(songs.points)
+    assert scores.unsure[songs.genres == 3].mean() > 0.7
+    assert scores.confident[songs.genres == 3].any(axis=1).mean() < 0.1
+    assert scores.unsure[songs.genres != 3].mean() < 0.25
+
+
+def test_a_song_far_from_all_music_gets_not_sure():
+    songs = library()
+    odd = Space().fit(songs.features).transform({name: 5 * b[:1] for name, b in songs.features.items()})
+    scores = songs.fit(songs.labels()).score(odd)
+    assert scores.unsure[0]
+    assert scores.values.max() < MODEST
+
+
+@pytest.mark.parametrize("also_labelled", [False, True])
+def test_a_rejection_lowers_the_label_for_like_songs(also_labelled):
+    songs = library()
+    Y, row = songs.labels(), int(np.flatnonzero(~songs.taught & (songs.genres == 0))[0])
+    Y[row, 1] = also_labelled
+    before = songs.fit(Y).score(songs.points).values
+    Y[row, 0] = -1
+    model = songs.fit(Y)
+    after = model.score(songs.points).values
+    assert after[row : row + 4, 0].sum() < before[row : row + 4, 0].sum() - 0.02
+    if not also_labelled:
+        assert row not in model.states
+        assert np.allclose(after[:, 1:], before[:, 1:], atol=0.05)
+
+
+def test_a_rejection_parts_two_tags_that_always_went_together():
+    songs = library()
+    Y, row = songs.labels()[:, [0, 0, 1, 2, 3]], int(np.flatnonzero(~songs.taught & (songs.genres == 0))[0])
+    Y[row, 1] = -1
+    kept, rejected = songs.fit(Y).score(songs.one(row)).values[0, :2]
+    assert rejected < kept - 0.05
+
+
+def test_when_the_leaf_is_in_doubt_the_answer_stops_at_the_parent():
+    songs = library()
+    Y = np.pad(songs.labels(), ((0, 0), (0, 5)))
+    rows = np.flatnonzero(Y[:, 0])
+    Y[rows, 0], Y[rows, 4 + rows % 4] = 0, 1  # four subgenres that sound the same
+    scores = songs.fit(Y, parents=[[], [8], [], [], [0], [0], [0], [0], []]).score(songs.points)
+    for genre in (0, 1):
+        assert (scores.chosen[~songs.taught & (songs.genres == genre)] == np.eye(9)[genre]).all(
+            axis=1
+        ).mean() > 0.8
+    assert np.array_equal(scores.values[:, 8], scores.values[:, 1])
+
+
+@settings(derandomize=True, deadline=None, max_examples=120)
+@given(
+    st.sampled_from([1, 2, 3, 7, 40]).flatmap(lambda n: arrays(np.int8, (n, 5), elements=st.integers(-1, 1))),
+    st.integers(1, 40),
+)
+def test_any_labels_give_sound_answers(Y, artists):
+    parents = [[], [0], [0], [1, 2], []]
+    points = placed(Rows(library().features, np.arange(len(Y)) // 2 * 3))
+    model = GraphLabeller(parents)
+    if not (Y > 0).any():
+        with pytest.raises(NotEnoughDataError):
+            model.fit(points, Y)
+        return
+    model.fit(points, Y, groups=np.arange(len(Y)) % artists)
+    for scores in (model.score(points), model.held_out()):
+        assert ((scores.values >= 0) & (scores.values <= 1)).all()
+        assert scores.chosen.any(axis=1).all()
+        assert not scores.confident[scores.unsure].any()
+        for child, above in enumerate(parents):
+            assert (scores.values[:, [child]] <= scores.values[:, above]).all()
+    column = int(Y.max(axis=0).argmax())
+    assert model.explain(Rows(points, [0]), column).witnesses
+
+
+def test_the_top_witness_really_carries_the_score():
+    songs = library(apart=0.5)
+    Y = songs.labels()
+    model = songs.fit(Y)
+    for row in np.flatnonzero(~songs.taught)[::10]:
+        score = model.score(songs.one(row)).values[0]
+        column = int(score.argmax())
+        evidence = model.explain(songs.one(row), column)
+        witnesses, shares = zip(*evidence.witnesses, strict=True)
+        assert Y[witnesses, column].all()
+        assert sorted(shares, reverse=True) == list(shares)
+        assert 0 < sum(shares) < 1.001
+        assert all(
+            len(path) == HOPS and path[1] in model.links.rows[model.states == path[0]]
+            for path in evidence.paths
+        )
+        without = Y.copy()
+        without[witnesses[0], column] = 0
+        assert songs.fit(without).score(songs.one(row)).values[0, column] < score[column]
+
+
+def test_the_stored_graph_gives_the_same_answers_and_is_really_walked():
+    songs = library(apart=0.5)
+    model = songs.fit(songs.labels())
+    assert np.array_equal(model.links.rows, relink(songs.points["timbre"], model.states, EDGES).rows)
+    bulk = model.score(songs.points).values
+    for row in np.flatnonzero(~songs.taught)[::15]:
+        song, graph = songs.one(row), nx.DiGraph()
+        entries = model.entries(song)
+        near = np.isin(model.states, entries.rows[0])
+        tables = zip(
+            [QUERY, *model.states[near]],
+            [*entries.rows, *model.links.rows[near]],
+            [*entries.weights, *model.links.weights[near]],
+            strict=True,
+        )
+        for start, ends, weights in tables:
+            graph.add_weighted_edges_from(
+                (int(start), int(e), float(w)) for e, w in zip(ends, weights, strict=True)
+            )
+        assert np.allclose(model.score(song, graph).values[0], bulk[row], atol=1e-5)
+        evidence = model.explain(song, 0)
+        assert model.explain(song, 0, graph) == evidence
+        graph.remove_node(gone := evidence.paths[0][0])
+        assert all(gone not in path for path in model.explain(song, 0, graph).paths)
+
+
+def test_an_earlier_model_changes_nothing(either_solver, tmp_path):
+    songs = library(apart=0.5)
+    Y = songs.labels()
+    joblib.dump(songs.fit(Y), tmp_path / "model")
+    Y[0], Y[17, 2] = 0, 1
+    Y = np.c_[Y[:, 1:], songs.artists % 5 == 0]
+
+    refitted = songs.fit(Y, previous=joblib.load(tmp_path / "model", mmap_mode="r"))
+
+    assert np.allclose(
+        refitted.score(songs.points).values, songs.fit(Y).score(songs.points).values, atol=1e-3
+    )
+    assert refitted.previous is None
+
+
+def test_a_saved_model_scores_read_only_and_without_slow_imports(tmp_path):
+    songs = library()
+    model = songs.fit(songs.labels())
+    joblib.dump((model, songs.points, model.score(songs.points).values), tmp_path / "model")
+    script = """if True:
+        import sys, joblib, numpy
+        model, points, expected = joblib.load(sys.argv[1], mmap_mode="r")
+        assert numpy.allclose(model.score(points).values, expected)
+        assert model.held_out().values.any()
+        assert not {"sklearn", "scipy", "networkx"} & set(sys.modules)"""
+    assert subprocess.run([sys.executable, "-c", script, tmp_path / "model"]).returncode == 0
+
+
+def test_a_plain_matrix_will_do():
+    songs = library()
+    matrix = np.hstack(list(songs.features.values()))
+    model = GraphLabeller().fit(matrix[songs.taught], songs.truth[songs.taught])
+    assert (model.predict(matrix) == songs.truth)[~songs.taught].all(axis=1).mean() > 0.9
+
+
+def test_labels_of_the_wrong_shape_are_refused():
+    songs = library()
+    for Y in (songs.genres, songs.labels()[1:], songs.labels() * 2, songs.labels() / 2):
+        with pytest.raises(InputError, match="Y must have"):
+            songs.fit(Y)
+    with pytest.raises(InputError, match="parents"):
+        songs.fit(songs.labels(), parents=[[]])
