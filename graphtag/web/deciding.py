@@ -17,7 +17,7 @@ class Wish(BaseModel):
 
     action: Literal["add", "accept", "reject", "remove"]
     kind: Kind
-    names: Annotated[list[str], Field(min_length=1)]
+    names: Annotated[list[Annotated[str, Field(min_length=1)]], Field(min_length=1)]
     songs: Annotated[list[Id], Field(min_length=1)]
 
 

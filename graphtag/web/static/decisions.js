@@ -6,22 +6,26 @@ import { complain, tell } from "./messages.js";
 
 const VERBS = { add: "Added", accept: "Accepted", reject: "Rejected", remove: "Removed" };
 const history = [];
+let turn = Promise.resolve();
 
 /** `changes` counts what has been stored, so that a view can tell that its guesses are out of date. */
 export const decisions = Object.assign(new EventTarget(), { changes: 0, saving: false });
 
-async function store(lead, work) {
-  if (decisions.saving) return false;
-  decisions.saving = document.body.classList.toggle("saving", true);
-  try {
-    await work();
-    return true;
-  } catch (error) {
-    complain(lead, error);
-    return false;
-  } finally {
-    decisions.saving = document.body.classList.toggle("saving", false);
-  }
+/** Do `work` after all that was asked for before it, and return whether it succeeded. */
+function store(lead, work) {
+  turn = turn.then(async () => {
+    decisions.saving = document.body.classList.toggle("saving", true);
+    try {
+      await work();
+      return true;
+    } catch (error) {
+      complain(lead, error);
+      return false;
+    } finally {
+      decisions.saving = document.body.classList.toggle("saving", false);
+    }
+  });
+  return turn;
 }
 
 /**
@@ -45,14 +49,17 @@ export function decide(wish, { undone, joined = false } = {}) {
   });
 }
 
-export async function undo() {
-  const last = history.at(-1);
-  if (!last) return tell(h("p", {}, "There is nothing to undo."));
-  if (!(await store("Not undone.", () => post(`decisions/${last.number}/undo`)))) return;
-  history.pop();
-  decisions.changes += 1;
-  last.undone?.();
-  if (last.joined) return undo();
-  tell(h("p", {}, "Undone: ", last.words()));
-  decisions.dispatchEvent(new Event("undone"));
+export function undo() {
+  return store("Not undone.", async () => {
+    let last = history.at(-1);
+    if (!last) return tell(h("p", {}, "There is nothing to undo."));
+    do {
+      await post(`decisions/${history.at(-1).number}/undo`);
+      last = history.pop();
+      decisions.changes += 1;
+      last.undone?.();
+    } while (last.joined);
+    tell(h("p", {}, "Undone: ", last.words()));
+    decisions.dispatchEvent(new Event("undone"));
+  });
 }

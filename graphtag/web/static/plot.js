@@ -85,12 +85,17 @@ export class Plot {
     const circle = (row, size) => (pen.beginPath(), pen.arc(left(row), top(row), size, 0, 2 * Math.PI));
     pen.scale(devicePixelRatio, devicePixelRatio);
     for (const { colour, rows, faint } of this.layers) {
-      [pen.fillStyle, pen.globalAlpha] = [style.getPropertyValue(colour), faint ? 0.42 : 0.95];
+      pen.strokeStyle = style.getPropertyValue(colour);
+      pen.fillStyle = pen.strokeStyle + (faint ? "55" : "ee"); // It reads back as #rrggbb.
       for (const row of rows) {
         const [x, y] = [left(row), top(row)];
         if (x < -radius || y < -radius || x > this.width + radius || y > this.height + radius) continue;
         if (inView > ROUND_BELOW) pen.fillRect(x - radius, y - radius, 2 * radius, 2 * radius);
-        else circle(row, radius), pen.fill();
+        else {
+          circle(row, radius);
+          pen.fill();
+          if (faint) pen.stroke();
+        }
       }
     }
     if (this.selected >= 0) {

@@ -4,7 +4,7 @@ import { byline, h, meter, name, percent, svg } from "./dom.js";
 import { toggle } from "./player.js";
 import { songList, songRow } from "./songs.js";
 
-const [WIDTH, ROW, WALKS, WITNESSES] = [640, 66, 4, 5];
+const [WIDTH, ROW, WALKS, WITNESSES] = [640, 58, 4, 5];
 
 /** Each song once, in the column of the first step that reaches it, and the steps between them. */
 function layOut(song, paths) {
@@ -22,7 +22,7 @@ function layOut(song, paths) {
   const height = ROW * Math.max(2, ...columns.map((column) => column.length));
   columns.forEach((column, index) =>
     column.forEach((node, place) => {
-      node.x = (WIDTH * (index + 0.5)) / columns.length;
+      node.x = (WIDTH * (index + 0.4)) / columns.length;
       node.y = height / 2 + ROW * (place - (column.length - 1) / 2) - 10;
     }),
   );
@@ -30,7 +30,7 @@ function layOut(song, paths) {
 }
 
 function edge([from, to]) {
-  const middle = from.x === to.x ? from.x + 80 : (from.x + to.x) / 2;
+  const middle = from.x === to.x ? from.x + 110 + Math.abs(from.y - to.y) / 5 : (from.x + to.x) / 2;
   return svg("path", { d: `M${from.x} ${from.y}C${middle} ${from.y} ${middle} ${to.y} ${to.x} ${to.y}` });
 }
 

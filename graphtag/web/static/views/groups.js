@@ -9,10 +9,11 @@ import { addLabel, currentRow, focusRow, rowKeys, songList, songRow, tickedSongs
 export default function groups(area, values, signal) {
   const grid = h("div.groups");
   const current = () => currentRow()?.closest(".group") ?? document.activeElement.closest(".group");
+  const first = () => grid.querySelector(".group");
   const enter = (group) => focusRow(group?.querySelector(".song"));
 
   async function label(kind, group) {
-    if (!group) return enter(grid.querySelector(".group"));
+    if (!group) return;
     const songs = tickedSongs(group);
     if (!songs.length) return tell(h("p", {}, "Tick the songs that belong together first."));
     const added = await addLabel(kind, songs);
@@ -55,9 +56,9 @@ export default function groups(area, values, signal) {
     refresh,
     keys: {
       ...rowKeys,
-      g: () => label("genres", current()),
-      t: () => label("tags", current()),
-      s: () => enter(current() ? current().nextElementSibling : grid.querySelector(".group")),
+      g: () => label("genres", current() ?? first()),
+      t: () => label("tags", current() ?? first()),
+      s: () => enter(current() ? current().nextElementSibling : first()),
     },
   };
 }

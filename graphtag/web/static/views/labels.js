@@ -1,12 +1,12 @@
 // The genre tree and the tags with their counts, and for one label its songs and best candidates.
 
 import { get } from "../api.js";
-import { decide } from "../decisions.js";
+import { decide, decisions } from "../decisions.js";
 import { PLURAL, button, count, empty, h, heading, hints, load, meter, name, number, percent, put } from "../dom.js";
 import { freshness } from "../freshness.js";
 import { readLabels } from "../naming.js";
 import { link } from "../routes.js";
-import { rowKeys, songList, songRow, tickedSongs } from "../songs.js";
+import { currentRow, rowKeys, songList, songRow, tickedSongs } from "../songs.js";
 import { listing } from "./search.js";
 
 export default function labels(area, values, signal) {
@@ -42,22 +42,26 @@ export default function labels(area, values, signal) {
 
   async function decideTicked(action) {
     const songs = tickedSongs(candidates);
-    if (songs.length && (await decide({ action, kind: chosen.kind, names: [chosen.name], songs }))) refresh();
+    if (!songs.length || decisions.saving) return;
+    if (!(await decide({ action, kind: chosen.kind, names: [chosen.name], songs }))) return;
+    put(candidates);
+    refresh();
   }
 
+  /** The list is best first, so the owner listens down it and ticks all as far as it is right. */
   function tickAll() {
-    const boxes = [...candidates.querySelectorAll("[type=checkbox]")];
-    const checked = boxes.some((box) => !box.checked);
-    for (const box of boxes) box.checked = checked;
+    const all = [...candidates.querySelectorAll(".song")];
+    const end = all.indexOf(currentRow()) + 1 || (tickedSongs(candidates).length < all.length ? all.length : 0);
+    all.forEach((row, place) => (row.querySelector("[type=checkbox]").checked = place < end));
     showTools();
   }
 
   function showTools() {
     const ticked = tickedSongs(candidates).length;
     put(tools,
-      button(`Accept ${count(ticked, "song")}`, "Enter", () => decideTicked("accept"), "primary", { disabled: !ticked }),
+      button(ticked ? `Accept ${count(ticked, "song")}` : "Accept", "Enter", () => decideTicked("accept"), "primary", { disabled: !ticked }),
       button("Reject", "R", () => decideTicked("reject"), "plain", { disabled: !ticked }),
-      button("Tick all", "A", tickAll));
+      button("Tick all", "", tickAll));
   }
 
   async function choose(label) {
@@ -97,7 +101,7 @@ export default function labels(area, values, signal) {
   put(area,
     heading("Labels", "Your genre tree and tags. Candidates that graphtag is confident of come ticked."),
     notice,
-    hints(["J K", "next and previous label"], ["↑ ↓", "listen"], ["X", "tick or untick"], ["W", "why"]),
+    hints(["J K", "next and previous label"], ["↑ ↓", "listen"], ["X", "tick or untick"], ["A", "tick down to here"], ["W", "why"]),
     h("div.split", {}, index, detail));
   refresh();
   return {

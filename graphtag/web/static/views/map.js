@@ -34,12 +34,15 @@ function families({ tree, known, guessed }, rowOf) {
 
 const size = (label) => label.known.size + label.guessed.size;
 
-/** The labels that get a colour: the top of the tree, or a `focus` and its subgenres. */
+/** The labels that get a colour: a `focus` and its subgenres; else all if they are few; else the top ones. */
 function coloured(all, focus) {
-  const under = (parent) => all.filter((label) => label.parents.includes(parent));
+  const under = (parent) => all.filter((label) => label.parents.includes(parent.name));
+  const distinct = all.filter((label) => !under(label).some((child) => size(child) === size(label)));
   const top = all.filter((label) => !label.parents.length);
-  const parent = all.find((label) => label.name === focus) ?? (top.length === 1 && top[0]);
-  return parent ? [parent, ...under(parent.name)] : top;
+  const chosen = all.find((label) => label.name === focus);
+  if (!chosen && distinct.length <= COLOURS) return distinct;
+  const parent = chosen ?? (top.length === 1 && top[0]);
+  return parent ? [parent, ...under(parent)] : top;
 }
 
 /** Each song once. A known label beats a guess, and a rarer label a commoner. */
@@ -87,8 +90,8 @@ export default function map(area, values, signal) {
     put(legend, select,
       labels.map((label, index) =>
         h("button", { onclick: () => narrow(label.name === focus ? "" : label.name) }, swatch(`--series-${index}`), name(label.name), h("small", {}, number(size(label))))),
-      h("div", {}, swatch("--unlabelled"), labels.length ? "Other songs" : `No ${kind} yet`, h("small", {}, number(plot.layers[0].rows.length))),
-      h("p.note", {}, "Solid dots are known, and pale ones guessed."));
+      plot.layers[0].rows.length > 0 && h("div", {}, swatch("--unlabelled"), labels.length ? "Other songs" : `No ${kind} yet`, h("small", {}, number(plot.layers[0].rows.length))),
+      h("p.note", {}, "Solid dots are known. Pale ones are guessed."));
   }
 
   async function refresh() {

@@ -22,15 +22,32 @@ export default function review(area, values, signal) {
   const [queue, card, evidence] = [queues[kind], h("div.stage"), h("div")];
   // The song on show. Its guesses stand still while the owner decides, so a key means what it showed.
   let visit = null;
+  let turn = Promise.resolve();
+
+  const isLabelled = (song) => song.labels.some((label) => label.kind === kind && label.state === "known");
+  const stateOf = (guess) => visit.song.labels.find((one) => one.kind === kind && one.name === guess.name)?.state;
+  const isDecided = (guess) => ["known", "rejected"].includes(stateOf(guess));
+  const answers = (shown) => (shown?.guesses ?? []).filter((one) => one.answer && !isDecided(one)).map((one) => one.name);
+
+  /** Quick keys wait for the one before. They act on the guesses that were on show, and lapse with the song. */
+  const inTurn = (act) => () => {
+    const [asked, shown] = [visit, visit?.guess];
+    turn = turn.then(() => asked && asked === visit && act(shown));
+  };
 
   function update() {
     const song = queue.songs[0];
     if (song !== visit?.song) {
+      visit?.asking.abort();
       visit = song && { song, guess: null, album: null, asking: new AbortController() };
       load(evidence, "", async () => null);
       if (song) play(song);
     }
-    if (visit && !visit.guess && (visit.guess = queue.guessesFor(song))) explain();
+    if (visit && !visit.guess) {
+      // A song that is partly labelled gets no new guesses, so it keeps those that it had.
+      visit.guess = song.guess = (isLabelled(song) && song.guess) || queue.guessesFor(song);
+      if (visit.guess) explain();
+    }
     preload(queue.songs[1]);
     draw();
   }
@@ -41,21 +58,14 @@ export default function review(area, values, signal) {
     queue.fill();
   }
 
-  function next(others) {
-    if (!visit || decisions.saving) return;
-    visit.asking.abort();
-    queue.advance(others);
+  function next() {
+    queue.advance(visit.labelled);
     refresh();
   }
 
-  const stateOf = (guess) => visit.song.labels.find((one) => one.kind === kind && one.name === guess.name)?.state;
-  const answers = () => (visit?.guess?.guesses ?? []).filter((guess) => guess.answer && !isDecided(guess));
-  const isDecided = (guess) => ["known", "rejected"].includes(stateOf(guess));
-
-  async function store(action, of, names, thenNext) {
-    if (!visit || visit.finding) return;
-    const { song } = visit;
-    const [songs, before] = [visit.album ?? [song], song.labels];
+  async function store(asked, action, of, names, thenNext) {
+    const { song } = asked;
+    const [songs, before] = [asked.album ?? [song], song.labels];
     const undone = () => {
       song.labels = before;
       queue.putBack(song, songs);
@@ -64,44 +74,38 @@ export default function review(area, values, signal) {
     const state = action === "reject" ? "rejected" : "known";
     const others = before.filter((label) => label.kind !== of || !names.includes(label.name));
     song.labels = [...others, ...names.map((one) => ({ kind: of, name: one, state }))];
-    if (state === "known" && of === kind) visit.labelled = songs;
-    if (thenNext) next(songs);
+    if (state === "known" && of === kind) asked.labelled = songs;
+    if (thenNext && asked === visit) next();
     else refresh();
   }
 
-  function pick(action, index) {
-    const guess = visit?.guess?.guesses[index];
-    if (guess) store(action, kind, [guess.name], action === "accept" && kind === "genres");
-  }
+  const skip = inTurn(next);
+  const reject = inTurn((shown) => answers(shown).length && store(visit, "reject", kind, answers(shown), false));
+  const accept = inTurn((shown) =>
+    answers(shown).length ? store(visit, "accept", kind, answers(shown), true) : isLabelled(visit.song) && next());
+  const pick = (action, index) =>
+    inTurn((shown) => {
+      const guess = shown?.guesses[index];
+      return guess && store(visit, action, kind, [guess.name], action === "accept" && kind === "genres");
+    });
 
-  function accept() {
-    if (answers().length) store("accept", kind, answers().map((guess) => guess.name), true);
-    else if (visit?.labelled) next(visit.labelled);
-  }
-
-  function reject() {
-    if (answers().length) store("reject", kind, answers().map((guess) => guess.name), false);
-  }
-
-  async function add(of) {
+  function add(of) {
     const asked = visit;
-    const chosen = asked && !decisions.saving && (await askName(of, asked.album ?? [asked.song]));
-    if (chosen && asked === visit) store("add", of, [chosen], of === "genres" && kind === "genres");
+    if (!asked) return;
+    const chosen = askName(of, asked.album ?? [asked.song]);
+    turn = turn.then(async () => (await chosen) && store(asked, "add", of, [await chosen], of === "genres" && of === kind));
   }
 
-  async function toggleAlbum() {
+  const toggleAlbum = inTurn(async () => {
     const asked = visit;
-    if (!asked || asked.finding) return;
     if (!asked.song.album) return tell(h("p", {}, "This song's file names no album."));
-    asked.finding = true;
     try {
       asked.album = asked.album ? null : await get(`songs/${asked.song.id}/album`);
     } catch (error) {
       complain("The album was not found.", error);
     }
-    asked.finding = false;
     draw();
-  }
+  });
 
   function explain() {
     const { song, guess, asking } = visit ?? {};
@@ -123,12 +127,12 @@ export default function review(area, values, signal) {
     const state = isDecided(guess) ? stateOf(guess) : guess.answer ? "answer" : "open";
     const badge = { known: "accepted", rejected: "rejected", answer: "suggested" }[state];
     return h(`li.guess.${state}`, {},
-      h("button.pick", { onclick: () => pick("accept", index), title: "Accept" },
+      h("button.pick", { onclick: pick("accept", index), title: "Accept" },
         kbd(index < 9 ? String(index + 1) : "·"),
-        h("span.label", {}, h("b", {}, name(guess.name)), guess.parents.length > 0 && h("small", {}, "in ", name(guess.parents.join(", ")))),
+        h("span.label", {}, h("b", {}, name(guess.name)), guess.parents.length > 0 && h("small", {}, " in ", name(guess.parents.join(", ")))),
         h("span.badge", {}, badge),
         h("span.score", {}, meter(guess.score), visit.guess.odds ? percent(guess.score) : guess.score.toFixed(2))),
-      h("button.quiet", { onclick: () => pick("reject", index), "aria-label": `Reject ${guess.name}`, title: "Reject" }, "✕"));
+      h("button.quiet", { onclick: pick("reject", index), "aria-label": `Reject ${guess.name}`, title: "Reject" }, "✕"));
   }
 
   function guessList() {
@@ -145,8 +149,9 @@ export default function review(area, values, signal) {
 
   function songCard() {
     const { song, album } = visit;
+    const following = !album && queue.songs[1];
     const said = song.labels.filter((label) => label.state !== "guessed");
-    const open = answers().length > 0;
+    const [open, labelled] = [answers(visit.guess).length > 0, isLabelled(song)];
     return h("article.card", { "data-id": song.id },
       h("div.about", {},
         h("div.title", {}, playButton(song), h("div", {},
@@ -155,17 +160,18 @@ export default function review(area, values, signal) {
           h("small", {}, clock(song.duration), song.bpm && ` · ${Math.round(song.bpm)} BPM`))),
         h("div.chips", {}, said.map((label) => chip(label))),
         album && h("p.album", {}, h("strong", {}, `Deciding ${count(album.length, "song")}: `), name(album.map((one) => one.title).join(" · "))),
+        following && h("p.next", {}, "Next: ", name(following.title), " · ", name(following.artist ?? following.folder)),
         h("div.tools", {},
           button("Whole album", "A", toggleAlbum, "plain", { "aria-pressed": String(Boolean(album)), disabled: !song.album }),
           button("Why", "W", toggleWhy, "plain", { "aria-pressed": String(showWhy) }))),
       h("div.choices", {}, guessList()),
       h("footer", {},
         h("div.tools", {},
-          button(open || !visit.labelled ? "Accept" : "Next", "Enter", accept, "primary", { disabled: !open && !visit.labelled }),
+          button(open || !labelled ? "Accept" : "Next", "Enter", accept, "primary", { disabled: !open && !labelled }),
           button("Reject", "R", reject, "plain", { disabled: !open }),
           button("Add genre", "G", () => add("genres")),
           button("Add tag", "T", () => add("tags")),
-          button("Skip", "S", () => next(visit.labelled))),
+          button("Skip", "S", skip)),
         hints(["1–9", "accept one"], ["Shift 1–9", "reject one"], ["U", "undo"])));
   }
 
@@ -194,8 +200,8 @@ export default function review(area, values, signal) {
   refresh();
 
   const digits = [...Array(9).keys()].flatMap((index) => [
-    [`${index + 1}`, () => pick("accept", index)],
-    [`Shift+${index + 1}`, () => pick("reject", index)],
+    [`${index + 1}`, pick("accept", index)],
+    [`Shift+${index + 1}`, pick("reject", index)],
   ]);
   return {
     refresh() {
@@ -208,7 +214,7 @@ export default function review(area, values, signal) {
       r: reject,
       g: () => add("genres"),
       t: () => add("tags"),
-      s: () => next(visit?.labelled),
+      s: skip,
       a: toggleAlbum,
       w: toggleWhy,
       p: () => visit && play(visit.song),

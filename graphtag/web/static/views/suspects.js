@@ -1,7 +1,7 @@
 // Labels that the sound contradicts.
 
 import { get } from "../api.js";
-import { decide } from "../decisions.js";
+import { decide, decisions } from "../decisions.js";
 import { button, chip, empty, h, heading, hints, load, percent, put } from "../dom.js";
 import { currentRow, focusRow, rowKeys, songList, songRow } from "../songs.js";
 
@@ -10,7 +10,7 @@ export default function suspects(area, values, signal) {
 
   async function settle(row, replace) {
     const { kind, name, likelier } = row?.song ?? {};
-    if (!row || row.matches(".settled") || (replace && !likelier)) return;
+    if (!row || decisions.saving || row.matches(".settled") || (replace && !likelier)) return;
     const wish = { kind, songs: [row.song] };
     if (replace && !(await decide({ ...wish, action: "accept", names: [likelier] }))) return;
     if (!(await decide({ ...wish, action: "reject", names: [name] }, { joined: replace }))) return;
