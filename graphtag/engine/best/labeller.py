@@ -11,6 +11,7 @@ from graphtag.engine.best.groups import Groups
 from graphtag.engine.best.solvers import fold_grams, needs_folds
 from graphtag.engine.best.vocabulary import Vocabulary
 from graphtag.engine.best.walk import EDGES, StateGraph
+from graphtag.engine.best.witnesses import witnesses
 from graphtag.engine.neighbours import Neighbours, relink
 from graphtag.engine.protocol import Bools, Evidence, Features, Floats, Ints, Parents, Scores
 from graphtag.engine.sampling import spread
@@ -27,7 +28,6 @@ _WALK_SHARE = 0.25
 _GUIDE_AXES = 24
 _CALIBRATION_SONGS = 500, 2000  # between these, as many as give `_CALIBRATION_SCORES`
 _CALIBRATION_SCORES = 100_000
-_WITNESSES = 20
 _OWN_LABELS = 0.3  # their share in a state's guide, beside what the other groups expect of it
 _COUNTEREXAMPLES = 5  # labelled songs without a label, below which the library stands in for them
 _UNLABELLED_SONGS = 2000
@@ -37,12 +37,18 @@ _CHUNK = 2048
 class GraphLabeller:
     """Scores labels by kernel ridge regression and by a walk that the regression guides.
 
-    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. `previous` is a model fitted earlier on the same
-    rows of the same points; it only saves work.
+    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. `previous` is a
+    model fitted earlier on the same rows of the same points; it only saves work.
 
     After `fit`, `states` holds the rows of the labelled songs and `links` their edges to each other.
     `calibrated` says whether there were enough of them to measure the odds.
     """
+
+    states: Ints
+    links: Neighbours
+    calibrated: bool
+    _ridge: ridge.Ridge
+    _counts: Floats
 
     def __init__(self, parents: Parents | None = None, previous: "GraphLabeller | None" = None) -> None:
         self.parents = parents
@@ -54,27 +60,19 @@ class GraphLabeller:
         points = self._points(X)
         basis = np.asarray(points["basis"])
         Y = _checked(Y, len(basis), self.parents, groups)
-        labelled, judged = (Y > 0).any(axis=1), np.flatnonzero(Y.any(axis=1))
+        labelled, judged = np.asarray((Y > 0).any(axis=1)), np.flatnonzero(Y.any(axis=1))
         self.states = states = np.flatnonzero(labelled)
         if not len(states):
             raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
-        self._groups = Groups.named_by_members(
-            states, states if groups is None else np.asarray(groups)[states]
-        )
+        given_groups = states if groups is None else np.asarray(groups)[states]
+        self._groups = Groups.named_by_members(states, given_groups)
         self._vocabulary, labels = Vocabulary.of(Y[judged], self.parents)
-
-        self._fit_ridge(basis, labels[labelled[judged]], previous)
         deniers = ~labelled[judged]
-        self._ridge = self._ridge.denied(basis, judged[deniers], labels[deniers] < 0)
+        fitted = self._fit_ridge(basis, labels[~deniers], previous)
+        self._ridge = fitted.denied(basis, judged[deniers], labels[deniers] < 0)
         self._fit_graph(points["timbre"], previous)
         self._fit_odds()
-
-        others = np.flatnonzero(~labelled)
-        unlabelled = np.asarray(basis[others[spread(len(others), _UNLABELLED_SONGS)]])
-        self._familiarity = Familiarity.fit(points, states, self._groups, unlabelled)
-        self._shifts = ~self._ridge.lone * odds.prior_shifts(
-            self._counts, len(states), self._ridge.scores(unlabelled), self._familiarity.skew
-        )
+        self._compare_with_library(points, np.flatnonzero(~labelled))
         return self
 
     def score(self, X: Features | Floats, graph: "nx.DiGraph[Any] | None" = None) -> Scores:
@@ -110,34 +108,33 @@ class GraphLabeller:
         paths = dict.fromkeys(tuple(self.states[path].tolist()) for path in walks.paths[0] if path[0] >= 0)
         if label < 0:
             return Evidence([], list(paths))
-        walk_share = self._walk_shares()[label]
-        support = (1 - walk_share) * self._ridge.influence(points["basis"], label, self._groups)
+        votes = np.zeros(len(self.states))
         for state, share in walks.shares(0):
-            support[state] += walk_share * share
-        carriers = np.flatnonzero(self._truth[:, label])
-        carriers = carriers[np.argsort(-support[carriers], kind="stable")]
-        lifts = support[carriers][support[carriers] > 0] if support[carriers[0]] > 0 else np.ones(1)
-        shares = (lifts / lifts.sum())[:_WITNESSES].tolist()
-        return Evidence(list(zip(self.states[carriers].tolist(), shares, strict=False)), list(paths))
+            votes[state] = share
+        influence = self._ridge.influence(points["basis"], label, self._groups)
+        expected, walk_share = self._ridge.held_out[:, label], self._walk_shares()[label]
+        states, shares = witnesses(self._truth, label, expected, influence, votes, walk_share)
+        return Evidence(list(zip(self.states[states].tolist(), shares.tolist(), strict=True)), list(paths))
 
     def _points(self, X: Features | Floats) -> Features:
         return self._space.transform(X) if self._space else cast(Features, X)
 
-    def _fit_ridge(self, basis: Floats, labels: Ints, previous: "GraphLabeller | None") -> None:
-        known = None
+    def _fit_ridge(self, basis: Floats, labels: Ints, previous: "GraphLabeller | None") -> ridge.Ridge:
+        known = grams = None
         if previous and previous._ridge.grams is not None:
             known = previous.states, previous._groups.keys, previous._ridge.grams
-        grams = (
-            fold_grams(basis, self.states, self._groups.keys, known) if needs_folds(self._groups) else None
-        )
+        if needs_folds(self._groups):
+            grams = fold_grams(basis, self.states, self._groups.keys, known)
         self._truth = labels > 0
         self._counts = self._truth.sum(axis=0, dtype=np.float32)
         lacking = len(labels) - self._counts
         lone = (lacking < np.minimum(self._counts / 2, _COUNTEREXAMPLES)) & ~self._vocabulary.inner()
-        self._ridge = ridge.fit(basis, self.states, labels, self._groups, lone, grams)
+        return ridge.fit(basis, self.states, labels, self._groups, lone, grams)
 
     def _fit_graph(self, timbre: Floats, previous: "GraphLabeller | None") -> None:
-        self.links = relink(timbre, self.states, EDGES, previous and (previous.states, previous.links))
+        self.links = relink(
+            timbre, self.states, EDGES, (previous.states, previous.links) if previous else None
+        )
         expected = self._truth * np.float32(_OWN_LABELS / (1 - _OWN_LABELS))
         expected += self._ridge.held_out
         expected *= 1 - _OWN_LABELS
@@ -151,10 +148,16 @@ class GraphLabeller:
         self.calibrated = bool(measured.any())
         self._odds = odds.UNFITTED
         if self.calibrated:
-            sample = spread(
-                len(self.states), np.clip(_CALIBRATION_SCORES // len(measured), *_CALIBRATION_SONGS)
-            )
+            count = np.clip(_CALIBRATION_SCORES // len(measured), *_CALIBRATION_SONGS)
+            sample = spread(len(self.states), count)
             self._odds = odds.fit(self._raw_held_out(sample)[:, measured], self._truth[sample][:, measured])
+
+    def _compare_with_library(self, points: Features, others: Ints) -> None:
+        unlabelled = np.asarray(points["basis"][others[spread(len(others), _UNLABELLED_SONGS)]])
+        self._familiarity = Familiarity.fit(points, self.states, self._groups, unlabelled)
+        scores = self._ridge.scores(unlabelled)
+        shifts = odds.prior_shifts(self._counts, len(self.states), scores, self._familiarity.skew)
+        self._shifts = np.where(self._ridge.lone, 0, shifts)
 
     def _guides(self, linear: Floats) -> Floats:
         """What the regression expects beyond the labels' frequencies, as short unit vectors."""

@@ -34,7 +34,7 @@ def _along_the_way(places: Floats, start: int, end: int, count: int, allowed: Bo
         by_rank = nearest(waypoints, places[rows], count).rows.T.ravel()
         first_seen = np.sort(np.unique(by_rank, return_index=True)[1])
         rows = rows[by_rank[first_seen[:count]]]
-    return np.r_[start, end, rows].astype(np.int32)
+    return np.asarray(np.r_[start, end, rows], np.int32)
 
 
 def _cheapest(costs: Floats, same: Bools, stops: int) -> list[int]:
