@@ -36,6 +36,8 @@ def configuration(bolt_port: int, http_port: int) -> str:
         # An empty library takes half a gigabyte otherwise.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
+        # A commit that met a full disk leaves a torn end on the log. Without this Neo4j never starts again.
+        "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
         # Stopping takes ten seconds otherwise.
         "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
     }

@@ -5,7 +5,7 @@ from typing import Literal
 
 from graphtag.errors import InputError, LimitError, NotFoundError
 from graphtag.kinds import KINDS, Kind
-from graphtag.loaders.labels import MAX_LABELS_A_SONG
+from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
 from graphtag.results import Decision, Said, Songs
 from graphtag.store import guesses, labels
 from graphtag.store.connection import Transaction
@@ -34,7 +34,7 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
     decision = Decision([], [])
     with ws.db.transaction() as tx:
         for kind in KINDS:
-            if pairs := _pairs(tx, kind, action, ids, names[kind]) if named else answers[kind]:
+            if pairs := _pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
                 _store(tx, kind, action, pairs, decision)
     return decision
 
@@ -54,12 +54,17 @@ def revert(ws: Workspace, decision: Decision) -> None:
 
 
 def _pairs(
-    tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
+    ws: Workspace, tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
 ) -> set[Pair]:
     if not typed:
         return set()
     vocabulary = Vocabulary(tx, kind)
-    names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in typed]
+    texts = [
+        part
+        for text in typed
+        for part in ([] if vocabulary.own(text) else split_labels([text], ws.settings.separators)) or [text]
+    ]
+    names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in texts]
     return {(id, name) for id in ids for name in names}
 
 

@@ -142,3 +142,5 @@ def test_bad_labels_are_refused_and_store_nothing(library, music):
     with pytest.raises(NotFoundError, match="no genre"):
         library.reject("Song 4", genres="Typo")
     assert names(library, "tags") == []
+    library.add("Song 4", tags="one; two")
+    assert names(library, "tags") == ["one", "two"]
