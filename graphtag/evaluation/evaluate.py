@@ -65,7 +65,7 @@ def evaluate(
     averaged = ranked & (counts >= least)
 
     ours, theirs = test.measure(scores), test.measure(plain)
-    del theirs["confident_coverage"]  # the baseline is never confident
+    del theirs["confident_coverage"], theirs["calibration_error"]  # both are 0 by construction
     if averaged.any():
         for key, values, baseline in zip(("auc", "ap"), (auc, ap), chance, strict=True):
             ours[key], theirs[key] = values[:, averaged].mean(axis=1), baseline[:, averaged].mean(axis=1)

@@ -105,7 +105,9 @@ class TwoLayers:
         self.combinations, place = seen_combinations(members)
         votes = held_out_votes(reduced, members, select)
         kept = place >= 0
-        self.second = OneVersusOne(votes[kept], place[kept], SECOND_KERNEL, balancing_weights(members[kept]))
+        # Half balanced: fully, it would slight the commonest genre; not at all, it would drop the rare ones.
+        weights = np.sqrt(balancing_weights(members[kept]))
+        self.second = OneVersusOne(votes[kept], place[kept], SECOND_KERNEL, weights / weights.mean())
 
     def decide(self, reduced: Sequence[Floats]) -> tuple[Floats, Bools]:
         """Each single class's share (that of the combinations it is in), and the best combination."""
