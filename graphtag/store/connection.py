@@ -1,5 +1,6 @@
 """A Bolt connection that speaks in graphtag's errors."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -10,6 +11,10 @@ from neo4j import exceptions
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.store.queries import cypher
 
+_BOLT_ADDRESS = re.compile(
+    r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?(\?.*)?", re.IGNORECASE
+)
+_BAD_ADDRESS = "NEO4J_URI should look like bolt://localhost:7687, with the password in NEO4J_PASSWORD."
 RESTORING = (
     "An import into this library is running or was cut short. If none is running, run "
     "`graphtag import BACKUP` again. Whatever it replaced is in the library's folder `replaced`."
@@ -36,6 +41,8 @@ class Database:
     """One database of one server. Threads may share it."""
 
     def __init__(self, uri: str, username: str, password: str | None, name: str | None) -> None:
+        if not _BOLT_ADDRESS.fullmatch(uri):
+            raise DatabaseError(_BAD_ADDRESS)
         self.uri = uri
         self.name = name
         self.lost = False
@@ -108,7 +115,7 @@ class Database:
                 "Check NEO4J_USERNAME and NEO4J_PASSWORD."
             )
         if isinstance(error, exceptions.ConfigurationError):
-            return DatabaseError(f"NEO4J_URI should look like bolt://localhost:7687. {error}")
+            return DatabaseError(f"{_BAD_ADDRESS} {error}")
         if not isinstance(error, exceptions.Neo4jError):
             self.lost = True
             return DatabaseError(
