@@ -176,7 +176,7 @@ def main() -> None:
 
     ours = {}
     for tool in options.tools:
-        if tool != "ingest" and not importlib.util.find_spec(tool):
+        if tool != "ingest" and not importlib.util.find_spec(tool.removesuffix("_fed")):
             print(f"{tool} is not installed.", file=sys.stderr)
             continue
         run = partial(run_ingest, jobs) if tool == "ingest" else partial(run_tool, tool, jobs)

@@ -23,7 +23,15 @@ def _jukebox():
 
 
 def pymusly(path: str) -> object:
+    """As it comes: it runs the ffprobe and ffmpeg programs for each file."""
     return _jukebox().track_from_audiofile(path, length=30, start=-48)
+
+
+def pymusly_fed(path: str) -> object:
+    """Fed by graphtag's decoder, which leaves only Musly's own arithmetic to compare."""
+    from graphtag.loaders.decode import preview
+
+    return _jukebox().track_from_audiodata(preview(path, MIDDLE_SECONDS, 30).tolist())
 
 
 def bliss_audio(path: str) -> object:
@@ -61,7 +69,7 @@ def essentia(path: str) -> object:
     return MusicExtractor(startTime=MIDDLE_SECONDS, endTime=MIDDLE_SECONDS + 30)(path)
 
 
-TOOLS = {tool.__name__: tool for tool in (graphtag, pymusly, bliss_audio, librosa, essentia)}
+TOOLS = {tool.__name__: tool for tool in (graphtag, pymusly, pymusly_fed, bliss_audio, librosa, essentia)}
 
 if __name__ == "__main__":
     for file in sys.argv[2:]:
