@@ -77,6 +77,11 @@ def test_planted_genres_are_the_first_suspects():
     assert len(found) < 2 * len(planted)
 
 
+def test_plainly_right_labels_make_no_suspects():
+    songs = library(apart=3.0)
+    assert suspects(songs.fit(songs.labels()), songs.labels()) == []
+
+
 def test_too_few_labels_make_no_suspects():
     Y = library().labels(np.arange(240) < 20)
     Y[0] = Y[4]

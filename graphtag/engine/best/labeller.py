@@ -79,22 +79,28 @@ class GraphLabeller:
         """For a single song, `graph` may hold the stored edges around it, which are then walked instead."""
         points = self._points(X)
         basis, timbre = points["basis"], points["timbre"]
-        raw = np.zeros((len(basis), self._truth.shape[1]))
+        values = np.zeros((len(basis), self._truth.shape[1]))
         for start in range(0, len(basis), _CHUNK):
             part = slice(start, start + _CHUNK)
             linear = self._ridge.scores(basis[part])
-            raw[part] = self._blend(linear, self._walk(timbre[part], linear, graph))
+            raw = self._blend(linear, self._walk(timbre[part], linear, graph))
+            values[part] = odds.apply(self._odds, raw, self._shifts)
         strangeness = self._familiarity.strangeness(points)
         beyond_measure = strangeness >= 1 if self._familiarity.gaps else self._familiarity.remote(points)
-        return self._scores(odds.apply(self._odds, raw, self._shifts), strangeness, beyond_measure)
+        return self._scores(values, strangeness, beyond_measure)
 
     def predict(self, X: Features | Floats) -> Bools:
         return self.score(X).chosen
 
-    def held_out(self, which: Ints | None = None) -> Scores:
-        """The scores of `states`, or of `states[which]`, each without the labels of its own group."""
+    def held_out(self, which: Ints | None = None, *, walk: bool = True) -> Scores:
+        """The scores of `states`, or of `states[which]`, each without the labels of its own group.
+
+        Without the `walk` they are the regression's alone, which is rougher and far quicker.
+        """
         which = np.arange(len(self.states)) if which is None else which
-        values = odds.apply(self._odds, self._raw_held_out(which), 0)
+        parts = np.array_split(which, 1 + len(which) // _CHUNK)
+        raw = (self._raw_held_out(part) if walk else self._ridge.held_out[part] for part in parts)
+        values = np.vstack([odds.apply(self._odds, part, 0) for part in raw])
         return self._scores(values, self._familiarity.held_out[which], np.zeros(len(values), bool))
 
     def entries(self, X: Features | Floats) -> Neighbours:

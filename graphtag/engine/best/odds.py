@@ -17,8 +17,8 @@ _STIFFNESS = np.array([2.0, 2.0, 2.0, 2.0, 1.0])  # how strongly a fit holds to 
 _LEAST_SLOPE = 0.05
 _GUESS_SONGS = 150  # the weight of the guess that labels are equally common, where it is made
 _SKEWS = 1.2, 2.0  # between these that guess comes into force
-_SAMPLE_DOUBT = 30  # songs
-_FOLLOW = 0.5
+_SAMPLE_DOUBT = 30  # in songs: the weight of the guess that the unlabelled are like the labelled
+_FOLLOW = 0.5  # how much of a difference between them is followed
 
 
 def fit(raw: Floats, truth: Bools) -> Floats:
