@@ -10,6 +10,7 @@ moment is one of the command's queries and a delay before its next, so that it n
 import argparse
 import csv
 import hashlib
+import logging
 import os
 import random
 import shutil
@@ -223,6 +224,7 @@ def main():
     options = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]  # The soak only ever overwrites and kills a server of its own.
+    logging.getLogger("graphtag").setLevel(logging.ERROR)
     kinds = cycle(product(("command", "neo4j"), COMMANDS))
     plan = [*(next(kinds) for _ in range(options.kills)), *[("interrupt", "ingest")] * options.interrupts]
     rng, tally, stops = random.Random(options.seed), Counter(), []

@@ -32,6 +32,11 @@ def test_an_example_says_what_it_shows_and_returns_rows(guessed, file):
     assert not [column for column in rows[0] if all(row[column] in (None, []) for row in rows)]
 
 
+def test_the_first_example_needs_no_guesses(examples):
+    hidden = first_example().replace("INFERRED_", "NOT_YET_")
+    assert [(row["guessed"], bool(row["given"])) for row in examples.query(hidden)] == [(None, True)] * 3
+
+
 def test_neo4j_browser_draws_the_first_example_and_asks_no_other_host(guessed, neo4j_server):
     if neo4j_server.http_url is None:
         pytest.skip("this server is not graphtag's own")
@@ -48,8 +53,9 @@ def test_neo4j_browser_draws_the_first_example_and_asks_no_other_host(guessed, n
         page.get_by_test_id("editor-Run").click()
         nodes = page.locator("svg g.node")
         nodes.first.wait_for()
-        assert 10 < nodes.count() < 60
-        expect(nodes.filter(has_text="Metal").or_(nodes.filter(has_text="Ambient")).first).to_be_attached()
-        expect(page.locator("svg g.relationship", has_text="IN_GENRE").first).to_be_attached()
+        expect(nodes.filter(has_text="Ambient")).to_have_count(1)
+        for type in ("IN_GENRE", "SUBGENRE_OF", "HAS_TAG", "SIMILAR_TIMBRE", "INFERRED_GENRE"):
+            expect(page.get_by_test_id(f"property-details-overview-relationship-type-{type}")).to_be_visible()
+        assert 10 < nodes.count() < 25
         browser.close()
     assert set(answered) - {None} == {"127.0.0.1"}
