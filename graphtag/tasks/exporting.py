@@ -32,7 +32,7 @@ _BATCH = 500
 
 def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None, *, overwrite: bool) -> None:
     path = Path(file)
-    format = format or ENDINGS.get(path.suffix.lower())
+    format = format or ENDINGS.get(path.suffix.lower(), "")
     if format not in ENDINGS.values():
         raise InputError(
             f"Which format is {printable(path.name)} to have? End its name with one of {', '.join(ENDINGS)}, "
