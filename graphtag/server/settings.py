@@ -32,6 +32,8 @@ def configuration(bolt_port: int, http_port: int) -> str:
         "dbms.security.http_static_content_security_policy_header": (
             f"default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob: ws://{bolt}"
         ),
+        # Browser would add every edge between a result's songs, and those hide the answer.
+        "browser.post_connect_cmd": "config autoComplete: false",
         "server.memory.pagecache.size": f"{memory_megabytes()}m",
         # An empty library takes half a gigabyte otherwise.
         "db.tx_log.preallocate": "false",
