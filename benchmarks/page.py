@@ -24,7 +24,7 @@ WATCH = """(subject) => {
     const [before, told] = [find(".card")?.dataset.id, find("#done p")];
     const moved = () => find(".card")?.dataset.id !== before;
     const sounds = (audio) => audio.song?.id === find(".card")?.dataset.id && !audio.paused &&
-        audio.played.length && audio.played.end(0) > audio.played.start(0);
+        audio.played.length && audio.played.end(0) > audio.played.start(0) + 0.01;
     const stored = () => find("#done p") && find("#done p") !== told;
     const conditions = {
         decision: {

@@ -1,11 +1,13 @@
 """The library in lists: songs, labels, a label's candidates, and suspects."""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter
 
+from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import KINDS, Kind
-from graphtag.results import Filter, as_json
+from graphtag.results import Filter, Suspect, as_json
 from graphtag.web.shapes import Id, Json, Lib, card, labelled_cards, song_by_id
 
 routes = APIRouter(prefix="/api")
@@ -65,9 +67,11 @@ def candidates(library: Lib, kind: Kind, name: str) -> list[Json]:
 
 @routes.get("/suspects")
 def suspects(library: Lib) -> list[Json]:
+    found: list[Suspect] = []
+    for kind in reversed(KINDS):
+        with suppress(NotEnoughDataError):  # No song has a label of this kind.
+            found += library.suspects(kind, limit=_LISTED)
     return [
         card(one.song) | {"kind": one.kind, "name": one.name, "score": one.score, "likelier": one.likelier}
-        for kind in reversed(KINDS)
-        if any(label.known for label in library.labels(kind))
-        for one in library.suspects(kind, limit=_LISTED)
+        for one in found
     ]

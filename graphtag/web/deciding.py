@@ -23,11 +23,15 @@ class Wish(BaseModel):
 
 @routes.post("/decisions")
 def decide(library: Lib, wish: Wish, request: Request) -> Json:
-    """Answers once the decision is in the graph, with the number by which to undo it."""
+    """Answers once the decision is in the graph, with the number by which to undo it.
+
+    `names` are the labels as stored: typed text may be split at separators, or respelled.
+    """
     decision = getattr(library, wish.action)(wish.songs, **{wish.kind: wish.names})
     number = next(request.app.state.numbers)
     request.app.state.decisions[number] = decision
-    return {"number": number}
+    stored = {said.name for said in decision.added} if wish.action == "add" else None
+    return {"number": number, "names": sorted(stored or wish.names)}
 
 
 @routes.post("/decisions/{number}/undo")

@@ -13,7 +13,7 @@ from graphtag.errors import InputError
 from graphtag.library import Library
 
 _HOST = "127.0.0.1"
-_GRACE_SECONDS = 0.4
+_GRACE_SECONDS = 0.3
 
 
 def serve(library: Library, *, port: int, announce: Callable[[str], None]) -> None:

@@ -8,7 +8,8 @@ from tests.audio.sounds import music, write
 from tests.support import clip
 from tests.web.pages import edges, hear, name, on_show, press, told
 
-HOSTILE = "<img src=x onerror=\"document.title='taken'\"><b>'`${1}`&amp;"
+HOSTILE = "<img src=x onerror=\"document.title='taken'\"><b>'`${1}`&amp"
+QUEUE_FILLED = "() => performance.getEntriesByName(`${location.origin}/api/queue/genres`).length >= 2"
 
 
 def test_an_empty_library_says_how_to_start(library, visit):
@@ -94,7 +95,7 @@ def test_with_the_database_stopped_a_decision_is_not_done_until_it_is_stored(vis
             page = visit(library)
             id = on_show(page)
             page.wait_for_selector(".why")
-            page.wait_for_load_state("networkidle")
+            page.wait_for_function(QUEUE_FILLED)  # Or that request would be the one to find it gone.
             assert library.server.stop()
 
             press(page, "1")

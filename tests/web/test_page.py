@@ -36,11 +36,12 @@ def test_label_by_keyboard_hear_the_next_song_and_reload(examples, visit):
     assert second != first
     hear(page, second)
 
-    name(page, "t", "late night")
+    name(page, "t", "late night; CALM")
     name(page, "g", "synth s")  # completed, and typed without waiting for the tag to be stored
     told(page, "Added Synth score")
     assert edges(examples, second) == {
         ("HAS_TAG", "late night", "owner"),
+        ("HAS_TAG", "calm", "owner"),
         ("IN_GENRE", "Synth score", "owner"),
     }
 
@@ -50,7 +51,7 @@ def test_label_by_keyboard_hear_the_next_song_and_reload(examples, visit):
     press(page, "/")
     page.get_by_role("searchbox").fill(examples.song(second).title)
     expect(page.locator(f".song:has([data-song='{second}']) .chip")).to_have_text(
-        ["Synth score", "late night"]
+        ["Synth score", "calm", "late night"]
     )
 
 
@@ -86,6 +87,23 @@ def test_the_next_guesses_have_learned_and_undo_brings_the_song_back(examples, v
     press(page, "u")
     told(page, "Undone: Rejected")
     assert edges(examples, first) == set()
+
+
+def test_quick_keys_decide_several_tags_in_order_and_accept_spares_a_rejection(examples, visit):
+    page = visit(examples)
+    on_show(page)
+    press(page, "k")
+    expect(page.locator(".tabs [aria-current]")).to_have_text("Tags")
+    id, names = on_show(page), page.locator(".guess b").all_inner_texts()
+    suggested = page.locator(".guess.answer b").all_inner_texts()
+    press(page, "Shift+Digit1", "2", "3", "Enter")
+    page.wait_for_selector(f".card:not([data-id='{id}'])")
+    accepted = {("HAS_TAG", name, "accepted") for name in [*names[1:3], *suggested[1:]]}
+    assert edges(examples, id) == {("REJECTED_TAG", names[0], None), *accepted}
+    press(page, "u")
+    told(page, "Undone")
+    assert on_show(page) == id
+    expect(page.locator(".guess b")).to_have_text(names)
 
 
 def test_a_second_press_never_decides_a_song_that_was_not_seen(examples, visit):

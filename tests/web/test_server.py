@@ -94,6 +94,15 @@ def test_a_bad_decision_is_refused_in_words(examples, client, song, change, stat
     assert edges(examples, song.id) == set()
 
 
+def test_a_decision_answers_with_the_names_as_stored_and_is_undone_once(examples, client, song):
+    wish = {"action": "add", "kind": "tags", "names": ["SCI FI; eerie"], "songs": [song.id]}
+    stored = client.json("/api/decisions", wish)
+    assert stored["names"] == ["eerie", "sci-fi"]
+    client.json(f"/api/decisions/{stored['number']}/undo", {})
+    client.json(f"/api/decisions/{stored['number']}/undo", {}, 404)
+    assert edges(examples, song.id) == set()
+
+
 def test_a_taken_port_is_named(examples):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]

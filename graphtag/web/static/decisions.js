@@ -11,13 +11,12 @@ let turn = Promise.resolve();
 /** `changes` counts what has been stored, so that a view can tell that its guesses are out of date. */
 export const decisions = Object.assign(new EventTarget(), { changes: 0, saving: false });
 
-/** Do `work` after all that was asked for before it, and return whether it succeeded. */
+/** Do `work` after all that was asked for before it, and return its result, or false if it failed. */
 function store(lead, work) {
   turn = turn.then(async () => {
     decisions.saving = document.body.classList.toggle("saving", true);
     try {
-      await work();
-      return true;
+      return await work();
     } catch (error) {
       complain(lead, error);
       return false;
@@ -29,23 +28,24 @@ function store(lead, work) {
 }
 
 /**
- * Store {action, kind, names, songs}, and return whether that worked. `undone` is called after an undo.
- * A decision that is `joined` to the one before is undone with it.
+ * Store {action, kind, names, songs}, and return the names as stored, or false.
+ * `undone` is called after an undo. A decision that is `joined` to the one before is undone with it.
  */
 export function decide(wish, { undone, joined = false } = {}) {
   return store("Not saved.", async () => {
     const { songs, ...what } = wish;
-    const { number } = await post("decisions", { ...what, songs: songs.map((song) => song.id) });
+    const { number, names } = await post("decisions", { ...what, songs: songs.map((song) => song.id) });
     const words = () => [
       `${VERBS[wish.action]} `,
-      h("strong", {}, name(wish.names.join(", "))),
+      h("strong", {}, name(names.join(", "))),
       wish.action === "remove" ? " from " : " for ",
       songs.length === 1 ? name(songs[0].title) : count(songs.length, "song"),
     ];
     history.push({ number, words, undone, joined });
     decisions.changes += 1;
-    decisions.dispatchEvent(new CustomEvent("stored", { detail: wish }));
+    decisions.dispatchEvent(new CustomEvent("stored", { detail: { kind: wish.kind, names } }));
     tell(h("p", {}, words()), button("Undo", "U", undo));
+    return names;
   });
 }
 

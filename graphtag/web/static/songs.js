@@ -33,18 +33,17 @@ export function moveRow(step) {
   focusRow(rows[Math.max(0, rows.indexOf(currentRow()) + step)]);
 }
 
-/** Ask for a label and add it. Returns the label as a chip takes it, if it was stored. */
+/** Ask for a label and add it. Returns what was stored, as chips take it, if anything was. */
 export async function addLabel(kind, songs) {
   const chosen = await askName(kind, songs);
-  if (chosen && (await decide({ action: "add", kind, names: [chosen], songs }))) {
-    return { kind, name: chosen, state: "known" };
-  }
+  const names = chosen && (await decide({ action: "add", kind, names: [chosen], songs }));
+  return names && names.map((one) => ({ kind, name: one, state: "known" }));
 }
 
 async function labelRow(kind) {
   const row = currentRow();
-  const label = row && (await addLabel(kind, [row.song]));
-  if (label) row.querySelector(".chips")?.append(chip(label));
+  const added = row && (await addLabel(kind, [row.song]));
+  if (added) row.querySelector(".chips")?.append(...added.map((label) => chip(label)));
 }
 
 export const rowKeys = {

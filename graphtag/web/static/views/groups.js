@@ -18,7 +18,7 @@ export default function groups(area, values, signal) {
     if (!songs.length) return tell(h("p", {}, "Tick the songs that belong together first."));
     const added = await addLabel(kind, songs);
     if (!added) return;
-    for (const song of songs) song.labels.push(added);
+    for (const song of songs) song.labels.push(...added);
     showLabels(group);
     enter(group.nextElementSibling);
   }

@@ -99,7 +99,7 @@ export default function map(area, values, signal) {
       const [places, members] = await Promise.all([!plot && get("map", {}, signal), get(`map/${kind}`, {}, signal)]);
       if (places) [plot, ids] = [new Plot(canvas, places.x, places.y), split(places.ids)];
       colour(families(members, new Map(ids.map((id, row) => [id, row]))), values.label);
-      return [h("div.plot", {}, canvas, picked), legend];
+      return [h("div.plot", {}, canvas), h("aside", {}, legend, picked)];
     });
     notice.check();
   }

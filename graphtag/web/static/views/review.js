@@ -63,14 +63,15 @@ export default function review(area, values, signal) {
     refresh();
   }
 
-  async function store(asked, action, of, names, thenNext) {
+  async function store(asked, action, of, wanted, thenNext) {
     const { song } = asked;
     const [songs, before] = [asked.album ?? [song], song.labels];
     const undone = () => {
       song.labels = before;
       queue.putBack(song, songs);
     };
-    if (!(await decide({ action, kind: of, names, songs }, { undone }))) return;
+    const names = await decide({ action, kind: of, names: wanted, songs }, { undone });
+    if (!names) return;
     const state = action === "reject" ? "rejected" : "known";
     const others = before.filter((label) => label.kind !== of || !names.includes(label.name));
     song.labels = [...others, ...names.map((one) => ({ kind: of, name: one, state }))];
