@@ -11,6 +11,8 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 
 from graphtag.engine.best import EDGES, HOPS, QUERY, GraphLabeller, solvers
+from graphtag.engine.best.familiarity import Familiarity
+from graphtag.engine.best.groups import Groups
 from graphtag.engine.best.odds import MODEST
 from graphtag.engine.neighbours import relink
 from graphtag.engine.protocol import Rows
@@ -111,6 +113,16 @@ def test_a_genre_with_no_labels_gets_not_sure():
     assert scores.unsure[songs.genres == 3].mean() > 0.7
     assert scores.confident[songs.genres == 3].any(axis=1).mean() < 0.1
     assert scores.unsure[songs.genres != 3].mean() < 0.25
+
+
+def test_a_fair_sample_is_told_from_a_skewed_one_in_a_library_that_outgrew_its_space():
+    songs = library(1000)
+    points = Space().fit(Rows(songs.features, songs.genres != 3)).transform(songs.features)
+    fair, skewed = (
+        Familiarity.fit(points, states, Groups(songs.artists[states]), points["basis"][:0]).skew
+        for states in (np.arange(0, 1000, 3), np.flatnonzero(songs.genres != 0))
+    )
+    assert fair < 1.2 < 2 < skewed
 
 
 def test_a_song_far_from_all_music_gets_not_sure():

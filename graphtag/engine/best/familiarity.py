@@ -25,7 +25,8 @@ _REMOTE = 1.15  # times the remoteness that all but one in a hundred labelled so
 @dataclass(frozen=True)
 class Familiarity:
     direction: Floats
-    least: float
+    usual: float  # the library's mean height along it, which is level 0
+    least: float  # the level at which a song is unsure
     farthest: float
     gaps: bool  # whether the library holds much that is unlike the labelled songs
     skew: float  # 1 if the labelled songs are a random sample of the library, and more if they are not
@@ -37,15 +38,19 @@ class Familiarity:
         basis = np.asarray(points["basis"])
         variances = (basis[spread(len(basis), _SAMPLE)] ** 2).mean(axis=0)
         precision = 1 / (variances + _SMOOTHING)
-        centre = np.bincount(states, minlength=len(basis)).astype(np.float32) @ basis / len(states)
+        # The basis is centred on the songs that the space was fitted on, which may be only a sample.
+        excess = np.bincount(states, minlength=len(basis)) / len(states) - 1 / len(basis)
+        centre = excess.astype(np.float32) @ basis
         direction = precision * centre
-        levels = (basis @ direction)[states]
+        heights = basis @ direction
+        usual = float(heights.mean())
+        levels = heights[states] - usual
         sample = groups.number % (1 + len(states) // _SAMPLE) == 0
         songs = basis[states[sample]]
         own = Groups(groups.keys[sample]).sums(songs)
         levels[sample] -= (songs * own) @ precision / len(states)
 
-        low = unlabelled @ direction < min(np.quantile(levels[sample], _LOW), -_NOISE)
+        low = unlabelled @ direction - usual < min(np.quantile(levels[sample], _LOW), -_NOISE)
         share = low.sum() / max(len(low), 1)
         least = min(float(np.quantile(levels[sample], np.clip(share / 2.5, *_GIVEN_UP))), -_NOISE)
         remoteness = points["remoteness"][states, 0]
@@ -53,11 +58,12 @@ class Familiarity:
         by_chance = variances.sum() * (1 / len(states) - 1 / len(basis))
         skew = float(centre @ centre / max(by_chance, 1e-6))
         held_out = _strangeness(levels / least, remoteness > farthest)
-        return cls(direction, least, farthest, bool(share > _GAPS), skew, held_out)
+        return cls(direction, usual, least, farthest, bool(share > _GAPS), skew, held_out)
 
     def strangeness(self, points: Features) -> Floats:
         """0 where labelled songs are as dense as anywhere, rising to 1 for a song to be unsure of."""
-        return _strangeness(points["basis"] @ self.direction / self.least, self.remote(points))
+        levels = points["basis"] @ self.direction - self.usual
+        return _strangeness(levels / self.least, self.remote(points))
 
     def remote(self, points: Features) -> Bools:
         """Which songs lie far outside all the labelled ones, as noise or speech among music does."""
