@@ -29,9 +29,11 @@ def pymusly(path: str) -> object:
 
 def pymusly_fed(path: str) -> object:
     """Fed by graphtag's decoder, which leaves only Musly's own arithmetic to compare."""
-    from graphtag.loaders.decode import preview
+    from graphtag.loaders.decode import SAMPLE_RATE, Reader, opened
 
-    return _jukebox().track_from_audiodata(preview(path, MIDDLE_SECONDS, 30).tolist())
+    with opened(path) as source:
+        sound = Reader(*source, SAMPLE_RATE).read(MIDDLE_SECONDS, 30)
+    return _jukebox().track_from_audiodata(sound.tolist())
 
 
 def bliss_audio(path: str) -> object:

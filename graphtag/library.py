@@ -20,6 +20,7 @@ from graphtag.results import (
     Ingested,
     Label,
     Match,
+    Members,
     Pruned,
     Run,
     Song,
@@ -126,6 +127,12 @@ class Library:
 
         return selection.song(self._ws, song)
 
+    def album(self, song: SongRef) -> list[Song]:
+        """The songs of a song's album: its name, with its album artist, else artist, else folder."""
+        from graphtag.tasks.overview import album
+
+        return album(self._ws, self.song(song))
+
     def details(self, songs: Songs) -> list[Details]:
         """Songs with all that was said and guessed of them."""
         from graphtag.tasks import overview, selection
@@ -160,6 +167,7 @@ class Library:
         self,
         songs: Songs | None = None,
         *,
+        kind: Kind | None = None,
         method: str = "best",
         top: int | None = None,
         dry_run: bool = False,
@@ -168,7 +176,7 @@ class Library:
         """Guess tags for the songs that have none, and genres likewise. The rest is as for `infer`."""
         from graphtag.tasks.infer import infer_all
 
-        return infer_all(self._ws, songs, method, top, dry_run, by)
+        return infer_all(self._ws, songs, kind, method, top, dry_run, by)
 
     def explain(
         self, song: SongRef, label: str | None = None, *, kind: Kind | None = None, method: str = "best"
@@ -193,6 +201,12 @@ class Library:
         from graphtag.tasks.overview import label_list
 
         return label_list(self._ws, kind)
+
+    def members(self, kind: Kind) -> list[Members]:
+        """Every label of a kind with its songs."""
+        from graphtag.tasks.overview import members
+
+        return members(self._ws, kind)
 
     def add(self, songs: Songs, *, tags: Names = (), genres: Names = ()) -> Decision:
         """Give songs labels, which no scan takes away. It lifts a rejection."""

@@ -173,6 +173,15 @@ class Label:
 
 
 @dataclass(frozen=True)
+class Members:
+    """The ids of the songs that people gave a label, and of those for which it is a current answer."""
+
+    name: str
+    known: list[str]
+    guessed: list[str]
+
+
+@dataclass(frozen=True)
 class Suspect:
     """A label that the audio contradicts: its score without the song, and a likelier label if any."""
 

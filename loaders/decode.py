@@ -50,23 +50,18 @@ def excerpts(path: str, *, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_
     A song's are `seconds` long and lie at its quarters. A clip has less variety to offer, so its are
     10 s long: they tile 30 s and overlap in less, and a clip of under 10 s is one shorter excerpt.
     """
-    with _opened(path, rate) as reader:
+    with opened(path) as source:
+        reader = Reader(*source, rate)
         if reader.claimed_duration > _WHOLE_BELOW_SECONDS:
             starts = [centre * reader.claimed_duration - seconds / 2 for centre in EXCERPT_CENTRES]
             sound = np.concatenate([_without_silence(reader.read(start, seconds), rate) for start in starts])
             if len(sound) >= 1.5 * seconds * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
                 return Excerpts(_cut(sound, seconds * rate), reader.duration())
-    with _opened(path, rate) as reader:
-        return _from_the_start(reader, rate)
+    with opened(path) as source:
+        return _from_the_start(Reader(*source, rate), rate)
 
 
-def preview(path: str, start_seconds: float, seconds: float, *, rate: int = SAMPLE_RATE) -> Samples:
-    """Mono sound from about `start_seconds` on; shorter than asked where the file ends."""
-    with _opened(path, rate) as reader:
-        return reader.read(start_seconds, seconds)
-
-
-class _Reader:
+class Reader:
     """The first audio stream of an open file, as mono sound at one rate."""
 
     def __init__(self, file: Untagged, container: InputContainer, rate: int) -> None:
@@ -162,7 +157,8 @@ class _Reader:
 
 
 @contextmanager
-def _opened(path: str, rate: int) -> Iterator[_Reader]:
+def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
+    """A file without its tags, and FFmpeg's view of it, which has an audio stream."""
     with untagged(path) as file:
         try:
             container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
@@ -171,10 +167,10 @@ def _opened(path: str, rate: int) -> Iterator[_Reader]:
         with container:
             if not container.streams.audio or container.streams.audio[0].codec_context is None:
                 raise AudioError("The file has no audio stream that can be decoded.")
-            yield _Reader(file, container, rate)
+            yield file, container
 
 
-def _from_the_start(reader: _Reader, rate: int) -> Excerpts:
+def _from_the_start(reader: Reader, rate: int) -> Excerpts:
     """The first sound that there is: for clips, cut-off files and music between long silences."""
     sound = _NOTHING
     for block in reader.blocks(_WHOLE_BELOW_SECONDS + 1):

@@ -7,16 +7,13 @@ from contextlib import suppress
 import av
 from av.container import InputContainer
 
-from graphtag.errors import AudioError
-from graphtag.loaders.payload import untagged
+from graphtag.loaders.decode import opened
 
 _RATE = 44100
 _FRAME_BYTES = 4  # two channels of 16 bits
 _MAX_FRAMES = (2**32 - 64) // _FRAME_BYTES  # WAV counts its bytes in 32 bits
 _BLOCK_FRAMES = 32768
-_SETTLE_SECONDS = 0.3  # After a seek a decoder lacks the frames that the next ones refer to.
-# FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
-_OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
+_SETTLE_SECONDS = 0.3  # decoded before the place that is wanted, so that it starts clean
 
 
 class VirtualWav:
@@ -36,22 +33,15 @@ class VirtualWav:
 
     def read(self, start: int, stop: int) -> Generator[bytes, None, None]:
         """The bytes from `start` up to `stop`, in blocks. A file that cannot be opened fails at the first."""
-        with untagged(self._path) as file:
-            try:
-                container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
-            except av.FFmpegError as error:
-                raise AudioError("The file is no longer audio in a known format.") from error
-            with container:
-                if not container.streams.audio:
-                    raise AudioError("The file no longer has an audio stream.")
-                if header := self._header[start:stop]:
-                    yield header
-                start += len(header)
-                blocks = self._sound(container, start - len(self._header))
-                while start < stop:
-                    block = next(blocks, bytes(_BLOCK_FRAMES * _FRAME_BYTES))[: stop - start]
-                    start += len(block)
-                    yield block
+        with opened(self._path) as (_, container):
+            if header := self._header[start:stop]:
+                yield header
+            start += len(header)
+            blocks = self._sound(container, start - len(self._header))
+            while start < stop:
+                block = next(blocks, bytes(_BLOCK_FRAMES * _FRAME_BYTES))[: stop - start]
+                start += len(block)
+                yield block
 
     def _sound(self, container: InputContainer, offset: int) -> Iterator[bytes]:
         """Samples from a byte `offset` on. The seek lands earlier, and the difference is dropped."""

@@ -41,6 +41,11 @@ MATCH (t:Tag)<-[r:INFERRED_TAG]-()
 WHERE r.basis = $basis AND r.chosen
 RETURN t.name AS name, count(*) AS songs
 
+// name: answers
+MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
+WHERE r.chosen AND r.basis = $basis
+RETURN t.name AS name, collect(s.id) AS ids
+
 // name: coverage
 MATCH (s:Song)-[r:INFERRED_TAG]->()
 WITH s, max(r.basis = $basis) AS current, max(r.confident) AS confident

@@ -27,6 +27,14 @@ WHERE all(word IN $words WHERE s.words CONTAINS word)
   AND ($missing IS NULL OR s.missing = $missing)
 RETURN collect(s.id) AS ids
 
+// name: album_of
+// Two artists' "Greatest Hits" may share a folder, so only an album artist makes a compilation.
+MATCH (one:Song {id: $id}), (s:Song)
+WHERE s = one
+   OR (s.album = one.album
+       AND coalesce(s.album_artist, s.artist, s.shelf) = coalesce(one.album_artist, one.artist, one.shelf))
+RETURN collect(s.id) AS ids
+
 // name: last_added
 MATCH (s:Song)
 RETURN max(s.added) AS added

@@ -15,18 +15,6 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 _ROWS = 25
-_MEASURES = {
-    "accuracy": "Best guess is right",
-    "precision_at_10": "P@10, per song",
-    "map": "MAP, per song",
-    "auc": "AUC, per label",
-    "ap": "AP, per label",
-    "macro_f1": "Macro F1",
-    "hierarchical_f1": "Hierarchical F1",
-    "calibration_error": "Calibration error",
-    "confident_precision": "Confident guesses that are right",
-    "confident_coverage": "Songs with a confident guess",
-}
 
 
 @app.command(
@@ -75,12 +63,12 @@ def evaluate(
 
 
 def _print(reports: dict[str, "Report"]) -> None:
-    from graphtag.evaluation.words import summary
+    from graphtag.evaluation.words import TITLES, summary
 
     for kind, report in reports.items():
         print(kind.title(), *map(plain, summary(report, kind)), sep="\n  ", end="\n\n")
     for kind, report in reports.items():
-        rows = [[_MEASURES[key], _range(m), _range(m.baseline)] for key, m in report.measures.items()]
+        rows = [[TITLES[key], _range(m), _range(m.baseline)] for key, m in report.measures.items()]
         print_table([kind.title(), "graphtag (95% interval)", "Label frequency alone"], rows)
         print()
         print_table(

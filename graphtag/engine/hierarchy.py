@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from graphtag.engine.protocol import Ints, Parents
+from graphtag.engine.protocol import Bools, Ints, Parents
 
 Values = TypeVar("Values", bound=NDArray[Any])
 
@@ -39,3 +39,12 @@ def implied(Y: Ints, parents: Parents) -> Ints:
     given = raise_parents(Y > 0, parents)
     allowed = cap_children(Y >= 0, parents)
     return np.where(given, 1, np.where(allowed, 0, -1)).astype(np.int8)
+
+
+def most_specific(genres: Bools, parents: Parents) -> Bools:
+    """The genres without those that another of the song's genres implies."""
+    whole, specific = raise_parents(genres, parents), genres.copy()
+    for child, above in enumerate(parents):
+        for parent in above:
+            specific[:, parent] &= ~whole[:, child]
+    return specific

@@ -3,7 +3,7 @@
 `X` maps a representation's name to an array with one row a song; an estimator reads only the names
 that it needs. `Y` is songs by labels: 1 where a person gave the label, -1 where they rejected it and 0
 where they said nothing. A row of zeros is an unlabelled song. Songs that share a number in `groups`
-(an artist, an album, copies of a recording) are never split between training and validation.
+(an artist, an album, copies of a recording) stay together where an estimator measures its own odds.
 For genres, `parents[j]` lists the columns directly above column `j`.
 """
 

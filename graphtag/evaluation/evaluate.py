@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.engine.hierarchy import implied, raise_parents
-from graphtag.engine.leaves import most_specific
+from graphtag.engine.hierarchy import implied, most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, Parents, Rows, Scores
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import metrics

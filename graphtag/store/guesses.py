@@ -48,6 +48,11 @@ def counts(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
     return {row["name"]: row["songs"] for row in db.run(cypher("guesses.counts", kind), basis=basis)}
 
 
+def answers(db: Runner, kind: Kind, basis: str) -> dict[str, list[str]]:
+    """For each label, the songs for which it is a current answer."""
+    return {row["name"]: row["ids"] for row in db.run(cypher("guesses.answers", kind), basis=basis)}
+
+
 def coverage(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
     """The numbers of songs that are `guessed`, `confident` and `stale`."""
     return db.run(cypher("guesses.coverage", kind), basis=basis)[0].data()

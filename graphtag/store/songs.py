@@ -69,6 +69,10 @@ def matching(
     return sorted(row["ids"])
 
 
+def album_of(db: Runner, id: str) -> list[str]:
+    return list(db.run(cypher("songs.album_of"), id=id)[0]["ids"])
+
+
 def last_added(db: Runner) -> str:
     return db.run(cypher("songs.last_added"))[0]["added"] or ""
 

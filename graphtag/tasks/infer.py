@@ -61,6 +61,7 @@ def rank_song(lesson: Lesson, model: Estimator, song: Song, *, stored_edges: boo
 def infer_all(
     ws: Workspace,
     which: Songs | None,
+    only: Kind | None,
     method: str,
     top: int | None,
     dry_run: bool,
@@ -71,13 +72,14 @@ def infer_all(
         raise InputError(f"Guesses are by song or by album, not by {by!r}.")
     everything = which is None or which == Selection()
     chosen = None if which is None or everything else selection.select(ws, which)
-    taught, results = lessons(ws), dict[int, Guess]()
+    taught, results = lessons(ws, only), dict[int, Guess]()
     for lesson in taught:
         kind, model = lesson.said.kind, lesson.model(method)
         if model is None:
             continue
         rows = _unlabelled(lesson, chosen)
-        _warn_of_one_label(lesson, rows)
+        if everything:
+            _warn_of_one_label(lesson, rows)
         for part, ranking in _rank(lesson, model, rows, by):
             new = [row for row in part.tolist() if row not in results]
             for row, song in zip(new, songs_at(ws, lesson.songs, new), strict=True):

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.features import layout
-from graphtag.results import Coverage, Details, Label, Problem, Status
+from graphtag.results import Coverage, Details, Label, Members, Problem, Song, Status
 from graphtag.store import features, files, guesses, labels, library, songs, sources
 from graphtag.tasks.known import current_basis, known
 from graphtag.tasks.workspace import Workspace
@@ -45,6 +45,19 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
                 Label(each, name, len(given), guessed.get(name, 0), len(rejected), tuple(said.tree[name]))
             )
     return found
+
+
+def members(ws: Workspace, kind: Kind) -> list[Members]:
+    said = known(ws, kind)
+    guessed = guesses.answers(ws.db, kind, current_basis(ws, said))
+    return [
+        Members(name, said.songs_with([name]).astype(str).tolist(), guessed.get(name, []))
+        for name in said.tree
+    ]
+
+
+def album(ws: Workspace, song: Song) -> list[Song]:
+    return sorted(songs.by_id(ws.db, songs.album_of(ws.db, song.id)).values(), key=lambda one: one.path)
 
 
 def details(ws: Workspace, ids: Sequence[str]) -> list[Details]:

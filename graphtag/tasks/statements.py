@@ -89,6 +89,7 @@ def _description(song: Node) -> dict[str, Any]:
         "title": title,
         "artist": artist,
         "album": album,
+        "album_artist": first("album_artist"),
         "shelf": f"{album}\n{first('album_artist') or path.parent}" if album else str(path.parent),
         "whole_album": any(file["whole_album"] for file in present),
         "words": songs.searchable(" ".join(filter(None, [artist, title, album, *stand_ins]))),

@@ -55,7 +55,11 @@ def candidates(library: Lib, kind: Kind, name: str) -> list[Json]:
     """
     named: Json = {kind: [name]}
     shortlist = library.find(Filter(only="guessed", min_score=0, **named), limit=_SHORTLIST)
-    fresh = library.infer_all([one.song for one in shortlist], top=0, dry_run=True) if shortlist else []
+    fresh = (
+        library.infer_all([one.song for one in shortlist], kind=kind, top=0, dry_run=True)
+        if shortlist
+        else []
+    )
     found = [
         card(guess.song) | {"score": scored.score, "confident": scored.confident}
         for guess in fresh

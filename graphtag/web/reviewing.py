@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePath
 from typing import Annotated
 
 from fastapi import APIRouter, Body
@@ -10,7 +9,7 @@ from fastapi import APIRouter, Body
 from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.library import Library
-from graphtag.results import Explanation, Filter, Scored, Selection, Song, as_json
+from graphtag.results import Explanation, Scored, Selection, as_json
 from graphtag.web.shapes import Id, Json, Lib, card, labelled_cards, song_by_id
 
 routes = APIRouter(prefix="/api")
@@ -32,7 +31,7 @@ def guesses(library: Lib, kind: Kind, ids: Ids) -> dict[str, Json]:
     found = {id: {"guesses": [], "unsure": False, "odds": False} for id in ids}
     tree = library.taxonomy() if kind == "genres" else {}
     with suppress(NotEnoughDataError):  # Nothing is labelled yet.
-        for guess in library.infer_all(ids, dry_run=True):
+        for guess in library.infer_all(ids, kind=kind, dry_run=True):
             found[guess.song.id] = {
                 "guesses": _choices(getattr(guess, kind), tree),
                 "unsure": kind in guess.unsure,
@@ -53,12 +52,7 @@ def groups(library: Lib) -> list[Json]:
 
 @routes.get("/songs/{id}/album")
 def album(library: Lib, id: Id) -> list[Json]:
-    """The songs of this album by this artist. Where the artist is unknown, the folder stands in."""
-    song = song_by_id(library, id)
-    if not song.album:
-        return [card(song)]
-    found = library.find(Filter(among=Selection(album=song.album, artist=song.artist)))
-    return [card(one.song) for one in found if song.artist or _beside(one.song, song)]
+    return [card(song) for song in library.album(song_by_id(library, id))]
 
 
 @routes.get("/songs/{id}/why")
@@ -79,10 +73,6 @@ def _evidence(library: Library, found: Explanation) -> Json:
         "route": as_json(found.route),
         "unsure": found.unsure,
     }
-
-
-def _beside(one: Song, other: Song) -> bool:
-    return not one.artist and PurePath(one.path).parent == PurePath(other.path).parent
 
 
 def _choices(scored: Sequence[Scored], tree: Mapping[str, Sequence[str]]) -> list[Json]:

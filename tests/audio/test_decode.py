@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from graphtag.errors import AudioError
-from graphtag.loaders.decode import excerpts, preview
+from graphtag.loaders.decode import Reader, excerpts, opened
 from tests.audio.sounds import RATE, music, silence, tone, write
 from tests.audio.tagging import retag
 
@@ -48,8 +48,9 @@ def test_a_clip_is_heard_whole_and_exactly(tmp_path):
     assert np.abs(heard.samples.ravel() - music(seconds=30)).max() < 1e-3
 
 
-def test_preview_starts_where_asked(tmp_path):
-    sound = preview(write(tmp_path / "song.wav", rising(20)), 12, 2)
+def test_reading_starts_where_asked(tmp_path):
+    with opened(write(tmp_path / "song.wav", rising(20))) as source:
+        sound = Reader(*source, RATE).read(12, 2)
     assert len(sound) == 2 * RATE
     assert time_heard(sound) == pytest.approx(12, abs=0.3)
 

@@ -48,8 +48,4 @@ class Vocabulary:
     def choose(self, values: Floats) -> Bools:
         """What is likelier than not, or else the best. A genre in doubt thus leaves only its parent."""
         chosen = values >= np.minimum(values.max(axis=1, keepdims=True), _LIKELY)
-        leaves = chosen.copy()
-        for child, parents in enumerate(self.parents or ()):
-            for parent in parents:
-                leaves[:, parent] &= ~chosen[:, child]
-        return np.asarray(leaves)
+        return hierarchy.most_specific(chosen, self.parents or [])

@@ -9,8 +9,7 @@ import numpy as np
 from graphtag.engine.brecheisen.node import MAX_COMBINATIONS, TwoLayers
 from graphtag.engine.brecheisen.reduction import Support, SupportObjects, support_objects
 from graphtag.engine.brecheisen.selection import best_attributes
-from graphtag.engine.hierarchy import cap_children, raise_parents, top_down
-from graphtag.engine.leaves import most_specific
+from graphtag.engine.hierarchy import cap_children, most_specific, raise_parents, top_down
 from graphtag.engine.protocol import Bools, Features, Floats, Ints, Parents, Scores
 from graphtag.engine.validation import check_at_least, check_choice, labelled_rows, representation, song_count
 from graphtag.errors import InputError
