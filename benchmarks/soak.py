@@ -164,7 +164,7 @@ class Soak:
         said = process.stderr.read().replace(MARK, b"").decode()
         process.wait()
         seconds = time.monotonic() - began
-        if "Traceback" in said or (victim == "interrupt" and process.returncode != 130):
+        if "Traceback" in said or (victim == "interrupt" and landed and process.returncode != 130):
             raise Fault(f"The command ended with status {process.returncode}: {said}")
         deadline = time.monotonic() + (30 if victim == "command" else 0)  # Orphans must notice by themselves.
         while any(map(processes.is_alive, workers)):

@@ -5,6 +5,7 @@ Its batches are small, so that a small library takes as many transactions as a l
 
 import logging
 import os
+import signal
 from unittest.mock import patch
 
 from graphtag.cli import main
@@ -27,6 +28,7 @@ class Marker(logging.Handler):
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job starts out ignoring it.
     driver_log = logging.getLogger("neo4j.io")
     driver_log.setLevel(logging.DEBUG)
     driver_log.addHandler(Marker())
