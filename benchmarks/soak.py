@@ -219,7 +219,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--interrupts", type=int, default=5)
-    parser.add_argument("--songs", type=int, default=30)
+    parser.add_argument("--songs", type=int, default=24)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
