@@ -33,7 +33,6 @@ MATCH (f:AudioFile {path_bytes: path})-[:FILE_OF]->(:Song)<-[:FILE_OF]-(old:Audi
 WHERE old.state = 'missing'
    OR (old.state = 'offline' AND [old.genres, old.moods, old.comment_tags] = [f.genres, f.moods, f.comment_tags])
 SET old.state = 'moved'
-RETURN count(DISTINCT f) AS moved
 
 // name: of_songs
 UNWIND $ids AS id
@@ -52,12 +51,6 @@ MATCH (f:AudioFile)
 WHERE f.state IN ['failed', 'unreadable']
 RETURN f.path_bytes AS path, f.failure AS reason
 ORDER BY f.path
-
-// name: whole_albums
-UNWIND $paths AS path
-MATCH (f:AudioFile {path_bytes: path})
-WHERE f.whole_album AND f.state = 'present'
-RETURN path
 
 // name: retry_failures
 MATCH (f:AudioFile {state: 'failed'})

@@ -42,9 +42,10 @@ def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
     return list(tx.run(cypher("files.mark"), rows=rows)[0]["songs"])
 
 
-def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> int:
-    """Let new files take over from their songs' lost ones. Returns how many did."""
-    return int(tx.run(cypher("files.mark_moved"), paths=[os.fsencode(p) for p in new_paths])[0]["moved"])
+def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> None:
+    """Let new files take over from their songs' lost ones."""
+    if new_paths:
+        tx.run(cypher("files.mark_moved"), paths=[os.fsencode(path) for path in new_paths])
 
 
 def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
@@ -63,12 +64,6 @@ def song_at(db: Runner, path: str) -> str | None:
 
 def failures(db: Runner) -> list[tuple[str, str]]:
     return [(os.fsdecode(row["path"]), row["reason"]) for row in db.run(cypher("files.failures"))]
-
-
-def whole_albums(db: Runner, paths: Sequence[str]) -> list[str]:
-    """Those of the files that are a whole album with a cue sheet."""
-    rows = db.run(cypher("files.whole_albums"), paths=[os.fsencode(path) for path in paths])
-    return [os.fsdecode(row["path"]) for row in rows]
 
 
 def retry_failures(tx: Transaction) -> None:

@@ -129,24 +129,22 @@ def _take_files(
     absence = Absence(source.path for source in sources.remembered(ws.db) if source.kind == "music")
     lost = _mark_lost(ws, roots, found, stamps, absence)
     todo = [file for file in found.files if _needs_a_look(file, stamps.get(file.path), outdated)]
-    counts: Mapping[str, int] = {}
+    report = Ingested()
     if todo:
         stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
         intake = Intake(
             ws, stamps, absence, outdated=outdated, digests=digests, jobs=jobs, scheduler=scheduler
         )
         intake.take(todo)
-        counts = intake.counts
+        report = Ingested(whole_albums=intake.whole_albums, **intake.counts)  # type: ignore[arg-type]
     if todo or lost:
         stamps = files.stamps(ws.db)
     scanned = {file.path for file in found.files}
-    report = Ingested(**counts)  # type: ignore[arg-type]
     if any(stamps[path].state != "present" for path in scanned):
         report.failed = [Problem(path, reason) for path, reason in files.failures(ws.db) if path in scanned]
     report.unchanged = len(scanned) - len(report.failed) - report.usable
     report.missing = sum(stamps[path].state != "moved" for path in lost if stamps[path].song)
     report.skipped = [Problem(*unreadable) for unreadable in found.unreadable]
-    report.whole_albums = files.whole_albums(ws.db, [file.path for file in todo])
     return report, stamps
 
 

@@ -40,6 +40,7 @@ class Intake:
         scheduler: str | None,
     ) -> None:
         self.counts = Counter[str]()
+        self.whole_albums: list[str] = []
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
         self._jobs, self._scheduler = jobs, scheduler
@@ -48,6 +49,7 @@ class Intake:
         self._analysed = self._songs - set(outdated)
         self._holders: dict[str, list[File]] = {}  # where each song's audio was last seen
         self._batch: list[tuple[File, Outcome]] = []
+        self._arrivals: list[str] = []  # new paths of songs that were known
         self._lost: dict[str, files.State] = {}
         self._stored_at = time.monotonic()
         self._added = datetime.now(UTC).isoformat(timespec="milliseconds")
@@ -129,6 +131,10 @@ class Intake:
     def _keep(self, file: File, outcome: Outcome) -> None:
         if isinstance(outcome, Examined):
             self.counts[self._what_happened(file.path, outcome.id)] += 1
+            if outcome.id in self._songs and not self._held(file.path, outcome.id):
+                self._arrivals.append(file.path)
+            if outcome.fields.whole_album:
+                self.whole_albums.append(file.path)
             if outcome.id in self._analysed:
                 outcome = outcome._replace(sound=None)
             self._songs.add(outcome.id)
@@ -158,11 +164,9 @@ class Intake:
             features.save(tx, sounds, self._added)
             touched = files.mark(tx, self._lost) if self._lost else []
             touched += files.save(tx, [_node(file, outcome) for file, outcome in self._batch])
-            files.mark_moved(
-                tx, [file.path for file, examined in heard if not self._held(file.path, examined.id)]
-            )
+            files.mark_moved(tx, self._arrivals)
             settle(tx, {*touched, *(examined.id for _, examined in heard)}, self._settings)
-        self._batch, self._lost, self._stored_at = [], {}, time.monotonic()
+        self._batch, self._arrivals, self._lost, self._stored_at = [], [], {}, time.monotonic()
 
 
 def _node(file: File, outcome: Outcome) -> tuple[str, str | None, dict[str, object]]:
