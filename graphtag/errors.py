@@ -1,5 +1,7 @@
 """Everything that graphtag raises on purpose. A message names the cause and says what to do."""
 
+from collections.abc import Sequence
+
 
 class GraphtagError(Exception):
     """The base of all graphtag's errors."""
@@ -39,3 +41,9 @@ class FormatError(GraphtagError):
 
 class WriteError(GraphtagError):
     """An audio file was left as it was, because it could not be changed safely."""
+
+
+def one_of(name: str, value: object, allowed: Sequence[object]) -> None:
+    """Refuse an argument that has none of its allowed values."""
+    if value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")

@@ -230,11 +230,23 @@ class Library:
 
         revert(self._ws, decision)
 
+    def rename(self, kind: Kind, old: str, new: str) -> None:
+        """Give a label a name that no other has. Later scans read the old name as the new."""
+        from graphtag.tasks.renaming import rename
+
+        rename(self._ws, kind, old, new)
+
     def merge(self, kind: Kind, names: Names, into: str) -> None:
-        """Rename a label, or make several into one. Later scans read the old names as the new."""
+        """Make several labels one, which may be new. Later scans read the old names as the new."""
         from graphtag.tasks.renaming import merge
 
         merge(self._ws, kind, _listed(names), into)
+
+    def unmerge(self, kind: Kind, name: str) -> int:
+        """Make a merged name a label of its own again, and return the number of songs that it got back."""
+        from graphtag.tasks.renaming import unmerge
+
+        return unmerge(self._ws, kind, name)
 
     def suspects(self, kind: Kind | None = None, *, limit: int | None = None) -> list[Suspect]:
         """The labels that the audio contradicts, the most suspect first."""
@@ -255,7 +267,7 @@ class Library:
         return remembered(self._ws.db)
 
     def forget(self, path: StrPath) -> list[Source]:
-        """Stop reading the sources at a path. Their labels go, and their songs stay."""
+        """Stop reading labels from a path, which withdraws them, or else stop scanning it. Songs stay."""
         from graphtag.tasks.label_sources import forget
 
         return forget(self._ws, path)

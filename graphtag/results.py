@@ -1,11 +1,13 @@
 """The plain objects that `Library` takes and returns."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, is_dataclass
 from os import PathLike
 from pathlib import PurePath
 from typing import Any, Literal
 
+from graphtag.errors import InputError, one_of
 from graphtag.kinds import Kind
 from graphtag.names import printable
 
@@ -78,6 +80,12 @@ class Filter:
     min_score: float | None = None
     only: Literal["known", "guessed"] | None = None
     among: Songs | None = None
+
+    def __post_init__(self) -> None:
+        one_of("only", self.only, (None, "known", "guessed"))
+        for name, ends in (("bpm", self.bpm), ("duration", self.duration)):
+            if ends is not None and (len(ends) != 2 or None in ends):
+                raise InputError(f"{name} must be two numbers, not {ends!r}. An open end is 0 or math.inf.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -170,6 +178,7 @@ class Label:
     guessed: int
     rejected: int
     parents: tuple[str, ...]
+    merged: tuple[str, ...]  # old names that are read as this one
 
 
 @dataclass(frozen=True)
@@ -277,7 +286,7 @@ class Source:
 
 @dataclass
 class Ingested:
-    """What a scan did. The counts are of files, but for `songs`, the size of the library."""
+    """What a scan did. The counts are of files, but for `songs`, the size of the library, and `withdrawn`."""
 
     songs: int = 0
     added: int = 0
@@ -287,6 +296,7 @@ class Ingested:
     duplicates: int = 0
     reanalysed: int = 0
     missing: int = 0
+    withdrawn: int = 0  # labels that their file or source no longer gives
     failed: Sequence[Problem] = ()
     unmatched: Sequence[Problem] = ()  # rows of label sources that match no song
     skipped: Sequence[Problem] = ()  # folders and label sources that could not be read
@@ -331,10 +341,14 @@ class Status:
 
 @dataclass(frozen=True)
 class Pruned:
-    """A song whose files are gone, with the number of labels and rejections that go with it."""
+    """A song whose files are gone, with the number of labels and rejections that go with it.
+
+    If the library has the recording in another encoding, that `heir` takes them.
+    """
 
     song: Song
     labels: int
+    heir: Song | None
 
 
 @dataclass(frozen=True)
@@ -371,6 +385,8 @@ def as_json(result: Any) -> Any:
         return [as_json(item) for item in result]
     if isinstance(result, Mapping):
         return {key: as_json(value) for key, value in result.items()}
+    if isinstance(result, float) and not math.isfinite(result):
+        return None
     if not is_dataclass(result):
         return result
     values = {field.name: as_json(getattr(result, field.name)) for field in fields(result)}

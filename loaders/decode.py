@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
+from typing import Any
 
 import av
 import numpy as np
@@ -147,7 +148,7 @@ class Reader:
                         frame.pts = None  # Or the FIFO would refuse a gap.
                         yield frame
 
-    def _is_early(self, packet: av.Packet) -> bool:
+    def _is_early(self, packet: "av.Packet[Any]") -> bool:
         """A seek lands somewhere before its target, and tags can move where. The target stays put."""
         if self._target is not None and (
             packet.pts is None or packet.pts + (packet.duration or 0) >= self._target
@@ -198,10 +199,11 @@ def _cut(sound: Samples, length: int) -> Samples:
 def _mono(frame: av.AudioFrame) -> Samples:
     """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
     kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
+    planes: Any = frame.planes  # They are buffers, which types cannot say before Python 3.12.
     if frame.format.is_planar:
-        channels = [np.frombuffer(plane, kind, frame.samples) for plane in frame.planes[:count]]
+        channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes[:count]]
     else:
-        channels = list(np.frombuffer(frame.planes[0], kind, frame.samples * count).reshape(-1, count).T)
+        channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
     if kind == np.uint8:
         channels = [channel.astype(np.int16) - 128 for channel in channels]
     with np.errstate(all="ignore"):

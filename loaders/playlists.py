@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from graphtag.names import printable
 
 MAX_PLAYLIST_BYTES = 100_000_000
 MAX_PLAYLIST_LINES = 2_000_000
+_HEADER = "#EXTM3U\n# Made by graphtag"
 _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(r"\s*(\[playlist\]\s|<\?xml|<\?wpl|<asx)", re.IGNORECASE)
 # A line cannot hold these, or UTF-8 cannot, or players strip them or take them for a folder's end.
@@ -38,6 +40,13 @@ def read_playlist(path: str) -> list[str]:
     return [absolute(_unquoted(line), folder) for line in lines if _names_a_file(line.strip(), folder)]
 
 
+def is_graphtags(path: Path) -> bool:
+    """Whether graphtag made the playlist, which is then no person's word."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(len(_HEADER)) == _HEADER
+    return False
+
+
 def _names_a_file(line: str, folder: str) -> bool:
     if line.startswith("#"):  # Some players list `#1 Crush.mp3` as it is.
         return not line.startswith("#EXT") and os.path.isfile(Path(folder, line))  # noqa: PTH113 - never raises
@@ -55,7 +64,7 @@ def format_playlist(entries: Iterable[Entry], *, relative_to: str | None) -> byt
     A path that a line of UTF-8 cannot hold is written as a `file:` URI, which is always absolute.
     """
     folder = None if relative_to is None else os.path.realpath(relative_to)
-    lines = ["#EXTM3U"]
+    lines = [_HEADER]
     for entry in entries:
         seconds = -1 if entry.seconds is None else round(entry.seconds)
         title = one_line(entry.title or Path(entry.path).stem)

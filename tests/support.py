@@ -8,6 +8,7 @@ import sys
 from contextlib import contextmanager
 from pathlib import Path
 
+import av
 import mutagen
 import pytest
 
@@ -34,6 +35,15 @@ def retag(path, **fields):
     return path
 
 
+def converted(path, suffix):
+    """The same recording beside it, in the format that the suffix names."""
+    with av.open(path) as old, av.open(path.with_suffix(suffix), "w") as new:
+        stream = new.add_stream(new.default_audio_codec, rate=48000)
+        for frame in (*old.decode(audio=0), None):
+            new.mux(stream.encode(frame))
+    return path.with_suffix(suffix)
+
+
 def run(*arguments, status=0, **options):
     """Run the real command. It must end with `status`, and never with a traceback."""
     done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
@@ -55,7 +65,7 @@ def chromium():
 def container():
     """The address of a Neo4j in Docker."""
     import docker
-    from testcontainers.neo4j import Neo4jContainer
+    from testcontainers.community.neo4j import Neo4jContainer
 
     try:
         docker.from_env().ping()

@@ -40,7 +40,8 @@ MATCH (s:Song {id: id})
 RETURN id,
        [(s)<-[:FILE_OF]-(f:AudioFile) | properties(f)] AS files,
        [(s)-[:HAS_STATEMENT]->(said) | properties(said)] AS statements,
-       [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE w.state <> 'undone' | w {.tags, .genres}] AS written
+       [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE w.state <> 'undone' | w {.tags, .genres}]
+         + {tags: s.copied_tags, genres: s.copied_genres} AS written
 
 // name: song_at
 MATCH (:AudioFile {path_bytes: $path})-[:FILE_OF]->(s:Song)

@@ -7,9 +7,29 @@ CREATE (w:FileWrite)-[:WRITTEN_TO]->(s)
 SET w = row.write
 
 // name: set_state
+// A guess that a scan has met without its mark may live on in a copy, so the graph's mark stays.
 UNWIND $rows AS row
-MATCH (:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
-SET w.state = row.state
+MATCH (s:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
+WITH w, row, EXISTS {
+  MATCH (s)<-[:FILE_OF]-(f:AudioFile)
+  WHERE any(guess IN w.tags + w.genres WHERE NOT guess IN f.guessed_tags + f.guessed_genres
+        AND any(value IN f.genres + f.moods + f.comment_tags WHERE value CONTAINS guess))
+} AS unmarked
+SET w.state = CASE WHEN row.state = 'undone' AND unmarked THEN 'kept' ELSE row.state END
+
+// name: pass_on
+// Give each song the guesses written into its other encodings before it was added.
+UNWIND $recordings AS ids
+UNWIND ids AS id
+MATCH (written:Song {id: id})<-[:WRITTEN_TO]-(w:FileWrite)
+WHERE w.state <> 'undone'
+UNWIND ids AS other
+MATCH (s:Song {id: other})
+WHERE s <> written AND s.added > w.time AND s.copied_tags IS NULL
+WITH s, collect(w) AS writes
+SET s.copied_tags = reduce(names = [], w IN writes | names + w.tags),
+    s.copied_genres = reduce(names = [], w IN writes | names + w.genres)
+RETURN collect(s.id) AS ids
 
 // name: runs
 MATCH (w:FileWrite)

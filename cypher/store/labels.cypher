@@ -43,11 +43,12 @@ RETURN id, t.name AS name, r:REJECTED_TAG AS rejected, coalesce(r.source, 'owner
 ORDER BY id, name, source
 
 // name: give
-// A rejection outranks every source; the owner lifts it first to give the label after all.
+// A rejection, of the label or of a genre above it, outranks every source until the owner lifts it.
 UNWIND $rows AS row
 MATCH (s:Song {id: row.id})
 MATCH (t:Tag {name: row.name})
-WHERE NOT EXISTS { (s)-[:REJECTED_TAG]->(t) }
+WITH s, t, row, [(s)-[:REJECTED_TAG]->(no) | no] AS denied
+WHERE denied = [] OR none(above IN [(t)-[:SUBGENRE_OF*0..]->(x) | x] WHERE above IN denied)
 MERGE (s)-[:HAS_TAG {source: row.source}]->(t)
 
 // name: reject
@@ -62,17 +63,28 @@ MATCH (:Song {id: row.id})-[r:HAS_TAG|REJECTED_TAG]->(t)
 WHERE t.name = row.name AND (r:REJECTED_TAG) = row.rejected AND coalesce(r.source, 'owner') = row.source
 DELETE r
 
+// name: keep_removed
+// What the owner took away from one source stays away from its heir.
+MATCH (s:Song)-[r:HAS_TAG {source: $heir}]->(t)
+WHERE NOT EXISTS { (s)-[:HAS_TAG {source: $source}]->(t) }
+DELETE r
+
 // name: merge
+// An edge remembers in `was` the labels that it stood for, so that they can be parted again.
 MATCH (old:Tag {name: $name}), (new:Tag {name: $into})
 CALL (old, new) {
   MATCH (s)-[r:HAS_TAG]->(old)
-  MERGE (s)-[:HAS_TAG {source: coalesce(r.source, 'owner')}]->(new)
+  MERGE (s)-[kept:HAS_TAG {source: coalesce(r.source, 'owner')}]->(new)
+  ON CREATE SET kept.was = coalesce(r.was, [$name])
+  ON MATCH SET kept.was = coalesce(kept.was, [$into]) + coalesce(r.was, [$name])
 }
 // A song that has one of the two has the merged label, whatever was denied of the other.
 CALL (old, new) {
-  MATCH (s)-[:REJECTED_TAG]->(old)
+  MATCH (s)-[r:REJECTED_TAG]->(old)
   WHERE NOT EXISTS { (s)-[:HAS_TAG]->(new) }
-  MERGE (s)-[:REJECTED_TAG]->(new)
+  MERGE (s)-[kept:REJECTED_TAG]->(new)
+  ON CREATE SET kept.was = coalesce(r.was, [$name])
+  ON MATCH SET kept.was = coalesce(kept.was, [$into]) + coalesce(r.was, [$name])
 }
 // The owner's own denial of the label that stays outranks what a file or table calls its old spelling.
 CALL (new) {
@@ -83,6 +95,11 @@ CALL (new) {
 }
 DETACH DELETE old
 
+// name: spellings
+MATCH (s:Song)-[r:HAS_TAG|REJECTED_TAG]->(:Tag {name: $name})
+RETURN s.id AS id, coalesce(r.source, 'owner') AS source, r:REJECTED_TAG AS rejected,
+       coalesce(head([(s)-[:HAS_STATEMENT]->(said {source: r.source}) | said[$kind]]), r.was, [$name]) AS spellings
+
 // name: sweep
 // Labels that graphtag made and that nothing uses any more.
 MATCH (t:Tag)
@@ -92,12 +109,13 @@ RETURN count(*) AS deleted
 
 // name: aliases
 MATCH (a:LabelAlias {kind: $kind})
-RETURN a.key AS key, a.name AS name
+RETURN a.spelling AS spelling, a.name AS name
+ORDER BY spelling
 
 // name: alias
 // From now on `key` means `to`, and so does whatever meant `name`.
 MERGE (a:LabelAlias {kind: $kind, key: $key})
-SET a.name = $to
+SET a.spelling = $name, a.name = $to
 WITH count(*) AS done
 MATCH (a:LabelAlias {kind: $kind, name: $name})
 SET a.name = $to

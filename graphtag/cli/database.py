@@ -59,7 +59,7 @@ def query(
     elif rows:
         print_table(list(rows[0]), [[_brief(value) for value in row.values()] for row in rows])
     else:
-        say("No rows.")
+        say("Done. The query returned no rows.")
 
 
 @db.command(epilog=examples("graphtag db start"))

@@ -23,6 +23,7 @@ class _Output(NamedTuple):
     json: bool
     playlist: Path | None
     relative: bool
+    overwrite: bool
 
 
 def _output(
@@ -33,12 +34,15 @@ def _output(
     relative: Annotated[
         bool, typer.Option("--relative", help="With paths relative to the playlist.")
     ] = False,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace a playlist that graphtag did not make.")
+    ] = False,
 ) -> _Output:
     if m3u is not None and str(m3u) != "-" and m3u.suffix.lower() not in (".m3u", ".m3u8"):
         raise InputError("Give the playlist a name that ends in .m3u8, or - for standard output.")
     if (relative and m3u is None) or (json and str(m3u) == "-"):
         raise InputError("--relative goes with --m3u, and --json does not go with --m3u -.")
-    return _Output(json, m3u, relative)
+    return _Output(json, m3u, relative, overwrite)
 
 
 def _names(option: str, help: str) -> Any:
@@ -156,7 +160,7 @@ def _show(
     found: Sequence["Match | Found"], output: _Output, heading: str, cell: Callable[[Any], str]
 ) -> None:
     if output.playlist is not None:
-        _write_playlist([one.song for one in found], output.playlist, output.relative)
+        _write_playlist([one.song for one in found], output.playlist, output)
     if output.json:
         print_json(found)
     elif output.playlist is None:
@@ -173,17 +177,19 @@ def _columns(song: "Song") -> list[object]:
     return [song.name + " (missing)" * song.missing, f"{minutes}:{seconds:02}", song.bpm and round(song.bpm)]
 
 
-def _write_playlist(songs: Sequence["Song"], file: Path, relative: bool) -> None:
-    from graphtag.loaders.playlists import Entry, format_playlist
+def _write_playlist(songs: Sequence["Song"], file: Path, output: _Output) -> None:
+    from graphtag.loaders.playlists import Entry, format_playlist, is_graphtags
+    from graphtag.transfer.drafts import drafted
 
     entries = [Entry(song.path, song.name, song.duration) for song in songs if not song.missing]
-    data = format_playlist(entries, relative_to=str(file.parent) if relative else None)
+    data = format_playlist(entries, relative_to=str(file.parent) if output.relative else None)
     if len(entries) < len(songs):
         say(f"Left out {count(len(songs) - len(entries), 'song')} whose files are missing.")
     if str(file) == "-":
         sys.stdout.buffer.write(data)
     elif entries:
-        file.write_bytes(data)
+        with drafted(file, overwrite=output.overwrite or is_graphtags(file)) as draft:
+            draft.write(data)
         say(f"Wrote {count(len(entries), 'song')} to {file}")
 
 

@@ -24,6 +24,7 @@ Genres = Annotated[
     list[str] | None, typer.Option("--genre", metavar="NAME", help="A genre; may be repeated.")
 ]
 KindArgument = Annotated[Literal["tag", "genre"], typer.Argument(metavar="tag|genre")]
+_PLURAL = {one: many for many, one in SINGULAR.items()}
 _DECISIONS = {
     "add": "Give songs tags and genres, which no scan takes away.",
     "accept": "Make guesses your labels: those named, or else all of graphtag's answers.",
@@ -88,7 +89,9 @@ for _action, _help in _DECISIONS.items():
 @label.command(epilog=examples('graphtag label rename genre "Drum n Bass" "Drum & Bass"'))
 def rename(kind: KindArgument, old: str, new: str) -> None:
     """Rename a label. Later scans read the old name as the new."""
-    merge(kind, [old], new)
+    with opened() as library:
+        library.rename(_PLURAL[kind], old, new)
+    print(plain(f"{old} -> {new}"))
 
 
 @label.command(epilog=examples('graphtag label merge genre "Deep House" "Tech House" --into House'))
@@ -99,8 +102,16 @@ def merge(
 ) -> None:
     """Make several labels one. Later scans read the old names as the new."""
     with opened() as library:
-        library.merge("tags" if kind == "tag" else "genres", names, into)
+        library.merge(_PLURAL[kind], names, into)
     print(plain(f"{', '.join(names)} -> {into}"))
+
+
+@label.command(epilog=examples('graphtag label unmerge genre "Deep House"'))
+def unmerge(kind: KindArgument, name: str) -> None:
+    """Make a merged name a label again, with the songs that had it."""
+    with opened() as library:
+        songs = library.unmerge(_PLURAL[kind], name)
+    print(plain(f"{name} is a {kind} again, of {count(songs, 'song')}."))
 
 
 @label.command("list", epilog=examples("graphtag label list --kind genres"))
@@ -110,8 +121,11 @@ def list_labels(kind: OneKind = None, json: Json = False) -> None:
         found = library.labels(kind)
     if json:
         return print_json(found)
-    rows = [[SINGULAR[x.kind], x.name, x.known, x.guessed, x.rejected, ", ".join(x.parents)] for x in found]
-    return print_table(["Kind", "Label", "Known", "Guessed", "Rejected", "Under"], rows)
+    rows = [
+        [SINGULAR[x.kind], x.name, x.known, x.guessed, x.rejected, ", ".join(x.parents), ", ".join(x.merged)]
+        for x in found
+    ]
+    return print_table(["Kind", "Label", "Known", "Guessed", "Rejected", "Under", "Once called"], rows)
 
 
 @label.command(epilog=examples("graphtag label show --album Kind"))

@@ -57,8 +57,10 @@ def evaluate(
         _print(reports)
     if report is not None:
         from graphtag.evaluation.html import render
+        from graphtag.transfer.drafts import drafted
 
-        report.write_text(render(reports), "utf-8")
+        with drafted(report, overwrite=True) as draft:
+            draft.write(render(reports).encode())
         say(f"Wrote {report}")
 
 

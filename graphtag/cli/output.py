@@ -6,6 +6,7 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from graphtag.names import printable
@@ -23,6 +24,8 @@ def plain(text: str) -> str:
 
 
 def say(message: str) -> None:
+    with suppress(OSError):  # A note comes after the results that it is about.
+        sys.stdout.flush()
     print("\n".join(map(plain, message.split("\n"))), file=sys.stderr, flush=True)
 
 

@@ -22,6 +22,8 @@ class _Lines:
 
     def __call__(self, step: str, done: int, total: int) -> None:
         last_step, then = self._said
+        if step == last_step and total <= 1:
+            return
         if time.monotonic() - then > (_LINE_SECONDS if step == last_step else 2):
             say(f"{step}: {done:,} of {total:,}" if total > 1 else f"{step}...")
             self._said = step, time.monotonic()

@@ -153,10 +153,10 @@ def prune(
     if json:
         print_json(gone)
     else:
-        print_table(
-            ["Id", "Song", "Labels", "File"], [[g.song.id, g.song.name, g.labels, g.song.path] for g in gone]
-        )
-    what = f"{count(len(gone), 'song')} with {count(sum(one.labels for one in gone), 'label')}"
+        rows = [[g.song.id, g.song.name, g.labels, g.song.path, g.heir and g.heir.path] for g in gone]
+        print_table(["Id", "Song", "Labels", "File", "Labels pass to"], rows)
+    lost = sum(one.labels for one in gone if not one.heir)
+    what = f"{count(len(gone), 'song')} with {count(lost, 'label')}"
     if not gone:
         say("Nothing to remove.")
     elif apply or (sys.stdin.isatty() and not json and typer.confirm(f"Remove {what}?", err=True)):
@@ -173,13 +173,15 @@ def _print_counts(report: "Ingested") -> None:
         "unchanged": report.unchanged,
         "moved": report.moved,
         "read again": report.retagged,
-        "copies of other files": report.duplicates,
+        "duplicated": report.duplicates,
         "analysed again": report.reanalysed,
         "missing": report.missing,
         "failed": len(report.failed),
     }
     files = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     print(f"Files: {files}. The library has {count(report.songs, 'song')}.")
+    if report.withdrawn:
+        print(f"Withdrew {count(report.withdrawn, 'label')} that the files or sources no longer give.")
 
 
 def _say_problems(report: "Ingested") -> None:

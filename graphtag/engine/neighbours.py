@@ -21,7 +21,7 @@ class Neighbours:
 
 def weight(products: Floats) -> Floats:
     """Inner products of `Space` points as edge weights: 0.5 for unrelated songs, near 1 for copies."""
-    return (1 / (1 + np.exp(-4 * np.maximum(products, -20)))).astype(np.float32)
+    return np.asarray(1 / (1 + np.exp(-4 * np.maximum(products, -20))), np.float32)
 
 
 def nearest(

@@ -15,4 +15,4 @@ def scramble(numbers: Ints) -> Ints:
     """A fixed pseudo-random number below 2**31 for each number."""
     mixed = (np.asarray(numbers).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xD6E8FEB86659FD93)
-    return (mixed >> np.uint64(33)).astype(np.int64)
+    return np.asarray(mixed >> np.uint64(33), np.int64)

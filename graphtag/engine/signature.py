@@ -19,4 +19,4 @@ def signature(blocks: Features, overall: Floats) -> Floats:
     if not _RADII.keys() <= blocks.keys():
         return overall * _EXACTING
     parts = [blocks[name] / (radius * blocks[name].shape[1] ** 0.5) for name, radius in _RADII.items()]
-    return np.hstack(parts) / (_TOLERANCE * len(parts) ** 0.5)
+    return np.asarray(np.hstack(parts) / (_TOLERANCE * len(parts) ** 0.5))

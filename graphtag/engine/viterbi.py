@@ -47,7 +47,8 @@ class Walks:
 
     def tally(self, labels: np.ndarray[Any, Any]) -> Floats:
         """Equation 10: each label's share of a query's votes, from `labels`, states by labels."""
-        paths, votes = (a.reshape(len(a), a.shape[1] * a.shape[2]) for a in (self.paths, self.votes))
+        flat = len(self.paths), self.paths.shape[1] * self.paths.shape[2]
+        paths, votes = self.paths.reshape(flat), self.votes.reshape(flat)
         weights = np.zeros((len(paths), labels.shape[1]))
         total = np.zeros((len(paths), 1))
         for states, vote in zip(paths.T, votes.T, strict=True):
@@ -149,7 +150,9 @@ class _Trellis:
         query, state = np.arange(len(queries)), np.full(len(queries), -1)
         rows, weights = starts.rows[queries], starts.weights[queries]
         width = max(rows.shape[1], graph.rows.shape[1])
-        owners, states, tables = [[0], query], [[-1], state], [(np.zeros((1, 1), np.intp), np.zeros((1, 1)))]
+        owners: list[Ints] = [np.array([0]), query]
+        states: list[Ints] = [np.array([-1]), state]
+        tables: list[tuple[Ints, Floats]] = [(np.zeros((1, 1), np.intp), np.zeros((1, 1)))]
         for step in range(steps):
             if step:
                 rows, weights = graph.rows[state], graph.weights[state]
@@ -181,7 +184,7 @@ class _Trellis:
 
     def initialisation(self) -> Floats:
         """Equations 3 and 4: every path starts at its query."""
-        return np.r_[0.0, np.ones(len(self.starts))]
+        return np.append(0.0, np.ones(len(self.starts)))
 
     def recursion(self, delta: Floats) -> tuple[Floats, Ints]:
         """Equations 5 and 6: each node's δ, and as its ψ the best edge into it (0 if there is none)."""

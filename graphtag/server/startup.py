@@ -18,10 +18,15 @@ from graphtag.server.home import Home, Record, write_private
 
 STEP = "Starting Neo4j"
 START_SECONDS = 600
+LEAST_ROOM_MB = 16  # With none, Neo4j neither starts nor fails.
 
 
 def launch(home: Home, progress: Progress) -> Record:
     """Start Neo4j in the background and record it."""
+    if shutil.disk_usage(home.path).free < LEAST_ROOM_MB * settings.MEGABYTE:
+        raise DatabaseError(
+            f"Neo4j cannot start: the disk that holds {home.path} is full. Free {LEAST_ROOM_MB} MB or more."
+        )
     folder = jars.fetch(progress)
     progress(STEP, 0, 0)
     previous = home.read()

@@ -8,7 +8,7 @@ from graphtag.results import Run
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
-# written: may be in the file. undone: is not. kept: someone changed the field since, so it was left.
+# written: may be in the file. undone: is not. kept: is not to be undone, but its guesses may linger.
 State = Literal["written", "undone", "kept"]
 
 
@@ -42,6 +42,11 @@ def record(tx: Transaction, run: int, time: str, entries: Sequence[Entry]) -> No
 def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]]) -> None:
     rows = [{"song": e.song, "path_bytes": os.fsencode(e.path), "state": state} for e, state in states]
     tx.run(cypher("journal.set_state"), run=run, rows=rows)
+
+
+def pass_on(tx: Transaction, recordings: Sequence[Sequence[str]]) -> list[str]:
+    """Mark written guesses in the later encodings of each recording. Returns the songs newly marked."""
+    return list(tx.run(cypher("journal.pass_on"), recordings=recordings)[0]["ids"])
 
 
 def runs(db: Runner) -> list[Run]:

@@ -53,6 +53,17 @@ def withdraw(tx: Transaction, kind: Kind, said: Sequence[Said]) -> None:
         tx.run(cypher("labels.withdraw", kind), rows=[_row(one) for one in said])
 
 
+def keep_removed(tx: Transaction, kind: Kind, source: str, heir: str) -> None:
+    """Withdraw the labels that `heir` gives and that `source` does not."""
+    tx.run(cypher("labels.keep_removed", kind), source=source, heir=heir)
+
+
+def spellings(db: Runner, kind: Kind, name: str) -> dict[Said, list[str]]:
+    """A label's edges, each with the names that its source, or the owner before a merge, gave the song."""
+    rows = db.run(cypher("labels.spellings", kind), name=name, kind=kind)
+    return {Said(r["id"], kind, name, r["source"], r["rejected"]): r["spellings"] for r in rows}
+
+
 def merge(tx: Transaction, kind: Kind, name: str, into: str) -> None:
     tx.run(cypher("labels.merge", kind), name=name, into=into)
 
@@ -64,13 +75,17 @@ def sweep(tx: Transaction, kind: Kind) -> None:
 
 
 def aliases(db: Runner, kind: Kind) -> dict[str, str]:
-    """By key, what renamed labels are called now."""
-    return {row["key"]: row["name"] for row in db.run(cypher("labels.aliases"), kind=kind)}
+    """What renamed labels are called now."""
+    return {row["spelling"]: row["name"] for row in db.run(cypher("labels.aliases"), kind=kind)}
 
 
 def alias(tx: Transaction, kind: Kind, name: str, to: str) -> None:
     tx.run(cypher("labels.alias"), kind=kind, key=label_key(name), name=name, to=to)
-    tx.run(cypher("labels.unalias"), kind=kind, key=label_key(to))
+    unalias(tx, kind, to)
+
+
+def unalias(tx: Transaction, kind: Kind, name: str) -> None:
+    tx.run(cypher("labels.unalias"), kind=kind, key=label_key(name))
 
 
 def _row(said: Said) -> dict[str, object]:

@@ -1,16 +1,17 @@
 """The owner's decisions on songs: add, accept, reject and remove labels, and take a decision back."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 from typing import Literal
 
 from graphtag.errors import InputError, LimitError, NotFoundError
 from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
 from graphtag.results import Decision, Said, Songs
-from graphtag.store import guesses, labels
+from graphtag.store import guesses, labels, tree
 from graphtag.store.connection import Transaction
 from graphtag.tasks import selection
-from graphtag.tasks.known import current_basis, known
+from graphtag.tasks.known import closure, current_basis, known
 from graphtag.tasks.vocabulary import Vocabulary
 from graphtag.tasks.workspace import Workspace
 
@@ -77,8 +78,7 @@ def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
 
 
 def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decision: Decision) -> None:
-    ids = sorted({id for id, _ in pairs})
-    before = {said for said in labels.of_songs(tx, kind, ids) if (said.song, said.name) in pairs}
+    before = _touched(tx, kind, action, pairs)
     source = "accepted" if action == "accept" else "owner"
     after = {Said(id, kind, name, source, action == "reject") for id, name in pairs if action != "remove"}
     if action in ("add", "accept"):
@@ -91,3 +91,16 @@ def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decisi
         labels.sweep(tx, kind)
     decision.added.extend(added)
     decision.removed.extend(removed)
+
+
+def _touched(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> set[Said]:
+    """The edges to these labels, and those up or down the tree that the decision contradicts."""
+    edges = labels.of_songs(tx, kind, sorted({id for id, _ in pairs}))
+    parents = tree.read(tx) if kind == "genres" and edges and action != "remove" else {}
+    above = cache(lambda name: closure([name], parents))
+    if action == "reject":
+        clashing = {e for e in edges if not e.rejected and any((e.song, n) in pairs for n in above(e.name))}
+    else:
+        implied = {(id, other) for id, name in pairs for other in above(name)}
+        clashing = {e for e in edges if e.rejected and (e.song, e.name) in implied}
+    return clashing | {e for e in edges if (e.song, e.name) in pairs}

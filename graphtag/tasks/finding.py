@@ -8,7 +8,7 @@ from graphtag.kinds import Kind
 from graphtag.results import Filter, Found, Matched
 from graphtag.store import guesses, songs
 from graphtag.tasks import selection
-from graphtag.tasks.known import current_basis, known
+from graphtag.tasks.known import closure, current_basis, known
 from graphtag.tasks.workspace import Workspace
 
 Term = dict[str, Matched]  # the songs that answer to one label
@@ -61,7 +61,7 @@ def _term(ws: Workspace, wanted: Filter, kind: Kind, text: str) -> Term:
         for id, score, current in stored:
             if id not in term or score > term[id].score:
                 term[id] = Matched(kind, name, score, "guessed" if current else "stale")
-        for id in said.songs_with([name], rejected=True).astype(str).tolist():
+        for id in said.songs_with(closure([name], said.tree), rejected=True).astype(str).tolist():
             term.pop(id, None)
     given = dict.fromkeys(said.songs_with(family).astype(str).tolist(), Matched(kind, name, 1.0, "known"))
     return {id: term[id] for id in term.keys() - given.keys()} if wanted.only == "guessed" else term | given

@@ -15,7 +15,7 @@ from graphtag.loaders.taxonomy import read_taxonomy
 from graphtag.names import printable
 from graphtag.results import Ingested, Problem, Source, StrPath
 from graphtag.store import features, files, library, songs, sources
-from graphtag.tasks import encoding, label_sources, learning, taxonomy
+from graphtag.tasks import conversions, encoding, label_sources, learning, taxonomy
 from graphtag.tasks.absence import Absence, prefixes
 from graphtag.tasks.intake import Intake
 from graphtag.tasks.label_sources import Entry
@@ -54,17 +54,19 @@ def ingest(
         _remember(ws, known, [*(Source("music", root) for root in roots), *given])
         if tree is not None:
             taxonomy.replace(ws, tree)
-        _follow_settings(ws)
+        withdrawn = _follow_settings(ws)
         state = library.state(ws.db)
         if state["songs"] < state.get("linked_songs", 0):  # Deleted by hand, edges and all; they may be back.
             learning.link_all(ws)
         ws.progress("Scanning", 0, 0)
         found = scan(roots, exclude=chosen.exclude)
         report, stamps = _take_files(ws, roots, found, jobs or _cores(), scheduler)
+        report.withdrawn += withdrawn
         _forget_vacated(ws, roots, stamps, report)
         _read_sources(ws, entries, stamps, report)
         report.failed = [*report.failed, *encoding.encode(ws, model)]
         report.songs = library.state(ws.db)["songs"]
+        conversions.mark_guesses(ws)
         learning.link_all(ws)
     return report
 
@@ -99,20 +101,22 @@ def _remember(ws: Workspace, known: Sequence[Source], used: Sequence[Source]) ->
                 sources.remember(tx, source)
 
 
-def _follow_settings(ws: Workspace) -> None:
+def _follow_settings(ws: Workspace) -> int:
     """Read every song's stored fields again if the settings now make other labels of them."""
     chosen, state = ws.settings, library.state(ws.db)
     reading = repr((list(chosen.separators), sorted(chosen.fields)))
     if (state.get("reading"), state.get("feature_version")) == (reading, layout.VERSION):
-        return
+        return 0
+    withdrawn = 0
     ids = songs.ids(ws.db) if state.get("reading") != reading else []
     for batch in ws.batches("Applying the settings", ids, len(ids), _BATCH):
         with ws.db.transaction() as tx:
             library.update(tx, reading=None)
-            settle(tx, batch, chosen)
+            withdrawn += settle(tx, batch, chosen)
     with ws.db.transaction() as tx:
         files.retry_failures(tx)
         library.update(tx, reading=reading, feature_version=layout.VERSION)
+    return withdrawn
 
 
 def _take_files(
@@ -200,7 +204,7 @@ def _read_sources(
         except InputError as error:
             absent.append((source, error))
         else:
-            report.unmatched = [*report.unmatched, *label_sources.apply(ws, source, said, stamps)]
+            label_sources.apply(ws, source, said, stamps, report)
             present.append(source)
     for source, cause in absent:
         if Path(source.path).exists() or not label_sources.forget_if_moved(ws, source, present):

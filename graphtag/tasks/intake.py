@@ -26,7 +26,7 @@ Outcome = Examined | Unusable | Failure
 
 
 class Intake:
-    """`counts` says what became of the files: added, moved, retagged, duplicates or reanalysed."""
+    """`counts` says what became of the files and labels, under the names of `Ingested`."""
 
     def __init__(
         self,
@@ -165,7 +165,8 @@ class Intake:
             touched = files.mark(tx, self._lost) if self._lost else []
             touched += files.save(tx, [_node(file, outcome) for file, outcome in self._batch])
             files.mark_moved(tx, self._arrivals)
-            settle(tx, {*touched, *(examined.id for _, examined in heard)}, self._settings)
+            touched += [examined.id for _, examined in heard]
+            self.counts["withdrawn"] += settle(tx, set(touched), self._settings)
         self._batch, self._arrivals, self._lost, self._stored_at = [], [], {}, time.monotonic()
 
 

@@ -8,8 +8,8 @@ from graphlib import CycleError, TopologicalSorter
 import numpy as np
 
 from graphtag.engine.protocol import Ints
-from graphtag.errors import InputError, NotFoundError
-from graphtag.kinds import SINGULAR, Kind
+from graphtag.errors import InputError, NotFoundError, one_of
+from graphtag.kinds import KINDS, SINGULAR, Kind
 from graphtag.loaders.edges import Ids, id_array, rows_of
 from graphtag.names import label_key, printable
 from graphtag.store import labels, library, tree
@@ -33,6 +33,7 @@ class Known:
     songs: str  # the checksums only hold while these are the same songs
     members: Mapping[str, Members]
     tree: Mapping[str, Sequence[str]]
+    aliases: Mapping[str, str]  # what renamed and merged labels are called now
     key: str  # changes with what a model can learn
 
     @cached_property
@@ -70,11 +71,11 @@ class Known:
         return given, {name for name, members in self.members.items() if has(members.rejected)}
 
     def spelled(self, name: str) -> str:
-        """The label that goes by this name, in any spelling."""
+        """The label that goes by this name, in any spelling, or did before a merge."""
         if name in self.tree:
             return name
-        for label in self.tree:
-            if label_key(label) == label_key(name):
+        for spelling, label in (*zip(self.tree, self.tree, strict=True), *self.aliases.items()):
+            if label_key(spelling) == label_key(name) and label in self.tree:
                 return label
         raise NotFoundError(
             f"There is no {SINGULAR[self.kind]} {printable(name)!r}. `graphtag label list` shows them all."
@@ -101,6 +102,7 @@ class Known:
 
 
 def known(ws: Workspace, kind: Kind) -> Known:
+    one_of("kind", kind, KINDS)
     stamp = library.label_stamp(ws.db)
     state = library.state(ws.db)
     songs = digest(state["sound"], state["songs"])
@@ -135,7 +137,7 @@ def _read(ws: Workspace, kind: Kind, songs: str) -> Known:
     _refuse_cycle(parents)
     shape = [(name, parents[name]) for name in sorted(closure(members, parents))]
     key = digest(sorted((name, m.digest) for name, m in members.items()), shape)
-    return Known(kind, songs, members, parents, key)
+    return Known(kind, songs, members, parents, labels.aliases(ws.db, kind), key)
 
 
 def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:

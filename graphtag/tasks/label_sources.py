@@ -3,18 +3,19 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
-from graphtag.errors import InputError, NotFoundError
+from graphtag.errors import InputError, NotFoundError, one_of
+from graphtag.kinds import KINDS
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.matching import PathMatcher
-from graphtag.loaders.playlists import read_playlist
+from graphtag.loaders.playlists import is_graphtags, read_playlist
 from graphtag.loaders.rekordbox import read_rekordbox
 from graphtag.loaders.tables import read_labels
 from graphtag.names import printable
-from graphtag.results import Problem, Source, StrPath
+from graphtag.results import Ingested, Problem, Source, SourceKind, StrPath
 from graphtag.settings import Settings
-from graphtag.store import files, sources
+from graphtag.store import files, labels, sources
 from graphtag.store.sources import SILENCE, Revision, Statement
 from graphtag.tasks.statements import revise, settle
 from graphtag.tasks.workspace import Workspace
@@ -32,30 +33,40 @@ def read(source: Source, settings: Settings) -> list[Entry]:
     """What a source says of paths. Folder names say nothing until they meet the library's files."""
     if not os.path.exists(source.path):  # noqa: PTH110 - never raises
         raise InputError(f"{printable(source.path)} is not there.")
-    return list(_READERS[source.kind](source, settings)) if source.kind in _READERS else []
+    if source.kind in _READERS:
+        return list(_READERS[source.kind](source, settings))
+    one_of("A source's kind", source.kind, get_args(SourceKind))
+    if not Path(source.path).is_dir():
+        raise InputError(f"{printable(source.path)} is a file. Name the folder whose folders are labels.")
+    return []
 
 
 def apply(
-    ws: Workspace, source: Source, entries: Sequence[Entry], stamps: Mapping[str, files.Stamp]
-) -> list[Problem]:
-    """Make the graph say what the source says now. Returns the entries that match no song."""
+    ws: Workspace,
+    source: Source,
+    entries: Sequence[Entry],
+    stamps: Mapping[str, files.Stamp],
+    report: Ingested,
+) -> None:
+    """Make the graph say what the source says now."""
     old = sources.statements(ws.db, source.name)
     unmatched: list[Problem] = []
     if source.kind in _READERS:
         new = _match(entries, stamps, unmatched)
     else:
         new = _folder_names(source, stamps, old)
-    _store(ws, source, old, new)
-    return unmatched
+    report.withdrawn += _store(ws, source, old, new)
+    report.unmatched = [*report.unmatched, *unmatched]
 
 
 def forget(ws: Workspace, path: StrPath) -> list[Source]:
-    """Stop reading the sources at a path, and withdraw their labels."""
+    """Stop reading labels from a path, and withdraw them. With none from there, stop scanning it."""
     wanted = os.path.realpath(path)
     with ws.lock("ingest"):
         found = [s for s in sources.remembered(ws.db) if os.path.realpath(s.path) == wanted]
         if not found:
             raise NotFoundError(f"{printable(wanted)} is not a source. `graphtag label sources` lists them.")
+        found = [source for source in found if source.kind != "music"] or found
         for source in found:
             _forget(ws, source)
     return found
@@ -64,12 +75,15 @@ def forget(ws: Workspace, path: StrPath) -> list[Source]:
 def forget_if_moved(ws: Workspace, absent: Source, present: Sequence[Source]) -> bool:
     """Forget a source that is gone if another says exactly the same, as after a move."""
     said = sources.statements(ws.db, absent.name)
-    moved = bool(said) and any(
-        other.kind == absent.kind and sources.statements(ws.db, other.name) == said for other in present
-    )
-    if moved:
-        _forget(ws, absent)
-    return moved
+    for heir in present if said else ():
+        if heir.kind == absent.kind and sources.statements(ws.db, heir.name) == said:
+            with ws.db.transaction() as tx:
+                for kind in KINDS:
+                    labels.keep_removed(tx, kind, absent.name, heir.name)
+                    labels.sweep(tx, kind)
+            _forget(ws, absent)
+            return True
+    return False
 
 
 def _forget(ws: Workspace, source: Source) -> None:
@@ -78,16 +92,17 @@ def _forget(ws: Workspace, source: Source) -> None:
         sources.forget(tx, source)
 
 
-def _store(ws: Workspace, source: Source, old: Mapping[str, Statement], new: Mapping[str, Statement]) -> None:
+def _store(ws: Workspace, source: Source, old: Mapping[str, Statement], new: Mapping[str, Statement]) -> int:
     revisions = [
         Revision(id, source.name, old.get(id, SILENCE), new.get(id, SILENCE)) for id in {**new, **old}
     ]
     changed = [revision for revision in revisions if revision.old != revision.new]
+    withdrawn = 0
     for batch in ws.batches(f"Reading {printable(Path(source.path).name)}", changed, len(changed), _BATCH):
         renamed = [r.song for r in batch if (r.old.artist, r.old.title) != (r.new.artist, r.new.title)]
         with ws.db.transaction() as tx:
-            revise(tx, batch)
-            settle(tx, renamed, ws.settings)
+            withdrawn += revise(tx, batch) + settle(tx, renamed, ws.settings)
+    return withdrawn
 
 
 def _match(
@@ -114,13 +129,13 @@ def _both(one: Statement, other: Statement) -> Statement:
 def _folder_names(
     source: Source, stamps: Mapping[str, files.Stamp], old: Mapping[str, Statement]
 ) -> dict[str, Statement]:
-    """Each folder directly under the source names a label. A song whose file is lost keeps what it had."""
+    """Each folder directly under the source names a label. A song that is lost or has left keeps its own."""
     root = os.path.join(os.path.realpath(source.path), "")  # noqa: PTH118
     names: dict[str, list[str]] = {}
     for path, stamp in sorted(stamps.items()):
-        if stamp.song and stamp.state != "moved":
+        if stamp.song and stamp.state != "moved" and path.startswith(root):
             folder, inside, _ = path.removeprefix(root).partition(os.sep)
-            names.setdefault(stamp.song, []).extend([folder] if inside and path.startswith(root) else [])
+            names.setdefault(stamp.song, []).extend([folder] if inside else [])
     kind = "genres" if source.kind == "genre-folders" else "tags"
     new = {song: SILENCE._replace(**{kind: tuple(unique_labels(found))}) for song, found in names.items()}  # type: ignore[arg-type]
     return {**old, **new}
@@ -145,7 +160,13 @@ def _playlists(source: Source, settings: Settings) -> Iterator[Entry]:
     playlists = [top] if top.is_file() else sorted(filter(_is_playlist, top.rglob("*")))
     if not playlists:
         raise InputError(f"There is no .m3u or .m3u8 playlist in {printable(source.path)}.")
-    for playlist in playlists:
+    theirs = [playlist for playlist in playlists if not is_graphtags(playlist)]
+    if top.is_file() and not theirs:
+        raise InputError(
+            f"graphtag made {printable(source.path)}, so it may hold guesses. To make it your word, "
+            "run `graphtag label add --playlist FILE --tag NAME`."
+        )
+    for playlist in theirs:
         said = Statement(tags=tuple(unique_labels([playlist.stem])))
         yield from (Entry(path, said, printable(playlist.name)) for path in read_playlist(str(playlist)))
 

@@ -39,11 +39,13 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
     for each in [kind] if kind else KINDS:
         said = known(ws, each)
         guessed = guesses.counts(ws.db, each, current_basis(ws, said))
+        merged: dict[str, list[str]] = {}
+        for old, name in said.aliases.items():
+            merged.setdefault(name, []).append(old)
         for name in sorted(said.tree, key=str.casefold):
             given, rejected = said.songs_with(said.family(name)), said.songs_with([name], rejected=True)
-            found.append(
-                Label(each, name, len(given), guessed.get(name, 0), len(rejected), tuple(said.tree[name]))
-            )
+            counts = len(given), guessed.get(name, 0), len(rejected)
+            found.append(Label(each, name, *counts, tuple(said.tree[name]), tuple(merged.get(name, ()))))
     return found
 
 

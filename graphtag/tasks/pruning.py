@@ -1,12 +1,14 @@
 """Removes the songs whose files are gone. Nothing else removes a song."""
 
 from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from graphtag.kinds import KINDS
 from graphtag.loaders.scan import scan
-from graphtag.results import Pruned, Songs
+from graphtag.results import Pruned, Said, Songs
 from graphtag.store import files, labels, library, songs, sources
-from graphtag.tasks import selection
+from graphtag.tasks import conversions, selection
 from graphtag.tasks.absence import Absence
 from graphtag.tasks.learning import link_all
 from graphtag.tasks.workspace import Workspace, log
@@ -17,10 +19,14 @@ _BATCH = 500
 def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> list[Pruned]:
     with ws.lock("ingest"):
         ids = _gone(ws, which, offline)
-        said = {(s.song, s.kind, s.name) for kind in KINDS for s in labels.of_songs(ws.db, kind, ids)}
-        counts = Counter(song for song, _, _ in said)
-        found = [Pruned(song, counts[id]) for id, song in songs.by_id(ws.db, ids).items()]
+        said = [one for kind in KINDS for one in labels.of_songs(ws.db, kind, ids)]
+        counts = Counter(song for song, _, _ in {(one.song, one.kind, one.name) for one in said})
+        heirs = conversions.heirs(ws, songs.matching(ws.db, missing=True) if said else ())
+        heirs = {id: heir for id, heir in heirs.items() if counts[id]}
+        named = songs.by_id(ws.db, [*ids, *heirs.values()])
+        found = [Pruned(named[id], counts[id], named.get(heirs.get(id, ""))) for id in ids]
         if apply and ids:
+            _bequeath(ws, said, heirs)
             for batch in ws.batches("Removing songs", ids, len(ids), _BATCH):
                 with ws.db.transaction() as tx:
                     songs.delete(tx, batch)
@@ -31,6 +37,15 @@ def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> 
                     labels.sweep(tx, kind)
             link_all(ws)
     return sorted(found, key=lambda pruned: pruned.song.path)
+
+
+def _bequeath(ws: Workspace, said: Sequence[Said], heirs: Mapping[str, str]) -> None:
+    """The labels become the owner's own, since the files and rows that gave them are about to go."""
+    passed = [replace(one, song=heirs[one.song], source="owner") for one in said if one.song in heirs]
+    with ws.db.transaction() as tx:
+        for kind in KINDS:
+            has = {(one.song, one.name) for one in labels.of_songs(tx, kind, list(heirs.values()))}
+            labels.say(tx, kind, [x for x in passed if x.kind == kind and (x.song, x.name) not in has])
 
 
 def _gone(ws: Workspace, which: Songs | None, offline: bool) -> list[str]:

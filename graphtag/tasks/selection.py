@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from os import PathLike
 
-from graphtag.errors import AmbiguousSongError, NotFoundError
+from graphtag.errors import AmbiguousSongError, InputError, NotFoundError
 from graphtag.kinds import Kind
 from graphtag.names import printable
 from graphtag.results import Selection, Song, SongRef, Songs
@@ -35,6 +35,8 @@ def song(ws: Workspace, ref: SongRef) -> Song:
         raise AmbiguousSongError(
             f"Several songs match {printable(text)!r}. Name one by its id:{listed}{more}"
         )
+    if os.path.isdir(text):  # noqa: PTH112 - never raises
+        raise NotFoundError(f"{printable(text)} is a folder. Select its songs with --folder.")
     if not library.state(ws.db)["songs"]:
         raise NotFoundError(EMPTY)
     raise NotFoundError(
@@ -81,8 +83,10 @@ def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
 
 def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
     if which.songs is not None:
-        yield _named(ws, [which.songs] if isinstance(which.songs, str) else which.songs)
+        yield _named(ws, [which.songs] if isinstance(which.songs, Song | str | PathLike) else which.songs)
     if which.folder is not None:
+        if not os.fspath(which.folder):
+            raise InputError("The folder's name is empty. The current folder is `.`")
         inside = prefixes([os.path.realpath(which.folder)])
         stamps = files.stamps(ws.db).items()
         yield {s.song for path, s in stamps if s.song and s.state != "moved" and path.startswith(inside)}

@@ -24,39 +24,57 @@ FILE, COMMENT = "file", "comment"
 Node = Mapping[str, Any]
 
 
-def revise(tx: Transaction, revisions: Iterable[Revision]) -> None:
-    """Store what sources now say, and give and withdraw the labels that differ from before."""
+def revise(tx: Transaction, revisions: Iterable[Revision]) -> int:
+    """Store what sources now say, and give and withdraw the labels that differ. Returns how many went."""
     changed = [revision for revision in revisions if revision.old != revision.new]
-    if changed:
-        for kind in KINDS:
-            _relabel(tx, kind, [r for r in changed if getattr(r.old, kind) != getattr(r.new, kind)])
-        sources.save_statements(tx, changed)
+    if not changed:
+        return 0
+    sources.save_statements(tx, changed)
+    return sum(
+        _relabel(tx, kind, [r for r in changed if getattr(r.old, kind) != getattr(r.new, kind)])
+        for kind in KINDS
+    )
 
 
-def settle(tx: Transaction, ids: Collection[str], settings: Settings) -> None:
-    """Bring these songs' descriptions, and the labels from their own fields, in line with their files."""
+def settle(tx: Transaction, ids: Collection[str], settings: Settings) -> int:
+    """Bring songs' descriptions and fields' labels in line with their files. Returns how many labels went."""
     if not ids:
-        return
+        return 0
     found = sorted(files.of_songs(tx, sorted(ids)), key=lambda song: [f["path"] for f in song["files"]])
     songs.describe(tx, [_description(song) for song in found])
-    revise(tx, (revision for song in found for revision in _own_statements(song, settings)))
     library.touch(tx, "names")
+    return revise(tx, (revision for song in found for revision in _own_statements(song, settings)))
 
 
-def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> None:
+def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> int:
     if not revisions:
-        return
+        return 0
     vocabulary = Vocabulary(tx, kind)
     given = [Said(r.song, kind, vocabulary.ensure(n), r.source) for r in revisions for n in _added(r, kind)]
-    withdrawn = []
-    for song, source, old, new in revisions:
-        before, after = ({vocabulary.find(name) for name in getattr(said, kind)} for said in (old, new))
-        withdrawn += [Said(song, kind, name, source) for name in before - after if name]
+    withdrawn = list(_dropped(tx, vocabulary, [r for r in revisions if getattr(r.old, kind)]))
     labels.say(tx, kind, given)
     guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
     if withdrawn:
         labels.withdraw(tx, kind, withdrawn)
         labels.sweep(tx, kind)
+    return len(withdrawn)
+
+
+def _dropped(tx: Transaction, vocabulary: Vocabulary, revisions: Sequence[Revision]) -> Iterator[Said]:
+    """The edges that their sources no longer give.
+
+    A label that was renamed by hand answers to no spelling, so it goes with the last such spelling.
+    """
+    kind = vocabulary.kind
+    meant = {
+        (song, source): [{vocabulary.find(name) for name in getattr(said, kind)} for said in (old, new)]
+        for song, source, old, new in revisions
+    }
+    ids = sorted({song for (song, _), (before, after) in meant.items() if before - after})
+    for said in labels.of_songs(tx, kind, ids) if ids else ():
+        before, after = meant.get((said.song, said.source), (set(), set()))
+        if said.name not in after and (said.name in before or None in before - after):
+            yield said
 
 
 def _added(revision: Revision, kind: Kind) -> list[str]:
@@ -109,7 +127,7 @@ def _own_statements(song: Node, settings: Settings) -> Iterator[Revision]:
     def people_said(field: str, stored_as: str, kind: Kind) -> tuple[str, ...]:
         if field not in settings.fields:
             return ()
-        written = [name for write in song["written"] for name in write[kind]]
+        written = [name for write in song["written"] for name in write[kind] or ()]
         names = [
             name
             for file in heard

@@ -2,8 +2,8 @@
 
 from functools import cached_property
 
-from graphtag.errors import InputError, LimitError, NotFoundError
-from graphtag.kinds import SINGULAR, Kind
+from graphtag.errors import InputError, LimitError, NotFoundError, one_of
+from graphtag.kinds import KINDS, SINGULAR, Kind
 from graphtag.names import clean_label, label_key, printable
 from graphtag.store import labels, library, tree
 from graphtag.store.connection import Transaction
@@ -15,11 +15,12 @@ class Vocabulary:
     """The labels of one kind, within one transaction."""
 
     def __init__(self, tx: Transaction, kind: Kind) -> None:
+        one_of("kind", kind, KINDS)
         self._tx = tx
         self.kind = kind
         self._origins = labels.names(tx, kind)
         self._by_key = {label_key(name): name for name in reversed(self._origins)}
-        self._aliases = labels.aliases(tx, kind)
+        self._aliases = {label_key(old): name for old, name in labels.aliases(tx, kind).items()}
 
     def find(self, spelling: str) -> str | None:
         """The existing label that the spelling means, after renames and merges."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from graphtag.errors import GraphtagError, NotFoundError, WriteError
+from graphtag.errors import GraphtagError, NotFoundError, WriteError, one_of
 from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.identity import audio_id, full_digest
 from graphtag.loaders.marker import Guesses, parse_marker
@@ -31,6 +31,11 @@ class Wishes:
     own: bool
     tags_to: Literal["mood", "comment"]
     replace: bool
+
+    def __post_init__(self) -> None:
+        one_of("tags_to", self.tags_to, ("mood", "comment"))
+        for kind in self.kinds:
+            one_of("kind", kind, KINDS)
 
 
 def write(ws: Workspace, which: Songs | None, wishes: Wishes, *, apply: bool) -> list[FileEdit]:
@@ -96,19 +101,15 @@ def _plan(ws: Workspace, found: Sequence[Details], wishes: Wishes) -> Iterator[P
 
 
 def _values(song: Details, kind: Kind, wishes: Wishes, tree: Mapping[str, Sequence[str]]) -> list[Value]:
-    """The owner's labels if asked for, and the most specific confident guesses."""
+    """The owner's labels if asked for, and for a song with none the most specific confident guesses."""
     if kind not in wishes.kinds:
         return []
     denied = {said.name for said in song.labels if said.kind == kind and said.rejected}
-    given = {said.name: None for said in song.labels if said.kind == kind and said.name not in denied}
+    if given := [said.name for said in song.labels if said.kind == kind and said.name not in denied]:
+        return [Value(name, guessed=False) for name in dict.fromkeys(given) if wishes.own]
     guessed = [g.name for g in song.guesses if g.kind == kind and g.confident and not g.stale]
-    above = (
-        closure([p for name in (*given, *guessed) for p in tree.get(name, ())], tree)
-        if kind == "genres"
-        else set()
-    )
-    names = [*(given if wishes.own else ()), *(name for name in guessed if name not in above | denied)]
-    return [Value(name, guessed=name not in given) for name in dict.fromkeys(names)]
+    above = closure([p for name in guessed for p in tree.get(name, ())], tree) if kind == "genres" else set()
+    return [Value(name, guessed=True) for name in guessed if name not in above | denied]
 
 
 def _apply(ws: Workspace, run: int, planned: Sequence[Planned]) -> list[FileEdit]:

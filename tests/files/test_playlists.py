@@ -91,7 +91,7 @@ def test_written_playlists_read_back(tmp_path, relative):
 def test_the_text_of_a_playlist():
     entries = [Entry("/m/a/x.mp3", "Björk - Jóga", 61.7), Entry("/m/y.mp3", None, None)]
     assert format_playlist(entries, relative_to="/m/a").decode() == (
-        "#EXTM3U\n#EXTINF:62,Björk - Jóga\nx.mp3\n#EXTINF:-1,y\n../y.mp3\n"
+        "#EXTM3U\n# Made by graphtag\n#EXTINF:62,Björk - Jóga\nx.mp3\n#EXTINF:-1,y\n../y.mp3\n"
     )
 
 

@@ -5,7 +5,7 @@ import pytest
 from graphtag import Filter, Selection
 from graphtag.errors import AmbiguousSongError, InputError, LimitError, NotFoundError
 from tests.library.looking import labels_of, names
-from tests.support import clip, retag
+from tests.support import clip, converted, retag
 
 GENRES = ["Deep House", "Tech House", "House", "Zeuhl", None]
 
@@ -144,3 +144,62 @@ def test_bad_labels_are_refused_and_store_nothing(library, music):
     assert names(library, "tags") == []
     library.add("Song 4", tags="one; two")
     assert names(library, "tags") == ["one", "two"]
+
+
+def test_a_merge_can_be_taken_back(library, music):
+    library.add("Song 4", genres=["Deep House", "House"])
+    library.add("Song 3", genres="Deep House")
+    library.reject("Song 1", genres="Deep House")
+    before = library.details(Selection())
+    with pytest.raises(InputError, match="label merge"):
+        library.rename("genres", "Deep House", "house")
+    library.merge("genres", "Deep House", "House")
+    later = clip(music / "later.opus", 8, genre="deep-house")
+    library.ingest()
+    assert {label.name: label.merged for label in library.labels("genres")}["House"] == ("Deep House",)
+    assert library.find(Filter(genres=["Deep House"])) == library.find(Filter(genres=["House"]))
+    assert library.unmerge("genres", "deep house") == 4
+    assert labels_of(library, later) == ["Deep House"]
+    assert library.details([one.song for one in before]) == before
+    with pytest.raises(NotFoundError, match="not merged"):
+        library.unmerge("genres", "Deep House")
+
+
+def test_a_rejected_genre_takes_its_subgenres_with_it_until_one_is_given(library, music):
+    library.reject("Song 0", genres="Electronic")
+    retag(music / "0.opus", title="Song 0", genre="Deep House; Tech House; Zeuhl")
+    library.ingest()
+    assert labels_of(library, "Song 0") == ["Zeuhl"]
+    library.add("Song 0", genres="House")
+    assert [(said.name, said.rejected) for said in library.details("Song 0")[0].labels] == [
+        ("House", False),
+        ("Zeuhl", False),
+    ]
+
+
+def test_a_wrong_argument_is_named(library, music):
+    for call in (
+        lambda: library.labels("genre"),
+        lambda: library.merge("genre", "House", "Club"),
+        lambda: library.write(tags_to="grouping"),
+        lambda: Filter(only="confident"),
+        lambda: Filter(bpm=(120, None)),
+    ):
+        with pytest.raises(InputError, match="must be"):
+            call()
+    with pytest.raises(InputError, match="empty"):
+        library.add(Selection(folder=""), tags="x")
+
+
+def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, music):
+    library.add("Song 3", tags="mine")
+    library.reject("Song 3", genres="House")
+    flac = retag(converted(music / "3.opus", ".flac"))
+    (music / "3.opus").unlink()
+    library.ingest()
+    assert [pruned.heir.path for pruned in library.prune(apply=True)] == [str(flac)]
+    assert [(said.name, said.rejected) for said in library.details(flac)[0].labels] == [
+        ("mine", False),
+        ("House", True),
+        ("Zeuhl", False),
+    ]

@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from graphtag import Source
+from graphtag.errors import InputError
 from tests.library.looking import labels_of, names, table
-from tests.support import clip, retag
+from tests.support import clip, retag, run
 
 
 @pytest.fixture
@@ -137,3 +138,54 @@ def test_hostile_labels_stay_text(library, music):
     assert labels_of(library, music / "House/c.opus", "tags") == sorted(hostile)
     assert set(hostile) <= {guess.name for guess in library.infer(music / "Techno/a.opus", top=0).genres}
     assert library.status().songs == 3
+
+
+def test_folder_labels_stay_with_songs_that_leave_and_a_scan_counts_what_it_withdraws(
+    library, music, tmp_path
+):
+    library.ingest(music, fields=[], sources=[Source("genre-folders", str(music))])
+    (tmp_path / "new").mkdir()
+    left = (music / "House/c.opus").rename(tmp_path / "new/c.opus")
+    unsorted = (music / "Techno/a.opus").rename(music / "a.opus")
+    assert library.ingest(music, left.parent).withdrawn == 1
+    assert (labels_of(library, left), labels_of(library, unsorted)) == (["House"], [])
+
+
+def test_forgetting_folder_names_keeps_the_folder_scanned(library, music):
+    with pytest.raises(InputError, match="is a file"):
+        library.ingest(music, sources=[Source("tag-folders", str(music / "House/c.opus"))])
+    library.ingest(music, sources=[Source("tag-folders", str(music))])
+    library.forget(music)
+    assert [source.kind for source in library.sources()] == ["music"]
+
+
+def test_a_removed_label_stays_away_when_its_table_is_renamed(library, music):
+    labels = table(music / "labels.csv", "House/c.opus,warm;wrong,")
+    library.ingest(music, labels=labels)
+    library.remove(music / "House/c.opus", tags="wrong")
+    library.ingest(labels=labels.rename(music / "renamed.csv"))
+    assert labels_of(library, music / "House/c.opus", "tags") == ["warm"]
+
+
+def test_a_label_that_was_renamed_by_hand_still_goes_with_its_source(library, music):
+    labels = table(music / "labels.csv", "House/c.opus,warm;slow,")
+    library.ingest(music, labels=labels)
+    library.query("MATCH (t:Tag {name: 'warm'}) SET t.name = 'cosy'")
+    table(labels, "House/c.opus,warm,")
+    library.ingest()
+    assert labels_of(library, music / "House/c.opus", "tags") == ["cosy"]
+    library.forget(labels)
+    assert labels_of(library, music / "House/c.opus", "tags") == []
+
+
+def test_graphtags_own_playlists_give_no_labels_and_replace_no_one_elses(library, music):
+    library.ingest(music, fields=[])
+    mine = music / "Mine.m3u8"
+    mine.write_text("House/c.opus\n")
+    assert "--overwrite" in run("find", "--m3u", mine, status=1).stderr
+    for _ in range(2):
+        run("find", "--m3u", music / "Found.m3u8")
+    library.ingest(sources=[Source("playlists", str(music))])
+    assert [(label.name, label.known) for label in library.labels("tags")] == [("Mine", 1)]
+    with pytest.raises(InputError, match="may hold guesses"):
+        library.ingest(sources=[Source("playlists", str(music / "Found.m3u8"))])

@@ -6,7 +6,7 @@ import pytest
 from graphtag import Library
 from graphtag.errors import NotFoundError
 from tests.library.looking import labels_of
-from tests.support import clip, retag
+from tests.support import clip, converted, retag
 
 
 @pytest.fixture
@@ -94,3 +94,28 @@ def test_stale_guesses_and_swapped_files_are_not_written_but_own_labels_are(libr
     assert (written.problem, fields(loose[0])["genre"]) == (None, ["Soul"])
     assert "other audio" in refused.problem
     assert fields(loose[1]) == {}
+
+
+def test_a_song_with_labels_of_a_kind_gets_no_guesses_of_it(library, loose):
+    library.add(loose[0], genres="Soul")
+    library.infer(loose[0])
+    library.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->() SET r.confident = true")
+    (edit,) = library.write(loose[0])
+    assert [field.field for field in edit.edits] == ["mood"]
+
+
+def test_a_written_guess_stays_a_guess_in_a_converted_file(library, loose):
+    library.write(apply=True)
+    flac = retag(converted(loose[0], ".flac"), genre="House; Soul", mood="warm")
+    assert library.ingest().added == 1
+    assert (labels_of(library, flac), labels_of(library, flac, "tags")) == (["Soul"], [])
+
+
+def test_a_written_guess_stays_a_guess_in_a_copy_that_undo_does_not_reach(library, loose):
+    library.write(apply=True)
+    copy = clip(loose[0].with_name("copy.opus"), 2, genre="House")
+    library.ingest()
+    library.undo()
+    retag(loose[1], genre="House")  # typed by the owner, after the guess was taken out
+    library.ingest()
+    assert [labels_of(library, path) for path in (copy, loose[1])] == [[], ["House"]]

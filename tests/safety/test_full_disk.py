@@ -63,6 +63,11 @@ def test_nothing_is_replaced_without_room_to_keep_it(made, full, disk):
     assert "mine" in [label.name for label in full.labels()]
 
 
+def test_neo4j_is_not_started_on_a_disk_that_is_nearly_full(disk):
+    with filled(disk, spare=2**20):
+        assert "is full" in run("--library", disk / "library", "db", "start", status=1, timeout=60).stderr
+
+
 def test_graphtags_own_neo4j_keeps_every_acknowledged_label_through_a_full_disk_and_a_kill(made, disk):
     acknowledged = set()
     with Library(disk / "library") as library:

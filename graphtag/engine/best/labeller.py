@@ -103,6 +103,10 @@ class GraphLabeller:
         values = np.vstack([odds.apply(self._odds, part, 0) for part in raw])
         return self._scores(values, self._familiarity.held_out[which], np.zeros(len(values), bool))
 
+    def measured(self) -> Bools:
+        """The columns that enough artists have, and enough lack, for their odds to be measured."""
+        return np.append(self._measured, False)[self._vocabulary.labels]
+
     def entries(self, X: Features | Floats) -> Neighbours:
         """The edges from each song into the walk's graph: its nearest states, as library rows."""
         return self._graph.entries(self._points(X)["timbre"])

@@ -25,8 +25,8 @@ def suspects(model: GraphLabeller, Y: Ints) -> list[Suspect]:
     """Given labels that the other artists' songs speak against, most suspect first.
 
     A label is suspect if it scores far below its frequency, the more so if the song's other labels do
-    too and if a label that the song lacks scores high. `Y` is what the model was fitted on. A model
-    with too few labels to measure itself suspects nothing.
+    too and if a label that the song lacks scores high. `Y` is what the model was fitted on. A label
+    that too few artists have to measure it is never suspect.
     """
     if not model.calibrated:
         return []
@@ -41,7 +41,8 @@ def suspects(model: GraphLabeller, Y: Ints) -> list[Suspect]:
     for song, column, rival in zip(songs.tolist(), columns.tolist(), rivals.tolist(), strict=True):
         score = float(scores.values[song, column])
         found.append(Suspect(int(model.states[states[song]]), column, score, None if rival < 0 else rival))
-    return found
+    measured = model.measured()
+    return [suspect for suspect in found if measured[suspect.column]]
 
 
 def _doubted(
