@@ -74,6 +74,7 @@ def evaluate(
         groups=len(np.unique(groups[tested])),
         folds=len(np.unique(folds[tested])),
         split_songs=_count_split(Y, folds, groups),
+        untaught_songs=_count_untaught(Y, folds),
         unsure_songs=int(scores.unsure.sum()),
         measures={
             key: Measure(
@@ -155,6 +156,14 @@ def _count_split(Y: Ints, folds: Ints, groups: Ints) -> int:
     pairs = np.unique(np.stack([groups[labelled], folds[labelled]]), axis=1)
     found, count = np.unique(pairs[0], return_counts=True)
     return int((np.isin(groups, found[count > 1]) & labelled & (folds >= 0)).sum())
+
+
+def _count_untaught(Y: Ints, folds: Ints) -> int:
+    given, count = Y > 0, 0
+    for fold in np.unique(folds[folds >= 0]):
+        own, taught = given[folds == fold], given[folds != fold].any(axis=0)
+        count += int((own.any(axis=1) & ~own[:, taught].any(axis=1)).sum())
+    return count
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,7 @@ class Report:
     groups: int  # among them
     folds: int
     split_songs: int  # tested while a song of their group was trained on, which flatters every measure
+    untaught_songs: int  # tested while no song outside their fold had any of their labels
     unsure_songs: int  # tested, and found unlike anything labelled
     measures: dict[str, Measure]
     averaged: int  # how many labels `auc` and `ap` are means of

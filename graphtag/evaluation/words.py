@@ -26,6 +26,12 @@ def summary(report: Report, kind: str) -> list[str]:
     """Short paragraphs, the main finding first. `kind` is "tags" or "genres"."""
     noun = kind.removesuffix("s")
     lines = [_accuracy(report, noun), _method(report), *_trust(report, noun), *_verdicts(report, noun)]
+    if report.untaught_songs:
+        lines.insert(
+            2,
+            f"{report.untaught_songs:,} of them could not be guessed right, since that hid every example of "
+            f"their {kind}. Give each {noun} to songs of several artists and albums.",
+        )
     repeated = [mix for mix in report.confusions[:3] if mix.count > 1]
     if kind == "genres" and repeated:
         mixes = [f"{mix.given} taken for {mix.guessed} ({mix.count} songs)" for mix in repeated]

@@ -66,14 +66,15 @@ def songs_at(ws: Workspace, known: Catalogue, rows: Ints | Sequence[int]) -> lis
 class Representations(Mapping[str, Floats]):
     """The `X` that estimators take: the points, and raw features that are read only if asked for."""
 
-    def __init__(self, ws: Workspace, known: Catalogue) -> None:
+    def __init__(self, ws: Workspace, known: Catalogue, recordings: Ints) -> None:
         self._ws = ws
         self._known = known
-        self._names = [*known.points, *(name for name in layout.SHAPES if name not in layout.DESCRIPTORS)]
+        self._points = {**known.points, "recording": recordings.astype(np.float64)}
+        self._names = [*self._points, *(name for name in layout.SHAPES if name not in layout.DESCRIPTORS)]
 
     def __getitem__(self, name: str) -> Floats:
-        if name in self._known.points or name not in self._names:
-            return self._known.points[name]
+        if name in self._points or name not in self._names:
+            return self._points[name]
         return self._ws.cache.fetch(name, self._known.key, lambda: self._read(name))
 
     def __contains__(self, name: object) -> bool:

@@ -34,7 +34,7 @@ class Lesson:
 
     @cached_property
     def X(self) -> Representations:
-        return Representations(self.ws, self.songs)
+        return Representations(self.ws, self.songs, self.credits.recordings)
 
     @cached_property
     def Y(self) -> Ints:

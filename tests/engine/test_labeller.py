@@ -282,3 +282,13 @@ def test_labels_of_the_wrong_shape_are_refused():
             songs.fit(Y)
     with pytest.raises(InputError, match="parents"):
         songs.fit(songs.labels(), parents=[[]])
+
+
+def test_a_second_encoding_of_the_unlabelled_songs_does_not_make_them_strange():
+    songs = library(120)
+    new = np.flatnonzero(songs.artists >= 24)
+    rows = np.r_[np.arange(120), new]
+    points = placed({name: block[rows] for name, block in songs.features.items()}) | {"recording": rows}
+    Y = songs.labels(songs.artists < 24)[rows]
+    model = GraphLabeller().fit(points, Y, groups=songs.artists[rows])
+    assert model.score(Rows(points, new)).unsure.mean() < 0.3

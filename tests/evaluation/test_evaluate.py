@@ -130,3 +130,10 @@ def test_too_little_data_says_what_is_missing(rows, folds, message):
 def test_arrays_that_do_not_match_are_refused():
     with pytest.raises(InputError, match="2 names"):
         run(*three_genres(), ["a", "b"])
+
+
+def test_songs_whose_only_examples_were_hidden_with_them_are_counted():
+    scores, Y = three_genres()
+    assert run(scores, Y).untaught_songs == 0
+    one_artists = np.where(Y[:, 0] > 0, 0, 1 + np.arange(120))
+    assert run(scores, Y, groups=one_artists, folds=grouped_folds(Y, one_artists)).untaught_songs == 40

@@ -36,26 +36,29 @@ class Familiarity:
     def fit(cls, points: Features, states: Ints, groups: Groups, unlabelled: Floats) -> "Familiarity":
         """`unlabelled` is the basis of a sample of the other songs."""
         basis = np.asarray(points["basis"])
-        variances = (basis[spread(len(basis), _SAMPLE)] ** 2).mean(axis=0)
+        recordings = points["recording"] if "recording" in points else np.arange(len(basis), dtype=float)
+        shares, own_shares = _shares(recordings), _shares(recordings[states])
+        some = spread(len(basis), _SAMPLE)
+        variances = np.average(basis[some] ** 2, axis=0, weights=shares[some])
         precision = 1 / (variances + _SMOOTHING)
         # The basis is centred on the songs that the space was fitted on, which may be only a sample.
-        excess = np.bincount(states, minlength=len(basis)) / len(states) - 1 / len(basis)
+        excess = np.bincount(states, own_shares, minlength=len(basis)) - shares
         centre = excess.astype(np.float32) @ basis
         direction = precision * centre
         heights = basis @ direction
-        usual = float(heights.mean())
+        usual = float(heights @ shares)
         levels = heights[states] - usual
         sample = groups.number % (1 + len(states) // _SAMPLE) == 0
         songs = basis[states[sample]]
-        own = Groups(groups.keys[sample]).sums(songs)
-        levels[sample] -= (songs * own) @ precision / len(states)
+        own = Groups(groups.keys[sample]).sums(songs * own_shares[sample, None])
+        levels[sample] -= (songs * own) @ precision
 
         low = unlabelled @ direction - usual < min(np.quantile(levels[sample], _LOW), -_NOISE)
         share = low.sum() / max(len(low), 1)
         least = min(float(np.quantile(levels[sample], np.clip(share / 2.5, *_GIVEN_UP))), -_NOISE)
         remoteness = points["remoteness"][states, 0]
         farthest = _REMOTE * float(np.quantile(remoteness, 0.99))
-        by_chance = variances.sum() * (1 / len(states) - 1 / len(basis))
+        by_chance = variances.sum() * (own_shares.max() - shares.max())
         skew = float(centre @ centre / max(by_chance, 1e-6))
         held_out = _strangeness(levels / least, remoteness > farthest)
         return cls(direction, usual, least, farthest, bool(share > _GAPS), skew, held_out)
@@ -68,6 +71,12 @@ class Familiarity:
     def remote(self, points: Features) -> Bools:
         """Which songs lie far outside all the labelled ones, as noise or speech among music does."""
         return np.asarray(points["remoteness"][:, 0] > self.farthest)
+
+
+def _shares(recordings: Floats) -> Floats:
+    """Weights that sum to 1, with as much for a recording in several encodings as for one in a single."""
+    _, number, copies = np.unique(recordings, return_inverse=True, return_counts=True)
+    return np.asarray(1 / (len(copies) * copies[number]), np.float32)
 
 
 def _strangeness(depths: Floats, remote: Bools) -> Floats:

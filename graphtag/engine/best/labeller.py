@@ -38,7 +38,8 @@ class GraphLabeller:
     """Scores labels by kernel ridge regression and by a walk that the regression guides.
 
     `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. `previous` is a
-    model fitted earlier on the same rows of the same points; it only saves work.
+    model fitted earlier on the same rows of the same points; it only saves work. Points may
+    come with `recording`, a number a song that the encodings of one recording share.
 
     After `fit`, `states` holds the rows of the labelled songs and `links` their edges to each other.
     `calibrated` says whether there were enough of them to measure the odds.
