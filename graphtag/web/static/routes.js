@@ -4,8 +4,11 @@ import { query } from "./api.js";
 
 export const link = (view, values = {}) => `#/${view}?${query(values)}`.replace(/\?$/, "");
 
+/** The view changes at once, so that the next key never reaches the one that is left. */
 export function go(view, values) {
-  location.hash = link(view, values);
+  if (location.hash === link(view, values)) return;
+  history.pushState(null, "", link(view, values));
+  dispatchEvent(new HashChangeEvent("hashchange"));
 }
 
 export function here() {
