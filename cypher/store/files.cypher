@@ -3,6 +3,12 @@ MATCH (f:AudioFile)
 OPTIONAL MATCH (f)-[:FILE_OF]->(s:Song)
 RETURN collect([f.path_bytes, f.size, f.mtime_ns, f.state, s.id]) AS files
 
+// name: stamps_at
+UNWIND $paths AS path
+MATCH (f:AudioFile {path_bytes: path})
+OPTIONAL MATCH (f)-[:FILE_OF]->(s:Song)
+RETURN collect([f.path_bytes, f.size, f.mtime_ns, f.state, s.id]) AS files
+
 // name: save
 UNWIND $rows AS row
 MERGE (f:AudioFile {path_bytes: row.file.path_bytes})

@@ -36,6 +36,10 @@ MATCH (:Tag {name: name})<-[r:INFERRED_TAG]-(s)
 WHERE CASE WHEN $min_score IS NULL THEN r.chosen ELSE r.score >= $min_score END
 RETURN collect(s.id) AS ids, collect(r.score) AS scores, collect(r.basis = $basis) AS current
 
+// name: confident
+MATCH (s:Song)-[:INFERRED_TAG {confident: true}]->()
+RETURN collect(DISTINCT s.id) AS ids
+
 // name: counts
 MATCH (t:Tag)<-[r:INFERRED_TAG]-()
 WHERE r.basis = $basis AND r.chosen

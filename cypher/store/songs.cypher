@@ -16,7 +16,12 @@ ORDER BY id
 LIMIT $limit
 
 // name: matching
-MATCH (s:Song)
+CALL () {
+  UNWIND $among AS id MATCH (s:Song {id: id}) RETURN s
+  UNION ALL
+  UNWIND CASE WHEN $among IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
+}
+WITH s
 WHERE all(word IN $words WHERE s.words CONTAINS word)
   AND ($without = [] OR none(word IN $without WHERE s.words CONTAINS word))
   AND ($bpm IS NULL OR $bpm[0] <= s.bpm <= $bpm[1])
@@ -25,6 +30,10 @@ WHERE all(word IN $words WHERE s.words CONTAINS word)
   AND ($album IS NULL OR toLower(s.album) = toLower($album))
   AND ($added IS NULL OR s.added = $added)
   AND ($missing IS NULL OR s.missing = $missing)
+RETURN collect(s.id) AS ids
+
+// name: whole_albums
+MATCH (s:Song {whole_album: true})
 RETURN collect(s.id) AS ids
 
 // name: album_of

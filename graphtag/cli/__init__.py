@@ -3,6 +3,7 @@
 These modules import little until a command runs, so that `--help` and completion answer at once.
 """
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -49,12 +50,14 @@ def _options(
 
 def main() -> None:
     """Run a command. Whatever goes wrong is said in one place, without a traceback."""
+    gc.set_threshold(200_000)  # A large library is many small objects, and next to no cycles.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
             app(hoist_library(sys.argv[1:]), prog_name="graphtag")
         finally:
+            gc.freeze()  # or Python looks through them all as it ends
             sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -28,6 +28,13 @@ class WalksStoredEdges(Protocol):
     def score(self, X: Features, graph: "nx.DiGraph[Any] | None" = None) -> Scores: ...
 
 
+@runtime_checkable
+class Renumbers(Protocol):
+    """An estimator that still saves work after songs have come and gone."""
+
+    def renumbered(self, rows: Ints) -> Estimator: ...
+
+
 def _papers(parents: Parents | None, previous: object) -> Estimator:
     if parents is None:
         from graphtag.engine.orio import WalkTagger

@@ -38,6 +38,8 @@ def configuration(bolt_port: int, http_port: int) -> str:
         # An empty library takes half a gigabyte otherwise.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
+        # Only a checkpoint frees the log, which a large ingest grows by gigabytes in the default 15 minutes.
+        "db.checkpoint.interval.time": "2m",
         # A commit that met a full disk leaves a torn end on the log. Without this Neo4j never starts again.
         "internal.dbms.tx_log.fail_on_corrupted_log_files": "false",
         # Stopping takes ten seconds otherwise.

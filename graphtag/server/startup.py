@@ -18,6 +18,7 @@ from graphtag.server.home import Home, Record, write_private
 
 STEP = "Starting Neo4j"
 START_SECONDS = 600
+LARGE_MB = 500  # of stored data: about 20,000 songs
 LEAST_ROOM_MB = 16  # With none, Neo4j neither starts nor fails.
 
 
@@ -37,8 +38,9 @@ def launch(home: Home, progress: Progress) -> Record:
     home.console.write_bytes(b"")
     write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port))
     _initialise(home, folder)
+    stored = sum(file.stat().st_size for file in home.data.glob("databases/neo4j/*.db*"))
     command = [
-        *java.command(folder),
+        *java.command(folder, large=stored > LARGE_MB * settings.MEGABYTE),
         *archive.options(folder),
         processes.NEO4J,
         "--console-mode",

@@ -66,11 +66,10 @@ class Database:
         with self._session() as session:
             yield from session.run(query, parameters)
 
-    def bookmark_after(self, query: str) -> str:
-        """The server's name for the state of the database when the query ended."""
+    def run_with_bookmark(self, query: str) -> tuple[list[neo4j.Record], str]:
+        """A query's rows, and the server's name for the state of the database when it ended."""
         with self._session() as session:
-            session.run(query).consume()
-            return max(session.last_bookmarks().raw_values, default="")
+            return list(session.run(query)), max(session.last_bookmarks().raw_values, default="")
 
     @contextmanager
     def transaction(self, *, labels_untouched: bool = False) -> Iterator[Transaction]:

@@ -1,6 +1,8 @@
 """Similarity edges. `by` is "timbre" or "rhythm"; `role` is "near", "tags" or "genres"."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any
 
 from graphtag.store.connection import Runner, Transaction
@@ -15,7 +17,9 @@ def replace(tx: Transaction, by: str, role: str, rows: Sequence[Row]) -> None:
 
 def create(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
     """Store the `near` edges of songs that have none, faster than `replace`."""
-    tx.run(cypher("edges.create", by), rows=rows)
+    places = defaultdict[str, int](count().__next__)
+    numbered = [[places[row["id"]], [places[id] for id in row["to"]], row["weights"]] for row in rows]
+    tx.run(cypher("edges.create", by), ids=list(places), rows=numbered)
 
 
 def delete_some(tx: Transaction, by: str, limit: int) -> int:

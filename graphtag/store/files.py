@@ -1,7 +1,7 @@
 """A node for each audio file: where it is, what its fields say, and which song it holds."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from graphtag.names import printable
@@ -22,8 +22,12 @@ class Stamp(NamedTuple):
     song: str | None
 
 
-def stamps(db: Runner) -> dict[str, Stamp]:
-    (row,) = db.run(cypher("files.stamps"))
+def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
+    """Of the files at these paths, or of all."""
+    if paths is None:
+        (row,) = db.run(cypher("files.stamps"))
+    else:
+        (row,) = db.run(cypher("files.stamps_at"), paths=[os.fsencode(path) for path in paths])
     return {os.fsdecode(path): Stamp(*rest) for path, *rest in row["files"]}
 
 

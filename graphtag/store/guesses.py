@@ -43,6 +43,11 @@ def of_labels(
     return zip(row["ids"], row["scores"], row["current"], strict=True)
 
 
+def confident(db: Runner, kind: Kind) -> list[str]:
+    """The songs with a confident guess, current or not."""
+    return list(db.run(cypher("guesses.confident", kind))[0]["ids"])
+
+
 def counts(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
     """For each label, the number of songs for which it is a current answer."""
     return {row["name"]: row["songs"] for row in db.run(cypher("guesses.counts", kind), basis=basis)}

@@ -58,20 +58,22 @@ def touch(tx: Transaction, *keys: str) -> None:
     update(tx, **{key: uuid.uuid4().hex for key in keys})
 
 
-def label_stamp(db: Database) -> int | None:
-    """A number that moves with every write that may have changed a label, in Neo4j Browser too.
+def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
+    """The state, and a number that moves with every write that may change a label, in Neo4j Browser too.
 
     A bookmark moves with every write. Neo4j's end in the transaction's number and one more byte, so
     the writes known to touch no label can be taken off; were that to change, the number would only
     move more often. None when another writer got in between.
     """
-    before = state(db)["unlabelling_writes"]
-    bookmark = db.bookmark_after(cypher("library.state"))
+    (row,), bookmark = db.run_with_bookmark(cypher("library.state"))
+    now = state(db)
     try:
         position = int.from_bytes(base64.b64decode(bookmark.partition(":")[2]))
     except ValueError:
-        return None
-    return position - 256 * before if position and state(db)["unlabelling_writes"] == before else None
+        return now, None
+    writes = now["unlabelling_writes"]
+    steady = position and (row["state"] or {}).get("unlabelling_writes") == writes
+    return now, position - 256 * writes if steady else None
 
 
 def counts(db: Runner) -> dict[str, int]:

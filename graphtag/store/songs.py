@@ -45,6 +45,7 @@ def by_prefix(db: Runner, prefix: str, limit: int) -> list[str]:
 def matching(
     db: Runner,
     *,
+    among: Sequence[str] | None = None,
     words: str = "",
     without: str = "",
     bpm: Range | None = None,
@@ -57,6 +58,7 @@ def matching(
     """The ids of the songs that meet every condition given."""
     (row,) = db.run(
         cypher("songs.matching"),
+        among=among,
         words=searchable(words).split(),
         without=searchable(without).split(),
         bpm=bpm and list(bpm),
@@ -67,6 +69,10 @@ def matching(
         missing=missing,
     )
     return sorted(row["ids"])
+
+
+def whole_albums(db: Runner) -> list[str]:
+    return list(db.run(cypher("songs.whole_albums"))[0]["ids"])
 
 
 def album_of(db: Runner, id: str) -> list[str]:

@@ -109,7 +109,7 @@ def _build(ws: Workspace) -> Catalogue:
     new = np.flatnonzero(was < 0)
     points = fitted.points(ws, [names[row] for row in new])
     if old and len(new) < len(ids):
-        added, points = points, {name: values[was] for name, values in old.points.items()}
+        added, points = points, {name: np.take(values, was, axis=0) for name, values in old.points.items()}
         for name, values in added.items():
             points[name][new] = values
     return Catalogue(digest(fitted.token, ids.tobytes()), fitted.token, ids, points)

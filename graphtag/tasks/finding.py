@@ -17,32 +17,59 @@ Term = dict[str, Matched]  # the songs that answer to one label
 def find(ws: Workspace, wanted: Filter, limit: int | None) -> list[Found]:
     if limit is not None and limit < 1:
         raise InputError(f"limit must be 1 or more, not {limit}.")
-    ids, terms = _search(ws, wanted)
-    ranks = (
-        {id: _rank([term[id] for term in terms]) for id in ids} if terms else dict.fromkeys(ids, (-1.0, 0))
-    )
-    best = sorted(ids, key=ranks.__getitem__)[:limit]
+    terms = list(_terms(ws, wanted, wanted.tags, wanted.genres))
+    ids = _candidates(ws, wanted, terms)
+    if terms:
+        ranks = {id: _rank([term[id] for term in terms]) for id in ids}
+        best = _first_that_fit(ws, wanted, sorted(ids, key=ranks.__getitem__), limit or len(ids))
+    else:
+        best = ids[:limit]
+        ranks = dict.fromkeys(best, (-1.0, 0))
     found = sorted(songs.by_id(ws.db, best).values(), key=lambda song: (ranks[song.id], song.path))
     return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in found]
 
 
 def matching(ws: Workspace, wanted: Filter | None) -> list[str] | None:
     """The ids of the songs that pass a filter. None stands for all."""
-    return None if wanted is None or wanted == Filter() else _search(ws, wanted)[0]
-
-
-def _search(ws: Workspace, wanted: Filter) -> tuple[list[str], list[Term]]:
+    if wanted is None or wanted == Filter():
+        return None
     terms = list(_terms(ws, wanted, wanted.tags, wanted.genres))
-    parts: list[Iterable[str]] = list(terms)
+    ids = _candidates(ws, wanted, terms)
+    return _first_that_fit(ws, wanted, ids, len(ids)) if terms else ids
+
+
+def _candidates(ws: Workspace, wanted: Filter, terms: Sequence[Term]) -> list[str]:
+    """The songs that pass the filter. With `terms`, their words, tempo and duration are yet to be checked."""
+    parts: list[Iterable[str]] = list(terms) or [_fitting(ws, wanted, None)]
     if wanted.among is not None:
         parts.append(selection.select(ws, wanted.among))
-    if not parts or wanted.words or wanted.not_words or wanted.bpm or wanted.duration:
-        words, without = wanted.words, wanted.not_words
-        parts.append(
-            songs.matching(ws.db, words=words, without=without, bpm=wanted.bpm, duration=wanted.duration)
-        )
     ids = set(parts[0]).intersection(*parts[1:])
-    return sorted(ids.difference(*_terms(ws, wanted, wanted.not_tags, wanted.not_genres))), terms
+    return sorted(ids.difference(*_terms(ws, wanted, wanted.not_tags, wanted.not_genres)))
+
+
+def _first_that_fit(ws: Workspace, wanted: Filter, ids: list[str], count: int) -> list[str]:
+    """Look at few more songs than it takes to find `count`."""
+    if not (wanted.words or wanted.not_words or wanted.bpm or wanted.duration):
+        return ids[:count]
+    found: list[str] = []
+    start = 0
+    while start < len(ids) and len(found) < count:
+        part = ids[start : 4 * (start + count)]
+        fitting = set(_fitting(ws, wanted, part))
+        found += [id for id in part if id in fitting]
+        start += len(part)
+    return found[:count]
+
+
+def _fitting(ws: Workspace, wanted: Filter, among: Sequence[str] | None) -> list[str]:
+    return songs.matching(
+        ws.db,
+        among=among,
+        words=wanted.words,
+        without=wanted.not_words,
+        bpm=wanted.bpm,
+        duration=wanted.duration,
+    )
 
 
 def _terms(ws: Workspace, wanted: Filter, tags: Sequence[str], genres: Sequence[str]) -> Iterator[Term]:

@@ -50,7 +50,7 @@ def rank_song(lesson: Lesson, model: Estimator, song: Song, *, stored_edges: boo
     given, rejected = said.of(lesson.songs.ids[row])
     if stored_edges and not given and isinstance(model, WalksStoredEdges):
         with ws.lock("edges"):
-            linking.link_labelled(ws, lesson.songs, said.kind, model.states)
+            linking.link_songs(ws, lesson.songs, {said.kind: model.states})
             graph = linking.subgraph(ws, lesson.songs, said.kind, row, model.entries(X))
         scores = model.score(X, graph)
     else:

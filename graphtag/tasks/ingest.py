@@ -134,15 +134,15 @@ def _take_files(
     lost = _mark_lost(ws, roots, found, stamps, absence)
     todo = [file for file in found.files if _needs_a_look(file, stamps.get(file.path), outdated)]
     report = Ingested()
+    stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
     if todo:
-        stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
         intake = Intake(
             ws, stamps, absence, outdated=outdated, digests=digests, jobs=jobs, scheduler=scheduler
         )
         intake.take(todo)
         report = Ingested(whole_albums=intake.whole_albums, **intake.counts)  # type: ignore[arg-type]
-    if todo or lost:
-        stamps = files.stamps(ws.db)
+        away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
+        stamps |= files.stamps(ws.db, [*(file.path for file in todo), *intake.found_lost, *away])
     scanned = {file.path for file in found.files}
     if any(stamps[path].state != "present" for path in scanned):
         report.failed = [Problem(path, reason) for path, reason in files.failures(ws.db) if path in scanned]

@@ -41,6 +41,7 @@ class Intake:
     ) -> None:
         self.counts = Counter[str]()
         self.whole_albums: list[str] = []
+        self.found_lost: list[str] = []  # files outside the scan that turned out to be gone
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
         self._jobs, self._scheduler = jobs, scheduler
@@ -83,6 +84,7 @@ class Intake:
                 return file.path
             if state := self._absence.state(file.path):
                 self._lost[file.path] = state
+                self.found_lost.append(file.path)
         return None
 
     def _tell_apart(self, doubtful: Sequence[tuple[File, Examined, str | None]]) -> None:

@@ -103,8 +103,7 @@ class Known:
 
 def known(ws: Workspace, kind: Kind) -> Known:
     one_of("kind", kind, KINDS)
-    stamp = library.label_stamp(ws.db)
-    state = library.state(ws.db)
+    state, stamp = library.stamped_state(ws.db)
     songs = digest(state["sound"], state["songs"])
     key = digest(songs, stamp)
     if stamp is None:

@@ -6,10 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
-from graphtag.engine.methods import estimator
+from graphtag.engine.methods import Renumbers, estimator
 from graphtag.engine.protocol import Estimator, Ints
 from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import KINDS, Kind
+from graphtag.loaders.edges import Ids, rows_of
+from graphtag.store import songs as stored_songs
 from graphtag.tasks import linking
 from graphtag.tasks.cache import digest
 from graphtag.tasks.catalogue import Catalogue, Representations, catalogue
@@ -21,6 +23,16 @@ NO_LABELS = (
     "No song has a {what} to learn from yet. Label a few: with `graphtag ingest FOLDER --labels labels.csv`, "
     "`graphtag label add SONG --genre NAME`, or by ear in `graphtag serve`."
 )
+
+
+@dataclass(frozen=True)
+class _Fitted:
+    """A model with the key, space and ids of the catalogue that it was fitted on."""
+
+    songs: str
+    space: str
+    ids: Ids
+    model: Estimator | None
 
 
 @dataclass
@@ -49,10 +61,8 @@ class Lesson:
         cache = self.ws.cache
         if (fitted := cache.get(name, key)) is None:
             with self.ws.lock(name):
-                earlier = cache.latest(name)
-                previous = earlier[1] if earlier and earlier[0] == self.songs.key else None
-                fitted = cache.fetch(name, key, lambda: (self.songs.key, self._fit(method, self.Y, previous)))
-        model: Estimator | None = fitted[1]
+                fitted = cache.fetch(name, key, lambda: self._fit_all(method, cache.latest(name)))
+        model: Estimator | None = fitted.model
         return model
 
     def model_without(self, method: str, row: int) -> Estimator | None:
@@ -63,9 +73,16 @@ class Lesson:
         Y = self.Y.copy()
         Y[self.credits.recordings == self.credits.recordings[row]] = 0
         earlier = self.ws.cache.latest(f"{method}_{self.said.kind}")
-        if earlier is None or earlier[0] != self.songs.key:
-            earlier = self.songs.key, self.model(method)
-        return self._fit(method, Y, earlier[1])
+        current = earlier is not None and earlier.songs == self.songs.key
+        return self._fit(method, Y, earlier.model if current else self.model(method))
+
+    def _fit_all(self, method: str, earlier: _Fitted | None) -> _Fitted:
+        songs, previous = self.songs, None
+        if earlier and earlier.songs == songs.key:
+            previous = earlier.model
+        elif earlier and earlier.space == songs.space and isinstance(earlier.model, Renumbers):
+            previous = earlier.model.renumbered(rows_of(earlier.ids, songs.ids))
+        return _Fitted(songs.key, songs.space, songs.ids, self._fit(method, self.Y, previous))
 
     def _fit(self, method: str, Y: Ints, previous: Estimator | None) -> Estimator | None:
         if not (Y > 0).any():
@@ -97,10 +114,9 @@ def link_all(ws: Workspace) -> None:
         with ws.db.transaction(labels_untouched=True) as tx:
             linking.forget_edges(tx)
         return
-    linking.link_songs(ws, songs)
-    for kind in KINDS:
-        said = known(ws, kind)
-        states = songs.rows(said.songs_with(said.columns))
-        if len(states):
-            states = states[credits(ws, songs).single[states]]
-        linking.link_labelled(ws, songs, kind, np.asarray(states))
+    albums = songs.rows(stored_songs.whole_albums(ws.db))
+    labelled = {
+        said.kind: np.setdiff1d(songs.rows(said.songs_with(said.columns)), albums)
+        for said in (known(ws, kind) for kind in KINDS)
+    }
+    linking.link_songs(ws, songs, labelled)

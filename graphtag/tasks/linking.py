@@ -4,7 +4,7 @@ The library node records, for each set of edges, what it was made from. While a 
 says so, and a run that was cut off is then done again in full.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -30,17 +30,15 @@ _PARTLY = "partly"
 _BATCH = 1000
 
 
-def link_songs(ws: Workspace, known: Catalogue) -> None:
-    """Give every song its edges to its nearest."""
-    everyone = np.arange(len(known.ids))
-    for by in ("timbre", "rhythm"):
-        _sync(ws, known, by, "near", everyone, NEAREST)
-
-
-def link_labelled(ws: Workspace, known: Catalogue, kind: Kind, states: Ints) -> None:
-    """Give every labelled song its edges to the nearest labelled ones, which the walk follows."""
-    link_songs(ws, known)
-    _sync(ws, known, "timbre", kind, states, EDGES)
+def link_songs(ws: Workspace, known: Catalogue, labelled: Mapping[Kind, Ints]) -> None:
+    """Give every song edges to its nearest, and the `labelled` also to their nearest among themselves."""
+    everyone, state = np.arange(len(known.ids)), library.state(ws.db)
+    sets = [("timbre", "near", everyone, NEAREST), ("rhythm", "near", everyone, NEAREST)]
+    sets += [("timbre", kind, np.asarray(states), EDGES) for kind, states in labelled.items()]
+    for by, role, members, k in sets:
+        if state.get(f"{by}_{role}") != _key(known, members, k):
+            _sync(ws, known, by, role, members, k)
+            state = library.state(ws.db)  # A new space clears every set.
 
 
 def forget_edges(tx: Transaction) -> None:
@@ -90,8 +88,6 @@ def _key(known: Catalogue, members: Ints, k: int) -> str:
 
 def _sync(ws: Workspace, known: Catalogue, by: str, role: str, members: Ints, k: int) -> None:
     name, key = f"{by}_{role}", _key(known, members, k)
-    if library.state(ws.db).get(name) == key:
-        return
     with ws.lock("edges"):
         _clear_other_space(ws, known)
         stored = library.state(ws.db).get(name)
@@ -103,6 +99,8 @@ def _sync(ws: Workspace, known: Catalogue, by: str, role: str, members: Ints, k:
         links, changed, left = link(known.ids, known.points[by], members, k, old)
         if stored and old is None:  # What is stored is not known, so any song may have edges to lose.
             left = known.names(np.setdiff1d(np.arange(len(known.ids)), members))
+        if len(changed) > _BATCH:
+            changed = links.alike_together(changed)
         rows = chain(links.rows(changed), ({"id": id, "to": [], "weights": []} for id in left))
         fresh = stored is None and role == "near"
         _write(ws, known, by, role, key, rows, len(changed) + len(left), fresh=fresh)

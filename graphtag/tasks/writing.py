@@ -12,7 +12,7 @@ from graphtag.loaders.marker import Guesses, parse_marker
 from graphtag.loaders.scan import File
 from graphtag.names import printable
 from graphtag.results import Details, FieldEdit, FileEdit, Songs
-from graphtag.store import files, journal, songs
+from graphtag.store import files, guesses, journal, songs
 from graphtag.tasks import overview, selection
 from graphtag.tasks.absence import is_unchanged
 from graphtag.tasks.known import closure, known
@@ -40,6 +40,8 @@ class Wishes:
 
 def write(ws: Workspace, which: Songs | None, wishes: Wishes, *, apply: bool) -> list[FileEdit]:
     ids = songs.ids(ws.db) if which is None else selection.select(ws, which)
+    if not wishes.own:
+        ids = sorted({id for kind in wishes.kinds for id in guesses.confident(ws.db, kind)}.intersection(ids))
     done: list[FileEdit] = []
     stale = 0
     with ws.lock("ingest"):

@@ -292,3 +292,15 @@ def test_a_second_encoding_of_the_unlabelled_songs_does_not_make_them_strange():
     Y = songs.labels(songs.artists < 24)[rows]
     model = GraphLabeller().fit(points, Y, groups=songs.artists[rows])
     assert model.score(Rows(points, new)).unsure.mean() < 0.3
+
+
+def test_a_model_of_fewer_or_other_songs_saves_work_and_changes_nothing():
+    songs = library()
+    Y, old, new = songs.labels(), np.arange(10, 240), np.arange(0, 230)
+    earlier = GraphLabeller().fit(Rows(songs.points, old), Y[old], groups=songs.artists[old])
+    fresh, carried = (
+        GraphLabeller(previous=previous).fit(Rows(songs.points, new), Y[new], groups=songs.artists[new])
+        for previous in (None, earlier.renumbered(np.where(old < 230, old, -1)))
+    )
+    assert (carried.links.rows == fresh.links.rows).all()
+    assert (carried.score(songs.points).values == fresh.score(songs.points).values).all()

@@ -1,6 +1,8 @@
 """The default tagger and genre classifier."""
 
 from collections.abc import Mapping
+from copy import copy
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -12,7 +14,7 @@ from graphtag.engine.best.solvers import fold_grams, needs_folds
 from graphtag.engine.best.vocabulary import Vocabulary
 from graphtag.engine.best.walk import EDGES, StateGraph
 from graphtag.engine.best.witnesses import witnesses
-from graphtag.engine.neighbours import Neighbours, relink
+from graphtag.engine.neighbours import Neighbours, relink, renumber
 from graphtag.engine.protocol import Bools, Evidence, Features, Floats, Ints, Parents, Scores
 from graphtag.engine.sampling import spread
 from graphtag.engine.space import Space
@@ -103,6 +105,13 @@ class GraphLabeller:
         raw = (self._raw_held_out(part) if walk else self._ridge.held_out[part] for part in parts)
         values = np.vstack([odds.apply(self._odds, part, 0) for part in raw])
         return self._scores(values, self._familiarity.held_out[which], np.zeros(len(values), bool))
+
+    def renumbered(self, rows: Ints) -> Self:
+        """What may serve as `previous`, and as nothing else, once song `i` has row `rows[i]` or -1."""
+        moved = copy(self)
+        moved.states, moved.links = rows[self.states], renumber(self.links, rows)
+        moved._ridge = replace(self._ridge, grams=None)  # Their folds follow the rows.
+        return moved
 
     def measured(self) -> Bools:
         """The columns that enough artists have, and enough lack, for their odds to be measured."""
