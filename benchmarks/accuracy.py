@@ -23,7 +23,6 @@ PARTS = {
     "path": accuracy_explore.paths,
     "suspects": accuracy_explore.planted_errors,
     "teaching": accuracy_teaching.teaching,
-    "scale": accuracy_explore.scale,
 }
 
 

@@ -1,6 +1,4 @@
-"""Similar songs, paths and suspect labels on the evaluation sets, and the engine's times at scale."""
-
-import time
+"""Similar songs, paths and suspect labels on the evaluation sets."""
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -11,15 +9,10 @@ from benchmarks.accuracy_labels import task
 from benchmarks.papers_shared import table
 from benchmarks.similar_peers import PEERS
 from graphtag.engine.best import EDGES, GraphLabeller
-from graphtag.engine.explore.layout import map_2d
 from graphtag.engine.explore.route import route
 from graphtag.engine.explore.similar import similar
 from graphtag.engine.explore.suspects import suspects
-from graphtag.engine.explore.teaching import next_songs
 from graphtag.engine.neighbours import nearest
-from graphtag.engine.protocol import Rows
-from graphtag.engine.space import Space
-from graphtag.loaders.features.layout import DESCRIPTORS
 
 GENRE_SETS = {"5 genres": "genres", "21 genres": "moods"}
 
@@ -124,44 +117,3 @@ def planted_errors(folder, repeats=10):
         "Which is right",
     ]
     table(f"Suspect labels, with 5% wrong genres planted (mean of {repeats})", heads, map(row, GENRE_SETS))
-
-
-def scale(folder, count=100_000):
-    """Times only: each song is a noisy blend of two of `moods`, with the tags of the larger part."""
-    features, rng = data.load(folder, "moods").features, np.random.default_rng(0)
-    tags = task(folder, "Moods").Y[:, :200]
-    first, second = rng.integers(len(tags), size=(2, count))
-    mix, songs = rng.uniform(0, 0.4, (count, 1)).astype(np.float32), {}
-    for name in DESCRIPTORS:
-        block = features[name]
-        noise = 0.3 * block.std(axis=0) * rng.standard_normal((count, block.shape[1]), np.float32)
-        songs[name] = (1 - mix) * block[first] + mix * block[second] + noise
-    Y, groups = tags[first] * (rng.random((count, 1)) < 0.5), first * 20 + rng.integers(20, size=count)
-    rows = []
-
-    def timed(name, work):
-        start = time.process_time()
-        result = work()
-        rows.append([name, time.process_time() - start])
-        return result
-
-    space = timed("Fit the space", lambda: Space().fit(songs))
-    points = timed("Place all songs in it", lambda: space.transform(songs))
-    model = timed("Fit, half labelled", lambda: GraphLabeller().fit(points, Y, groups=groups))
-    Y[np.flatnonzero(~Y.any(axis=1))[0], 0] = 1
-    model = timed(
-        "Fit again after one label", lambda: GraphLabeller(previous=model).fit(points, Y, groups=groups)
-    )
-    timed("Score 10,000 songs", lambda: model.score(Rows(points, slice(10_000))))
-    timed("Score one song", lambda: model.score(Rows(points, [7])))
-    timed("Suspect labels", lambda: suspects(model, Y))
-    timed(
-        "Ten songs to label next",
-        lambda: next_songs(points, Y.any(axis=1), model, 10, skip=np.zeros(count, bool)),
-    )
-    timed(
-        "Twenty similar songs", lambda: similar(points, np.array([7]), count=20, artists=groups, per_artist=2)
-    )
-    timed("A path of 20 songs", lambda: route(points, 7, 8, 20))
-    timed("The map", lambda: map_2d(points))
-    table(f"The engine alone, with {count:,} songs and 200 tags", ["Step", "CPU seconds"], rows)

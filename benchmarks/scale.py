@@ -17,6 +17,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
+import psutil
 
 from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
@@ -65,8 +66,12 @@ class Bench:
         self.library.start_server()
         seconds = _timed(lambda: self.made.store(self.library))
         yield "storing analysed songs (the single writer)", f"{self.songs / seconds:,.0f} songs/s"
+        self.library.close()
+        self.library.server.stop()  # Java's options follow the size that a library has when Neo4j starts.
+        self.library.start_server()
         yield "all edges from stored features, with a scan", self.once("ingest")
         yield "recall of the stored edges against exact", f"{self._recall():.3f}"
+        yield "Neo4j's memory after that", self._database_memory()
 
     def guessing(self) -> Iterator[Row]:
         for share in (0.02, 0.5):
@@ -78,6 +83,7 @@ class Bench:
             seconds, memory = self.command("infer", "--all", "--json")
             rate = self.songs * (1 - share) / seconds
             yield f"`infer --all`, {share:.0%} labelled", f"{rate:,.0f} songs/s, {memory:.1f} GB"
+        yield "Neo4j's memory after these", self._database_memory()
 
     def asking(self) -> Iterator[Row]:
         library = self.library
@@ -131,6 +137,9 @@ class Bench:
             self.once("infer", "--song", self.song(), "--method", "papers"),
         )
         yield "the same, later", self.once("infer", "--song", self.song(), "--method", "papers")
+
+    def _database_memory(self) -> str:
+        return f"{psutil.Process(self.library.server.status().pid).memory_info().rss / 1e9:.1f} GB"
 
     def _recall(self) -> float:
         known = catalogue(self.library._ws)

@@ -60,7 +60,9 @@ def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError as error:
-        raise InputError("A cluster needs an extra: pip install 'graphtag[cluster]'") from error
+        raise InputError(
+            "A cluster needs an extra. In graphtag's folder: pip install '.[cluster]'"
+        ) from error
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

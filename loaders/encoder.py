@@ -20,7 +20,9 @@ class Encoder:
             import torch
             import transformers
         except ImportError as error:
-            raise InputError("Encoders need an extra: pip install 'graphtag[encoder]'") from error
+            raise InputError(
+                "Encoders need an extra. In graphtag's folder: pip install '.[encoder]'"
+            ) from error
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
         try:

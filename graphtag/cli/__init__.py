@@ -57,7 +57,8 @@ def main() -> None:
         try:
             app(hoist_library(sys.argv[1:]), prog_name="graphtag")
         finally:
-            gc.freeze()  # or Python looks through them all as it ends
+            if "soxr" not in sys.modules:  # It would report its frozen objects as leaks.
+                gc.freeze()  # Or Python looks through them all as it ends.
             sys.stdout.flush()
     except BrokenPipeError:  # as after `| head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -86,5 +86,5 @@ def test_an_unreachable_scheduler_is_named(monkeypatch):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(InputError, match=r"graphtag\[cluster\]"):
+    with pytest.raises(InputError, match=r"install .*cluster"):
         list(map_on_cluster(obey, [1], address="unused", timeout=1))

@@ -69,5 +69,5 @@ def test_a_models_own_code_is_refused(hub, tmp_path):
 
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(InputError, match=r"graphtag\[encoder\]"):
+    with pytest.raises(InputError, match=r"install .*encoder"):
         Encoder("openai/whisper-base")
