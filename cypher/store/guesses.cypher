@@ -26,9 +26,9 @@ RETURN count(*) AS deleted
 // name: of_songs
 UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
-RETURN id, t.name AS name, r.score AS score, r.confident AS confident, r.chosen AS chosen,
-       r.method AS method, r.basis AS basis
-ORDER BY id, score DESC, name
+WITH id, t, r
+ORDER BY id, r.score DESC, t.name
+RETURN collect([id, t.name, r.score, r.confident, r.chosen, r.method, r.basis]) AS guesses
 
 // name: of_labels
 UNWIND $names AS name

@@ -39,8 +39,9 @@ RETURN name,
 // name: of_songs
 UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:HAS_TAG|REJECTED_TAG]->(t:Tag)
-RETURN id, t.name AS name, r:REJECTED_TAG AS rejected, coalesce(r.source, 'owner') AS source
+WITH id, t.name AS name, r:REJECTED_TAG AS rejected, coalesce(r.source, 'owner') AS source
 ORDER BY id, name, source
+RETURN collect([id, name, source, rejected]) AS said
 
 // name: give
 // A rejection, of the label or of a genre above it, outranks every source until the owner lifts it.

@@ -6,7 +6,7 @@ MEGABYTE = 2**20
 
 
 def memory_megabytes() -> int:
-    """The ceiling for the heap, and again for the page cache. Both are taken only as they are needed."""
+    """The ceiling for the heap, which is taken only as it is needed."""
     return max(512, min(2560, psutil.virtual_memory().total // MEGABYTE // 6))
 
 
@@ -34,7 +34,8 @@ def configuration(bolt_port: int, http_port: int) -> str:
         ),
         # Browser would add every edge between a result's songs, and those hide the answer.
         "browser.post_connect_cmd": "config autoComplete: false",
-        "server.memory.pagecache.size": f"{memory_megabytes()}m",
+        # This holds the graph of 100,000 songs without their features, which are seldom read.
+        "server.memory.pagecache.size": f"{min(memory_megabytes(), 1024)}m",
         # An empty library takes half a gigabyte otherwise.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",

@@ -27,11 +27,10 @@ def delete_some_stale(tx: Transaction, kind: Kind, basis: str, limit: int) -> in
 
 
 def of_songs(db: Runner, kind: Kind, ids: Sequence[str], basis: str) -> list[StoredGuess]:
+    (row,) = db.run(cypher("guesses.of_songs", kind), ids=ids)
     return [
         StoredGuess(id, kind, name, score, confident, chosen, method, stale=made_from != basis)
-        for id, name, score, confident, chosen, method, made_from in db.run(
-            cypher("guesses.of_songs", kind), ids=ids
-        )
+        for id, name, score, confident, chosen, method, made_from in row["guesses"]
     ]
 
 

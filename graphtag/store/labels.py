@@ -36,8 +36,8 @@ def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, lis
 
 
 def of_songs(db: Runner, kind: Kind, ids: Sequence[str]) -> list[Said]:
-    rows = db.run(cypher("labels.of_songs", kind), ids=ids)
-    return [Said(row["id"], kind, row["name"], row["source"], row["rejected"]) for row in rows]
+    (row,) = db.run(cypher("labels.of_songs", kind), ids=ids)
+    return [Said(id, kind, *rest) for id, *rest in row["said"]]
 
 
 def say(tx: Transaction, kind: Kind, said: Sequence[Said]) -> None:
