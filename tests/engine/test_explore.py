@@ -82,6 +82,13 @@ def test_plainly_right_labels_make_no_suspects():
     assert suspects(songs.fit(songs.labels()), songs.labels()) == []
 
 
+def test_a_label_that_only_one_artist_has_is_not_suspect():
+    songs = library(apart=3.0)
+    own = songs.artists == 0
+    Y = np.c_[songs.labels(~own), own].astype(np.int8)
+    assert suspects(songs.fit(Y), Y) == []
+
+
 def test_too_few_labels_make_no_suspects():
     Y = library().labels(np.arange(240) < 20)
     Y[0] = Y[4]

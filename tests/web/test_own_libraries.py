@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from graphtag import Library
 from tests.audio.sounds import music, write
-from tests.support import clip
+from tests.support import CLIPS, clip
 from tests.web.pages import edges, hear, name, on_show, press, told
 
 HOSTILE = "<img src=x onerror=\"document.title='taken'\"><b>'`${1}`&amp"
@@ -112,3 +112,22 @@ def test_with_the_database_stopped_a_decision_is_not_done_until_it_is_stored(vis
             page.close()
         finally:
             library.server.stop()
+
+
+def test_a_suspect_is_changed_and_undone_as_one(library, visit, tmp_path):
+    genres = {"lupusmechanicus": "Synth", "maxstack": "Drone", "muldjord": "Metal", "sectoid": "Metal"}
+    for number, path in enumerate(CLIPS):
+        genre = "Drone" if "armygeddon" in path.name else genres.get(path.name.split("-")[0], "Film")
+        clip(tmp_path / "music" / path.name, number, artist=f"Artist {number}", genre=genre)
+    library.ingest(tmp_path / "music")
+    id = library.song("armygeddon").id
+    page = visit(library)
+    page.get_by_role("link", name="Suspects").click()
+    row = page.locator(".song").first
+    expect(row.locator(".chip bdi")).to_have_text(["Drone", "Metal"])
+    row.press("c")
+    told(page, "Rejected Drone")
+    assert edges(library, id) == {("REJECTED_GENRE", "Drone", None), ("IN_GENRE", "Metal", "accepted")}
+    press(page, "u")
+    told(page, "Undone")
+    assert edges(library, id) == {("IN_GENRE", "Drone", "file")}

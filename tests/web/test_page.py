@@ -174,25 +174,6 @@ def test_the_map_draws_every_song_and_plays_them(examples, visit):
     expect(page.locator(".why")).to_have_count(2)
 
 
-def test_a_suspect_is_changed_and_undone_as_one(examples, visit):
-    examples.add("muldjord chaos god", tags="fantasy")
-    page = visit(examples)
-    on_show(page)
-    press(page, "Shift+S")
-    row = page.locator(".song:has(.guessed)").first
-    id, names = row.locator(".play").get_attribute("data-song"), row.locator(".chip bdi").all_inner_texts()
-    before = edges(examples, id)
-    row.press("c")
-    told(page, f"Rejected {names[0]}")
-    assert {(type.startswith("REJECTED"), name) for type, name, _ in edges(examples, id) - before} == {
-        (True, names[0]),
-        (False, names[1]),
-    }
-    press(page, "u")
-    told(page, "Undone")
-    assert edges(examples, id) == before
-
-
 def test_the_report_is_framed(examples, visit):
     page = visit(examples)
     on_show(page)
