@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from graphtag import settings
 from graphtag.kinds import KINDS, Kind
@@ -42,6 +42,7 @@ if TYPE_CHECKING:
     from graphtag.server.managed import ManagedServer
 
 Names = str | Sequence[str]
+_T = TypeVar("_T")
 
 
 class Library:
@@ -321,6 +322,18 @@ class Library:
 
         return listening.path(self._ws, start, end, length, finding.matching(self._ws, where))
 
+    def write_playlist(
+        self, file: StrPath, songs: Sequence[SongRef], *, relative: bool = False, overwrite: bool = False
+    ) -> int:
+        """Write an M3U8 playlist of those songs whose files are there, if any, and return their number.
+
+        A playlist that graphtag did not make is only replaced with `overwrite`.
+        """
+        from graphtag.tasks.playlists import save
+
+        listed = [song if isinstance(song, Song) else self.song(song) for song in _listed(songs)]
+        return save(self._ws, Path(file), listed, relative=relative, overwrite=overwrite)
+
     def groups(self, count: int = 20) -> list[list[str]]:
         """The songs' ids in groups that sound alike, each with its most typical first."""
         from graphtag.tasks.listening import groups
@@ -409,5 +422,5 @@ class Library:
         return decide(self._ws, action, songs, {"tags": _listed(tags), "genres": _listed(genres)})
 
 
-def _listed(names: Names) -> Sequence[str]:
+def _listed(names: str | Sequence[_T]) -> Sequence[str | _T]:
     return [names] if isinstance(names, str) else names

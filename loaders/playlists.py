@@ -12,6 +12,7 @@ from graphtag.loaders.matching import absolute, folder_of
 from graphtag.loaders.text import one_line, read_text
 from graphtag.names import printable
 
+ENDINGS = (".m3u", ".m3u8")
 MAX_PLAYLIST_BYTES = 100_000_000
 MAX_PLAYLIST_LINES = 2_000_000
 _HEADER = "#EXTM3U\n# Made by graphtag"

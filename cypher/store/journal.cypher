@@ -40,3 +40,22 @@ ORDER BY run
 MATCH (w:FileWrite {run: $run, state: 'written'})-[:WRITTEN_TO]->(s:Song)
 RETURN s.id AS song, w.path_bytes AS path, w.change AS change
 ORDER BY song, path
+
+// name: note_playlist
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+WHERE NOT $name IN coalesce(s.listed_in, [])
+SET s.listed_in = coalesce(s.listed_in, []) + $name
+
+// name: traces
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+WITH s, [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE $undone_too OR w.state <> 'undone' | [w.tags, w.genres]]
+      + [(s)<-[:FILE_OF]-(f:AudioFile) | [f.guessed_tags, f.guessed_genres]]
+      + [[s.copied_tags, s.copied_genres]] AS marks
+WITH s.id AS id,
+     reduce(names = [], mark IN marks | names + coalesce(mark[0], [])) AS tags,
+     reduce(names = [], mark IN marks | names + coalesce(mark[1], [])) AS genres,
+     coalesce(s.listed_in, []) AS playlists
+WHERE tags + genres + playlists <> []
+RETURN collect([id, tags, genres, playlists]) AS traces

@@ -13,6 +13,7 @@ from graphtag.cli.output import count, print_json, print_table, say
 from graphtag.errors import InputError
 
 if TYPE_CHECKING:
+    from graphtag.library import Library
     from graphtag.results import Filter, Found, Match, Selection, Song
 
 app = typer.Typer()
@@ -101,7 +102,7 @@ def similar(
     """List the songs that sound most like some others. It needs no labels."""
     with opened() as library:
         found = library.similar(*songs, by=by, count=top, per_artist=per_artist, where=where)
-    _show(found, output, "Similarity", lambda match: f"{match.similarity:.2f}")
+        _show(library, found, output, "Similarity", lambda match: f"{match.similarity:.2f}")
 
 
 @app.command(epilog=examples('graphtag path "so what" "windowlicker" --length 12 --m3u set.m3u8'))
@@ -116,9 +117,9 @@ def path(
     """Move smoothly from one song to another, with no repeats."""
     with opened() as library:
         found = library.path(start, end, length=length, where=where)
-    _show(
-        found, output, "Like the last", lambda match: "" if match is found[0] else f"{match.similarity:.2f}"
-    )
+        _show(
+            library, found, output, "Like the last", lambda m: "" if m is found[0] else f"{m.similarity:.2f}"
+        )
 
 
 @app.command(epilog=examples("graphtag find --genre Electronic --tag dark --not-tag vocal --bpm 120-128"))
@@ -142,7 +143,7 @@ def find(
     with opened() as library:
         wanted = replace(where, words=" ".join(words or ()), among=selection)
         found = library.find(wanted, limit=_ROWS + 1 if cut else limit)
-    _show(found[:_ROWS] if cut else found, output, "Labels", _labels)
+        _show(library, found[:_ROWS] if cut else found, output, "Labels", _labels)
     if cut and len(found) > _ROWS:
         say("... and more. --limit sets how many; --json and --m3u have them all.")
     if any(label.status == "stale" for one in found for label in one.labels):
@@ -157,10 +158,14 @@ def _labels(found: "Found") -> str:
 
 
 def _show(
-    found: Sequence["Match | Found"], output: _Output, heading: str, cell: Callable[[Any], str]
+    library: "Library",
+    found: Sequence["Match | Found"],
+    output: _Output,
+    heading: str,
+    cell: Callable[[Any], str],
 ) -> None:
     if output.playlist is not None:
-        _write_playlist([one.song for one in found], output.playlist, output)
+        _write_playlist(library, [one.song for one in found], output.playlist, output)
     if output.json:
         print_json(found)
     elif output.playlist is None:
@@ -177,20 +182,15 @@ def _columns(song: "Song") -> list[object]:
     return [song.name + " (missing)" * song.missing, f"{minutes}:{seconds:02}", song.bpm and round(song.bpm)]
 
 
-def _write_playlist(songs: Sequence["Song"], file: Path, output: _Output) -> None:
-    from graphtag.loaders.playlists import Entry, format_playlist, is_graphtags
-    from graphtag.transfer.drafts import drafted
+def _write_playlist(library: "Library", songs: Sequence["Song"], file: Path, output: _Output) -> None:
+    from graphtag.tasks.playlists import formatted
 
-    entries = [Entry(song.path, song.name, song.duration) for song in songs if not song.missing]
-    data = format_playlist(entries, relative_to=str(file.parent) if output.relative else None)
-    if len(entries) < len(songs):
-        say(f"Left out {count(len(songs) - len(entries), 'song')} whose files are missing.")
+    if missing := sum(song.missing for song in songs):
+        say(f"Left out {count(missing, 'song')} whose files are missing.")
     if str(file) == "-":
-        sys.stdout.buffer.write(data)
-    elif entries:
-        with drafted(file, overwrite=output.overwrite or is_graphtags(file)) as draft:
-            draft.write(data)
-        say(f"Wrote {count(len(entries), 'song')} to {file}")
+        sys.stdout.buffer.write(formatted(songs, "." if output.relative else None))
+    elif written := library.write_playlist(file, songs, relative=output.relative, overwrite=output.overwrite):
+        say(f"Wrote {count(written, 'song')} to {file}")
 
 
 def _range(option: str, text: str | None) -> tuple[float, float] | None:

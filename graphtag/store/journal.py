@@ -1,4 +1,4 @@
-"""What graphtag wrote into audio files, kept so that it can be taken back."""
+"""What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
 
 import os
 from collections.abc import Sequence
@@ -18,6 +18,14 @@ class Entry(NamedTuple):
     change: str
     guessed_tags: Sequence[str] = ()
     guessed_genres: Sequence[str] = ()
+
+
+class Trace(NamedTuple):
+    """The guesses that were written into a song's files, and the playlists that graphtag put it in."""
+
+    tags: Sequence[str]
+    genres: Sequence[str]
+    playlists: Sequence[str]
 
 
 def record(tx: Transaction, run: int, time: str, entries: Sequence[Entry]) -> None:
@@ -47,6 +55,16 @@ def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]])
 def pass_on(tx: Transaction, recordings: Sequence[Sequence[str]]) -> list[str]:
     """Mark written guesses in the later encodings of each recording. Returns the songs newly marked."""
     return list(tx.run(cypher("journal.pass_on"), recordings=recordings)[0]["ids"])
+
+
+def note_playlist(tx: Transaction, name: str, ids: Sequence[str]) -> None:
+    tx.run(cypher("journal.note_playlist"), name=name, ids=ids)
+
+
+def traces(db: Runner, ids: Sequence[str], *, undone_too: bool) -> dict[str, Trace]:
+    """Of those of the songs that have any."""
+    (row,) = db.run(cypher("journal.traces"), ids=ids, undone_too=undone_too)
+    return {id: Trace(*rest) for id, *rest in row["traces"]}
 
 
 def runs(db: Runner) -> list[Run]:

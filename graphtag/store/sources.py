@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from typing import NamedTuple
 
+from graphtag.kinds import Kind
+from graphtag.names import label_key
 from graphtag.results import Source
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -27,6 +29,13 @@ class Revision(NamedTuple):
     source: str
     old: Statement
     new: Statement
+    echoed: tuple[tuple[Kind, str], ...] = ()  # new labels that repeat graphtag: noted, but not given
+
+    def added(self, kind: Kind) -> list[str]:
+        """The labels that people have newly given."""
+        before = {label_key(name) for name in getattr(self.old, kind)}
+        new = getattr(self.new, kind)
+        return [name for name in new if label_key(name) not in before and (kind, name) not in self.echoed]
 
 
 def remembered(db: Runner) -> list[Source]:
@@ -51,6 +60,6 @@ def statements(db: Runner, source: str) -> dict[str, Statement]:
 def save_statements(tx: Transaction, revisions: Sequence[Revision]) -> None:
     rows = [
         {"id": song, "source": source, "said": None if new == SILENCE else new._asdict()}
-        for song, source, _, new in revisions
+        for song, source, _, new, _ in revisions
     ]
     tx.run(cypher("sources.save_statements"), rows=rows)

@@ -63,10 +63,10 @@ def ingest(
         report, stamps = _take_files(ws, roots, found, jobs or _cores(), scheduler)
         report.withdrawn += withdrawn
         _forget_vacated(ws, roots, stamps, report)
-        _read_sources(ws, entries, stamps, report)
         report.failed = [*report.failed, *encoding.encode(ws, model)]
         report.songs = library.state(ws.db)["songs"]
         conversions.mark_guesses(ws)
+        _read_sources(ws, entries, stamps, report)
         learning.link_all(ws)
     return report
 

@@ -9,7 +9,7 @@ from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.kinds import KINDS
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.matching import PathMatcher
-from graphtag.loaders.playlists import is_graphtags, read_playlist
+from graphtag.loaders.playlists import ENDINGS, is_graphtags, read_playlist
 from graphtag.loaders.rekordbox import read_rekordbox
 from graphtag.loaders.tables import read_labels
 from graphtag.names import printable
@@ -17,8 +17,9 @@ from graphtag.results import Ingested, Problem, Source, SourceKind, StrPath
 from graphtag.settings import Settings
 from graphtag.store import files, labels, sources
 from graphtag.store.sources import SILENCE, Revision, Statement
+from graphtag.tasks import echoes
 from graphtag.tasks.statements import revise, settle
-from graphtag.tasks.workspace import Workspace
+from graphtag.tasks.workspace import Workspace, log
 
 _BATCH = 2000
 
@@ -97,11 +98,19 @@ def _store(ws: Workspace, source: Source, old: Mapping[str, Statement], new: Map
         Revision(id, source.name, old.get(id, SILENCE), new.get(id, SILENCE)) for id in {**new, **old}
     ]
     changed = [revision for revision in revisions if revision.old != revision.new]
-    withdrawn = 0
-    for batch in ws.batches(f"Reading {printable(Path(source.path).name)}", changed, len(changed), _BATCH):
+    name, withdrawn, echoed = printable(Path(source.path).name), 0, 0
+    for batch in ws.batches(f"Reading {name}", changed, len(changed), _BATCH):
         renamed = [r.song for r in batch if (r.old.artist, r.old.title) != (r.new.artist, r.new.title)]
         with ws.db.transaction() as tx:
-            withdrawn += revise(tx, batch) + settle(tx, renamed, ws.settings)
+            marked = echoes.marked(tx, source, batch, ws.settings)
+            withdrawn += revise(tx, marked) + settle(tx, renamed, ws.settings)
+        echoed += sum(len(revision.echoed) for revision in marked)
+    if echoed:
+        log.warning(
+            "Labels in %s that repeat what graphtag wrote into files or playlists were not taken as yours "
+            "(%d in all). `graphtag label accept` or `graphtag label add` makes them so.",
+            *(name, echoed),
+        )
     return withdrawn
 
 
@@ -172,7 +181,7 @@ def _playlists(source: Source, settings: Settings) -> Iterator[Entry]:
 
 
 def _is_playlist(path: Path) -> bool:
-    return path.suffix.lower() in (".m3u", ".m3u8") and not path.name.startswith("._") and path.is_file()
+    return path.suffix.lower() in ENDINGS and not path.name.startswith("._") and path.is_file()
 
 
 def _rekordbox(source: Source, settings: Settings) -> Iterator[Entry]:

@@ -17,6 +17,7 @@ from graphtag.settings import Settings
 from graphtag.store import files, guesses, labels, library, songs, sources
 from graphtag.store.connection import Transaction
 from graphtag.store.sources import SILENCE, Revision, Statement
+from graphtag.tasks import echoes
 from graphtag.tasks.vocabulary import Vocabulary
 from graphtag.tasks.workspace import log
 
@@ -50,7 +51,7 @@ def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> int:
     if not revisions:
         return 0
     vocabulary = Vocabulary(tx, kind)
-    given = [Said(r.song, kind, vocabulary.ensure(n), r.source) for r in revisions for n in _added(r, kind)]
+    given = [Said(r.song, kind, vocabulary.ensure(n), r.source) for r in revisions for n in r.added(kind)]
     withdrawn = list(_dropped(tx, vocabulary, [r for r in revisions if getattr(r.old, kind)]))
     labels.say(tx, kind, given)
     guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
@@ -68,18 +69,13 @@ def _dropped(tx: Transaction, vocabulary: Vocabulary, revisions: Sequence[Revisi
     kind = vocabulary.kind
     meant = {
         (song, source): [{vocabulary.find(name) for name in getattr(said, kind)} for said in (old, new)]
-        for song, source, old, new in revisions
+        for song, source, old, new, _ in revisions
     }
     ids = sorted({song for (song, _), (before, after) in meant.items() if before - after})
     for said in labels.of_songs(tx, kind, ids) if ids else ():
         before, after = meant.get((said.song, said.source), (set(), set()))
         if said.name not in after and (said.name in before or None in before - after):
             yield said
-
-
-def _added(revision: Revision, kind: Kind) -> list[str]:
-    before = {label_key(name) for name in getattr(revision.old, kind)}
-    return [name for name in getattr(revision.new, kind) if label_key(name) not in before]
 
 
 def _description(song: Node) -> dict[str, Any]:
@@ -147,8 +143,8 @@ def _own_statements(song: Node, settings: Settings) -> Iterator[Revision]:
 
 
 def _without(values: Sequence[str], guessed: Sequence[str], settings: Settings) -> list[str]:
-    """The labels in the values that are no guess, nor part of one that the separators now cut up."""
+    """The labels in the values that are no guess."""
     if not values:
         return []
-    keys = {label_key(name) for name in (*guessed, *split_labels(guessed, settings.separators))}
+    keys = echoes.keys(guessed, settings)
     return [name for name in split_labels(values, settings.separators) if label_key(name) not in keys]

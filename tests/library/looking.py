@@ -18,3 +18,12 @@ def edges(library, type):
 def table(path, *rows):
     path.write_text("\n".join(["path,tags,genres", *rows]) + "\n", "utf-8")
     return path
+
+
+def rekordbox(path, song, genre="", comment="", playlists=()):
+    lists = "".join(f'<NODE Type="1" Name="{name}"><TRACK Key="1"/></NODE>' for name in playlists)
+    path.write_text(
+        f'<DJ_PLAYLISTS><COLLECTION><TRACK TrackID="1" Genre="{genre}" Comments="{comment}" '
+        f'Location="{song.as_uri()}"/></COLLECTION><PLAYLISTS>{lists}</PLAYLISTS></DJ_PLAYLISTS>'
+    )
+    return path

@@ -6,7 +6,7 @@ import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError
-from tests.library.looking import labels_of, names, table
+from tests.library.looking import labels_of, names, rekordbox, table
 from tests.support import clip, retag, run
 
 
@@ -110,11 +110,7 @@ def test_playlists_folder_names_and_rekordbox(library, music, tmp_path):
     (tmp_path / "lists").mkdir()
     (tmp_path / "lists" / "Warm up.m3u8").write_text("../music/House/c.opus\n")
     (tmp_path / "lists" / "Gone soon.m3u").write_text("../music/House/c.opus\n")
-    xml = tmp_path / "rekordbox.xml"
-    xml.write_text(
-        f'<DJ_PLAYLISTS><COLLECTION><TRACK TrackID="1" Genre="Disco" Comments="/* Vocal */" '
-        f'Location="{(music / "House/c.opus").as_uri()}"/></COLLECTION></DJ_PLAYLISTS>'
-    )
+    xml = rekordbox(tmp_path / "rekordbox.xml", music / "House/c.opus", "Disco", "/* Vocal */")
     sources = [("playlists", tmp_path / "lists"), ("genre-folders", music), ("rekordbox", xml)]
     library.ingest(music, fields=[], sources=[Source(kind, str(path)) for kind, path in sources])
     id = library.song(music / "House/c.opus").id
@@ -189,3 +185,32 @@ def test_graphtags_own_playlists_give_no_labels_and_replace_no_one_elses(library
     assert [(label.name, label.known) for label in library.labels("tags")] == [("Mine", 1)]
     with pytest.raises(InputError, match="may hold guesses"):
         library.ingest(sources=[Source("playlists", str(music / "Found.m3u8"))])
+
+
+def test_graphtags_playlist_gives_no_labels_after_a_player_has_had_it(library, music, tmp_path):
+    library.ingest(music, fields=[])
+    listed, added = music / "Techno/a.opus", music / "House/c.opus"
+    playlist = tmp_path / "Dark.m3u8"
+    assert library.write_playlist(playlist, [listed]) == 1
+    playlist.write_text(f"{listed}\n{added}\n")  # saved again, with a song of the owner's choice
+    xml = rekordbox(tmp_path / "collection.xml", listed, playlists=["dark", "Dark.m3u8", "Mine"])
+    library.ingest(sources=[Source("playlists", str(playlist)), Source("rekordbox", str(xml))])
+    assert [labels_of(library, song, "tags") for song in (listed, added)] == [["Mine"], ["Dark"]]
+
+
+def test_a_playlist_of_the_owners_keeps_its_labels_beside_graphtags_of_that_name(library, music, tmp_path):
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists/Dark.m3u8").write_text("../music/House/c.opus\n")
+    library.ingest(music, fields=[], sources=[Source("playlists", str(tmp_path / "lists"))])
+    run("find", "--tag", "dark", "--m3u", tmp_path / "Dark.m3u8")
+    moved = (tmp_path / "lists").rename(tmp_path / "moved")
+    library.ingest(sources=[Source("playlists", str(moved))])
+    assert [said.source for said in library.details(music / "House/c.opus")[0].labels] == [
+        f"playlists:{moved}"
+    ]
+
+
+def test_a_playlist_never_takes_the_place_of_an_audio_file(library, music):
+    library.ingest(music)
+    with pytest.raises(InputError, match="m3u8"):
+        library.write_playlist(music / "House/c.opus", [music / "Techno/a.opus"], overwrite=True)

@@ -3,9 +3,9 @@
 import mutagen
 import pytest
 
-from graphtag import Library
+from graphtag import Library, Source
 from graphtag.errors import NotFoundError
-from tests.library.looking import labels_of
+from tests.library.looking import labels_of, rekordbox, table
 from tests.support import clip, converted, retag
 
 
@@ -119,3 +119,41 @@ def test_a_written_guess_stays_a_guess_in_a_copy_that_undo_does_not_reach(librar
     retag(loose[1], genre="House")  # typed by the owner, after the guess was taken out
     library.ingest()
     assert [labels_of(library, path) for path in (copy, loose[1])] == [[], ["House"]]
+
+
+@pytest.mark.parametrize("undone", [False, True])
+def test_a_written_guess_stays_a_guess_in_rekordbox(library, loose, tmp_path, caplog, undone):
+    library.write(apply=True, tags_to="comment")
+    xml = rekordbox(tmp_path / "collection.xml", loose[0], "house; Soul", "mine /* warm / Peak */")
+    if undone:
+        library.undo()
+    library.ingest(sources=[Source("rekordbox", str(xml))])
+    assert (labels_of(library, loose[0]), labels_of(library, loose[0], "tags")) == (["Soul"], ["Peak"])
+    assert "collection.xml" in caplog.text
+    assert "2 in all" in caplog.text
+
+
+def test_a_written_guess_stays_a_guess_in_a_table_and_a_folder_name(library, loose, tmp_path):
+    library.write(apply=True)
+    (tmp_path / "music/House").mkdir()
+    moved = loose[0].rename(tmp_path / "music/House/2.opus")
+    labels = table(tmp_path / "labels.csv", f"{moved},warm,House")
+    library.ingest(labels=labels, sources=[Source("genre-folders", str(tmp_path / "music"))])
+    assert library.details(moved)[0].labels == []
+    library.undo()
+    table(labels, f"{moved},warm;slow,House", f"{loose[1]},,House")  # typed after the guesses were taken out
+    library.ingest()
+    assert [labels_of(library, path) for path in (moved, loose[1])] == [[], ["House"]]
+    assert labels_of(library, moved, "tags") == ["slow"]
+
+
+def test_a_table_repeats_no_guess_in_a_converted_file_or_to_a_new_library(library, loose, tmp_path):
+    library.write(apply=True)
+    flac = retag(converted(loose[0], ".flac"), genre="House")
+    labels = table(tmp_path / "labels.csv", f"{flac},,House;Soul", f"{loose[1]},warm,House")
+    library.ingest(labels=labels)
+    assert labels_of(library, flac) == ["Soul"]
+    library.query("MATCH (n) DETACH DELETE n")
+    with Library(tmp_path / "new") as new:
+        new.ingest(loose[1], labels=labels)
+        assert new.labels() == []
