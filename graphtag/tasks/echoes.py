@@ -1,10 +1,12 @@
 """Labels that only repeat graphtag, as when a player lists the guesses that it read from a file."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import PurePath
 
-from graphtag.kinds import KINDS, Kind
-from graphtag.loaders.labels import split_labels
+from graphtag.errors import LimitError
+from graphtag.kinds import KINDS
+from graphtag.loaders.labels import split_labels, unique_labels
 from graphtag.names import label_key
 from graphtag.results import Source
 from graphtag.settings import Settings
@@ -30,7 +32,9 @@ def marked(
         vocabulary = Vocabulary(tx, kind)
         known = {(said.song, said.name) for said in labels.of_songs(tx, kind, list(traced))}
         for id, revision in traced.items():
-            ours = keys(list(_names(traces[id], kind, source)), settings)
+            ours = keys(getattr(traces[id], kind), settings)
+            if kind == "tags" and source.kind in ("playlists", "rekordbox"):
+                ours.update(_playlist_keys(traces[id].playlists))
             echoed = [
                 (kind, name)
                 for name in revision.added(kind)
@@ -40,8 +44,9 @@ def marked(
     return [traced.get(revision.song, revision) for revision in revisions]
 
 
-def _names(trace: journal.Trace, kind: Kind, source: Source) -> Iterator[str]:
-    yield from getattr(trace, kind)
-    if kind == "tags" and source.kind in ("playlists", "rekordbox"):
-        yield from trace.playlists
-        yield from (PurePath(name).stem for name in trace.playlists)
+def _playlist_keys(file_names: Sequence[str]) -> Iterator[str]:
+    """A playlist's name, with or without its ending, is one tag, unless it is too long to be any."""
+    for name in file_names:
+        for spelling in (name, PurePath(name).stem):
+            with suppress(LimitError):
+                yield from map(label_key, unique_labels([spelling]))

@@ -214,3 +214,13 @@ def test_a_playlist_never_takes_the_place_of_an_audio_file(library, music):
     library.ingest(music)
     with pytest.raises(InputError, match="m3u8"):
         library.write_playlist(music / "House/c.opus", [music / "Techno/a.opus"], overwrite=True)
+
+
+@pytest.mark.parametrize("name", ["Dark; late", "x" * 240], ids=["separator", "long"])
+def test_the_name_of_graphtags_playlist_is_not_read_as_a_list_of_labels(library, music, tmp_path, name):
+    song = music / "House/c.opus"
+    library.ingest(music, fields=[])
+    library.write_playlist(tmp_path / f"{name}.m3u8", [song])
+    xml = rekordbox(tmp_path / "collection.xml", song, playlists=["Dark"])
+    library.ingest(sources=[Source("rekordbox", str(xml))])
+    assert labels_of(library, song, "tags") == ["Dark"]
