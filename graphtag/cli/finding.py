@@ -39,8 +39,11 @@ def _output(
         bool, typer.Option("--overwrite", help="Replace a playlist that graphtag did not make.")
     ] = False,
 ) -> _Output:
-    if m3u is not None and str(m3u) != "-" and m3u.suffix.lower() not in (".m3u", ".m3u8"):
-        raise InputError("Give the playlist a name that ends in .m3u8, or - for standard output.")
+    if m3u is not None and str(m3u) != "-":
+        from graphtag.loaders.playlists import ENDINGS
+
+        if m3u.suffix.lower() not in ENDINGS:
+            raise InputError("Give the playlist a name that ends in .m3u8, or - for standard output.")
     if (relative and m3u is None) or (json and str(m3u) == "-"):
         raise InputError("--relative goes with --m3u, and --json does not go with --m3u -.")
     return _Output(json, m3u, relative, overwrite)
