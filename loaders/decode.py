@@ -25,6 +25,8 @@ EXCERPT_SECONDS = 10
 SONG_EXCERPT_SECONDS = 8
 EXCERPT_CENTRES = (0.25, 0.5, 0.75)
 MIN_SECONDS = 1
+# Before version 19, which Python 3.11 cannot have, PyAV refuses tags that are not UTF-8 unless told not to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
 _HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
 _WHOLE_BELOW_SECONDS = 40
@@ -162,7 +164,7 @@ def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
     """A file without its tags, and FFmpeg's view of it, which has an audio stream."""
     with untagged(path) as file:
         try:
-            container = av.open(file, "r", container_options=_OPTIONS, metadata_errors="ignore")
+            container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
         except av.FFmpegError as error:
             raise AudioError("It is not audio in a known format, or its header is damaged.") from error
         with container:

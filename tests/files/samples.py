@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 import soundfile
 
+from graphtag.loaders.decode import ANY_TAGS
+
 ENCODERS = {
     "mp3": ("mp3", "libmp3lame"),
     "flac": ("flac", "flac"),
@@ -80,7 +82,7 @@ def id3v1(title=b"Old title", genre=255, comment=b""):
 
 
 def decoded(path):
-    with av.open(io.BytesIO(path.read_bytes()), metadata_errors="ignore") as container:
+    with av.open(io.BytesIO(path.read_bytes()), **ANY_TAGS) as container:
         return b"".join(frame.to_ndarray().tobytes() for frame in container.decode(audio=0))
 
 
