@@ -25,9 +25,9 @@ import soxr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import TOOLS
-from graphtag.loaders.decode import ANY_TAGS
+from graphtag.loaders.audio.decode import ANY_TAGS
+from graphtag.loaders.audio.identity import audio_id
 from graphtag.loaders.features.analysis import analyse
-from graphtag.loaders.identity import audio_id
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
 from graphtag.loaders.workers import ENVIRONMENT
 

@@ -73,6 +73,6 @@ def _analysed(paths: list[str]) -> dict[str, np.ndarray]:
 
 
 def _embedded(paths: list[str], encoder: str) -> dict[str, np.ndarray]:
-    from graphtag.loaders.encoder import Encoder
+    from graphtag.loaders.audio.encoder import Encoder
 
     return {"encoder": np.stack(Encoder(encoder).embed(paths))}

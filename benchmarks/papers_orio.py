@@ -11,7 +11,7 @@ from benchmarks.papers_shared import AS_PRINTED, cal500, table, task, values
 from graphtag.engine.orio import WalkTagger, views
 from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_terms
 from graphtag.engine.protocol import Rows
-from graphtag.loaders.decode import excerpts
+from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import orio
 from graphtag.loaders.features.spectra import Spectra
 

@@ -14,7 +14,7 @@ from graphtag.engine.orio import WalkTagger
 from graphtag.engine.protocol import Rows
 from graphtag.evaluation.evaluate import evaluate
 from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out, link_groups
-from graphtag.loaders.taxonomy import read_taxonomy
+from graphtag.loaders.genres.taxonomy import read_taxonomy
 
 AS_PRINTED = {"penalty": "every_state", "iterations": 9, "max_edges": 10**6}
 

@@ -29,7 +29,7 @@ def pymusly(path: str) -> object:
 
 def pymusly_fed(path: str) -> object:
     """Fed by graphtag's decoder, which leaves only Musly's own arithmetic to compare."""
-    from graphtag.loaders.decode import SAMPLE_RATE, Reader, opened
+    from graphtag.loaders.audio.decode import SAMPLE_RATE, Reader, opened
 
     with opened(path) as source:
         sound = Reader(*source, SAMPLE_RATE).read(MIDDLE_SECONDS, 30)

@@ -21,8 +21,8 @@ import psutil
 
 from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
-from graphtag.tasks.catalogue import catalogue
-from graphtag.tasks.linking import NEAREST
+from graphtag.inference.catalogue import load_catalogue
+from graphtag.inference.linking import NEAREST
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "audio"
 REPEATS = 5
@@ -142,7 +142,7 @@ class Bench:
         return f"{psutil.Process(self.library.server.status().pid).memory_info().rss / 1e9:.1f} GB"
 
     def _recall(self) -> float:
-        known = catalogue(self.library._ws)
+        known = load_catalogue(self.library._ws)
         points, found = known.points["timbre"].astype(np.float64), []
         for row in range(0, self.songs, self.songs // 100):
             products = points @ points[row]

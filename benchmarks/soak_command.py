@@ -12,12 +12,12 @@ from graphtag.cli import main
 
 MARK = b"\x1e\n"
 BATCHES = {
-    "intake._BATCH_FILES": 5,
-    "label_sources._BATCH": 5,
-    "linking._BATCH": 9,
-    "infer._BATCH": 3,
-    "restoring._NODES": 25,
-    "restoring._EDGES": 300,
+    "scanning.intake._BATCH_FILES": 5,
+    "labels.label_sources._BATCH": 5,
+    "inference.linking._BATCH": 9,
+    "inference.infer._BATCH": 3,
+    "transfer.restoring._NODES": 25,
+    "transfer.restoring._EDGES": 300,
 }
 
 
@@ -34,5 +34,5 @@ if __name__ == "__main__":
     driver_log.addHandler(Marker())
     driver_log.propagate = False
     for name, size in BATCHES.items():
-        patch(f"graphtag.tasks.{name}", size).start()
+        patch(f"graphtag.{name}", size).start()
     main()

@@ -18,7 +18,7 @@ from benchmarks import data
 from graphtag import Library
 from graphtag.loaders.examine import Examined, Sound
 from graphtag.loaders.features import layout
-from graphtag.loaders.metadata import Fields
+from graphtag.loaders.tags.metadata import Fields
 
 SONGS_AN_ALBUM = 10
 
@@ -47,8 +47,8 @@ class Synthetic:
             return ((path, self._examined(int(Path(path).stem))) for path in paths)
 
         with (
-            mock.patch("graphtag.tasks.intake.map_isolated", analysed),
-            mock.patch("graphtag.tasks.learning.link_all"),
+            mock.patch("graphtag.scanning.intake.map_isolated", analysed),
+            mock.patch("graphtag.inference.training.link_all"),
         ):
             library.ingest(self.music)
 

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+EMPTY = "The library has no songs yet. Add some with `graphtag ingest FOLDER`."
+
 
 class GraphtagError(Exception):
     """The base of all graphtag's errors."""

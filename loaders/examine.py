@@ -7,7 +7,7 @@ from graphtag.errors import AudioError
 from graphtag.loaders.features import layout
 
 if TYPE_CHECKING:
-    from graphtag.loaders.metadata import Fields
+    from graphtag.loaders.tags.metadata import Fields
 
 
 class Sound(NamedTuple):
@@ -31,9 +31,9 @@ class Unusable(NamedTuple):
 def examine(path: str, *, analysed: Container[str] = ()) -> Examined | Unusable:
     """A file's id and fields, and unless its id is among the `analysed`, its packed features."""
     # Only workers pay for these imports.
+    from graphtag.loaders.audio.identity import audio_id
     from graphtag.loaders.features.analysis import analyse
-    from graphtag.loaders.identity import audio_id
-    from graphtag.loaders.metadata import read_fields
+    from graphtag.loaders.tags.metadata import read_fields
 
     fields = read_fields(path)
     try:
@@ -48,6 +48,6 @@ def examine(path: str, *, analysed: Container[str] = ()) -> Examined | Unusable:
 
 
 def whole_digest(path: str) -> str:
-    from graphtag.loaders.identity import full_digest
+    from graphtag.loaders.audio.identity import full_digest
 
     return full_digest(path)

@@ -7,7 +7,7 @@ import fnmatch
 import os
 import re
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 AUDIO_EXTENSIONS = (
@@ -123,3 +123,8 @@ class _Walk:
             leads_nowhere = entry.is_symlink() and not isinstance(error, PermissionError)
             if not leads_nowhere:
                 self.fail(entry.path, error)
+
+
+def prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    """What the paths inside the folders start with."""
+    return tuple(os.path.join(folder, "") for folder in folders)

@@ -1,11 +1,13 @@
 """One real Neo4j serves all tests of the library. Each gets it empty, by way of NEO4J_URI.
 
-It is graphtag's own server, or with GRAPHTAG_TEST_SERVER=docker one from testcontainers.
+It is graphtag's own server, or with GRAPHTAG_TEST_SERVER=docker one from testcontainers. With a folder
+in GRAPHTAG_TEST_FOLDER, the server lives there and stays up between runs.
 """
 
 import os
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import neo4j
 import pytest
@@ -31,10 +33,12 @@ def neo4j_server(tmp_path_factory):
         with container() as address:
             yield address
         return
-    server = ManagedServer(tmp_path_factory.mktemp("server"))
+    kept = os.environ.get("GRAPHTAG_TEST_FOLDER")
+    server = ManagedServer(Path(kept, "test-server") if kept else tmp_path_factory.mktemp("server"))
     with server.in_use():
         yield server.ensure()
-    server.stop()
+    if not kept:
+        server.stop()
 
 
 @contextmanager

@@ -40,7 +40,7 @@ def _output(
     ] = False,
 ) -> _Output:
     if m3u is not None and str(m3u) != "-":
-        from graphtag.loaders.playlists import ENDINGS
+        from graphtag.loaders.sources.playlists import ENDINGS
 
         if m3u.suffix.lower() not in ENDINGS:
             raise InputError("Give the playlist a name that ends in .m3u8, or - for standard output.")
@@ -186,7 +186,7 @@ def _columns(song: "Song") -> list[object]:
 
 
 def _write_playlist(library: "Library", songs: Sequence["Song"], file: Path, output: _Output) -> None:
-    from graphtag.tasks.playlists import formatted
+    from graphtag.playlists.saving import formatted
 
     if missing := sum(song.missing for song in songs):
         say(f"Left out {count(missing, 'song')} whose files are missing.")

@@ -172,7 +172,7 @@ def sources(
 def _print_tree(context: typer.Context, json: Json = False) -> None:
     if context.invoked_subcommand:
         return
-    from graphtag.loaders.taxonomy import to_yaml
+    from graphtag.loaders.genres.taxonomy import to_yaml
 
     with opened() as library:
         tree = library.taxonomy()

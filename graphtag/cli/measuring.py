@@ -56,8 +56,8 @@ def evaluate(
     else:
         _print(reports)
     if report is not None:
+        from graphtag.atomic import drafted
         from graphtag.evaluation.html import render
-        from graphtag.transfer.drafts import drafted
 
         with drafted(report, overwrite=True) as draft:
             draft.write(render(reports).encode())

@@ -16,5 +16,5 @@ def principal_axes(values: Floats) -> tuple[Floats, Floats]:
 def eigen(gram: Floats) -> tuple[Floats, Floats]:
     """The eigenvalues that stand out from rounding, largest first, and their vectors as columns."""
     values, vectors = np.linalg.eigh(gram)
-    kept = np.flatnonzero(values > max(1e-6 * values.max(initial=0), 1e-9))[::-1]
+    kept = np.flatnonzero(values > np.maximum(1e-6 * values.max(initial=0), 1e-9))[::-1]
     return values[kept], vectors[:, kept]

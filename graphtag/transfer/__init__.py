@@ -1,1 +1,1 @@
-"""The files that graphtag exports and imports. Nothing here talks to the database."""
+"""Exports, backups and restores."""

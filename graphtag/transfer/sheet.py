@@ -7,8 +7,8 @@ from typing import TextIO
 
 from graphtag.errors import InputError
 from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.loaders.matching import absolute
-from graphtag.loaders.tables import write_table
+from graphtag.loaders.sources.matching import absolute
+from graphtag.loaders.sources.tables import write_table
 from graphtag.names import printable
 from graphtag.results import Details
 

@@ -10,7 +10,7 @@ from fastapi.responses import FileResponse, StreamingResponse
 from starlette.background import BackgroundTask
 
 from graphtag.errors import NotFoundError
-from graphtag.loaders.preview import VirtualWav
+from graphtag.loaders.audio.preview import VirtualWav
 from graphtag.web.shapes import Id, Lib, song_by_id
 
 routes = APIRouter()

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from graphtag.errors import WriteError
-from graphtag.loaders.cuesheets import is_whole_album
-from graphtag.loaders.fields import MARKER, StoredFields
-from graphtag.loaders.identity import full_digest
+from graphtag.loaders.audio.identity import full_digest
+from graphtag.loaders.tags.cuesheets import is_whole_album
+from graphtag.loaders.tags.fields import MARKER, StoredFields
 from graphtag.names import printable
 from graphtag.writing import containers
 from graphtag.writing.inventory import inventory

@@ -15,7 +15,7 @@ from mutagen.oggvorbis import OggVorbis
 from mutagen.wave import WAVE
 
 from graphtag.errors import WriteError
-from graphtag.loaders.fields import INFO_IDS, Chunk, StoredFields, chunks, info_lists
+from graphtag.loaders.tags.fields import INFO_IDS, Chunk, StoredFields, chunks, info_lists
 from graphtag.writing import id3
 from graphtag.writing.slots import INFO_SLOTS, Values, keys
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from mutagen.id3 import ID3
 
 from graphtag.errors import WriteError
-from graphtag.loaders.fields import ID3_NAMES, StoredFields, genre_names, id3v1_frames
+from graphtag.loaders.tags.fields import ID3_NAMES, StoredFields, genre_names, id3v1_frames
 from graphtag.writing.slots import Values, keys
 
 NEW_VERSION = 3  # What DJ gear and Windows read.

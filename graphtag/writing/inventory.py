@@ -12,7 +12,7 @@ from mutagen.mp4 import MP4, Atoms
 from mutagen.ogg import OggPage
 from mutagen.wave import WAVE
 
-from graphtag.loaders.fields import INFO_IDS, StoredFields, chunks, info_items
+from graphtag.loaders.tags.fields import INFO_IDS, StoredFields, chunks, info_items
 from graphtag.writing import id3
 from graphtag.writing.slots import INFO_SLOTS, keys
 

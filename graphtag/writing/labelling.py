@@ -6,10 +6,10 @@ from typing import NamedTuple
 from mutagen.wave import WAVE
 
 from graphtag.errors import WriteError
-from graphtag.loaders.fields import MARKER, StoredFields
 from graphtag.loaders.labels import split_labels, unique_labels
-from graphtag.loaders.marker import Guesses, format_marker, parse_marker
-from graphtag.loaders.metadata import marked_guesses
+from graphtag.loaders.tags.fields import MARKER, StoredFields
+from graphtag.loaders.tags.marker import Guesses, format_marker, parse_marker
+from graphtag.loaders.tags.metadata import marked_guesses
 from graphtag.names import clean_label, label_key
 from graphtag.writing import id3
 from graphtag.writing.slots import INFO_SLOTS, Texts, Values, held

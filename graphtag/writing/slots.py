@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from graphtag.loaders.fields import StoredFields
+from graphtag.loaders.tags.fields import StoredFields
 
 Texts = tuple[str, ...]
 Values = Mapping[str, Texts]  # slot -> its new text; none removes it

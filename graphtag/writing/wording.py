@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from graphtag.errors import WriteError
-from graphtag.loaders.fields import genre_names
 from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, split_labels
-from graphtag.loaders.metadata import MAX_FIELD_LENGTH
+from graphtag.loaders.tags.fields import genre_names
+from graphtag.loaders.tags.metadata import MAX_FIELD_LENGTH
 from graphtag.names import label_key
 from graphtag.writing.slots import Texts
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from graphtag.loaders.decode import Samples, excerpts
+from graphtag.loaders.audio.decode import Samples, excerpts
 from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
 from graphtag.loaders.features.spectra import Spectra
 

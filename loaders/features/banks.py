@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from platformdirs import user_cache_path
 
-from graphtag.loaders.decode import SAMPLE_RATE, Samples
+from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 
 
 @cache

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from graphtag.loaders.decode import EXCERPT_CENTRES, SAMPLE_RATE, Samples
+from graphtag.loaders.audio.decode import EXCERPT_CENTRES, SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, autocorrelation, hann, windows
 

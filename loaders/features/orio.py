@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from graphtag.loaders.decode import Samples
+from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, flat
 
 # Zwicker's critical bands. The 24th starts at 12 kHz, past what 22.05 kHz sampling holds.

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from graphtag.loaders.decode import SAMPLE_RATE, Samples
+from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import mel_bank, pooling
 
 SHORT_FFT, SHORT_HOP = 512, 256

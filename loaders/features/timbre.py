@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from graphtag.loaders.decode import Samples
+from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     BINS_PER_OCTAVE,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from graphtag.loaders.decode import Samples
+from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.spectra import AMPLITUDE_FLOOR, LONG_HZ, Spectra, flat, local_mean, vector
 
 _BINS = 400  # Up to 4.3 kHz.

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from graphtag.errors import AudioError
-from graphtag.loaders.decode import Reader, excerpts, opened
+from graphtag.loaders.audio.decode import Reader, excerpts, opened
 from tests.audio.sounds import RATE, music, silence, tone, write
 from tests.audio.tagging import retag
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from graphtag.errors import InputError
-from graphtag.loaders.encoder import Encoder
+from graphtag.loaders.audio.encoder import Encoder
 from tests.audio.sounds import music, silence, write
 
 SIZES = {"hidden_size": 16, "num_hidden_layers": 3, "num_attention_heads": 2, "intermediate_size": 16}

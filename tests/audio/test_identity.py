@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from mutagen.ogg import OggPage
 
 from graphtag.errors import AudioError, InputError
-from graphtag.loaders.identity import audio_id, full_digest
+from graphtag.loaders.audio.identity import audio_id, full_digest
 from tests.audio.sounds import RATE, music, remux, silence, write
 from tests.audio.tagging import retag
 

@@ -5,7 +5,7 @@ import pytest
 
 from graphtag.engine.explore.twins import twin_matrix, twins
 from graphtag.engine.neighbours import relink
-from graphtag.loaders.decode import excerpts
+from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.analysis import analyse
 from graphtag.loaders.features.layout import DESCRIPTORS
 from tests.audio.sounds import write

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from graphtag.loaders.decode import ANY_TAGS
+from graphtag.loaders.audio.decode import ANY_TAGS
 
 ENCODERS = {
     "mp3": ("mp3", "libmp3lame"),

@@ -9,7 +9,7 @@ from mutagen.mp4 import MP4
 
 from graphtag.errors import LimitError
 from graphtag.loaders.labels import comment_tags, split_labels
-from graphtag.loaders.metadata import Fields, read_fields
+from graphtag.loaders.tags.metadata import Fields, read_fields
 from tests.files.samples import frame, id3v1, mp3, song
 
 FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Rock; Pop", "comment": "#dark"}

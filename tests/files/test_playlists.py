@@ -5,9 +5,9 @@ import subprocess
 import pytest
 
 from graphtag.errors import InputError, LimitError
-from graphtag.loaders.matching import PathMatcher
-from graphtag.loaders.playlists import Entry, format_playlist, read_playlist
-from graphtag.loaders.rekordbox import Track, read_rekordbox
+from graphtag.loaders.sources.matching import PathMatcher
+from graphtag.loaders.sources.playlists import Entry, format_playlist, read_playlist
+from graphtag.loaders.sources.rekordbox import Track, read_rekordbox
 from tests.files.samples import song
 
 NAMES = [

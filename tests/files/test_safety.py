@@ -11,7 +11,7 @@ from mutagen.flac import FLAC, Picture
 from mutagen.mp4 import MP4, MP4Cover
 
 from graphtag.errors import WriteError
-from graphtag.loaders.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_fields
 from graphtag.writing import containers
 from graphtag.writing.changes import Value, apply, plan, revert
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song

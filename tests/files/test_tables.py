@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphtag.errors import InputError, LimitError
-from graphtag.loaders.tables import MAX_TABLE_BYTES, read_labels, write_table
+from graphtag.loaders.sources.tables import MAX_TABLE_BYTES, read_labels, write_table
 
 CLEAN = 'path,artist,tags,genres\nsub/a.mp3,"Björk, B",Calm; Dark,Pop/Rock\nb.mp3,,,Jazz\n'
 

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphtag.errors import InputError, LimitError
-from graphtag.loaders.taxonomy import builtin_tree, check_tree, read_taxonomy, to_yaml
+from graphtag.loaders.genres.taxonomy import builtin_tree, check_tree, read_taxonomy, to_yaml
 from graphtag.names import label_key
 
 TREE = {"Rock": (), "Punk": ("Rock",), "Oi": ("Punk",), "Jazz": (), "Fusion": ("Jazz", "Rock")}

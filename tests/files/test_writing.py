@@ -5,7 +5,7 @@ import pytest
 
 from graphtag.errors import WriteError
 from graphtag.loaders.labels import split_labels
-from graphtag.loaders.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_fields
 from graphtag.writing.changes import MARKER, Change, Edit, Reverted, Value, apply, plan, revert
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
 

@@ -7,7 +7,7 @@ import pytest
 
 from graphtag import Filter, Selection
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.loaders.identity import audio_id
+from graphtag.loaders.audio.identity import audio_id
 from tests.audio import sounds
 from tests.library.looking import labels_of, names, table
 from tests.support import clip, retag

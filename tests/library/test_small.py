@@ -3,7 +3,7 @@
 import pytest
 
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
-from graphtag.tasks import space
+from graphtag.inference import space
 from tests.library.looking import edges
 from tests.support import CLIPS, clip
 

@@ -11,8 +11,7 @@ from graphtag.errors import DatabaseError, FormatError, InputError
 from graphtag.results import Selection
 from graphtag.store import backup
 from graphtag.store.queries import CYPHER
-from graphtag.tasks import exporting
-from graphtag.transfer import archive
+from graphtag.transfer import archive, exporting
 from tests.safety.archives import members, rewritten
 from tests.safety.conftest import RENEWED
 from tests.safety.libraries.make import NOT_UTF8, SETTINGS

@@ -4,9 +4,9 @@ import json
 import networkx as nx
 import pytest
 
+from graphtag.atomic import drafted
 from graphtag.errors import InputError
 from graphtag.results import Selection
-from graphtag.transfer.drafts import drafted
 from tests.safety.libraries.make import NOT_UTF8
 from tests.support import run
 

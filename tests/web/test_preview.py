@@ -7,7 +7,7 @@ import pytest
 import soxr
 
 from graphtag.errors import AudioError
-from graphtag.loaders.preview import VirtualWav
+from graphtag.loaders.audio.preview import VirtualWav
 from tests.audio.sounds import CODECS, RATE, music, write
 
 HEADER = 44

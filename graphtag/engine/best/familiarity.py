@@ -59,7 +59,7 @@ class Familiarity:
         remoteness = points["remoteness"][states, 0]
         farthest = _REMOTE * float(np.quantile(remoteness, 0.99))
         by_chance = variances.sum() * (own_shares.max() - shares.max())
-        skew = float(centre @ centre / max(by_chance, 1e-6))
+        skew = float(centre @ centre / max(float(by_chance), 1e-6))
         held_out = _strangeness(levels / least, remoteness > farthest)
         return cls(direction, usual, least, farthest, bool(share > _GAPS), skew, held_out)
 

@@ -129,5 +129,5 @@ def _likeness(basis: Floats, carriers: Bools, groups: Groups) -> tuple[Floats, F
     low, high = _LONE_SCORES
     songs = basis * carriers[:, None]
     total = songs.sum(axis=0)
-    scale = (high - low) * carriers.sum() / max(total @ total, carriers.sum())
+    scale = (high - low) * carriers.sum() / max(float(total @ total), float(carriers.sum()))
     return np.r_[low, scale * total], low + scale * (basis * (total - groups.sums(songs))).sum(axis=1)

@@ -23,7 +23,7 @@ def witnesses(
     theirs = truth[carriers]
     drops_out = ~(theirs & ~theirs.all(axis=0)).any(axis=1)
     surprise = np.where(drops_out, np.maximum(1 - expected[carriers], _LEAST_SURPRISE), 1)
-    irreplaceable = np.where(drops_out, max(1 - votes[carriers].sum(), _LEAST_SURPRISE), 1)
+    irreplaceable = np.where(drops_out, max(1 - float(votes[carriers].sum()), _LEAST_SURPRISE), 1)
     losses = (1 - walk_share) * influence[carriers] * surprise + walk_share * votes[carriers] * irreplaceable
     order = np.argsort(-losses, kind="stable")
     lifts = losses[order][losses[order] > 0] if losses.max() > 0 else np.ones(1)

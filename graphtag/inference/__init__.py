@@ -1,0 +1,1 @@
+"""Runs the engine on the library: similarity edges, models, guesses and their evidence."""

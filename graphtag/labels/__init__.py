@@ -1,0 +1,1 @@
+"""What people said of songs: reading it from its sources, and editing it."""

@@ -1,0 +1,106 @@
+"""The owner's decisions on songs: add, accept, reject and remove labels, and take a decision back."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Literal
+
+from graphtag import selection
+from graphtag.errors import InputError, LimitError, NotFoundError
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels.snapshot import closure, current_basis, label_snapshot
+from graphtag.labels.vocabulary import Vocabulary
+from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
+from graphtag.results import Decision, Said, Songs
+from graphtag.store import guesses, labels, tree
+from graphtag.store.connection import Transaction
+from graphtag.workspace import Workspace
+
+Action = Literal["add", "accept", "reject", "remove"]
+Pair = tuple[str, str]  # a song's id and a label
+
+
+def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Sequence[str]]) -> Decision:
+    """Store a decision whole or not at all. With no names, accept or reject the songs' current answers."""
+    if any(len(given) > MAX_LABELS_A_SONG for given in names.values()):
+        raise LimitError(f"That is more labels than the limit of {MAX_LABELS_A_SONG:,} a song.")
+    named = any(names.values())
+    if not named and action in ("add", "remove"):
+        raise InputError(f"Name a tag or a genre to {action}.")
+    ids = selection.select(ws, which)
+    if not ids:
+        raise NotFoundError("No song is selected, so nothing was changed. `graphtag find` shows a selection.")
+    answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
+    if not named and not any(answers.values()):
+        raise NotFoundError(f"These songs have no current guesses to {action}. Run `graphtag infer` first.")
+    decision = Decision([], [])
+    with ws.db.transaction() as tx:
+        for kind in KINDS:
+            if pairs := _pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
+                _store(tx, kind, action, pairs, decision)
+    return decision
+
+
+def revert(ws: Workspace, decision: Decision) -> None:
+    with ws.db.transaction() as tx:
+        for kind in KINDS:
+            vocabulary = Vocabulary(tx, kind)
+            labels.withdraw(tx, kind, [said for said in decision.added if said.kind == kind])
+            back = [
+                Said(said.song, kind, vocabulary.ensure(said.name), said.source, said.rejected)
+                for said in decision.removed
+                if said.kind == kind
+            ]
+            labels.say(tx, kind, back)
+            labels.sweep(tx, kind)
+
+
+def _pairs(
+    ws: Workspace, tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
+) -> set[Pair]:
+    if not typed:
+        return set()
+    vocabulary = Vocabulary(tx, kind)
+    texts = [
+        part
+        for text in typed
+        for part in ([] if vocabulary.own(text) else split_labels([text], ws.settings.separators)) or [text]
+    ]
+    names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in texts]
+    return {(id, name) for id in ids for name in names}
+
+
+def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
+    """The current answers, without the genres that only stand above others."""
+    said = label_snapshot(ws, kind)
+    stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, said))
+    answers = {(guess.song, guess.name) for guess in stored if guess.chosen and not guess.stale}
+    return answers - {(song, parent) for song, name in answers for parent in said.tree[name]}
+
+
+def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decision: Decision) -> None:
+    before = _touched(tx, kind, action, pairs)
+    source = "accepted" if action == "accept" else "owner"
+    after = {Said(id, kind, name, source, action == "reject") for id, name in pairs if action != "remove"}
+    if action in ("add", "accept"):
+        after |= {said for said in before if not said.rejected}
+    added, removed = (sorted(part, key=repr) for part in (after - before, before - after))
+    labels.withdraw(tx, kind, removed)
+    labels.say(tx, kind, added)
+    guesses.delete_decided(tx, kind, pairs)
+    if removed:
+        labels.sweep(tx, kind)
+    decision.added.extend(added)
+    decision.removed.extend(removed)
+
+
+def _touched(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> set[Said]:
+    """The edges to these labels, and those up or down the tree that the decision contradicts."""
+    edges = labels.of_songs(tx, kind, sorted({id for id, _ in pairs}))
+    parents = tree.read(tx) if kind == "genres" and edges and action != "remove" else {}
+    above = cache(lambda name: closure([name], parents))
+    if action == "reject":
+        clashing = {e for e in edges if not e.rejected and any((e.song, n) in pairs for n in above(e.name))}
+    else:
+        implied = {(id, other) for id, name in pairs for other in above(name)}
+        clashing = {e for e in edges if e.rejected and (e.song, e.name) in implied}
+    return clashing | {e for e in edges if (e.song, e.name) in pairs}

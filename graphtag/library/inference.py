@@ -1,0 +1,88 @@
+"""Guessing labels, and judging guesses."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal
+
+from graphtag.kinds import Kind
+from graphtag.library.base import LibraryBase
+from graphtag.results import (
+    Explanation,
+    Folds,
+    Guess,
+    Song,
+    SongRef,
+    Songs,
+    SoundMap,
+    Suspect,
+)
+
+if TYPE_CHECKING:
+    from graphtag.evaluation.report import Report
+
+
+class InferenceMethods(LibraryBase):
+    def infer(
+        self, song: SongRef, *, method: str = "best", top: int | None = None, dry_run: bool = False
+    ) -> Guess:
+        """Guess one song's tags and genres without looking at its own, and store them unless `dry_run`.
+
+        It gives the `top` best, with 0 all of them unrounded, and by default the best few.
+        """
+        from graphtag.inference.infer import infer_song
+
+        return infer_song(self._ws, song, method, top, dry_run)
+
+    def infer_all(
+        self,
+        songs: Songs | None = None,
+        *,
+        kind: Kind | None = None,
+        method: str = "best",
+        top: int | None = None,
+        dry_run: bool = False,
+        by: Literal["song", "album"] = "song",
+    ) -> list[Guess]:
+        """Guess tags for the songs that have none, and genres likewise. The rest is as for `infer`."""
+        from graphtag.inference.infer import infer_all
+
+        return infer_all(self._ws, songs, kind, method, top, dry_run, by)
+
+    def explain(
+        self, song: SongRef, label: str | None = None, *, kind: Kind | None = None, method: str = "best"
+    ) -> list[Explanation]:
+        """The evidence for a label, or without one for the song's best tag and best genre."""
+        from graphtag.inference.explain import explain
+
+        return explain(self._ws, song, label, kind, method)
+
+    def evaluate(
+        self, *, kind: Kind | None = None, method: str = "best", folds: Folds | None = None
+    ) -> dict[str, "Report"]:
+        """How often the method is right on this library, under "tags" and "genres". Changes nothing."""
+        from graphtag.inference.evaluating import evaluate
+
+        return evaluate(self._ws, kind, method, folds or Folds())
+
+    def suspects(self, kind: Kind | None = None, *, limit: int | None = None) -> list[Suspect]:
+        """The labels that the audio contradicts, the most suspect first."""
+        from graphtag.inference.review import suspect_labels
+
+        return suspect_labels(self._ws, kind, limit)
+
+    def next_songs(self, kind: Kind = "genres", *, count: int = 10, skip: Sequence[str] = ()) -> list[Song]:
+        """The unlabelled songs whose labels would teach the most, but for the ids in `skip`."""
+        from graphtag.inference.review import next_songs
+
+        return next_songs(self._ws, kind, count, skip)
+
+    def groups(self, count: int = 20) -> list[list[str]]:
+        """The songs' ids in groups that sound alike, each with its most typical first."""
+        from graphtag.search.similarity import groups
+
+        return groups(self._ws, count)
+
+    def map(self) -> SoundMap:
+        """The library laid out in two dimensions."""
+        from graphtag.search.similarity import sound_map
+
+        return sound_map(self._ws)

@@ -1,0 +1,1 @@
+"""Songs out to the owner's players, as playlists."""

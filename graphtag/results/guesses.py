@@ -1,0 +1,99 @@
+"""What graphtag guessed, and why."""
+
+from dataclasses import dataclass
+
+from graphtag.kinds import Kind
+from graphtag.results.songs import Song, Songs, StrPath
+
+
+@dataclass(frozen=True, kw_only=True)
+class Folds:
+    """How an evaluation splits the labelled songs: by default into `count` folds that keep artists whole.
+
+    Or by a `column` of the library's labels tables or of `table`, by a fixed `test` set, or one by one.
+    """
+
+    count: int = 5
+    seed: int = 0
+    column: str | None = None
+    table: StrPath | None = None
+    test: Songs | None = None
+    leave_one_out: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    """A guessed label. `chosen` marks graphtag's answers, and `confident` those safe to act on."""
+
+    name: str
+    score: float
+    confident: bool
+    chosen: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """A song's guesses, best first. For an album, `song` is its first song and `songs` all their ids."""
+
+    song: Song
+    tags: list[Scored]
+    genres: list[Scored]
+    method: str
+    unsure: list[Kind]  # the kinds for which it is unlike anything labelled
+    uncalibrated: list[Kind]  # the kinds whose scores rank labels but are not odds
+    songs: list[str] | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class StoredGuess:
+    """A guess in the graph. It is `stale` if labels have changed since it was made."""
+
+    song: str
+    kind: Kind
+    name: str
+    score: float
+    confident: bool
+    chosen: bool
+    method: str
+    stale: bool
+
+
+@dataclass(frozen=True)
+class Suspect:
+    """A label that the audio contradicts: its score without the song, and a likelier label if any."""
+
+    song: Song
+    kind: Kind
+    name: str
+    score: float
+    likelier: str | None
+
+
+@dataclass(frozen=True)
+class SoundMap:
+    """Every song's place in the unit square, where like-sounding songs lie together."""
+
+    ids: list[str]
+    x: list[float]
+    y: list[float]
+
+
+@dataclass(frozen=True)
+class Witness:
+    """A song with the label, and its share of the support for a guess."""
+
+    song: Song
+    share: float
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """The evidence for one guess. `route` leads from the top of the genre tree to the genre."""
+
+    song: Song
+    kind: Kind
+    label: Scored
+    witnesses: list[Witness]
+    paths: list[list[Song]]
+    route: list[Scored]
+    unsure: bool

@@ -1,0 +1,93 @@
+"""What a scan did, and what the library then holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from graphtag.results.guesses import StoredGuess
+from graphtag.results.labels import Said
+from graphtag.results.songs import Song
+from graphtag.results.sources import Source
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A file, folder or row that could not be used."""
+
+    path: str
+    reason: str
+
+
+@dataclass
+class Ingested:
+    """What a scan did. The counts are of files, but for `songs`, the size of the library, and `withdrawn`."""
+
+    songs: int = 0
+    added: int = 0
+    unchanged: int = 0
+    moved: int = 0
+    retagged: int = 0
+    duplicates: int = 0
+    reanalysed: int = 0
+    missing: int = 0
+    withdrawn: int = 0  # labels that their file or source no longer gives
+    failed: Sequence[Problem] = ()
+    unmatched: Sequence[Problem] = ()  # rows of label sources that match no song
+    skipped: Sequence[Problem] = ()  # folders and label sources that could not be read
+    whole_albums: Sequence[str] = ()
+
+    @property
+    def usable(self) -> int:
+        """The files that the scan found and could use."""
+        return self.added + self.unchanged + self.moved + self.retagged + self.duplicates + self.reanalysed
+
+
+@dataclass(frozen=True)
+class Details:
+    """A song with all that was said and guessed of it."""
+
+    song: Song
+    labels: list[Said]
+    guesses: list[StoredGuess]
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """For one kind of label: how many there are, and how many songs have them in which way."""
+
+    labels: int
+    labelled: int
+    guessed: int
+    confident: int
+    stale: int
+
+
+@dataclass(frozen=True)
+class Status:
+    """The state of a library, and the commands worth running next."""
+
+    folder: str
+    database: str | None  # its address, once there is one
+    format: int
+    songs: int
+    missing: int
+    duplicated: int
+    whole_albums: int
+    outdated: int
+    tags: Coverage
+    genres: Coverage
+    failed: list[Problem]
+    sources: list[Source]
+    encoder: str | None
+    advice: list[str]
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """A song whose files are gone, with the number of labels and rejections that go with it.
+
+    If the library has the recording in another encoding, that `heir` takes them.
+    """
+
+    song: Song
+    labels: int
+    heir: Song | None

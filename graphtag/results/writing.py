@@ -1,0 +1,31 @@
+"""Changes to audio files."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class FieldEdit:
+    field: str
+    before: tuple[str, ...]
+    after: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class FileEdit:
+    """What `write` or `undo` does to one file. With a `problem`, some or all of it was not done."""
+
+    id: str
+    path: str
+    edits: list[FieldEdit]
+    problem: str | None = None
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Run:
+    """One `write`: its number, its time, its files, and how many of them are not yet undone."""
+
+    run: int
+    time: str
+    files: int
+    standing: int

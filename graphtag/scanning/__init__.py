@@ -1,0 +1,1 @@
+"""Brings the graph up to date with the folders of music."""

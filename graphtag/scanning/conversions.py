@@ -1,0 +1,44 @@
+"""What passes between the encodings of one recording, as when a file is converted or bought again."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from graphtag.errors import NotEnoughDataError
+from graphtag.inference.catalogue import load_catalogue
+from graphtag.inference.grouping import song_groups
+from graphtag.labels.sync import sync_songs
+from graphtag.store import journal
+from graphtag.workspace import Workspace
+
+
+def mark_guesses(ws: Workspace) -> None:
+    """A converter copies a written guess and may drop its mark. In the new file it is still a guess."""
+    if journal.runs(ws.db) and (recordings := _recordings(ws)):
+        with ws.db.transaction() as tx:
+            sync_songs(tx, journal.pass_on(tx, recordings), ws.settings)
+
+
+def heirs(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
+    """For those of the missing songs that have one, another encoding whose file is there."""
+    gone = set(missing)
+    return {
+        id: heir
+        for ids in (_recordings(ws) if gone else ())
+        if (heir := next((id for id in ids if id not in gone), None))
+        for id in gone.intersection(ids)
+    }
+
+
+def _recordings(ws: Workspace) -> list[list[str]]:
+    """The songs of each recording that has several."""
+    try:
+        songs = load_catalogue(ws)
+    except NotEnoughDataError:
+        return []
+    numbers = song_groups(ws, songs).recordings
+    rows = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+    found: dict[int, list[str]] = {}
+    for number, id in zip(numbers[rows].tolist(), songs.names(rows), strict=True):
+        found.setdefault(number, []).append(id)
+    return list(found.values())

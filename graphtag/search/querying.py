@@ -1,0 +1,31 @@
+"""The user's own Cypher, with its rows as plain values."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from neo4j import graph
+
+from graphtag.errors import InputError
+from graphtag.names import printable
+from graphtag.store import library
+from graphtag.workspace import Workspace
+
+
+def query(ws: Workspace, cypher: str, parameters: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    if not cypher.strip():
+        raise InputError("The query is empty. Try: MATCH (s:Song) RETURN s.title LIMIT 5")
+    library.inspect(ws.connection)
+    for record in ws.connection.stream(printable(cypher), dict(parameters)):
+        yield _plain(dict(record))
+
+
+def _plain(value: Any) -> Any:
+    """A node is its properties, a relationship its type and properties, and a path a list of both."""
+    if isinstance(value, graph.Path):
+        steps = zip(value.relationships, value.nodes[1:], strict=True)
+        return [_plain(value.start_node), *(_plain(part) for step in steps for part in step)]
+    if isinstance(value, graph.Relationship):
+        return {"type": value.type, **_plain(dict(value))}
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list) else value

@@ -1,1 +1,0 @@
-"""What `Library` delegates to: each module joins loaders, store and engine for one job."""

@@ -1,0 +1,142 @@
+"""Takes labels and guesses, the graph or the whole library out."""
+
+import io
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from graphtag import selection, settings
+from graphtag.atomic import drafted
+from graphtag.errors import DatabaseError, InputError
+from graphtag.kinds import KINDS, SINGULAR, Kind
+from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.names import printable
+from graphtag.results import Details, Selection, Songs, StrPath, as_json
+from graphtag.search import overview
+from graphtag.store import backup, graph, labels, songs, tree
+from graphtag.store.connection import Transaction
+from graphtag.transfer import archive, graphml, sheet
+from graphtag.workspace import Workspace
+
+if TYPE_CHECKING:
+    import networkx as nx
+
+ENDINGS = {".csv": "csv", ".jsonl": "jsonl", ".graphml": "graphml", ".graphtag": "backup"}
+_KIND_AT_END: dict[str, Kind] = {
+    **dict.fromkeys(("HAS_TAG", "REJECTED_TAG", "INFERRED_TAG"), "tags"),
+    **dict.fromkeys(("IN_GENRE", "REJECTED_GENRE", "INFERRED_GENRE"), "genres"),
+}
+_BATCH = 500
+
+
+def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None, *, overwrite: bool) -> None:
+    path = Path(file)
+    format = format or ENDINGS.get(path.suffix.lower(), "")
+    if format not in ENDINGS.values():
+        raise InputError(
+            f"Which format is {printable(path.name)} to have? End its name with one of {', '.join(ENDINGS)}, "
+            f"or give --format as one of {', '.join(ENDINGS.values())}."
+        )
+    if format == "backup" and which not in (None, Selection()):
+        raise InputError("A backup is the whole library. Select no songs, or export another format.")
+    with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.held(ws.db) as tx:
+        if format == "backup":
+            write_backup(ws, tx, output)
+        else:
+            _write_text(ws, format, _selected(ws, which), output)
+
+
+def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
+    """A song's node is its id, and a label's `tag:NAME` or `genre:NAME`. An edge has a `type`."""
+    import networkx as nx
+
+    found: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    with backup.held(ws.db):
+        ids = _selected(ws, which)
+        found.add_nodes_from(_nodes(ws, ids))
+        found.add_edges_from(_edges(ws, ids))
+    return found
+
+
+def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
+    """Write the library as it is in `tx`, which holds off graphtag's writers but not Neo4j Browser."""
+    before, ids = _labels_now(tx), backup.node_ids(tx)
+    saved = set[int]()
+    with archive.writing(output) as writer:
+        writer.add(settings.FILE, settings_bytes(ws))
+        for batch in ws.batches("Saving nodes", ids, len(ids), _BATCH):
+            nodes = backup.nodes(tx, batch)
+            saved.update(id for id, _, _ in nodes)
+            writer.add_part("nodes", nodes)
+        for batch in ws.batches("Saving edges", sorted(saved), len(saved), _BATCH):
+            writer.add_part("edges", [edge for edge in backup.edges(tx, batch) if edge[2] in saved])
+    if _labels_now(tx) != before:
+        raise DatabaseError("Labels were edited by hand while they were being saved. Run the command again.")
+
+
+def settings_bytes(ws: Workspace) -> bytes:
+    file = ws.folder / settings.FILE
+    return file.read_bytes() if file.exists() else b""
+
+
+def _labels_now(tx: Transaction) -> object:
+    return [labels.checksums(tx, kind) for kind in KINDS], tree.read(tx)
+
+
+def _selected(ws: Workspace, which: Songs | None) -> list[str]:
+    return selection.select(ws, Selection() if which is None else which)
+
+
+def _write_text(ws: Workspace, format: str, ids: Sequence[str], output: BinaryIO) -> None:
+    # Spreadsheets need the byte order mark to see UTF-8.
+    text = io.TextIOWrapper(output, "utf-8-sig" if format == "csv" else "utf-8", newline="")
+    if format == "csv":
+        sheet.write(text, _details(ws, ids), ws.settings.separators)
+    elif format == "jsonl":
+        text.writelines(json.dumps(as_json(one)) + "\n" for one in _details(ws, ids))
+    else:
+        graphml.write(text, _nodes(ws, ids), _edges(ws, ids))
+    text.detach()
+
+
+def _details(ws: Workspace, ids: Sequence[str]) -> Iterator[Details]:
+    """In the order of their paths."""
+    paths = {
+        id: song.path
+        for batch in ws.batches("Sorting songs", ids, len(ids), _BATCH * 10)
+        for id, song in songs.by_id(ws.db, batch).items()
+    }
+    for batch in ws.batches("Writing songs", sorted(paths, key=paths.__getitem__), len(paths), _BATCH * 4):
+        yield from sorted(overview.details(ws, batch), key=lambda one: one.song.path)
+
+
+def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Node]:
+    for batch in ws.batches("Reading songs", ids, len(ids), _BATCH):
+        for song in songs.by_id(ws.db, batch).values():
+            values = {**as_json(song), "kind": "song", "label": song.name, "path": printable(song.path)}
+            yield song.id, {key: values[key] for key in graphml.NODE_KEYS if values.get(key) is not None}
+    for kind in KINDS:
+        for name in labels.names(ws.db, kind):
+            yield _label_node(kind, name), {"kind": SINGULAR[kind], "label": name, "name": name}
+
+
+def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Edge]:
+    said = {kind: label_snapshot(ws, kind) for kind in KINDS}
+    current = {kind: current_basis(ws, said[kind]) for kind in KINDS}
+    for name, parents in said["genres"].tree.items():
+        for parent in parents:
+            yield _label_node("genres", name), _label_node("genres", parent), {"type": "SUBGENRE_OF"}
+    chosen = set(ids)
+    for batch in ws.batches("Reading edges", ids, len(ids), _BATCH):
+        for start, type, end, properties in graph.edges(ws.db, batch):
+            values = {key: properties[key] for key in graphml.EDGE_KEYS if key in properties} | {"type": type}
+            kind = _KIND_AT_END.get(type)
+            if kind and type.startswith("INFERRED"):
+                values["stale"] = properties.get("basis") != current[kind]
+            if end in (said[kind].tree if kind else chosen):
+                yield start, _label_node(kind, end) if kind else end, values
+
+
+def _label_node(kind: Kind, name: str) -> str:
+    return f"{SINGULAR[kind]}:{name}"

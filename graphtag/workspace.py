@@ -1,0 +1,119 @@
+"""What every task needs: the library's folder, its database and its cache."""
+
+import logging
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import TypeVar
+
+from filelock import FileLock, Timeout
+
+from graphtag import settings
+from graphtag.cache import Cache
+from graphtag.errors import NotEnoughDataError
+from graphtag.names import printable
+from graphtag.progress import Progress
+from graphtag.server.managed import ManagedServer
+from graphtag.store import library
+from graphtag.store.connection import Database
+
+log = logging.getLogger("graphtag")
+Item = TypeVar("Item")
+
+
+class Workspace:
+    def __init__(self, folder: Path, progress: Progress) -> None:
+        self.folder = folder
+        self.progress = progress
+        self.cache = Cache(folder / "cache")
+        self.server = ManagedServer(folder)
+        self._connection: Database | None = None
+        self._checked = False
+        self._held = ExitStack()
+        self._connecting = threading.RLock()
+        self._locks: dict[str, FileLock] = {}
+
+    @property
+    def settings(self) -> settings.Settings:
+        return settings.load(self.folder)
+
+    @property
+    def exists(self) -> bool:
+        """Whether there is a database to connect to, so that a mistyped folder starts no server."""
+        return bool(self._connection or os.environ.get("NEO4J_URI") or (self.folder / "neo4j").exists())
+
+    def create(self) -> Database:
+        """The database, made if the library is new."""
+        _ = self.connection
+        return self.db
+
+    @property
+    def db(self) -> Database:
+        """The database, known to be a library and nothing else's."""
+        if not self.exists:
+            raise NotEnoughDataError(
+                f"There is no library in {printable(str(self.folder))} yet. "
+                "Start one with `graphtag ingest FOLDER`, or name another with --library."
+            )
+        with self._connecting:
+            db = self.connection
+            if not self._checked:
+                is_library, foreign_songs = library.inspect(db)
+                if foreign_songs:
+                    raise library.foreign_nodes(db, "Song")
+                if not is_library:
+                    with self.lock("create"):
+                        library.create(db)
+                self._checked = True
+            return db
+
+    @property
+    def connection(self) -> Database:
+        """The database, whatever it holds. A lost connection is made again, which restarts the server."""
+        with self._connecting:
+            if self._connection is None or self._connection.lost:
+                self.close()
+                self._connection = self._connect()
+                self._held.callback(self._connection.close)
+            return self._connection
+
+    def close(self) -> None:
+        self._connection, self._checked = None, False
+        self._held.close()
+
+    @contextmanager
+    def lock(self, name: str) -> Iterator[None]:
+        """Wait for other threads and commands that hold the same lock. A thread may take it again."""
+        self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+        lock = self._locks.setdefault(name, FileLock(self.folder / f"{name}.lock"))
+        try:
+            lock.acquire(timeout=1)
+        except Timeout:
+            self.progress("Waiting for another graphtag command", 0, 0)
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def batches(self, step: str, items: Iterable[Item], total: int, size: int) -> Iterator[list[Item]]:
+        """The items in lists of `size`, with progress shown if there are several."""
+        rest, done = iter(items), 0
+        while batch := list(islice(rest, size)):
+            if total > size:
+                self.progress(step, done, total)
+            yield batch
+            done += len(batch)
+        if total > size:
+            self.progress(step, total, total)
+
+    def _connect(self) -> Database:
+        if uri := os.environ.get("NEO4J_URI"):
+            username, name = os.environ.get("NEO4J_USERNAME"), os.environ.get("NEO4J_DATABASE")
+            return Database(uri, username or "neo4j", os.environ.get("NEO4J_PASSWORD"), name or None)
+        self._held.enter_context(self.server.in_use())
+        address = self.server.ensure(progress=self.progress)
+        return Database(address.uri, address.username, address.password, "neo4j")

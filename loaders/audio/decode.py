@@ -1,0 +1,237 @@
+"""From a file to mono sound, reading little more than the excerpts need."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+import av
+import numpy as np
+import soxr
+from av.audio.frame import format_dtypes
+from av.container import InputContainer
+from mutagen import MutagenError
+from mutagen.asf import ASF
+from numpy.typing import NDArray
+
+from graphtag.errors import AudioError
+from graphtag.loaders.audio.payload import Untagged, audio_spans, untagged, xing_frame_length
+
+Samples = NDArray[np.float32]
+
+SAMPLE_RATE = 22050
+EXCERPT_SECONDS = 10
+SONG_EXCERPT_SECONDS = 8
+EXCERPT_CENTRES = (0.25, 0.5, 0.75)
+MIN_SECONDS = 1
+# Before version 19, which Python 3.11 cannot have, PyAV refuses tags that are not UTF-8 unless told not to.
+ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+
+_HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
+_WHOLE_BELOW_SECONDS = 40
+_SETTLE_SECONDS = 0.12  # After a seek a decoder lacks the frames that the next ones refer to.
+_SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
+_PAUSE_SECONDS = 2  # A shorter silence is part of the music.
+_MAX_BAD_PACKETS = 500
+_NOTHING = np.zeros(0, np.float32)
+# FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
+_OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
+
+
+@dataclass(frozen=True)
+class Excerpts:
+    """What is heard of a song: `samples` (excerpts, time), and the whole song's `duration` in seconds."""
+
+    samples: Samples
+    duration: float
+
+
+def excerpts(path: str, *, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_SECONDS) -> Excerpts:
+    """Three excerpts without long silences. Raises AudioError if there is no sound.
+
+    A song's are `seconds` long and lie at its quarters. A clip has less variety to offer, so its are
+    10 s long: they tile 30 s and overlap in less, and a clip of under 10 s is one shorter excerpt.
+    """
+    with opened(path) as source:
+        reader = Reader(*source, rate)
+        if reader.claimed_duration > _WHOLE_BELOW_SECONDS:
+            starts = [centre * reader.claimed_duration - seconds / 2 for centre in EXCERPT_CENTRES]
+            sound = np.concatenate([_without_silence(reader.read(start, seconds), rate) for start in starts])
+            if len(sound) >= 1.5 * seconds * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
+                return Excerpts(_cut(sound, seconds * rate), reader.duration())
+    with opened(path) as source:
+        return _from_the_start(Reader(*source, rate), rate)
+
+
+class Reader:
+    """The first audio stream of an open file, as mono sound at one rate."""
+
+    def __init__(self, file: Untagged, container: InputContainer, rate: int) -> None:
+        self._file, self._container, self._rate = file, container, rate
+        self._stream = container.streams.audio[0]
+        self._stream.codec_context.thread_count = 1
+        self._target: int | None = None
+        self._bytes_decoded, self.seconds_decoded = 0, 0.0
+        self.claimed_duration = (container.duration or 0) / av.time_base
+        if container.format.name == "asf":  # FFmpeg distrusts a WMA header once tags have grown the file.
+            with suppress(MutagenError):
+                self.claimed_duration = ASF(BytesIO(file.at(0, audio_spans(file)[0][0]))).info.length
+
+    def duration(self) -> float:
+        """The header's duration or, where FFmpeg guessed it from the first frames, a better estimate."""
+        guessed = self._container.format.name in ("mp3", "aac") and not xing_frame_length(self._file)
+        if (guessed or not self.claimed_duration) and self._bytes_decoded:
+            return self._file.size * self.seconds_decoded / self._bytes_decoded
+        return self.claimed_duration
+
+    def read(self, start: float, seconds: float) -> Samples:
+        """Up to `seconds` of sound from about `start`."""
+        settle = min(start, _SETTLE_SECONDS)
+        if start > 0:
+            self._target = int((start - settle) / (self._stream.time_base or 1)) + (
+                self._stream.start_time or 0
+            )
+            try:
+                self._container.seek(self._target, stream=self._stream)
+            except av.FFmpegError:
+                return _NOTHING
+        first = round(settle * self._rate)
+        last = first + round(seconds * self._rate)
+        blocks = []
+        for block in self.blocks(settle + seconds + 0.06):
+            blocks.append(block)
+            if sum(map(len, blocks)) >= last:
+                break
+        return (blocks[0] if len(blocks) == 1 else np.concatenate([_NOTHING, *blocks]))[first:last]
+
+    def blocks(self, seconds: float) -> Iterator[Samples]:
+        """Sound from the current position on, about `seconds` at a time."""
+        frames = self._frames()
+        first = next(frames, None)
+        while first:
+            source_rate, fifo = first.sample_rate, av.AudioFifo()
+            resampler = soxr.ResampleStream(source_rate, self._rate, 1, quality="MQ")
+            fifo.write(first)
+            first = None
+            for frame in frames:
+                try:
+                    fifo.write(frame)
+                except ValueError:  # The rate or the channels changed, as where two files were joined.
+                    first = frame
+                    break
+                if fifo.samples >= seconds * source_rate:
+                    yield resampler.resample_chunk(self._drain(fifo))
+            yield resampler.resample_chunk(self._drain(fifo), last=True)
+
+    def _drain(self, fifo: av.AudioFifo) -> Samples:
+        frame = fifo.read()
+        if frame is None:
+            return _NOTHING
+        self.seconds_decoded += frame.samples / frame.sample_rate
+        return _mono(frame)
+
+    def _frames(self) -> Iterator[av.AudioFrame]:
+        """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
+        bad = 0
+        with suppress(av.FFmpegError):
+            for packet in self._container.demux(self._stream):
+                if self._is_early(packet):
+                    continue
+                try:
+                    frames = packet.decode()
+                except av.FFmpegError:
+                    bad += 1
+                    if bad > _MAX_BAD_PACKETS:
+                        return
+                else:
+                    self._bytes_decoded += packet.size
+                    for frame in frames:
+                        frame.pts = None  # Or the FIFO would refuse a gap.
+                        yield frame
+
+    def _is_early(self, packet: "av.Packet[Any]") -> bool:
+        """A seek lands somewhere before its target, and tags can move where. The target stays put."""
+        if self._target is not None and (
+            packet.pts is None or packet.pts + (packet.duration or 0) >= self._target
+        ):
+            self._target = None
+        return self._target is not None
+
+
+@contextmanager
+def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
+    """A file without its tags, and FFmpeg's view of it, which has an audio stream."""
+    with untagged(path) as file:
+        try:
+            container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
+        except av.FFmpegError as error:
+            raise AudioError("It is not audio in a known format, or its header is damaged.") from error
+        with container:
+            if not container.streams.audio or container.streams.audio[0].codec_context is None:
+                raise AudioError("The file has no audio stream that can be decoded.")
+            yield file, container
+
+
+def _from_the_start(reader: Reader, rate: int) -> Excerpts:
+    """The first sound that there is: for clips, cut-off files and music between long silences."""
+    sound = _NOTHING
+    for block in reader.blocks(_WHOLE_BELOW_SECONDS + 1):
+        sound = np.concatenate([sound, _without_silence(block, rate)])
+        if len(sound) >= _HEARD_SECONDS * rate and reader.seconds_decoded > _WHOLE_BELOW_SECONDS:
+            return Excerpts(
+                _cut(sound, EXCERPT_SECONDS * rate), max(reader.duration(), reader.seconds_decoded)
+            )
+    if not reader.seconds_decoded:
+        raise AudioError("No audio could be decoded from the file.")
+    if not len(sound) and reader.seconds_decoded >= MIN_SECONDS:
+        raise AudioError("The file holds only silence.")
+    if len(sound) < MIN_SECONDS * rate:
+        raise AudioError(f"The sound is too short: at least {MIN_SECONDS} s is needed.")
+    return Excerpts(_cut(sound, EXCERPT_SECONDS * rate), reader.seconds_decoded)
+
+
+def _cut(sound: Samples, length: int) -> Samples:
+    if len(sound) <= length:
+        return sound[None]
+    starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
+    return np.stack([sound[start : start + length] for start in starts])
+
+
+def _mono(frame: av.AudioFrame) -> Samples:
+    """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
+    kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
+    planes: Any = frame.planes  # They are buffers, which types cannot say before Python 3.12.
+    if frame.format.is_planar:
+        channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes[:count]]
+    else:
+        channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
+    if kind == np.uint8:
+        channels = [channel.astype(np.int16) - 128 for channel in channels]
+    with np.errstate(all="ignore"):
+        mix = np.subtract if count == 2 and _cancel(*channels) else np.add
+        mono = channels[0].astype(np.float32)
+        for channel in channels[1:]:
+            mix(mono, channel, out=mono, dtype=np.float32)
+        mono *= (1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize)) / count
+        return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
+
+
+def _cancel(left: np.ndarray, right: np.ndarray) -> bool:
+    left, right = left[::61].astype(float), right[::61].astype(float)
+    return bool(left @ right < -0.25 * (left @ left + right @ right))
+
+
+def _without_silence(sound: Samples, rate: int) -> Samples:
+    """The sound less every silence of two seconds or more. Nothing is left of pure silence."""
+    step = rate // 10
+    if len(sound) < step:
+        return sound
+    silent = sound[: len(sound) // step * step].reshape(-1, step)[:, ::13].std(axis=1) < _SILENCE_RMS
+    if silent.all():
+        return sound[:0]
+    keep = np.ones(len(sound), bool)
+    for start, stop in np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2):
+        if stop - start >= _PAUSE_SECONDS * 10:
+            keep[start * step : stop * step if stop < len(silent) else None] = False
+    return sound if keep.all() else sound[keep]

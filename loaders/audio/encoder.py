@@ -1,0 +1,81 @@
+"""A pretrained network's view of a song, as one more representation. Needs the extra `encoder`."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from graphtag.errors import AudioError, InputError
+from graphtag.loaders.audio.decode import EXCERPT_CENTRES, EXCERPT_SECONDS, Samples, excerpts
+from graphtag.loaders.workers import Failure
+
+_DEPTHS = (1 / 3, 1 / 2, 2 / 3)  # The last layers serve the model's own task, and describe music less well.
+
+
+class Encoder:
+    """An audio model from the Hugging Face hub or a folder. Code that comes with a model is never run."""
+
+    def __init__(self, name_or_folder: str) -> None:
+        try:
+            import torch
+            import transformers
+        except ImportError as error:
+            raise InputError(
+                "Encoders need an extra. In graphtag's folder: pip install '.[encoder]'"
+            ) from error
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
+        try:
+            self._extractor = transformers.AutoFeatureExtractor.from_pretrained(
+                name_or_folder, trust_remote_code=False
+            )
+            self._rate = self._extractor.sampling_rate
+            model = transformers.AutoModel.from_pretrained(name_or_folder, trust_remote_code=False)
+        except Exception as error:  # The hub, the weights' readers and each model raise their own kinds.
+            cause = str(error).partition("\n")[0]
+            raise InputError(
+                f"The encoder {name_or_folder!r} cannot be loaded. Give the Hugging Face name or the folder "
+                f"of an audio model that needs no code of its own, such as openai/whisper-base. ({cause})"
+            ) from error
+        model = (
+            model.get_encoder() if model.config.is_encoder_decoder else getattr(model, "audio_model", model)
+        )
+        self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+        self._model = model.to(self._device, torch.float32).eval()
+
+    def embed(self, paths: Iterable[str]) -> list[Samples | Failure]:
+        """For each file, the mean and spread over time of three middle layers, as one flat vector."""
+        return [self._embed(path) for path in paths]
+
+    def _embed(self, path: str) -> Samples | Failure:
+        try:
+            heard = excerpts(path, rate=self._rate, seconds=EXCERPT_SECONDS).samples
+        except (AudioError, InputError) as error:
+            return Failure(str(error))
+        layers = self._layers(self._clips(heard))
+        frames = [_frames(layers[round(depth * (len(layers) - 1))]) for depth in _DEPTHS]
+        vector = np.concatenate(
+            [part for layer in frames for part in (layer.mean(axis=0), layer.std(axis=0))]
+        )
+        return vector if np.isfinite(vector).all() else Failure("The encoder's output is not finite.")
+
+    def _clips(self, heard: Samples) -> list[Samples]:
+        """The excerpts at one loudness; joined if the model would pad each with silence to that length."""
+        sound = np.resize(heard, (len(EXCERPT_CENTRES), EXCERPT_SECONDS * self._rate))
+        sound *= 0.1 / sound.std()
+        joined = getattr(self._extractor, "chunk_length", 0) * self._rate >= sound.size
+        return [sound.ravel()] if joined else list(sound)
+
+    def _layers(self, clips: list[Samples]) -> Any:
+        import torch
+
+        inputs = self._extractor(clips, sampling_rate=self._rate, return_tensors="pt").to(self._device)
+        with torch.inference_mode():
+            return self._model(**inputs, output_hidden_states=True).hidden_states
+
+
+def _frames(layer: Any) -> Samples:
+    """Rows of channels, from (clips, time, channels) or an image model's (clips, channels, height, width)."""
+    channels_last = layer.movedim(1, -1) if layer.ndim == 4 else layer
+    frames: Samples = channels_last.flatten(0, -2).cpu().numpy()
+    return frames

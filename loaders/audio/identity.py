@@ -1,0 +1,97 @@
+"""A song's id: a hash of its coded audio that no tag, name or library release can move.
+
+Stored labels hang on these ids. Nothing here or in `payload` may change its result.
+"""
+
+import hashlib
+from collections.abc import Iterable, Iterator
+
+from graphtag.loaders.audio.payload import Span, Untagged, audio_spans, ogg_pages, untagged
+
+_PLACES = 8
+_PLACE_BYTES = 8192
+_OGG_HEAD_BYTES = 32768
+_OGG_TAIL_BYTES = 98304
+_OGG_LARGEST_PAGE = 65307
+
+
+def audio_id(path: str) -> str:
+    """Twelve hex digits from the audio's length and samples of it, from its start to its end.
+
+    Two edits of one recording can share an id; `full_digest` tells them apart.
+    """
+    with untagged(path) as file:
+        length, samples = _sample_ogg(file) if _is_ogg(file) else _sample_spans(file)
+        return _digest(file, samples, f"{length}:".encode())[:12]
+
+
+def full_digest(path: str) -> str:
+    """The SHA-256, in hex, of all the coded audio and none of the tags. Reads the whole file."""
+    with untagged(path) as file:
+        return _digest(file, _ogg_audio(file) if _is_ogg(file) else audio_spans(file))
+
+
+def _sample_spans(file: Untagged) -> tuple[int, list[Span]]:
+    spans = audio_spans(file)
+    length = _length(spans)
+    last = max(length - _PLACE_BYTES, 0)
+    starts = [last * place // (_PLACES - 1) for place in range(_PLACES)]
+    return length, [span for start in starts for span in _slice(spans, start, _PLACE_BYTES)]
+
+
+def _sample_ogg(file: Untagged) -> tuple[int, list[Span]]:
+    """The length in samples and both ends. Taggers may cut pages anew, which moves any place between."""
+    head = list(_slice(_ogg_audio(file), 0, _OGG_HEAD_BYTES))
+    if not head:
+        return 0, [(0, min(file.size, _OGG_HEAD_BYTES))]
+    reach = _OGG_TAIL_BYTES + _OGG_LARGEST_PAGE // 4
+    while True:
+        offset = max(file.size - reach, 0)
+        pages = [(granule, body) for granule, body in ogg_pages(file, offset) if body[0] >= head[0][0]]
+        bodies = [body for _, body in pages]
+        if offset == 0 or _length(bodies) >= _OGG_TAIL_BYTES:
+            tail = _slice(bodies, max(_length(bodies) - _OGG_TAIL_BYTES, 0), _OGG_TAIL_BYTES)
+            return pages[-1][0], [*head, *tail]
+        reach *= 2
+
+
+def _is_ogg(file: Untagged) -> bool:
+    return file.at(0, 4) == b"OggS"
+
+
+def _ogg_audio(file: Untagged) -> Iterator[Span]:
+    """The page bodies after the headers. A header ends on a page at granule 0; -1 means "continued"."""
+    pages = ogg_pages(file, 0)
+    undecided: list[Span] = []
+    for granule, body in pages:
+        undecided.append(body)
+        if granule == 0:
+            undecided.clear()
+        elif granule != -1:
+            yield from undecided
+            break
+    yield from (body for _, body in pages)
+
+
+def _length(spans: list[Span]) -> int:
+    return sum(stop - start for start, stop in spans)
+
+
+def _slice(spans: Iterable[Span], skip: int, count: int) -> Iterator[Span]:
+    """Where `count` bytes lie, `skip` bytes into the spans laid end to end."""
+    for start, stop in spans:
+        if skip < stop - start:
+            taken = min(count, stop - start - skip)
+            yield start + skip, start + skip + taken
+            count -= taken
+            if not count:
+                return
+        skip = max(skip - (stop - start), 0)
+
+
+def _digest(file: Untagged, spans: Iterable[Span], prefix: bytes = b"") -> str:
+    digest = hashlib.sha256(prefix)
+    for start, stop in spans:
+        for offset in range(start, stop, 1 << 20):
+            digest.update(file.at(offset, min(1 << 20, stop - offset)))
+    return digest.hexdigest()

@@ -1,0 +1,1 @@
+"""Genre trees and the names of genres."""

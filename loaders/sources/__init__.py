@@ -1,0 +1,1 @@
+"""Labels that people keep outside their audio files."""

@@ -1,0 +1,82 @@
+"""M3U and M3U8 playlists."""
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from graphtag.errors import InputError, LimitError
+from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.text import one_line, read_text
+from graphtag.names import printable
+
+ENDINGS = (".m3u", ".m3u8")
+MAX_PLAYLIST_BYTES = 100_000_000
+MAX_PLAYLIST_LINES = 2_000_000
+_HEADER = "#EXTM3U\n# Made by graphtag"
+_STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
+_OTHER_FORMAT = re.compile(r"\s*(\[playlist\]\s|<\?xml|<\?wpl|<asx)", re.IGNORECASE)
+# A line cannot hold these, or UTF-8 cannot, or players strip them or take them for a folder's end.
+_NEEDS_URI = re.compile(r"[\x00-\x1f\x85\u2028\u2029\udc80-\udcff]|\s\Z" + (r"|\\" if os.sep == "/" else ""))
+_NEEDS_DOT = re.compile(r"[#\s~\ufeff\[<-]|[^/\\]*:")
+
+
+class Entry(NamedTuple):
+    path: str
+    title: str | None
+    seconds: float | None
+
+
+def read_playlist(path: str) -> list[str]:
+    """The absolute paths in a playlist, in order, links not resolved. Streams are passed over."""
+    text = read_text(path, "playlist", MAX_PLAYLIST_BYTES)
+    if "\0" in text.rstrip("\0") or _OTHER_FORMAT.match(text):
+        raise InputError(f"{printable(str(path))} is not an M3U playlist. Save it from the player as M3U8.")
+    if max(text.count("\n"), text.count("\r")) > MAX_PLAYLIST_LINES:
+        raise LimitError(f"{printable(str(path))} has more lines than the limit of {MAX_PLAYLIST_LINES:,}.")
+    folder = folder_of(path)
+    lines = (line.strip("\ufeff\0\x1a") for line in re.split(r"[\r\n]+", text))
+    return [absolute(_unquoted(line), folder) for line in lines if _names_a_file(line.strip(), folder)]
+
+
+def is_graphtags(path: Path) -> bool:
+    """Whether graphtag made the playlist, which is then no person's word."""
+    with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
+        return file.read(len(_HEADER)) == _HEADER
+    return False
+
+
+def _names_a_file(line: str, folder: str) -> bool:
+    if line.startswith("#"):  # Some players list `#1 Crush.mp3` as it is.
+        return not line.startswith("#EXT") and os.path.isfile(Path(folder, line))  # noqa: PTH113 - never raises
+    return bool(line) and not _STREAM.match(line)
+
+
+def _unquoted(line: str) -> str:
+    """Windows' "Copy as path" puts quotes around it."""
+    return line[1:-1] if line.startswith('"') and line.endswith('"') else line
+
+
+def format_playlist(entries: Iterable[Entry], *, relative_to: str | None) -> bytes:
+    """An M3U8 playlist, with paths relative to the folder `relative_to` if one is given.
+
+    A path that a line of UTF-8 cannot hold is written as a `file:` URI, which is always absolute.
+    """
+    folder = None if relative_to is None else os.path.realpath(relative_to)
+    lines = [_HEADER]
+    for entry in entries:
+        seconds = -1 if entry.seconds is None else round(entry.seconds)
+        title = one_line(entry.title or Path(entry.path).stem)
+        lines += [f"#EXTINF:{seconds},{title}", _location(entry.path, folder)]
+    return "".join(f"{line}\n" for line in lines).encode()
+
+
+def _location(path: str, folder: str | None) -> str:
+    location = path
+    if folder is not None and Path(folder).drive == Path(path).drive:
+        location = os.path.relpath(path, folder).replace(os.sep, "/")
+        if _NEEDS_DOT.match(location):  # It would pass for a comment, an option or an address.
+            location = f"./{location}"
+    return Path(path).as_uri() if _NEEDS_URI.search(location) else location

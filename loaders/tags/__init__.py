@@ -1,0 +1,1 @@
+"""What an audio file says about itself."""
