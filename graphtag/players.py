@@ -1,0 +1,34 @@
+"""What each music player reads, so that the setting `player` picks fields, joining and playlist paths."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+TagField = Literal["mood", "comment", "grouping"]
+PathStyle = Literal["absolute", "playlist", "music"]
+"""How a playlist names files: in full, from the playlist's own folder, or from the music folder."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Player:
+    tags_to: TagField = "mood"  # the field in which it shows tags
+    joins: bool = False  # It shows a field's several values badly, so labels are written as one value.
+    paths: PathStyle = "absolute"
+    ending: str = ".m3u8"  # of the playlists that graphtag names itself
+    cue_tracks: Literal["vlc", "mpv", "mpd"] | None = None  # whose way to list a part of a file it knows
+
+
+DEFAULT = "any"
+_DJ_PROGRAM = Player(tags_to="comment", joins=True)
+PLAYERS = {
+    DEFAULT: Player(cue_tracks="vlc"),
+    "apple-music": Player(tags_to="comment", joins=True),
+    "jellyfin": Player(paths="playlist"),
+    "mixxx": _DJ_PROGRAM,
+    "mpd": Player(tags_to="grouping", paths="music", ending=".m3u", cue_tracks="mpd"),
+    "mpv": Player(cue_tracks="mpv"),
+    "navidrome": Player(paths="playlist"),
+    "rekordbox": _DJ_PROGRAM,
+    "serato": _DJ_PROGRAM,
+    "traktor": _DJ_PROGRAM,
+    "vlc": Player(cue_tracks="vlc"),
+}
