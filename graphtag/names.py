@@ -10,6 +10,7 @@ MAX_LABEL_LENGTH = 200
 PLACEHOLDERS = frozenset({"", "unknown", "unknowngenre", "<unknown>", "other", "none", "n/a", "(none)", "?"})
 _JOINERS = re.compile(r"[\s_\-\u2010-\u2015]+")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
+_HALF_PAIR = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # NTFS allows them. The rest stand for bytes.
 
 
 @lru_cache(maxsize=65536)
@@ -29,5 +30,6 @@ def clean_label(value: str) -> str | None:
 
 
 def printable(text: str) -> str:
-    r"""The text as valid Unicode. A file name's undecodable bytes show as `\xe9`."""
+    r"""The text as valid Unicode: a file name's undecodable byte shows as `\xe9`, half a pair as `\ud83c`."""
+    text = _HALF_PAIR.sub(lambda half: ascii(half[0])[1:-1], text)
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -37,9 +37,9 @@ class Vocabulary:
             f"There is no {SINGULAR[self.kind]} {printable(spelling)!r}. See `graphtag label list`."
         )
 
-    def ensure(self, text: str) -> str:
+    def ensure(self, text: str, origin: labels.Origin = "label") -> str:
         """The label that the text means, made if need be."""
-        return self._make(self._meant(cleaned(text, self.kind)), "label")
+        return self._make(self._meant(cleaned(text, self.kind)), origin)
 
     def _meant(self, spelling: str) -> str:
         return self._aliases.get(label_key(spelling), spelling)
@@ -50,7 +50,7 @@ class Vocabulary:
             if len(self._origins) >= MAX_LABELS:
                 raise LimitError(f"A library holds at most {MAX_LABELS:,} {self.kind}; {name!r} is one more.")
             labels.create(self._tx, self.kind, [name], origin)
-        elif self._origins[existing] == "built-in" and origin == "label":
+        elif self._origins[existing] in ("built-in", "starter") and origin == "label":
             labels.respell(self._tx, self.kind, existing, name)  # The owner's spelling beats the tree's.
             del self._origins[existing]
         else:
