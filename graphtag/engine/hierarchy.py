@@ -1,5 +1,6 @@
 """The genre tree as columns of a label matrix. A genre may have several parents."""
 
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import Any, TypeVar
 
@@ -48,3 +49,15 @@ def most_specific(genres: Bools, parents: Parents) -> Bools:
         for parent in above:
             specific[:, parent] &= ~whole[:, child]
     return specific
+
+
+def most_specific_names(names: Iterable[str], tree: Mapping[str, Sequence[str]]) -> list[str]:
+    """`most_specific` for one song's names, in their order. `tree` has the parents of each name."""
+    names = list(dict.fromkeys(names))
+    above: set[str] = set()
+    pending = [parent for name in names for parent in tree.get(name, ())]
+    while pending:
+        if (parent := pending.pop()) not in above:
+            above.add(parent)
+            pending += tree.get(parent, ())
+    return [name for name in names if name not in above]

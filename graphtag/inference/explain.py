@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from graphtag import selection
+from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.methods import Explains
 from graphtag.engine.protocol import Estimator, Evidence, Rows
 from graphtag.errors import NotEnoughDataError, NotFoundError
@@ -67,8 +68,7 @@ def _explain(trainset: TrainingSet, model: Estimator, song: Song, label: str | N
 def _answer(scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> str | None:
     """The best of the most specific answers."""
     chosen = [name for name, guess in scored.items() if guess.chosen]
-    above = {parent for name in chosen for parent in tree[name]}
-    return next((name for name in [*chosen, *scored] if name not in above), None)
+    return next(iter(most_specific_names(chosen, tree) or scored), None)
 
 
 def _route(name: str, scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> list[Scored]:

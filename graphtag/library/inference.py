@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase
 from graphtag.results import (
+    Candidate,
     Explanation,
     Folds,
     Guess,
@@ -46,6 +47,12 @@ class InferenceMethods(LibraryBase):
         from graphtag.inference.infer import infer_all
 
         return infer_all(self._ws, songs, kind, method, top, dry_run, by)
+
+    def rank(self, kind: Kind, name: str, limit: int | None = 50) -> list[Candidate]:
+        """What else belongs under a label: the songs that neither have it nor were denied it, best first."""
+        from graphtag.inference.candidates import rank
+
+        return rank(self._ws, kind, name, limit)
 
     def explain(
         self, song: SongRef, label: str | None = None, *, kind: Kind | None = None, method: str = "best"

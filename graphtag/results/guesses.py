@@ -58,6 +58,16 @@ class StoredGuess:
     stale: bool
 
 
+@dataclass(frozen=True, slots=True)
+class Candidate:
+    """A song that may belong under a label."""
+
+    song: Song
+    score: float
+    confident: bool
+    chosen: bool
+
+
 @dataclass(frozen=True)
 class Suspect:
     """A label that the audio contradicts: its score without the song, and a likelier label if any."""
