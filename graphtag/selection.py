@@ -11,7 +11,9 @@ from graphtag.labels.snapshot import label_snapshot
 from graphtag.loaders.scan import prefixes
 from graphtag.names import printable
 from graphtag.results import Selection, Song, SongRef, Songs
-from graphtag.store import files, library, songs
+from graphtag.songs.artists import artist_key
+from graphtag.songs.spelling import name_key
+from graphtag.store import artists, files, library, songs
 from graphtag.workspace import Workspace, log
 
 _LISTED = 10
@@ -62,16 +64,13 @@ def _candidates(ws: Workspace, text: str) -> list[str]:
         return [at]
     if len(by_id) == 1 and not text.isalpha() and not text.isdigit():
         return by_id
-    # "1999" and "face" may as well be titles. A lone dash only stands between an artist and a title.
-    words = " ".join(word for word in text.split() if word != "-")
-    by_words = songs.matching(ws.db, words=words) if words else []
+    # "1999" and "face" may as well be titles.
+    by_words = songs.matching(ws.db, words=text) if songs.searchable(text) else []
     return list(dict.fromkeys([*by_id, *by_words]))
 
 
 def _is_called(one: Song, text: str) -> bool:
-    wanted = songs.searchable(text).replace(" - ", " ").split()
-    names = (one.title, f"{one.artist} {one.title}", one.name)
-    return any(songs.searchable(name).replace(" - ", " ").split() == wanted for name in names)
+    return songs.searchable(text) in map(songs.searchable, (one.title, f"{one.artist} {one.title}", one.name))
 
 
 def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
@@ -91,9 +90,12 @@ def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
         yield {s.song for path, s in stamps if s.song and s.state != "moved" and path.startswith(inside)}
     if which.playlist is not None:
         yield _in_playlist(ws, os.fspath(which.playlist))
-    if which.album is not None or which.artist is not None or which.new:
-        added = songs.last_added(ws.db) if which.new else None
-        yield set(songs.matching(ws.db, artist=which.artist, album=which.album, added=added))
+    if which.artist is not None:
+        yield set(artists.songs_by(ws.db, key=artist_key(which.artist), name=printable(which.artist)))
+    if which.album is not None:
+        yield set(artists.songs_on(ws.db, key=name_key(which.album), title=printable(which.album)))
+    if which.new:
+        yield set(songs.matching(ws.db, added=songs.last_added(ws.db)))
     labels: list[tuple[Kind, str | None]] = [("tags", which.tag), ("genres", which.genre)]
     for kind, name in labels:
         if name is not None:

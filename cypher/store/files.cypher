@@ -44,6 +44,7 @@ SET old.state = 'moved'
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 RETURN id,
+       properties(s) AS stored,
        [(s)<-[:FILE_OF]-(f:AudioFile) | properties(f)] AS files,
        [(s)-[:HAS_STATEMENT]->(said) | properties(said)] AS statements,
        [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE w.state <> 'undone' | w {.tags, .genres}]

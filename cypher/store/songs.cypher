@@ -1,8 +1,7 @@
 // name: by_id
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
-RETURN collect([s.id, coalesce(s.path_bytes, s.path), s.paths, s.title, s.artist, s.album, s.duration,
-                s.bpm, s.missing, s.whole_album]) AS songs
+RETURN collect([s.id, coalesce(s.path_bytes, s.path)] + [name IN $names | s[name]]) AS songs
 
 // name: ids
 MATCH (s:Song)
@@ -24,10 +23,8 @@ CALL () {
 WITH s
 WHERE all(word IN $words WHERE s.words CONTAINS word)
   AND ($without = [] OR none(word IN $without WHERE s.words CONTAINS word))
-  AND ($bpm IS NULL OR $bpm[0] <= s.bpm <= $bpm[1])
-  AND ($duration IS NULL OR $duration[0] <= s.duration <= $duration[1])
-  AND ($artist IS NULL OR toLower(s.artist) = toLower($artist))
-  AND ($album IS NULL OR toLower(s.album) = toLower($album))
+  AND all(range IN $ranges WHERE range[1] <= s[range[0]] <= range[2])
+  AND all(choice IN $choices WHERE s[choice[0]] IN choice[1])
   AND ($added IS NULL OR s.added = $added)
   AND ($missing IS NULL OR s.missing = $missing)
 RETURN collect(s.id) AS ids
@@ -36,21 +33,13 @@ RETURN collect(s.id) AS ids
 MATCH (s:Song {whole_album: true})
 RETURN collect(s.id) AS ids
 
-// name: album_of
-// Two artists' "Greatest Hits" may share a folder, so only an album artist makes a compilation.
-MATCH (one:Song {id: $id}), (s:Song)
-WHERE s = one
-   OR (s.album = one.album
-       AND coalesce(s.album_artist, s.artist, s.shelf) = coalesce(one.album_artist, one.artist, one.shelf))
-RETURN collect(s.id) AS ids
-
 // name: last_added
 MATCH (s:Song)
 RETURN max(s.added) AS added
 
 // name: credits
 MATCH (s:Song)
-RETURN collect([s.id, s.artist, s.album, s.shelf, s.whole_album, s.missing]) AS songs
+RETURN collect([s.id, s.artist, s.album, coalesce(head([(s)-[:ON_ALBUM]->(a) | a.key]), s.folder), false, s.missing]) AS songs
 
 // name: describe
 UNWIND $rows AS row

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from graphtag.library.base import LibraryBase
 from graphtag.results import (
@@ -16,9 +15,6 @@ from graphtag.results import (
     Status,
     StrPath,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 class ScanMethods(LibraryBase):
@@ -66,7 +62,7 @@ class ScanMethods(LibraryBase):
         return selection.song(self._ws, song)
 
     def album(self, song: SongRef) -> list[Song]:
-        """The songs of a song's album: its name, with its album artist, else artist, else folder."""
+        """The songs of a song's album, in playing order. A song that is on none comes alone."""
         from graphtag.search.overview import album
 
         return album(self._ws, self.song(song))

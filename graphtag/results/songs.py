@@ -23,7 +23,15 @@ class Song:
     duration: float
     bpm: float | None
     missing: bool  # none of its files was there at the last scan
-    whole_album: bool  # one file with a cue sheet, which is neither learned from nor written to
+    year: int | None = None
+    key: str | None = None  # as in A, F#m, Bb
+    energy: int | None = None  # from 1 to 10
+    estimated: tuple[str, ...] = ()  # which of bpm, key and energy are graphtag's estimates
+    span: tuple[float, float] | None = None  # start and end in seconds, for a track of an album in one file
+
+    @property
+    def whole_album(self) -> bool:
+        return False
 
     @property
     def name(self) -> str:

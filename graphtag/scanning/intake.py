@@ -16,6 +16,7 @@ from graphtag.loaders.scan import File
 from graphtag.loaders.workers import Failure, map_isolated
 from graphtag.names import printable
 from graphtag.scanning.absence import Absence, is_unchanged
+from graphtag.songs.attributes import parse_attributes
 from graphtag.store import features, files, songs
 from graphtag.workspace import Workspace
 
@@ -175,6 +176,8 @@ class Intake:
 def _node(file: File, outcome: Outcome) -> tuple[str, str | None, dict[str, object]]:
     stamp: dict[str, object] = {"size": file.size, "mtime_ns": file.mtime_ns}
     if isinstance(outcome, Examined):
-        return file.path, outcome.id, {**stamp, **asdict(outcome.fields), "state": "present", "failure": None}
+        fields = asdict(outcome.fields)
+        fields |= parse_attributes(fields.pop("attributes"))
+        return file.path, outcome.id, {**stamp, **fields, "state": "present", "failure": None}
     state = "failed" if isinstance(outcome, Unusable) else "unreadable"
     return file.path, None, {**stamp, "state": state, "failure": printable(outcome.reason)}

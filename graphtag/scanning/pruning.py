@@ -11,7 +11,7 @@ from graphtag.loaders.scan import scan
 from graphtag.results import Pruned, Said, Songs
 from graphtag.scanning import conversions
 from graphtag.scanning.absence import Absence
-from graphtag.store import files, labels, library, songs, sources
+from graphtag.store import artists, files, labels, library, songs, sources
 from graphtag.workspace import Workspace, log
 
 _BATCH = 500
@@ -34,6 +34,7 @@ def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> 
                     library.touch(tx, "sound")
             with ws.db.transaction() as tx:
                 files.sweep(tx)
+                artists.sweep(tx)
                 for kind in KINDS:
                     labels.sweep(tx, kind)
             link_all(ws)

@@ -6,7 +6,7 @@ from graphtag.kinds import KINDS, Kind
 from graphtag.labels.snapshot import current_basis, label_snapshot
 from graphtag.loaders.features import layout
 from graphtag.results import Coverage, Details, Label, Members, Problem, Song, Status
-from graphtag.store import features, files, guesses, labels, library, songs, sources
+from graphtag.store import artists, features, files, guesses, labels, library, songs, sources
 from graphtag.workspace import Workspace
 
 _START = "Add music: graphtag ingest FOLDER"
@@ -59,7 +59,9 @@ def members(ws: Workspace, kind: Kind) -> list[Members]:
 
 
 def album(ws: Workspace, song: Song) -> list[Song]:
-    return sorted(songs.by_id(ws.db, songs.album_of(ws.db, song.id)).values(), key=lambda one: one.path)
+    ids = artists.album_of(ws.db, song.id)
+    found = songs.by_id(ws.db, ids)
+    return [found[id] for id in ids if id in found]
 
 
 def details(ws: Workspace, ids: Sequence[str]) -> list[Details]:

@@ -21,6 +21,10 @@ class Stamp(NamedTuple):
     state: State
     song: str | None
 
+    @property
+    def songs(self) -> tuple[str, ...]:
+        return (self.song,) if self.song else ()
+
 
 def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
     """Of the files at these paths, or of all."""
@@ -53,7 +57,7 @@ def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> None:
 
 
 def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
-    """For each song its `id`, `files` (by path), `statements`, and the guesses `written` into them."""
+    """For each song its `id`, `stored` properties, `files` (by path), `statements` and `written` guesses."""
     songs = [dict(row) for row in db.run(cypher("files.of_songs"), ids=ids)]
     for song in songs:
         for file in song["files"]:

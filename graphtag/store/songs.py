@@ -1,8 +1,11 @@
 """Song nodes: reading, searching, describing and deleting them."""
 
 import os
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from collections.abc import Set as AbstractSet
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 from graphtag.names import printable
@@ -10,7 +13,18 @@ from graphtag.results import Song
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
-Range = tuple[float, float]
+Condition = tuple[float, float] | list[Any] | AbstractSet[Any]
+"""A tuple is a range with both its ends. A list or set holds the values that are allowed."""
+
+_PROPERTIES = [field.name for field in fields(Song)][2:]
+_ACCENTS = re.compile("[\u0300-\u036f]")  # Other scripts' marks tell letters apart.
+_APOSTROPHES = str.maketrans("", "", "\u00b4\u02bc")
+_DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
+_PUNCTUATION = re.compile(rf"""[{_DASHES}'`".,:;!?/()\[\]\u2018-\u201f\u00ab\u00bb\u00a1\u00bf]""")
+# Unicode does not see these as letters with an accent.
+_PLAIN_LETTERS = str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "þ": "th", "æ": "ae", "œ": "oe"}
+)
 
 
 class Credit(NamedTuple):
@@ -24,14 +38,19 @@ class Credit(NamedTuple):
 
 
 def searchable(text: str) -> str:
-    """The text without case or accents, as a song's `words` are stored."""
-    letters = unicodedata.normalize("NFKD", printable(text)).casefold()
-    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+    """The text without case, accents or the punctuation in its words, as a song's `words` are stored."""
+    letters = unicodedata.normalize("NFKD", printable(text).translate(_APOSTROPHES)).casefold()
+    words = _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS).split()
+    return " ".join(_PUNCTUATION.sub("", word) or word for word in words if word.strip(_DASHES))
 
 
 def by_id(db: Runner, ids: Sequence[str]) -> dict[str, Song]:
-    (row,) = db.run(cypher("songs.by_id"), ids=ids)
-    return {id: Song(id, os.fsdecode(path), tuple(paths), *rest) for id, path, paths, *rest in row["songs"]}
+    (row,) = db.run(cypher("songs.by_id"), ids=ids, names=_PROPERTIES)
+    return {id: Song(id, os.fsdecode(path), *map(_frozen, rest)) for id, path, *rest in row["songs"]}
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if type(value) is list else value
 
 
 def ids(db: Runner) -> list[str]:
@@ -48,23 +67,19 @@ def matching(
     among: Sequence[str] | None = None,
     words: str = "",
     without: str = "",
-    bpm: Range | None = None,
-    duration: Range | None = None,
-    artist: str | None = None,
-    album: str | None = None,
     added: str | None = None,
     missing: bool | None = None,
+    **attributes: Condition | None,
 ) -> list[str]:
-    """The ids of the songs that meet every condition given."""
+    """The ids of the songs that meet every condition given. `attributes` may also name `duration`."""
+    given = [(name, wanted) for name, wanted in attributes.items() if wanted is not None]
     (row,) = db.run(
         cypher("songs.matching"),
         among=among,
         words=searchable(words).split(),
         without=searchable(without).split(),
-        bpm=bpm and list(bpm),
-        duration=duration and list(duration),
-        artist=artist and printable(artist),
-        album=album and printable(album),
+        ranges=[[name, *wanted] for name, wanted in given if isinstance(wanted, tuple)],
+        choices=[[name, list(wanted)] for name, wanted in given if not isinstance(wanted, tuple)],
         added=added,
         missing=missing,
     )
@@ -73,10 +88,6 @@ def matching(
 
 def whole_albums(db: Runner) -> list[str]:
     return list(db.run(cypher("songs.whole_albums"))[0]["ids"])
-
-
-def album_of(db: Runner, id: str) -> list[str]:
-    return list(db.run(cypher("songs.album_of"), id=id)[0]["ids"])
 
 
 def last_added(db: Runner) -> str:

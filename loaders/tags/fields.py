@@ -23,11 +23,18 @@ ID3_NAMES = {
     "title": ("TIT2",),
     "artist": ("TPE1",),
     "album": ("TALB",),
-    "album_artist": ("TPE2",),
+    "album_artist": ("TPE2", "TXXX:ALBUM ARTIST", "TXXX:ALBUMARTIST"),
     "genre": ("TCON",),
     "mood": ("TMOO", "TXXX:MOOD"),
     "comment": ("COMM:", "TXXX:COMMENT"),  # FFmpeg writes the second.
     "cuesheet": ("TXXX:CUESHEET",),
+    "track": ("TRCK",),
+    "disc": ("TPOS",),
+    "compilation": ("TCMP", "TXXX:TCMP", "TXXX:COMPILATION"),
+    "year": ("TDRC", "TYER", "TDRL", "TDOR", "TORY"),
+    "bpm": ("TBPM", "TXXX:BPM"),
+    "key": ("TKEY", "TXXX:INITIALKEY", "TXXX:INITIAL KEY", "TXXX:KEY"),
+    "energy": ("TXXX:EnergyLevel", "TXXX:ENERGY"),
     MARKER: (f"TXXX:{MARKER}",),
 }
 MP4_NAMES: dict[str, tuple[str, ...]] = {
@@ -38,6 +45,13 @@ MP4_NAMES: dict[str, tuple[str, ...]] = {
     "genre": ("©gen",),
     "mood": (f"{_ITUNES}MOOD",),
     "comment": ("©cmt",),
+    "track": ("trkn",),
+    "disc": ("disk",),
+    "compilation": ("cpil",),
+    "year": ("©day",),
+    "bpm": ("tmpo", f"{_ITUNES}BPM"),
+    "key": (f"{_ITUNES}initialkey", f"{_ITUNES}KEY"),
+    "energy": (f"{_ITUNES}energylevel", f"{_ITUNES}ENERGY"),
     MARKER: (f"{_ITUNES}{MARKER}",),
 }
 ASF_NAMES = {
@@ -48,6 +62,12 @@ ASF_NAMES = {
     "genre": ("WM/Genre",),
     "mood": ("WM/Mood", "MOOD"),
     "comment": ("Description", "WM/Comments"),
+    "track": ("WM/TrackNumber",),
+    "disc": ("WM/PartOfSet",),
+    "compilation": ("WM/IsCompilation",),
+    "year": ("WM/Year",),
+    "bpm": ("WM/BeatsPerMinute",),
+    "key": ("WM/InitialKey",),
     MARKER: (MARKER,),
 }
 PLAIN_NAMES = {  # Vorbis comments and APEv2
@@ -59,9 +79,17 @@ PLAIN_NAMES = {  # Vorbis comments and APEv2
     "mood": ("MOOD",),
     "comment": ("COMMENT", "DESCRIPTION"),
     "cuesheet": ("CUESHEET",),
+    "track": ("TRACKNUMBER", "TRACK"),
+    "disc": ("DISCNUMBER", "DISC"),
+    "compilation": ("COMPILATION",),
+    "year": ("DATE", "YEAR", "ORIGINALDATE"),
+    "bpm": ("BPM", "TEMPO"),
+    "key": ("INITIALKEY", "KEY", "INITIAL KEY"),
+    "energy": ("ENERGYLEVEL", "ENERGY"),
     MARKER: (MARKER,),
 }
 INFO_IDS = {"title": b"INAM", "artist": b"IART", "album": b"IPRD", "genre": b"IGNR", "comment": b"ICMT"}
+_READ_INFO_IDS = {**INFO_IDS, "year": b"ICRD", "track": b"ITRK"}
 _AIFF_IDS = {"title": b"NAME", "artist": b"AUTH", "comment": b"ANNO"}
 _MAX_CHUNKS = 10_000
 _MAX_INFO_BYTES = 1 << 20
@@ -159,13 +187,14 @@ class StoredFields:
     def _read_older(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
         file.seek(8)
         if file.read(4) == b"WAVE":
-            return _chunk_texts(info_items(file), INFO_IDS)
+            return _chunk_texts(info_items(file), _READ_INFO_IDS)
         if isinstance(self.audio, AIFF):
             texts = [chunk for chunk in chunks(file, "big") if chunk.id in _AIFF_IDS.values()]
             return _chunk_texts([(chunk.id, chunk.read(file, _MAX_INFO_BYTES)) for chunk in texts], _AIFF_IDS)
         if not isinstance(self.audio, ID3FileType):
             return {}
         frames = {frame.FrameID: tuple(frame.text) for frame in id3v1_frames(file)}
+        frames["TDRC"] = frames.get("TYER", ())
         return {field: frames.get(names[0].rstrip(":"), ()) for field, names in ID3_NAMES.items()}
 
 
@@ -220,5 +249,6 @@ def _entries(tags: Any, names: dict[str, tuple[str, ...]]) -> Iterator[tuple[str
         name = id3_name(value) if isinstance(tags, ID3) else key.lower()
         if name not in wanted or (isinstance(tags, APEv2) and not isinstance(value, APETextValue)):
             continue
-        texts = (text.decode("utf-8", "replace") if isinstance(text, bytes) else str(text) for text in value)
+        items = [value] if isinstance(value, bool) else value  # MP4's flags are bare.
+        texts = (text.decode("utf-8", "replace") if isinstance(text, bytes) else str(text) for text in items)
         yield name, key, tuple(texts)

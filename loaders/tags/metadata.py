@@ -1,6 +1,8 @@
 """What an audio file says about itself."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags
@@ -11,6 +13,7 @@ from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
 
 MAX_FIELD_LENGTH = 20_000
+_ATTRIBUTES = ("year", "bpm", "key", "energy")
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,10 @@ class Fields:
     guessed_genres: tuple[str, ...] = ()
     guessed_tags: tuple[str, ...] = ()
     whole_album: bool = False
+    disc: int | None = None
+    track: int | None = None
+    compilation: bool = False
+    attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # year, bpm and so on, as text
 
 
 def read_fields(path: str) -> Fields:
@@ -48,6 +55,10 @@ def read_fields(path: str) -> Fields:
         guessed_genres=guesses.genres,
         guessed_tags=guesses.tags,
         whole_album=is_whole_album(path, stored),
+        disc=_number(stored, "disc"),
+        track=_number(stored, "track"),
+        compilation=(_text(stored, "compilation") or "").lower() in ("1", "true", "yes"),
+        attributes={name: texts for name in _ATTRIBUTES if (texts := stored.shown(name))},
     )
 
 
@@ -61,6 +72,12 @@ def marked_guesses(stored: StoredFields) -> Guesses:
 def _text(stored: StoredFields, field: str) -> str | None:
     values = (one_line(value[:MAX_FIELD_LENGTH]) for value in stored.shown(field))
     return "; ".join(dict.fromkeys(filter(None, values)))[:MAX_FIELD_LENGTH] or None
+
+
+def _number(stored: StoredFields, field: str) -> int | None:
+    """From `3`, `03/12`, or MP4's pair `(3, 12)`."""
+    digits = re.match(r"[\s(]*(\d{1,4})", _text(stored, field) or "")
+    return int(digits[1]) or None if digits else None
 
 
 def _values(stored: StoredFields, field: str) -> tuple[str, ...]:

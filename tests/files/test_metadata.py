@@ -81,9 +81,11 @@ def test_id3_genres(tmp_path, text, genres, version):
 
 
 def test_id3v1_stands_in_for_what_id3v2_lacks(tmp_path):
-    assert read(mp3(tmp_path, tail=id3v1(genre=255))) == Fields("Old title", "Old artist")
+    assert read(mp3(tmp_path, tail=id3v1(genre=255))) == Fields(
+        "Old title", "Old artist", attributes={"year": ("1999",)}
+    )
     path = mp3(tmp_path, frame(b"TIT2", b"\0New"), tail=id3v1(genre=8))
-    assert read(path) == Fields("New", "Old artist", genres=("Jazz",))
+    assert read(path) == Fields("New", "Old artist", genres=("Jazz",), attributes={"year": ("1999",)})
 
 
 def test_mood_in_either_id3_frame_and_no_tags_from_players_own_comments(tmp_path):

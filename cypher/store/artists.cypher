@@ -1,0 +1,124 @@
+// name: credits
+CALL () {
+  UNWIND $ids AS id MATCH (s:Song {id: id}) RETURN s
+  UNION ALL
+  UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
+}
+RETURN collect([s.id,
+                [(s)-[by:PERFORMED_BY]->(a:GraphtagArtist) | [coalesce(by.place, 0), a.name, by.featured]],
+                head([(s)-[:ON_ALBUM]->(album:GraphtagAlbum) | album.key]),
+                s.year, s.folder, s.missing]) AS songs
+
+// name: related
+MATCH (:Song {id: $id})-[mine:PERFORMED_BY]->(a:GraphtagArtist)<-[theirs:PERFORMED_BY]-(s:Song)
+RETURN s.id AS song, 'artist' AS via, a.name AS name, coalesce(mine.featured OR theirs.featured, false) AS featured
+UNION ALL
+MATCH (:Song {id: $id})-[:ON_ALBUM]->(album:GraphtagAlbum)<-[:ON_ALBUM]-(s:Song)
+RETURN s.id AS song, 'album' AS via, album.title AS name, false AS featured
+
+// name: songs_by
+CALL () {
+  MATCH (:GraphtagArtist {key: $key})<-[:PERFORMED_BY]-(s:Song) RETURN s
+  UNION
+  MATCH (s:Song) WHERE toLower(s.artist) = toLower($name) RETURN s
+}
+RETURN collect(s.id) AS ids
+
+// name: songs_on
+MATCH (s:Song)
+WHERE s.album_key = $key OR toLower(s.album) = toLower($title)
+RETURN collect(s.id) AS ids
+
+// name: album_of
+MATCH (:Song {id: $id})-[:ON_ALBUM]->(album:GraphtagAlbum)
+MATCH (album)<-[on:ON_ALBUM]-(s:Song)
+RETURN s.id AS id
+ORDER BY coalesce(on.disc, 1), on.track, s.path
+
+// name: constraints
+SHOW CONSTRAINTS YIELD labelsOrTypes
+WHERE $label IN labelsOrTypes
+
+// name: create
+UNWIND $rows AS row
+MERGE (a:GraphtagArtist {key: row[0]})
+ON CREATE SET a:$($labels), a.name = row[1]
+
+// name: uncredit
+UNWIND $ids AS id
+MATCH (:Song {id: id})-[by:PERFORMED_BY]->(a:GraphtagArtist)
+DELETE by
+RETURN collect(DISTINCT a.key) AS keys
+
+// name: credit
+UNWIND $rows AS row
+MATCH (s:Song {id: row[0]})
+MATCH (a:GraphtagArtist {key: row[2]})
+CREATE (s)-[:PERFORMED_BY {place: row[1], spelling: row[3], featured: row[4]}]->(a)
+
+// name: tidy
+// An artist's name is its commonest spelling. One that nothing refers to goes.
+UNWIND $keys AS key
+MATCH (a:GraphtagArtist {key: key})
+CALL (a) {
+  MATCH (a)<-[by:PERFORMED_BY]-()
+  WHERE by.spelling IS NOT NULL
+  WITH by.spelling AS spelling, count(*) AS songs
+  ORDER BY songs DESC, spelling
+  LIMIT 1
+  SET a.name = spelling
+}
+WITH a
+WHERE NOT EXISTS { (a)--() }
+DELETE a
+
+// name: album_tracks
+UNWIND $keys AS key
+MATCH (s:Song {album_key: key})
+WHERE s.album IS NOT NULL
+WITH s, key ORDER BY s.id
+RETURN collect([s.id, key, s.album, s.folder, s.artist, s.album_artist, s.disc, s.track, s.year,
+                s.compilation]) AS songs
+
+// name: leave_albums
+UNWIND $rows AS row
+MATCH (:Song {id: row[0]})-[on:ON_ALBUM]->(album:GraphtagAlbum)
+WHERE album.key <> row[1]
+DELETE on
+RETURN collect(DISTINCT album.key) AS keys
+
+// name: save_albums
+UNWIND $albums AS row
+MERGE (album:GraphtagAlbum {key: row.key})
+ON CREATE SET album:$($labels)
+SET album.title = row.title, album.year = row.year
+WITH album, row
+CALL (album, row) {
+  UNWIND row.artists AS key
+  MATCH (a:GraphtagArtist {key: key})
+  MERGE (album)-[:PERFORMED_BY]->(a)
+}
+UNWIND row.tracks AS id
+MATCH (s:Song {id: id})
+MERGE (s)-[on:ON_ALBUM]->(album)
+SET on.disc = s.disc, on.track = s.track
+
+// name: delete_empty_albums
+UNWIND $keys AS key
+MATCH (album:GraphtagAlbum {key: key})
+WHERE NOT EXISTS { (album)<-[:ON_ALBUM]-() }
+WITH album, [(album)-[:PERFORMED_BY]->(a:GraphtagArtist) | a.key] AS keys
+DETACH DELETE album
+WITH keys
+UNWIND keys AS key
+RETURN collect(key) AS artists
+
+// name: sweep
+CALL () {
+  MATCH (album:GraphtagAlbum)
+  WHERE NOT EXISTS { (album)<-[:ON_ALBUM]-() }
+  DETACH DELETE album
+}
+MATCH (a:GraphtagArtist)
+WHERE NOT EXISTS { (a)--() }
+DELETE a
