@@ -1,4 +1,5 @@
-// A write is recorded before its file is touched. `tags` and `genres` are the guesses in it.
+// A write is recorded before its file is touched. `tags`, `genres`, `bpm` and `key` are the guesses in it,
+// which the file held from `since` to `until`.
 
 // name: record
 UNWIND $rows AS row
@@ -7,32 +8,30 @@ CREATE (w:FileWrite)-[:WRITTEN_TO]->(s)
 SET w = row.write
 
 // name: set_state
-// A guess that a scan has met without its mark may live on in a copy, so the graph's mark stays.
 UNWIND $rows AS row
 MATCH (s:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
-WITH w, row, EXISTS {
-  MATCH (s)<-[:FILE_OF]-(f:AudioFile)
-  WHERE any(guess IN w.tags + w.genres WHERE NOT guess IN f.guessed_tags + f.guessed_genres
-        AND any(value IN f.genres + f.moods + f.comment_tags WHERE value CONTAINS guess))
-} AS unmarked
-SET w.state = CASE WHEN row.state = 'undone' AND unmarked THEN 'kept' ELSE row.state END
+SET w.state = row.state, w.until = CASE row.state WHEN 'undone' THEN $time END
 
 // name: pass_on
-// Give each song the guesses written into its other encodings before it was added.
+// Give each song a record, of no run, of the guesses written into its other encodings before it was added.
 UNWIND $recordings AS ids
 UNWIND ids AS id
 MATCH (written:Song {id: id})<-[:WRITTEN_TO]-(w:FileWrite)
-WHERE w.state <> 'undone'
 UNWIND ids AS other
 MATCH (s:Song {id: other})
-WHERE s <> written AND s.added > w.time AND s.copied_tags IS NULL
-WITH s, collect(w) AS writes
-SET s.copied_tags = reduce(names = [], w IN writes | names + w.tags),
-    s.copied_genres = reduce(names = [], w IN writes | names + w.genres)
-RETURN collect(s.id) AS ids
+WHERE s <> written AND s.added > w.time AND s.added > $after
+CREATE (:FileWrite {state: 'copied', time: w.time, tags: w.tags, genres: w.genres, bpm: w.bpm, key: w.key,
+                    since: w.since, until: CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END
+       })-[:WRITTEN_TO]->(s)
+
+// name: added_after
+MATCH (s:Song)
+WHERE s.added > $after
+RETURN collect(s.id) AS ids, max(s.added) AS last
 
 // name: runs
 MATCH (w:FileWrite)
+WHERE w.run IS NOT NULL
 RETURN w.run AS run, min(w.time) AS time, count(*) AS files, count(CASE w.state WHEN 'written' THEN 1 END) AS standing
 ORDER BY run
 
@@ -41,21 +40,75 @@ MATCH (w:FileWrite {run: $run, state: 'written'})-[:WRITTEN_TO]->(s:Song)
 RETURN s.id AS song, w.path_bytes AS path, w.change AS change
 ORDER BY song, path
 
-// name: note_playlist
+// name: own_records
+// From the journal, and from the marks in the song's files. Format 1 has no `until`.
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
-WHERE NOT $name IN coalesce(s.listed_in, [])
-SET s.listed_in = coalesce(s.listed_in, []) + $name
+WITH id,
+     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, w.since,
+       CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END]]
+   + [(s)<-[:FILE_OF]-(f:AudioFile)
+       WHERE f.state <> 'moved'
+         AND any(marks IN [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key] WHERE marks <> [])
+       | [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key, 0, null]] AS records
+WHERE records <> []
+RETURN collect([id, records]) AS songs
 
-// name: traces
+// name: album_records
 UNWIND $ids AS id
-MATCH (s:Song {id: id})
-WITH s, [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE $undone_too OR w.state <> 'undone' | [w.tags, w.genres]]
-      + [(s)<-[:FILE_OF]-(f:AudioFile) | [f.guessed_tags, f.guessed_genres]]
-      + [[s.copied_tags, s.copied_genres]] AS marks
-WITH s.id AS id,
-     reduce(names = [], mark IN marks | names + coalesce(mark[0], [])) AS tags,
-     reduce(names = [], mark IN marks | names + coalesce(mark[1], [])) AS genres,
-     coalesce(s.listed_in, []) AS playlists
-WHERE tags + genres + playlists <> []
-RETURN collect([id, tags, genres, playlists]) AS traces
+MATCH (:Song {id: id})-[:ON_ALBUM]->(album)
+WITH album, collect(id) AS ids
+WITH ids, COLLECT {
+  MATCH (album)<-[:ON_ALBUM]-()<-[:WRITTEN_TO]-(w:FileWrite)
+  RETURN DISTINCT [w.tags, w.genres, [], [], w.since,
+                   CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END] AS record
+  UNION
+  MATCH (album)<-[:ON_ALBUM]-()<-[:FILE_OF]-(f:AudioFile)
+  WHERE f.guessed_album <> [] AND f.state <> 'moved'
+  RETURN [[], f.guessed_album, [], [], 0, null] AS record
+} AS records
+WHERE records <> []
+RETURN collect([ids, records]) AS albums
+
+// name: note_playlist
+OPTIONAL MATCH (same:WrittenPlaylist {path_bytes: $place, name: $name})
+WHERE same.ids = $ids
+DELETE same
+WITH count(*) AS done
+CREATE (:WrittenPlaylist {path_bytes: $place, name: $name, ids: $ids, time: $time})
+WITH count(*) AS done
+MATCH (old:WrittenPlaylist {path_bytes: $place, name: $name})
+WITH old
+ORDER BY old.time DESC
+SKIP $versions
+DELETE old
+
+// name: old_playlists
+MATCH (p:WrittenPlaylist)
+WHERE p.time < $before
+RETURN DISTINCT p.path_bytes AS place
+
+// name: forget_playlists
+MATCH (p:WrittenPlaylist)
+WHERE p.time < $before AND p.path_bytes IN $places
+DELETE p
+
+// name: playlists
+MATCH (p:WrittenPlaylist)
+RETURN p.name AS name, p.ids AS ids
+
+// name: migrate_copies
+MATCH (s:Song)
+WHERE s.copied_tags IS NOT NULL
+CREATE (:FileWrite {state: 'copied', time: s.added, tags: s.copied_tags, genres: s.copied_genres})-[:WRITTEN_TO]->(s)
+REMOVE s.copied_tags, s.copied_genres
+
+// name: migrate_playlists
+MATCH (s:Song)
+WHERE s.listed_in IS NOT NULL
+WITH s, s.listed_in AS names
+REMOVE s.listed_in
+WITH s, names
+UNWIND names AS name
+WITH name, collect(s.id) AS ids
+CREATE (:WrittenPlaylist {path_bytes: $place, name: name, ids: ids, time: $time})

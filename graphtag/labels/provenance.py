@@ -1,52 +1,245 @@
-"""Labels that only repeat graphtag, as when a player lists the guesses that it read from a file."""
+"""Whether a label or number came from graphtag itself, by way of a file, a player or a playlist.
 
-from collections.abc import Iterator, Sequence
+There is one rule. A value that a source starts to give a song is a *copy* if graphtag wrote it as a guess
+for that song or for another of its album, or if it names a playlist that graphtag made. A copy is noted in
+the source's statement and gives no label, so it stays a copy for as long as the source repeats it.
+"""
+
+import os
+import re
+import time
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from typing import Any, NamedTuple
 
 from graphtag.errors import LimitError
-from graphtag.kinds import KINDS
+from graphtag.keys import parse_bpm, parse_key
+from graphtag.kinds import KINDS, Kind
 from graphtag.labels.vocabulary import Vocabulary
-from graphtag.loaders.labels import split_labels, unique_labels
-from graphtag.names import label_key
-from graphtag.results import Source
-from graphtag.settings import Settings
-from graphtag.store import journal, labels
-from graphtag.store.connection import Transaction
-from graphtag.store.sources import Revision
+from graphtag.loaders.labels import unique_labels
+from graphtag.names import label_key, printable
+from graphtag.results import Said, Source
+from graphtag.store import files, journal, labels
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.journal import Record
+from graphtag.store.sources import Revision, Statement
+from graphtag.workspace import log
+
+_SOURCES_WITHOUT_MEMORY = ("table", "playlists", "genre-folders", "tag-folders")
+_JOINERS = "/,;|"  # what programs put between the values of a field
+_PLAYLIST_VERSIONS = 5
+_PLAYLIST_DAYS = 365
+_MIN_SHARED_SONGS, _MIN_SHARED_PART = 3, 0.75
+_BATCH = 5000
+Node = Mapping[str, Any]
 
 
-def keys(guessed: Sequence[str], settings: Settings) -> set[str]:
-    """Of the guesses, and of their parts if the separators now cut them up."""
+class Saved(NamedTuple):
+    """Between which times, in nanoseconds, a source may have taken its values from somewhere."""
+
+    first: int
+    last: int
+
+
+def of_files(tx: Transaction, songs: Sequence[Node], revisions: Iterable[Revision]) -> list[Revision]:
+    """Revisions of what the songs' files say, with their copies marked. `songs` are `files.of_songs`."""
+    revised = _with_copies(tx, list(revisions), _saved_files(songs), {})
+    copies = {(r.song, kind, label_key(name)) for r in revised for kind, name in r[4]}
+    marked = {
+        (song["id"], kind, label_key(name))
+        for song in (songs if copies else ())
+        for file in song["files"]
+        for kind in KINDS
+        for name in file.get(f"guessed_{kind}", ())
+    }
+    _say("audio files", len(copies - marked))
+    return revised
+
+
+def of_source(
+    tx: Transaction, source: Source, statements: Mapping[str, Statement], revisions: Sequence[Revision]
+) -> list[Revision]:
+    """Revisions of a table, playlist, folder or collection, with their copies marked.
+
+    `statements` are all that the source says now, by which a renamed playlist is known.
+    """
+    path, now = Path(source.path), time.time_ns()
+    last = path.stat().st_mtime_ns if path.is_file() else now
+    saved = Saved(last if source.kind in _SOURCES_WITHOUT_MEMORY else 0, last)
+    playlists = _playlists(tx, statements) if any(r.added("tags") for r in revisions) else {}
+    revised = [
+        revision
+        for start in range(0, len(revisions), _BATCH)
+        for revision in _with_copies(tx, revisions[start : start + _BATCH], lambda _: saved, playlists)
+    ]
+    _say(printable(path.name), sum(len(revision[4]) for revision in revised))
+    return revised
+
+
+def withdraw_copies(tx: Transaction, ids: Sequence[str], sources: Collection[str]) -> None:
+    """Apply the rule again to new songs, whose albums and other encodings are known only after a scan."""
+    records = journal.records(tx, ids)
+    saved = _saved_files(files.of_songs(tx, list(records)))
+    for kind in KINDS if records else ():
+        found = labels.of_songs(tx, kind, list(records))
+        theirs = [label for label in found if label.source in sources]
+        judge = _Judge(tx, kind, [label for label in found if label.source not in sources])
+        copies = [
+            label
+            for label in theirs
+            if judge.is_copy(label.song, label.name, _guesses(records[label.song], kind, saved(label.song)))
+        ]
+        if copies:
+            labels.withdraw(tx, kind, copies)
+            labels.sweep(tx, kind)
+
+
+def guessed_numbers(db: Runner, ids: Sequence[str]) -> dict[str, set[tuple[str, float | str | None]]]:
+    """For the songs that have any, each `("bpm", 128.0)` and `("key", "Am")` that graphtag wrote.
+
+    They never expire: taking a person's number for graphtag's equal one changes no value.
+    """
+    return {
+        id: {
+            *(("bpm", parse_bpm(text)) for record in records for text in record.bpm),
+            *(("key", parse_key(text)) for record in records for text in record.key),
+        }
+        for id, records in journal.own_records(db, ids).items()
+    }
+
+
+def note_playlist(tx: Transaction, path: Path | None, ids: Sequence[str], *, name: str | None = None) -> None:
+    """Remember a playlist that graphtag made: in a file, or with no `path` on standard output.
+
+    Its last few versions are kept, until its file is gone and a year has passed.
+    """
+    now = time.time_ns()
+    place = os.fsencode(path.absolute()) if path else b""
+    name = printable(name or (path.name if path else ""))
+    journal.note_playlist(tx, name, ids, place=place, time=now, versions=_PLAYLIST_VERSIONS if path else 100)
+    before = now - _PLAYLIST_DAYS * 86_400 * 10**9
+    gone = [old for old in journal.old_playlists(tx, before) if not os.path.exists(old)]  # noqa: PTH110
+    if gone:
+        journal.forget_playlists(tx, gone, before)
+
+
+def _with_copies(
+    tx: Transaction,
+    revisions: Sequence[Revision],
+    saved: Callable[[str], Saved],
+    playlists: Mapping[str, Collection[str]],
+) -> list[Revision]:
+    growing = sorted({r.song for r in revisions if r.old != r.new and (r.new.tags or r.new.genres)})
+    records = journal.records(tx, growing)
+    suspects = [id for id in growing if id in records or playlists]
+    if not suspects:
+        return list(revisions)
+    judges = [_Judge(tx, kind, labels.of_songs(tx, kind, suspects)) for kind in KINDS]
+
+    def copies(revision: Revision) -> Iterator[tuple[Kind, str]]:
+        song = revision.song
+        for judge in judges:
+            guesses = _guesses(records[song], judge.kind, saved(song)) if song in records else set()
+            for name in revision.added(judge.kind):
+                listed = judge.kind == "tags" and song in playlists.get(name, ())
+                if judge.is_copy(song, name, {name} if listed else guesses):
+                    yield judge.kind, name
+
+    return [Revision(*r[:4], tuple(copies(r))) if r.old != r.new else r for r in revisions]
+
+
+def _saved_files(songs: Sequence[Node]) -> Callable[[str], Saved]:
+    by_song = {song["id"]: song["files"] for song in songs}
+
+    def saved(song: str) -> Saved:
+        current = [file for file in by_song[song] if file["state"] != "moved"]
+        first = min((0 if file.get("managed") else file["mtime_ns"] for file in current), default=0)
+        last = max((max(file["mtime_ns"], file.get("ctime_ns") or 0) for file in current), default=0)
+        return Saved(first, last)
+
+    return saved
+
+
+def _guesses(records: Iterable[Record], kind: Kind, saved: Saved) -> set[str]:
+    """Those that a source can have seen. The rest of an album may have had the label all along."""
+    return {
+        name
+        for record in records
+        if (record.own or record.since <= saved.last) and (record.until is None or saved.first < record.until)
+        for name in getattr(record, kind)
+    }
+
+
+class _Judge:
+    """Compares names with guesses, in whatever spelling and however a program has joined or split them."""
+
+    def __init__(self, tx: Transaction, kind: Kind, given: Iterable[Said]) -> None:
+        self.kind = kind
+        self._vocabulary = Vocabulary(tx, kind)
+        self._given: dict[str, set[str]] = {}
+        for label in given:
+            if not label.rejected:
+                self._given.setdefault(label.song, set()).add(label.name)
+
+    def is_copy(self, song: str, name: str, guesses: Collection[str]) -> bool:
+        given = self._given.get(song, set())
+        if not guesses or self._vocabulary.find(name) in given:
+            return False
+        parts = {part for guess in guesses for part in (guess, *re.split(f"[{_JOINERS}]", guess))}
+        if self._meaning(name) in map(self._meaning, parts):
+            return True
+        rest = label_key(name)
+        for key in sorted(filter(None, map(label_key, (*parts, *given))), key=len, reverse=True):
+            rest = rest.replace(key, "")
+        return not rest.strip(_JOINERS) and any(label_key(p) in label_key(name) for p in parts if p.strip())
+
+    def _meaning(self, name: str) -> str:
+        return label_key(self._vocabulary.find(name) or name)
+
+
+def _playlists(db: Runner, statements: Mapping[str, Statement]) -> dict[str, set[str]]:
+    """The tags that stand for playlists of graphtag's, by name or by content, with the songs put in those."""
+    made = journal.playlists(db)
+    members: dict[str, set[str]] = {}
+    for song, statement in statements.items() if made else ():
+        for tag in statement.tags:
+            members.setdefault(tag, set()).add(song)
+    found: dict[str, set[str]] = {}
+    for name, ids in made:
+        keys = set(_playlist_keys(name))
+        for tag, songs in members.items():
+            if label_key(tag) in keys or _is_nearly(songs, ids):
+                found.setdefault(tag, set()).update(ids)
+    return found
+
+
+def _is_nearly(one: set[str], other: set[str]) -> bool:
+    shared = len(one & other)
+    return shared >= max(_MIN_SHARED_SONGS, _MIN_SHARED_PART * (len(one) + len(other) - shared))
+
+
+def _playlist_keys(file_name: str) -> Iterator[str]:
+    """A playlist's name, with or without its ending, is one tag, unless it is too long to be any."""
+    for spelling in (file_name, PurePath(file_name).stem):
+        with suppress(LimitError):
+            yield from map(label_key, unique_labels([spelling]))
+
+
+def _say(where: str, copies: int) -> None:
+    if copies:
+        log.warning(
+            "Labels in %s that repeat graphtag's own guesses or playlists were not taken as yours "
+            "(%d in all). `graphtag label accept` or `graphtag label add` makes them so.",
+            *(where, copies),
+        )
+
+
+def keys(guessed: Sequence[str], settings: Any) -> set[str]:
+    from graphtag.loaders.labels import split_labels
+
     return {label_key(name) for name in (*guessed, *split_labels(guessed, settings.separators))}
 
 
-def marked(
-    tx: Transaction, source: Source, revisions: Sequence[Revision], settings: Settings
-) -> list[Revision]:
-    """The revisions, each with those of its new labels that may have come from graphtag."""
-    # Rekordbox keeps its own copy of a file's fields, which `undo` does not reach.
-    traces = journal.traces(tx, [r.song for r in revisions], undone_too=source.kind == "rekordbox")
-    traced = {r.song: r for r in revisions if r.song in traces}
-    for kind in KINDS if traced else ():
-        vocabulary = Vocabulary(tx, kind)
-        known = {(said.song, said.name) for said in labels.of_songs(tx, kind, list(traced))}
-        for id, revision in traced.items():
-            ours = keys(getattr(traces[id], kind), settings)
-            if kind == "tags" and source.kind in ("playlists", "rekordbox"):
-                ours.update(_playlist_keys(traces[id].playlists))
-            echoed = [
-                (kind, name)
-                for name in revision.added(kind)
-                if label_key(name) in ours and (id, vocabulary.find(name)) not in known
-            ]
-            traced[id] = revision._replace(echoed=(*revision.echoed, *echoed))
-    return [traced.get(revision.song, revision) for revision in revisions]
-
-
-def _playlist_keys(file_names: Sequence[str]) -> Iterator[str]:
-    """A playlist's name, with or without its ending, is one tag, unless it is too long to be any."""
-    for name in file_names:
-        for spelling in (name, PurePath(name).stem):
-            with suppress(LimitError):
-                yield from map(label_key, unique_labels([spelling]))
+def marked(tx: Transaction, source: Source, revisions: Sequence[Revision], settings: Any) -> list[Revision]:
+    return of_source(tx, source, {r.song: r.new for r in revisions}, revisions)

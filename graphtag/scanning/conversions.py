@@ -7,16 +7,27 @@ import numpy as np
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.grouping import song_groups
-from graphtag.labels.sync import sync_songs
-from graphtag.store import journal
+from graphtag.labels import provenance
+from graphtag.labels.sync import COMMENT, FILE, sync_songs
+from graphtag.store import journal, library
 from graphtag.workspace import Workspace
+
+_BATCH = 5000
 
 
 def mark_guesses(ws: Workspace) -> None:
     """A converter copies a written guess and may drop its mark. In the new file it is still a guess."""
-    if journal.runs(ws.db) and (recordings := _recordings(ws)):
-        with ws.db.transaction() as tx:
-            sync_songs(tx, journal.pass_on(tx, recordings), ws.settings)
+    after = library.state(ws.db).get("copies_checked", "")
+    new, last = journal.added_after(ws.db, after)
+    if not new:
+        return
+    recordings = _recordings(ws) if journal.runs(ws.db) else []
+    with ws.db.transaction() as tx:
+        journal.pass_on(tx, recordings, after)
+        for start in range(0, len(new), _BATCH):
+            provenance.withdraw_copies(tx, new[start : start + _BATCH], (FILE, COMMENT))
+        sync_songs(tx, {id for ids in recordings for id in ids}.intersection(new), ws.settings)
+        library.update(tx, copies_checked=last)
 
 
 def heirs(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:

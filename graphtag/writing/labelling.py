@@ -43,7 +43,7 @@ class Labelling:
         genres, tags = _cleaned(genres), _cleaned(tags)
         values = self._with_labels("genre", genres, replace) | self._with_labels(tags_to, tags, replace)
         marks, changed = [], bool(values)
-        for kind, marked, given in zip(_KINDS, self._marked, (genres, tags), strict=True):
+        for kind, marked, given in zip(_KINDS, self._marked[:2], (genres, tags), strict=True):
             shown = key_set(
                 [name for field in kind for name in self._labels(field, self._fields.shown(field))]
             )
@@ -60,11 +60,11 @@ class Labelling:
             return self._marker(before)
         old, new = (self._split(parse_marker(texts) or Guesses()) for texts in (before, after))
         marks = []
-        for kind, now, was, became in zip(_KINDS, self._marked, old, new, strict=True):
+        for kind, now, was, became in zip(_KINDS, self._marked[:2], old[:2], new[:2], strict=True):
             # A mark that the change kept and the file now lacks was accepted since, unless all are gone.
             lifted = key_set(was) - (key_set(became) if held(self._fields, MARKER) else set())
             marks.append(_among([*now, *_among(was, lifted)], self._present(kind, values)))
-        unchanged = all(key_set(mine) == key_set(now) for mine, now in zip(marks, self._marked, strict=True))
+        unchanged = all(key_set(mine) == key_set(now) for mine, now in zip(marks, self._marked, strict=False))
         return {} if unchanged or not (is_ours or values) else self._marker(format_marker(Guesses(*marks)))
 
     def _with_labels(self, field: str, given: Sequence[Value], replace: bool) -> dict[str, Texts]:

@@ -1,20 +1,29 @@
-"""The field in which a file says which of its labels graphtag guessed."""
+"""The field in which a file says which of its values graphtag guessed."""
 
 import json
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from graphtag.loaders.labels import unique_labels
+from graphtag.loaders.tags.fields import StoredFields
+
+_COMPILATION_FLAGS = ("tcmp", "compilation", "cpil")
 
 
 class Guesses(NamedTuple):
     genres: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
+    bpm: tuple[str, ...] = ()
+    key: tuple[str, ...] = ()
+    album: tuple[str, ...] = ()  # those of the genres that no song of the album had from a person
 
 
 def format_marker(guesses: Guesses) -> tuple[str, ...]:
     """The values of the field: one JSON object in ASCII, or none if nothing is guessed."""
-    return (json.dumps(guesses._asdict()),) if any(guesses) else ()
+    listed = {
+        name: values for name, values in guesses._asdict().items() if values or name in ("genres", "tags")
+    }
+    return (json.dumps(listed),) if any(guesses) else ()
 
 
 def parse_marker(values: Iterable[str]) -> Guesses | None:
@@ -25,3 +34,11 @@ def parse_marker(values: Iterable[str]) -> Guesses | None:
         return Guesses(*(tuple(unique_labels(marker.get(kind, ()))) for kind in Guesses._fields))
     except (ValueError, TypeError, AttributeError, RecursionError):
         return None
+
+
+def is_managed(stored: StoredFields) -> bool:
+    """Whether a library manager has written the file, and so may write its own copy of the fields again.
+
+    beets and iTunes store the compilation flag in every file, also where it is off.
+    """
+    return any(key.lower() in _COMPILATION_FLAGS for key in (stored.tags or {}).keys())  # noqa: SIM118

@@ -1,0 +1,98 @@
+"""The places in a file that graphtag edits, and the text in them.
+
+A scan stores this for each file, so that a write can be planned without opening the files.
+"""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+from mutagen.aiff import AIFF
+from mutagen.flac import FLAC
+from mutagen.mp3 import MP3
+from mutagen.mp4 import MP4
+from mutagen.oggflac import OggFLAC
+from mutagen.oggopus import OggOpus
+from mutagen.oggvorbis import OggVorbis
+from mutagen.wave import WAVE
+
+from graphtag.loaders.tags.fields import MARKER, StoredFields
+
+Texts = tuple[str, ...]
+Values = Mapping[str, Texts]  # slot -> its text; none if the file lacks it
+Container = Literal["mp3", "wav", "aiff", "flac", "ogg", "mp4"]
+
+FIELDS = ("genre", "mood", "comment", "grouping", "bpm", "key", MARKER)
+# Players read one or the other of a WAV file's two tags, so both are written.
+INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
+NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
+_CONTAINERS: dict[type, Container] = {
+    **{MP3: "mp3", WAVE: "wav", AIFF: "aiff", FLAC: "flac", MP4: "mp4"},
+    **dict.fromkeys((OggVorbis, OggOpus, OggFLAC), "ogg"),
+}
+_MAX_STORED_LENGTH = 4000
+
+
+@dataclass(frozen=True)
+class Slots:
+    container: Container | None  # None if graphtag does not write this kind of file
+    id3: int  # the 2, 3 or 4 of ID3v2.x, as the file has it or will get it; 0 for other tags
+    texts: Values  # by slot, exactly as stored
+    displayed: Values  # by field, what a player shows where that is not the slot's text
+    elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
+
+    def held(self, slot: str) -> Texts:
+        return self.texts.get(slot, ())
+
+    def shown(self, field: str) -> Texts:
+        return self.displayed.get(field, self.held(field))
+
+    @classmethod
+    def from_json(cls, text: str) -> "Slots":
+        container, id3, *parts = json.loads(text)
+        return cls(container, id3, *({name: tuple(texts) for name, texts in part.items()} for part in parts))
+
+
+def read_slots(fields: StoredFields) -> Slots:
+    container = _CONTAINERS.get(type(fields.audio))
+    if container is None:
+        return Slots(None, 0, {}, {}, {})
+    slots = (*FIELDS, *INFO_SLOTS) if container == "wav" else FIELDS
+    texts = {slot: found for slot in slots if (found := held(fields, slot))}
+    displayed = {name: shown for name in FIELDS if (shown := fields.shown(name)) != texts.get(name, ())}
+    elsewhere = {}
+    for name in FIELDS:
+        edited = (*texts.get(name, ()), *texts.get(f"info_{name}", ()), "")
+        others = [text for text in fields.stored(name) if text not in edited]
+        if found := (*others, *(() if f"info_{name}" in slots else fields.older(name))):
+            elsewhere[name] = found
+    id3 = id3_version(fields) if container in ("mp3", "wav", "aiff") else 0
+    return Slots(container, id3, texts, displayed, elsewhere)
+
+
+def snapshot(fields: StoredFields) -> str | None:
+    """The slots as JSON, or None if they are too long to be worth storing."""
+    text = json.dumps(list(vars(read_slots(fields)).values()), separators=(",", ":"))
+    return text if len(text) <= _MAX_STORED_LENGTH else None
+
+
+def id3_version(fields: StoredFields) -> int:
+    return NEW_ID3_VERSION if fields.tags is None else int(fields.tags.version[1])
+
+
+def keys(fields: StoredFields, slot: str) -> list[str]:
+    """The keys under which the file's main tag now holds a slot."""
+    entries = fields.entries(slot)
+    if slot == "comment":  # Comments in other languages, and what players do not show, stay as they are.
+        entries = [entry for entry in entries if not entry[0].startswith("TXXX")]
+        entries = sorted(entries, key=lambda entry: not any(entry[1]))[:1]
+    return [key for key, _ in entries]
+
+
+def held(fields: StoredFields, slot: str) -> Texts:
+    """The text in a slot, exactly as stored."""
+    if slot in INFO_SLOTS:
+        return fields.older(INFO_SLOTS[slot])
+    mine = keys(fields, slot)
+    return tuple(text for key, texts in fields.entries(slot) if key in mine for text in texts if text)
