@@ -112,3 +112,13 @@ WITH s, names
 UNWIND names AS name
 WITH name, collect(s.id) AS ids
 CREATE (:WrittenPlaylist {path_bytes: $place, name: name, ids: ids, time: $time})
+
+// name: migrate_times
+MATCH (w:FileWrite)
+WHERE w.since IS NULL
+SET w.since = datetime(w.time).epochMillis * 1000000
+WITH count(*) AS done
+OPTIONAL MATCH (s:Song)
+WITH max(s.added) AS last
+MATCH (l:Graphtag)
+SET l.copies_checked = coalesce(l.copies_checked, last)

@@ -114,6 +114,7 @@ def forget_playlists(tx: Transaction, places: Sequence[bytes], before: int) -> N
 def migrate(tx: Transaction) -> None:
     """Turn the two lists that format 1 kept on songs into records. Safe to repeat."""
     tx.run(cypher("journal.migrate_copies"))
+    tx.run(cypher("journal.migrate_times"))
     tx.run(cypher("journal.migrate_playlists"), place=b"", time=time_ns())
 
 

@@ -28,7 +28,11 @@ FIELDS = ("genre", "mood", "comment", "grouping", "bpm", "key", MARKER)
 INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
 NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
 _CONTAINERS: dict[type, Container] = {
-    **{MP3: "mp3", WAVE: "wav", AIFF: "aiff", FLAC: "flac", MP4: "mp4"},
+    MP3: "mp3",
+    WAVE: "wav",
+    AIFF: "aiff",
+    FLAC: "flac",
+    MP4: "mp4",
     **dict.fromkeys((OggVorbis, OggOpus, OggFLAC), "ogg"),
 }
 _MAX_STORED_LENGTH = 4000
