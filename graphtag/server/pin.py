@@ -3,7 +3,8 @@
 from jgo.maven import MavenContext
 from jgo.parse import Endpoint
 
-from graphtag.server.jars import ENDPOINT, sha256
+from graphtag.download import digest
+from graphtag.server.jars import ENDPOINT
 
 
 def main() -> None:
@@ -14,7 +15,7 @@ def main() -> None:
     for jar in sorted(artifacts, key=str):
         if jar.packaging == "jar":
             names = filter(None, [jar.groupId, jar.artifactId, jar.version, jar.classifier])
-            print(sha256(jar.resolve()), *names)
+            print(digest(jar.resolve()), *names)
 
 
 if __name__ == "__main__":
