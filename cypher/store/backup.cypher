@@ -64,3 +64,14 @@ MATCH (l:Graphtag)
 WITH l, l.unlabelling_writes AS writes
 SET l = $properties
 SET l:$($labels), l.unlabelling_writes = writes
+
+// name: some_files
+MATCH (f:AudioFile {state: 'present'})
+WHERE f.path STARTS WITH $folder
+RETURN f.path_bytes, f.size, f.mtime_ns
+LIMIT 100
+
+// name: sources_with_statements
+MATCH (statement:LabelStatement)
+WHERE NOT statement.source STARTS WITH 'music:'
+RETURN collect(DISTINCT statement.source) AS names

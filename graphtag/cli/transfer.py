@@ -1,4 +1,4 @@
-"""export and import."""
+"""export, import and trust."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -41,3 +41,11 @@ def restore(
     with opened() as library:
         songs = library.restore(backup, replace=replace)
     print(f"Restored {count(songs, 'song')}.")
+
+
+@app.command(epilog=examples("graphtag trust --library restored"))
+def trust() -> None:
+    """Let a library from elsewhere scan, load and write all that it remembers."""
+    with opened() as library:
+        library.trust()
+    print("This library may now use the folders, sources, model, playlists and settings that it remembers.")

@@ -35,6 +35,12 @@ class TransferMethods(LibraryBase):
 
         return restore(self._ws, backup, replace=replace)
 
+    def trust(self) -> None:
+        """Let a library from elsewhere use the folders, sources, model and playlists that it remembers."""
+        from graphtag.trust import permits
+
+        permits.grant(self.folder, permits.EVERYTHING)
+
     def to_networkx(self, songs: Songs | None = None) -> "nx.MultiDiGraph[str]":
         """Songs, tags and genres with the edges between them."""
         from graphtag.transfer.exporting import to_networkx

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from graphtag.errors import DatabaseError
+from graphtag.atomic import drafted
+from graphtag.errors import DatabaseError, InputError
 from graphtag.server.address import Address
 
 USERNAME = "neo4j"
@@ -47,6 +49,7 @@ class Home:
         self.logs = path / "logs"
         self.console = self.logs / "console.log"
         self.password = path / "password"
+        self.classes = path / "classes.txt"
         self.unfinished = path / "unfinished"
         self._record = path / "server.json"
         self._used = path / "used"
@@ -56,6 +59,29 @@ class Home:
         """Make the folder and keep it private, since a copy or an archive may have opened it up."""
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.path.chmod(0o700)
+
+    def set_data_aside(self, reason: str) -> Path:
+        return self.data.rename(self.path / f"data-{reason}-{time.time_ns()}")
+
+    def clear(self) -> None:
+        """Leave nothing for Java to load but the data: no settings, plugins, libraries or web pages.
+
+        What graphtag did not put here is moved to a folder `unused-*`, where Java does not look.
+        """
+        shutil.rmtree(self.conf, ignore_errors=True)
+        own = (self.data, self.logs, self.password, self.unfinished, self._record, self._used, self._holders)
+        for path in set(self.path.iterdir()) - {
+            *own,
+            self.classes,
+            self.path / "run",
+            Path(self.lock().lock_file),
+        }:
+            if not path.name.startswith(("data-", "unused-", ".DS_Store")):
+                (unused := self.path / f"unused-{time.time_ns()}").mkdir()
+                path.rename(unused / path.name)
+        self.conf.mkdir()
+        self.logs.mkdir(exist_ok=True)
+        self.console.write_bytes(b"")
 
     def lock(self) -> FileLock:
         return FileLock(self.path / "server.lock", mode=0o600)
@@ -68,14 +94,22 @@ class Home:
             return False
 
     def read(self) -> Record | None:
-        """The record, or None if there is none or a power cut emptied it."""
+        """The record, or None if there is none or it is damaged."""
         try:
-            return Record(**json.loads(self._record.read_bytes()))
-        except (FileNotFoundError, ValueError):
+            record = Record(**json.loads(self._record.read_bytes()))
+        except (FileNotFoundError, TypeError, ValueError):
             return None
+        numbers = (record.pid, record.watchdog_pid or 0, record.bolt_port, record.http_port)
+        if not all(isinstance(number, int) and 0 <= number < 2**31 for number in numbers):
+            return None
+        return record if isinstance(record.home, str) and max(numbers[2:]) < 2**16 else None
 
     def write(self, record: Record) -> None:
-        write_private(self._record, json.dumps(asdict(record)))
+        try:
+            write_private(self._record, json.dumps(asdict(record)))
+        except InputError:  # Windows refuses for the moment that another process is reading the file.
+            time.sleep(0.1)
+            write_private(self._record, json.dumps(asdict(record)))
 
     def address(self, record: Record) -> Address:
         try:
@@ -126,13 +160,5 @@ class Home:
 
 def write_private(path: Path, text: str) -> None:
     """Replace a file whole and durably, readable by its owner alone."""
-    partial = path.with_name(f"{path.name}.partial")
-    with open(partial, "w", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-        file.write(text)
-        file.flush()
-        os.fsync(file.fileno())
-    try:
-        partial.replace(path)
-    except PermissionError:  # Windows refuses for the moment that another process is reading the file.
-        time.sleep(0.1)
-        partial.replace(path)
+    with drafted(path, overwrite=True, private=True) as file:
+        file.write(text.encode())

@@ -10,6 +10,7 @@ from graphtag.progress import Progress, quiet
 from graphtag.server import processes, watchdog
 from graphtag.server.address import Address, browser_url
 from graphtag.server.home import Home, Record
+from graphtag.trust import permits
 
 __all__ = ["Address", "ManagedServer", "ServerStatus", "browser_url"]
 
@@ -30,8 +31,13 @@ class ManagedServer:
     """The Neo4j of the library in `folder`. Any number of processes may use it at once."""
 
     def __init__(self, folder: Path, *, idle_seconds: float = IDLE_SECONDS) -> None:
-        self._home = Home(folder.resolve() / "neo4j")
+        self._folder = folder.resolve()
         self._idle_seconds = idle_seconds
+
+    @property
+    def _home(self) -> Home:
+        """Resolved anew, as Python from the Microsoft Store makes a folder elsewhere than it was asked to."""
+        return Home((self._folder / "neo4j").resolve())
 
     @property
     def password_file(self) -> Path:
@@ -39,9 +45,8 @@ class ManagedServer:
 
     def ensure(self, *, pin: bool = False, progress: Progress = quiet) -> Address:
         """Fetch and start Neo4j as needed, and wait until it answers. With `pin` it stays up until `stop`."""
-        home = self._home
         with self._plain_errors():
-            home.create()
+            home = self._create()
             with home.lock():
                 record = self._running()
                 if record is None or not record.ready:
@@ -58,14 +63,14 @@ class ManagedServer:
         """Keep the server from being stopped for idleness. This does not start it."""
         with ExitStack() as stack:
             with self._plain_errors():
-                self._home.create()
-                stack.enter_context(self._home.hold())
+                stack.enter_context(self._create().hold())
             yield
 
     def stop(self) -> bool:
         """Shut the server down and wait for it. False if it was not running."""
         if not self._home.path.is_dir():
             return False
+        permits.refuse_links(self._folder)
         with self._plain_errors(), self._home.lock():
             if self._running() is None:
                 self._clear_strays()
@@ -75,6 +80,14 @@ class ManagedServer:
             self._clear_strays()
             return True
 
+    def set_aside(self) -> Path:
+        """Stop the server and move its store into the folder that is returned. The next start is empty."""
+        with self._plain_errors():
+            home = self._create()
+            with home.lock():
+                self._clear_strays()
+                return home.set_data_aside("damaged")
+
     def status(self) -> ServerStatus:
         """Whether and where the server runs. This starts nothing and does not count as use."""
         with self._plain_errors():
@@ -82,6 +95,12 @@ class ManagedServer:
         if record is None:
             return ServerStatus(running=False)
         return ServerStatus(True, record.pid, record.uri, record.http_url, record.pinned)
+
+    def _create(self) -> Home:
+        permits.refuse_links(self._folder)
+        self._home.create()
+        permits.settle(self._folder)
+        return self._home
 
     def _running(self) -> Record | None:
         record = self._home.read()
@@ -100,7 +119,7 @@ class ManagedServer:
         for _ in range(PORT_ATTEMPTS):
             if record is None:
                 self._clear_strays()
-                record = startup.launch(self._home, progress)
+                record = startup.launch(self._home, progress, trusted=permits.allows(self._folder))
             self._watch(record)
             if startup.finish(self._home, record, progress):
                 return record

@@ -20,23 +20,31 @@ from graphtag.server.home import Home
 NEO4J = "org.neo4j.server.CommunityEntryPoint"
 WATCHDOG = "graphtag.server.watchdog"
 SHUTDOWN_SECONDS = 60
+_OWN_CONSOLE: int = getattr(subprocess, "CREATE_NO_WINDOW", 0)  # a hidden one, on Windows
+# Windows has no SIGTERM. A helper joins the server's console and presses Ctrl-C there.
+_CTRL_C = """
+import ctypes, sys
+kernel = ctypes.windll.kernel32
+kernel.FreeConsole()
+joined = kernel.AttachConsole(int(sys.argv[1])) and kernel.SetConsoleCtrlHandler(None, True)
+sys.exit(not (joined and kernel.GenerateConsoleCtrlEvent(0, 0)))
+"""
 
 
-def detach(command: Sequence[str], home: Home, environment: Mapping[str, str]) -> int:
+def detach(
+    command: Sequence[str], home: Home, environment: Mapping[str, str], *, cwd: str | None = None
+) -> int:
     """Start `command` out of reach of the caller's terminal and pipes, and return its process id."""
-    flags = 0
-    if sys.platform == "win32":
-        flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
     with home.console.open("ab") as console:
         process = subprocess.Popen(
             command,
-            cwd=home.path,
+            cwd=cwd or home.path,
             env=environment,
             stdin=subprocess.DEVNULL,
             stdout=console,
             stderr=console,
             start_new_session=True,
-            creationflags=flags,
+            creationflags=_OWN_CONSOLE,
         )
     threading.Thread(target=process.wait, daemon=True).start()  # A long-lived caller collects no zombies.
     return process.pid
@@ -53,7 +61,7 @@ def find(pid: int | None, program: str, home: Home) -> psutil.Process | None:
     """The live process `pid`, if it is `program` running for `home`."""
     if pid is None:
         return None
-    with suppress(psutil.Error):
+    with suppress(psutil.Error, OSError, SystemError):  # macOS raises the last two for others' processes.
         process = psutil.Process(pid)
         if program in process.cmdline() and home.is_at(process.cwd()):
             return process
@@ -76,10 +84,17 @@ def is_alive(process: psutil.Process) -> bool:
 
 def terminate(process: psutil.Process) -> None:
     """Ask a process to end and wait for it; kill one that will not."""
+    if not _ask_to_end(process) or not _ends(process):
+        kill(process)
+
+
+def _ask_to_end(process: psutil.Process) -> bool:
+    if sys.platform == "win32":
+        helper = [sys.executable, "-P", "-c", _CTRL_C, str(process.pid)]
+        return subprocess.run(helper, capture_output=True, creationflags=_OWN_CONSOLE).returncode == 0
     with suppress(psutil.NoSuchProcess):
         process.terminate()
-    if not _ends(process):
-        kill(process)
+    return True
 
 
 def kill(process: psutil.Process) -> None:

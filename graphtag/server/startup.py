@@ -13,7 +13,7 @@ import neo4j
 
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress
-from graphtag.server import archive, jars, java, processes, settings
+from graphtag.server import archive, damage, jars, java, processes, settings
 from graphtag.server.home import Home, Record, write_private
 
 STEP = "Starting Neo4j"
@@ -22,7 +22,7 @@ LARGE_MB = 500  # of stored data: about 20,000 songs
 LEAST_ROOM_MB = 16  # With none, Neo4j neither starts nor fails.
 
 
-def launch(home: Home, progress: Progress) -> Record:
+def launch(home: Home, progress: Progress, *, trusted: bool) -> Record:
     """Start Neo4j in the background and record it."""
     if shutil.disk_usage(home.path).free < LEAST_ROOM_MB * settings.MEGABYTE:
         raise DatabaseError(
@@ -30,12 +30,13 @@ def launch(home: Home, progress: Progress) -> Record:
         )
     folder = jars.fetch(progress)
     progress(STEP, 0, 0)
-    previous = home.read()
-    ports = (previous.bolt_port, previous.http_port) if previous and home.is_at(previous.home) else (0, 0)
+    previous, ports = home.read(), (0, 0)
+    if previous and previous.home == str(home.path):
+        ports = previous.bolt_port, previous.http_port
+    elif not trusted:
+        home.password.unlink(missing_ok=True)  # Whoever sent the library knows it.
     bolt_port, http_port = free_ports(*ports)
-    home.conf.mkdir(exist_ok=True)
-    home.logs.mkdir(exist_ok=True)
-    home.console.write_bytes(b"")
+    home.clear()
     write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port))
     _initialise(home, folder)
     stored = sum(file.stat().st_size for file in home.data.glob("databases/neo4j/*.db*"))
@@ -44,10 +45,11 @@ def launch(home: Home, progress: Progress) -> Record:
         *archive.options(folder),
         processes.NEO4J,
         "--console-mode",
-        f"--home-dir={home.path}",
-        f"--config-dir={home.conf}",
+        f"--home-dir={java.visible(home.path)}",
+        f"--config-dir={java.visible(home.conf)}",
     ]
-    record = Record(str(home.path), processes.detach(command, home, java.environment()), bolt_port, http_port)
+    pid = processes.detach(command, home, java.environment(), cwd=java.visible(home.path))
+    record = Record(str(home.path), pid, bolt_port, http_port)
     home.write(record)
     return record
 
@@ -95,7 +97,7 @@ def _initialise(home: Home, folder: Path) -> None:
         )
     elif home.unfinished.exists():
         # A half-made store may never open. It is kept all the same, in case someone put a backup there.
-        home.data.rename(home.path / f"data-unfinished-{time.time_ns()}")
+        home.set_data_aside("unfinished")
     elif not home.password.exists():
         # Users live in the system database, which Neo4j makes again. The library is in the other one.
         _remove(home.data / "databases" / "system", home.data / "transactions" / "system", home.data / "dbms")
@@ -115,8 +117,9 @@ def _set_initial_password(home: Home, folder: Path, password: str) -> None:
         with home.console.open("ab") as console:
             tool = subprocess.run(
                 [*java.command(folder), *archive.options(folder), f"@{arguments.name}"],
-                cwd=home.path,
-                env=java.environment() | {"NEO4J_HOME": str(home.path), "NEO4J_CONF": str(home.conf)},
+                cwd=java.visible(home.path),
+                env=java.environment()
+                | {"NEO4J_HOME": java.visible(home.path), "NEO4J_CONF": java.visible(home.conf)},
                 stdin=subprocess.DEVNULL,
                 stdout=console,
                 stderr=console,
@@ -138,7 +141,12 @@ def _ask(home: Home, record: Record) -> None:
         cause = f"it refuses the password in {home.password}; delete that file to have a new password set"
         raise _failure(home, cause) from error
     except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
-        raise _failure(home, _cause(home.logs / "debug.log") or str(error)) from error
+        cause = _cause(home.logs / "debug.log") or str(error)
+        failure = _failure(home, cause)
+        refused = isinstance(error, neo4j.exceptions.Neo4jError) and not home.unfinished.exists()
+        if refused and not damage.is_of_surroundings(cause):
+            raise damage.DamagedStoreError(cause) from error
+        raise failure from error
 
 
 def _failure(home: Home, cause: str) -> DatabaseError:
