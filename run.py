@@ -5,7 +5,7 @@
     python3 run.py test [PYTEST ARGS]    run the tests
     python3 run.py lint                  run ruff and mypy
 
-Each installs what it needs into .venv, the first time and after pyproject.toml changes.
+Each installs what it needs into .venv, the first time and after Python or pyproject.toml changes.
 """
 
 import csv
@@ -38,11 +38,13 @@ def run(*command: object) -> None:
 def install(extra: str = "") -> None:
     """Install the checkout, with one of its extras, unless that is done already."""
     digest = hashlib.sha256(os.fsencode(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()[:16]
-    done = VENV / f"installed-{digest}-{extra}"
+    version = "{}.{}".format(*sys.version_info)
+    done = VENV / f"installed-{version}-{digest}-{extra}"
     if PYTHON.exists() and any(VENV.glob(f"{done.name}*")):
         return
     print("Installing graphtag into .venv. This takes a minute or two, once.", file=sys.stderr, flush=True)
-    if not PYTHON.exists() or subprocess.run([PYTHON, "-m", "pip", "-V"], capture_output=True).returncode:
+    pip = subprocess.run([PYTHON, "-m", "pip", "-V"], capture_output=True).stdout if PYTHON.exists() else b""
+    if f"(python {version})".encode() not in pip:
         run(sys.executable, "-m", "venv", "--clear", VENV)
     requirement = f".[{extra}]" if extra else "."
     run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)

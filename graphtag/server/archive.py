@@ -26,9 +26,7 @@ LISTING_SECONDS = 15  # Time for the first queries to add their classes.
 def location(jars: Path) -> Path:
     """The archive for this Java and these very files: Java also compares their order and times."""
     stamps = [(jar.name, jar.stat().st_mtime_ns) for jar in jars.iterdir()]
-    key = hashlib.sha256(
-        repr((java.executable(), java.executable().stat().st_mtime_ns, jars, stamps)).encode()
-    ).hexdigest()[:16]
+    key = hashlib.sha256(java.executable().read_bytes() + repr((jars, stamps)).encode()).hexdigest()[:16]
     return jars.with_name(f"classes-{key}.jsa")
 
 
