@@ -20,10 +20,23 @@ def split_labels(values: Iterable[str], separators: Sequence[str] = (";",)) -> l
 
     Raises LimitError for a label that is too long, or for more than one song may have.
     """
+    return unique_labels(_separated(values, separators))
+
+
+def field_values(values: Iterable[str], separators: Sequence[str] = (";",)) -> list[str]:
+    """As `split_labels`, for a genre or mood field: a list that is too long for one label is cut up."""
+    return unique_labels(
+        part
+        for value in _separated(values, separators)
+        for part in (re.split("[,/]", value) if len(value) > MAX_LABEL_LENGTH else (value,))
+    )
+
+
+def _separated(values: Iterable[str], separators: Sequence[str]) -> list[str]:
     text = "\n".join(values)
     for separator in filter(None, (*separators, "\0", "\r")):
         text = text.replace(separator, "\n")
-    return unique_labels(text.split("\n"))
+    return text.split("\n")
 
 
 def unique_labels(values: Iterable[str]) -> list[str]:

@@ -4,15 +4,18 @@ Only what a source has changed since it was last read is applied. So a label tha
 graphtag or in Neo4j Browser, does not come back with the next scan.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 from graphtag.errors import LimitError
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import provenance
-from graphtag.labels.vocabulary import Vocabulary
-from graphtag.loaders.labels import split_labels, unique_labels
-from graphtag.names import label_key, printable
+from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
+from graphtag.loaders.labels import field_values
+from graphtag.names import printable
 from graphtag.results import Said
 from graphtag.settings import Settings
 from graphtag.songs.descriptions import describe_songs
@@ -21,8 +24,11 @@ from graphtag.store.connection import Transaction
 from graphtag.store.sources import SILENCE, Revision, Statement
 from graphtag.workspace import log
 
-FILE, COMMENT = "file", "comment"
+COMMENT = "comment"
 Node = Mapping[str, Any]
+Reader = Callable[[str, str], list[str]]  # the names in a value of a source
+# During a scan, how many songs were newly given each value of a field.
+new_values: ContextVar[Counter[tuple[Kind, str]]] = ContextVar("new_values")
 
 
 def revise(tx: Transaction, revisions: Iterable[Revision]) -> int:
@@ -43,75 +49,82 @@ def sync_songs(tx: Transaction, ids: Collection[str], settings: Settings) -> int
         return 0
     found = sorted(files.of_songs(tx, sorted(ids)), key=lambda song: [f["path"] for f in song["files"]])
     describe_songs(tx, found)
-    return revise(tx, (revision for song in found for revision in _own_statements(song, settings)))
+    revisions = [revision for song in found for revision in _file_revisions(song, settings)]
+    return revise(tx, provenance.of_files(tx, found, revisions))
 
 
 def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> int:
     if not revisions:
         return 0
     vocabulary = Vocabulary(tx, kind)
-    given = [Said(r.song, kind, vocabulary.ensure(n), r.source) for r in revisions for n in r.added(kind)]
-    withdrawn = list(_dropped(tx, vocabulary, [r for r in revisions if getattr(r.old, kind)]))
-    labels.say(tx, kind, given)
-    guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
+    read = cache(vocabulary.read)
+    for source in sorted({r.source for r in revisions}):
+        added = [(r.song, _added(vocabulary, read, r)) for r in revisions if r.source == source]
+        label = vocabulary.ensure_all((name for _, names in added for name in names), source)
+        given = [Said(song, kind, label[name], source) for song, names in added for name in names]
+        labels.say(tx, kind, given)
+        guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
+    withdrawn = list(_dropped(tx, vocabulary, read, [r for r in revisions if getattr(r.old, kind)]))
     if withdrawn:
         labels.withdraw(tx, kind, withdrawn)
         labels.sweep(tx, kind)
     return len(withdrawn)
 
 
-def _dropped(tx: Transaction, vocabulary: Vocabulary, revisions: Sequence[Revision]) -> Iterator[Said]:
+def _added(spellings: Spellings, read: Reader, revision: Revision) -> list[str]:
+    """The names that a source gives and did not give before in any spelling, without graphtag's guesses."""
+    kind, source = spellings.kind, revision.source
+    values = revision.added(kind)
+    if is_field(kind, source) and (counts := new_values.get(None)) is not None:
+        counts.update((kind, value) for value in values)
+    names = [name for value in values for name in read(value, source)]
+    before = [name for value in getattr(revision.old, kind) for name in read(value, source)]
+    before += [name for of_kind, name in revision.echoed if of_kind == kind]
+    passed_over = set(map(spellings.identity, before))
+    return [name for name in names if spellings.identity(name) not in passed_over] if before else names
+
+
+def _dropped(
+    tx: Transaction, spellings: Spellings, read: Reader, revisions: Sequence[Revision]
+) -> Iterator[Said]:
     """The edges that their sources no longer give.
 
     A label that was renamed by hand answers to no spelling, so it goes with the last such spelling.
     """
-    kind = vocabulary.kind
-    meant = {
-        (song, source): [{vocabulary.find(name) for name in getattr(said, kind)} for said in (old, new)]
-        for song, source, old, new, _ in revisions
-    }
-    ids = sorted({song for (song, _), (before, after) in meant.items() if before - after})
-    for said in labels.of_songs(tx, kind, ids) if ids else ():
-        before, after = meant.get((said.song, said.source), (set(), set()))
-        if said.name not in after and (said.name in before or None in before - after):
-            yield said
+    kind = spellings.kind
+
+    def meant(statement: Statement, source: str) -> set[str | None]:
+        return {spellings.find(name) for value in getattr(statement, kind) for name in read(value, source)}
+
+    lost = [r for r in revisions if not set(getattr(r.old, kind)).issubset(getattr(r.new, kind))]
+    now = {(r.song, r.source): (meant(r.old, r.source), meant(r.new, r.source)) for r in lost}
+    for said in labels.of_songs(tx, kind, sorted({r.song for r in lost})) if lost else ():
+        if (said.song, said.source) in now and not said.rejected:
+            before, after = now[said.song, said.source]
+            if said.name not in after and (said.name in before or None not in after):
+                yield said
 
 
-def _own_statements(song: Node, settings: Settings) -> Iterator[Revision]:
-    """What the song's fields say, but for guesses that graphtag wrote there.
+def _file_revisions(song: Node, settings: Settings) -> Iterator[Revision]:
+    """What the song's fields say.
 
     A file that is lost or fails still counts, until it is found elsewhere: absence removes nothing.
     """
-    heard = [file for file in song["files"] if file["state"] != "moved"]
+    current = [file for file in song["files"] if file["state"] != "moved"]
     old = {
         said["source"]: Statement(tuple(said["tags"]), tuple(said["genres"])) for said in song["statements"]
     }
 
-    def people_said(field: str, stored_as: str, kind: Kind) -> tuple[str, ...]:
-        if field not in settings.fields:
-            return ()
-        written = [name for write in song["written"] for name in write[kind] or ()]
-        names = [
-            name
-            for file in heard
-            for name in _without(file[stored_as], [*written, *file[f"guessed_{kind}"]], settings)
-        ]
-        return tuple(unique_labels(names))
+    def values(field: str, stored_as: str) -> tuple[str, ...]:
+        stored = [value for file in current for value in file[stored_as]] if field in settings.fields else []
+        return tuple(field_values(stored, settings.separators)) if stored else ()
 
-    if heard:
+    if current:
         try:
-            own = Statement(people_said("mood", "moods", "tags"), people_said("genre", "genres", "genres"))
-            comment = Statement(people_said("comment", "comment_tags", "tags"))
+            own = Statement(values("mood", "moods"), values("genre", "genres"))
+            comment = Statement(values("comment", "comment_tags"))
         except LimitError as error:
-            log.warning("The labels in %s were passed over. %s", printable(heard[0]["path"]), error)
+            log.warning("The labels in %s were passed over. %s", printable(current[0]["path"]), error)
             return
         yield Revision(song["id"], FILE, old.get(FILE, SILENCE), own)
         yield Revision(song["id"], COMMENT, old.get(COMMENT, SILENCE), comment)
-
-
-def _without(values: Sequence[str], guessed: Sequence[str], settings: Settings) -> list[str]:
-    """The labels in the values that are no guess."""
-    if not values:
-        return []
-    keys = provenance.keys(guessed, settings)
-    return [name for name in split_labels(values, settings.separators) if label_key(name) not in keys]

@@ -41,11 +41,6 @@ def read_taxonomy(path: str) -> Tree:
     return tree
 
 
-def builtin_tree() -> Tree:
-    """The small tree in which genres are placed when the owner gives none."""
-    return read_taxonomy(str(Path(__file__).with_name("genres.yaml")))
-
-
 def check_tree(tree: Mapping[str, Sequence[str]]) -> None:
     """Refuse a tree in which a genre is its own ancestor, or that is too deep."""
     try:

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from graphtag.errors import InputError, LimitError
-from graphtag.loaders.genres.taxonomy import builtin_tree, check_tree, read_taxonomy, to_yaml
+from graphtag.loaders.genres.taxonomy import check_tree, read_taxonomy, to_yaml
 from graphtag.names import label_key
 
 TREE = {"Rock": (), "Punk": ("Rock",), "Oi": ("Punk",), "Jazz": (), "Fusion": ("Jazz", "Rock")}
@@ -117,10 +117,3 @@ def test_yaml_reads_back_the_same(tmp_path_factory, names, chance):
         for index, name in enumerate(names)
     }
     assert read(tmp_path_factory.getbasetemp(), to_yaml(tree)) == tree
-
-
-def test_the_built_in_tree_keeps_common_genres_apart():
-    tree = builtin_tree()
-    common = "Rock Metal Punk Pop Disco Hip-Hop R&B Soul Funk Reggae Blues Jazz Country Folk Classical Latin"
-    assert {tree[genre] for genre in common.split()} == {()}
-    assert (tree["Deep House"], tree["House"]) == (("House",), ("Electronic",))

@@ -1,0 +1,200 @@
+"""Reads fields' values again when the evidence has changed, so that the order of songs does not matter.
+
+How a value is read depends on the library: `Warmup/Closing` is split once `Warmup` is a genre, and
+`Pop/Rock` stays whole once the owner uses that name. Labels are moved and never given afresh, so what the
+owner removed stays away.
+"""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from graphtag.cache import digest
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels import provenance, sync, taxonomy
+from graphtag.labels.snapshot import closure
+from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
+from graphtag.loaders.genres.builtin import built_in, genre_key, standard_name
+from graphtag.loaders.genres.junk import junk_reason
+from graphtag.loaders.genres.reading import looks_joined
+from graphtag.names import label_key
+from graphtag.results import Said
+from graphtag.results.tidying import Reading
+from graphtag.store import guesses, labels, library, tidying, tree
+from graphtag.store.connection import Transaction
+from graphtag.workspace import Workspace
+
+VERSION = 1  # Raise it when values are read in a new way, or the built-in tree has new spellings.
+_BATCH = 5000
+
+
+@contextmanager
+def reading_fields(ws: Workspace) -> Iterator[list[Reading]]:
+    """Around a scan. At its end the list holds the new values that were not simply taken as they stand."""
+    readings: list[Reading] = []
+    values = Counter[tuple[Kind, str]]()
+    token = sync.new_values.set(values)
+    try:
+        reread(ws)
+        yield readings
+        reread(ws)
+    finally:
+        sync.new_values.reset(token)
+    for kind in sorted({kind for kind, _ in values}):
+        spellings = Spellings.stored(ws.db, kind)
+        found = (_reading(spellings, value, songs) for (of, value), songs in values.items() if of == kind)
+        readings += sorted(filter(None, found), key=lambda reading: (-reading.songs, reading.value))
+
+
+def keep(ws: Workspace, kind: Kind, name: str) -> int:
+    """Make a name a label exactly as it stands, wherever a field has it. Returns its number of songs."""
+    with ws.lock("ingest"):
+        reread(ws)
+        with ws.db.transaction() as tx:
+            label = Vocabulary(tx, kind).keep(name)
+            labels.create(tx, kind, [label], "tree")
+        _give_kept(ws, kind, {label})
+        reread(ws)
+    return sum(len(set(given)) for _, given, _ in labels.members(ws.db, kind, [label]))
+
+
+def reread(ws: Workspace) -> None:
+    """Bring the labels that came from fields in line with the library's names."""
+    state = library.state(ws.db)
+    for kind in KINDS:
+        if f"read_{kind}" not in state:
+            _upgrade(ws, kind)
+        elif state[f"read_{kind}"] == _evidence(spellings := Spellings.stored(ws.db, kind)):
+            continue
+        elif kept := _kept(spellings) - set(state[f"kept_{kind}"]):
+            _give_kept(ws, kind, kept)
+        done: set[str] = set()
+        while misread := _misread(Spellings.stored(ws.db, kind)) - done:  # A new part is new evidence.
+            _split(ws, kind, misread)
+            done |= misread
+        with ws.db.transaction() as tx:
+            if kind == "genres":
+                _merge_synonyms(tx)
+                _place(tx, everything=f"read_{kind}" not in state)
+            now = Spellings.stored(tx, kind)
+            library.update(tx, **{f"read_{kind}": _evidence(now), f"kept_{kind}": sorted(_kept(now))})
+
+
+def _evidence(spellings: Spellings) -> str:
+    return digest(VERSION, sorted(spellings.origins.items()), sorted(spellings.aliases.items()))
+
+
+def _upgrade(ws: Workspace, kind: Kind) -> None:
+    """The first release did not note which labels only fields give."""
+    with ws.db.transaction() as tx:
+        sources = [source for source in tidying.sources(tx) if is_field(kind, source)]
+        labels.create(tx, kind, tidying.given_only_by(tx, kind, sources), "field")
+
+
+def _kept(spellings: Spellings) -> set[str]:
+    """The owner's names that a field would be read otherwise without."""
+    owners = {name for name in spellings.origins if spellings.is_owners(name)}
+    kept = {name for name in owners if spellings.parts(name, even_the_owners=True) != [name]}
+    if spellings.kind == "genres":
+        twins = Counter(map(genre_key, (*owners, *spellings.aliases)))
+        kept |= {name for name in owners if twins[genre_key(name)] > 1}
+    return kept
+
+
+def _misread(spellings: Spellings) -> set[str]:
+    return {n for n in spellings.origins if not spellings.is_owners(n) and spellings.read(n) != [n]}
+
+
+def _split(ws: Workspace, kind: Kind, names: Collection[str]) -> None:
+    """Give the songs of joined names their parts, and take junk from songs unless the owner accepted it."""
+    members = labels.members(ws.db, kind, sorted(names))
+    sync.new_values.get(Counter()).update({(kind, name): len(set(given)) for name, given, _ in members})
+    ids = sorted({id for _, given, _ in members for id in given})
+    for batch in ws.batches(f"Reading {kind} again", ids, len(ids), _BATCH):
+        with ws.db.transaction() as tx:
+            vocabulary = Vocabulary(tx, kind)
+            parts = {name: vocabulary.read(name) for name in names}
+            label = vocabulary.ensure_all((part for name in names for part in parts[name]), FILE)
+            old = [
+                said
+                for said in labels.of_songs(tx, kind, batch)
+                if said.name in parts
+                and not said.rejected
+                and (parts[said.name] or is_field(kind, said.source))
+            ]
+            _move(tx, kind, old, [replace(said, name=label[p]) for said in old for p in parts[said.name]])
+
+
+def _give_kept(ws: Workspace, kind: Kind, kept: Collection[str]) -> None:
+    """Give names that the owner now uses to the songs whose fields have them, in place of their readings."""
+    spellings = Spellings.stored(ws.db, kind)
+    values = [v for v in tidying.values(ws.db, kind) if not set(spellings.labels_in(v)).isdisjoint(kept)]
+    found = [row for row in tidying.stating(ws.db, kind, values) if is_field(kind, row.source)]
+    for batch in ws.batches(f"Reading {kind} again", found, len(found), _BATCH):
+        with ws.db.transaction() as tx:
+            _give_kept_to(tx, kind, kept, batch)
+
+
+def _give_kept_to(tx: Transaction, kind: Kind, kept: Collection[str], rows: Sequence[tidying.Stated]) -> None:
+    spellings, held = Spellings.stored(tx, kind), dict[tuple[str, str], set[str]]()
+    for said in labels.of_songs(tx, kind, sorted({row.song for row in rows})):
+        if not said.rejected:
+            held.setdefault((said.song, said.source), set()).add(said.name)
+    junk = {name for name in kept if not spellings.parts(name, even_the_owners=True)}
+    old, new = [], []
+    for song, source, values in rows:
+        meant = {label for value in values for label in spellings.labels_in(value)}
+        had = held.get((song, source), set())
+        for name in meant.intersection(kept):
+            keys = set(map(genre_key, [name, *spellings.parts(name, even_the_owners=True)]))
+            former = {label for label in had if genre_key(label) in keys}
+            old += [Said(song, kind, label, source) for label in former - meant]
+            new += [Said(song, kind, name, source)] if former or name in junk else []
+    _move(tx, kind, old, new)
+    if revived := [said for said in new if said.name in junk]:  # A field may have it from graphtag.
+        provenance.withdraw_copies(tx, [said.song for said in revived], {said.source for said in revived})
+
+
+def _move(tx: Transaction, kind: Kind, old: Sequence[Said], new: Sequence[Said]) -> None:
+    labels.withdraw(tx, kind, list(set(old) - set(new)))
+    labels.say(tx, kind, new)
+    guesses.delete_decided(tx, kind, [(said.song, said.name) for said in new])
+    labels.sweep(tx, kind)
+
+
+def _merge_synonyms(tx: Transaction) -> None:
+    spellings = Spellings.stored(tx, "genres")
+    for name in spellings.origins:
+        if (best := spellings.synonym(name)) and best != name and not spellings.is_owners(name):
+            ((_, given, _),) = labels.members(tx, "genres", [name])
+            sync.new_values.get(Counter()).update({("genres", name): len(set(given))})
+            taxonomy.hand_over(tx, name, best)
+            labels.merge(tx, "genres", name, best)
+    labels.sweep(tx, "genres")
+
+
+def _place(tx: Transaction, *, everything: bool) -> None:
+    """Place top-level genres that the owner has not: all, or those such as Rap that wait for a parent."""
+    vocabulary = Vocabulary(tx, "genres")
+    for name, parents in {} if vocabulary.has_own_tree else tree.read(tx).items():
+        waits = standard_name(name) in built_in().near_synonyms
+        loose = (everything or waits) and not parents and vocabulary.origins[name] != "tree"
+        if loose and (places := vocabulary.places(name)) and name not in closure(places, tree.read(tx)):
+            tree.place(tx, {name: places})
+
+
+def _reading(spellings: Spellings, value: str, songs: int) -> Reading | None:
+    kind, names = spellings.kind, spellings.read(value)
+    found = tuple(spellings.labels_in(value))
+    if not songs or spellings.renamed(value):
+        return None
+    if not names:
+        return Reading(kind, value, "passed over", (), songs, junk_reason(value) or "not a genre")
+    if len(found) > 1:
+        return Reading(kind, value, "split", found, songs)
+    if found and label_key(found[0]) != label_key(value):
+        return Reading(kind, value, "respelled", found, songs)
+    if found and kind == "genres" and looks_joined(value) and not spellings.is_owners(found[0]):
+        return Reading(kind, value, "left whole", found, songs, "no part of it is known as a genre")
+    return None
