@@ -11,7 +11,7 @@ import subprocess
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
@@ -37,9 +37,21 @@ ENVIRONMENT = {
 
 @dataclass(frozen=True)
 class Failure:
-    """Why an item has no result, in words for the user."""
+    """Why an item has no result, in words for the user. An `unexpected` one may be graphtag's own fault."""
 
     reason: str
+    unexpected: bool = False
+
+
+def refuse_own_fault(failures: Sequence[Failure]) -> None:
+    """For a run in which no file worked: raise if several failed, and all in one unexpected way."""
+    kinds = {failure.reason.partition(":")[0] for failure in failures}  # Details may name the file.
+    if len(failures) > 1 and len(kinds) == 1 and all(failure.unexpected for failure in failures):
+        raise GraphtagError(
+            f"All {len(failures):,} files failed in the same way, so graphtag or a package that it uses is "
+            f"at fault, not your files. {failures[0].reason} Upgrade graphtag, or report this with the "
+            "output of `pip list`. The next scan tries the files again."
+        )
 
 
 def map_isolated(
@@ -153,7 +165,7 @@ def _ask(process: subprocess.Popen[bytes], message: object, timeout: float) -> A
         _end(process)
         if late.is_set():
             return Failure(f"It was given up after {timeout:g} s.")
-        return Failure(f"It crashed the process that worked on it (exit status {process.returncode}).")
+        return Failure(f"The process that worked on it crashed (exit status {process.returncode}).", True)
     finally:
         watchdog.cancel()
         watchdog.join()
@@ -202,4 +214,6 @@ def _attempt(function: Callable[[Any], object], item: object) -> bytes:
     except GraphtagError as error:
         return pickle.dumps(Failure(str(error)))
     except Exception as error:
-        return pickle.dumps(Failure(f"{type(error).__name__}: {error}"))
+        return pickle.dumps(
+            Failure(f"graphtag failed with an unexpected {type(error).__name__}: {error}.", True)
+        )

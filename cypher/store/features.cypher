@@ -2,39 +2,53 @@
 UNWIND $rows AS row
 MERGE (s:Song {id: row.id})
 ON CREATE SET s.added = $added
-SET s.duration = row.duration, s.bpm = row.bpm
+SET s.duration = row.duration, s += row.estimates
 MERGE (s)-[:HAS_FEATURES]->(f:SongFeatures)
-WITH f, row, f {.digest, .encoder, .encoder_name} AS kept
+WITH f, row, f.version AS old, f {.digest, .encoder, .encoder_name} AS kept
 SET f = row.features
 SET f += kept
+RETURN count(old) AS replaced
 
 // name: update
 UNWIND $rows AS row
 MATCH (:Song {id: row.id})-[:HAS_FEATURES]->(f)
 SET f += row.values
 
-// name: current
+// name: usable
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
-WHERE f.version = $version AND ($encoder IS NULL OR f.encoder_name = $encoder)
-RETURN collect(s.id) AS ids
+WHERE $oldest <= f.version <= $version AND ($encoder IS NULL OR f.encoder_name = $encoder)
+RETURN collect(s.id) AS ids, max(f.version) AS newest
 
-// name: notable
-// The few songs that a scan must treat specially.
-MATCH (f:SongFeatures)
-WHERE f.version <> $version OR f.digest IS NOT NULL
+// name: outdated
+CALL () {
+  MATCH (f:SongFeatures) WHERE f.version < $version RETURN f
+  UNION
+  MATCH (f:SongFeatures) WHERE f.version > $version RETURN f
+  UNION
+  MATCH (f:SongFeatures {has_yamnet: false}) WHERE $yamnet RETURN f
+}
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
-RETURN s.id AS id, f.version AS version, f.digest AS digest
+RETURN s.id AS id, f.version AS version
+
+// name: digests
+MATCH (f:SongFeatures) WHERE f.digest IS NOT NULL
+MATCH (s:Song)-[:HAS_FEATURES]->(f)
+RETURN s.id AS id, f.digest AS digest
+
+// name: with_yamnet
+MATCH (f:SongFeatures {has_yamnet: true})
+RETURN count(f) AS songs
 
 // name: unencoded
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
 WHERE NOT s.missing AND coalesce(f.encoder_name, '') <> $encoder
-RETURN s.id AS id, coalesce(s.path_bytes, s.path) AS path
+RETURN s.id AS id, coalesce(s.path_bytes, s.path) AS path, s.span AS span
 ORDER BY id
 
 // name: read
 UNWIND $ids AS id
 OPTIONAL MATCH (:Song {id: id})-[:HAS_FEATURES]->(f)
-RETURN id, [name IN $names | f[name]] AS blobs
+RETURN id, f IS NOT NULL AS found, [name IN $names | f[name]] AS blobs
 
 // name: space
 MATCH (space:SoundSpace)

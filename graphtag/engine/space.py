@@ -16,7 +16,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from graphtag.engine.protocol import Features, Floats
+from graphtag.engine.protocol import Bools, Features, Floats
 from graphtag.engine.sampling import spread
 from graphtag.engine.signature import signature
 from graphtag.engine.spectrum import principal_axes
@@ -36,13 +36,17 @@ _CLIP = 4.0  # standard deviations
 _WHITENING = 0.3  # 0 leaves a block's variances as they are, 1 makes them equal
 _VIEW_WHITENING = 0.15
 _ENCODER_WEIGHT = 1.0  # against all descriptors together
+_STAND_IN_PENALTY = 0.3
 _SHARPNESS = 1.5  # the kernel's exponent at the mean squared distance
 _GRID = 2.0**11  # on this grid float32 products of unit vectors are exact, whatever the order of summing
 _CHUNK = 4096
 
 
 class Space:
-    """`features` maps block names to arrays of songs by values, or is one such array of any features."""
+    """`features` maps block names to arrays of songs by values, or is one such array of any features.
+
+    A song may lack a block whose name starts with `encoder`, as a row of NaN. Its other blocks stand in.
+    """
 
     def __init__(self) -> None:
         self._state: dict[str, NDArray[Any]] = {}
@@ -53,10 +57,15 @@ class Space:
         if not count:
             raise NotEnoughDataError("There are no songs to learn from. Ingest some first.")
         blocks = {name: block[spread(count, SAMPLE)] for name, block in blocks.items()}
+        blocks = {name: block for name, block in blocks.items() if not _lacks(block).all()}
         self._state = {}
+        encoders = [name for name in blocks if name.startswith("encoder")]
         for name, block in blocks.items():
-            share = _ENCODER_WEIGHT if name == "encoder" else 1 / len(blocks.keys() - {"encoder"})
-            self._fit_block(name, block, share)
+            share = _ENCODER_WEIGHT / len(encoders) if name in encoders else 1 / (len(blocks) - len(encoders))
+            self._fit_block(name, block[~_lacks(block)], share)
+        balanced = self._balanced(blocks, fill=False)
+        for name in encoders if len(encoders) < len(blocks) else []:
+            self._fit_stand_in(name, balanced)
         balanced = self._balanced(blocks)
         for view, (_, size) in _VIEWS.items():
             whitening = 0 if view == "kernel" else _VIEW_WHITENING
@@ -74,6 +83,11 @@ class Space:
             for name, values in part.items():
                 points[name][start : start + _CHUNK] = values
         return points
+
+    @property
+    def blocks(self) -> list[str]:
+        """The names of the features that it reads."""
+        return sorted(key.removesuffix(".scale") for key in self._state if key.endswith(".scale"))
 
     def state(self) -> dict[str, NDArray[Any]]:
         """All that was fitted, as float32 arrays."""
@@ -94,6 +108,14 @@ class Space:
         axes = _whitened_axes(self._standardised(name, block), _BLOCK_AXES, _WHITENING)
         self._state[f"{name}.axes"] = axes * np.float32(share**0.5)
 
+    def _fit_stand_in(self, name: str, balanced: Features) -> None:
+        """A ridge regression of an encoder's block on the descriptors."""
+        heard = ~_lacks(balanced[name])
+        inputs, targets = _descriptors(balanced)[heard], balanced[name][heard]
+        gram = inputs @ inputs.T
+        gram[np.diag_indices_from(gram)] += _STAND_IN_PENALTY
+        self._state[f"{name}.stand_in"] = inputs.T @ np.linalg.solve(gram, targets)
+
     def _fit_kernel(self, landmarks: Floats) -> None:
         self._state["kernel.landmarks"] = landmarks
         kernel = _gaussian(landmarks, landmarks)
@@ -107,17 +129,19 @@ class Space:
         scores = (block - self._state[f"{name}.mean"]) * self._state[f"{name}.scale"]
         return np.asarray(np.clip(scores, -_CLIP, _CLIP))
 
-    def _balanced(self, blocks: Features) -> Features:
-        widths = {key[: -len(".scale")]: len(v) for key, v in self._state.items() if key.endswith(".scale")}
-        for name, width in widths.items():
+    def _balanced(self, blocks: Features, *, fill: bool = True) -> Features:
+        balanced = {}
+        for name in self.blocks:
+            width = len(self._state[f"{name}.scale"])
             if name not in blocks or blocks[name].shape[1] != width:
                 raise InputError(
                     f"The space was fitted with {width} values of '{name}' a song. Give the same."
                 )
-        return {
-            name: self._standardised(name, blocks[name]) @ self._state[f"{name}.axes"]
-            for name in sorted(widths)
-        }
+            balanced[name] = self._standardised(name, blocks[name]) @ self._state[f"{name}.axes"]
+        for name, block in balanced.items() if fill else ():
+            if (lacking := _lacks(block)).any():
+                block[lacking] = _descriptors(balanced)[lacking] @ self._state[f"{name}.stand_in"]
+        return balanced
 
     def _kernel_input(self, balanced: Features) -> Floats:
         """Halfway to unit length: outliers come in, and still count as unusual."""
@@ -148,9 +172,18 @@ def _blocks(features: Features | Floats) -> dict[str, Floats]:
             "named timbre_…, rhythm_…, tonal_… or encoder."
         )
     for name, block in blocks.items():
-        if not np.isfinite(block).all():
+        may_lack = name.startswith("encoder") and any(other.startswith(_ASPECTS) for other in blocks)
+        if not np.isfinite(block[~np.isnan(block).all(axis=1)] if may_lack else block).all():
             raise InputError(f"The features '{name}' hold NaN or infinity. Fill in or leave out those songs.")
     return blocks
+
+
+def _lacks(block: Floats) -> Bools:
+    return np.asarray(np.isnan(block[:, 0]))
+
+
+def _descriptors(balanced: Features) -> Floats:
+    return np.hstack([block for name, block in balanced.items() if not name.startswith("encoder")])
 
 
 def _joined(balanced: Features, view: str) -> Floats:

@@ -22,7 +22,7 @@ OUTDATED = (
 
 @dataclass(frozen=True)
 class Catalogue:
-    """Every song with current features, and its points in the sound space."""
+    """Every song with usable features, and its points in the sound space."""
 
     key: str  # changes with the songs or the space
     space: str
@@ -93,15 +93,19 @@ class Representations(Mapping[str, Floats]):
 
 def _key(ws: Workspace) -> str:
     state = library.state(ws.db)
-    return digest(state["sound"], state["songs"], state.get("encoder"), layout.VERSION)
+    settings = [state.get(name) for name in ("encoder", "wanted_encoder", "revision")]
+    return digest(state["sound"], state["songs"], *settings, layout.VERSION)
 
 
 def _build(ws: Workspace) -> Catalogue:
     state = library.state(ws.db)
-    names = features.current(ws.db, layout.VERSION, state.get("encoder"))
+    names, version = features.usable(ws.db, state.get("encoder"))
     if not names:
         raise NotEnoughDataError(f"Every song {OUTDATED}" if state["songs"] else EMPTY)
-    fitted = space.space_for(ws, names, state.get("encoder"))
+    recipe = space.Recipe(
+        version, state.get("encoder"), features.uses_yamnet(ws.db, state), state.get("revision")
+    )
+    fitted = space.space_for(ws, names, recipe)
     ids = id_array(names)
     old: Catalogue | None = ws.cache.latest("catalogue")
     was = rows_of(ids, old.ids) if old and old.space == fitted.token else np.full(len(ids), -1)

@@ -25,14 +25,16 @@ _BATCH = 1000
 class StoredSpace:
     token: str
     space: Space
-    names: Sequence[str]  # the features that it reads
 
     def points(self, ws: Workspace, ids: Sequence[str]) -> dict[str, Floats]:
-        """The songs' places in the space, from their stored features."""
+        """The songs' places in the space, from their stored features, and what the starter needs of them."""
         points: dict[str, Floats] = {}
-        done = 0
+        names, done = self.space.blocks, 0
+        yamnet = layout.EMBEDDING in names
         for batch in ws.batches("Reading features", ids, len(ids), _BATCH):
-            for name, part in self.space.transform(read(ws, batch, self.names)).items():
+            stored = read(ws, batch, [*names, *([layout.CLASSES] if yamnet else [])])
+            classes = {layout.CLASSES: stored[layout.CLASSES].astype(np.float16)} if yamnet else {}
+            for name, part in (self.space.transform(stored) | classes).items():
                 if name not in points:
                     points[name] = np.empty((len(ids), *part.shape[1:]), part.dtype)
                 points[name][done : done + len(batch)] = part
@@ -44,10 +46,28 @@ def read(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, F
     return {name: layout.unpack(name, blobs) for name, blobs in features.read(ws.db, ids, names).items()}
 
 
-def space_for(ws: Workspace, ids: Sequence[str], encoder: str | None) -> StoredSpace:
+@dataclass(frozen=True)
+class Recipe:
+    """What a space is made from, apart from the songs."""
+
+    version: int  # the newest among the songs' features
+    encoder: str | None  # from Hugging Face
+    yamnet: bool
+    revision: str | None  # changes after a scan that analysed songs again
+
+    @property
+    def names(self) -> list[str]:
+        return [*layout.DESCRIPTORS, *["encoder"] * bool(self.encoder), *[layout.EMBEDDING] * self.yamnet]
+
+    @property
+    def key(self) -> str:
+        """A library that has gained nothing since format 1 keeps its key, and so its edges and guesses."""
+        return digest(self.version, VERSION, self.encoder, *filter(None, [self.yamnet, self.revision]))
+
+
+def space_for(ws: Workspace, ids: Sequence[str], made_from: Recipe) -> StoredSpace:
     """The stored space if it still suits these songs, else a new one, fitted on a sample chosen by id."""
-    recipe = digest(layout.VERSION, VERSION, encoder)
-    names = [*layout.DESCRIPTORS, *(["encoder"] if encoder else [])]
+    recipe, names = made_from.key, made_from.names
     stored = features.space(ws.db)
     if (
         stored is None
@@ -59,7 +79,7 @@ def space_for(ws: Workspace, ids: Sequence[str], encoder: str | None) -> StoredS
         stored = {"token": digest(recipe, ids), "recipe": recipe, "songs": len(ids), "data": data}
         with ws.db.transaction(labels_untouched=True) as tx:
             features.save_space(tx, stored)
-    return StoredSpace(stored["token"], Space.from_state(np.load(io.BytesIO(stored["data"]))), names)
+    return StoredSpace(stored["token"], Space.from_state(np.load(io.BytesIO(stored["data"]))))
 
 
 def _fit(ws: Workspace, sample: Sequence[str], names: Sequence[str]) -> bytes:

@@ -1,54 +1,128 @@
-"""Adds a pretrained encoder's embedding to the songs that lack one."""
+"""Which pretrained encoders a scan uses.
+
+YAMNet runs in the workers with the rest of the analysis. A Hugging Face model runs afterwards, in this
+process, and is used beside it.
+"""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from graphtag.errors import GraphtagError, InputError
 from graphtag.loaders.features import layout
+from graphtag.loaders.features.listening import Listener
 from graphtag.loaders.workers import Failure
+from graphtag.names import printable
 from graphtag.results import Problem
+from graphtag.scanning import yamnet
 from graphtag.store import features, library
-from graphtag.workspace import Workspace
+from graphtag.store.features import NO_ENCODER, YAMNET
+from graphtag.trust import permits
+from graphtag.workspace import Workspace, log
 
 if TYPE_CHECKING:
     from graphtag.loaders.audio.encoder import Encoder
 
-Chosen = tuple[str, Callable[[], "Encoder"]] | None
 _BATCH = 8
+_WITHOUT = "Guesses are somewhat less accurate without it, and there are none until you have labels."
 
 
-def choose(ws: Workspace, name: str | None) -> Chosen:
-    """The library's encoder from now on, and how to load it. The name "none" switches it off."""
-    if name is not None and name != "none" and Path(name).is_dir():
-        name = str(Path(name).resolve())
-    wanted = library.state(ws.db).get("wanted_encoder") if name is None else None if name == "none" else name
+@dataclass(frozen=True)
+class Encoders:
+    """`listen` analyses a file. `other` names the Hugging Face model, if any, that `load_other` gives."""
+
+    listen: Listener
+    other: str | None
+    load_other: Callable[[], "Encoder"]
+
+
+def choose(ws: Workspace, name: str | None) -> Encoders:
+    """The encoders for this scan. A `name` ("yamnet", "none" or a Hugging Face model) is remembered."""
+    state = library.state(ws.db)
+    wanted = _spelled(name) if name else state.get("wanted_encoder") or YAMNET
+    other = None if wanted in (YAMNET, NO_ENCODER) else wanted
 
     @cache
-    def load() -> "Encoder":
+    def load_other() -> "Encoder":
         from graphtag.loaders.audio.encoder import Encoder
 
         ws.progress("Loading the encoder", 0, 0)
-        return Encoder(str(wanted))
+        return Encoder(wanted)
 
-    if name is not None:
-        if wanted:
-            load()  # One that does not load is not remembered.
+    if other and name:
+        load_other()  # One that does not load is not remembered.
+        permits.grant(ws.folder, f"model:{other}")
+    elif other and not permits.allows(ws.folder, f"model:{other}"):
+        raise InputError(
+            f"This library was made elsewhere with the encoder {printable(other)}. "
+            "Name it or another with --encoder, or run `graphtag trust`."
+        )
+    if name:
         with ws.db.transaction() as tx:
-            in_use = library.state(tx).get("encoder")
-            library.update(tx, wanted_encoder=wanted, encoder=wanted if wanted == in_use else None)
-    return (wanted, load) if wanted else None
+            library.update(
+                tx, wanted_encoder=wanted, encoder=other if other == state.get("encoder") else None
+            )
+    return Encoders(Listener(_yamnet(ws, wanted, state.get("yamnet_absent"))), other, load_other)
 
 
-def encode(ws: Workspace, chosen: Chosen) -> list[Problem]:
-    """A new encoder comes into use only at the end, so that the library works in the meantime."""
-    if chosen is None:
-        return []
-    name, load = chosen
+def outdated(ws: Workspace, encoders: Encoders) -> tuple[set[str], dict[str, str]]:
+    """The songs to analyse again, and the full digests of those whose id is contested."""
+    versions = features.outdated(ws.db, yamnet=encoders.listen.yamnet is not None)
+    if old := [version for version in versions.values() if version != layout.VERSION]:
+        log.warning(
+            "%d songs have features of version %d, and this graphtag uses version %d. Those whose audio "
+            "is scanned will be analysed again; their labels stay.",
+            *(len(old), min(old), layout.VERSION),
+        )
+    return set(versions), features.digests(ws.db)
+
+
+def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
+    """End a scan's listening. What it changed comes into use only now, so the library works meanwhile."""
+    failed = _encode_other(ws, encoders.other, encoders.load_other) if encoders.other else []
+    state = library.state(ws.db)
+    if state.get("encoder") != encoders.other or state.get("reanalysed"):
+        with ws.db.transaction() as tx:
+            library.update(tx, encoder=encoders.other, reanalysed=None)
+            if state.get("reanalysed"):
+                library.touch(tx, "revision")
+    return failed
+
+
+def _spelled(name: str) -> str:
+    if name.lower() in (YAMNET, NO_ENCODER):
+        return name.lower()
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
+
+
+def _yamnet(ws: Workspace, wanted: str, absent_before: str | None) -> bytes | None:
+    """YAMNet's bytes or None. Its absence is reported once, until the reason changes."""
+    model = absent = None
+    if wanted == NO_ENCODER:
+        absent = f"The encoder YAMNet is switched off. {_WITHOUT} `graphtag ingest --encoder yamnet` adds it."
+    else:
+        try:
+            model = yamnet.load_model(ws.progress)
+        except GraphtagError as error:
+            absent = (
+                f"Going on without the encoder YAMNet. {error} {_WITHOUT} A later scan adds it if it can."
+            )
+    if absent != absent_before:
+        if absent:
+            log.warning("%s", absent)
+        with ws.db.transaction() as tx:
+            library.update(tx, yamnet_absent=absent)
+    return model
+
+
+def _encode_other(ws: Workspace, name: str, load: Callable[[], "Encoder"]) -> list[Problem]:
     todo, failed = features.unencoded(ws.db, name), []
     for batch in ws.batches("Encoding", todo.items(), len(todo), _BATCH):
         values = {}
-        for (id, path), embedding in zip(batch, load().embed([path for _, path in batch]), strict=True):
+        for id, (path, span) in batch:
+            embedding = load().embed(path, span)
             if isinstance(embedding, Failure):
                 failed.append(Problem(path, f"The encoder could not hear it. {embedding.reason}"))
             else:
@@ -57,7 +131,4 @@ def encode(ws: Workspace, chosen: Chosen) -> list[Problem]:
             with ws.db.transaction() as tx:
                 features.update(tx, values)
                 library.touch(tx, "sound")
-    if library.state(ws.db).get("encoder") != name:
-        with ws.db.transaction() as tx:
-            library.update(tx, encoder=name)
     return failed

@@ -5,44 +5,88 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphtag.errors import NotFoundError
+from graphtag.loaders.features import layout
+from graphtag.loaders.features.listening import Sound
 from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
+YAMNET, NO_ENCODER = "yamnet", "none"
+
+
+def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> None:
+    """Store songs by id. The library is marked `reanalysed` if one of them had features before."""
+    rows = [
+        {
+            "id": id,
+            "duration": sound.duration,
+            "estimates": {f"estimated_{name}": value for name, value in sound.estimates.items()},
+            "features": sound.features,
+        }
+        for id, sound in sounds.items()
+    ]
+    if rows:
+        if tx.run(cypher("features.save"), rows=rows, added=added)[0]["replaced"]:
+            library.update(tx, reanalysed=True)
+        library.touch(tx, "sound")
+
 
 def save(tx: Transaction, rows: Sequence[Mapping[str, Any]], added: str) -> None:
-    """Store songs from rows of `id`, `duration`, `bpm` and `features`."""
-    if rows:
-        tx.run(cypher("features.save"), rows=rows, added=added)
-        library.touch(tx, "sound")
+    save_sounds(tx, {r["id"]: Sound(r["duration"], {"bpm": r["bpm"]}, r["features"]) for r in rows}, added)
+
+
+def current(db: Runner, version: int, encoder: str | None) -> list[str]:
+    return sorted(set(usable(db, encoder)[0]) - outdated(db, yamnet=False).keys())
+
+
+def notable(db: Runner, version: int) -> tuple[dict[str, int], dict[str, str]]:
+    return outdated(db, yamnet=False), digests(db)
 
 
 def update(tx: Transaction, values: Mapping[str, Mapping[str, Any]]) -> None:
     tx.run(cypher("features.update"), rows=[{"id": id, "values": new} for id, new in values.items()])
 
 
-def current(db: Runner, version: int, encoder: str | None) -> list[str]:
-    """The songs whose features are of this version, and that the encoder, if any, has heard."""
-    return sorted(db.run(cypher("features.current"), version=version, encoder=encoder)[0]["ids"])
+def usable(db: Runner, encoder: str | None) -> tuple[list[str], int]:
+    """The songs that can have a place in the sound space, and the newest version of their features."""
+    versions = {"oldest": layout.OLDEST_USABLE, "version": layout.VERSION}
+    (row,) = db.run(cypher("features.usable"), encoder=encoder, **versions)
+    return sorted(row["ids"]), row["newest"]
 
 
-def notable(db: Runner, version: int) -> tuple[dict[str, int], dict[str, str]]:
-    """The songs with features of another version, and the full digests of those whose id is contested."""
-    rows = db.run(cypher("features.notable"), version=version)
-    outdated = {row["id"]: row["version"] for row in rows if row["version"] != version}
-    return outdated, {row["id"]: row["digest"] for row in rows if row["digest"]}
+def outdated(db: Runner, *, yamnet: bool) -> dict[str, int]:
+    """The feature versions of the songs to analyse again: those of another version, or without `yamnet`."""
+    rows = db.run(cypher("features.outdated"), version=layout.VERSION, yamnet=yamnet)
+    return {row["id"]: row["version"] for row in rows}
 
 
-def unencoded(db: Runner, encoder: str) -> dict[str, str]:
-    """The paths, by id, of the songs that this encoder has not heard."""
-    return {r["id"]: os.fsdecode(r["path"]) for r in db.run(cypher("features.unencoded"), encoder=encoder)}
+def digests(db: Runner) -> dict[str, str]:
+    """The full digests of the songs whose id is contested."""
+    return {row["id"]: row["digest"] for row in db.run(cypher("features.digests"))}
 
 
-def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[bytes]]:
-    """For each name, the songs' packed arrays in the order of `ids`."""
-    blobs = {row["id"]: row["blobs"] for row in db.run(cypher("features.read"), ids=ids, names=names)}
-    if any(None in song for song in blobs.values()):
+def uses_yamnet(db: Runner, state: Mapping[str, Any]) -> bool:
+    """Whether the sound space reads YAMNet: once it has heard half of the songs, unless switched off."""
+    heard = db.run(cypher("features.with_yamnet"))[0]["songs"]
+    return bool(state.get("wanted_encoder") != NO_ENCODER and 2 * heard >= max(state["songs"], 1))
+
+
+def encoder_in_use(db: Runner, state: Mapping[str, Any]) -> str | None:
+    return state.get("encoder") or (YAMNET if uses_yamnet(db, state) else None)
+
+
+def unencoded(db: Runner, encoder: str) -> dict[str, tuple[str, list[float] | None]]:
+    """The paths and spans, by id, of the songs that this Hugging Face encoder has not heard."""
+    rows = db.run(cypher("features.unencoded"), encoder=encoder)
+    return {row["id"]: (os.fsdecode(row["path"]), row["span"]) for row in rows}
+
+
+def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[bytes | None]]:
+    """For each name, the songs' packed arrays in the order of `ids`, with None where a song lacks it."""
+    rows = db.run(cypher("features.read"), ids=ids, names=names)
+    if not all(row["found"] for row in rows):
         raise NotFoundError("Songs were removed while this command ran. Run it again.")
+    blobs = {row["id"]: row["blobs"] for row in rows}
     return {name: [blobs[id][column] for id in ids] for column, name in enumerate(names)}
 
 

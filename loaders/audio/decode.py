@@ -1,6 +1,6 @@
 """From a file to mono sound, reading little more than the excerpts need."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
@@ -8,7 +8,6 @@ from typing import Any
 
 import av
 import numpy as np
-import soxr
 from av.audio.frame import format_dtypes
 from av.container import InputContainer
 from mutagen import MutagenError
@@ -19,8 +18,10 @@ from graphtag.errors import AudioError
 from graphtag.loaders.audio.payload import Untagged, audio_spans, untagged, xing_frame_length
 
 Samples = NDArray[np.float32]
+Span = Sequence[float | None]
+"""A part of a file as (start, end) in seconds. An end of None is the end of the file."""
 
-SAMPLE_RATE = 22050
+SAMPLE_RATE = 16000
 EXCERPT_SECONDS = 10
 SONG_EXCERPT_SECONDS = 8
 EXCERPT_CENTRES = (0.25, 0.5, 0.75)
@@ -30,6 +31,7 @@ ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.s
 
 _HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
 _WHOLE_BELOW_SECONDS = 40
+_SEARCHED_SECONDS = 600  # for sound, in a span whose quarters are silent
 _SETTLE_SECONDS = 0.12  # After a seek a decoder lacks the frames that the next ones refer to.
 _SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
 _PAUSE_SECONDS = 2  # A shorter silence is part of the music.
@@ -47,19 +49,21 @@ class Excerpts:
     duration: float
 
 
-def excerpts(path: str, *, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_SECONDS) -> Excerpts:
-    """Three excerpts without long silences. Raises AudioError if there is no sound.
+def excerpts(
+    path: str, *, span: Span | None = None, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_SECONDS
+) -> Excerpts:
+    """Three excerpts of a file or its `span`, without long silences. Raises AudioError without sound.
 
     A song's are `seconds` long and lie at its quarters. A clip has less variety to offer, so its are
     10 s long: they tile 30 s and overlap in less, and a clip of under 10 s is one shorter excerpt.
     """
+    if span:
+        return _of_span(path, span[0] or 0.0, span[1], rate, seconds)
     with opened(path) as source:
         reader = Reader(*source, rate)
-        if reader.claimed_duration > _WHOLE_BELOW_SECONDS:
-            starts = [centre * reader.claimed_duration - seconds / 2 for centre in EXCERPT_CENTRES]
-            sound = np.concatenate([_without_silence(reader.read(start, seconds), rate) for start in starts])
-            if len(sound) >= 1.5 * seconds * rate and reader.duration() > _WHOLE_BELOW_SECONDS:
-                return Excerpts(_cut(sound, seconds * rate), reader.duration())
+        samples = _at_quarters(reader, 0, reader.claimed_duration, rate, seconds)
+        if samples is not None and reader.duration() > _WHOLE_BELOW_SECONDS:
+            return Excerpts(samples, reader.duration())
     with opened(path) as source:
         return _from_the_start(Reader(*source, rate), rate)
 
@@ -111,7 +115,6 @@ class Reader:
         first = next(frames, None)
         while first:
             source_rate, fifo = first.sample_rate, av.AudioFifo()
-            resampler = soxr.ResampleStream(source_rate, self._rate, 1, quality="MQ")
             fifo.write(first)
             first = None
             for frame in frames:
@@ -121,15 +124,15 @@ class Reader:
                     first = frame
                     break
                 if fifo.samples >= seconds * source_rate:
-                    yield resampler.resample_chunk(self._drain(fifo))
-            yield resampler.resample_chunk(self._drain(fifo), last=True)
+                    yield self._drain(fifo)
+            yield self._drain(fifo)
 
     def _drain(self, fifo: av.AudioFifo) -> Samples:
         frame = fifo.read()
         if frame is None:
             return _NOTHING
         self.seconds_decoded += frame.samples / frame.sample_rate
-        return _mono(frame)
+        return _resampled(_mono(frame), frame.sample_rate, self._rate)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
@@ -173,6 +176,27 @@ def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
             yield file, container
 
 
+def _of_span(path: str, start: float, end: float | None, rate: int, seconds: int) -> Excerpts:
+    with opened(path) as source:
+        reader = Reader(*source, rate)
+        duration = (reader.claimed_duration if end is None else end) - start
+        samples = _at_quarters(reader, start, duration, rate, seconds)
+    if samples is None:
+        with opened(path) as source:
+            sound = Reader(*source, rate).read(start, min(max(duration, 0), _SEARCHED_SECONDS))
+        samples = _clip(_without_silence(sound, rate)[: _WHOLE_BELOW_SECONDS * rate], len(sound) / rate, rate)
+    return Excerpts(samples, duration)
+
+
+def _at_quarters(reader: Reader, start: float, duration: float, rate: int, seconds: int) -> Samples | None:
+    """A song's excerpts. None for a clip, and where half of their sound is silent or missing."""
+    if duration <= _WHOLE_BELOW_SECONDS:
+        return None
+    starts = [start + centre * duration - seconds / 2 for centre in EXCERPT_CENTRES]
+    sound = np.concatenate([_without_silence(reader.read(at, seconds), rate) for at in starts])
+    return _cut(sound, seconds * rate) if len(sound) >= 1.5 * seconds * rate else None
+
+
 def _from_the_start(reader: Reader, rate: int) -> Excerpts:
     """The first sound that there is: for clips, cut-off files and music between long silences."""
     sound = _NOTHING
@@ -182,13 +206,18 @@ def _from_the_start(reader: Reader, rate: int) -> Excerpts:
             return Excerpts(
                 _cut(sound, EXCERPT_SECONDS * rate), max(reader.duration(), reader.seconds_decoded)
             )
-    if not reader.seconds_decoded:
+    return Excerpts(_clip(sound, reader.seconds_decoded, rate), reader.seconds_decoded)
+
+
+def _clip(sound: Samples, seconds_decoded: float, rate: int) -> Samples:
+    """A clip's excerpts, from what was left of `seconds_decoded` without the silences."""
+    if not seconds_decoded:
         raise AudioError("No audio could be decoded from the file.")
-    if not len(sound) and reader.seconds_decoded >= MIN_SECONDS:
+    if not len(sound) and seconds_decoded >= MIN_SECONDS:
         raise AudioError("The file holds only silence.")
     if len(sound) < MIN_SECONDS * rate:
         raise AudioError(f"The sound is too short: at least {MIN_SECONDS} s is needed.")
-    return Excerpts(_cut(sound, EXCERPT_SECONDS * rate), reader.seconds_decoded)
+    return _cut(sound, EXCERPT_SECONDS * rate)
 
 
 def _cut(sound: Samples, length: int) -> Samples:
@@ -217,6 +246,16 @@ def _mono(frame: av.AudioFrame) -> Samples:
         return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
 
 
+def _resampled(sound: Samples, old_rate: int, new_rate: int) -> Samples:
+    try:
+        import soxr
+    except ImportError:  # It has no wheel for Windows on ARM. SciPy takes several times as long.
+        from scipy.signal import resample_poly
+
+        return np.asarray(resample_poly(sound, new_rate, old_rate, padtype="edge"), np.float32)
+    return np.asarray(soxr.resample(sound, old_rate, new_rate, quality="MQ"))
+
+
 def _cancel(left: np.ndarray, right: np.ndarray) -> bool:
     left, right = left[::61].astype(float), right[::61].astype(float)
     return bool(left @ right < -0.25 * (left @ left + right @ right))
@@ -228,7 +267,7 @@ def _without_silence(sound: Samples, rate: int) -> Samples:
     if len(sound) < step:
         return sound
     silent = sound[: len(sound) // step * step].reshape(-1, step)[:, ::13].std(axis=1) < _SILENCE_RMS
-    if silent.all():
+    if silent[1:-1].all() and len(silent) > 2:  # Resampling makes a step of a constant offset at either end.
         return sound[:0]
     keep = np.ones(len(sound), bool)
     for start, stop in np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2):

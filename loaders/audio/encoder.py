@@ -1,12 +1,11 @@
-"""A pretrained network's view of a song, as one more representation. Needs the extra `encoder`."""
+"""A Hugging Face model's view of a song, as one more representation. Needs the extra `encoder`."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
 from graphtag.errors import AudioError, InputError
-from graphtag.loaders.audio.decode import EXCERPT_CENTRES, EXCERPT_SECONDS, Samples, excerpts
+from graphtag.loaders.audio.decode import EXCERPT_CENTRES, EXCERPT_SECONDS, Samples, Span, excerpts
 from graphtag.loaders.workers import Failure
 
 _DEPTHS = (1 / 3, 1 / 2, 2 / 3)  # The last layers serve the model's own task, and describe music less well.
@@ -43,13 +42,10 @@ class Encoder:
         self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
         self._model = model.to(self._device, torch.float32).eval()
 
-    def embed(self, paths: Iterable[str]) -> list[Samples | Failure]:
-        """For each file, the mean and spread over time of three middle layers, as one flat vector."""
-        return [self._embed(path) for path in paths]
-
-    def _embed(self, path: str) -> Samples | Failure:
+    def embed(self, path: str, span: Span | None = None) -> Samples | Failure:
+        """The mean and spread over time of three middle layers, as one flat vector."""
         try:
-            heard = excerpts(path, rate=self._rate, seconds=EXCERPT_SECONDS).samples
+            heard = excerpts(path, span=span, rate=self._rate, seconds=EXCERPT_SECONDS).samples
         except (AudioError, InputError) as error:
             return Failure(str(error))
         layers = self._layers(self._clips(heard))

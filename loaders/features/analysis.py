@@ -2,27 +2,34 @@
 
 from dataclasses import dataclass
 
-from graphtag.loaders.audio.decode import Samples, excerpts
+from graphtag.loaders.audio.decode import Samples, Span, excerpts
 from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
 from graphtag.loaders.features.spectra import Spectra
+from graphtag.loaders.features.yamnet import Yamnet
 
 
 @dataclass(frozen=True)
 class Analysis:
-    """A song's `duration` in seconds, its `bpm` if it has a beat, and `features` as in `layout.SHAPES`."""
+    """A song's `duration` in seconds, `estimates` of bpm, key and energy, and `features` as in `layout`."""
 
     duration: float
-    bpm: float | None
+    estimates: dict[str, float | str | None]
     features: dict[str, Samples]
 
+    @property
+    def bpm(self) -> float | None:
+        bpm = self.estimates["bpm"]
+        return None if bpm is None else float(bpm)
 
-def analyse(path: str) -> Analysis:
-    """Decode a file's excerpts and describe them. Raises AudioError if it holds no usable sound."""
-    heard = excerpts(path)
+
+def analyse(path: str, *, span: Span | None = None, yamnet: Yamnet | None = None) -> Analysis:
+    """Describe the excerpts of a file or its `span`. Raises AudioError if there is no usable sound."""
+    heard = excerpts(path, span=span)
     spectra = Spectra(heard.samples)
     onsets = rhythm.onset_covariance(spectra)
     features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra, onsets) | _tonal(spectra)
-    return Analysis(heard.duration, rhythm.tempo(spectra, onsets), features)
+    estimates: dict[str, float | str | None] = {"bpm": rhythm.tempo(spectra, onsets)}
+    return Analysis(heard.duration, estimates, features | (yamnet.describe(spectra) if yamnet else {}))
 
 
 def _papers(spectra: Spectra) -> dict[str, Samples]:

@@ -1,40 +1,30 @@
-"""librosa's filter banks, kept on disk so that a worker need not spend seconds importing librosa."""
+"""Matrices that gather frequencies into bands.
 
-import os
-import tempfile
-from contextlib import suppress
+librosa designs the mel filters. They ship as `mel.npy`, because importing librosa would cost every worker
+seconds and needs numba, which not all platforms have. `python -m graphtag.loaders.features.banks` remakes it.
+"""
+
 from functools import cache
 from pathlib import Path
 
 import numpy as np
-from platformdirs import user_cache_path
 
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 
+_MEL_FILE = Path(__file__).with_name("mel.npy")
+
 
 @cache
-def mel_bank(n_fft: int, n_mels: int, fmin: int, fmax: int) -> Samples:
-    """Slaney's mel filters, shape (frequencies, bands)."""
-    path = user_cache_path("graphtag") / "banks" / f"mel-{SAMPLE_RATE}-{n_fft}-{n_mels}-{fmin}-{fmax}.npy"
-    bank: Samples
-    try:
-        bank = np.load(path)
-    except (OSError, ValueError, EOFError):
-        from librosa.filters import mel
-
-        bank = np.ascontiguousarray(mel(sr=SAMPLE_RATE, n_fft=n_fft, n_mels=n_mels, fmin=fmin, fmax=fmax).T)
-        with suppress(OSError):  # With a read-only home folder the bank is only slower to get.
-            _save(path, bank)
+def mel_bank() -> Samples:
+    """Slaney's 40 mel filters for the short windows, shape (frequencies, bands)."""
+    bank: Samples = np.load(_MEL_FILE)
     return bank
 
 
-def _save(path: Path, bank: Samples) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as file:
-        np.save(file, bank)
-        file.flush()
-        os.fsync(file.fileno())
-    Path(file.name).replace(path)
+def design_mel_bank(n_fft: int) -> Samples:
+    from librosa.filters import mel
+
+    return np.ascontiguousarray(mel(sr=SAMPLE_RATE, n_fft=n_fft, n_mels=40).T)
 
 
 def pooling(positions: np.ndarray, edges: np.ndarray) -> Samples:
@@ -42,3 +32,9 @@ def pooling(positions: np.ndarray, edges: np.ndarray) -> Samples:
     inside = (positions[:, None] >= edges[:-1]) & (positions[:, None] < edges[1:])
     matrix: Samples = (inside / np.maximum(inside.sum(axis=0), 1)).astype(np.float32)
     return matrix
+
+
+if __name__ == "__main__":
+    from graphtag.loaders.features.spectra import SHORT_FFT
+
+    np.save(_MEL_FILE, design_mel_bank(SHORT_FFT))

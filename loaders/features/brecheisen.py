@@ -16,7 +16,7 @@ _OCTAVES = pooling(np.arange(40), np.array([0, 2, 5, 10, 19, 28, 37]))  # Mel ba
 _ROLLOFF_HZ = SHORT_HZ[4::4]
 _BELOW = (SHORT_HZ[:, None] <= _ROLLOFF_HZ).astype(np.float32)
 _BEAT_LAGS = np.arange(round(SHORT_RATE * 60 / 200), round(SHORT_RATE * 60 / 40))
-_PITCH_FFT = 1024
+_PITCH_FFT = 768
 _PITCH_LAGS = np.arange(SAMPLE_RATE // 1000, SAMPLE_RATE // 60)
 _PITCH_FRAMES = 12  # For each instance.
 

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-VERSION = 1
+VERSION = 2
 """Raised whenever a feature's values change, so that songs are analysed again."""
+OLDEST_USABLE = 1
+"""Features from this version on are alike enough to share a sound space until they are made again."""
 
 _DESCRIPTOR_LENGTHS = {
     "timbre_ripples": 192,
@@ -43,18 +45,24 @@ SHAPES: dict[str, tuple[int, ...]] = {
     **{name: (length,) for name, length in _DESCRIPTOR_LENGTHS.items()},
 }
 
+EMBEDDING, CLASSES = "encoder_yamnet", "classes"
+YAMNET_SHAPES = {EMBEDDING: (1024,), CLASSES: (521,)}
+"""What a song has in addition once YAMNet has heard it."""
+_ALL_SHAPES = SHAPES | YAMNET_SHAPES
+
 
 def pack(name: str, array: NDArray[np.floating]) -> bytes:
-    """One song's representation as bytes. A name that is not in `SHAPES` is a flat vector of any length."""
-    return array.reshape(SHAPES.get(name, -1)).astype(_stored_type(name)).tobytes()
+    """One song's representation as bytes. An unknown name is a flat vector of any length."""
+    return array.reshape(_ALL_SHAPES.get(name, -1)).astype(_stored_type(name)).tobytes()
 
 
-def unpack(name: str, blobs: Sequence[bytes]) -> NDArray[np.float32]:
-    """Many songs' packed representation as one array of shape (songs, *shape)."""
-    values = np.frombuffer(b"".join(blobs), _stored_type(name)).astype(np.float32)
-    return values.reshape(len(blobs), *SHAPES.get(name, (-1 if blobs else 0,)))
+def unpack(name: str, blobs: Sequence[bytes | None]) -> NDArray[np.float32]:
+    """Many songs' packed representation as one array (songs, *shape), with NaN for those that lack it."""
+    absent = pack(name, np.full(_ALL_SHAPES.get(name, 0), np.nan))
+    values = np.frombuffer(b"".join(blob or absent for blob in blobs), _stored_type(name)).astype(np.float32)
+    return values.reshape(len(blobs), *_ALL_SHAPES.get(name, (-1 if blobs else 0,)))
 
 
 def _stored_type(name: str) -> str:
     """Half precision is ample, but for a covariance that must invert and an encoder's unknown range."""
-    return "<f2" if name in SHAPES and name not in ("mfcc_mean", "mfcc_cov") else "<f4"
+    return "<f2" if name in _ALL_SHAPES and name not in ("mfcc_mean", "mfcc_cov") else "<f4"

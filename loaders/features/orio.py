@@ -8,7 +8,7 @@ from scipy import fft
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, flat
 
-# Zwicker's critical bands. The 24th starts at 12 kHz, past what 22.05 kHz sampling holds.
+# Zwicker's first 23 critical bands. Sound ends at 8 kHz, so the last holds only what masking spreads to it.
 BARK_EDGES = (
     *(0, 100, 200, 300, 400, 510, 630, 770, 920, 1080, 1270, 1480),
     *(1720, 2000, 2320, 2700, 3150, 3700, 4400, 5300, 6400, 7700, 9500, 12000),

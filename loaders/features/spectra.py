@@ -13,13 +13,12 @@ from scipy import fft
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import mel_bank, pooling
 
-SHORT_FFT, SHORT_HOP = 512, 256
-LONG_FFT, LONG_HOP = 2048, 512
+SHORT_FFT, SHORT_HOP = 384, 192
+LONG_FFT, LONG_HOP = 1536, 384
 SHORT_RATE = SAMPLE_RATE / SHORT_HOP
 LONG_RATE = SAMPLE_RATE / LONG_HOP
 SHORT_HZ = np.fft.rfftfreq(SHORT_FFT, 1 / SAMPLE_RATE)
-TOP_HZ = 8000  # Above this, the codec shapes the spectrum more than the music does.
-LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:664]  # Just past 7 kHz.
+LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:686]  # Just past 7 kHz.
 AMPLITUDE_FLOOR = 1e-4  # 80 dB under the song's level; it hides the holes that lossy codecs leave.
 _LOOPED_SECONDS = 7  # The longest lags need this much.
 OCTAVES, BINS_PER_OCTAVE = 6, 36
@@ -31,12 +30,13 @@ class Spectra:
 
     def __init__(self, samples: Samples) -> None:
         centred = samples - samples.mean(axis=1, keepdims=True)
-        centred /= max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-9)
+        self.gain = max(float(np.sqrt(np.vdot(centred, centred) / centred.size)), 1e-9)  # the RMS as decoded
+        centred /= self.gain
         self.samples: Samples = centred
 
     @cached_property
     def short(self) -> Samples:
-        """Magnitudes of half-overlapping 23 ms windows."""
+        """Magnitudes of half-overlapping 24 ms windows."""
         return magnitudes(self.samples, SHORT_FFT, SHORT_HOP, len(SHORT_HZ))
 
     @cached_property
@@ -46,7 +46,7 @@ class Spectra:
     @cached_property
     def mel(self) -> Samples:
         """Power in 40 mel bands of the short windows."""
-        return self.short_power @ mel_bank(SHORT_FFT, 40, 0, TOP_HZ)
+        return self.short_power @ mel_bank()
 
     @cached_property
     def mel_db(self) -> Samples:
@@ -60,7 +60,7 @@ class Spectra:
 
     @cached_property
     def long(self) -> Samples:
-        """Magnitudes of 93 ms windows at `LONG_HZ`."""
+        """Magnitudes of 96 ms windows at `LONG_HZ`."""
         return magnitudes(self.samples, LONG_FFT, LONG_HOP, len(LONG_HZ))
 
     @cached_property

@@ -8,7 +8,7 @@ from scipy import fft
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.spectra import AMPLITUDE_FLOOR, LONG_HZ, Spectra, flat, local_mean, vector
 
-_BINS = 400  # Up to 4.3 kHz.
+_BINS = 413  # Up to 4.3 kHz.
 _LOWEST_NOTE, _NOTES = 24, 84  # MIDI numbers, from C1.
 # Krumhansl and Kessler's ratings of each step of the major and the minor scale.
 _KEY_PROFILES = (
@@ -22,7 +22,7 @@ _KEYS = np.array([[np.roll(profile, tonic) for tonic in range(12)] for profile i
 class Notes:
     """The spectral peaks as notes.
 
-    `roll` is their strength, (excerpts, frames of 46 ms, semitones from C1), after retuning the song
+    `roll` is their strength, (excerpts, frames of 48 ms, semitones from C1), after retuning the song
     to A = 440 Hz. `tuning` says by octave how many, how clear and how near the tempered scale they are.
     """
 

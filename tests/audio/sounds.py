@@ -70,7 +70,7 @@ def write(path, sound, *, codec=None, rate=RATE, layout=None, bit_rate=None, enc
         stream = container.add_stream(codec, rate=rate, layout=layout, options=encoder or {})
         if codec == "wavpack":  # It would default to 8 bits.
             stream.format = "s16p"
-        stream.bit_rate = bit_rate or 96000
+        stream.codec_context.bit_rate = bit_rate or 96000
         frame = av.AudioFrame.from_ndarray(sound, format="fltp", layout=layout)
         frame.sample_rate, frame.pts = rate, 0
         container.mux([*stream.encode(frame), *stream.encode(None)])

@@ -79,7 +79,7 @@ ODD_SOUNDS = {
     "drone": lambda: tone(110, 30, harmonics=8),
     "same every frame": lambda: np.resize(tone(RATE / 32, 32 / RATE), 12 * RATE),
     "rumble": lambda: tone(41.2, 12, harmonics=3),
-    "whistle": lambda: tone(10500, 12),
+    "whistle": lambda: tone(7500, 12),
     "noise": lambda: 0.1 * np.random.default_rng(0).standard_normal(30 * RATE),
     "one click": lambda: np.concatenate([silence(1), [1.0], silence(1)]),
 }
@@ -112,11 +112,10 @@ def test_a_song_packs_into_32_kb_and_comes_back(tmp_path):
         assert len(layout.unpack(name, [])) == 0
 
 
-def test_once_the_banks_are_cached_librosa_is_not_imported(tmp_path):
+def test_the_analysis_imports_neither_librosa_nor_numba(tmp_path):
     path = write(tmp_path / "song.wav", music())
-    analyse(path)
     script = (
         "import sys; from graphtag.loaders.features.analysis import analyse; analyse(sys.argv[1]);"
-        "print({'librosa', 'sklearn', 'scipy.signal'} & set(sys.modules))"
+        "print({'librosa', 'numba', 'sklearn', 'scipy.signal'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "set()\n"

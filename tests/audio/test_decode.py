@@ -1,5 +1,7 @@
 import os
+import sys
 import wave
+from functools import partial
 from pathlib import Path
 
 import av
@@ -8,10 +10,12 @@ import psutil
 import pytest
 
 from graphtag.errors import AudioError
-from graphtag.loaders.audio.decode import Reader, excerpts, opened
+from graphtag.loaders.audio import decode
+from graphtag.loaders.audio.decode import Reader, opened
 from tests.audio.sounds import RATE, music, silence, tone, write
 from tests.audio.tagging import retag
 
+excerpts = partial(decode.excerpts, rate=RATE)
 FAST_MP3 = {"compression_level": "9"}
 
 
@@ -42,6 +46,26 @@ def test_a_song_is_heard_at_its_quarters_and_tags_change_nothing(suffix, tmp_pat
     assert excerpts(path).duration == heard.duration
 
 
+@pytest.mark.parametrize(
+    ("span", "duration", "times"),
+    [((20, 80), 60, [31, 46, 61]), ((40, None), 60, [51, 66, 81]), ((10, 40), 30, [10, 20, 30])],
+)
+def test_a_span_is_heard_as_if_it_were_a_file(span, duration, times, tmp_path):
+    path = write(tmp_path / "album.flac", rising(100))
+    heard = excerpts(path, span=span)
+    assert heard.duration == pytest.approx(duration)
+    assert [time_heard(part) for part in heard.samples] == pytest.approx(times, abs=0.5)
+    with pytest.raises(AudioError, match="No audio"):
+        excerpts(path, span=(200, None))
+
+
+def test_without_soxr_the_sound_is_the_same(tmp_path, monkeypatch):
+    path = write(tmp_path / "song.wav", tone(220, 5, harmonics=20), rate=44100)
+    usual = excerpts(path).samples
+    monkeypatch.setitem(sys.modules, "soxr", None)
+    assert 0 < (excerpts(path).samples - usual).std() < 0.01 * usual.std()
+
+
 def test_a_clip_is_heard_whole_and_exactly(tmp_path):
     heard = excerpts(write(tmp_path / "clip.wav", music(seconds=30)))
     assert heard.duration == 30
@@ -58,7 +82,7 @@ def test_reading_starts_where_asked(tmp_path):
 @pytest.mark.parametrize(("seconds", "quiet_start"), [(20, True), (70, True), (70, False)])
 def test_variable_bit_rate_without_an_index(seconds, quiet_start, tmp_path):
     """The first frames' bit rate is far from the rest's, so FFmpeg's guess at the duration is wrong."""
-    rates = (8000, 96000) if quiet_start else (160000, 32000)
+    rates = (8000, 96000) if quiet_start else (220500, 32000)
     bare = {"write_xing": "0", "id3v2_version": "0"}
     parts = [
         write(tmp_path / f"{rate}.mp3", sound, bit_rate=rate, encoder=FAST_MP3, muxer=bare)

@@ -51,7 +51,7 @@ def test_a_model_in_a_folder_hears_songs_and_not_their_gain(kind, hub, tmp_path)
         part.save_pretrained(tmp_path / "model")
     sounds = [music(0), music(0) / 4, music(1), silence(3)]
     paths = [write(tmp_path / f"{n}.wav", sound, codec="pcm_f32le") for n, sound in enumerate(sounds)]
-    song, quieter, other, failure = Encoder(str(tmp_path / "model")).embed(paths)
+    song, quieter, other, failure = map(Encoder(str(tmp_path / "model")).embed, paths)
     assert song.ndim == 1
     assert np.linalg.norm(song - quieter) < 0.01 * np.linalg.norm(song - other)
     assert "silence" in failure.reason

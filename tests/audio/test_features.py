@@ -1,18 +1,19 @@
 """Each feature against librosa, or against a sound whose answer is known."""
 
-import librosa
 import numpy as np
 import pytest
 
+from graphtag.loaders.audio.decode import SAMPLE_RATE
 from graphtag.loaders.features import banks, brecheisen, orio, rhythm, timbre, tonal
-from graphtag.loaders.features.spectra import SHORT_HZ, Spectra, local_mean
+from graphtag.loaders.features.spectra import SHORT_FFT, SHORT_HOP, SHORT_HZ, Spectra, local_mean
 from tests.audio.sounds import RATE, music, tone
 
+librosa = pytest.importorskip("librosa", reason="librosa is not available on this platform.")
 TIME = np.arange(10 * RATE) / RATE
 
 
 def heard(*sounds):
-    return Spectra(np.stack(sounds).astype(np.float32))
+    return Spectra(librosa.resample(np.stack(sounds).astype(np.float32), orig_sr=RATE, target_sr=SAMPLE_RATE))
 
 
 def chord(*notes):
@@ -20,17 +21,19 @@ def chord(*notes):
 
 
 def reference_magnitudes(spectra):
-    stft = librosa.stft(spectra.samples[0], n_fft=512, hop_length=256, center=False)
-    return np.abs(stft) * np.sqrt(16 / 3) / 512
+    stft = librosa.stft(spectra.samples[0], n_fft=SHORT_FFT, hop_length=SHORT_HOP, center=False)
+    return np.abs(stft) * np.sqrt(16 / 3) / SHORT_FFT
 
 
 def test_mfcc_gaussian_agrees_with_librosa():
     spectra = heard(music(seconds=10))
-    mel = librosa.feature.melspectrogram(S=reference_magnitudes(spectra) ** 2, sr=RATE, n_mels=40, fmax=8000)
+    mel = librosa.feature.melspectrogram(
+        S=reference_magnitudes(spectra) ** 2, sr=SAMPLE_RATE, n_mels=40, fmax=8000
+    )
     mfcc = librosa.feature.mfcc(S=librosa.power_to_db(mel + 5e-10, top_db=None), n_mfcc=13)
     first = librosa.feature.delta(mfcc, width=5)
     frames = np.vstack([mfcc, first, librosa.feature.delta(first, width=5)])
-    for seconds, stop in ((None, -4), (6, 513)):
+    for seconds, stop in ((None, -4), (6, 496)):
         mean, covariance = orio.mfcc_gaussian(spectra, seconds=seconds)
         np.testing.assert_allclose(mean, frames[:, 4:stop].mean(axis=1), atol=2e-3)
         np.testing.assert_allclose(covariance, np.cov(frames[:, 4:stop]), rtol=2e-3, atol=5e-3)
@@ -39,10 +42,13 @@ def test_mfcc_gaussian_agrees_with_librosa():
 def test_rolloff_and_flux_agree_with_librosa():
     spectra = heard(music(seconds=10))
     reference = reference_magnitudes(spectra)
-    excess = brecheisen.rolloff(spectra.short)[0] - librosa.feature.spectral_rolloff(S=reference, sr=RATE)[0]
+    excess = (
+        brecheisen.rolloff(spectra.short)[0]
+        - librosa.feature.spectral_rolloff(S=reference, sr=SAMPLE_RATE)[0]
+    )
     assert excess.min() > -0.01
     assert excess.max() < 4 * SHORT_HZ[1] + 0.01
-    flux = np.square(np.diff(librosa.util.normalize(reference, norm=2))).sum(axis=0)[:86]
+    flux = np.square(np.diff(librosa.util.normalize(reference, norm=2))).sum(axis=0)[:83]
     assert brecheisen.flux_instances(spectra)[0] == pytest.approx([flux.mean(), flux.std()], rel=1e-3)
 
 
@@ -112,10 +118,5 @@ def test_scale_transform_follows_the_pattern_and_not_the_tempo():
     assert np.linalg.norm(straight - faster) < 0.6 * np.linalg.norm(straight - swung)
 
 
-def test_a_damaged_bank_is_made_again(tmp_path, monkeypatch):
-    monkeypatch.setattr(banks, "user_cache_path", lambda name: tmp_path)
-    bank = banks.mel_bank.__wrapped__(512, 20, 0, 4000)
-    [path] = (tmp_path / "banks").iterdir()
-    path.write_bytes(path.read_bytes()[:500])
-    assert np.array_equal(banks.mel_bank.__wrapped__(512, 20, 0, 4000), bank)
-    assert np.array_equal(np.load(path), bank)
+def test_the_shipped_mel_bank_is_the_one_that_librosa_designs():
+    np.testing.assert_allclose(banks.mel_bank(), banks.design_mel_bank(SHORT_FFT), atol=1e-7)

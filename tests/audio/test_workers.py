@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from graphtag.errors import GraphtagError
-from graphtag.loaders.workers import AHEAD, Failure, map_isolated
+from graphtag.loaders.workers import AHEAD, Failure, map_isolated, refuse_own_fault
 from tests.audio.jobs import CountsLoads, eventually, is_running, obey
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -34,7 +34,11 @@ def test_each_kind_of_trouble_fails_alone_and_the_order_is_kept():
     assert "after 2 s" in failures["hang"]
     assert "crashed" in failures["crash"]
     assert failures["refuse"] == "The file holds only silence."
-    assert failures["bug"] == "KeyError: 'key'"
+    assert failures["bug"] == "graphtag failed with an unexpected KeyError: 'key'."
+    refuse_own_fault([dict(pairs)["refuse"]] * 3)
+    refuse_own_fault([dict(pairs)["bug"], dict(pairs)["crash"]])
+    with pytest.raises(GraphtagError, match=r"at fault, not your files.*KeyError"):
+        refuse_own_fault([dict(pairs)["bug"]] * 3)
 
 
 def test_the_function_is_sent_once_a_worker_which_has_one_thread(monkeypatch):

@@ -1,0 +1,47 @@
+"""The analysis as workers run it. This module is light to import, and only a worker loads the rest."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache
+from typing import TYPE_CHECKING, NamedTuple
+
+from graphtag.loaders.features import layout
+
+if TYPE_CHECKING:
+    from graphtag.loaders.features.yamnet import Yamnet
+
+
+class Sound(NamedTuple):
+    """A song's analysis as it is stored. `features` are the properties of its SongFeatures node."""
+
+    duration: float
+    estimates: dict[str, float | str | None]
+    features: dict[str, bytes | int]
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Analyses files. It carries YAMNet's bytes, so workers on other machines need no copy of their own."""
+
+    yamnet: bytes | None = field(default=None, repr=False)
+
+    def __call__(self, path: str, span: Sequence[float | None] | None = None) -> Sound:
+        """Raises AudioError if the file, or its `span` of (start, end) seconds, holds no usable sound."""
+        from graphtag.loaders.features.analysis import analyse
+
+        yamnet = _loaded(self.yamnet) if self.yamnet else None
+        analysis = analyse(path, span=span, yamnet=yamnet)
+        packed = {name: layout.pack(name, array) for name, array in analysis.features.items()}
+        marks = {"version": layout.VERSION, "has_yamnet": yamnet is not None}
+        return Sound(analysis.duration, analysis.estimates, {**marks, **packed})
+
+
+@cache
+def _loaded(model: bytes) -> "Yamnet | None":
+    """None on a machine without LiteRT. The scan reports the songs that YAMNet did not hear."""
+    from graphtag.loaders.features.yamnet import Yamnet
+
+    with suppress(ImportError):
+        return Yamnet(model)
+    return None

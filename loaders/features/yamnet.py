@@ -1,0 +1,80 @@
+"""Google's YAMNet, run by LiteRT on the excerpts that the descriptors hear.
+
+The published file goes from samples to class scores. Only its convolutions are run here: its own
+spectrogram takes twice as long as they do, and its scores are rounded to 1/256, which erases most genres.
+The tensor numbers below hold for the one file whose digest is pinned.
+"""
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from graphtag.loaders.audio.decode import Samples
+from graphtag.loaders.features import layout
+from graphtag.loaders.features.spectra import Spectra
+
+_WINDOW, _MEL, _PATCH, _EMBEDDING, _WEIGHTS, _BIASES = 11, 22, 32, 115, 116, 117  # tensors
+_CONVOLUTIONS = slice(16, 44)  # operators
+_FFT, _HOP, _FRAMES, _BANDS = 512, 160, 96, 64
+_LEVEL = 0.1  # the RMS at which every song is heard
+_FLOOR = 0.001
+
+
+class Yamnet:
+    """The network in `model`, the bytes of yamnet.tflite. Raises ImportError without LiteRT."""
+
+    def __init__(self, model: bytes) -> None:
+        import flatbuffers  # type: ignore[import-untyped]
+        from ai_edge_litert.interpreter import Interpreter
+        from ai_edge_litert.schema_py_generated import ModelT
+
+        network = ModelT.InitFromPackedBuf(model)
+        graph = network.subgraphs[0]
+        graph.operators, graph.inputs, graph.outputs = graph.operators[_CONVOLUTIONS], [_PATCH], [_EMBEDDING]
+        builder = flatbuffers.Builder(len(model))
+        builder.Finish(network.Pack(builder), file_identifier=b"TFL3")
+        self._interpreter = Interpreter(model_content=bytes(builder.Output()), num_threads=1)
+        self._interpreter.allocate_tensors()
+        self._scales = {t["index"]: t["quantization"] for t in self._interpreter.get_tensor_details()}
+        self._window = self._interpreter.get_tensor(_WINDOW) * np.float32(_LEVEL)
+        self._mel = np.ascontiguousarray(self._interpreter.get_tensor(_MEL).T)
+        self._weights, self._biases = np.ascontiguousarray(self._read(_WEIGHTS).T), self._read(_BIASES)
+
+    def describe(self, spectra: Spectra) -> dict[str, Samples]:
+        """The root of the patches' mean embedding, and their mean score for each of AudioSet's classes."""
+        embeddings = self.embed(self.patches(spectra.samples))
+        return {
+            layout.EMBEDDING: np.sqrt(embeddings.mean(axis=0)),
+            layout.CLASSES: self.classify(embeddings).mean(axis=0),
+        }
+
+    def patches(self, samples: Samples) -> Samples:
+        """Log mel spectrograms of 0.96 s that tile the excerpts, shape (patches, frames, bands)."""
+        frames = sliding_window_view(samples, len(self._window), axis=1)[:, ::_HOP]
+        starts = np.linspace(0, frames.shape[1] - _FRAMES, frames.shape[1] // _FRAMES).astype(int)
+        padded = np.zeros((_FRAMES, _FFT), np.float32)
+        bands = []
+        for excerpt in frames:
+            for start in starts:
+                np.multiply(
+                    excerpt[start : start + _FRAMES], self._window, out=padded[:, : len(self._window)]
+                )
+                bands.append(np.abs(fft.rfft(padded)) @ self._mel)
+        return np.asarray(np.log(np.array(bands) + np.float32(_FLOOR)))
+
+    def embed(self, patches: Samples) -> Samples:
+        scale, zero = self._scales[_PATCH]
+        embeddings = []
+        for patch in np.rint(patches / scale + zero).clip(-128, 127).astype(np.int8):
+            self._interpreter.set_tensor(_PATCH, patch.reshape(1, _FRAMES, _BANDS, 1))
+            self._interpreter.invoke()
+            embeddings.append(self._read(_EMBEDDING).ravel())
+        return np.array(embeddings)
+
+    def classify(self, embeddings: Samples) -> Samples:
+        logits = (embeddings @ self._weights + self._biases).clip(-30, 30)
+        return np.asarray(1 / (1 + np.exp(-logits)))
+
+    def _read(self, tensor: int) -> Samples:
+        scale, zero = self._scales[tensor]
+        return np.asarray((self._interpreter.get_tensor(tensor).astype(np.float32) - zero) * scale)
