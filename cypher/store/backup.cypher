@@ -75,3 +75,9 @@ LIMIT 100
 MATCH (statement:LabelStatement)
 WHERE NOT statement.source STARTS WITH 'music:'
 RETURN collect(DISTINCT statement.source) AS names
+
+// name: counted
+// Neo4j keeps these two numbers apart from the records. Each of graphtag's labels takes the place of Song.
+CALL () { MATCH (n:Song) RETURN count(n) AS nodes }
+CALL () { MATCH (:Song)-[r]->() RETURN count(r) AS edges }
+RETURN nodes, edges

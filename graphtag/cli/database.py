@@ -14,6 +14,8 @@ from graphtag.errors import InputError
 if TYPE_CHECKING:
     from graphtag.server.address import Address
 
+MAX_QUERY_BYTES = 1_000_000
+
 app = typer.Typer()
 db = group("Start, stop and browse the library's own Neo4j.", "graphtag db browser")
 app.add_typer(db, name="db")
@@ -44,7 +46,7 @@ def serve(
 
 @app.command(epilog=examples("graphtag query 'MATCH (s:Song {artist: $a}) RETURN s.title' --param a=Can"))
 def query(
-    cypher: Annotated[str, typer.Argument(help="The query. It may also write.")],
+    cypher: Annotated[str, typer.Argument(help="The query, or a .cypher file. It may also write.")],
     param: Annotated[
         list[str] | None, typer.Option(metavar="NAME=VALUE", help="A parameter: JSON, or else text.")
     ] = None,
@@ -52,6 +54,10 @@ def query(
 ) -> None:
     """Run Cypher on the library."""
     parameters = dict(map(_parameter, param or ()))
+    if cypher.lower().endswith(".cypher") and ("(" not in cypher or os.path.isfile(cypher)):  # noqa: PTH113
+        from graphtag.loaders.text import read_text
+
+        cypher = read_text(cypher, "query", MAX_QUERY_BYTES)
     with opened() as library:
         rows = library.query(cypher, **parameters)
     if json:
@@ -75,6 +81,19 @@ def stop() -> None:
     with opened() as library:
         stopped = library.server.stop()
     print("Stopped." if stopped else "The library's own Neo4j was not running.")
+
+
+@db.command(epilog=examples("graphtag db reset"))
+def reset() -> None:
+    """Check the library's own database and, if it is damaged, set it aside for an empty one."""
+    _refuse_other_server()
+    with opened() as library:
+        kept = library.reset_database()
+    if kept is None:
+        print("Neo4j's check found no damage. Nothing was changed.")
+    else:
+        print(f"The damaged database is kept in {plain(str(kept))}")
+        say("Next: graphtag import BACKUP, or graphtag ingest FOLDER, which also brings your decisions back.")
 
 
 @db.command(epilog=examples("graphtag db status"))
@@ -109,12 +128,16 @@ def browser(launch: Open = True) -> None:
     say(f"More queries to try: {CYPHER.resolve() / 'examples'}")
 
 
-def _start() -> "Address":
+def _refuse_other_server() -> None:
     if os.environ.get("NEO4J_URI"):
         raise InputError(
             "NEO4J_URI is set, so graphtag runs no Neo4j of its own. Use that server's Browser "
             "(usually on port 7474), or unset NEO4J_URI."
         )
+
+
+def _start() -> "Address":
+    _refuse_other_server()
     with opened() as library:
         return library.start_server()
 

@@ -1,5 +1,6 @@
 """Exports and backups."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from graphtag.library.base import LibraryBase
@@ -34,6 +35,12 @@ class TransferMethods(LibraryBase):
         from graphtag.transfer.restoring import restore
 
         return restore(self._ws, backup, replace=replace)
+
+    def reset_database(self) -> Path | None:
+        """Set the library's own database aside if it is damaged, and return where it is kept."""
+        from graphtag.transfer.restoring import reset
+
+        return reset(self._ws)
 
     def trust(self) -> None:
         """Let a library from elsewhere use the folders, sources, model and playlists that it remembers."""

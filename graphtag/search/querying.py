@@ -5,8 +5,9 @@ from typing import Any
 
 from neo4j import graph
 
-from graphtag.errors import InputError
+from graphtag.errors import DatabaseError, InputError
 from graphtag.names import printable
+from graphtag.server.damage import DamagedStoreError
 from graphtag.store import library
 from graphtag.workspace import Workspace
 
@@ -15,8 +16,11 @@ def query(ws: Workspace, cypher: str, parameters: Mapping[str, Any]) -> Iterator
     if not cypher.strip():
         raise InputError("The query is empty. Try: MATCH (s:Song) RETURN s.title LIMIT 5")
     library.inspect(ws.connection)
-    for record in ws.connection.stream(printable(cypher), dict(parameters)):
-        yield _plain(dict(record))
+    try:
+        for record in ws.connection.stream(printable(cypher), dict(parameters)):
+            yield _plain(dict(record))
+    except DamagedStoreError as error:  # Neo4j reports some faults of a query in the same way.
+        raise DatabaseError(f"Neo4j could not run the query: {error.cause}.") from error
 
 
 def _plain(value: Any) -> Any:

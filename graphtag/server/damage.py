@@ -1,5 +1,6 @@
 """Tells a damaged store from Neo4j's other failures."""
 
+import os
 import re
 
 from graphtag.errors import DatabaseError
@@ -7,7 +8,7 @@ from graphtag.errors import DatabaseError
 # Failures that a fresh store would meet too, or that pass by themselves.
 _SURROUNDINGS = re.compile(
     r"no space|not enough space|quota|denied|not permitted|read-only|out ?of ?memory|heap space|too many open"
-    r"|lock file|locked|FileLock|another process",
+    r"|lock file|locked|FileLock|another process|critical error",
     re.IGNORECASE,
 )
 
@@ -21,6 +22,16 @@ class DamagedStoreError(DatabaseError):
             "`graphtag import BACKUP --replace`, which keeps the damaged files."
         )
         self.cause = cause
+
+
+def error(cause: str) -> DatabaseError:
+    """The store of a server that graphtag does not run is not graphtag's to set aside."""
+    if os.environ.get("NEO4J_URI"):
+        return DatabaseError(
+            f"The database at NEO4J_URI seems to be damaged: {cause.rstrip('.')[:300]}. Check it with "
+            "`neo4j-admin database check`, or import a backup into an empty database."
+        )
+    return DamagedStoreError(cause)
 
 
 def is_of_surroundings(cause: str) -> bool:

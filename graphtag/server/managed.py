@@ -80,6 +80,14 @@ class ManagedServer:
             self._clear_strays()
             return True
 
+    def is_damaged(self) -> bool:
+        """Stop the server and have Neo4j check every record, which takes minutes in a large library."""
+        from graphtag.server import startup
+
+        self.stop()
+        with self._plain_errors(), (home := self._create()).lock():
+            return startup.finds_damage(home)
+
     def set_aside(self) -> Path:
         """Stop the server and move its store into the folder that is returned. The next start is empty."""
         with self._plain_errors():

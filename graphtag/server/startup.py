@@ -12,10 +12,11 @@ from pathlib import Path
 import neo4j
 
 from graphtag.errors import DatabaseError
-from graphtag.progress import Progress
+from graphtag.progress import Progress, quiet
 from graphtag.server import archive, damage, jars, java, processes, settings
 from graphtag.server.home import Home, Record, write_private
 
+ADMIN = "org.neo4j.cli.AdminTool"
 STEP = "Starting Neo4j"
 START_SECONDS = 600
 LARGE_MB = 500  # of stored data: about 20,000 songs
@@ -112,22 +113,37 @@ def _initialise(home: Home, folder: Path) -> None:
 def _set_initial_password(home: Home, folder: Path, password: str) -> None:
     # Java reads these arguments from a file, which keeps the password out of process lists.
     arguments = home.path / "arguments"
-    write_private(arguments, f"org.neo4j.cli.AdminTool dbms set-initial-password {password}\n")
+    write_private(arguments, f"{ADMIN} dbms set-initial-password {password}\n")
     try:
-        with home.console.open("ab") as console:
-            tool = subprocess.run(
-                [*java.command(folder), *archive.options(folder), f"@{arguments.name}"],
-                cwd=java.visible(home.path),
-                env=java.environment()
-                | {"NEO4J_HOME": java.visible(home.path), "NEO4J_CONF": java.visible(home.conf)},
-                stdin=subprocess.DEVNULL,
-                stdout=console,
-                stderr=console,
-            )
+        succeeded = _admin(home, folder, f"@{arguments.name}")
     finally:
         arguments.unlink(missing_ok=True)
-    if tool.returncode:
+    if not succeeded:
         raise _failure(home, _cause(home.console) or "its password could not be set")
+
+
+def finds_damage(home: Home) -> bool:
+    """Whether Neo4j's consistency check fails on a store that is shut down."""
+    home.clear()
+    write_private(home.conf / "neo4j.conf", settings.configuration(*free_ports(0, 0)))
+    options = ["--report-path=logs", f"--max-off-heap-memory={settings.memory_megabytes()}m"]
+    if _admin(home, jars.fetch(quiet), ADMIN, "database", "check", *options, "neo4j"):
+        return False
+    return not damage.is_of_surroundings(_cause(home.console) or "")
+
+
+def _admin(home: Home, folder: Path, *arguments: str) -> bool:
+    places = {"NEO4J_HOME": java.visible(home.path), "NEO4J_CONF": java.visible(home.conf)}
+    with home.console.open("ab") as console:
+        tool = subprocess.run(
+            [*java.command(folder), *archive.options(folder), *arguments],
+            cwd=places["NEO4J_HOME"],
+            env=java.environment() | places,
+            stdin=subprocess.DEVNULL,
+            stdout=console,
+            stderr=console,
+        )
+    return tool.returncode == 0
 
 
 def _ask(home: Home, record: Record) -> None:

@@ -51,6 +51,13 @@ def edges(db: Runner, ids: Sequence[int]) -> list[Edge]:
     return [(id, *edge) for id, leaving in db.run(cypher("backup.edges"), ids=ids) for edge in leaving]
 
 
+def counted(db: Runner) -> tuple[int, int]:
+    """How many nodes and leaving edges Neo4j has counted for graphtag's labels, summed over the labels."""
+    query = "UNION ALL\n".join(cypher("backup.counted").replace("Song", label) for label in LABELS)
+    rows = db.run(query)
+    return sum(row["nodes"] for row in rows), sum(row["edges"] for row in rows)
+
+
 def cut_short(db: Runner) -> bool:
     """Whether the database holds part of a restore, and so nothing worth keeping."""
     return bool(db.run(cypher("backup.cut_short"), format=library.FORMAT))

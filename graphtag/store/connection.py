@@ -1,6 +1,7 @@
 """A Bolt connection that speaks in graphtag's errors."""
 
 import re
+import ssl
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, Protocol
@@ -9,12 +10,15 @@ import neo4j
 from neo4j import exceptions
 
 from graphtag.errors import DatabaseError, GraphtagError, InputError
+from graphtag.server import damage
 from graphtag.store.queries import cypher
 
 _BOLT_ADDRESS = re.compile(
     r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?(\?.*)?", re.IGNORECASE
 )
 _BAD_ADDRESS = "NEO4J_URI should look like bolt://localhost:7687, with the password in NEO4J_PASSWORD."
+_REFUSED_QUERY = tuple(f"Neo.ClientError.{kind}." for kind in ("Statement", "Procedure", "Schema"))
+_UNREADABLE = tuple(f"Neo.DatabaseError.{kind}." for kind in ("Statement", "Schema", "General"))
 RESTORING = (
     "An import into this library is running or was cut short. If none is running, run "
     "`graphtag import BACKUP` again. Whatever it replaced is in the library's folder `replaced`."
@@ -46,6 +50,7 @@ class Database:
         self.uri = uri
         self.name = name
         self.lost = False
+        self._routed = uri.lower().startswith("neo4j")  # to a cluster, whose leader may change
         with self._plain_errors():
             self._driver = neo4j.GraphDatabase.driver(
                 uri,
@@ -55,12 +60,17 @@ class Database:
                 telemetry_disabled=True,
                 notifications_min_severity="OFF",
             )
+            if self._routed:
+                self._driver.verify_connectivity()  # A wrong address is not worth the driver's retries.
 
     def close(self) -> None:
         self._driver.close()
 
     def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
-        return list(self.stream(query, parameters))
+        if not self._routed:
+            return list(self.stream(query, parameters))
+        with self._session() as session:
+            return session.execute_write(lambda transaction: list(transaction.run(query, parameters)))
 
     def stream(self, query: str, parameters: dict[str, Any]) -> Iterator[neo4j.Record]:
         with self._session() as session:
@@ -77,6 +87,8 @@ class Database:
 
         `labels_untouched` promises that it changes no label, so that cached labels outlive it.
         """
+        if self._routed:
+            self.run(cypher("library.lock"), count=1)  # The driver's retries wait for a cluster's new leader.
         with self._session() as session, session.begin_transaction() as transaction:
             for row in list(transaction.run(cypher("library.lock"), count=int(labels_untouched))):
                 if row["restoring"]:
@@ -117,15 +129,36 @@ class Database:
             return DatabaseError(f"{_BAD_ADDRESS} {error}")
         if not isinstance(error, exceptions.Neo4jError):
             self.lost = True
+            if cause := _tls_failure(error):
+                return DatabaseError(
+                    f"No secure connection to Neo4j at {self.uri} could be made: {cause}. In NEO4J_URI, `+s` "
+                    "needs a trusted certificate, `+ssc` takes a self-signed one, and without them nothing is "
+                    "encrypted."
+                )
             return DatabaseError(
                 f"Neo4j at {self.uri} cannot be reached. If NEO4J_URI is set, check it and that the "
                 "server runs; graphtag's own server starts again with the next command."
             )
         if error.code == "Neo.ClientError.Database.DatabaseNotFound":
             return DatabaseError(f"Neo4j at {self.uri} has no database {self.name!r}. Check NEO4J_DATABASE.")
-        if isinstance(error, exceptions.ClientError) and ".Statement." in (error.code or ""):
+        code, message = error.code or "", (error.message or "").rstrip(".")
+        if code.startswith(_REFUSED_QUERY):
             return InputError(f"Neo4j refused the query: {error.message}")
+        if code.startswith(_UNREADABLE) and not damage.is_of_surroundings(message):
+            return damage.error(message)
+        if code.startswith("Neo.ClientError.") or (self._routed and error.is_retryable()):
+            return DatabaseError(f"Neo4j at {self.uri} refused: {message}.")
         return DatabaseError(
-            f"Neo4j at {self.uri} failed: {error.message} What was stored before is safe. "
+            f"Neo4j at {self.uri} failed: {message}. "
             "Check that its disk is not full, restart it (`graphtag db stop`) and try again."
         )
+
+
+def _tls_failure(error: BaseException | None) -> ssl.SSLError | None:
+    """The driver wraps it, and groups the failures of several addresses."""
+    if error is None or isinstance(error, ssl.SSLError):
+        return error
+    inner = (
+        error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
+    )
+    return next(filter(None, map(_tls_failure, inner)), None)

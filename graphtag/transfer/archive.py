@@ -2,12 +2,14 @@
 
 `nodes/N.json` lists [number, labels, properties], and `edges/N.json` [start, type, end, properties]. The
 bytes in a part's properties lie in the `.bin` of the same name. `manifest.json` has the format and every
-member's SHA-256.
+member's SHA-256, and a seal by which the user who made the backup knows it again.
 """
 
 import hashlib
 import io
 import json
+import os
+import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,6 +23,7 @@ from graphtag.errors import FormatError, InputError
 from graphtag.names import printable
 from graphtag.store.library import FORMAT
 from graphtag.transfer import values
+from graphtag.trust import permits
 
 MANIFEST = "manifest.json"
 MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
@@ -50,13 +53,19 @@ class Writer:
 
 
 @contextmanager
-def writing(file: BinaryIO) -> Iterator[Writer]:
+def writing(file: BinaryIO, *, trusted: bool) -> Iterator[Writer]:
     with ZipFile(file, "w") as archive:
         writer = Writer(archive)
         yield writer
         made = datetime.now(UTC).isoformat(timespec="seconds")
         manifest = {"graphtag": FORMAT, "made": made, "sha256": writer.checksums}
+        if trusted:
+            manifest["seal"] = _seal(writer.checksums)
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1), ZIP_DEFLATED)
+
+
+def _seal(checksums: dict[str, str]) -> str:
+    return permits.sign(json.dumps(checksums).encode())
 
 
 class Reader:
@@ -75,6 +84,7 @@ class Reader:
             self._checksums: dict[str, str] = dict(manifest["sha256"])
             if sorted(self._archive.namelist()) != sorted([MANIFEST, *self._checksums]):
                 raise ValueError("its members are not those that it lists")
+        self.is_own = manifest.get("seal") == _seal(self._checksums)
 
     def parts(self, section: Section) -> list[str]:
         return [name for name in self._checksums if name.startswith(section) and name.endswith(".json")]
@@ -88,6 +98,15 @@ class Reader:
         """The content of graphtag.toml, which is empty if the library had none."""
         with self.checked():
             return self._read(settings.FILE)
+
+    def check_settings(self) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, settings.FILE).write_bytes(self.settings())
+            try:
+                settings.load(Path(folder))
+            except InputError as error:
+                cause = str(error).replace(f"{folder}{os.sep}", "")
+                raise FormatError(f"{self._name} was not imported. Its {cause}") from error
 
     @contextmanager
     def checked(self) -> Iterator[None]:

@@ -2,21 +2,26 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, TypeVar
 
 from graphtag import selection, settings
 from graphtag.atomic import drafted
-from graphtag.errors import DatabaseError, InputError
+from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.kinds import KINDS, SINGULAR, Kind
 from graphtag.labels.snapshot import current_basis, label_snapshot
 from graphtag.names import printable
 from graphtag.results import Details, Selection, Songs, StrPath, as_json
 from graphtag.search import overview
+from graphtag.server import damage
 from graphtag.store import backup, graph, labels, songs, tree
-from graphtag.store.connection import Transaction
+from graphtag.store.connection import Runner, Transaction
 from graphtag.transfer import archive, graphml, sheet
+from graphtag.transfer.checking import Checker
+from graphtag.trust import permits
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -28,6 +33,8 @@ _KIND_AT_END: dict[str, Kind] = {
     **dict.fromkeys(("IN_GENRE", "REJECTED_GENRE", "INFERRED_GENRE"), "genres"),
 }
 _BATCH = 500
+_READERS = 2
+_Row = TypeVar("_Row")
 
 
 def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None, *, overwrite: bool) -> None:
@@ -40,6 +47,8 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
         )
     if format == "backup" and which not in (None, Selection()):
         raise InputError("A backup is the whole library. Select no songs, or export another format.")
+    if format == "backup":
+        _ = ws.settings  # Import would refuse a backup whose settings cannot be used.
     with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.held(ws.db) as tx:
         if format == "backup":
             write_backup(ws, tx, output)
@@ -61,18 +70,49 @@ def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
 
 def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
     """Write the library as it is in `tx`, which holds off graphtag's writers but not Neo4j Browser."""
-    before, ids = _labels_now(tx), backup.node_ids(tx)
-    saved = set[int]()
-    with archive.writing(output) as writer:
+    before = _labels_now(tx), backup.counted(tx)
+    with archive.writing(output, trusted=permits.allows(ws.folder)) as writer:
         writer.add(settings.FILE, settings_bytes(ws))
-        for batch in ws.batches("Saving nodes", ids, len(ids), _BATCH):
-            nodes = backup.nodes(tx, batch)
-            saved.update(id for id, _, _ in nodes)
-            writer.add_part("nodes", nodes)
-        for batch in ws.batches("Saving edges", sorted(saved), len(saved), _BATCH):
-            writer.add_part("edges", [edge for edge in backup.edges(tx, batch) if edge[2] in saved])
-    if _labels_now(tx) != before:
-        raise DatabaseError("Labels were edited by hand while they were being saved. Run the command again.")
+        try:
+            fault = None if _save_graph(ws, tx, writer) == before[1] else "nodes or edges are missing"
+        except GraphtagError:
+            raise
+        except (LookupError, TypeError, ValueError) as error:
+            fault = printable(str(error))
+    if (_labels_now(tx), backup.counted(tx)) != before:
+        raise DatabaseError("The graph was edited by hand while it was being saved. Run the command again.")
+    if fault:
+        raise damage.error(f"no backup was written, as {fault}")
+
+
+def _save_graph(ws: Workspace, tx: Transaction, writer: archive.Writer) -> tuple[int, int]:
+    """Returns what `backup.counted` should: Neo4j passes over a damaged record without a word."""
+    checker, ids, edges_met = Checker(), backup.node_ids(tx), 0
+    labelled: dict[int, int] = {}  # how many of graphtag's labels each node has
+    for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, ids):
+        checker.nodes(nodes)
+        labelled |= {id: sum(label in backup.LABELS for label in labels) for id, labels, _ in nodes}
+        writer.add_part("nodes", nodes)
+    for edges in _read_ahead(ws, "Saving edges", backup.edges, sorted(labelled)):
+        edges_met += sum(labelled[edge[0]] for edge in edges)
+        inside = [edge for edge in edges if edge[2] in labelled]
+        checker.edges(inside)
+        writer.add_part("edges", inside)
+    checker.finish()
+    return sum(labelled.values()), edges_met
+
+
+def _read_ahead(
+    ws: Workspace, step: str, read: Callable[[Runner, Sequence[int]], list[_Row]], ids: Sequence[int]
+) -> Iterator[list[_Row]]:
+    """Neo4j reads the next batches while the caller packs this one."""
+    db, pending = ws.connection, deque[Future[list[_Row]]]()
+    with ThreadPoolExecutor(_READERS) as pool:
+        for batch in ws.batches(step, ids, len(ids), _BATCH):
+            pending.append(pool.submit(read, db, batch))
+            if len(pending) > _READERS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
 
 
 def settings_bytes(ws: Workspace) -> bytes:
@@ -122,9 +162,9 @@ def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Node]:
 
 
 def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Edge]:
-    said = {kind: label_snapshot(ws, kind) for kind in KINDS}
-    current = {kind: current_basis(ws, said[kind]) for kind in KINDS}
-    for name, parents in said["genres"].tree.items():
+    snapshots = {kind: label_snapshot(ws, kind) for kind in KINDS}
+    current = {kind: current_basis(ws, snapshots[kind]) for kind in KINDS}
+    for name, parents in snapshots["genres"].tree.items():
         for parent in parents:
             yield _label_node("genres", name), _label_node("genres", parent), {"type": "SUBGENRE_OF"}
     chosen = set(ids)
@@ -134,7 +174,7 @@ def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Edge]:
             kind = _KIND_AT_END.get(type)
             if kind and type.startswith("INFERRED"):
                 values["stale"] = properties.get("basis") != current[kind]
-            if end in (said[kind].tree if kind else chosen):
+            if end in (snapshots[kind].tree if kind else chosen):
                 yield start, _label_node(kind, end) if kind else end, values
 
 

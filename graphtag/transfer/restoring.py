@@ -2,10 +2,11 @@
 
 The backup is checked to its end. What the library holds is then saved as a backup of its own, and the
 library node marked, in one transaction. No other command opens a marked library, and only a restore's last
-transaction clears the mark.
+transaction clears the mark. A store too damaged to be saved is set aside whole.
 """
 
 import os
+import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,10 +15,13 @@ from graphtag import atomic, settings
 from graphtag.errors import InputError
 from graphtag.names import printable
 from graphtag.results import StrPath
+from graphtag.server.damage import DamagedStoreError
 from graphtag.store import backup, library
 from graphtag.store.connection import Database
 from graphtag.transfer import archive
+from graphtag.transfer.checking import Checker
 from graphtag.transfer.exporting import settings_bytes, write_backup
+from graphtag.trust import permits
 from graphtag.workspace import Workspace, log
 
 REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
@@ -28,37 +32,44 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
     with archive.reading(Path(file)) as reader:
         own_node = _verify(ws, reader)
         with ws.lock("ingest"):
-            db = ws.connection
-            token = backup.begin(db) if backup.cut_short(db) else _make_way(ws, reader, replace=replace)
-            _clear(ws, db, token)
-            _load(ws, db, token, reader, own_node)
-    return int(library.state(db)["songs"])
+            try:
+                _replace(ws, reader, own_node, replace=replace)
+            except DamagedStoreError as error:
+                if not replace:
+                    raise
+                ws.close()
+                kept = printable(os.fspath(ws.server.set_aside()))
+                shutil.rmtree(ws.folder / "cache", ignore_errors=True)
+                log.warning("The library's database was damaged (%s). It is kept in %s.", error.cause, kept)
+                _replace(ws, reader, own_node, replace=True)
+    if not reader.is_own:
+        log.warning(
+            "This backup is not known to be yours, so the library will not use the folders, playlists or model "
+            "that it names unasked. Name them again, or allow them all with `graphtag trust`."
+        )
+    return int(library.state(ws.db)["songs"])
+
+
+def _replace(ws: Workspace, reader: archive.Reader, own_node: backup.Node, *, replace: bool) -> None:
+    db = ws.connection
+    token = backup.begin(db) if backup.cut_short(db) else _make_way(ws, reader, replace=replace)
+    if not reader.is_own:
+        permits.revoke(ws.folder)
+    _clear(ws, db, token)
+    _load(ws, db, token, reader, own_node)
+    ws.close()  # The next use opens the library anew, and migrates one of an older format.
 
 
 def _verify(ws: Workspace, reader: archive.Reader) -> backup.Node:
     """Read everything that will be loaded. Returns the library node."""
-    numbers, own = set[int](), []
-    reader.settings()
+    reader.check_settings()
+    checker = Checker()
     with reader.checked():
         for rows in _parts(ws, "Checking the backup's nodes", reader, "nodes"):
-            for number, labels, properties in rows:
-                if number in numbers or set(backup.LABELS).isdisjoint(labels):
-                    raise ValueError("it holds a node twice, or one that is not graphtag's")
-                _check_names(*labels, *properties)
-                numbers.add(number)
-                own += [(number, labels, properties)] if backup.LIBRARY in labels else []
+            checker.nodes(rows)
         for rows in _parts(ws, "Checking the backup's edges", reader, "edges"):
-            if not all(start in numbers and end in numbers for start, _, end, _ in rows):
-                raise ValueError("an edge lacks one of its nodes")
-            _check_names(*{name for _, type, _, properties in rows for name in (type, *properties)})
-        if len(own) != 1 or own[0][2]["format"] > library.FORMAT or "restoring" in own[0][2]:
-            raise ValueError("it does not hold one whole library")
-    return own[0]
-
-
-def _check_names(*names: object) -> None:
-    if not all(isinstance(name, str) and name and "\0" not in name for name in names):
-        raise ValueError("Neo4j would refuse a name in it")
+            checker.edges(rows)
+        return checker.finish()
 
 
 def _parts(
