@@ -1,4 +1,4 @@
-"""serve, query and db."""
+"""query and db."""
 
 import json as jsonlib
 import os
@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graphtag.cli.options import LIBRARY, Json, examples, group, opened
+from graphtag.cli import serving
+from graphtag.cli.options import Json, examples, group, opened
 from graphtag.cli.output import plain, print_json, print_table, say
+from graphtag.cli.serving import Open, offer
 from graphtag.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,31 +19,9 @@ if TYPE_CHECKING:
 MAX_QUERY_BYTES = 1_000_000
 
 app = typer.Typer()
+app.add_typer(serving.app)
 db = group("Start, stop and browse the library's own Neo4j.", "graphtag db browser")
 app.add_typer(db, name="db")
-
-Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in your browser.")]
-
-
-@app.command(epilog=examples("graphtag serve"))
-def serve(
-    port: Annotated[
-        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Default: a free one.")
-    ] = 0,
-    launch: Open = True,
-) -> None:
-    """Open a local page where you listen, decide, and see graphtag learn."""
-    from graphtag import Library
-    from graphtag.web import serve
-
-    def announce(link: str) -> None:
-        _offer(link, launch)
-        say("Ctrl-C stops the page.")
-
-    with opened() as library:  # with a progress bar, as this may have to fetch Neo4j
-        library.open()
-    with Library(LIBRARY.get()) as library:
-        serve(library, port=port, announce=announce)
 
 
 @app.command(epilog=examples("graphtag query 'MATCH (s:Song {artist: $a}) RETURN s.title' --param a=Can"))
@@ -120,7 +100,7 @@ def browser(launch: Open = True) -> None:
     from graphtag.store.queries import CYPHER, first_example
 
     address = _start()
-    _offer(browser_url(address, first_example()), launch)
+    offer(browser_url(address, first_example()), launch)
     if sys.stdout.isatty():  # A password does not belong in a log.
         print(f"User: {address.username}\nPassword: {address.password}")
     else:
@@ -140,15 +120,6 @@ def _start() -> "Address":
     _refuse_other_server()
     with opened() as library:
         return library.start_server()
-
-
-def _offer(link: str, launch: bool) -> None:
-    print(link, flush=True)
-    if launch:
-        import threading
-        import webbrowser
-
-        threading.Thread(target=webbrowser.open, args=[link]).start()  # Some browsers do not return.
 
 
 def _parameter(text: str) -> tuple[str, object]:

@@ -1,0 +1,42 @@
+"""serve."""
+
+from typing import Annotated
+
+import typer
+
+from graphtag.cli.options import LIBRARY, examples, opened
+from graphtag.cli.output import say
+
+app = typer.Typer()
+
+Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in your browser.")]
+
+
+@app.command(epilog=examples("graphtag serve"))
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Default: a free one.")
+    ] = 0,
+    launch: Open = True,
+) -> None:
+    """Open a local page where you listen, decide, and see graphtag learn."""
+    from graphtag import Library
+    from graphtag.web import serve
+
+    def announce(link: str) -> None:
+        offer(link, launch)
+        say("Ctrl-C stops the page.")
+
+    with opened() as library:  # with a progress bar, as this may have to fetch Neo4j
+        library.open()
+    with Library(LIBRARY.get()) as library:
+        serve(library, port=port, announce=announce)
+
+
+def offer(link: str, launch: bool) -> None:
+    print(link, flush=True)
+    if launch:
+        import threading
+        import webbrowser
+
+        threading.Thread(target=webbrowser.open, args=[link]).start()  # Some browsers do not return.
