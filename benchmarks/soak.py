@@ -34,7 +34,7 @@ from graphtag.server import processes
 
 ROOT = Path(__file__).parent.parent
 COMMANDS = ("ingest", "infer", "import", "label")
-TOKENS_AND_TIMES = {"sound", "names", "unlabelling_writes", "added"}
+TOKENS_AND_TIMES = {"sound", "names", "restored", "unlabelling_writes", "added"}
 ACKNOWLEDGED = "acknowledged"
 
 

@@ -18,17 +18,22 @@ class DamagedStoreError(DatabaseError):
 
     def __init__(self, cause: str) -> None:
         super().__init__(
-            f"The library's database seems to be damaged: {cause.rstrip('.')[:300]}. Restore a backup with "
-            "`graphtag import BACKUP --replace`, which keeps the damaged files."
+            f"The library's database seems to be damaged: {cause.rstrip('.')[:200]}. Restore a backup with "
+            "`graphtag import BACKUP --replace`, or start afresh with `graphtag db reset`. Both keep the "
+            "damaged files."
         )
         self.cause = cause
+
+
+class DamagedUsersError(DatabaseError):
+    """Neo4j cannot open its own `system` database, which holds only the password and can be made again."""
 
 
 def error(cause: str) -> DatabaseError:
     """The store of a server that graphtag does not run is not graphtag's to set aside."""
     if os.environ.get("NEO4J_URI"):
         return DatabaseError(
-            f"The database at NEO4J_URI seems to be damaged: {cause.rstrip('.')[:300]}. Check it with "
+            f"The database at NEO4J_URI seems to be damaged: {cause.rstrip('.')[:200]}. Check it with "
             "`neo4j-admin database check`, or import a backup into an empty database."
         )
     return DamagedStoreError(cause)

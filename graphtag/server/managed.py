@@ -9,6 +9,7 @@ from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
 from graphtag.server import processes, watchdog
 from graphtag.server.address import Address, browser_url
+from graphtag.server.damage import DamagedStoreError, DamagedUsersError
 from graphtag.server.home import Home, Record
 from graphtag.trust import permits
 
@@ -50,7 +51,11 @@ class ManagedServer:
             with home.lock():
                 record = self._running()
                 if record is None or not record.ready:
-                    record = self._start(record, progress)
+                    try:
+                        record = self._start(record, progress)
+                    except DamagedUsersError:
+                        home.password.unlink()
+                        record = self._start(None, progress)
                 self._watch(record)
                 if pin and not record.pinned:
                     record.pinned = True
@@ -80,11 +85,16 @@ class ManagedServer:
             self._clear_strays()
             return True
 
-    def is_damaged(self) -> bool:
+    def is_damaged(self, progress: Progress = quiet) -> bool:
         """Stop the server and have Neo4j check every record, which takes minutes in a large library."""
         from graphtag.server import startup
 
+        try:
+            self.ensure(progress=progress)  # The check cannot read a store that has yet to recover.
+        except DamagedStoreError:
+            return True
         self.stop()
+        progress("Checking the database", 0, 0)
         with self._plain_errors(), (home := self._create()).lock():
             return startup.finds_damage(home)
 

@@ -65,7 +65,11 @@ def finish(home: Home, record: Record, progress: Progress) -> bool:
         if not processes.find(record.pid, processes.NEO4J, home):
             if "already in use" in _read(home.console):
                 return False
-            raise _failure(home, _cause(home.console) or "it ended without a message")
+            cause = _cause(home.console) or "it ended without a message"
+            failure = _failure(home, cause)
+            if "SystemGraphInitializer" in _read(home.console) and not damage.is_of_surroundings(cause):
+                raise damage.DamagedUsersError(failure)
+            raise failure
         if time.monotonic() > deadline:
             raise _failure(home, f"it did not answer within {START_SECONDS // 60} minutes")
     _ask(home, record)

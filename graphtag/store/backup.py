@@ -91,7 +91,7 @@ def create_edges(tx: Transaction, rows: Sequence[Edge]) -> None:
 def finish(tx: Transaction, labels: Sequence[str], properties: Properties) -> None:
     """Open the library again as the restored one. Its nodes have new numbers, which caches must notice."""
     tx.run(cypher("backup.finish"), labels=labels, properties=properties)
-    library.touch(tx, "sound", "names")
+    library.touch(tx, "sound", "names", "restored")
 
 
 def some_files(db: Runner, folder: str) -> list[tuple[bytes, int, int]]:

@@ -132,8 +132,8 @@ class Database:
             if cause := _tls_failure(error):
                 return DatabaseError(
                     f"No secure connection to Neo4j at {self.uri} could be made: {cause}. In NEO4J_URI, `+s` "
-                    "needs a trusted certificate, `+ssc` takes a self-signed one, and without them nothing is "
-                    "encrypted."
+                    "needs a trusted certificate, `+ssc` takes a self-signed one, and neither means no "
+                    "encryption."
                 )
             return DatabaseError(
                 f"Neo4j at {self.uri} cannot be reached. If NEO4J_URI is set, check it and that the "
@@ -158,7 +158,5 @@ def _tls_failure(error: BaseException | None) -> ssl.SSLError | None:
     """The driver wraps it, and groups the failures of several addresses."""
     if error is None or isinstance(error, ssl.SSLError):
         return error
-    inner = (
-        error.exceptions if isinstance(error, BaseExceptionGroup) else [error.__cause__ or error.__context__]
-    )
+    inner = getattr(error, "exceptions", [error.__cause__ or error.__context__])
     return next(filter(None, map(_tls_failure, inner)), None)

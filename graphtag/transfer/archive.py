@@ -8,12 +8,14 @@ member's SHA-256, and a seal by which the user who made the backup knows it agai
 import hashlib
 import io
 import json
+import logging
 import os
 import tempfile
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
@@ -21,8 +23,8 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 from graphtag import settings
 from graphtag.errors import FormatError, InputError
 from graphtag.names import printable
+from graphtag.store import values
 from graphtag.store.library import FORMAT
-from graphtag.transfer import values
 from graphtag.trust import permits
 
 MANIFEST = "manifest.json"
@@ -94,19 +96,20 @@ class Reader:
             blobs = io.BytesIO(self._read(part.removesuffix("json") + "bin"))
             return [(*row, values.decode(dict(last), blobs)) for *row, last in json.loads(self._read(part))]
 
+    @cached_property
     def settings(self) -> bytes:
-        """The content of graphtag.toml, which is empty if the library had none."""
+        """The content of graphtag.toml. Empty if the library had none, or one that cannot be used."""
         with self.checked():
-            return self._read(settings.FILE)
-
-    def check_settings(self) -> None:
+            content = self._read(settings.FILE)
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, settings.FILE).write_bytes(self.settings())
+            Path(folder, settings.FILE).write_bytes(content)
             try:
                 settings.load(Path(folder))
             except InputError as error:
-                cause = str(error).replace(f"{folder}{os.sep}", "")
-                raise FormatError(f"{self._name} was not imported. Its {cause}") from error
+                cause = printable(str(error).replace(f"{folder}{os.sep}", ""))
+                logging.getLogger("graphtag").warning("The backup's settings are left out. Its %s", cause)
+                return b""
+        return content
 
     @contextmanager
     def checked(self) -> Iterator[None]:

@@ -47,8 +47,6 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
         )
     if format == "backup" and which not in (None, Selection()):
         raise InputError("A backup is the whole library. Select no songs, or export another format.")
-    if format == "backup":
-        _ = ws.settings  # Import would refuse a backup whose settings cannot be used.
     with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.held(ws.db) as tx:
         if format == "backup":
             write_backup(ws, tx, output)

@@ -37,17 +37,31 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
             except DamagedStoreError as error:
                 if not replace:
                     raise
-                ws.close()
-                kept = printable(os.fspath(ws.server.set_aside()))
-                shutil.rmtree(ws.folder / "cache", ignore_errors=True)
+                kept = printable(os.fspath(_set_aside(ws)))
                 log.warning("The library's database was damaged (%s). It is kept in %s.", error.cause, kept)
                 _replace(ws, reader, own_node, replace=True)
     if not reader.is_own:
         log.warning(
-            "This backup is not known to be yours, so the library will not use the folders, playlists or model "
-            "that it names unasked. Name them again, or allow them all with `graphtag trust`."
+            "This backup is not known to be yours, so the library will not use the folders, playlists or "
+            "model that it names unasked. Name them again, or allow them all with `graphtag trust`."
         )
     return int(library.state(ws.db)["songs"])
+
+
+def reset(ws: Workspace) -> Path | None:
+    """Set a damaged store aside, and return where it is. None if it is sound."""
+    if not (ws.folder / "neo4j").exists():
+        raise InputError(f"There is no database in {printable(os.fspath(ws.folder))}.")
+    with ws.lock("ingest"):
+        ws.close()
+        return _set_aside(ws) if ws.server.is_damaged(ws.progress) else None
+
+
+def _set_aside(ws: Workspace) -> Path:
+    ws.close()
+    kept = ws.server.set_aside()
+    shutil.rmtree(ws.folder / "cache", ignore_errors=True)  # Its keys count that store's transactions.
+    return kept
 
 
 def _replace(ws: Workspace, reader: archive.Reader, own_node: backup.Node, *, replace: bool) -> None:
@@ -62,7 +76,7 @@ def _replace(ws: Workspace, reader: archive.Reader, own_node: backup.Node, *, re
 
 def _verify(ws: Workspace, reader: archive.Reader) -> backup.Node:
     """Read everything that will be loaded. Returns the library node."""
-    reader.check_settings()
+    _ = reader.settings
     checker = Checker()
     with reader.checked():
         for rows in _parts(ws, "Checking the backup's nodes", reader, "nodes"):
@@ -83,7 +97,7 @@ def _make_way(ws: Workspace, reader: archive.Reader, *, replace: bool) -> str:
     """Save what the library holds and close it, with no chance for a label to come in between."""
     with backup.held(ws.create()) as tx:
         has_nodes = len(backup.node_ids(tx)) > 1
-        if has_nodes or settings_bytes(ws) not in (b"", reader.settings()):
+        if has_nodes or settings_bytes(ws) not in (b"", reader.settings):
             if not replace:
                 raise InputError(
                     f"This library already has {'songs or labels' if has_nodes else 'settings of its own'}. "
@@ -126,7 +140,7 @@ def _load(ws: Workspace, db: Database, token: str, reader: archive.Reader, own_n
             with backup.held(db, token) as tx:
                 backup.create_edges(tx, edges[first : first + _EDGES])
     with backup.held(db, token) as tx:
-        if reader.settings() != settings_bytes(ws):
+        if reader.settings != settings_bytes(ws):
             with atomic.drafted(ws.folder / settings.FILE, overwrite=True) as output:
-                output.write(reader.settings())
+                output.write(reader.settings)
         backup.finish(tx, own_labels, own_properties)

@@ -215,7 +215,7 @@ def test_a_wrong_backup_is_refused_before_there_is_a_library(made, tmp_path, mem
 def test_damage_anywhere_is_refused_or_harmless(made, full, tmp_path):
     def content(file):
         with archive.reading(file) as reader:
-            return reader.settings(), [reader.rows(p) for s in ("nodes", "edges") for p in reader.parts(s)]
+            return reader.settings, [reader.rows(p) for s in ("nodes", "edges") for p in reader.parts(s)]
 
     whole, expected, rng = made.backup.read_bytes(), content(made.backup), random.Random(0)
     file, refused = tmp_path / "damaged.graphtag", 0
