@@ -15,6 +15,8 @@ LIBRARY = "Graphtag"
 LABELS = (
     *(LIBRARY, "Song", "Tag", "Genre", "AudioFile", "SongFeatures", "SoundSpace"),
     *("LabelSource", "LabelStatement", "LabelAlias", "FileWrite"),
+    *("GraphtagArtist", "GraphtagAlbum", "HistoryEntry", "HistoryPart"),
+    *("KeptPlaylist", "TidyRefusal", "WrittenPlaylist"),
 )
 Properties = dict[str, Any]
 Node = tuple[int, list[str], Properties]  # its number, its labels

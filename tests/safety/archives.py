@@ -17,9 +17,14 @@ def rewritten(backup, to, prefix, change, *, signed=True):
     content = json.loads(found[name])
     change(content)
     found[name] = json.dumps(content).encode()
-    if signed and name != "manifest.json":
+    return packed(found, to, name if signed and name != "manifest.json" else None)
+
+
+def packed(found, to, changed):
+    """A backup of these members, whose manifest has a new checksum for the `changed` one."""
+    if changed:
         manifest = json.loads(found["manifest.json"])
-        manifest["sha256"][name] = hashlib.sha256(found[name]).hexdigest()
+        manifest["sha256"][changed] = hashlib.sha256(found[changed]).hexdigest()
         found["manifest.json"] = json.dumps(manifest).encode()
     with ZipFile(to, "w") as archive:
         for name, data in found.items():

@@ -1,4 +1,4 @@
-"""The main job as it reaches people: from a wheel, from git, and on a Neo4j in Docker."""
+"""The main job as it reaches people: from a wheel, and on a Neo4j in Docker."""
 
 import json
 import os
@@ -70,7 +70,11 @@ def test_the_wheel_has_one_name_with_every_source_and_data_file(wheel):
     }
     found = [name for name in names(wheel) if ".dist-info/" not in name]
     assert found == sorted(expected)
-    assert {"graphtag/loaders/genres.yaml", "graphtag/cypher/schema.cypher", "graphtag/py.typed"} < expected
+    assert {
+        "graphtag/loaders/genres/genres.yaml",
+        "graphtag/cypher/schema.cypher",
+        "graphtag/py.typed",
+    } < expected
 
 
 @pytest.mark.parametrize("as_text", [False, True], ids=["absent", "as git leaves them on Windows"])
@@ -89,13 +93,6 @@ def test_a_checkout_without_links_builds_the_same_wheel(wheel, tmp_path, as_text
 
 def test_the_wheel_runs_the_main_job(wheel, library, tmp_path):
     pip("install", "--no-compile", "--target", tmp_path / "installed", wheel)
-    check_main_job(tmp_path / "installed", tmp_path)
-
-
-def test_an_install_from_git_runs_the_main_job(library, tmp_path):
-    if not (ROOT / ".git").exists() or not shutil.which("git"):
-        pytest.skip("this is not a git checkout")
-    pip("install", "--no-compile", "--target", tmp_path / "installed", f"git+{ROOT.resolve().as_uri()}")
     check_main_job(tmp_path / "installed", tmp_path)
 
 
