@@ -1,10 +1,13 @@
 """Kill commands and Neo4j at seeded random moments, and check that nothing is lost.
 
-    python -m benchmarks.soak [--kills 50] [--interrupts 5] [--seed 0]
+    python -m benchmarks.soak [--kills 50] [--interrupts 5] [--damages 10] [--seed 0]
 
 A round puts a small library in a known state, has a label acknowledged, runs a command and sends it or
 Neo4j SIGKILL. The label must be there afterwards, and a rerun must give the graph of an undisturbed run. The
 moment is one of the command's queries and a delay before its next, so that it never falls in Python's start.
+
+Further rounds damage the store, after which a good backup must outlive an export and restore in place, or
+the log of a killed server, after which every acknowledged label must be there.
 """
 
 import argparse
@@ -27,6 +30,7 @@ from typing import NamedTuple
 
 import psutil
 
+from benchmarks import soak_damage
 from benchmarks.soak_command import MARK
 from graphtag import Library
 from graphtag.errors import DatabaseError
@@ -133,7 +137,9 @@ class Soak:
         return self._undisturbed[command]
 
     def round(self, command, victim, rng):
-        """`victim` is "command", "neo4j", or "interrupt" for Ctrl-C while the workers are listening."""
+        """`victim` is "command", "neo4j", "disk", or "interrupt" for Ctrl-C while the workers listen."""
+        if victim == "disk":
+            return self.damage_store(rng) if command == "store" else self.damage_log(rng)
         expected, gaps = self.undisturbed(command)
         before = self.prepare(command)
         query = rng.randrange(len(gaps))
@@ -153,6 +159,28 @@ class Soak:
         if command == "import" and not self._replaced_holds(before):
             raise Fault("The library that import replaced was not kept.")
         return Outcome(landed, seconds, found)
+
+    def damage_store(self, rng):
+        before, good = self.prepare("label"), self.folder / "good.graphtag"
+        with Library(self.home) as library:
+            library.export(good, overwrite=True)
+        soak_damage.damage_store(self.home, rng)
+        if (found := soak_damage.export_despite_damage(self.home, good)) == "backup lost":
+            raise Fault("A damaged store's export replaced a good backup.")
+        with Library(self.home) as library:
+            library.restore(good, replace=True)
+            if graph(library) != before:
+                raise Fault("Restoring over a damaged store gave another graph.")
+        return Outcome(True, 0, f"export {found}")
+
+    def damage_log(self, rng):
+        self.prepare("label")
+        names = {f"heard {number}" for number in range(10)}
+        soak_damage.label_and_damage_log(self.home, self.song, sorted(names), rng)
+        with Library(self.home) as library:
+            if lost := names - {label.name for label in library.details(self.song)[0].labels}:
+                raise Fault(f"A damaged log lost {len(lost)} acknowledged labels.")
+        return Outcome(True, 0, "all labels there")
 
     def _strike(self, process, victim):
         workers, landed, began = _workers(process), process.poll() is None, time.monotonic()
@@ -187,7 +215,7 @@ class Soak:
             raise Fault(f"{command} reported success, but its work is not all there.")
         if found == "part done" and command in ("import", "label"):
             raise Fault(f"Half of a {command} is in the library.")
-        if ACKNOWLEDGED not in [said.name for said in labels] and (command, found) != ("import", "done"):
+        if ACKNOWLEDGED not in [label.name for label in labels] and (command, found) != ("import", "done"):
             raise Fault("An acknowledged label was lost.")
         return found
 
@@ -219,6 +247,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--kills", type=int, default=50)
     parser.add_argument("--interrupts", type=int, default=5)
+    parser.add_argument("--damages", type=int, default=10)
     parser.add_argument("--songs", type=int, default=24)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -227,6 +256,7 @@ def main():
     logging.getLogger("graphtag").setLevel(logging.ERROR)
     kinds = cycle(product(("command", "neo4j"), COMMANDS))
     plan = [*(next(kinds) for _ in range(options.kills)), *[("interrupt", "ingest")] * options.interrupts]
+    plan += [("disk", ("store", "log")[number % 2]) for number in range(options.damages)]
     rng, tally, stops = random.Random(options.seed), Counter(), []
     with tempfile.TemporaryDirectory() as folder:
         try:

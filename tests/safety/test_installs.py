@@ -71,7 +71,7 @@ def test_the_wheel_has_one_name_with_every_source_and_data_file(wheel):
     found = [name for name in names(wheel) if ".dist-info/" not in name]
     assert found == sorted(expected)
     assert {
-        "graphtag/loaders/genres/genres.yaml",
+        "graphtag/loaders/genres/genres.txt",
         "graphtag/cypher/schema.cypher",
         "graphtag/py.typed",
     } < expected
