@@ -1,39 +1,74 @@
 """Read the text files that people bring, up to a limit."""
 
-import json
+import logging
 import re
 import unicodedata
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from graphtag.errors import InputError, LimitError
 from graphtag.names import printable
 
 UNDECODED = re.compile("[\udc80-\udcff]")
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "gb18030", "cp949", "big5"),
+)
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]+")
+
+
+def check_size(path: str | Path, kind: str, limit: int) -> None:
+    """Refuse what is no file of at most `limit` bytes. `kind` names it in messages."""
+    with _reading(path, kind):
+        _refuse_over(limit, Path(path).stat().st_size, path, kind)
 
 
 def read_bytes(path: str | Path, kind: str, limit: int) -> bytes:
     """The content of a file of at most `limit` bytes. `kind` names it in messages."""
-    try:
-        with Path(path).open("rb") as file:
-            too_large = Path(path).stat().st_size > limit
-            data = b"" if too_large else file.read(limit + 1)
-    except OSError as error:
-        raise InputError(f"Cannot read the {kind} {printable(str(path))}: {error.strerror}.") from error
-    if too_large or len(data) > limit:
-        raise LimitError(
-            f"The {kind} {printable(str(path))} is larger than the limit of {limit // 10**6} MB."
-        )
+    check_size(path, kind, limit)
+    with _reading(path, kind), Path(path).open("rb") as file:
+        data = file.read(limit + 1)
+    _refuse_over(limit, len(data), path, kind)  # A pipe or a device has no size.
     return data
 
 
-def read_text(path: str | Path, kind: str, limit: int) -> str:
-    """A Unicode text file. Other bytes come through as they do in file names, and match UNDECODED."""
-    data = read_bytes(path, kind, limit)
+def decode(data: bytes) -> tuple[str, str]:
+    """The text, and its encoding: Unicode or a Windows code page. Bytes that are no text match UNDECODED."""
+    import chardet
+
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = found["encoding"] or "utf-8"
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    return data.decode(encoding, errors), encoding
+
+
+def read_text(path: str | Path, kind: str, limit: int, *, notice: bool = False) -> str:
+    """A text file. A code page is a guess, and with `notice` the owner is told of it."""
+    text, encoding = decode(read_bytes(path, kind, limit))
+    if notice and not (encoding.startswith("utf") or text.isascii()):
+        example = next(cell for cell in re.split(r"[,;\t\r\n]", text) if not cell.isascii())
+        logging.getLogger("graphtag").warning(
+            "The %s %s is not Unicode, and was read as %s: %r. If that is wrong, save it as UTF-8.",
+            *(kind, printable(str(path)), encoding, example[-60:]),
+        )
+    return text
+
+
+@contextmanager
+def _reading(path: str | Path, kind: str) -> Iterator[None]:
     try:
-        return data.decode(json.detect_encoding(data), "surrogateescape")
-    except UnicodeDecodeError as error:
-        raise InputError(f"The {kind} {printable(str(path))} is not text. Save it as UTF-8.") from error
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot read the {kind} {printable(str(path))}: {error.strerror}.") from error
+
+
+def _refuse_over(limit: int, size: int, path: str | Path, kind: str) -> None:
+    if size > limit:
+        raise LimitError(
+            f"The {kind} {printable(str(path))} is larger than the limit of {limit // 10**6} MB."
+        )
 
 
 def at_line(path: str, line: int) -> str:

@@ -11,9 +11,19 @@ SET source = $source
 MATCH (source:LabelSource {name: $name})
 DELETE source
 
+// name: mark_applied
+MATCH (source:LabelSource {name: $name})
+SET source.fingerprint = $fingerprint,
+    source.statements = COUNT { (:LabelStatement {source: $name})<-[:HAS_STATEMENT]-() }
+
+// name: is_applied
+MATCH (source:LabelSource {name: $name, fingerprint: $fingerprint})
+WHERE source.statements = COUNT { (:LabelStatement {source: $name})<-[:HAS_STATEMENT]-() }
+RETURN source.name
+
 // name: statements
 MATCH (said:LabelStatement {source: $source})<-[:HAS_STATEMENT]-(s:Song)
-RETURN collect([s.id, said.tags, said.genres, said.artist, said.title]) AS statements
+RETURN collect([s.id, said.tags, said.genres, said.artist, said.title, said.bpm, said.key]) AS statements
 
 // name: save_statements
 UNWIND $rows AS row

@@ -1,15 +1,9 @@
 """The places that labels are read from."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 from graphtag.library.base import LibraryBase
-from graphtag.results import (
-    Source,
-    StrPath,
-)
-
-if TYPE_CHECKING:
-    pass
+from graphtag.results import Crate, Source, StrPath
 
 
 class SourceMethods(LibraryBase):
@@ -24,3 +18,16 @@ class SourceMethods(LibraryBase):
         from graphtag.labels.label_sources import forget
 
         return forget(self._ws, path)
+
+    def crates(self) -> list[Crate]:
+        """The playlists and crates in the label sources, and which of them are tags."""
+        from graphtag.labels.crates import crates
+
+        return crates(self._ws)
+
+    def choose_crates(self, use: str | Sequence[str] = (), *, drop: str | Sequence[str] = ()) -> list[Crate]:
+        """Make playlists tags, or withdraw their tags, by name or as in `Moods/*`. Returns `crates()`."""
+        from graphtag.labels.crates import choose
+
+        use, drop = ([names] if isinstance(names, str) else names for names in (use, drop))
+        return choose(self._ws, use=use, drop=drop)

@@ -19,6 +19,13 @@ class Statement(NamedTuple):
     genres: tuple[str, ...] = ()
     artist: str | None = None
     title: str | None = None
+    bpm: float | None = None
+    key: str | None = None
+
+    @property
+    def description(self) -> tuple[object, ...]:
+        """All but the labels."""
+        return self[2:]
 
 
 SILENCE = Statement()
@@ -40,7 +47,16 @@ class Revision(NamedTuple):
 
 def remembered(db: Runner) -> list[Source]:
     nodes = [row["source"] for row in db.run(cypher("sources.all"))]
-    return [Source(n["kind"], os.fsdecode(n["path"]), n.get("path_column"), n["tag_columns"]) for n in nodes]
+    return [
+        Source(
+            node["kind"],
+            os.fsdecode(node["path"]),
+            node.get("path_column"),
+            node["tag_columns"],
+            tuple(node["crates"]) if "crates" in node else None,
+        )
+        for node in nodes
+    ]
 
 
 def remember(tx: Transaction, source: Source) -> None:
@@ -50,6 +66,16 @@ def remember(tx: Transaction, source: Source) -> None:
 
 def forget(tx: Transaction, source: Source) -> None:
     tx.run(cypher("sources.forget"), name=source.name)
+
+
+def mark_applied(tx: Transaction, source: Source, fingerprint: str | None) -> None:
+    """Note what the source's statements were made from, or with None that they are about to change."""
+    tx.run(cypher("sources.mark_applied"), name=source.name, fingerprint=fingerprint)
+
+
+def is_applied(db: Runner, source: Source, fingerprint: str) -> bool:
+    """Whether the statements were made from the same, and none has gone with its song since."""
+    return bool(db.run(cypher("sources.is_applied"), name=source.name, fingerprint=fingerprint))
 
 
 def statements(db: Runner, source: str) -> dict[str, Statement]:

@@ -2,22 +2,29 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from graphtag.errors import InputError, LimitError
+from graphtag.loaders.scan import AUDIO_EXTENSIONS
+from graphtag.loaders.sources.listing import Listing, Playlist
 from graphtag.loaders.sources.matching import absolute, folder_of
 from graphtag.loaders.text import one_line, read_text
-from graphtag.names import printable
+from graphtag.names import label_key, printable
+from graphtag.results import Source
 
 ENDINGS = (".m3u", ".m3u8")
 MAX_PLAYLIST_BYTES = 100_000_000
 MAX_PLAYLIST_LINES = 2_000_000
-_HEADER = "#EXTM3U\n# Made by graphtag"
+HEADER = "#EXTM3U\n# Made by graphtag"
 _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(r"\s*(\[playlist\]\s|<\?xml|<\?wpl|<asx)", re.IGNORECASE)
+_RELEASE_NAME = re.compile(r"0{2,3}[-_.]\S+-\S+")  # 00-band-album-2001
+_RIPPERS_FILES = (".cue", ".log", ".sfv", ".nfo", ".accurip")
+_DISC = re.compile(r"\b(cd|dis[ck])[ _-]?\d", re.IGNORECASE)
+_TRACK_NUMBER = re.compile(r"(^|- ?|track ?)(\d[-.]?)?\d\d([ ._)-]|$)", re.IGNORECASE)
 # A line cannot hold these, or UTF-8 cannot, or players strip them or take them for a folder's end.
 _NEEDS_URI = re.compile(r"[\x00-\x1f\x85\u2028\u2029\udc80-\udcff]|\s\Z" + (r"|\\" if os.sep == "/" else ""))
 _NEEDS_DOT = re.compile(r"[#\s~\ufeff\[<-]|[^/\\]*:")
@@ -27,6 +34,53 @@ class Entry(NamedTuple):
     path: str
     title: str | None
     seconds: float | None
+
+
+def files(path: str) -> list[Path]:
+    """The playlist, or those under the folder."""
+    top = Path(path)
+    found = [top] if top.is_file() else sorted(filter(_is_playlist, top.rglob("*.[mM]3[uU]*")))
+    if not found:
+        raise InputError(f"There is no .m3u or .m3u8 playlist in {printable(path)}.")
+    return found
+
+
+def read(source: Source, separators: Sequence[str]) -> Listing:
+    """In a folder, graphtag's own playlists and those that only list an album are passed over."""
+    top = Path(source.path)
+    if top.is_file() and is_graphtags(top):
+        raise InputError(
+            f"graphtag made {printable(source.path)}, so it may hold guesses. To make it your word, "
+            "run `graphtag label add --playlist FILE --tag NAME`."
+        )
+    playlists = []
+    for file in files(source.path):
+        paths = [] if is_graphtags(file) else read_playlist(str(file))
+        if file == top:
+            playlists.append(Playlist(file.stem, "", paths))
+        elif paths and not _lists_an_album(file, paths):
+            playlists.append(Playlist(file.stem, "/".join(file.parent.relative_to(top).parts), paths))
+    return Listing(playlists=playlists)
+
+
+def _is_playlist(path: Path) -> bool:
+    return path.suffix.lower() in ENDINGS and not path.name.startswith("._") and path.is_file()
+
+
+def _lists_an_album(file: Path, paths: Sequence[str]) -> bool:
+    """Whether a ripper or a shop left the playlist, by its name or by how it mirrors its own folder."""
+    if _RELEASE_NAME.fullmatch(file.stem):
+        return True
+    tracks = [Path(path) for path in paths]
+    folders = {track.parent for track in tracks}
+    if not all(f == file.parent or (f.parent == file.parent and _DISC.search(f.name)) for f in folders):
+        return False
+    if any(file.with_suffix(ending).exists() for ending in _RIPPERS_FILES):
+        return True
+    there = sum(p.suffix.lower() in AUDIO_EXTENSIONS for folder in folders for p in folder.glob("[!.]*"))
+    numbered = len(tracks) > 1 and all(_TRACK_NUMBER.search(track.stem) for track in tracks)
+    titled = " - " in file.stem and label_key(file.parent.name) in label_key(file.stem)
+    return len(set(tracks)) >= there and (numbered or titled or file.stem.startswith("00"))
 
 
 def read_playlist(path: str) -> list[str]:
@@ -44,7 +98,7 @@ def read_playlist(path: str) -> list[str]:
 def is_graphtags(path: Path) -> bool:
     """Whether graphtag made the playlist, which is then no person's word."""
     with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
-        return file.read(len(_HEADER)) == _HEADER
+        return file.read(len(HEADER)) == HEADER
     return False
 
 
@@ -65,7 +119,7 @@ def format_playlist(entries: Iterable[Entry], *, relative_to: str | None) -> byt
     A path that a line of UTF-8 cannot hold is written as a `file:` URI, which is always absolute.
     """
     folder = None if relative_to is None else os.path.realpath(relative_to)
-    lines = [_HEADER]
+    lines = [HEADER]
     for entry in entries:
         seconds = -1 if entry.seconds is None else round(entry.seconds)
         title = one_line(entry.title or Path(entry.path).stem)

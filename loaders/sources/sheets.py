@@ -47,7 +47,7 @@ def read_sheet(path: str, kind: str, limit: int, is_header: Callable[[list[str]]
 
     `kind` names the table in messages, and `needs` says what its header must hold.
     """
-    text = read_text(path, kind, limit)
+    text = read_text(path, kind, limit, notice=True)
     if text.startswith(_WORKBOOKS):
         raise InputError(f"The {kind} {printable(str(path))} is a workbook. Save it as CSV UTF-8.")
     if max(text.count("\n"), text.count("\r")) > MAX_LINES:

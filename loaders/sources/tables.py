@@ -1,7 +1,6 @@
 """The labels table: a `path` column and any of `tags`, `genres`, `artist` and `title`."""
 
 import csv
-import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -9,9 +8,11 @@ from typing import NamedTuple, TextIO
 
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.labels import split_labels, unique_labels
+from graphtag.loaders.sources.listing import Listing, Track
 from graphtag.loaders.sources.matching import absolute, folder_of
 from graphtag.loaders.sources.sheets import Sheet, column_name, guard, read_sheet
 from graphtag.loaders.text import UNDECODED, at_line, one_line
+from graphtag.results import Source
 
 MAX_TABLE_BYTES = 200_000_000
 _PATH_COLUMNS = ("path", "file_path", "filepath", "file", "filename", "file_name")
@@ -35,6 +36,13 @@ class Row(NamedTuple):
 class Table(NamedTuple):
     rows: list[Row]
     columns: tuple[str, ...]  # normalised
+
+
+def read(source: Source, separators: Sequence[str]) -> Listing:
+    table = read_labels(
+        source.path, separators=separators, path_column=source.path_column, tag_columns=source.tag_columns
+    )
+    return Listing([Track(r.path, r.tags, r.genres, r.artist, r.title, line=r.line) for r in table.rows])
 
 
 def read_labels(
@@ -114,10 +122,8 @@ class _RowReader:
         tag_text = "\n".join([cells[index] for index in self.tags])
         genre_text = "\n".join([cells[index] for index in self.genres])
         flagged = [name for index, name in self.flags.items() if cells[index].strip().lower() in _YES]
-        if UNDECODED.search("".join([tag_text, genre_text, artist, title, *flagged])) or (
-            UNDECODED.search(spelled) and not os.path.lexists(path)
-        ):
-            raise InputError(f"{at_line(self._table, line)}: this is not UTF-8. Save the table as CSV UTF-8.")
+        if UNDECODED.search("".join([spelled, tag_text, genre_text, artist, title, *flagged])):
+            raise InputError(f"{at_line(self._table, line)}: this is not text. Save the table as CSV UTF-8.")
         try:
             tags, genres = self._split(tag_text), self._split(genre_text)
             if flagged:

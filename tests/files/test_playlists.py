@@ -4,10 +4,10 @@ import subprocess
 
 import pytest
 
+from graphtag import Source
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources.matching import PathMatcher
-from graphtag.loaders.sources.playlists import Entry, format_playlist, read_playlist
-from graphtag.loaders.sources.rekordbox import Track, read_rekordbox
+from graphtag.loaders.sources.playlists import Entry, format_playlist, read, read_playlist
 from tests.files.samples import song
 
 NAMES = [
@@ -19,32 +19,6 @@ NAMES = [
     "caf\udce9.wav",
     "http:x.wav",
 ]
-COLLECTION = """<?xml version="1.0" encoding="UTF-8"?>
-<DJ_PLAYLISTS Version="1.0.0">
-  <PRODUCT Name="rekordbox" Version="6.8.5" Company="AlphaTheta"/>
-  <COLLECTION Entries="4">
-    <TRACK TrackID="1" Name="One" Genre="Drum &amp; Bass; Jungle" Comments="8A /* Dark / Peak */ #vinyl"
-           Location="file://localhost/music/Caf%C3%A9%20%231+2.mp3">
-      <TEMPO Inizio="0.1" Bpm="174.00" Metro="4/4" Battito="1"/>
-      <POSITION_MARK Name="Drop" Type="0" Start="44.1" Num="0"/>
-    </TRACK>
-    <TRACK TrackID="2" Genre="" Location="file://localhost/C:/Music/b%20#2.mp3"/>
-    <TRACK TrackID="3" Genre="House" Location="file://localhostsoundcloud:tracks:12"/>
-    <TRACK TrackID="4" Location="file://localhost/music/c.mp3"/>
-  </COLLECTION>
-  <PLAYLISTS>
-    <NODE Type="0" Name="ROOT" Count="2">
-      <NODE Type="0" Name="Sets" Count="1">
-        <NODE Type="1" Name="Warm up" KeyType="0" Entries="3">
-          <TRACK Key="1"/><TRACK Key="2"/><TRACK Key="1"/>
-        </NODE>
-      </NODE>
-      <NODE Type="1" Name="Late" KeyType="1" Entries="1">
-        <TRACK Key="file://localhost/C:/Music/b%20#2.mp3"/>
-      </NODE>
-    </NODE>
-  </PLAYLISTS>
-</DJ_PLAYLISTS>"""
 
 
 def saved(path, content):
@@ -52,7 +26,9 @@ def saved(path, content):
     return str(path)
 
 
-@pytest.mark.parametrize(("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+@pytest.mark.parametrize(
+    ("encoding", "end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r"), ("cp1252", "\r\n")]
+)
 def test_playlists_as_players_save_them(tmp_path, encoding, end):
     (tmp_path / "#1 Crush.mp3").touch()
     lines = ["a.mp3", "#EXTM3U", "#EXTINF:1,x", "", "..\\é\\b.mp3 ", "file:///m/c%20%C3%A9.mp3", "# a note"]
@@ -105,31 +81,6 @@ def test_mpv_plays_each_entry_and_nothing_else(tmp_path, relative):
     assert result.stdout.count(f"PLAYED {len(paths)}".encode()) == len(paths)
 
 
-def test_rekordbox(tmp_path):
-    assert read_rekordbox(saved(tmp_path / "r.xml", COLLECTION)) == [
-        Track("/music/Café #1+2.mp3", ("Drum & Bass", "Jungle"), ("Dark", "Peak", "vinyl"), ("Warm up",)),
-        Track("/C:/Music/b #2.mp3", (), (), ("Warm up", "Late")),
-        Track("/music/c.mp3", (), (), ()),
-    ]
-
-
-@pytest.mark.parametrize(
-    ("content", "error", "message"),
-    [
-        (COLLECTION[:500], InputError, "line 10: this is not valid XML"),
-        ("<plist/>", InputError, "not a Rekordbox collection"),
-        ('<?xml version="1.0" encoding="nonsense"?><a/>', InputError, "encoding"),
-        ('<!DOCTYPE a [<!ENTITY b "c">]><DJ_PLAYLISTS>&b;</DJ_PLAYLISTS>', LimitError, "entities"),
-        ("<DJ_PLAYLISTS>" + "<NODE>" * 101, LimitError, "100 levels"),
-        (COLLECTION.replace("Jungle", "x" * 201), LimitError, "track 1"),
-    ],
-    ids=["cut off", "other", "encoding", "entities", "depth", "label"],
-)
-def test_rekordbox_refusals(tmp_path, content, error, message):
-    with pytest.raises(error, match=message):
-        read_rekordbox(saved(tmp_path / "r.xml", content))
-
-
 def test_matching_goes_from_exact_to_loose_and_never_guesses(tmp_path):
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to("real")
@@ -145,7 +96,7 @@ def test_matching_goes_from_exact_to_loose_and_never_guesses(tmp_path):
     ]
     for name in (*known, "IN.mp3"):
         (tmp_path / name).touch()
-    matcher = PathMatcher(str(tmp_path / name) for name in known)
+    matcher = PathMatcher({str(tmp_path / name): name for name in known})
     for asked, expected in {
         "twin.mp3": "twin.mp3",
         "e\u0301.mp3": "e\u0301.mp3",
@@ -161,3 +112,75 @@ def test_matching_goes_from_exact_to_loose_and_never_guesses(tmp_path):
     }.items():
         found = matcher.find(f"{tmp_path}/{asked}")
         assert (found and os.path.relpath(found, tmp_path)) == expected, asked
+
+
+LIBRARY = [
+    "Abba/Gold/01 Intro.mp3",
+    "Abba/Gold/02 SOS.mp3",
+    "Blur/Gold/01 Intro.mp3",
+    "Blur/Gold/03.mp3",
+    "Blur/Gold/04 Home.mp3",
+    "Singles/Daft Punk - One More Time.mp3",
+    "Singles/Jo\u0301ga.mp3",
+    "Copies/Jo\u0301ga.mp3",
+]
+
+
+@pytest.mark.parametrize(
+    "expected",
+    [
+        {"/C:/Users/me/Music/abba/GOLD/01 Intro.mp3": 0, "/Users/me/Tunes/Blur/Gold/01 Intro.mp3": 2},
+        {"/var/lib/mpd/playlists/Blur/Gold/03.mp3": 3},
+        {"/D:/02 SOS.mp3": 1, "/D:/J\u00f3ga.mp3": 6},  # Two copies are one song.
+        {"/D:/Gold/01 Intro.mp3": None, "/D:/01 Intro.mp3": None},
+        {"/D:/Cure/Wish/03.mp3": None},
+        {"/D:/Cure/04 Home.mp3": None, "/D:/Muse/04 Home.mp3": None},
+        {
+            "/D:/M/Abba/Gold/02 SOS.mp3": 1,
+            "/D:/M/Cure/Wish/04 Home.mp3": None,
+            "/D:/M/Cure/Gold/03.mp3": None,
+        },
+        {"/D:/M/Abba/Gold/02 SOS.mp3": 1, "/D:/M/new/Daft Punk - One More Time.mp3": 5},
+        {"/music/Abba/Gold/02 SOS.mp3": 1, "/music/Cure/Wish/04 Home.mp3": None, "/D:/Gold/03.mp3": 3},
+    ],
+)
+def test_paths_from_elsewhere_match_by_an_ending_that_means_one_song(expected):
+    paths = [f"/music/{path}" for path in LIBRARY]
+    found = PathMatcher({path: min(index, 6) for index, path in enumerate(paths)}).find_all(expected)
+    assert {path: paths.index(found[path]) if path in found else None for path in expected} == expected
+
+
+def test_a_file_that_is_here_matches_by_its_ending_only_if_it_is_a_copy(tmp_path):
+    for name, size in {"music/a/song.mp3": 9, "stick/a/song.mp3": 9, "demos/a/song.mp3": 5}.items():
+        (tmp_path / name).parent.mkdir(parents=True)
+        (tmp_path / name).write_bytes(bytes(size))
+    matcher = PathMatcher({f"{tmp_path}/music/a/song.mp3": 1})
+    found = matcher.find_all([f"{tmp_path}/stick/a/song.mp3", f"{tmp_path}/demos/a/song.mp3"])
+    assert list(found) == [f"{tmp_path}/stick/a/song.mp3"]
+
+
+def test_playlists_that_rippers_leave_are_passed_over_unless_named(tmp_path):
+    albums = {
+        "Scene/00-band-album-2001.m3u": ["01-renamed_since.mp3"],
+        "Logged/Band.m3u": ["One.flac"],
+        "Shop/playlist.m3u8": ["CD1/01 One.mp3", "CD2/01 Two.mp3"],
+        "Wish/Cure - Wish.m3u": ["Open.mp3", "High.mp3"],
+    }
+    owners = {
+        "00 Favourites.m3u": ["Wish/Open.mp3"],
+        "Chill/Chill.m3u": ["Air - Talisman.mp3", "Moby - Porcelain.mp3"],
+        "Shop/Calm.m3u": ["CD1/01 One.mp3"],
+    }
+    for name, entries in (albums | owners).items():
+        for entry in entries:
+            (tmp_path / name).parent.joinpath(entry).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).parent.joinpath(entry).touch()
+        (tmp_path / name).write_text("\n".join(entries))
+    (tmp_path / "Logged/Band.log").touch()
+    listed = read(Source("playlists", str(tmp_path)), ";").playlists
+    assert [(one.folder, one.name) for one in listed] == [
+        ("", "00 Favourites"),
+        ("Chill", "Chill"),
+        ("Shop", "Calm"),
+    ]
+    assert read(Source("playlists", str(tmp_path / "Logged/Band.m3u")), ";").playlists[0].name == "Band"

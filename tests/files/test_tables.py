@@ -84,8 +84,7 @@ def test_a_column_for_each_tag(tmp_path):
         ("path;tags\na;Calm; Dark\n", "line 2: there are more cells"),
         ("path,tags,\na,Calm,Dark\n", "line 2: there are more cells"),
         ('path,tags\na,x\nb,"Calm\nc,Dark\n', "line 3: a quote"),
-        ("path,tags\na,x\nb,Variété\n".encode("cp1252"), "line 3: this is not UTF-8"),
-        ("path,tags\nété.mp3,x\n".encode("cp1252"), "line 2: this is not UTF-8"),
+        ("path,tags\na,Björk\nb,Jóga é".encode()[:-1], "line 3: this is not text"),
         ("path,style\na,Jazz\n", "no column is named tags"),
         ("path,tags,path\na,x,b\n", "two columns"),
         (b"PK\x03\x04\x14\0\x06\0", "workbook"),
@@ -134,10 +133,22 @@ def test_written_cells_are_no_formulas_and_read_back(tmp_path_factory, cell):
     assert (row.tags, row.cells["note"].lstrip(" ")) == (("=1+1",), cell.lstrip(" "))
 
 
-def test_file_names_that_look_like_damage_are_kept_if_they_exist(tmp_path):
-    names = ["AC\\DC.mp3", "caf\udce9.mp3"]
-    for name in names:
-        (tmp_path / name).touch()
-    text = "path,tags\n" + "".join(f"{name},x\n" for name in names)
-    rows = read(tmp_path, text.encode(errors="surrogateescape")).rows
-    assert [row.path for row in rows] == [str(tmp_path / name) for name in names]
+def test_a_backslash_is_part_of_the_name_if_such_a_file_exists(tmp_path):
+    (tmp_path / "AC\\DC.mp3").touch()
+    assert read(tmp_path, "path,tags\nAC\\DC.mp3,x\n").rows[0].path == str(tmp_path / "AC\\DC.mp3")
+
+
+@pytest.mark.parametrize(
+    ("code_page", "name", "tag"),
+    [
+        ("cp1252", "Björk - Jóga", "Variété"),
+        ("cp1252", "Don\u2019t Stop", "Calm"),
+        ("cp1251", "Кино - Группа крови", "Шансон"),
+        ("cp1250", "Niemen - Dziwny jest ten świat", "Muzyka poważna"),
+        ("cp932", "宇多田ヒカル", "アニメ"),
+    ],
+)
+def test_windows_code_pages_are_read_with_a_notice(tmp_path, caplog, code_page, name, tag):
+    (row,) = read(tmp_path, f"path;tags\r\n{name}.mp3;{tag}\r\n".encode(code_page)).rows
+    assert (row.path, row.tags) == (f"{tmp_path}/{name}.mp3", (tag,))
+    assert "is not Unicode" in caplog.text

@@ -17,7 +17,7 @@ def music(tmp_path):
         folder / "Techno" / "a.opus",
         0,
         title="a",
-        genre="Hip-Hop; Pop/Rock",
+        genre="Hip-Hop; Pop+Rock",
         comment="/* Dark / Peak */ #late",
     )
     clip(folder / "Techno" / "b.opus", 1, title="b", genre=["HIP HOP ", "Unknown"], mood="Calm")
@@ -27,7 +27,7 @@ def music(tmp_path):
 
 def test_fields_give_one_label_a_key_as_first_spelled(library, music):
     library.ingest(music)
-    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop/Rock"]
+    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop+Rock"]
     assert labels_of(library, music / "Techno/b.opus") == ["Hip-Hop"]
     assert names(library, "tags") == ["Calm"]
 
@@ -37,7 +37,7 @@ def test_the_choice_of_fields_and_separators_is_remembered_and_applies_at_once(l
     library.ingest(fields=["comment"])
     library.ingest()
     assert (names(library, "tags"), names(library, "genres")) == (["Dark", "late", "Peak"], [])
-    (library.folder / "graphtag.toml").write_text('separators = [";", "/"]\n')
+    (library.folder / "graphtag.toml").write_text('separators = [";", "+"]\n')
     library.ingest()
     assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop", "Rock"]
 
@@ -46,7 +46,7 @@ def test_a_field_past_the_limits_does_not_stop_the_scan(library, music, caplog):
     retag(music / "House/c.opus", genre="x" * 500)
     assert library.ingest(music).added == 3
     assert "c.opus" in caplog.text
-    assert names(library, "genres") == ["Hip-Hop", "Pop/Rock"]
+    assert names(library, "genres") == ["Hip-Hop", "Pop+Rock"]
 
 
 def test_each_source_has_its_own_edge_and_withdraws_only_that(library, music):

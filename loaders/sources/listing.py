@@ -1,0 +1,61 @@
+"""What the readers of all label sources return."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from graphtag.errors import LimitError
+from graphtag.keys import parse_bpm, parse_key
+from graphtag.loaders.labels import comment_tags, field_values
+from graphtag.names import printable
+
+MAX_COLLECTION_BYTES = 500_000_000
+# Tracks of streaming services have locations such as file://localhostsoundcloud:tracks:123.
+_STREAM = re.compile(r"(file://localhost/?)?(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)
+
+
+class Track(NamedTuple):
+    path: str  # absolute, links not resolved
+    tags: tuple[str, ...] = ()
+    genres: tuple[str, ...] = ()
+    artist: str | None = None
+    title: str | None = None
+    bpm: float | None = None
+    key: str | None = None
+    line: int | None = None
+
+
+class Playlist(NamedTuple):
+    """A playlist or crate. Its name can become a tag of its tracks."""
+
+    name: str
+    folder: str  # as in `Sets/2024`; empty at the top
+    paths: list[str]
+
+
+class Listing(NamedTuple):
+    tracks: Sequence[Track] = ()
+    playlists: Sequence[Playlist] = ()
+
+
+def is_file(location: str) -> bool:
+    """Whether a collection's location is that of a file, and not of a stream or of nothing."""
+    return bool(location) and not _STREAM.match(location)
+
+
+def collection_track(
+    path: str,
+    separators: Sequence[str],
+    *,
+    genre: str,
+    comment: str,
+    bpm: str | float | None,
+    key: str | None,
+) -> Track:
+    """A track from the fields that all programs have."""
+    try:
+        genres = tuple(field_values([genre], separators)) if genre else ()
+    except LimitError as error:
+        raise LimitError(f"The genre that the collection gives {printable(path)}: {error}") from error
+    tags = tuple(comment_tags([comment])) if comment else ()
+    return Track(path, tags, genres, bpm=parse_bpm(bpm), key=parse_key(key))

@@ -1,0 +1,58 @@
+"""A DJ program's XML, element by element, so that its cue points and beat grids are never held."""
+
+from collections.abc import Callable
+from xml.etree.ElementTree import ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import XMLParser
+
+from graphtag.errors import InputError, LimitError
+from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES
+from graphtag.loaders.text import at_line, read_bytes
+from graphtag.names import printable
+
+MAX_XML_DEPTH = 100
+Element = tuple[str, dict[str, str]]  # its tag and attributes
+Visitor = Callable[[str, dict[str, str], list[Element]], None]
+
+
+def visit_elements(path: str, visit: Visitor, *, root: str, program: str, advice: str) -> None:
+    """Call `visit(tag, attributes, ancestors)` for each element below the root, in order."""
+    name = printable(path)
+    wrong_root = InputError(f"{name} is not a {program} collection. {advice}")
+    parser = XMLParser(target=_Target(visit, name, root, wrong_root))
+    data = read_bytes(path, f"{program} collection", MAX_COLLECTION_BYTES)
+    try:
+        parser.feed(data.lstrip())
+        parser.close()
+    except InputError:
+        raise
+    except DefusedXmlException as error:
+        raise LimitError(f"{name} declares XML entities; the limit is none.") from error
+    except ParseError as error:
+        cause = str(error).partition(":")[0]
+        where = at_line(path, error.position[0])
+        raise InputError(f"{where}: this is not valid XML ({cause}). {advice}") from error
+    except (LookupError, ValueError) as error:
+        raise InputError(f"{name} is in an encoding that cannot be read. Save it as UTF-8.") from error
+
+
+class _Target:
+    def __init__(self, visit: Visitor, name: str, root: str, wrong_root: InputError) -> None:
+        self._visit, self._name, self._root, self._wrong_root = visit, name, root, wrong_root
+        self._open: list[Element] = []
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        if len(self._open) >= MAX_XML_DEPTH:
+            raise LimitError(f"{self._name} is nested deeper than the limit of {MAX_XML_DEPTH} levels.")
+        if self._open:
+            self._visit(tag, attributes, self._open)
+        elif tag != self._root:
+            raise self._wrong_root
+        self._open.append((tag, attributes))
+
+    def end(self, tag: str) -> None:
+        self._open.pop()
+
+    def close(self) -> None:
+        """The parser requires this of its target."""

@@ -1,0 +1,89 @@
+"""A `_Serato_` folder: its `database V2`, and the crates in `Subcrates`.
+
+Both are lists of records: a name of four letters, a big-endian length, and then UTF-16 text or more records.
+"""
+
+import os
+import struct
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from graphtag.errors import InputError
+from graphtag.loaders.sources.listing import (
+    MAX_COLLECTION_BYTES,
+    Listing,
+    Playlist,
+    collection_track,
+    is_file,
+)
+from graphtag.loaders.sources.matching import absolute
+from graphtag.loaders.text import read_bytes
+from graphtag.names import printable
+from graphtag.results import Source
+
+_DATABASE = "database V2"
+_HEADER = struct.Struct(">4sI")
+_FIELDS = frozenset({b"pfil", b"ptrk", b"tgen", b"tcom", b"tbpm", b"tkey"})
+
+
+def files(path: str) -> list[Path]:
+    """The database and then the crates, given the folder, the one above it, or the database."""
+    given = Path(path)
+    folder = given.parent if given.name == _DATABASE else given
+    folder = folder / "_Serato_" if (folder / "_Serato_").is_dir() else folder
+    if not (folder / _DATABASE).is_file():
+        raise InputError(
+            f"There is no Serato {_DATABASE!r} in {printable(path)}. Name the _Serato_ folder, "
+            "which is in Music or at the top of a drive."
+        )
+    crates = (crate for crate in folder.glob("Subcrates/*.crate") if not crate.name.startswith("._"))
+    return [folder / _DATABASE, *sorted(crates)]
+
+
+def read(source: Source, separators: Sequence[str]) -> Listing:
+    database, *crates = files(source.path)
+    tracks = {
+        fields[b"pfil"]: collection_track(
+            _located(fields[b"pfil"], database),
+            separators,
+            genre=fields.get(b"tgen", ""),
+            comment=fields.get(b"tcom", ""),
+            bpm=fields.get(b"tbpm"),
+            key=fields.get(b"tkey"),
+        )
+        for fields in _tracks(database)
+        if is_file(fields.get(b"pfil", ""))
+    }
+    playlists = []
+    for crate in crates:
+        *folders, name = crate.stem.split("%%")
+        listed = filter(is_file, (fields.get(b"ptrk", "") for fields in _tracks(crate)))
+        paths = [tracks[path].path if path in tracks else _located(path, database) for path in listed]
+        playlists.append(Playlist(name, "/".join(folders), paths))
+    return Listing(list(tracks.values()), playlists)
+
+
+def _located(path: str, database: Path) -> str:
+    """Paths start at the top of their drive, which is where the folder is, unless it is in Music."""
+    beside = absolute(path, str(database.parent.parent))
+    return beside if os.path.lexists(beside) else absolute(path, database.anchor)
+
+
+def _tracks(file: Path) -> Iterator[dict[bytes, str]]:
+    data = read_bytes(file, "Serato file", MAX_COLLECTION_BYTES)
+    if not data.startswith(b"vrsn"):
+        raise InputError(f"{printable(str(file))} is not in Serato's format.")
+    for name, track in _records(data, file):
+        if name == b"otrk":
+            fields = _records(track, file)
+            yield {field: text.decode("utf-16-be", "replace") for field, text in fields if field in _FIELDS}
+
+
+def _records(data: bytes, file: Path) -> Iterator[tuple[bytes, bytes]]:
+    end = 0
+    while (start := end + _HEADER.size) <= len(data):
+        name, length = _HEADER.unpack_from(data, end)
+        end = start + length
+        yield name, data[start:end]
+    if end != len(data):
+        raise InputError(f"{printable(str(file))} is cut off or damaged. Close Serato and try again.")
