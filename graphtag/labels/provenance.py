@@ -10,13 +10,14 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path, PurePath
 from typing import Any, NamedTuple
 
 from graphtag.errors import LimitError
 from graphtag.keys import parse_bpm, parse_key
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.vocabulary import Vocabulary
+from graphtag.labels.vocabulary import Spellings
 from graphtag.loaders.labels import unique_labels
 from graphtag.names import label_key, printable
 from graphtag.results import Said, Source
@@ -27,7 +28,7 @@ from graphtag.store.sources import Revision, Statement
 from graphtag.workspace import log
 
 _SOURCES_WITHOUT_MEMORY = ("table", "playlists", "genre-folders", "tag-folders")
-_JOINERS = "/,;|"  # what programs put between the values of a field
+_JOINERS = re.compile("[/,;|]")  # what programs put between the values of a field
 _PLAYLIST_VERSIONS = 5
 _PLAYLIST_DAYS = 365
 _MIN_SHARED_SONGS, _MIN_SHARED_PART = 3, 0.75
@@ -88,7 +89,9 @@ def withdraw_copies(tx: Transaction, ids: Sequence[str], sources: Collection[str
         copies = [
             label
             for label in theirs
-            if judge.is_copy(label.song, label.name, _guesses(records[label.song], kind, saved(label.song)))
+            if judge.copies(
+                label.song, label.name, label.source, _guesses(records[label.song], kind, saved(label.song))
+            )
         ]
         if copies:
             labels.withdraw(tx, kind, copies)
@@ -141,9 +144,9 @@ def _with_copies(
         song = revision.song
         for judge in judges:
             guesses = _guesses(records[song], judge.kind, saved(song)) if song in records else set()
-            for name in revision.added(judge.kind):
-                listed = judge.kind == "tags" and song in playlists.get(name, ())
-                if judge.is_copy(song, name, {name} if listed else guesses):
+            for value in revision.added(judge.kind):
+                listed = judge.kind == "tags" and song in playlists.get(value, ())
+                for name in judge.copies(song, value, revision.source, {value} if listed else guesses):
                     yield judge.kind, name
 
     return [Revision(*r[:4], tuple(copies(r))) if r.old != r.new else r for r in revisions]
@@ -174,28 +177,36 @@ def _guesses(records: Iterable[Record], kind: Kind, saved: Saved) -> set[str]:
 class _Judge:
     """Compares names with guesses, in whatever spelling and however a program has joined or split them."""
 
-    def __init__(self, tx: Transaction, kind: Kind, given: Iterable[Said]) -> None:
+    def __init__(self, db: Runner, kind: Kind, given: Iterable[Said]) -> None:
         self.kind = kind
-        self._vocabulary = Vocabulary(tx, kind)
+        spellings = Spellings.stored(db, kind)
+        self._read, self._identity = cache(spellings.read), cache(spellings.identity)
         self._given: dict[str, set[str]] = {}
         for label in given:
             if not label.rejected:
                 self._given.setdefault(label.song, set()).add(label.name)
 
-    def is_copy(self, song: str, name: str, guesses: Collection[str]) -> bool:
+    def copies(self, song: str, value: str, source: str, guesses: Collection[str]) -> list[str]:
+        """The names in a source's value that repeat a guess. A label that the song has is no copy."""
+        if not guesses:
+            return []
         given = self._given.get(song, set())
-        if not guesses or self._vocabulary.find(name) in given:
-            return False
-        parts = {part for guess in guesses for part in (guess, *re.split(f"[{_JOINERS}]", guess))}
-        if self._meaning(name) in map(self._meaning, parts):
-            return True
-        rest = label_key(name)
-        for key in sorted(filter(None, map(label_key, (*parts, *given))), key=len, reverse=True):
-            rest = rest.replace(key, "")
-        return not rest.strip(_JOINERS) and any(label_key(p) in label_key(name) for p in parts if p.strip())
+        parts = {part for guess in guesses for part in (guess, *_JOINERS.split(guess)) if part.strip()}
+        guessed = set(map(self._identity, parts))
+        return [
+            name
+            for name in self._read(value, source)
+            if self._identity(name) not in given
+            and (self._identity(name) in guessed or any(_is_glued(t, parts, given) for t in (name, value)))
+        ]
 
-    def _meaning(self, name: str) -> str:
-        return label_key(self._vocabulary.find(name) or name)
+
+def _is_glued(text: str, guesses: Collection[str], given: Collection[str]) -> bool:
+    """Whether the text is only guesses and the song's labels in a row, as in `Deep House Tech House`."""
+    rest = key = label_key(text)
+    for part in sorted(map(label_key, (*guesses, *given)), key=len, reverse=True):
+        rest = rest.replace(part, "")
+    return not _JOINERS.sub("", rest) and any(label_key(guess) in key for guess in guesses)
 
 
 def _playlists(db: Runner, statements: Mapping[str, Statement]) -> dict[str, set[str]]:
@@ -233,12 +244,6 @@ def _say(where: str, copies: int) -> None:
             "(%d in all). `graphtag label accept` or `graphtag label add` makes them so.",
             *(where, copies),
         )
-
-
-def keys(guessed: Sequence[str], settings: Any) -> set[str]:
-    from graphtag.loaders.labels import split_labels
-
-    return {label_key(name) for name in (*guessed, *split_labels(guessed, settings.separators))}
 
 
 def marked(tx: Transaction, source: Source, revisions: Sequence[Revision], settings: Any) -> list[Revision]:

@@ -120,7 +120,9 @@ def _apply(ws: Workspace, run: int, planned: Sequence[Planned]) -> list[FileEdit
     entries = {edit.path: _entry(edit, change) for edit, change in planned if change}
     if entries:
         with ws.db.transaction(labels_untouched=True) as tx:
-            journal.record(tx, run, datetime.now(UTC).isoformat(timespec="seconds"), list(entries.values()))
+            journal.record(
+                tx, run, datetime.now(UTC).isoformat(timespec="milliseconds"), list(entries.values())
+            )
     done, refused = [], list[tuple[journal.Entry, journal.State]]()
     for edit, change in planned:
         try:
