@@ -14,8 +14,13 @@ ENDING = ".partial"
 
 
 @contextmanager
-def drafted(path: Path, *, overwrite: bool, private: bool = False) -> Iterator[BinaryIO]:
-    """A file that becomes `path` once the block has ended well. A `private` one only its owner can read."""
+def drafted(
+    path: Path, *, overwrite: bool, private: bool = False, durable: bool = True
+) -> Iterator[BinaryIO]:
+    """A file that becomes `path` once the block has ended well.
+
+    A `private` one only its owner can read. A `durable` one outlasts a power cut.
+    """
     shown, target = printable(str(path)), Path(os.path.realpath(path))
     draft = target.with_name(f"graphtag-{secrets.token_hex(4)}{ENDING}")
     try:
@@ -27,11 +32,13 @@ def drafted(path: Path, *, overwrite: bool, private: bool = False) -> Iterator[B
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                os.fsync(file.fileno())
         if not overwrite:
             target.touch(exist_ok=False)  # Another program may have taken the name meanwhile.
         draft.replace(target)
-        _keep_names(target.parent)
+        if durable:
+            _keep_names(target.parent)
     except FileExistsError:
         raise InputError(f"{shown} exists. Choose another name, or replace it with --overwrite.") from None
     except OSError as error:

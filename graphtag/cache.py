@@ -1,17 +1,32 @@
-"""Things worked out from the graph, kept on disk under a key that says what they were made from."""
+"""Things worked out from the graph, kept on disk under a key that says what they were made from.
+
+An entry is signed with the user's own key, and read only if every byte is as it was signed. So one that is
+damaged, or that came with someone else's library, is never loaded: it is worked out again.
+"""
 
 import hashlib
+import hmac
+import json
 import mmap
 import pickle
-import tempfile
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+import xxhash
+
+from graphtag.atomic import ENDING, drafted
+from graphtag.errors import InputError
+from graphtag.trust.permits import sign
+
 Value = TypeVar("Value")
 _ALIGNMENT = 64
+# These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
+# Raise the number when the meaning or the class of one changes.
+_LASTING = dict.fromkeys(("catalogue", "timbre_near", "rhythm_near"), "1")
 
 
 def digest(*parts: object) -> str:
@@ -44,59 +59,77 @@ class Cache:
         """The value whatever its key, as a start for the next."""
         if name in self._open:
             return self._open[name][1]
-        return next((self._load(name, path) for path in self._folder.glob(f"{name}.{_code()}.*")), None)
+        return next(
+            (self._load(name, path) for path in self._folder.glob(f"{name}.{_version(name)}.*")), None
+        )
 
     def put(self, name: str, key: str, value: Value) -> Value:
         path = self._path(name, key)
         self._open[name] = path, value
-        with suppress(OSError):
+        with suppress(OSError, InputError):
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            for old in self._folder.glob(f"{name}.*"):
+            for old in [*self._folder.glob(f"{name}.*"), *_abandoned(self._folder)]:
                 with suppress(OSError):  # Windows keeps a file that is mapped.
                     old.unlink()
             _save(value, path)
         return value
 
     def _path(self, name: str, key: str) -> Path:
-        return self._folder / f"{name}.{_code()}.{key}"
+        return self._folder / f"{name}.{_version(name)}.{digest(key)}"
 
     def _load(self, name: str, path: Path) -> Any:
         opened = self._open.get(name)
         if opened is None or opened[0] != path:
             try:
                 opened = self._open[name] = path, _read(path)
-            except Exception:  # Unpickling a damaged file may raise anything.
+            except Exception:  # It is absent, damaged, or of a class that is no more.
                 return None
         return opened[1]
 
 
+def _abandoned(folder: Path) -> list[Path]:
+    """The drafts of commands that were killed."""
+    return [draft for draft in folder.glob(f"*{ENDING}") if draft.stat().st_mtime < time.time() - 3600]
+
+
 def _save(value: object, path: Path) -> None:
-    """Write a pickle with its arrays after it. (joblib does this too, but is slow to import.)"""
+    """Write a line with the signature and the parts' sizes, then the pickle and each of its arrays."""
     buffers: list[pickle.PickleBuffer] = []
     body = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
-    prefix = path.name.partition(".")[0] + ".draft."
-    with tempfile.NamedTemporaryFile(dir=path.parent, prefix=prefix, delete=False) as file:
-        try:
-            pickle.dump((body, [buffer.raw().nbytes for buffer in buffers]), file)
-            for buffer in buffers:
-                file.write(bytes(-file.tell() % _ALIGNMENT))
-                file.write(buffer.raw())
-            file.close()
-            Path(file.name).replace(path)
-        finally:
-            Path(file.name).unlink(missing_ok=True)
+    parts = [memoryview(body), *(buffer.raw() for buffer in buffers)]
+    with drafted(path, overwrite=True, private=True, durable=False) as file:
+        file.write(json.dumps([_signature(path, parts), [part.nbytes for part in parts]]).encode() + b"\n")
+        for part in parts:
+            file.write(bytes(-file.tell() % _ALIGNMENT))
+            file.write(part)
 
 
 def _read(path: Path) -> Any:
     with path.open("rb") as file:
-        body, sizes = pickle.load(file)
+        signature, sizes = json.loads(file.readline())
         end, whole = file.tell(), memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    buffers = []
+    parts = []
     for size in sizes:
         start = end + -end % _ALIGNMENT
         end = start + size
-        buffers.append(whole[start:end])
-    return pickle.loads(body, buffers=buffers) if end == len(whole) else None
+        parts.append(whole[start:end])
+    if not hmac.compare_digest(signature, _signature(path, parts)):
+        raise ValueError("The entry is not as it was signed.")
+    return pickle.loads(parts[0], buffers=parts[1:])
+
+
+def _signature(path: Path, parts: Sequence[memoryview]) -> str:
+    """The pickle is signed itself. Arrays are only numbers, and large, so a fast checksum stands for each."""
+    body, *arrays = parts
+    return sign(
+        b"".join(
+            [b"cache ", digest(path.name, len(body)).encode(), body, *map(xxhash.xxh3_128_digest, arrays)]
+        )
+    )
+
+
+def _version(name: str) -> str:
+    return _LASTING.get(name) or _code()
 
 
 @cache

@@ -8,7 +8,9 @@ from pathlib import Path
 
 import platformdirs
 
-from graphtag.errors import InputError
+from graphtag import players
+from graphtag.atomic import drafted
+from graphtag.errors import InputError, one_of
 from graphtag.results import StrPath
 
 FILE = "graphtag.toml"
@@ -20,12 +22,30 @@ class Settings:
     separators: Sequence[str] = (";",)  # between the labels in one field or cell
     exclude: Sequence[str] = ()  # globs of paths that scans pass over
     fields: Sequence[str] = ("genre", "mood")  # the files' own fields that count as labels
+    tag_encoding: str = ""  # the code page of old tags that claim to be Latin-1; by default it is detected
+    player: str = players.DEFAULT  # picks the fields that `write` uses, and the paths in playlists
+    music_folder: str = ""  # the player's, on this machine; by default the one that holds all scanned folders
+    player_root: str = ""  # where the player sees that folder, as in a container
+    update_writes: bool = False  # `update` also writes confident guesses to the files
+
+    @property
+    def profile(self) -> players.Player:
+        return players.PLAYERS[self.player]
 
     def __post_init__(self) -> None:
         for field in fields(self):
-            values = getattr(self, field.name)
-            if not isinstance(values, list | tuple) or not all(isinstance(v, str) and v for v in values):
-                raise InputError(f'{field.name} must be a list of texts, as in {field.name} = ["..."].')
+            value = getattr(self, field.name)
+            if isinstance(field.default, tuple):
+                if not isinstance(value, list | tuple) or not all(isinstance(v, str) and v for v in value):
+                    raise InputError(f'{field.name} must be a list of texts, as in {field.name} = ["..."].')
+            elif type(value) is not type(field.default):
+                wanted = "true or false" if isinstance(field.default, bool) else "a text in quotes"
+                raise InputError(f"{field.name} must be {wanted}.")
+        try:
+            b"a".decode(self.tag_encoding or "ascii", "replace")
+        except LookupError:
+            raise InputError(f"{self.tag_encoding!r} is no encoding. Try one such as cp1251.") from None
+        one_of("player", self.player, list(players.PLAYERS))
         if unknown := [name for name in self.fields if name not in FIELDS]:
             raise InputError(f"{unknown[0]!r} is not a field. Choose from {', '.join(FIELDS)}.")
 
@@ -54,9 +74,8 @@ def save_fields(folder: Path, names: Sequence[str]) -> None:
 
     document = tomlkit.parse(_text(folder))
     document["fields"] = list(Settings(fields=names).fields)
-    draft = folder / f"{FILE}.new"
-    draft.write_text(tomlkit.dumps(document), "utf-8")
-    draft.replace(folder / FILE)
+    with drafted(folder / FILE, overwrite=True) as file:
+        file.write(tomlkit.dumps(document).encode())
 
 
 def _text(folder: Path) -> str:

@@ -3,7 +3,7 @@
 import logging
 import os
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
 from pathlib import Path
@@ -19,13 +19,16 @@ from graphtag.progress import Progress
 from graphtag.server.managed import ManagedServer
 from graphtag.store import library
 from graphtag.store.connection import Database
+from graphtag.trust import permits
 
 log = logging.getLogger("graphtag")
 Item = TypeVar("Item")
 
 
 class Workspace:
-    def __init__(self, folder: Path, progress: Progress) -> None:
+    def __init__(self, folder: Path, progress: Progress, prepare: Callable[["Workspace"], None]) -> None:
+        """`prepare` is called each time that the database has been opened, before anything else uses it."""
+        self._prepare = prepare
         self.folder = folder
         self.progress = progress
         self.cache = Cache(folder / "cache")
@@ -68,6 +71,11 @@ class Workspace:
                     with self.lock("create"):
                         library.create(db)
                 self._checked = True
+                try:
+                    self._prepare(self)
+                except BaseException:
+                    self._checked = False
+                    raise
             return db
 
     @property
@@ -79,6 +87,11 @@ class Workspace:
                 self._connection = self._connect()
                 self._held.callback(self._connection.close)
             return self._connection
+
+    def reopen(self) -> None:
+        """Open the database anew, since another library has taken the place of the one in it."""
+        self._checked = False
+        self.create()
 
     def close(self) -> None:
         self._connection, self._checked = None, False
@@ -111,6 +124,7 @@ class Workspace:
             self.progress(step, total, total)
 
     def _connect(self) -> Database:
+        permits.refuse_links(self.folder)
         if uri := os.environ.get("NEO4J_URI"):
             username, name = os.environ.get("NEO4J_USERNAME"), os.environ.get("NEO4J_DATABASE")
             return Database(uri, username or "neo4j", os.environ.get("NEO4J_PASSWORD"), name or None)

@@ -7,14 +7,14 @@ RETURN properties(l) AS state, songs, analysed
 
 // name: taken_labels
 // Node labels that graphtag needs and that something else already uses.
-MATCH (n:Song|Tag|Genre|AudioFile|SongFeatures|SoundSpace|LabelSource|LabelStatement|LabelAlias|FileWrite)
-WHERE NOT EXISTS { (:Graphtag) }
-RETURN labels(n) AS labels
+MATCH (n)
+WHERE any(label IN labels(n) WHERE label IN $labels) AND NOT EXISTS { (:Graphtag) }
+RETURN [label IN labels(n) WHERE label IN $labels] AS labels
 LIMIT 1
 
 // name: create
 MERGE (l:Graphtag {name: 'graphtag'})
-ON CREATE SET l.format = $format, l.sound = randomUUID(), l.names = randomUUID(), l.unlabelling_writes = 0
+ON CREATE SET l.format = $format, l.id = randomUUID(), l.sound = randomUUID(), l.names = randomUUID(), l.unlabelling_writes = 0
 
 // name: lock
 // Every write begins here, so writers take turns. The count tells writes that cannot have changed

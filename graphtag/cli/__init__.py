@@ -5,13 +5,25 @@ These modules import little until a command runs, so that `--help` and completio
 
 import gc
 import os
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from graphtag.cli import database, files, finding, guessing, labelling, measuring, scanning, transfer
+from graphtag.cli import (
+    database,
+    files,
+    finding,
+    guessing,
+    history,
+    labelling,
+    measuring,
+    scanning,
+    serving,
+    transfer,
+)
 from graphtag.cli.options import LIBRARY, group, hoist_library
 from graphtag.errors import GraphtagError
 
@@ -20,7 +32,18 @@ app = group(
     "graphtag ingest ~/Music && graphtag infer --all",
     add_completion=True,
 )
-for commands in (scanning, guessing, measuring, labelling, finding, files, transfer, database):
+for commands in (
+    scanning,
+    guessing,
+    measuring,
+    labelling,
+    finding,
+    files,
+    history,
+    transfer,
+    serving,
+    database,
+):
     app.add_typer(commands.app)
 
 
@@ -48,6 +71,13 @@ def _options(
     LIBRARY.set(library)
 
 
+def _arguments() -> list[str]:
+    arguments = hoist_library(sys.argv[1:])
+    if sys.platform == "win32":  # cmd.exe leaves `~` to the program. Click would also glob "Album [2001]".
+        return [os.path.expanduser(a) if re.match(r"~([/\\]|$)", a) else a for a in arguments]  # noqa: PTH111
+    return arguments
+
+
 def main() -> None:
     """Run a command. Whatever goes wrong is said in one place, without a traceback."""
     gc.set_threshold(200_000)  # A large library is many small objects, and next to no cycles.
@@ -55,7 +85,7 @@ def main() -> None:
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
-            app(hoist_library(sys.argv[1:]), prog_name="graphtag")
+            app(_arguments(), prog_name="graphtag")
         finally:
             if "soxr" not in sys.modules:  # It would report its frozen objects as leaks.
                 gc.freeze()  # Or Python looks through them all as it ends.

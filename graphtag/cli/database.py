@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graphtag.cli import serving
 from graphtag.cli.options import Json, examples, group, opened
 from graphtag.cli.output import plain, print_json, print_table, say
 from graphtag.cli.serving import Open, offer
@@ -19,7 +18,6 @@ if TYPE_CHECKING:
 MAX_QUERY_BYTES = 1_000_000
 
 app = typer.Typer()
-app.add_typer(serving.app)
 db = group("Start, stop and browse the library's own Neo4j.", "graphtag db browser")
 app.add_typer(db, name="db")
 

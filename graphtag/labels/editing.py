@@ -1,13 +1,16 @@
-"""The owner's decisions on songs: add, accept, reject and remove labels, and take a decision back."""
+"""The owner's decisions on songs: add, accept, reject and remove labels."""
 
 from collections.abc import Mapping, Sequence
 from functools import cache
+from itertools import chain
 from typing import Literal
 
 from graphtag import selection
+from graphtag.engine.hierarchy import most_specific_names
 from graphtag.errors import InputError, LimitError, NotFoundError
+from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.snapshot import closure, current_basis, label_snapshot
+from graphtag.labels.snapshot import current_basis, label_snapshot
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
 from graphtag.results import Decision, Said, Songs
@@ -32,26 +35,14 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
     answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
     if not named and not any(answers.values()):
         raise NotFoundError(f"These songs have no current guesses to {action}. Run `graphtag infer` first.")
-    decision = Decision([], [])
-    with ws.db.transaction() as tx:
+    added, removed = list[Said](), list[Said]()
+    summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
+    with recording(ws, summary) as recorder, ws.db.transaction() as tx:
         for kind in KINDS:
             if pairs := _pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
-                _store(tx, kind, action, pairs, decision)
-    return decision
-
-
-def revert(ws: Workspace, decision: Decision) -> None:
-    with ws.db.transaction() as tx:
-        for kind in KINDS:
-            vocabulary = Vocabulary(tx, kind)
-            labels.withdraw(tx, kind, [said for said in decision.added if said.kind == kind])
-            back = [
-                Said(said.song, kind, vocabulary.ensure(said.name), said.source, said.rejected)
-                for said in decision.removed
-                if said.kind == kind
-            ]
-            labels.say(tx, kind, back)
-            labels.sweep(tx, kind)
+                new, gone = _store(tx, kind, action, pairs)
+                added, removed = added + new, removed + gone
+    return Decision(added, removed, recorder.id)
 
 
 def _pairs(
@@ -73,31 +64,32 @@ def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
     """The current answers, without the genres that only stand above others."""
     said = label_snapshot(ws, kind)
     stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, said))
-    answers = {(guess.song, guess.name) for guess in stored if guess.chosen and not guess.stale}
-    return answers - {(song, parent) for song, name in answers for parent in said.tree[name]}
+    chosen: dict[str, list[str]] = {}
+    for guess in stored:
+        if guess.chosen and not guess.stale:
+            chosen.setdefault(guess.song, []).append(guess.name)
+    return {(song, name) for song, names in chosen.items() for name in most_specific_names(names, said.tree)}
 
 
-def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair], decision: Decision) -> None:
+def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> tuple[list[Said], list[Said]]:
+    """Returns the edges that were added and removed."""
     before = _touched(tx, kind, action, pairs)
     source = "accepted" if action == "accept" else "owner"
     after = {Said(id, kind, name, source, action == "reject") for id, name in pairs if action != "remove"}
     if action in ("add", "accept"):
         after |= {said for said in before if not said.rejected}
     added, removed = (sorted(part, key=repr) for part in (after - before, before - after))
-    labels.withdraw(tx, kind, removed)
-    labels.say(tx, kind, added)
-    guesses.delete_decided(tx, kind, pairs)
+    labels.say(tx, kind, added, removed)
     if removed:
         labels.sweep(tx, kind)
-    decision.added.extend(added)
-    decision.removed.extend(removed)
+    return added, removed
 
 
 def _touched(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> set[Said]:
     """The edges to these labels, and those up or down the tree that the decision contradicts."""
     edges = labels.of_songs(tx, kind, sorted({id for id, _ in pairs}))
     parents = tree.read(tx) if kind == "genres" and edges and action != "remove" else {}
-    above = cache(lambda name: closure([name], parents))
+    above = cache(lambda name: tree.closure([name], parents))
     if action == "reject":
         clashing = {e for e in edges if not e.rejected and any((e.song, n) in pairs for n in above(e.name))}
     else:

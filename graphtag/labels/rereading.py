@@ -12,7 +12,7 @@ from dataclasses import replace
 
 from graphtag.cache import digest
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels import provenance, sync, taxonomy
+from graphtag.labels import provenance, renaming, sync
 from graphtag.labels.snapshot import closure
 from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
 from graphtag.loaders.genres.builtin import built_in, genre_key, standard_name
@@ -21,7 +21,7 @@ from graphtag.loaders.genres.reading import looks_joined
 from graphtag.names import label_key
 from graphtag.results import Said
 from graphtag.results.tidying import Reading
-from graphtag.store import guesses, labels, library, tidying, tree
+from graphtag.store import labels, library, tidying, tree
 from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
@@ -159,7 +159,6 @@ def _give_kept_to(tx: Transaction, kind: Kind, kept: Collection[str], rows: Sequ
 def _move(tx: Transaction, kind: Kind, old: Sequence[Said], new: Sequence[Said]) -> None:
     labels.withdraw(tx, kind, list(set(old) - set(new)))
     labels.say(tx, kind, new)
-    guesses.delete_decided(tx, kind, [(said.song, said.name) for said in new])
     labels.sweep(tx, kind)
 
 
@@ -169,7 +168,7 @@ def _merge_synonyms(tx: Transaction) -> None:
         if (best := spellings.synonym(name)) and best != name and not spellings.is_owners(name):
             ((_, given, _),) = labels.members(tx, "genres", [name])
             sync.new_values.get(Counter()).update({("genres", name): len(set(given))})
-            taxonomy.hand_over(tx, name, best)
+            renaming.move_subgenres(tx, name, best)
             labels.merge(tx, "genres", name, best)
     labels.sweep(tx, "genres")
 

@@ -10,10 +10,11 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Ints
-from graphtag.errors import InputError, NotFoundError, one_of
-from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.names import label_key, printable
+from graphtag.errors import InputError, one_of
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels.vocabulary import Spellings
 from graphtag.store import labels, library, tree
+from graphtag.store.tree import closure as closure
 from graphtag.workspace import Workspace
 
 
@@ -74,12 +75,7 @@ class LabelSnapshot:
         """The label that goes by this name, in any spelling, or did before a merge."""
         if name in self.tree:
             return name
-        for spelling, label in (*zip(self.tree, self.tree, strict=True), *self.aliases.items()):
-            if label_key(spelling) == label_key(name) and label in self.tree:
-                return label
-        raise NotFoundError(
-            f"There is no {SINGULAR[self.kind]} {printable(name)!r}. `graphtag label list` shows them all."
-        )
+        return Spellings(self.kind, dict.fromkeys(self.tree), self.aliases).require(name)
 
     def family(self, name: str) -> list[str]:
         """The label and all that are under it."""
@@ -149,13 +145,3 @@ def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:
             f"The SUBGENRE_OF edges form a cycle: {' > '.join(error.args[1])}. "
             "Break it with `graphtag taxonomy move GENRE`."
         ) from error
-
-
-def closure(names: Iterable[str], links: Mapping[str, Sequence[str]]) -> set[str]:
-    """The names and all that the links lead to from them."""
-    found, pending = set[str](), list(names)
-    while pending:
-        if (name := pending.pop()) not in found:
-            found.add(name)
-            pending += links.get(name, ())
-    return found

@@ -19,7 +19,7 @@ from graphtag.names import printable
 from graphtag.results import Said
 from graphtag.settings import Settings
 from graphtag.songs.descriptions import describe_songs
-from graphtag.store import files, guesses, labels, sources
+from graphtag.store import files, labels, sources
 from graphtag.store.connection import Transaction
 from graphtag.store.sources import SILENCE, Revision, Statement
 from graphtag.workspace import log
@@ -63,7 +63,6 @@ def _relabel(tx: Transaction, kind: Kind, revisions: Sequence[Revision]) -> int:
         label = vocabulary.ensure_all((name for _, names in added for name in names), source)
         given = [Said(song, kind, label[name], source) for song, names in added for name in names]
         labels.say(tx, kind, given)
-        guesses.delete_decided(tx, kind, [(said.song, said.name) for said in given])
     withdrawn = list(_dropped(tx, vocabulary, read, [r for r in revisions if getattr(r.old, kind)]))
     if withdrawn:
         labels.withdraw(tx, kind, withdrawn)

@@ -3,12 +3,11 @@
 import os
 from collections.abc import Mapping, Sequence
 
-from graphtag.labels.snapshot import closure
+from graphtag.history.recording import recording
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree, read_taxonomy
 from graphtag.results import StrPath
-from graphtag.store import labels, library, tree
-from graphtag.store.connection import Transaction
+from graphtag.store import facts, labels, tree
 from graphtag.workspace import Workspace
 
 
@@ -20,7 +19,7 @@ def load(ws: Workspace, file: StrPath) -> None:
 
 def replace(ws: Workspace, new: Mapping[str, Sequence[str]]) -> None:
     """Make `new` the tree. Genres that songs have and that it lacks go to its top level."""
-    with ws.db.transaction() as tx:
+    with recording(ws, "Replace the genre tree"), ws.db.transaction() as tx:
         vocabulary, origins = Vocabulary(tx, "genres"), labels.names(tx, "genres")
         for name in new:
             if (old := vocabulary.own(name)) and old != name:
@@ -28,7 +27,9 @@ def replace(ws: Workspace, new: Mapping[str, Sequence[str]]) -> None:
                 labels.alias(tx, "genres", old, name)
                 del origins[old]
         # A genre that the owner merged into another stays merged.
-        merged = {name: into for name in new if not vocabulary.own(name) and (into := vocabulary.find(name))}
+        merged = {
+            name: into for name in new if not vocabulary.own(name) and (into := vocabulary.renamed(name))
+        }
         placed = {
             name: [merged.get(p, p) for p in above] for name, above in new.items() if name not in merged
         }
@@ -36,30 +37,19 @@ def replace(ws: Workspace, new: Mapping[str, Sequence[str]]) -> None:
         check_tree(placed)
         others = [name for name in origins if name not in placed]
         labels.create(tx, "genres", list(placed), "tree")
-        labels.create(tx, "genres", others, "label")
+        labels.create(tx, "genres", [name for name in others if origins[name] != "field"], "label")
         tree.place(tx, dict.fromkeys(others, ()) | placed)
         labels.sweep(tx, "genres")
-        library.update(tx, own_tree=True)
+        facts.write(tx, {facts.OWN_TREE: {}})
 
 
 def move(ws: Workspace, genre: str, parents: Sequence[str]) -> None:
     """Put a genre under the parents, or with none at the top. Names that are new are made."""
-    with ws.db.transaction() as tx:
+    summary = f"Move {genre} {'under ' + ' and '.join(parents) if parents else 'to the top'}"
+    with recording(ws, summary), ws.db.transaction() as tx:
         vocabulary = Vocabulary(tx, "genres")
         name, *above = (vocabulary.find(n) or vocabulary.ensure(n) for n in (genre, *parents))
         labels.create(tx, "genres", [name, *above], "tree")
         tree.place(tx, {name: sorted(set(above))})
         check_tree(tree.read(tx))
         labels.sweep(tx, "genres")
-
-
-def hand_over(tx: Transaction, genre: str, heir: str) -> None:
-    """Before a genre goes, put its subgenres under the heir; the heir and its ancestors move up instead."""
-    parents = tree.read(tx)
-    above_heir = closure([heir], parents)
-    places = {
-        child: sorted({*above, *(parents[genre] if child in above_heir else [heir])} - {genre})
-        for child, above in parents.items()
-        if genre in above
-    }
-    tree.place(tx, places)

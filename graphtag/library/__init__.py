@@ -1,16 +1,16 @@
 """The Python interface, in a module a subject. A method imports its subject's code when it is called."""
 
+from graphtag.library.history import HistoryMethods
 from graphtag.library.inference import InferenceMethods
 from graphtag.library.labels import LabelMethods
 from graphtag.library.scanning import ScanMethods
 from graphtag.library.search import SearchMethods
 from graphtag.library.sources import SourceMethods
 from graphtag.library.transfer import TransferMethods
-from graphtag.library.writing import WriteMethods
 
 
 class Library(
-    ScanMethods, SourceMethods, InferenceMethods, LabelMethods, SearchMethods, WriteMethods, TransferMethods
+    ScanMethods, SourceMethods, InferenceMethods, LabelMethods, SearchMethods, HistoryMethods, TransferMethods
 ):
     """A music library: `folder`, else `GRAPHTAG_LIBRARY`, else one in the user's data directory.
 

@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 
 class LibraryBase:
     def __init__(self, folder: StrPath | None = None, *, progress: Progress = quiet) -> None:
-        self._ws = Workspace(settings.library_folder(folder), progress)
+        self._ws = Workspace(settings.library_folder(folder), progress, _prepare)
 
     def __enter__(self) -> Self:
         return self
@@ -56,6 +56,21 @@ class LibraryBase:
         from graphtag.search.querying import query
 
         return list(query(self._ws, cypher, parameters))
+
+
+def _prepare(ws: Workspace) -> None:
+    """Migrate an older library, and restore the decisions that the database may have lost."""
+    from graphtag.history import decisions
+    from graphtag.store import library
+
+    if library.state(ws.db)["format"] < library.FORMAT:
+        from graphtag.migration import migrate
+
+        migrate(ws)
+    if decisions.save(ws):
+        from graphtag.labels.recovery import recover
+
+        recover(ws)
 
 
 def listed(names: str | Sequence[_T]) -> Sequence[str | _T]:

@@ -1,6 +1,6 @@
 """Deciding labels, and editing their names and tree."""
 
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase, Names, listed
@@ -11,9 +11,6 @@ from graphtag.results import (
     Songs,
     StrPath,
 )
-
-if TYPE_CHECKING:
-    pass
 
 
 class LabelMethods(LibraryBase):
@@ -44,12 +41,6 @@ class LabelMethods(LibraryBase):
     def remove(self, songs: Songs, *, tags: Names = (), genres: Names = ()) -> Decision:
         """Take labels, or rejections of them, off songs."""
         return self._decide("remove", songs, tags, genres)
-
-    def revert(self, decision: Decision) -> None:
-        """Take back what `add`, `accept`, `reject` or `remove` did."""
-        from graphtag.labels.editing import revert
-
-        revert(self._ws, decision)
 
     def rename(self, kind: Kind, old: str, new: str) -> None:
         """Give a label a name that no other has. Later scans read the old name as the new."""

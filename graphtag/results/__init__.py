@@ -2,6 +2,7 @@
 
 # ruff: noqa: F403
 from graphtag.results.guesses import *
+from graphtag.results.history import *
 from graphtag.results.labels import *
 from graphtag.results.plain import *
 from graphtag.results.scanning import *

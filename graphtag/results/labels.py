@@ -22,6 +22,7 @@ class Decision:
 
     added: list[Said]
     removed: list[Said]
+    change: int | None = None  # its id in the history, unless it changed nothing
 
 
 @dataclass(frozen=True)

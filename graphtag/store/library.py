@@ -8,7 +8,20 @@ from graphtag.errors import DatabaseError, FormatError
 from graphtag.store.connection import RESTORING, Database, Runner, Transaction
 from graphtag.store.queries import cypher, schema
 
-FORMAT = 1
+FORMAT = 2
+NODE_LABELS = (
+    *("Graphtag", "Song", "Tag", "Genre", "GraphtagArtist", "GraphtagAlbum", "AudioFile", "SongFeatures"),
+    *(
+        "SoundSpace",
+        "LabelSource",
+        "LabelStatement",
+        "LabelAlias",
+        "FileWrite",
+        "HistoryEntry",
+        "HistoryPart",
+    ),
+    *("KeptPlaylist", "TidyRefusal", "WrittenPlaylist"),
+)
 
 
 def inspect(db: Database) -> tuple[bool, int]:
@@ -25,12 +38,16 @@ def inspect(db: Database) -> tuple[bool, int]:
 
 def create(db: Database) -> None:
     """Make the database a library, unless that could mix graphtag's nodes with someone else's."""
-    for row in db.run(cypher("library.taken_labels")):
+    for row in db.run(cypher("library.taken_labels"), labels=NODE_LABELS):
         raise foreign_nodes(db, row["labels"][0])
+    apply_schema(db)
+    db.run(cypher("library.create"), format=FORMAT)
+
+
+def apply_schema(db: Database) -> None:
     with db.schema_transaction() as tx:
         for statement in schema():
             tx.run(statement)
-    db.run(cypher("library.create"), format=FORMAT)
 
 
 def foreign_nodes(db: Database, label: str) -> FormatError:

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-CYPHER = Path(__file__).parent.parent / "cypher"
+CYPHER = next(folder / "cypher" for folder in Path(__file__).parents if (folder / "cypher").is_dir())
 _TWINS = {
     "genres": {
         "Tag": "Genre",
@@ -12,16 +12,20 @@ _TWINS = {
         "REJECTED_TAG": "REJECTED_GENRE",
         "INFERRED_TAG": "INFERRED_GENRE",
     },
+    "rejected": {"HAS_TAG": "REJECTED_TAG"},
+    "guess": {"HAS_TAG": "INFERRED_TAG"},
     "rhythm": {"SIMILAR_TIMBRE": "SIMILAR_RHYTHM"},
 }
 
 
 @cache
-def cypher(name: str, twin: str = "") -> str:
-    """The query `subject.name`; with `twin` "genres" or "rhythm", the same query for those."""
+def cypher(name: str, *twins: str) -> str:
+    """The query `subject.name`; with `twins` such as "genres" or "rhythm", the same query for those."""
     subject, _, section = name.partition(".")
-    words = _TWINS.get(twin, {})
-    return re.sub(r"\w+", lambda word: words.get(word[0], word[0]), _sections(subject)[section])
+    words = re.split(r"(\w+)", _sections(subject)[section])
+    for twin in twins:
+        words = [_TWINS.get(twin, {}).get(word, word) for word in words]
+    return "".join(words)
 
 
 def schema() -> list[str]:
