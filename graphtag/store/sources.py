@@ -36,13 +36,17 @@ class Revision(NamedTuple):
     source: str
     old: Statement
     new: Statement
-    echoed: tuple[tuple[Kind, str], ...] = ()  # new labels that repeat graphtag: noted, but not given
+    copies: tuple[tuple[Kind, str], ...] = ()  # new labels that repeat graphtag: noted, but not given
+
+    @property
+    def echoed(self) -> tuple[tuple[Kind, str], ...]:
+        return self.copies
 
     def added(self, kind: Kind) -> list[str]:
         """The labels that people have newly given."""
         before = {label_key(name) for name in getattr(self.old, kind)}
         new = getattr(self.new, kind)
-        return [name for name in new if label_key(name) not in before and (kind, name) not in self.echoed]
+        return [name for name in new if label_key(name) not in before and (kind, name) not in self.copies]
 
 
 def remembered(db: Runner) -> list[Source]:
