@@ -16,13 +16,13 @@ RETURN collect(id(n)) AS ids
 UNWIND $ids AS id
 MATCH (n)
 WHERE id(n) = id
-RETURN id, labels(n) AS labels, properties(n) AS properties
+RETURN collect([id, labels(n), properties(n)]) AS nodes
 
 // name: edges
 UNWIND $ids AS id
-MATCH (n)
+MATCH (n)-[r]->(other)
 WHERE id(n) = id
-RETURN id, [(n)-[r]->(other) | [type(r), id(other), properties(r)]] AS edges
+RETURN collect([id, type(r), id(other), properties(r)]) AS edges
 
 // name: cut_short
 MATCH (l:Graphtag)

@@ -1,4 +1,4 @@
-"""A class-data-sharing archive, which about halves the work of starting Neo4j.
+"""A class-data-sharing archive, which saves two fifths of the work of starting Neo4j.
 
 A server that starts without one lists the classes that it loads, and a background process builds the archive
 from that list, once for all libraries. Java ignores an archive that is stale or damaged.

@@ -45,12 +45,12 @@ def node_ids(db: Runner) -> list[int]:
 
 
 def nodes(db: Runner, ids: Sequence[int]) -> list[Node]:
-    return [tuple(row) for row in db.run(cypher("backup.nodes"), ids=ids)]
+    return list(db.run(cypher("backup.nodes"), ids=ids)[0]["nodes"])
 
 
 def edges(db: Runner, ids: Sequence[int]) -> list[Edge]:
     """The edges that leave these nodes, wherever they lead."""
-    return [(id, *edge) for id, leaving in db.run(cypher("backup.edges"), ids=ids) for edge in leaving]
+    return list(db.run(cypher("backup.edges"), ids=ids)[0]["edges"])
 
 
 def counted(db: Runner) -> tuple[int, int]:

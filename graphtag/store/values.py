@@ -14,6 +14,11 @@ _DATES: dict[str, Any] = {kind.__name__: kind for kind in (time.Date, time.Time,
 _POINTS: dict[str, Any] = {kind.__name__: kind for kind in (spatial.CartesianPoint, spatial.WGS84Point)}
 
 
+def are_plain(properties: Mapping[str, Any]) -> bool:
+    """Whether `encode` would change nothing, which is quicker to find out than to do."""
+    return _PLAIN.issuperset(map(type, properties.values()))
+
+
 def encode(properties: Mapping[str, Any], blobs: io.BytesIO) -> dict[str, Any]:
     """The properties as JSON can hold them. Their bytes go to `blobs`, one after another."""
     return {key: v if type(v) in _PLAIN else _encode(v, blobs) for key, v in properties.items()}

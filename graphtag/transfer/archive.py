@@ -41,8 +41,10 @@ class Writer:
 
     def add_part(self, section: Section, rows: Sequence[Row]) -> None:
         name, blobs = f"{section}/{len(self.checksums):06}", io.BytesIO()
-        plain = [(*row[:-1], values.encode(row[-1], blobs)) for row in rows]
-        self.add(f"{name}.json", json.dumps(plain, separators=(",", ":")).encode())
+        plain = [
+            row if values.are_plain(row[-1]) else (*row[:-1], values.encode(row[-1], blobs)) for row in rows
+        ]
+        self.add(f"{name}.json", json.dumps(plain, separators=(",", ":"), check_circular=False).encode())
         if blobs.tell():
             self.add(f"{name}.bin", blobs.getvalue())
 

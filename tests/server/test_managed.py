@@ -174,13 +174,15 @@ def test_a_copy_is_a_library_of_its_own_that_can_be_moved_and_deleted(folder, se
     try:
         address = ManagedServer(copy).ensure()
         assert address.uri != original.uri
+        assert address.password != original.password  # Its sender would know that one.
         ask(address, "MATCH (kept:Kept) SET kept.name = 'copy'")
     finally:
         copy.rename(other)
     moved = ManagedServer(other)
+    first_password = address.password
     moved.password_file.unlink()  # A lost password is replaced, and the library kept.
     address = moved.ensure(pin=True)
-    assert address.password != original.password
+    assert address.password != first_password
     assert ask(address, KEPT) == ["copy"]
     assert ask(original, KEPT) == ["original"]
 
