@@ -6,14 +6,14 @@ owner removed stays away.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 
 from graphtag.cache import digest
+from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import provenance, renaming, sync
-from graphtag.labels.snapshot import closure
 from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
 from graphtag.loaders.genres.builtin import built_in, genre_key, standard_name
 from graphtag.loaders.genres.junk import junk_reason
@@ -51,11 +51,14 @@ def keep(ws: Workspace, kind: Kind, name: str) -> int:
     """Make a name a label exactly as it stands, wherever a field has it. Returns its number of songs."""
     with ws.lock("ingest"):
         reread(ws)
-        with ws.db.transaction() as tx:
-            label = Vocabulary(tx, kind).keep(name)
-            labels.create(tx, kind, [label], "tree")
-        _give_kept(ws, kind, {label})
-        reread(ws)
+        with recording(ws, f"Keep {name} as it stands"):
+            with ws.db.transaction() as tx:
+                vocabulary = Vocabulary(tx, kind)
+                was_junk = not vocabulary.read(name)
+                label = vocabulary.keep(name)
+                labels.create(tx, kind, [label], "tree")
+            _give_kept(ws, kind, {label: was_junk})
+            reread(ws)
     return sum(len(set(given)) for _, given, _ in labels.members(ws.db, kind, [label]))
 
 
@@ -68,7 +71,7 @@ def reread(ws: Workspace) -> None:
         elif state[f"read_{kind}"] == _evidence(spellings := Spellings.stored(ws.db, kind)):
             continue
         elif kept := _kept(spellings) - set(state[f"kept_{kind}"]):
-            _give_kept(ws, kind, kept)
+            _give_kept(ws, kind, {name: not spellings.parts(name, even_the_owners=True) for name in kept})
         done: set[str] = set()
         while misread := _misread(Spellings.stored(ws.db, kind)) - done:  # A new part is new evidence.
             _split(ws, kind, misread)
@@ -126,39 +129,42 @@ def _split(ws: Workspace, kind: Kind, names: Collection[str]) -> None:
             _move(tx, kind, old, [replace(said, name=label[p]) for said in old for p in parts[said.name]])
 
 
-def _give_kept(ws: Workspace, kind: Kind, kept: Collection[str]) -> None:
-    """Give names that the owner now uses to the songs whose fields have them, in place of their readings."""
+def _give_kept(ws: Workspace, kind: Kind, kept: Mapping[str, bool]) -> None:
+    """Give names that the owner now uses to the songs whose sources have them, in place of their readings.
+
+    `kept` says of each name whether it was passed over until now.
+    """
     spellings = Spellings.stored(ws.db, kind)
     values = [v for v in tidying.values(ws.db, kind) if not set(spellings.labels_in(v)).isdisjoint(kept)]
-    found = [row for row in tidying.stating(ws.db, kind, values) if is_field(kind, row.source)]
+    found = tidying.stating(ws.db, kind, values)
     for batch in ws.batches(f"Reading {kind} again", found, len(found), _BATCH):
         with ws.db.transaction() as tx:
             _give_kept_to(tx, kind, kept, batch)
 
 
-def _give_kept_to(tx: Transaction, kind: Kind, kept: Collection[str], rows: Sequence[tidying.Stated]) -> None:
+def _give_kept_to(
+    tx: Transaction, kind: Kind, kept: Mapping[str, bool], rows: Sequence[tidying.Stated]
+) -> None:
     spellings, held = Spellings.stored(tx, kind), dict[tuple[str, str], set[str]]()
     for said in labels.of_songs(tx, kind, sorted({row.song for row in rows})):
         if not said.rejected:
             held.setdefault((said.song, said.source), set()).add(said.name)
-    junk = {name for name in kept if not spellings.parts(name, even_the_owners=True)}
     old, new = [], []
     for song, source, values in rows:
-        meant = {label for value in values for label in spellings.labels_in(value)}
+        meant = {label for value in values for label in spellings.labels_in(value, source)}
         had = held.get((song, source), set())
         for name in meant.intersection(kept):
             keys = set(map(genre_key, [name, *spellings.parts(name, even_the_owners=True)]))
             former = {label for label in had if genre_key(label) in keys}
             old += [Said(song, kind, label, source) for label in former - meant]
-            new += [Said(song, kind, name, source)] if former or name in junk else []
+            new += [Said(song, kind, name, source)] if former or kept[name] else []
     _move(tx, kind, old, new)
-    if revived := [said for said in new if said.name in junk]:  # A field may have it from graphtag.
+    if revived := [said for said in new if kept[said.name]]:  # A field may have it from graphtag.
         provenance.withdraw_copies(tx, [said.song for said in revived], {said.source for said in revived})
 
 
 def _move(tx: Transaction, kind: Kind, old: Sequence[Said], new: Sequence[Said]) -> None:
-    labels.withdraw(tx, kind, list(set(old) - set(new)))
-    labels.say(tx, kind, new)
+    labels.say(tx, kind, new, old)
     labels.sweep(tx, kind)
 
 
@@ -179,7 +185,7 @@ def _place(tx: Transaction, *, everything: bool) -> None:
     for name, parents in {} if vocabulary.has_own_tree else tree.read(tx).items():
         waits = standard_name(name) in built_in().near_synonyms
         loose = (everything or waits) and not parents and vocabulary.origins[name] != "tree"
-        if loose and (places := vocabulary.places(name)) and name not in closure(places, tree.read(tx)):
+        if loose and (places := vocabulary.places(name)) and name not in tree.closure(places, tree.read(tx)):
             tree.place(tx, {name: places})
 
 

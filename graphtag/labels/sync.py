@@ -78,7 +78,7 @@ def _added(spellings: Spellings, read: Reader, revision: Revision) -> list[str]:
         counts.update((kind, value) for value in values)
     names = [name for value in values for name in read(value, source)]
     before = [name for value in getattr(revision.old, kind) for name in read(value, source)]
-    before += [name for of_kind, name in revision.echoed if of_kind == kind]
+    before += [name for of_kind, name in revision.copies if of_kind == kind]
     passed_over = set(map(spellings.identity, before))
     return [name for name in names if spellings.identity(name) not in passed_over] if before else names
 
@@ -95,13 +95,15 @@ def _dropped(
     def meant(statement: Statement, source: str) -> set[str | None]:
         return {spellings.find(name) for value in getattr(statement, kind) for name in read(value, source)}
 
-    lost = [r for r in revisions if not set(getattr(r.old, kind)).issubset(getattr(r.new, kind))]
-    now = {(r.song, r.source): (meant(r.old, r.source), meant(r.new, r.source)) for r in lost}
-    for said in labels.of_songs(tx, kind, sorted({r.song for r in lost})) if lost else ():
-        if (said.song, said.source) in now and not said.rejected:
-            before, after = now[said.song, said.source]
-            if said.name not in after and (said.name in before or None not in after):
-                yield said
+    changes = {}
+    for song, source, old, new, _ in revisions:
+        whole = filter(None, map(spellings.find, getattr(old, kind)))  # as read before a part was known
+        changes[song, source] = {*meant(old, source), *whole}, meant(new, source)
+    ids = sorted({song for (song, _), (before, after) in changes.items() if before - after})
+    for said in labels.of_songs(tx, kind, ids) if ids else ():
+        before, after = changes.get((said.song, said.source), (set(), set()))
+        if said.name not in after and (said.name in before or None in before - after):
+            yield said
 
 
 def _file_revisions(song: Node, settings: Settings) -> Iterator[Revision]:

@@ -11,7 +11,7 @@ from graphtag.names import label_key
 
 _DROPPED = re.compile(r"[\u0300-\u036f'`´\u2018\u2019]")  # noqa: RUF001 - accents and apostrophes
 _WORD = re.compile(r"[&+/,]|[^\s_\-\u2010-\u2015.:()\[\]{}<>\"&+/,]+")
-_AND = frozenset({"&", "+", "and", "und", "et", "y", "och"})
+_AND = frozenset({"&", "+", "and", "und", "et", "y", "och", "en", "e"})
 _SHORT = {
     "alternative": "alt",
     "altern": "alt",

@@ -25,10 +25,11 @@ _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
 _LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
 _SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\b[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
-_WEAK_SIGNS = re.compile(r"\s*[&+:]\s*|\s+(?:and|und|et|[-\u2013\u2014])\s+", re.IGNORECASE)
+_WEAK_SIGNS = re.compile(r"\s*[&+:]\s*|\s+(?:and|und|et|en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
 _GLUE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SPACES = re.compile(r"[\s_-]+")
 _LONGEST_RUN = 6  # parts that may make one name
+_LONG_ROW = 5  # genres in a row, among which a few unknown words do not matter
 
 
 def _never(name: str) -> bool:
@@ -86,9 +87,10 @@ class _Reader:
         masked = _BRACKETS.sub(lambda inside: "\0" * len(inside[0]), text)
         edges = [0, *(edge for sign in signs.finditer(masked) for edge in sign.span()), len(text)]
         starts, ends, parts = edges[::2], edges[1::2], []
+        is_name = is_listed if signs is _SPACES else self._is_whole  # Not `House Future` in a row.
         while starts:
             runs = [text[starts[0] : end] for end in ends[:_LONGEST_RUN]]
-            last = max((n for n, run in enumerate(runs) if self._is_whole(run)), default=0)
+            last = max((n for n, run in enumerate(runs) if is_name(run)), default=0)
             parts.append(runs[last].strip())
             starts, ends = starts[last + 1 :], ends[last + 1 :]
         return [part for part in parts if part]
@@ -117,10 +119,11 @@ class _Reader:
 
     def _is_a_row(self, names: Sequence[str]) -> bool:
         """Whether genres with only spaces between them are a list, and not a blend such as `Jazz Metal`."""
-        if len(names) < 2 or not all(map(standard_name, names)):
-            return False
+        genres = len(list(filter(standard_name, names)))
+        if genres < max(2, len(names)):
+            return genres >= max(_LONG_ROW, 2 * (len(names) - genres))
         nested = any(
             standard_name(one) in ancestors_of(other) or standard_name(other) in ancestors_of(one)
             for one, other in pairwise(names)
         )
-        return len(names) > 2 or nested or all(" " in name for name in names)
+        return len(names) > 2 or nested or all(len(words(name)) > 1 for name in names)

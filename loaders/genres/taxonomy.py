@@ -161,7 +161,7 @@ def _id(cell: str) -> str:
 
 
 def _yaml_links(path: str) -> Iterator[Link]:
-    text = read_text(path, "taxonomy", MAX_TAXONOMY_BYTES)
+    text = read_text(path, "taxonomy", MAX_TAXONOMY_BYTES, notice=True)
     if undecoded := UNDECODED.search(text):
         _name(path, text.count("\n", 0, undecoded.start()) + 1, undecoded[0])
     try:

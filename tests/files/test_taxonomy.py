@@ -36,6 +36,14 @@ def test_the_usual_shapes(tmp_path, name):
     assert read(tmp_path, SHAPES[name], name) == TREE
 
 
+def test_a_windows_code_page_is_read_with_a_notice(tmp_path, caplog):
+    assert list(read(tmp_path, "Pop:\n  - Variété française".encode("cp1252"))) == [
+        "Pop",
+        "Variété française",
+    ]
+    assert "is not Unicode" in caplog.text
+
+
 def test_names_stay_text(tmp_path):
     tree = read(tmp_path, "No: [On, 1980, 2.10, 1:30, 0x1F, R&B, 2001-01-01]")
     assert list(tree) == ["No", "On", "1980", "2.10", "1:30", "0x1F", "R&B", "2001-01-01"]
@@ -56,7 +64,6 @@ def test_names_stay_text(tmp_path):
         ("t.yaml", "- Rock\n  - Punk\n", "line 1: several lines"),
         ("t.yaml", "Rock\nJazz\n", "not a tree"),
         ("t.yaml", "- {id: 2, name: Punk, parent: 1}", "nest genres"),
-        ("t.yaml", "Pop:\n  - Variété".encode("cp1252"), "line 2: this is not UTF-8"),
         ("t.yaml", "# nothing\n", "no genres"),
     ],
 )

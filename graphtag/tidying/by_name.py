@@ -1,0 +1,70 @@
+"""Proposals that follow from the genres' names."""
+
+from collections.abc import Iterator
+
+from graphtag.loaders.genres.builtin import ancestors_of, built_in, genre_key, standard_name, words
+from graphtag.loaders.genres.junk import junk_reason
+from graphtag.loaders.genres.reading import split_value
+from graphtag.loaders.genres.typos import corrections
+from graphtag.results.tidying import Proposal
+from graphtag.tidying.genres import Genres
+
+_MORE_USUAL = 3  # times the songs of a name, that another needs for the name to count as its typo
+
+
+def junk(genres: Genres) -> Iterator[Proposal]:
+    """What a scan passes over in a field, but takes from a table or a folder's name."""
+    for name in genres.open_to_change:
+        if not standard_name(name) and (reason := junk_reason(name)):
+            yield genres.propose("junk", name, None, reason)
+
+
+def synonyms(genres: Genres) -> Iterator[Proposal]:
+    """Names for one genre go to the one in the owner's tree, or else to the one with the most songs."""
+    groups: dict[str, list[str]] = {}
+    for name in genres.snapshot.tree:
+        if genres.songs(name) or genres.is_placed_by_owner(name):
+            groups.setdefault(_family(name), []).append(name)
+    for names in groups.values():
+        best = max(sorted(names), key=lambda name: (genres.is_placed_by_owner(name), genres.songs(name)))
+        for name in names:
+            if name != best and not genres.is_placed_by_owner(name):
+                same = genre_key(name) == genre_key(best)
+                yield genres.propose("merge", name, best, "another spelling" if same else "mostly used alike")
+
+
+def typos(genres: Genres) -> Iterator[Proposal]:
+    """Unknown names that are a slip away from a built-in genre, or from a much more usual one."""
+    usual = {
+        word for name in genres.snapshot.tree if genres.songs(name) >= _MORE_USUAL for word in words(name)
+    }
+    for name in genres.open_to_change:
+        for meant in () if standard_name(name) else corrections(name, usual):
+            label = genres.spellings.nearest(meant)
+            if standard := standard_name(meant):
+                yield genres.propose("merge", name, label or standard, "looks mistyped")
+            elif label and genres.songs(label) >= _MORE_USUAL * genres.songs(name):
+                yield genres.propose("merge", name, label, "looks mistyped")
+
+
+def parents(genres: Genres) -> Iterator[Proposal]:
+    """A scan adds nothing to the owner's own tree. These are the places that the built-in one suggests."""
+    holders = {  # An owner's Pop/Rock is the place for Pop and for Rock.
+        genre_key(part): name
+        for name in genres.snapshot.tree
+        if genres.is_placed_by_owner(name)
+        for part in split_value(name)
+    }
+    for name in genres.open_to_change if genres.has_own_tree else ():
+        for above in () if genres.snapshot.tree[name] else (name, *ancestors_of(name)):
+            label = genres.spellings.nearest(above)
+            for place in (label, holders.get(genre_key(above))):
+                if place and place not in genres.snapshot.family(name):
+                    reason = "part of its name" if above == name else f"a kind of {above}"
+                    yield genres.propose("parent", name, place, reason)
+
+
+def _family(name: str) -> str:
+    """What a name shares with its spellings and near-synonyms, and `Pop-Rock` with `Pop/Rock`."""
+    standard = standard_name(name) or standard_name(" ".join(split_value(name)))
+    return genre_key(built_in().near_synonyms.get(standard or "", standard) or name)

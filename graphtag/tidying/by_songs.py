@@ -1,0 +1,96 @@
+"""Proposals that follow from the genres' songs: their sound, their artists and their albums."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+from scipy import sparse
+
+from graphtag.engine.hierarchy import most_specific_names
+from graphtag.inference.catalogue import load_catalogue
+from graphtag.inference.review import suspect_labels
+from graphtag.results import Suspect
+from graphtag.results.tidying import Proposal
+from graphtag.songs.artists import artist_key
+from graphtag.store.artists import Credit
+from graphtag.store.tree import closure
+from graphtag.tidying.company import Companies
+from graphtag.tidying.genres import Genres
+from graphtag.workspace import Workspace
+
+Credits = Mapping[str, Credit]
+_FEWEST_SONGS = 2  # on an album, and on its artist's other albums
+_MOST, _FEW = 0.6, 0.2  # shares of the artist's other songs
+
+
+def artists_names(genres: Genres, credits: Credits) -> Iterator[Proposal]:
+    """Unknown genres that only repeat the artist of most of their songs."""
+    for name in genres.unknown:
+        ids, key = genres.ids(name), artist_key(name)
+        own = sum(key in map(artist_key, credits[id].artists + credits[id].guests) for id in ids)
+        if 2 * own > len(ids):
+            yield genres.propose("junk", name, None, "the name of the songs' artist")
+
+
+def parents(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
+    """Places for the genres that their names do not place."""
+    snapshot = genres.snapshot
+    loose = genres.unknown
+    if genres.has_own_tree:
+        loose = [name for name in genres.open_to_change if not snapshot.tree[name]]
+    columns = sorted(set(snapshot.columns) - {below for name in loose for below in snapshot.family(name)})
+    if not loose or not columns:
+        return
+    catalogue = load_catalogue(ws)
+    labelled = catalogue.rows(snapshot.songs_with(snapshot.columns))
+
+    def rows(name: str) -> np.ndarray:
+        return np.searchsorted(labelled, catalogue.rows(snapshot.songs_with(snapshot.family(name))))
+
+    members = [rows(name) for name in columns]
+    places = np.concatenate(members), np.repeat(np.arange(len(columns)), list(map(len, members)))
+    Y = sparse.csr_array((np.ones(len(places[0])), places), shape=(len(labelled), len(columns)))
+    artists = [(credits[id].artists or (credits[id].album or id,))[0] for id in catalogue.names(labelled)]
+    companies = Companies(catalogue.points["timbre"][labelled], np.unique(artists, return_inverse=True)[1], Y)
+    for name in loose:
+        if len(songs := rows(name)):
+            company = companies.of(songs)
+            shares = {columns[c]: company.shares[c] for c in company.parents if len(members[c]) > len(songs)}
+            if best := max(most_specific_names(shares, snapshot.tree), key=shares.__getitem__, default=None):
+                yield genres.propose("parent", name, best, f"{shares[best]:.0%} like it, by sound and artist")
+
+
+def albums(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
+    """Albums most of whose songs sound unlike their genre, and whose artist is another genre elsewhere."""
+    by_artist: dict[tuple[str, ...], list[str]] = {}
+    for id, credit in credits.items():
+        if credit.artists:
+            by_artist.setdefault(credit.artists[:1], []).append(id)
+    if not any(len({credits[id].album for id in ids}) > 1 for ids in by_artist.values()):
+        return
+    doubted: dict[tuple[str, str], list[Suspect]] = {}
+    for suspect in suspect_labels(ws, "genres", None):
+        if album := credits[suspect.song.id].album:
+            doubted.setdefault((album, suspect.name), []).append(suspect)
+    for (album, name), suspects in sorted(doubted.items()):
+        songs = by_artist.get(credits[suspects[0].song.id].artists[:1], [])
+        ids = sorted(id for id in songs if credits[id].album == album and name in genres.of_songs.get(id, ()))
+        others = [genres.of_songs[id] for id in songs if credits[id].album != album and id in genres.of_songs]
+        doubts = sum(suspect.song.id in ids for suspect in suspects)
+        enough = min(len(ids), len(others)) >= _FEWEST_SONGS and 2 * doubts >= len(ids)
+        if enough and (usual := _usual_instead(name, others, genres.snapshot.tree)):
+            title = f"{suspects[0].song.artist} - {suspects[0].song.album}"
+            reason = f"{doubts} of its songs sound unlike {name}, and its artist is {usual} elsewhere"
+            yield genres.propose("album", name, usual, reason, album=title, ids=ids)
+
+
+def _usual_instead(
+    name: str, songs: Sequence[Sequence[str]], tree: Mapping[str, Sequence[str]]
+) -> str | None:
+    """The genre of most of the songs, if few of them have the named one and it is of another family."""
+    counts = Counter(genre for given in songs for genre in closure(given, tree))
+    family = closure([name], tree)
+    if any(counts[genre] > _FEW * len(songs) for genre in family):
+        return None
+    usual = most_specific_names(sorted(g for g in counts if counts[g] >= _MOST * len(songs)), tree)
+    return max(usual, key=counts.__getitem__, default=None)

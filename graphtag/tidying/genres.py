@@ -1,0 +1,72 @@
+"""A library's genres, as proposals are made from them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from graphtag.cache import digest
+from graphtag.labels.snapshot import LabelSnapshot
+from graphtag.labels.vocabulary import Spellings
+from graphtag.loaders.genres.builtin import genre_key, parents_of, standard_name
+from graphtag.results.tidying import Action, Proposal
+
+
+@dataclass(frozen=True)
+class Genres:
+    snapshot: LabelSnapshot
+    spellings: Spellings
+    has_own_tree: bool
+
+    def songs(self, name: str) -> int:
+        """How many songs have this very genre."""
+        members = self.snapshot.members.get(name)
+        return len(members.given) if members else 0
+
+    def ids(self, name: str) -> list[str]:
+        return list(self.snapshot.members[name].given.astype(str).tolist())
+
+    @cached_property
+    def of_songs(self) -> dict[str, list[str]]:
+        """The genres of each song that has any."""
+        found: dict[str, list[str]] = {}
+        for name in self.snapshot.members:
+            for id in self.ids(name):
+                found.setdefault(id, []).append(name)
+        return found
+
+    def is_placed_by_owner(self, name: str) -> bool:
+        return self.spellings.origins.get(name) == "tree"
+
+    @cached_property
+    def open_to_change(self) -> list[str]:
+        """The genres that songs have and that the owner's tree does not list, the rarest first."""
+        used = [
+            name for name in self.snapshot.members if self.songs(name) and not self.is_placed_by_owner(name)
+        ]
+        return sorted(used, key=lambda name: (self.songs(name), name))
+
+    @cached_property
+    def unknown(self) -> list[str]:
+        """Those of them that stand alone at the top, and in whose names no genre is recognised."""
+        parents = {parent for above in self.snapshot.tree.values() for parent in above}
+        return [
+            name
+            for name in self.open_to_change
+            if not (self.snapshot.tree[name] or name in parents or standard_name(name) or parents_of(name))
+            and not any(map(standard_name, self.spellings.parts(name, even_the_owners=True)))
+        ]
+
+    def propose(
+        self,
+        action: Action,
+        name: str,
+        to: str | None,
+        reason: str,
+        *,
+        album: str | None = None,
+        ids: Sequence[str] = (),
+    ) -> Proposal:
+        """The id is the same however the names are spelled and, for a merge, whichever of them stays."""
+        keys = [genre_key(name), genre_key(to or "")]
+        id = digest(action, sorted(keys) if action == "merge" else keys, album)[:6]
+        return Proposal(id, action, name, to, len(ids) or self.songs(name), reason, album, tuple(ids))
