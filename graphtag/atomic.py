@@ -38,7 +38,7 @@ def drafted(
             target.touch(exist_ok=False)  # Another program may have taken the name meanwhile.
         draft.replace(target)
         if durable:
-            _keep_names(target.parent)
+            sync_folder(target.parent)
     except FileExistsError:
         raise InputError(f"{shown} exists. Choose another name, or replace it with --overwrite.") from None
     except OSError as error:
@@ -51,7 +51,7 @@ def drafted(
             draft.unlink()
 
 
-def _keep_names(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a rename outlast a power cut, where the system can open a folder."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)

@@ -88,11 +88,6 @@ class Workspace:
                 self._held.callback(self._connection.close)
             return self._connection
 
-    def reopen(self) -> None:
-        """Open the database anew, since another library has taken the place of the one in it."""
-        self._checked = False
-        self.create()
-
     def close(self) -> None:
         self._connection, self._checked = None, False
         self._held.close()

@@ -22,6 +22,7 @@ from graphtag.cli import (
     measuring,
     scanning,
     serving,
+    sources,
     transfer,
 )
 from graphtag.cli.options import LIBRARY, group, hoist_library
@@ -34,6 +35,7 @@ app = group(
 )
 for commands in (
     scanning,
+    sources,
     guessing,
     measuring,
     labelling,

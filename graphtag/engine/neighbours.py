@@ -1,13 +1,17 @@
-"""Exact nearest neighbours by inner product, in bounded memory, and their upkeep as songs come and go."""
+"""Nearest neighbours by inner product, in bounded memory, and their upkeep as songs come and go."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib.util import find_spec
 
 import numpy as np
 
 from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.sampling import spread
 
 BLOCK = 1 << 24  # inner products held at once: 64 MB
+EXACT_PAIRS = 2 * 10**10  # about half a minute; a larger search is approximate, where Faiss is installed
+_RECALL = 0.98
 _ROUNDING = 1e-5  # how far a stored weight may be from the same weight computed again
 
 
@@ -41,6 +45,14 @@ def nearest(
     weights = np.zeros((len(queries), k), np.float32)
     if not len(candidates) or not k:
         return Neighbours(rows, weights)
+    if len(queries) * len(candidates) > EXACT_PAIRS and find_spec("faiss"):
+        found, products = _approximate(queries, candidates, k + 1)
+        others = np.argsort(found == (-2 if exclude is None else exclude[:, None]), axis=1, kind="stable")[
+            :, :k
+        ]
+        rows[:] = np.take_along_axis(found, others, axis=1)
+        weights[:] = np.where(rows < 0, 0, weight(np.take_along_axis(products, others, axis=1)))
+        return Neighbours(rows, weights)
     step = max(1, BLOCK // len(candidates))
     for start in range(0, len(queries), step):
         products = np.asarray(queries[start : start + step] @ candidates.T)
@@ -51,6 +63,24 @@ def nearest(
         rows[start + query, rank] = column
         weights[start + query, rank] = weight(products[query, column])
     return Neighbours(rows, weights)
+
+
+def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
+    """Rows and products from an inverted index, which looks in as many cells as a sample shows it must."""
+    import faiss
+
+    cells = max(1, min(int(2 * len(candidates) ** 0.5), len(candidates) // 40))
+    index = faiss.index_factory(candidates.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index.train(candidates[spread(len(candidates), 64 * cells)])
+    index.add(candidates)
+    sample = queries[spread(len(queries), 500)]
+    weakest = np.array([np.partition(candidates @ query, -k)[-k] for query in sample])
+    while (
+        index.nprobe < cells and (index.search(sample, k)[0] >= weakest[:, None] - _ROUNDING).mean() < _RECALL
+    ):
+        index.nprobe += 1 + index.nprobe // 3
+    products, rows = index.search(queries, k)
+    return rows, products
 
 
 def largest(values: Floats, k: int) -> tuple[Ints, Ints, Ints]:

@@ -9,4 +9,5 @@ from graphtag.results.scanning import *
 from graphtag.results.search import *
 from graphtag.results.songs import *
 from graphtag.results.sources import *
+from graphtag.results.tidying import *
 from graphtag.results.writing import *

@@ -40,7 +40,6 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
                 kept = printable(os.fspath(_set_aside(ws)))
                 log.warning("The library's database was damaged (%s). It is kept in %s.", error.cause, kept)
                 _replace(ws, reader, own_node, replace=True)
-    ws.reopen()
     if not reader.is_own:
         log.warning(
             "This backup is not known to be yours, so the library will not use the folders, playlists or "

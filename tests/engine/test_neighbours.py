@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -57,3 +58,17 @@ def test_a_neighbour_marked_as_gone_is_replaced():
     fresh = relink(points, members, 5)
     holed = Neighbours(np.where(fresh.rows == fresh.rows[0, 0], -1, fresh.rows), fresh.weights)
     assert np.array_equal(relink(points, members, 5, (members, holed)).rows, fresh.rows)
+
+
+def test_a_search_that_is_too_large_to_be_exact_finds_nearly_the_same(monkeypatch):
+    pytest.importorskip("faiss")
+    chance = np.random.default_rng(0)
+    points = chance.normal(size=(50, 16))[chance.integers(50, size=3000)] + chance.normal(size=(3000, 16)) / 2
+    points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
+    own = np.arange(3000)
+    exact = nearest(points, points, 10, exclude=own)
+    monkeypatch.setattr("graphtag.engine.neighbours.EXACT_PAIRS", 1000)
+    found = nearest(points, points, 10, exclude=own)
+    assert 0.95 < np.mean([np.isin(a, b).mean() for a, b in zip(found.rows, exact.rows, strict=True)]) < 1
+    assert not (found.rows == own[:, None]).any()
+    assert np.allclose(found.weights[:, 0], exact.weights[:, 0], atol=0.05)

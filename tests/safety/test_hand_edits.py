@@ -4,6 +4,7 @@ import pytest
 
 from graphtag import Library
 from graphtag.errors import FormatError
+from graphtag.store.queries import cypher
 
 
 def said(library, song):
@@ -33,3 +34,13 @@ def test_a_song_made_by_hand_is_refused_until_a_query_removes_it(full):
             library.status()
         library.query("MATCH (s:Song {title: 'By hand'}) DELETE s")
         assert library.status().songs == 6
+
+
+def test_songs_whose_numbers_have_the_same_sums_give_different_checksums(library):
+    checksum = cypher("labels.checksums")
+    formula = checksum[checksum.index("WITH (id(s)") : checksum.index(" AS given")].replace("id(s)", "number")
+    sums = [
+        library.query(f"UNWIND $numbers AS number {formula} AS sums", numbers=numbers)[0]["sums"]
+        for numbers in ([1, 8], [4, 7], [2, 7], [1, 5, 6], [2, 3, 7])
+    ]
+    assert len({tuple(one) for one in sums}) == 5

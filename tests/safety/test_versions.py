@@ -2,17 +2,21 @@
 
 import logging
 import shutil
+from itertools import count
+from unittest import mock
 
 import neo4j
 import pytest
 
 from benchmarks.soak import graph
-from graphtag import Library
-from graphtag.errors import FormatError, NotEnoughDataError
+from graphtag import Library, migration
+from graphtag.errors import FormatError
 from graphtag.loaders.features import layout
 from graphtag.results import Selection
+from graphtag.store.connection import Database
 from graphtag.store.library import FORMAT
 from tests.safety.archives import rewritten
+from tests.safety.conftest import RENEWED
 from tests.safety.libraries.make import HERE
 from tests.support import clip
 
@@ -65,16 +69,46 @@ def test_format_1_opens_whole(first):
     assert [source.name for source in first.sources()] == ["music:/music", TABLE]
 
 
-def test_format_1_takes_a_label_and_guesses_or_says_what_it_must_hear_again(first):
+def test_format_1_gains_artists_takes_a_label_and_guesses_without_its_audio(first):
+    assert first.status().format == FORMAT
+    assert first.query("MATCH (:Song)-[:PERFORMED_BY]->(a:Artist) RETURN count(a) AS n") == [{"n": 6}]
     assert [said.name for said in first.add("Suspense", genres="heavy").added] == ["Metal"]
-    (stored,) = first.query("MATCH (f:SongFeatures) RETURN DISTINCT f.version AS version")
-    if stored["version"] == layout.VERSION:
-        guess = first.infer("Shadows")
-        assert guess.genres and "Metal" not in [genre.name for genre in guess.genres]
-    else:
-        assert first.status().outdated == 6
-        with pytest.raises(NotEnoughDataError, match="graphtag ingest"):
-            first.infer("Shadows")
+    guess = first.infer("Shadows")
+    assert guess.genres and "Metal" not in [genre.name for genre in guess.genres]
+
+
+def test_a_migration_that_is_cut_off_at_any_transaction_ends_the_same(library, monkeypatch):
+    varying = {*RENEWED, "id", "restored", "copies_checked"}
+    library.restore(HERE / "format-1.graphtag")
+    whole = graph(library, varying)
+    migrate, transaction = migration.migrate, Database.transaction
+    monkeypatch.setattr(migration, "_BATCH", 2)
+    for allowed in count():
+
+        def cut_off(ws, left=iter(range(allowed))):  # noqa: B008
+            def counted(db, **options):
+                if next(left, None) is None:
+                    raise KeyboardInterrupt
+                return transaction(db, **options)
+
+            with mock.patch.object(Database, "transaction", counted):
+                migrate(ws)
+
+        try:
+            with mock.patch.object(migration, "migrate", cut_off):
+                library.restore(HERE / "format-1.graphtag", replace=True)
+            break
+        except KeyboardInterrupt:
+            assert labels(library) == LABELS
+            assert graph(library, varying) == whole
+    assert allowed >= 4
+
+
+def test_format_2_opens_whole(library):
+    assert library.restore(HERE / "format-2.graphtag") == 6
+    assert labels(library)["Shadows"] == LABELS["Shadows"]
+    library.revert(next(change for change in library.history() if change.summary.startswith("Reject")))
+    assert labels(library)["Shadows"] == set()
 
 
 def test_a_newer_backup_is_refused_unharmed(first, tmp_path):
