@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from graphtag.cli import tidying
 from graphtag.cli.options import Json, OneKind, examples, group, opened, selects_songs
 from graphtag.cli.output import count, plain, print_json, print_table, say
 from graphtag.errors import InputError
@@ -17,6 +18,7 @@ app = typer.Typer()
 label = group("Give, reject, rename and check labels.", "graphtag label add --album Kind --genre Jazz")
 taxonomy = group("Print, replace and edit the genre tree.", "graphtag taxonomy > genres.yaml")
 app.add_typer(label, name="label", invoke_without_command=True)
+label.add_typer(tidying.app)
 app.add_typer(taxonomy, name="taxonomy", invoke_without_command=True, no_args_is_help=False)
 
 Tags = Annotated[list[str] | None, typer.Option("--tag", metavar="NAME", help="A tag; may be repeated.")]

@@ -7,7 +7,7 @@ from typing import Any
 from graphtag.errors import InputError, NotFoundError
 from graphtag.history.recording import recording
 from graphtag.kinds import Kind
-from graphtag.labels.vocabulary import Vocabulary, cleaned
+from graphtag.labels.vocabulary import NO_LABEL, Vocabulary, cleaned
 from graphtag.loaders.genres.taxonomy import check_tree
 from graphtag.names import label_key, printable
 from graphtag.results import Said
@@ -40,6 +40,8 @@ def unmerge(ws: Workspace, kind: Kind, name: str) -> int:
         old = next((old for old in aliases if label_key(old) == key), None)
         if old is None:
             raise NotFoundError(f"{printable(name)!r} was not merged. `graphtag label list` shows what was.")
+        if aliases[old] == NO_LABEL:
+            raise InputError(f"{old!r} is passed over as junk. `graphtag label keep` makes it a label again.")
         target, edges = aliases[old], labels.spellings(tx, kind, aliases[old])
         keys = {
             edge: {label_key(n) for n in _names_in(merged, values, edge) if merged.find(n) == target}

@@ -4,22 +4,27 @@ import os
 from collections.abc import Mapping, Sequence
 
 from graphtag.history.recording import recording
+from graphtag.labels.rereading import reread
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree, read_taxonomy
 from graphtag.results import StrPath
 from graphtag.store import facts, labels, tree
 from graphtag.workspace import Workspace
 
+_REPLACE = "Replace the genre tree"
+
 
 def load(ws: Workspace, file: StrPath) -> None:
     new = read_taxonomy(os.fspath(file))
     ws.create()
-    replace(ws, new)
+    with recording(ws, _REPLACE):
+        replace(ws, new)
+        reread(ws)  # A name in the tree is not split, whatever signs it holds.
 
 
 def replace(ws: Workspace, new: Mapping[str, Sequence[str]]) -> None:
     """Make `new` the tree. Genres that songs have and that it lacks go to its top level."""
-    with recording(ws, "Replace the genre tree"), ws.db.transaction() as tx:
+    with recording(ws, _REPLACE), ws.db.transaction() as tx:
         vocabulary, origins = Vocabulary(tx, "genres"), labels.names(tx, "genres")
         for name in new:
             if (old := vocabulary.own(name)) and old != name:

@@ -6,11 +6,19 @@ from graphtag.library.labels import LabelMethods
 from graphtag.library.scanning import ScanMethods
 from graphtag.library.search import SearchMethods
 from graphtag.library.sources import SourceMethods
+from graphtag.library.tidying import TidyMethods
 from graphtag.library.transfer import TransferMethods
 
 
 class Library(
-    ScanMethods, SourceMethods, InferenceMethods, LabelMethods, SearchMethods, HistoryMethods, TransferMethods
+    ScanMethods,
+    SourceMethods,
+    InferenceMethods,
+    LabelMethods,
+    SearchMethods,
+    HistoryMethods,
+    TidyMethods,
+    TransferMethods,
 ):
     """A music library: `folder`, else `GRAPHTAG_LIBRARY`, else one in the user's data directory.
 

@@ -5,7 +5,7 @@ from datetime import datetime
 
 from graphtag.errors import NotFoundError, WriteError
 from graphtag.library.writing import WriteMethods
-from graphtag.results import Change, Decision
+from graphtag.results import Change, Decision, Tidied
 
 
 class HistoryMethods(WriteMethods):
@@ -16,14 +16,14 @@ class HistoryMethods(WriteMethods):
         writes = [Change(f"w{r.run}", r.time, "Write to files", r.files, not r.standing) for r in self.runs()]
         return sorted([*entries(self._ws.db), *writes], key=lambda one: datetime.fromisoformat(one.time))
 
-    def revert(self, change: Change | Decision | int | str | None = None) -> Change | None:
+    def revert(self, change: Change | Decision | Tidied | int | str | None = None) -> Change | None:
         """Undo a change, by default the last that stands, and return it. A decision may have changed nothing.
 
         If a later change builds on it, nothing is undone and the error names that one.
         """
-        if isinstance(change, Decision) and change.change is None:
+        if isinstance(change, Decision | Tidied) and change.change is None:
             return None
-        entry = self._entry(change.change if isinstance(change, Decision) else change)
+        entry = self._entry(change.change if isinstance(change, Decision | Tidied) else change)
         if isinstance(entry.id, str):
             if problems := [edit.problem for edit in self.undo(int(entry.id[1:])) if edit.problem]:
                 raise WriteError("\n".join(["Not every file could be restored.", *problems]))
