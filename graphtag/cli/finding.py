@@ -1,156 +1,173 @@
-"""similar, path and find, which print a table, JSON or a playlist."""
+"""find, similar, radio, path and suggest: the questions that a playlist can answer."""
 
-import math
-import sys
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import SONG_HELP, Json, examples, opened, selects_by_option, shared
-from graphtag.cli.output import count, print_json, print_table, say
+from graphtag.cli.listing import Minutes, Output, lists_songs, show
+from graphtag.cli.options import SONG_HELP, OneKind, examples, opened, selects_by_option, selects_songs
+from graphtag.cli.output import say
 from graphtag.errors import InputError
 
 if TYPE_CHECKING:
-    from graphtag.library import Library
-    from graphtag.results import Filter, Found, Match, Selection, Song
+    from graphtag.results import Filter, Found, Question, Selection
 
 app = typer.Typer()
 _ROWS = 100
+Top = Annotated[int | None, typer.Option("--top", "--limit", metavar="N", help="At most this many songs.")]
 
 
-class _Output(NamedTuple):
-    json: bool
-    playlist: Path | None
-    relative: bool
-    overwrite: bool
-
-
-def _output(
-    json: Json = False,
-    m3u: Annotated[
-        Path | None, typer.Option(metavar="FILE.m3u8", help="Write a playlist; - is standard output.")
-    ] = None,
-    relative: Annotated[
-        bool, typer.Option("--relative", help="With paths relative to the playlist.")
-    ] = False,
-    overwrite: Annotated[
-        bool, typer.Option("--overwrite", help="Replace a playlist that graphtag did not make.")
-    ] = False,
-) -> _Output:
-    if m3u is not None and str(m3u) != "-":
-        from graphtag.loaders.sources.playlists import ENDINGS
-
-        if m3u.suffix.lower() not in ENDINGS:
-            raise InputError("Give the playlist a name that ends in .m3u8, or - for standard output.")
-    if (relative and m3u is None) or (json and str(m3u) == "-"):
-        raise InputError("--relative goes with --m3u, and --json does not go with --m3u -.")
-    return _Output(json, m3u, relative, overwrite)
-
-
-def _names(option: str, help: str) -> Any:
-    return typer.Option(option, metavar="NAME", help=f"{help}; may be repeated.")
-
-
-def _filter(
-    tags: Annotated[list[str] | None, _names("--tag", "With this tag, known or guessed")] = None,
-    genres: Annotated[list[str] | None, _names("--genre", "In this genre or one under it")] = None,
-    not_tags: Annotated[list[str] | None, _names("--not-tag", "Without this tag")] = None,
-    not_genres: Annotated[list[str] | None, _names("--not-genre", "Outside this genre")] = None,
-    not_words: Annotated[list[str] | None, _names("--not-word", "Without this word in its names")] = None,
-    bpm: Annotated[str | None, typer.Option(metavar="RANGE", help="Tempo, as 120-128, 120- or -90.")] = None,
-    duration: Annotated[
-        str | None, typer.Option(metavar="RANGE", help="Length, as 3:00-5:30 or -200.")
-    ] = None,
-    min_score: Annotated[
-        float | None,
-        typer.Option(
-            min=0, max=1, help="Count any stored guess that reaches this, not only graphtag's answers."
-        ),
-    ] = None,
-    only: Annotated[Literal["known", "guessed"] | None, typer.Option(help="Count only such labels.")] = None,
-) -> "Filter":
-    from graphtag.results import Filter
-
-    return Filter(
-        tags=tuple(tags or ()),
-        genres=tuple(genres or ()),
-        not_tags=tuple(not_tags or ()),
-        not_genres=tuple(not_genres or ()),
-        not_words=" ".join(not_words or ()),
-        bpm=_range("--bpm", bpm),
-        duration=_range("--duration", duration),
-        min_score=min_score,
-        only=only,
+@app.command(
+    epilog=examples(
+        "graphtag find --genre Electronic --tag dark --not-tag vocal --bpm 120-128",
+        "graphtag find --any-genre Jazz --any-genre Blues --year 1950s --m3u fifties.m3u8 --keep",
     )
-
-
-def _lists_songs(command: Callable[..., None]) -> Any:
-    return shared("output", _output)(shared("where", _filter)(command))
-
-
-@app.command(epilog=examples('graphtag similar "so what" --by rhythm --m3u next.m3u8'))
-@_lists_songs
-def similar(
-    songs: Annotated[list[str], typer.Argument(metavar="SONG", help=SONG_HELP)],
+)
+@selects_by_option
+@lists_songs
+def find(
+    selection: "Selection | None",
     where: "Filter",
-    output: _Output,
+    output: Output,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="WORD", help="Words in the artist, title or album.")
+    ] = None,
+    top: Top = None,
+    minutes: Minutes = None,
+) -> None:
+    """Select songs by labels, year, tempo, key, energy, length and words, best first."""
+    from graphtag.results import Question
+
+    wanted = replace(where, words=" ".join(words or ()), among=selection)
+    question = Question(where=wanted, count=top, minutes=minutes)
+    cut = not (top or minutes or output.json or output.playlist)
+    with opened() as library:
+        if output.playlist:
+            found = library.ask(question)
+        else:
+            found = library.find(wanted, limit=_ROWS + 1 if cut else top, minutes=minutes)
+        show(library, question, found[:_ROWS] if cut else found, output, "Labels", _labels)
+    if cut and len(found) > _ROWS:
+        say("... and more. --limit sets how many; --json and --m3u have them all.")
+    if any(label.status == "stale" for one in found for label in getattr(one, "labels", ())):
+        say("Stale guesses were made before the labels last changed. Renew them: graphtag update")
+
+
+@app.command(
+    epilog=examples(
+        'graphtag similar "so what" --by rhythm --m3u next.m3u8',
+        'graphtag similar --album "Kind of Blue" --minutes 60',
+    )
+)
+@selects_songs
+@lists_songs
+def similar(
+    selection: "Selection | None",
+    where: "Filter",
+    output: Output,
     by: Annotated[Literal["overall", "timbre", "rhythm"], typer.Option(help="What to compare.")] = "overall",
-    top: Annotated[int, typer.Option("--top", "--limit", metavar="N", help="How many songs.")] = 10,
+    top: Top = None,
+    minutes: Minutes = None,
     per_artist: Annotated[
         int, typer.Option(metavar="N", help="At most this many by one artist; 0 is no cap.")
     ] = 2,
 ) -> None:
-    """List the songs that sound most like some others. It needs no labels."""
+    """List 10 songs that sound like the selected songs, album, artist or playlist. It needs no labels."""
+    from graphtag.results import SimilarQuestion
+
+    question = SimilarQuestion(
+        seeds=selection or (), by=by, per_artist=per_artist, where=where, count=top, minutes=minutes
+    )
     with opened() as library:
-        found = library.similar(*songs, by=by, count=top, per_artist=per_artist, where=where)
-        _show(library, found, output, "Similarity", lambda match: f"{match.similarity:.2f}")
+        show(library, question, library.ask(question), output, "Similarity", lambda m: f"{m.similarity:.2f}")
 
 
-@app.command(epilog=examples('graphtag path "so what" "windowlicker" --length 12 --m3u set.m3u8'))
-@_lists_songs
+@app.command(epilog=examples("graphtag radio --artist Portishead --minutes 120 --m3u radio.m3u8 --keep"))
+@selects_songs
+@lists_songs
+def radio(
+    selection: "Selection | None", where: "Filter", output: Output, top: Top = None, minutes: Minutes = None
+) -> None:
+    """List today's 30 songs, which flow and space out artists, near the selected songs if any."""
+    from graphtag.results import RadioQuestion
+
+    _show_sequence(RadioQuestion(seeds=selection, where=where, count=top, minutes=minutes), output)
+
+
+@app.command(
+    epilog=examples(
+        'graphtag path "so what" "windowlicker" --length 12 --m3u journey.m3u8',
+        'graphtag path "strings of life" --mix --rising --minutes 60 --rekordbox set.xml',
+    )
+)
+@lists_songs
 def path(
     start: Annotated[str, typer.Argument(metavar="FROM", help=SONG_HELP)],
-    end: Annotated[str, typer.Argument(metavar="TO")],
     where: "Filter",
-    output: _Output,
-    length: Annotated[int, typer.Option(metavar="N", help="How many songs, both ends included.")] = 10,
+    output: Output,
+    end: Annotated[
+        str | None, typer.Argument(metavar="TO", help="Without it, wherever the path leads.")
+    ] = None,
+    length: Annotated[
+        int | None, typer.Option(metavar="N", help="How many songs, both ends included. Default: 10.")
+    ] = None,
+    minutes: Minutes = None,
+    mix: Annotated[
+        bool, typer.Option("--mix", help="Step only to neighbouring keys and nearly the same tempo.")
+    ] = False,
+    tempo_step: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", help="The largest change of tempo in a mix. Default: 4."),
+    ] = None,
+    rising: Annotated[bool, typer.Option("--rising", help="Let the energy rise.")] = False,
+    falling: Annotated[bool, typer.Option("--falling", help="Let the energy fall.")] = False,
 ) -> None:
-    """Move smoothly from one song to another, with no repeats."""
+    """Move smoothly from one song to another, with no repeats, or make a set that mixes."""
+    from graphtag.results import PathQuestion
+
+    if rising and falling:
+        raise InputError("Choose one of --rising and --falling.")
+    question = PathQuestion(start=start, end=end, where=where, count=length, minutes=minutes, mix=mix)
+    if tempo_step is not None:
+        question = replace(question, mix=True, tempo_step=tempo_step)
+    _show_sequence(replace(question, trend="rising" if rising else "falling" if falling else None), output)
+
+
+@app.command(epilog=examples('graphtag suggest "peak time" --bpm 124-132 --m3u maybe.m3u8'))
+@lists_songs
+def suggest(
+    label: Annotated[str, typer.Argument(metavar="LABEL", help="A tag, such as a crate's name, or a genre.")],
+    where: "Filter",
+    output: Output,
+    kind: OneKind = None,
+    top: Top = None,
+    minutes: Minutes = None,
+) -> None:
+    """What else belongs in this crate? List the 20 likeliest songs that lack a tag or genre."""
+    from graphtag.results import SuggestQuestion
+
+    question = SuggestQuestion(label=label, kind=kind, where=where, count=top, minutes=minutes)
     with opened() as library:
-        found = library.path(start, end, length=length, where=where)
-        _show(
-            library, found, output, "Like the last", lambda m: "" if m is found[0] else f"{m.similarity:.2f}"
+        found = library.ask(question)
+        show(library, question, found, output, "Score", lambda one: f"{one.score:.2f}")
+    if found and not output.json:
+        say(
+            "Add those that belong with `graphtag label add`, and refuse others with `graphtag label reject`."
         )
 
 
-@app.command(epilog=examples("graphtag find --genre Electronic --tag dark --not-tag vocal --bpm 120-128"))
-@selects_by_option
-@_lists_songs
-def find(
-    selection: "Selection | None",
-    where: "Filter",
-    output: _Output,
-    words: Annotated[
-        list[str] | None, typer.Argument(metavar="WORD", help="Words in the artist, title or album.")
-    ] = None,
-    limit: Annotated[
-        int | None, typer.Option("--limit", "--top", metavar="N", help="Only the best N.")
-    ] = None,
-) -> None:
-    """Select songs by labels, tempo, length and words, best first."""
-    from dataclasses import replace
-
-    cut = limit is None and not output.json and output.playlist is None
+def _show_sequence(question: "Question", output: Output) -> None:
     with opened() as library:
-        wanted = replace(where, words=" ".join(words or ()), among=selection)
-        found = library.find(wanted, limit=_ROWS + 1 if cut else limit)
-        _show(library, found[:_ROWS] if cut else found, output, "Labels", _labels)
-    if cut and len(found) > _ROWS:
-        say("... and more. --limit sets how many; --json and --m3u have them all.")
-    if any(label.status == "stale" for one in found for label in one.labels):
-        say("Stale guesses were made before the labels last changed. Renew them: graphtag infer --all")
+        found = library.ask(question)
+        show(
+            library,
+            question,
+            found,
+            output,
+            "Like the last",
+            lambda match: "" if match is found[0] else f"{match.similarity:.2f}",
+        )
 
 
 def _labels(found: "Found") -> str:
@@ -158,57 +175,3 @@ def _labels(found: "Found") -> str:
         f"{one.name} ({one.status}{'' if one.status == 'known' else f' {one.score:.2f}'})"
         for one in found.labels
     )
-
-
-def _show(
-    library: "Library",
-    found: Sequence["Match | Found"],
-    output: _Output,
-    heading: str,
-    cell: Callable[[Any], str],
-) -> None:
-    if output.playlist is not None:
-        _write_playlist(library, [one.song for one in found], output.playlist, output)
-    if output.json:
-        print_json(found)
-    elif output.playlist is None:
-        print_table(
-            ["Id", "Song", "Length", "BPM", heading],
-            [[one.song.id, *_columns(one.song), cell(one)] for one in found],
-        )
-    if not found:
-        say("No song matches.")
-
-
-def _columns(song: "Song") -> list[object]:
-    minutes, seconds = divmod(round(song.duration), 60)
-    return [song.name + " (missing)" * song.missing, f"{minutes}:{seconds:02}", song.bpm and round(song.bpm)]
-
-
-def _write_playlist(library: "Library", songs: Sequence["Song"], file: Path, output: _Output) -> None:
-    from graphtag.playlists.saving import formatted
-
-    if missing := sum(song.missing for song in songs):
-        say(f"Left out {count(missing, 'song')} whose files are missing.")
-    if str(file) == "-":
-        sys.stdout.buffer.write(formatted(songs, "." if output.relative else None))
-    elif written := library.write_playlist(file, songs, relative=output.relative, overwrite=output.overwrite):
-        say(f"Wrote {count(written, 'song')} to {file}")
-
-
-def _range(option: str, text: str | None) -> tuple[float, float] | None:
-    """`A-B`, with either end open. One number alone stands for those that round to it."""
-    if text is None:
-        return None
-
-    def number(part: str) -> float:
-        return float(sum(float(digits) * 60**place for place, digits in enumerate(reversed(part.split(":")))))
-
-    low, dash, high = text.replace("..", "-").strip().partition("-")
-    try:
-        if not dash:
-            return number(low) - 0.5, number(low) + 0.5
-        ends = number(low or "0"), number(high) if high else math.inf
-    except ValueError:
-        raise InputError(f"{option} takes a range such as 120-128, 120- or -128, not {text!r}.") from None
-    return min(ends), max(ends)

@@ -1,96 +1,131 @@
-"""Select songs by their labels, known or guessed, and by tempo, duration and words."""
+"""Select songs by their labels, known or guessed, and by their attributes and words."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
 
 from graphtag import selection
 from graphtag.errors import InputError
-from graphtag.kinds import Kind
-from graphtag.labels.snapshot import closure, current_basis, label_snapshot
-from graphtag.results import Filter, Found, Matched
+from graphtag.keys import parse_key
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.results import Filter, Found, Matched, Question
+from graphtag.search.reading import SongReader
 from graphtag.store import guesses, songs
+from graphtag.store.tree import closure
 from graphtag.workspace import Workspace
 
-Term = dict[str, Matched]  # the songs that answer to one label
+Term = dict[str, Matched]  # the songs that answer to one label, or to one of several
+_FIRST_LOOK = 400  # songs whose attributes are checked at first, when only the best few are wanted
 
 
-def find(ws: Workspace, wanted: Filter, limit: int | None) -> list[Found]:
-    if limit is not None and limit < 1:
-        raise InputError(f"limit must be 1 or more, not {limit}.")
-    terms = list(_terms(ws, wanted, wanted.tags, wanted.genres))
+def find(reader: SongReader, question: Question, *, speech: bool) -> list[Found]:
+    """With `speech`, podcasts and the like are found whatever the filter says of them."""
+    ws, wanted = reader.ws, question.where
+    terms = _wanted_terms(ws, wanted)
     ids = _candidates(ws, wanted, terms)
-    if terms:
-        ranks = {id: _rank([term[id] for term in terms]) for id in ids}
-        best = _first_that_fit(ws, wanted, sorted(ids, key=ranks.__getitem__), limit or len(ids))
-    else:
-        best = ids[:limit]
-        ranks = dict.fromkeys(best, (-1.0, 0))
-    found = sorted(songs.by_id(ws.db, best).values(), key=lambda song: (ranks[song.id], song.path))
-    return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in found]
+    if not speech:
+        ids = _without_speech(reader, wanted, ids)
+    ranks = (
+        {id: _rank([term[id] for term in terms]) for id in ids} if terms else dict.fromkeys(ids, (-1.0, 0))
+    )
+    ranked = sorted(ids, key=ranks.__getitem__)
+    step = _FIRST_LOOK if question.count or question.minutes else len(ids)
+    best = reader.first(
+        _fitting(ws, wanted, ranked, step) if terms else ranked, question.count, question.minutes
+    )
+    best.sort(key=lambda song: (ranks[song.id], song.path, song.span or ()))
+    return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in best]
 
 
-def matching(ws: Workspace, wanted: Filter | None) -> list[str] | None:
-    """The ids of the songs that pass a filter. None stands for all."""
-    if wanted is None or wanted == Filter():
+def matching(reader: SongReader, wanted: Filter) -> list[str] | None:
+    """The ids of the songs that pass a filter and may stand in a playlist. None if it has no conditions."""
+    if not _has_conditions(wanted):
         return None
-    terms = list(_terms(ws, wanted, wanted.tags, wanted.genres))
-    ids = _candidates(ws, wanted, terms)
-    return _first_that_fit(ws, wanted, ids, len(ids)) if terms else ids
+    terms = _wanted_terms(reader.ws, wanted)
+    ids = _without_speech(reader, wanted, _candidates(reader.ws, wanted, terms))
+    return list(_fitting(reader.ws, wanted, ids, len(ids))) if terms else ids
+
+
+def _has_conditions(wanted: Filter) -> bool:
+    return replace(wanted, speech=False) != Filter()
+
+
+def _without_speech(reader: SongReader, wanted: Filter, ids: list[str]) -> list[str]:
+    """A filter that selects mostly speech, such as a genre of audiobooks, asks for it."""
+    if wanted.speech:
+        return ids
+    music = [id for id in ids if id not in reader.speech]
+    names_something = wanted.words or wanted.among or any(_names(wanted, prefix) for prefix in ("", "any_"))
+    return ids if names_something and 2 * len(music) < len(ids) else music
 
 
 def _candidates(ws: Workspace, wanted: Filter, terms: Sequence[Term]) -> list[str]:
-    """The songs that pass the filter. With `terms`, their words, tempo and duration are yet to be checked."""
-    parts: list[Iterable[str]] = list(terms) or [_fitting(ws, wanted, None)]
+    """The songs that pass the filter. With `terms`, their words and attributes are yet to be checked."""
+    parts: list[Iterable[str]] = list(terms) or [songs.matching(ws.db, **_conditions(wanted))]
     if wanted.among is not None:
         parts.append(selection.select(ws, wanted.among))
-    ids = set(parts[0]).intersection(*parts[1:])
-    return sorted(ids.difference(*_terms(ws, wanted, wanted.not_tags, wanted.not_genres)))
+    unwanted = [_term(ws, wanted, *label) for label in _names(wanted, "not_")]
+    return sorted(set(parts[0]).intersection(*parts[1:]).difference(*unwanted))
 
 
-def _first_that_fit(ws: Workspace, wanted: Filter, ids: list[str], count: int) -> list[str]:
-    """Look at few more songs than it takes to find `count`."""
-    if not (wanted.words or wanted.not_words or wanted.bpm or wanted.duration):
-        return ids[:count]
-    found: list[str] = []
-    start = 0
-    while start < len(ids) and len(found) < count:
-        part = ids[start : 4 * (start + count)]
-        fitting = set(_fitting(ws, wanted, part))
-        found += [id for id in part if id in fitting]
+def _fitting(ws: Workspace, wanted: Filter, ids: list[str], step: int) -> Iterator[str]:
+    """Those whose words and attributes pass, checked in growing parts as they are needed."""
+    conditions, start = _conditions(wanted), 0
+    while part := ids[start : 4 * start + step]:
+        fitting = set(songs.matching(ws.db, among=part, **conditions) if conditions else part)
+        yield from (id for id in part if id in fitting)
         start += len(part)
-    return found[:count]
 
 
-def _fitting(ws: Workspace, wanted: Filter, among: Sequence[str] | None) -> list[str]:
-    return songs.matching(
-        ws.db,
-        among=among,
-        words=wanted.words,
-        without=wanted.not_words,
-        bpm=wanted.bpm,
-        duration=wanted.duration,
-    )
+def _conditions(wanted: Filter) -> dict[str, Any]:
+    ranges = {name: getattr(wanted, name) for name in ("bpm", "duration", "year", "energy")}
+    conditions = {
+        "words": wanted.words,
+        "without": wanted.not_words,
+        "key": [key_named(text) for text in _listed(wanted.keys)],
+        **{name: ends and tuple(ends) for name, ends in ranges.items()},
+    }
+    return {name: value for name, value in conditions.items() if value}
 
 
-def _terms(ws: Workspace, wanted: Filter, tags: Sequence[str], genres: Sequence[str]) -> Iterator[Term]:
-    named: list[tuple[Kind, Sequence[str]]] = [("tags", tags), ("genres", genres)]
-    for kind, names in named:
-        for name in [names] if isinstance(names, str) else names:
-            yield _term(ws, wanted, kind, name)
+def key_named(text: str) -> str:
+    if key := parse_key(text):
+        return key
+    raise InputError(f"{text!r} is not a key. Write it as Am, F#, 8A (Camelot) or 1m (Open Key).")
+
+
+def _listed(names: Sequence[str]) -> Sequence[str]:
+    return [names] if isinstance(names, str) else names
+
+
+def _names(wanted: Filter, prefix: str, kinds: Sequence[Kind] = KINDS) -> list[tuple[Kind, str]]:
+    """The labels in a filter's `tags` and `genres`, or with a prefix such as `not_` in those fields."""
+    return [(kind, name) for kind in kinds for name in _listed(getattr(wanted, prefix + kind))]
+
+
+def _wanted_terms(ws: Workspace, wanted: Filter) -> list[Term]:
+    terms = [_term(ws, wanted, *label) for label in _names(wanted, "")]
+    for kind in KINDS:
+        if choices := _names(wanted, "any_", [kind]):
+            matches = [match for label in choices for match in _term(ws, wanted, *label).items()]
+            terms.append(dict(sorted(matches, key=lambda match: _rank([match[1]]), reverse=True)))
+    return terms
 
 
 def _term(ws: Workspace, wanted: Filter, kind: Kind, text: str) -> Term:
-    said = label_snapshot(ws, kind)
-    name = said.spelled(text)
-    family, term = said.family(name), Term()
+    labels = label_snapshot(ws, kind)
+    name = labels.spelled(text)
+    family, term = labels.family(name), Term()
     if wanted.only != "known":
-        stored = guesses.of_labels(ws.db, kind, family, current_basis(ws, said), wanted.min_score)
+        stored = guesses.of_labels(ws.db, kind, family, current_basis(ws, labels), wanted.min_score)
         for id, score, current in stored:
             if id not in term or score > term[id].score:
                 term[id] = Matched(kind, name, score, "guessed" if current else "stale")
-        for id in said.songs_with(closure([name], said.tree), rejected=True).astype(str).tolist():
+        for id in labels.songs_with(closure([name], labels.tree), rejected=True).astype(str).tolist():
             term.pop(id, None)
-    given = dict.fromkeys(said.songs_with(family).astype(str).tolist(), Matched(kind, name, 1.0, "known"))
+    given = dict.fromkeys(labels.songs_with(family).astype(str).tolist(), Matched(kind, name, 1.0, "known"))
     return {id: term[id] for id in term.keys() - given.keys()} if wanted.only == "guessed" else term | given
 
 

@@ -1,12 +1,15 @@
 """A smooth way from one song to another."""
 
+from collections.abc import Iterator
+from itertools import islice
+
 import numpy as np
 
 from graphtag.engine.explore.twins import twin_matrix
 from graphtag.engine.neighbours import nearest
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
 
-_POOL = 1000  # songs considered, at least
+POOL = 1000  # songs considered
 _WAYPOINTS = 12
 _STEEPNESS = 12  # a step costs its distance to this power, so the largest one decides
 
@@ -17,14 +20,14 @@ def route(points: Features, start: int, end: int, length: int, *, allowed: Bools
     No recording comes twice, and the songs between the ends are `allowed`. If there are too few of
     those, the route is shorter.
     """
-    pool = _along_the_way(np.asarray(points["overall"]), start, end, max(_POOL, 2 * length), allowed)
-    places = np.asarray(points["overall"][pool], np.float64)
-    costs = np.maximum(1 - places @ places.T, 1e-3) ** _STEEPNESS
-    return pool[_cheapest(costs, twin_matrix(points, pool), length - 2)]
+    pool = along_the_way(points, start, end, POOL, allowed)
+    *_, longest = islice(routes(smooth_costs(points, pool), twin_matrix(points, pool)), length - 1)
+    return pool[longest]
 
 
-def _along_the_way(places: Floats, start: int, end: int, count: int, allowed: Bools | None) -> Ints:
-    """The two ends, then about `count` songs near the straight line between them."""
+def along_the_way(points: Features, start: int, end: int, count: int, allowed: Bools | None) -> Ints:
+    """The two ends, then up to `count` songs near the straight line between them."""
+    places = np.asarray(points["overall"])
     free = np.ones(len(places), bool) if allowed is None else np.array(allowed)
     free[[start, end]] = False
     rows = np.flatnonzero(free)
@@ -37,23 +40,34 @@ def _along_the_way(places: Floats, start: int, end: int, count: int, allowed: Bo
     return np.asarray(np.r_[start, end, rows], np.int32)
 
 
-def _cheapest(costs: Floats, same: Bools, stops: int) -> list[int]:
-    """A cheap path from song 0 to song 1 with `stops` songs between, none the `same` as another.
+def distances(points: Features, pool: Ints) -> Floats:
+    """How unlike each two songs sound: near 0 for copies, and about 1 for unrelated songs."""
+    places = np.asarray(points["overall"][pool], np.float64)
+    return np.asarray(np.maximum(1 - places @ places.T, 1e-3))
 
-    Each song keeps the cheapest path that ends at it, with the songs that this path has used up.
+
+def smooth_costs(points: Features, pool: Ints) -> Floats:
+    return distances(points, pool) ** _STEEPNESS
+
+
+def routes(costs: Floats, same: Bools) -> Iterator[list[int]]:
+    """A cheap path from song 0 to song 1 for each length that has one, shortest first.
+
+    A step from `i` to `j` costs `costs[i, j]`, which is infinite if it is forbidden. No song of a path is
+    the `same` as another. Each song keeps the cheapest path that ends at it, with the songs that this
+    path has used up.
     """
     songs = np.arange(len(costs))
     total = np.where(songs == 0, 0.0, np.inf)
     used = np.tile(same[0] | same[1], (len(songs), 1))
-    history = []
-    for _ in range(stops):
+    history: list[Ints] = []
+    while np.isfinite(total).any():
+        if np.isfinite(finished := total + costs[:, 1]).any():
+            path = [1, int(finished.argmin())]
+            for before in reversed(history):
+                path.append(int(before[path[-1]]))
+            yield path[::-1]
         arrivals = np.where(used, np.inf, total[:, None] + costs)
         before = arrivals.argmin(axis=0)
-        if np.isinf(arrivals[before, songs]).all():
-            break
         total, used = arrivals[before, songs], used[before] | same
         history.append(before)
-    path = [1, int((total + costs[:, 1]).argmin())]
-    for before in reversed(history):
-        path.append(int(before[path[-1]]))
-    return path[::-1]

@@ -1,6 +1,8 @@
 """The songs that sound most like some others."""
 
 from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -19,25 +21,33 @@ def similar(
     per_artist: int | None,
     allowed: Bools | None = None,
 ) -> tuple[Ints, Floats]:
-    """Up to `count` rows and their similarity to the `seeds` together, best first.
+    """The first `count` of `most_similar`, as rows and similarities."""
+    ranked = most_similar(points, seeds, by, artists=artists, per_artist=per_artist, allowed=allowed)
+    found = dict(islice(ranked, count))
+    return np.array(list(found), np.int32), np.array(list(found.values()), np.float32)
+
+
+def most_similar(
+    points: Features, seeds: Ints, by: str, *, artists: Ints, per_artist: int | None, allowed: Bools | None
+) -> Iterator[tuple[int, float]]:
+    """Rows with their similarity to the `seeds` together, best first.
 
     `by` is `timbre`, `rhythm` or `overall`. Songs that share a number in `artists` count towards one
     cap, and a negative number is an unknown artist, with no cap. No recording comes twice or is a seed's.
     """
     products = np.asarray(points[by] @ points[by][seeds].mean(axis=0))
-    candidates = np.arange(len(products)) if allowed is None else np.flatnonzero(allowed)
+    free = np.ones(len(products), bool) if allowed is None else np.array(allowed)
+    free[seeds] = False
+    candidates = np.flatnonzero(free)
     taken, heard = [int(seed) for seed in seeds], Counter[int]()
     for row in candidates[np.argsort(-products[candidates], kind="stable")]:
-        if len(taken) >= len(seeds) + count:
-            break
         artist = int(artists[row])
         if per_artist is not None and artist >= 0 and heard[artist] >= per_artist:
             continue
         if not _repeats(points, row, taken):
             taken.append(int(row))
             heard[artist] += 1
-    rows = np.array(taken[len(seeds) :], np.int32)
-    return rows, weight(products[rows])
+            yield int(row), float(weight(products[row]))
 
 
 def _repeats(points: Features, row: int, taken: list[int]) -> bool:

@@ -1,0 +1,73 @@
+"""One way in for every question that a playlist can answer."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from graphtag.errors import InputError, NotFoundError
+from graphtag.kinds import KINDS, SINGULAR, Kind
+from graphtag.labels.snapshot import label_snapshot
+from graphtag.names import printable
+from graphtag.results import (
+    Found,
+    Match,
+    Matched,
+    PathQuestion,
+    Question,
+    RadioQuestion,
+    SimilarQuestion,
+    SuggestQuestion,
+)
+from graphtag.search import finding, paths, similarity
+from graphtag.search.reading import SongReader
+
+_FIRST_LOOK = 2000  # suggestions, of which a filter nearly always leaves enough
+
+
+def answer(reader: SongReader, question: Question) -> Sequence[Found | Match]:
+    match question:
+        case SimilarQuestion():
+            return similarity.most_similar(reader, question)
+        case RadioQuestion():
+            return similarity.days_radio(reader, question)
+        case PathQuestion():
+            return paths.path(reader, question)
+        case SuggestQuestion():
+            return suggestions(reader, question)
+    return finding.find(reader, question, speech=False)
+
+
+def suggestions(reader: SongReader, question: SuggestQuestion) -> list[Found]:
+    from graphtag.inference.candidates import rank
+
+    kind, name = _label(reader, question)
+    among = finding.matching(reader, question.where)
+    wanted = None if among is None else set(among)
+    unwanted = reader.speech if among is None and not question.where.speech else ()
+    count = question.count or (None if question.minutes else 20)
+    for limit in (_FIRST_LOOK, None):
+        ranked = {one.song.id: one for one in rank(reader.ws, kind, name, limit)}
+        ids = [id for id in ranked if id not in unwanted and (wanted is None or id in wanted)]
+        songs = reader.first(ids, count, question.minutes)
+        if len(songs) < len(ids) or len(ranked) < _FIRST_LOOK:
+            break
+    scores = [ranked[song.id].score for song in songs]
+    return [
+        Found(s, score, [Matched(kind, name, score, "guessed")])
+        for s, score in zip(songs, scores, strict=True)
+    ]
+
+
+def _label(reader: SongReader, question: SuggestQuestion) -> tuple[Kind, str]:
+    found: list[tuple[Kind, str]] = []
+    kinds = [question.kind] if question.kind else KINDS
+    for kind in kinds:
+        with suppress(NotFoundError):
+            found.append((kind, label_snapshot(reader.ws, kind).spelled(question.label)))
+    if len(found) > 1:
+        raise InputError(f"{printable(question.label)!r} is both a tag and a genre. Choose with --kind.")
+    if not found:
+        nouns = " or ".join(SINGULAR[kind] for kind in kinds)
+        raise NotFoundError(
+            f"There is no {nouns} {printable(question.label)!r}. `graphtag label list` shows them all."
+        )
+    return found[0]

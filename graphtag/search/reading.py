@@ -1,0 +1,43 @@
+"""Reads songs for the answers to questions."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from itertools import islice
+
+from graphtag.results import Song
+from graphtag.store import songs
+from graphtag.workspace import Workspace
+
+_BATCH = 50
+
+
+class SongReader:
+    """Reads each song once, however many questions it answers. It is for one command."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self._songs: dict[str, Song] = {}
+
+    def songs(self, ids: Sequence[str]) -> list[Song]:
+        if unread := [id for id in ids if id not in self._songs]:
+            self._songs |= songs.by_id(self.ws.db, unread)
+        return [self._songs[id] for id in ids if id in self._songs]
+
+    def first(self, ids: Iterable[str], count: int | None, minutes: float | None) -> list[Song]:
+        """The first `count` songs, or fewer if that brings their length nearer to `minutes`."""
+        ids = islice(ids, count)
+        if minutes is None:
+            return self.songs(list(ids))
+        taken, seconds = list[Song](), 60 * minutes
+        while batch := list(islice(ids, _BATCH)):
+            for song in self.songs(batch):
+                if taken and song.duration > 2 * seconds:
+                    return taken
+                taken.append(song)
+                seconds -= 0 if song.missing else song.duration
+        return taken
+
+    @cached_property
+    def speech(self) -> frozenset[str]:
+        """The ids of podcasts, audiobooks and skits."""
+        return frozenset()

@@ -1,0 +1,1 @@
+"""Keeping a library current, once or whenever its files change."""

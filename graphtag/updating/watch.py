@@ -1,0 +1,170 @@
+"""Update whenever the music has changed and come to rest."""
+
+import os
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator
+from contextlib import closing, suppress
+from datetime import date
+from pathlib import Path
+
+import psutil
+import watchfiles
+from watchfiles import Change
+
+from graphtag import atomic, settings
+from graphtag.errors import GraphtagError
+from graphtag.history import decisions
+from graphtag.loaders.scan import AUDIO_EXTENSIONS, prefixes
+from graphtag.loaders.sources.playlists import ENDINGS
+from graphtag.playlists import keeping
+from graphtag.results.updating import Updated
+from graphtag.store import playlists, sources
+from graphtag.trust.sources import permitted
+from graphtag.updating.update import Stat, stat, update
+from graphtag.workspace import Workspace, log
+
+QUIET_SECONDS = 4.0  # without a change, after which a copy counts as finished
+_PATIENCE_SECONDS = 600  # after which an update no longer waits for a folder that never rests
+_RETRY_SECONDS = 60
+_LABELLING_SECONDS = 30  # without a change to labels, after which the owner counts as done
+_TICK_MS = 500
+_POLL_MS = 30_000  # where the system reports no changes, as with WATCHFILES_FORCE_POLLING
+_READ_ENDINGS = (*AUDIO_EXTENSIONS, ".cue")
+
+
+def watch(ws: Workspace, stop: threading.Event) -> Iterator[Updated]:
+    watcher = _Watcher(ws)
+    while not stop.is_set():
+        yield from watcher.until_places_change(stop)
+
+
+class _Watcher:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._folders: list[str] = []  # watched with all that is under them
+        self._files: list[str] = []  # looked at, since programs replace them rather than change them
+        self._read_places()
+        ws.close()
+        self._pending: dict[str, Stat] = {}  # changed files, as last seen
+        self._written: dict[str, Stat] = {}  # by the last update
+        self._first_change = self._last_change = time.monotonic()
+        self._due: float | None = 0  # when to update even if nothing changes
+        self._day = date.today()
+        self._seen = {file: stat(file) for file in self._files}
+        self._decisions = stat(decisions.path(ws))
+
+    def until_places_change(self, stop: threading.Event) -> Iterator[Updated]:
+        """A drive that comes or goes, or a new folder in the library, needs the watching set up again."""
+        places = self._places()
+        with closing(_changes([folder for folder, identity in places.items() if identity], stop)) as ticks:
+            for changes in ticks:
+                self._note(path for change, path in changes if self._matters(change, path))
+                if self._places() != places or any((Change.deleted, f) in changes for f in places):
+                    self._note(self._folders)
+                    return
+                if self._is_time():
+                    yield from self._update()
+
+    def _places(self) -> dict[str, tuple[int, int] | None]:
+        return {folder: _identity(folder) for folder in self._folders}
+
+    def _read_places(self) -> None:
+        ws = self._ws
+        paths = [source.path for source in permitted(ws, sources.remembered(ws.db))]
+        self._folders = sorted({path for path in paths if not Path(path).is_file()})
+        inputs = [str(file) for kept in playlists.kept(ws.db) for file in keeping.inputs_of(kept)]
+        self._files = [*set(paths).difference(self._folders), *inputs, str(ws.folder / settings.FILE)]
+
+    def _matters(self, change: Change, path: str) -> bool:
+        if path.startswith(prefixes([os.path.realpath(self._ws.folder)])) or _is_draft(path):
+            return False
+        if path in self._written and self._written[path] == stat(path):
+            return False
+        if path.lower().endswith((*_READ_ENDINGS, *ENDINGS)):
+            return True
+        return change == Change.deleted or (change == Change.added and Path(path).is_dir())
+
+    def _note(self, paths: Iterable[str]) -> None:
+        seen, self._seen = self._seen, {file: stat(file) for file in self._files}
+        edited = [file for file, now in self._seen.items() if seen.get(file, now) != now]
+        if changed := {path: stat(path) for path in (*paths, *edited)}:
+            if not self._pending:
+                self._first_change = time.monotonic()
+                with suppress(GraphtagError):  # Neo4j starts while the copy goes on.
+                    _ = self._ws.db
+            self._pending |= changed
+            self._last_change = time.monotonic()
+
+    def _is_time(self) -> bool:
+        now, decided = time.monotonic(), stat(decisions.path(self._ws))
+        if decided != self._decisions:
+            self._decisions, self._due = decided, now + _LABELLING_SECONDS
+        if not self._pending:
+            return date.today() != self._day or (self._due is not None and now >= self._due)
+        if now - self._first_change > _PATIENCE_SECONDS:
+            return True
+        if now - self._last_change < QUIET_SECONDS:
+            return False
+        growing = [path for path, seen in self._pending.items() if stat(path) != seen]
+        self._note(unfinished := growing or _open_for_writing(self._pending))
+        return not unfinished
+
+    def _update(self) -> Iterator[Updated]:
+        self._pending, self._due, self._day = {}, None, date.today()
+        try:
+            updated = update(self._ws)
+            self._read_places()
+        except (GraphtagError, OSError) as error:
+            log.warning("%s Trying again in %d seconds.", error, _RETRY_SECONDS)
+            self._due = time.monotonic() + _RETRY_SECONDS
+            return
+        finally:
+            self._ws.close()
+            self._decisions = stat(decisions.path(self._ws))
+        written = [edit.path for edit in updated.written] + [file.path for file in updated.playlists]
+        self._written = {path: stat(path) for path in written}
+        yield updated
+
+
+def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[Change, str]], None, None]:
+    """What has changed since the last time, about twice a second."""
+    if not folders:
+        while not stop.wait(_TICK_MS / 1000):
+            yield set()
+        return
+    with suppress(FileNotFoundError):  # It went just now.
+        yield from watchfiles.watch(
+            *folders,
+            watch_filter=None,
+            debounce=_TICK_MS,
+            rust_timeout=_TICK_MS,
+            yield_on_timeout=True,
+            stop_event=stop,
+            poll_delay_ms=_POLL_MS,
+            ignore_permission_denied=True,
+        )
+
+
+def _identity(folder: str) -> tuple[int, int] | None:
+    """Changes when a drive is mounted there."""
+    try:
+        status = Path(folder).stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def _is_draft(path: str) -> bool:
+    name = Path(path).name
+    return name.lstrip(".").startswith("graphtag-") and name.endswith((atomic.ENDING, ".tmp"))
+
+
+def _open_for_writing(paths: Iterable[str]) -> list[str]:
+    """Those that a stalled copy still holds. Only Linux tells how a file is open."""
+    if not psutil.LINUX:
+        return []
+    held = (
+        file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ()
+    )
+    return list({file.path for file in held if file.mode != "r"}.intersection(paths))
