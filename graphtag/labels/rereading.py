@@ -15,7 +15,7 @@ from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import provenance, renaming, sync
 from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
-from graphtag.loaders.genres.builtin import built_in, genre_key, standard_name
+from graphtag.loaders.genres.builtin import genre_key, usual_name
 from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import looks_joined
 from graphtag.names import label_key
@@ -180,12 +180,13 @@ def _merge_synonyms(tx: Transaction) -> None:
 
 
 def _place(tx: Transaction, *, everything: bool) -> None:
-    """Place top-level genres that the owner has not: all, or those such as Rap that wait for a parent."""
-    vocabulary = Vocabulary(tx, "genres")
-    for name, parents in {} if vocabulary.has_own_tree else tree.read(tx).items():
-        waits = standard_name(name) in built_in().near_synonyms
-        loose = (everything or waits) and not parents and vocabulary.origins[name] != "tree"
-        if loose and (places := vocabulary.places(name)) and name not in tree.closure(places, tree.read(tx)):
+    """Put Rap under the Hip-Hop that it stood in for, and with `everything` place all top-level genres."""
+    vocabulary, parents = Vocabulary(tx, "genres"), tree.read(tx)
+    for name in () if vocabulary.has_own_tree else parents:
+        usual = vocabulary.find(usual_name(name) or "")
+        loose = (everything and not parents[name]) or (usual and parents[name] == parents.get(usual))
+        places = vocabulary.places(name) if loose and vocabulary.origins[name] != "tree" else []
+        if places and name not in tree.closure(places, tree.read(tx)):
             tree.place(tx, {name: places})
 
 

@@ -10,7 +10,14 @@ from functools import cached_property
 
 from graphtag.errors import InputError, LimitError, NotFoundError, one_of
 from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.loaders.genres.builtin import built_in, genre_key, is_listed, parents_of, standard_name
+from graphtag.loaders.genres.builtin import (
+    built_in,
+    genre_key,
+    is_listed,
+    parents_of,
+    standard_name,
+    usual_name,
+)
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.labels import unique_labels
 from graphtag.names import clean_label, label_key, printable
@@ -74,8 +81,7 @@ class Spellings:
 
     def nearest(self, name: str) -> str | None:
         """The label that a name means, or else one that most people use for it: `Rap` for `Hip-Hop`."""
-        near, standard = built_in().near_synonyms, standard_name(name)
-        family = near.get(standard or "", standard)
+        near, family = built_in().near_synonyms, usual_name(name) or standard_name(name)
         others = [family, *(other for other in near if near[other] == family)] if family else []
         return next(filter(None, map(self.find, [name, *others])), None)
 
@@ -175,10 +181,8 @@ class Vocabulary(Spellings):
 
     def places(self, genre: str, below: tuple[str, ...] = ()) -> list[str]:
         """The labels that the built-in tree puts a genre under, made if need be."""
-        parents = parents_of(genre)
-        usual = built_in().near_synonyms.get(standard_name(genre) or "")
-        if usual and not built_in().parents[usual] and not self.find(usual):
-            return []  # Rap needs no Hip-Hop above it, unless the library has that too.
+        usual = usual_name(genre)  # Rap stands in for Hip-Hop, unless the library has that too.
+        parents = parents_of(usual if usual and not self.find(usual) else genre)
         below = (*below, genre)
         made = {self._make(parent, "built-in", below) for parent in parents if self._meant(parent)}
         return sorted(made - set(below))

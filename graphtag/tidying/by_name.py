@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from graphtag.loaders.genres.builtin import ancestors_of, built_in, genre_key, standard_name, words
+from graphtag.loaders.genres.builtin import ancestors_of, genre_key, standard_name, usual_name, words
 from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.genres.typos import corrections
@@ -66,5 +66,5 @@ def parents(genres: Genres) -> Iterator[Proposal]:
 
 def _family(name: str) -> str:
     """What a name shares with its spellings and near-synonyms, and `Pop-Rock` with `Pop/Rock`."""
-    standard = standard_name(name) or standard_name(" ".join(split_value(name)))
-    return genre_key(built_in().near_synonyms.get(standard or "", standard) or name)
+    standard = standard_name(name) or standard_name(" ".join(split_value(name))) or name
+    return genre_key(usual_name(standard) or standard)

@@ -9,6 +9,7 @@ from scipy import sparse
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.review import suspect_labels
+from graphtag.loaders.genres.builtin import ancestors_of, genres_with, standard_name
 from graphtag.results import Suspect
 from graphtag.results.tidying import Proposal
 from graphtag.songs.artists import artist_key
@@ -54,10 +55,24 @@ def parents(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposa
     companies = Companies(catalogue.points["timbre"][labelled], np.unique(artists, return_inverse=True)[1], Y)
     for name in loose:
         if len(songs := rows(name)):
-            company = companies.of(songs)
-            shares = {columns[c]: company.shares[c] for c in company.parents if len(members[c]) > len(songs)}
+            company, named = companies.of(songs), _named_places(genres, name)
+            by_word = [c for c, column in enumerate(columns) if column in named and company.lifts[c] > 1]
+            likely = [c for c in by_word or company.parents if len(members[c]) > len(songs)]
+            shares = {columns[c]: company.shares[c] for c in likely}
             if best := max(most_specific_names(shares, snapshot.tree), key=shares.__getitem__, default=None):
-                yield genres.propose("parent", name, best, f"{shares[best]:.0%} like it, by sound and artist")
+                reason = f"{shares[best]:.0%} like it, by sound and artist"
+                yield genres.propose(
+                    "parent", name, best, f"may be {named[best]}; {reason}" if by_word else reason
+                )
+
+
+def _named_places(genres: Genres, name: str) -> dict[str, str]:
+    """The library's genres that a name such as `Hardcore` may be short for a kind of, with that kind."""
+    found = {}
+    for genre in () if standard_name(name) else genres_with(name):
+        if label := next(filter(None, map(genres.spellings.nearest, (genre, *ancestors_of(genre)))), None):
+            found[label] = genre
+    return found
 
 
 def albums(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:

@@ -21,6 +21,7 @@ _DOUBT = 0.25  # taken off a share that one artist alone speaks for
 
 class Company(NamedTuple):
     shares: Floats  # of each other genre, among those that the songs or their artists have or sound like
+    lifts: Floats  # the shares against those in the whole library
     parents: Ints  # the genres that most of the company has, and clearly more of it than of the library
 
 
@@ -49,7 +50,7 @@ class Companies:
         artists = len(np.unique(self._artists[rows]))
         sure = shares - _DOUBT / np.sqrt(artists)
         parents = np.flatnonzero((sure >= _MOST) & (sure >= np.minimum(_LIFT * self._usual, _NEARLY_ALL)))
-        return Company(shares, parents)
+        return Company(shares, shares / np.maximum(self._usual, 1e-9), parents)
 
     def _by_other_artists(self, sample: Ints) -> list[Ints]:
         found = nearest(self._points[sample], self._candidate_points, _SEARCHED).rows

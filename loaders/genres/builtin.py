@@ -85,6 +85,11 @@ def standard_name(name: str) -> str | None:
     return next((names[key] for key in map(_key, _wordings(name)) if key in names), None)
 
 
+def usual_name(name: str) -> str | None:
+    """The genre that most people mean by a name that some tell apart from it: `Hip-Hop` for `Rap`."""
+    return built_in().near_synonyms.get(standard_name(name) or "")
+
+
 def is_listed(name: str) -> bool:
     """Whether the tree lists this spelling, with no word to spare."""
     return _key(words(name)) in built_in().names
@@ -122,6 +127,12 @@ def ancestors_of(name: str) -> list[str]:
     for genre in found:
         found += [parent for parent in built_in().parents[genre] if parent not in found]
     return found
+
+
+def genres_with(word: str) -> list[str]:
+    """The built-in genres that a word may be short for: Hardcore Punk and Hardcore Techno for `Hardcore`."""
+    spelled = set(words(word))
+    return [name for name in built_in().parents if spelled and spelled < set(words(name))]
 
 
 def _key(spelled: list[str]) -> str:
