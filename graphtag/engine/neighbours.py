@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 
@@ -70,7 +71,7 @@ def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Flo
     import faiss
 
     cells = max(1, min(int(2 * len(candidates) ** 0.5), len(candidates) // 40))
-    index = faiss.index_factory(candidates.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
+    index: Any = faiss.index_factory(candidates.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
     index.train(candidates[spread(len(candidates), 64 * cells)])
     index.add(candidates)
     sample = queries[spread(len(queries), 500)]
