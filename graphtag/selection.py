@@ -8,7 +8,7 @@ from os import PathLike
 from graphtag.errors import EMPTY, AmbiguousSongError, InputError, NotFoundError
 from graphtag.kinds import Kind
 from graphtag.labels.snapshot import label_snapshot
-from graphtag.loaders.scan import prefixes
+from graphtag.loaders.scan import prefixes, scan
 from graphtag.names import printable
 from graphtag.results import Selection, Song, SongRef, Songs
 from graphtag.songs.artists import artist_key
@@ -60,8 +60,8 @@ def _candidates(ws: Workspace, text: str) -> list[str]:
     by_id = songs.by_prefix(ws.db, text.lower(), _LISTED + 1) if _ID_START.fullmatch(text.lower()) else []
     if by_id and len(text) >= 8:
         return by_id
-    if "\0" not in text and (at := files.song_at(ws.db, os.path.realpath(text))):
-        return [at]
+    if at := _songs_at(ws, text):
+        return at
     if len(by_id) == 1 and not text.isalpha() and not text.isdigit():
         return by_id
     # "1999" and "face" may as well be titles.
@@ -76,18 +76,19 @@ def _is_called(one: Song, text: str) -> bool:
 def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
     texts = [ref.id if isinstance(ref, Song) else os.fspath(ref) for ref in refs]
     ids = set(songs.by_id(ws.db, [text for text in texts if _ID_START.fullmatch(text)]))
-    return ids | {song(ws, text).id for text in texts if text not in ids}
+    return ids.union(*(_songs_at(ws, text) or [song(ws, text).id] for text in texts if text not in ids))
+
+
+def _songs_at(ws: Workspace, text: str) -> list[str]:
+    """A cue album's file has several."""
+    return [] if "\0" in text else files.songs_at(ws.db, os.path.realpath(text))
 
 
 def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
     if which.songs is not None:
         yield _named(ws, [which.songs] if isinstance(which.songs, Song | str | PathLike) else which.songs)
     if which.folder is not None:
-        if not os.fspath(which.folder):
-            raise InputError("The folder's name is empty. The current folder is `.`")
-        inside = prefixes([os.path.realpath(which.folder)])
-        stamps = files.stamps(ws.db).items()
-        yield {s.song for path, s in stamps if s.song and s.state != "moved" and path.startswith(inside)}
+        yield _in_folder(ws, os.fspath(which.folder))
     if which.playlist is not None:
         yield _in_playlist(ws, os.fspath(which.playlist))
     if which.artist is not None:
@@ -103,17 +104,30 @@ def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
             yield set(said.songs_with(said.family(said.spelled(name))).astype(str).tolist())
 
 
+def _in_folder(ws: Workspace, folder: str) -> set[str]:
+    """With the songs that its links lead to."""
+    if not folder:
+        raise InputError("The folder's name is empty. The current folder is `.`")
+    inside, met = prefixes([os.path.realpath(folder)]), {file.path for file in scan([folder]).files}
+    return {
+        id
+        for path, stamp in files.stamps(ws.db).items()
+        if stamp.state != "moved" and (path in met or path.startswith(inside))
+        for id in stamp.songs
+    }
+
+
 def _in_playlist(ws: Workspace, playlist: str) -> set[str]:
     from graphtag.loaders.sources.matching import PathMatcher
     from graphtag.loaders.sources.playlists import read_playlist
 
-    ids = {path: stamp.song for path, stamp in files.stamps(ws.db).items() if stamp.song}
-    matcher = PathMatcher(ids)
-    paths = {path: matcher.find(path) for path in read_playlist(playlist)}
-    if strangers := [path for path, match in paths.items() if match is None]:
+    ids = {path: stamp.songs for path, stamp in files.stamps(ws.db).items() if stamp.songs}
+    paths = read_playlist(playlist)
+    matches = PathMatcher(ids).find_all(paths)
+    if strangers := [path for path in paths if path not in matches]:
         log.warning(
             "%d of the playlist's files are not in the library, such as %s.",
             len(strangers),
             printable(strangers[0]),
         )
-    return {ids[match] for match in paths.values() if match}
+    return {id for match in matches.values() for id in ids[match]}

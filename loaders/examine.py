@@ -1,53 +1,90 @@
 """All that a worker does with one file."""
 
-from collections.abc import Container
+import hashlib
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphtag.errors import AudioError
-from graphtag.loaders.features import layout
+from graphtag.loaders.features.listening import Sound
 
 if TYPE_CHECKING:
+    from graphtag.loaders.tags.cuesheets import CueAlbum
     from graphtag.loaders.tags.metadata import Fields
 
+Listen = Callable[[str, Sequence[float] | None], Sound]
+_MAY_BE_VIDEO = (".mp4", ".webm")
 
-class Sound(NamedTuple):
-    duration: float
-    bpm: float | None
-    features: dict[str, bytes]
+
+class Track(NamedTuple):
+    """One song of a file. Only the tracks of a cue album have more than an id and a sound."""
+
+    id: str
+    sound: Sound | None
+    span: tuple[float, float] | None = None
+    track: int | None = None
+    title: str | None = None
+    artist: str | None = None
 
 
 class Examined(NamedTuple):
-    id: str
+    id: str  # of the file's audio, and so of its song unless it has `tracks`
     fields: "Fields"
     sound: Sound | None
+    opening: str | None = None  # see `identity.opening_digest`
+    tracks: tuple[Track, ...] = ()
+
+    @property
+    def songs(self) -> tuple[Track, ...]:
+        return self.tracks or (Track(self.id, self.sound),)
 
 
 class Unusable(NamedTuple):
     """A file that will fail again until it changes, unlike one that could not be read just now."""
 
     reason: str
+    is_video: bool = False
 
 
-def examine(path: str, *, analysed: Container[str] = ()) -> Examined | Unusable:
-    """A file's id and fields, and unless its id is among the `analysed`, its packed features."""
+def examine(
+    path: str, *, listen: Listen, analysed: Container[str] = (), code_page: str | None = None
+) -> Examined | Unusable:
+    """A file's id and fields, and the sound of those of its songs that are not among the `analysed`."""
     # Only workers pay for these imports.
-    from graphtag.loaders.audio.identity import audio_id
-    from graphtag.loaders.features.analysis import analyse
+    from graphtag.loaders.audio.identity import audio_id, opening_digest
+    from graphtag.loaders.tags.containers import is_video
     from graphtag.loaders.tags.metadata import read_fields
 
-    fields = read_fields(path)
     try:
-        id = audio_id(path)
-        if id in analysed:
-            return Examined(id, fields, None)
-        analysis = analyse(path)
+        if path.lower().endswith(_MAY_BE_VIDEO) and is_video(path):
+            return Unusable("It is a video.", is_video=True)
+        fields, id, opening = read_fields(path, code_page), audio_id(path), opening_digest(path)
+        tracks = tuple(_tracks(path, id, fields.cue, listen, analysed)) if fields.cue else ()
+        return Examined(id, fields, None if tracks or id in analysed else listen(path, None), opening, tracks)
     except AudioError as error:
         return Unusable(str(error))
-    packed = {name: layout.pack(name, array) for name, array in analysis.features.items()}
-    return Examined(id, fields, Sound(analysis.duration, analysis.bpm, packed))
+
+
+def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
+    """From the file's audio and the track's ends in CD frames. Stored labels hang on it: it must not change.
+
+    The last track's end is left out, since FFmpeg's releases may differ on a file's duration.
+    """
+    frames = [str(round(75 * seconds)) for seconds in (span[:1] if is_last else span)]
+    return hashlib.sha256(":".join([audio_id, *frames]).encode()).hexdigest()[:12]
 
 
 def whole_digest(path: str) -> str:
     from graphtag.loaders.audio.identity import full_digest
 
     return full_digest(path)
+
+
+def _tracks(
+    path: str, audio_id: str, album: "CueAlbum", listen: Listen, analysed: Container[str]
+) -> Iterator[Track]:
+    for (number, _, title, artist), span in zip(album.tracks, album.spans, strict=True):
+        id = track_id(audio_id, span, is_last=number == album.tracks[-1].number)
+        with suppress(AudioError):  # A silent track, as before a hidden one, is no song.
+            sound = None if id in analysed else listen(path, span)
+            yield Track(id, sound, span, number, title or f"Track {number}", artist or None)

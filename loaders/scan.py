@@ -1,19 +1,25 @@
 """Find the audio files under some folders."""
 
 # pathlib costs more than the system calls do, over 100,000 files.
-# ruff: noqa: PTH111, PTH116, PTH117, PTH118, PTH119
+# ruff: noqa: PTH111, PTH116, PTH117, PTH118, PTH119, PTH120
 
 import fnmatch
 import os
 import re
 import stat
+import sys
+import zlib
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
+
+from graphtag.loaders.changetimes import change_times
 
 AUDIO_EXTENSIONS = (
     *(".mp3", ".mp2", ".flac", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".alac", ".mka"),
     *(".wav", ".wave", ".w64", ".aif", ".aiff", ".aifc", ".au", ".snd", ".caf", ".dsf", ".dff"),
-    *(".wma", ".wv", ".ape", ".mpc", ".tta", ".tak", ".shn", ".ac3"),
+    *(".wma", ".wv", ".ape", ".mpc", ".tta", ".tak", ".shn", ".ac3", ".mp4", ".webm"),
 )
 # What operating systems, NAS boxes and sync tools keep beside the music. Other names that start
 # with a dot are scanned, since ".38 Special" is a band.
@@ -29,11 +35,15 @@ class File(NamedTuple):
     path: str
     size: int
     mtime_ns: int
+    ctime_ns: int = 0  # moves with every change, even where a tag editor puts the other time back
+    sheets: str = ""  # changes with the cue sheets in its folder
 
 
 class Scan(NamedTuple):
     files: list[File]
     unreadable: list[tuple[str, str]]  # path, reason
+    mounts: list[str]  # the folders, at or under the roots, on which a drive is mounted
+    linked: list[str]  # where the links lead that are not to files, be there anything or not
 
 
 def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
@@ -47,15 +57,53 @@ def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
         path = os.path.realpath(root)
         name = os.path.basename(root)
         try:
-            status = os.stat(path)
+            if stat.S_ISDIR(os.stat(path).st_mode):
+                walk.descend(path)
+            elif _is_audio(name) and not walk.passes_over(name, f"/{name}", path):
+                walk.single_files.add(path)
         except OSError as error:
             walk.fail(path, error)
-            continue
-        if stat.S_ISDIR(status.st_mode):
-            walk.descend(path)
-        elif _is_audio(name) and not walk.passes_over(name, f"/{name}", path):
-            walk.add(path, status)
-    return Scan(sorted(walk.files.values()), sorted(walk.unreadable.items()))
+    files = stat_files(walk.single_files - walk.files.keys()) | walk.files
+    return Scan(sorted(files.values()), sorted(walk.unreadable.items()), sorted(walk.mounts), walk.linked)
+
+
+def stat_files(paths: Iterable[str]) -> dict[str, File]:
+    """Those of the files that are there, as a scan would see them."""
+    folder_at, files = lru_cache(maxsize=1)(_Folder.at), {}
+    for path in sorted(paths, key=os.path.split):
+        with suppress(OSError):
+            if file := folder_at(os.path.dirname(path)).file(path, os.stat(path)):
+                files[path] = file
+    return files
+
+
+def is_sheet(name: str) -> bool:
+    return name[-4:].lower() == ".cue" and not name.startswith("._")
+
+
+class _Folder:
+    """What the files of one folder share."""
+
+    def __init__(self, path: str, entries: Iterable[os.DirEntry[str]]) -> None:
+        self._change_times = change_times(path) if sys.platform == "win32" else None
+        sheets = []
+        for entry in entries:
+            if is_sheet(entry.name):
+                with suppress(OSError):
+                    sheets.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
+        self._sheets = f"{zlib.crc32(ascii(sorted(sheets)).encode()):x}" if sheets else ""
+
+    @classmethod
+    def at(cls, path: str) -> "_Folder":
+        with suppress(PermissionError), os.scandir(path) as entries:
+            return cls(path, entries)
+        return cls(path, ())
+
+    def file(self, path: str, status: os.stat_result) -> File | None:
+        times = self._change_times
+        changed = status.st_ctime_ns if times is None else times.get(os.path.basename(path), 0)
+        is_file = stat.S_ISREG(status.st_mode)
+        return File(path, status.st_size, status.st_mtime_ns, changed, self._sheets) if is_file else None
 
 
 def _is_audio(name: str) -> bool:
@@ -70,6 +118,9 @@ class _Walk:
     def __init__(self, exclude: Sequence[str]) -> None:
         self.files: dict[str, File] = {}
         self.unreadable: dict[str, str] = {}
+        self.single_files: set[str] = set()  # named, or reached by a link
+        self.mounts: set[str] = set()
+        self.linked: list[str] = []
         self._visited: set[str] = set()
         patterns = [os.path.expanduser(pattern).rstrip("/\\") for pattern in exclude]
         whole = [os.path.realpath(pattern) for pattern in patterns if os.path.isabs(pattern)]
@@ -85,44 +136,54 @@ class _Walk:
             or self._excluded_path.match(path)
         )
 
-    def add(self, path: str, status: os.stat_result) -> None:
-        if stat.S_ISREG(status.st_mode):
-            self.files[path] = File(path, status.st_size, status.st_mtime_ns)
-
     def fail(self, path: str, error: OSError) -> None:
         self.unreadable[path] = error.strerror or str(error)
 
     def descend(self, root: str) -> None:
-        pending = [(root, "")]
+        pending = [(root, "", os.stat(os.path.dirname(root)).st_dev)]
         while pending:
-            folder, route = pending.pop()
-            if folder in self._visited:
+            path, route, device_above = pending.pop()
+            if path in self._visited:
                 continue
-            self._visited.add(folder)
+            self._visited.add(path)
             try:
-                with os.scandir(folder) as entries:
-                    for entry in entries:
-                        self._visit(entry, f"{route}/{entry.name}", pending)
+                device = os.stat(path).st_dev
+                with os.scandir(path) as listing:
+                    entries = list(listing)
             except OSError as error:
-                self.fail(folder, error)
+                self.fail(path, error)
+                continue
+            if device != device_above and os.path.ismount(path):
+                self.mounts.add(path)
+            folder = _Folder(path, entries)
+            for entry in entries:
+                if below := self._visit(entry, f"{route}/{entry.name}", folder):
+                    pending.append((below, f"{route}/{entry.name}", device))
 
-    def _visit(self, entry: os.DirEntry[str], route: str, pending: list[tuple[str, str]]) -> None:
+    def _visit(self, entry: os.DirEntry[str], route: str, folder: _Folder) -> str | None:
+        """Take a file, or return the real path of a folder."""
         try:
             is_folder = entry.is_dir()
-            if not (is_folder or _is_audio(entry.name)):
-                return
             # A Windows junction is a folder that does not say that it is a link.
-            path = os.path.realpath(entry.path) if is_folder or entry.is_symlink() else entry.path
-            if self.passes_over(entry.name, route, path):
-                return
+            may_be_link = entry.is_symlink() or (is_folder and sys.platform == "win32")
+            path = os.path.realpath(entry.path) if may_be_link else entry.path
+            is_link = path != entry.path
+            if is_link and not entry.is_file():
+                self.linked.append(path)
+            if not (is_folder or _is_audio(entry.name)) or self.passes_over(entry.name, route, path):
+                return None
             if is_folder:
-                pending.append((path, route))
-            else:
-                self.add(path, entry.stat())
+                return path
+            if is_link:
+                entry.stat()  # Its failure is this link's to report.
+                self.single_files.add(path)
+            elif file := folder.file(path, entry.stat()):
+                self.files[path] = file
         except OSError as error:
             leads_nowhere = entry.is_symlink() and not isinstance(error, PermissionError)
             if not leads_nowhere:
                 self.fail(entry.path, error)
+        return None
 
 
 def prefixes(folders: Iterable[str]) -> tuple[str, ...]:

@@ -1,27 +1,70 @@
 // name: stamps
-MATCH (f:AudioFile)
-OPTIONAL MATCH (f)-[:FILE_OF]->(s:Song)
-RETURN collect([f.path_bytes, f.size, f.mtime_ns, f.state, s.id]) AS files
+CALL () {
+  UNWIND $paths AS path MATCH (f:AudioFile {path_bytes: path}) RETURN f
+  UNION ALL
+  UNWIND CASE WHEN $paths IS NULL THEN [1] END AS once MATCH (f:AudioFile) RETURN f
+}
+RETURN collect([f.path_bytes, f.size, f.mtime_ns, f.state, [(f)-[:FILE_OF]->(s) | s.id], f.ctime_ns,
+                f.context]) AS files
 
-// name: stamps_at
-UNWIND $paths AS path
-MATCH (f:AudioFile {path_bytes: path})
-OPTIONAL MATCH (f)-[:FILE_OF]->(s:Song)
-RETURN collect([f.path_bytes, f.size, f.mtime_ns, f.state, s.id]) AS files
+// name: at
+MATCH (f:AudioFile {path_bytes: $path})
+RETURN properties(f) AS file
+
+// name: of_audio
+UNWIND $ids AS id
+CALL (id) {
+  MATCH (s:Song {id: id}) RETURN s
+  UNION
+  MATCH (s:Song {audio: id}) RETURN s
+}
+RETURN id, s.id AS song, s.span AS span,
+       [(s)<-[:FILE_OF]-(f:AudioFile {state: 'present'}) | [f.path_bytes, f.size, f.mtime_ns]] AS files
 
 // name: save
+// A song that loses its file notes what the file was like, by which a half-copied one is known.
 UNWIND $rows AS row
 MERGE (f:AudioFile {path_bytes: row.file.path_bytes})
-SET f += row.file
-WITH f, row
-OPTIONAL MATCH (f)-[old:FILE_OF]->(was:Song)
-CALL (f, row, old, was) {
-  MATCH (s:Song {id: row.song})
-  WHERE was IS NULL OR was <> s
+WITH f, row, [(f)-[:FILE_OF]->(s:Song) | s.id] AS before,
+     all(key IN keys(row.file) WHERE key IN ['ctime_ns', 'context']
+         OR coalesce(f[key] = row.file[key], f[key] IS NULL AND row.file[key] IS NULL)) AS same
+CALL (f, row) {
+  MATCH (f)-[old:FILE_OF]->(s:Song)
+  WHERE row.songs IS NOT NULL AND none(song IN row.songs WHERE song[0] = s.id)
+  WITH old, s, [s.id, old.span, f.size, f.opening] AS dropped
+  SET s.last_size = f.size, s.last_opening = f.opening
   DELETE old
-  CREATE (f)-[:FILE_OF]->(s)
+  RETURN collect(dropped) AS dropped
 }
-RETURN collect(DISTINCT was.id) AS songs
+SET f += row.file
+WITH f, row, before, same, dropped
+CALL (f, row) {
+  UNWIND row.songs AS song
+  MATCH (s:Song {id: song[0]})
+  MERGE (f)-[place:FILE_OF]->(s)
+  SET place = song[1], s.audio = song[1].audio
+}
+RETURN f.path_bytes AS path, same, before, dropped
+
+// name: copy_statements
+UNWIND $pairs AS pair
+MATCH (:Song {id: pair[0]})-[:HAS_STATEMENT]->(statement)
+MATCH (new:Song {id: pair[1]})
+WHERE NOT EXISTS { (new)-[:HAS_STATEMENT]->({source: statement.source}) }
+WITH new, statement.source AS source, collect(statement)[0] AS statement
+CREATE (new)-[:HAS_STATEMENT]->(copy:LabelStatement)
+SET copy = properties(statement)
+RETURN new.id AS id, source
+
+// name: hand_over
+// A source may know a song only by a path that its file once had.
+UNWIND $pairs AS pair
+MATCH (f:AudioFile)-[old:FILE_OF]->(:Song {id: pair[0]})
+MATCH (new:Song {id: pair[1]})
+MERGE (f)-[:FILE_OF]->(new)
+SET f.state = 'moved'
+WITH DISTINCT old
+DELETE old
 
 // name: mark
 UNWIND $rows AS row
@@ -45,14 +88,15 @@ UNWIND $ids AS id
 MATCH (s:Song {id: id})
 RETURN id,
        properties(s) AS stored,
-       [(s)<-[:FILE_OF]-(f:AudioFile) | properties(f)] AS files,
-       [(s)-[:HAS_STATEMENT]->(said) | properties(said)] AS statements,
-       [(s)<-[:WRITTEN_TO]-(w:FileWrite) WHERE w.state <> 'undone' | w {.tags, .genres}]
-         + {tags: s.copied_tags, genres: s.copied_genres} AS written
+       [(s)<-[place:FILE_OF]-(f:AudioFile) | [properties(f), properties(place)]] AS files,
+       EXISTS { (s)-[:PERFORMED_BY]->(:GraphtagArtist) } AS has_artists,
+       EXISTS { (s)-[:ON_ALBUM]->(:GraphtagAlbum) } AS has_album,
+       [(s)-[:HAS_STATEMENT]->(said) | properties(said)] AS statements
 
-// name: song_at
-MATCH (:AudioFile {path_bytes: $path})-[:FILE_OF]->(s:Song)
+// name: songs_at
+MATCH (:AudioFile {path_bytes: $path})-[place:FILE_OF]->(s:Song)
 RETURN s.id AS id
+ORDER BY place.track
 
 // name: failures
 MATCH (f:AudioFile)
@@ -60,12 +104,8 @@ WHERE f.state IN ['failed', 'unreadable']
 RETURN f.path_bytes AS path, f.failure AS reason
 ORDER BY f.path
 
-// name: retry_failures
-MATCH (f:AudioFile {state: 'failed'})
-SET f.state = 'unreadable'
-
 // name: sweep
 // What is left of songs that were removed, here or by hand.
 MATCH (n:AudioFile|SongFeatures|LabelStatement)
-WHERE NOT EXISTS { (n)--() } AND NOT coalesce(n.state, '') IN ['failed', 'unreadable']
+WHERE NOT EXISTS { (n)--() } AND NOT coalesce(n.state, '') IN ['failed', 'unreadable', 'video']
 DELETE n

@@ -8,39 +8,24 @@ import typer
 
 from graphtag.cli.options import Json, examples, opened, selects_songs
 from graphtag.cli.output import count, plain, print_json, print_table, say, say_problems
-from graphtag.errors import AudioError, InputError
+from graphtag.cli.sources import reads_sources
+from graphtag.cli.tidying import say_readings
+from graphtag.errors import AudioError
 
 if TYPE_CHECKING:
-    from graphtag.results import Ingested, Selection, SourceKind
+    from graphtag.results import Ingested, Selection, Source
 
 app = typer.Typer()
 
 
-def _paths(help: str, metavar: str) -> object:
-    return typer.Option(metavar=metavar, help=help)
-
-
 @app.command(epilog=examples("graphtag ingest ~/Music --labels labels.csv", "graphtag ingest"))
+@reads_sources
 def ingest(
+    sources: "list[Source]",
     paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", help="Folders or files.")] = None,
-    labels: Annotated[list[Path] | None, _paths("A table with path, and tags or genres.", "TABLE")] = None,
-    path_column: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The table's column of paths.")
-    ] = None,
-    tag_columns: Annotated[
-        bool, typer.Option("--tag-columns", help="Each of the table's columns of 0 and 1 is a tag.")
-    ] = False,
     taxonomy: Annotated[
-        Path | None, _paths("The genre tree: nested YAML, or an id/parent table.", "FILE")
+        Path | None, typer.Option(metavar="FILE", help="The genre tree: nested YAML, or an id/parent table.")
     ] = None,
-    playlists: Annotated[
-        list[Path] | None, _paths("An M3U playlist, or a folder of them; its name is a tag.", "PATH")
-    ] = None,
-    rekordbox: Annotated[list[Path] | None, _paths("A Rekordbox collection.", "XML")] = None,
-    genre_folders: Annotated[
-        list[Path] | None, _paths("Each folder in this one is a genre.", "FOLDER")
-    ] = None,
-    tag_folders: Annotated[list[Path] | None, _paths("Each folder in this one is a tag.", "FOLDER")] = None,
     fields: Annotated[
         str | None,
         typer.Option(
@@ -50,7 +35,10 @@ def ingest(
         ),
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(metavar="NAME", help="A pretrained model, by hub name or folder, or none.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="yamnet (default), none, or a Hugging Face model to use beside it."
+        ),
     ] = None,
     jobs: Annotated[
         int | None, typer.Option(metavar="N", help="Processes to use. Default: all cores.")
@@ -65,18 +53,6 @@ def ingest(
     Run again, it does only what changed. Folders, label sources, --fields and --encoder are remembered,
     so that with no PATH it rescans them all.
     """
-    from graphtag.results import Source
-
-    if (path_column or tag_columns) and not labels:
-        raise InputError("--path-column and --tag-columns describe a table. Name it with --labels.")
-    others: dict[SourceKind, list[Path] | None] = {
-        "playlists": playlists,
-        "rekordbox": rekordbox,
-        "genre-folders": genre_folders,
-        "tag-folders": tag_folders,
-    }
-    sources = [Source("table", str(path), path_column, tag_columns) for path in labels or ()]
-    sources += [Source(kind, str(path)) for kind, given in others.items() for path in given or ()]
     names = (
         None
         if fields is None
@@ -99,7 +75,7 @@ def ingest(
         raise AudioError(_nothing_read(report))
     if not json:
         _print_counts(report)
-        say("Next: graphtag infer --all, or graphtag status")
+        say(_next_step(report))
 
 
 @app.command(epilog=examples("graphtag status"))
@@ -112,7 +88,6 @@ def status(json: Json = False) -> None:
     notes = {
         "missing": found.missing,
         "with several copies": found.duplicated,
-        "whole albums in one file": found.whole_albums,
         "to analyse again": found.outdated,
     }
     print(f"Library: {plain(found.folder)}" + (f" (Neo4j at {found.database})" if found.database else ""))
@@ -140,13 +115,15 @@ def prune(
     apply: Annotated[bool, typer.Option("--apply", "--yes", help="Remove them without asking.")] = False,
     offline: Annotated[
         bool,
-        typer.Option("--offline", help="Also songs whose whole folder is away, as on an unmounted drive."),
+        typer.Option(
+            "--offline", help="Also songs that are excluded, half-copied, or on a drive that is away."
+        ),
     ] = False,
     json: Json = False,
 ) -> None:
     """Remove the songs whose files the last scan found gone.
 
-    It first shows what would go, with the labels that would go too.
+    It first shows what would go, with the labels that would go too, and says why it keeps other songs.
     """
     with opened() as library:
         gone = library.prune(selection, offline=offline)
@@ -162,7 +139,7 @@ def prune(
     elif apply or (sys.stdin.isatty() and not json and typer.confirm(f"Remove {what}?", err=True)):
         with opened() as library:
             library.prune([one.song for one in gone], offline=offline, apply=True)
-        say(f"Removed {what}.")
+        say(f"Removed {what}. `graphtag history undo` brings them back.")
     else:
         say(f"Nothing was removed. With --apply, {what} would go.")
 
@@ -177,21 +154,41 @@ def _print_counts(report: "Ingested") -> None:
         "analysed again": report.reanalysed,
         "missing": report.missing,
         "failed": len(report.failed),
+        "passed over as video": report.videos,
     }
     files = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
     print(f"Files: {files}. The library has {count(report.songs, 'song')}.")
+    kinds = [(noun, one) for noun, one in (("genre", report.genres), ("tag", report.tags)) if one.labels]
+    labels = ", ".join(f"{count(one.labels, noun)} on {count(one.songs, 'song')}" for noun, one in kinds)
+    print(f"Labels: {labels or 'none'}.")
     if report.withdrawn:
-        print(f"Withdrew {count(report.withdrawn, 'label')} that the files or sources no longer give.")
+        print(
+            f"Withdrew {count(report.withdrawn, 'label')} that the files or sources no longer give. "
+            "`graphtag history undo` brings them back."
+        )
+
+
+def _next_step(report: "Ingested") -> str:
+    if report.can_guess:
+        return "Next: graphtag infer --all, or graphtag status"
+    if report.tags.labels or report.genres.labels:
+        return "Next: add more music with graphtag ingest FOLDER"
+    return "Next: label some songs with graphtag serve, or read a table with graphtag ingest --labels FILE"
 
 
 def _say_problems(report: "Ingested") -> None:
-    say_problems(f"{count(len(report.failed), 'file')} failed:", report.failed)
+    before = report.failed_before if report.usable else 0
+    new = report.failed[: len(report.failed) - before]
+    say_problems(f"{count(len(new), 'file')} failed:", new)
+    if before:
+        say(f"{count(before, 'file')} failed in an earlier scan; `graphtag status` lists them.")
     say_problems("Could not be read:", report.skipped)
     say_problems(f"Labels for {count(len(report.unmatched), 'path')} found no song:", report.unmatched)
-    for path in report.whole_albums:
-        say(
-            f"{plain(path)} is a whole album with a cue sheet. It is not learned from, guessed or written to."
-        )
+    if report.whole_albums:
+        say(f"Read {count(len(report.whole_albums), 'album file')} track by track, following the cue sheets.")
+    say_readings(report.readings)
+    for notice in report.notices:
+        say(notice)
 
 
 def _nothing_read(report: "Ingested") -> str:

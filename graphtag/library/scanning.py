@@ -79,7 +79,7 @@ class ScanMethods(LibraryBase):
     ) -> list[Pruned]:
         """The songs whose files are gone; with `apply` they are removed, labels and all.
 
-        Songs in a folder that is away altogether, as on an unmounted drive, count only with `offline`.
+        Songs that are excluded, half-copied or on a drive that is away count only with `offline`.
         """
         from graphtag.scanning.pruning import prune
 

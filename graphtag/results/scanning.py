@@ -7,6 +7,7 @@ from graphtag.results.guesses import StoredGuess
 from graphtag.results.labels import Said
 from graphtag.results.songs import Song
 from graphtag.results.sources import Source
+from graphtag.results.tidying import Reading
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,14 @@ class Problem:
 
     path: str
     reason: str
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """For one kind of label: how many the library has, and on how many songs."""
+
+    labels: int = 0
+    songs: int = 0
 
 
 @dataclass
@@ -30,10 +39,17 @@ class Ingested:
     reanalysed: int = 0
     missing: int = 0
     withdrawn: int = 0  # labels that their file or source no longer gives
+    videos: int = 0  # passed over
     failed: Sequence[Problem] = ()
+    failed_before: int = 0  # so many at the end of `failed` have not changed since an earlier scan
     unmatched: Sequence[Problem] = ()  # rows of label sources that match no song
     skipped: Sequence[Problem] = ()  # folders and label sources that could not be read
-    whole_albums: Sequence[str] = ()
+    whole_albums: Sequence[str] = ()  # the files that were read as several songs, by their cue sheets
+    readings: Sequence[Reading] = ()  # the values of genre fields that were not taken as they stand
+    notices: Sequence[str] = ()
+    tags: Labelled = Labelled()
+    genres: Labelled = Labelled()
+    can_guess: bool = False  # whether `infer` has anything to go on
 
     @property
     def usable(self) -> int:

@@ -1,30 +1,33 @@
 """A scan: find what changed in the folders and label sources, and bring the graph up to date."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import psutil
 
 from graphtag import settings
-from graphtag.errors import GraphtagError, InputError, NotEnoughDataError
+from graphtag.errors import InputError, NotEnoughDataError
+from graphtag.history.recording import recording
 from graphtag.inference import training
-from graphtag.labels import label_sources, taxonomy
-from graphtag.labels.label_sources import Entry
+from graphtag.kinds import Kind
+from graphtag.labels import label_sources, recovery, taxonomy
+from graphtag.labels.rereading import reading_fields
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
-from graphtag.loaders.features import layout
 from graphtag.loaders.genres.taxonomy import read_taxonomy
-from graphtag.loaders.scan import File, Scan, prefixes, scan
+from graphtag.loaders.scan import scan
+from graphtag.loaders.workers import refuse_own_fault
 from graphtag.names import printable
-from graphtag.results import Ingested, Problem, Source, StrPath
-from graphtag.scanning import conversions, embeddings
-from graphtag.scanning.absence import Absence
+from graphtag.results import Ingested, Labelled, Problem, Source, StrPath
+from graphtag.scanning import comparing, conversions, embeddings
+from graphtag.scanning.absence import Absence, remember_mounts
+from graphtag.scanning.comparing import Stamps, is_under
 from graphtag.scanning.intake import Intake
 from graphtag.store import features, files, library, songs, sources
-from graphtag.workspace import Workspace, log
+from graphtag.trust.sources import permitted
+from graphtag.workspace import Workspace
 
-Stamps = Mapping[str, files.Stamp]
 _BATCH = 2000
 
 
@@ -43,50 +46,53 @@ def ingest(
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
     chosen = ws.settings if fields is None else replace(ws.settings, fields=fields)
-    given = [replace(source, path=os.path.abspath(source.path)) for source in given]  # noqa: PTH100
-    entries = {source: label_sources.read(source, chosen) for source in given}
+    checked = label_sources.check(ws, given, chosen)
     tree = None if tree_file is None else read_taxonomy(os.fspath(tree_file))
     with ws.lock("ingest"):
-        known = sources.remembered(ws.db) if ws.exists else []
-        roots = _roots(paths, [source.path for source in known if source.kind == "music"])
+        remembered = sources.remembered(ws.db) if ws.exists else []
+        named = [Source("music", root) for root in _named_roots(paths, remembered)]
+        allowed = permitted(ws, remembered, [*named, *(one.source for one in checked)]) if ws.exists else []
+        roots = [source.path for source in named or allowed if source.kind == "music"]
+        if not roots:
+            raise NotEnoughDataError("This library knows no folders yet. Name one: `graphtag ingest FOLDER`.")
         ws.create()
-        model = embeddings.choose(ws, encoder)
+        encoders = embeddings.choose(ws, encoder)
         if fields is not None:
             settings.save_fields(ws.folder, fields)
-        _remember(ws, known, [*(Source("music", root) for root in roots), *given])
+        _remember_folders(ws, remembered, named)
+        label_sources.remember(ws, checked)
         if tree is not None:
             taxonomy.replace(ws, tree)
-        withdrawn = _follow_settings(ws)
-        state = library.state(ws.db)
-        if state["songs"] < state.get("linked_songs", 0):  # Deleted by hand, edges and all; they may be back.
-            training.link_all(ws)
-        ws.progress("Scanning", 0, 0)
-        found = scan(roots, exclude=chosen.exclude)
-        report, stamps = _take_files(ws, roots, found, jobs or _cores(), scheduler)
-        report.withdrawn += withdrawn
-        _forget_vacated(ws, roots, stamps, report)
-        report.failed = [*report.failed, *embeddings.encode(ws, model)]
-        report.songs = library.state(ws.db)["songs"]
-        conversions.mark_guesses(ws)
-        _read_sources(ws, entries, stamps, report)
+        with recording(ws, "Scan", only_losses=True), reading_fields(ws) as readings:
+            withdrawn = _follow_settings(ws)
+            state = library.state(ws.db)
+            if state["songs"] < state.get(
+                "linked_songs", 0
+            ):  # Deleted by hand, edges and all; they may be back.
+                training.link_all(ws)
+            report, stamps = _take_files(ws, roots, encoders, jobs=jobs or _cores(), scheduler=scheduler)
+            report.withdrawn += withdrawn
+            report.failed = [*embeddings.encode(ws, encoders), *report.failed]
+            conversions.mark_guesses(ws)
+            names = {source.name for source in (*allowed, *(one.source for one in checked))}
+            to_read = [source for source in sources.remembered(ws.db) if source.name in names]
+            label_sources.apply_all(ws, to_read, checked, stamps, report)
+        recovery.restore_waiting(ws)
+        report.readings = readings
         training.link_all(ws)
+        _sum_up(ws, report)
     return report
 
 
-def _roots(paths: Sequence[StrPath], known: Sequence[str]) -> list[str]:
-    roots = [os.path.realpath(path) for path in paths]
+def _named_roots(paths: Sequence[StrPath], remembered: Sequence[Source]) -> list[str]:
+    folders = [source.path for source in remembered if source.kind == "music"]
+    roots = list(dict.fromkeys(os.path.realpath(path) for path in paths))
     for root in roots:
-        if not Path(root).exists() and not _is_under(root, known):
+        if not os.path.exists(root) and not is_under(root, folders):  # noqa: PTH110 - never raises
             raise InputError(
                 f"{printable(root)} does not exist. Check the path, and that its drive is mounted."
             )
-    if not roots and not known:
-        raise NotEnoughDataError("This library knows no folders yet. Name one: `graphtag ingest FOLDER`.")
-    return list(dict.fromkeys(roots or known))
-
-
-def _is_under(path: str, roots: Sequence[str]) -> bool:
-    return path in roots or path.startswith(prefixes(roots))
+    return roots
 
 
 def _cores() -> int:
@@ -94,9 +100,9 @@ def _cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _remember(ws: Workspace, known: Sequence[Source], used: Sequence[Source]) -> None:
-    folders = [source.path for source in known if source.kind == "music"]
-    new = [s for s in used if s not in known and not (s.kind == "music" and _is_under(s.path, folders))]
+def _remember_folders(ws: Workspace, remembered: Sequence[Source], named: Sequence[Source]) -> None:
+    folders = [source.path for source in remembered if source.kind == "music"]
+    new = [source for source in named if not is_under(source.path, folders)]
     if new:
         with ws.db.transaction() as tx:
             for source in new:
@@ -105,109 +111,97 @@ def _remember(ws: Workspace, known: Sequence[Source], used: Sequence[Source]) ->
 
 def _follow_settings(ws: Workspace) -> int:
     """Read every song's stored fields again if the settings now make other labels of them."""
-    chosen, state = ws.settings, library.state(ws.db)
+    chosen = ws.settings
     reading = repr((list(chosen.separators), sorted(chosen.fields)))
-    if (state.get("reading"), state.get("feature_version")) == (reading, layout.VERSION):
+    if library.state(ws.db).get("reading") == reading:
         return 0
-    withdrawn = 0
-    ids = songs.ids(ws.db) if state.get("reading") != reading else []
+    withdrawn, ids = 0, songs.ids(ws.db)
     for batch in ws.batches("Applying the settings", ids, len(ids), _BATCH):
         with ws.db.transaction() as tx:
             library.update(tx, reading=None)
             withdrawn += sync_songs(tx, batch, chosen)
     with ws.db.transaction() as tx:
-        files.retry_failures(tx)
-        library.update(tx, reading=reading, feature_version=layout.VERSION)
+        library.update(tx, reading=reading)
     return withdrawn
 
 
 def _take_files(
-    ws: Workspace, roots: Sequence[str], found: Scan, jobs: int, scheduler: str | None
+    ws: Workspace, roots: Sequence[str], encoders: embeddings.Encoders, *, jobs: int, scheduler: str | None
 ) -> tuple[Ingested, Stamps]:
-    stamps = files.stamps(ws.db)
-    outdated, digests = features.notable(ws.db, layout.VERSION)
-    if outdated:
-        log.warning(
-            "%d songs have features of version %d, and this graphtag uses version %d. Those whose audio "
-            "is scanned will be analysed again; their labels stay.",
-            *(len(outdated), min(outdated.values()), layout.VERSION),
-        )
-    absence = Absence(source.path for source in sources.remembered(ws.db) if source.kind == "music")
-    lost = _mark_lost(ws, roots, found, stamps, absence)
-    todo = [file for file in found.files if _needs_a_look(file, stamps.get(file.path), outdated)]
-    report = Ingested()
+    """Returns the report so far, and all the library's files as they now are."""
+    ws.progress("Scanning", 0, 0)
+    found, stamps = scan(roots, exclude=ws.settings.exclude), files.stamps(ws.db)
+    met = {file.path for file in found.files}
+    remember_mounts(ws, found)
+    absence = Absence(ws, found)
+    lost = comparing.mark_lost(ws, roots, {path: stamps[path] for path in stamps.keys() - met}, absence)
     stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
+    outdated, digests = embeddings.outdated(ws, encoders)
+    report, todo = Ingested(), comparing.to_read(found, stamps, outdated, ws.settings)
     if todo:
         intake = Intake(
-            ws, stamps, absence, outdated=outdated, digests=digests, jobs=jobs, scheduler=scheduler
+            ws,
+            stamps,
+            absence,
+            encoders.listen,
+            outdated=outdated,
+            digests=digests,
+            jobs=jobs,
+            scheduler=scheduler,
         )
         intake.take(todo)
-        report = Ingested(whole_albums=intake.whole_albums, **intake.counts)  # type: ignore[arg-type]
+        if len(todo) == len(met) and not intake.counts.total():
+            refuse_own_fault(intake.failures)
+        report = Ingested(whole_albums=intake.whole_albums, notices=list(_notices(intake)), **intake.counts)  # type: ignore[arg-type]
         away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
-        stamps |= files.stamps(ws.db, [*(file.path for file in todo), *intake.found_lost, *away])
-    scanned = {file.path for file in found.files}
-    if any(stamps[path].state != "present" for path in scanned):
-        report.failed = [Problem(path, reason) for path, reason in files.failures(ws.db) if path in scanned]
-    report.unchanged = len(scanned) - len(report.failed) - report.usable
-    report.missing = sum(stamps[path].state != "moved" for path in lost if stamps[path].song)
-    report.skipped = [Problem(*unreadable) for unreadable in found.unreadable]
+        again = {*(file.path for file in todo), *intake.found_lost, *away}
+        stamps = {path: stamps[path] for path in stamps.keys() - again} | files.stamps(ws.db, again)
+    unusable = {path for path in met if stamps[path].state != "present"}
+    report.unchanged += len(met) - len(unusable) - report.usable
+    if unusable:
+        _list_failures(ws, report, unusable, read_now={file.path for file in todo})
+    report.missing = sum(
+        stamps[path].state != "moved" for path in lost if path in stamps and stamps[path].songs
+    )
+    vacated = comparing.forget_vacated(ws, stamps)
+    report.skipped = [Problem(path, why) for path, why in found.unreadable if path not in vacated]
     return report, stamps
 
 
-def _needs_a_look(file: File, stamp: files.Stamp | None, outdated: Mapping[str, int]) -> bool:
-    if stamp is None or (stamp.size, stamp.mtime_ns) != (file.size, file.mtime_ns):
-        return True
-    return stamp.state != "failed" and (stamp.state != "present" or not stamp.song or stamp.song in outdated)
+def _list_failures(ws: Workspace, report: Ingested, paths: set[str], *, read_now: set[str]) -> None:
+    failed = [Problem(path, reason) for path, reason in files.failures(ws.db) if path in paths]
+    report.failed = sorted(failed, key=lambda problem: problem.path not in read_now)
+    report.failed_before = sum(problem.path not in read_now for problem in failed)
+    report.videos = len(paths) - len(failed)
 
 
-def _mark_lost(
-    ws: Workspace, roots: Sequence[str], found: Scan, stamps: Stamps, absence: Absence
-) -> dict[str, files.State]:
-    """Mark the files under the roots that the scan did not meet. Nothing is removed."""
-    scanned, inside = {file.path for file in found.files}, prefixes(roots)
-    everywhere = all(_is_under(s.path, roots) for s in sources.remembered(ws.db) if s.kind == "music")
-    lost: dict[str, files.State] = {}
-    for path in stamps.keys() - scanned:
-        if stamps[path].state == "moved":
-            continue
-        if path.startswith(inside) or path in roots:
-            lost[path] = absence.state(path) or "missing"  # There but not met: it is excluded.
-        elif everywhere and (state := absence.state(path)):  # It was reached through a link.
-            lost[path] = state
-    changes = [(path, state) for path, state in sorted(lost.items()) if stamps[path].state != state]
-    for batch in ws.batches("Marking missing files", changes, len(changes), _BATCH):
-        with ws.db.transaction() as tx:
-            sync_songs(tx, files.mark(tx, dict(batch)), ws.settings)
-    return lost
+def _notices(intake: Intake) -> Iterator[str]:
+    for code_page, paths in sorted(intake.code_pages.items()):
+        yield (
+            f"Tags that are marked as Western text were read as {code_page} in {_some(paths)}. If they look "
+            'garbled, name their code page in graphtag.toml, as in tag_encoding = "cp1251".'
+        )
+    if intake.blank_genres:
+        yield (
+            f"The genre 0 (Blues) of a blank ID3v1 tag was passed over in {_some(intake.blank_genres)}. "
+            "If it was meant, run `graphtag label add SONG --genre Blues`."
+        )
 
 
-def _forget_vacated(ws: Workspace, roots: Sequence[str], stamps: Stamps, report: Ingested) -> None:
-    """Stop scanning a folder that is gone, once all its songs have turned up elsewhere or were pruned."""
-    absent = [p.path for p in report.skipped if p.path in roots and not os.path.lexists(p.path)]
-    for root in absent:
-        inside = prefixes([root])
-        held = (s for path, s in stamps.items() if path == root or path.startswith(inside))
-        if not any(stamp.song and stamp.state != "moved" for stamp in held):
-            with ws.db.transaction() as tx:
-                sources.forget(tx, Source("music", root))
+def _some(paths: Sequence[str]) -> str:
+    first = printable(min(paths))
+    return first if len(paths) == 1 else f"{len(paths):,} files, such as {first}"
 
 
-def _read_sources(
-    ws: Workspace, entries: Mapping[Source, Sequence[Entry]], stamps: Stamps, report: Ingested
-) -> None:
-    """Apply every remembered source. One that cannot be read keeps its labels."""
-    present: list[Source] = []
-    absent: list[tuple[Source, GraphtagError]] = []
-    for source in sources.remembered(ws.db):
-        if source.kind == "music":
-            continue
-        try:
-            said = entries[source] if source in entries else label_sources.read(source, ws.settings)
-        except InputError as error:
-            absent.append((source, error))
-        else:
-            label_sources.apply(ws, source, said, stamps, report)
-            present.append(source)
-    for source, cause in absent:
-        if Path(source.path).exists() or not label_sources.forget_if_moved(ws, source, present):
-            report.skipped = [*report.skipped, Problem(source.path, f"{cause} Its labels stay.")]
+def _labelled(ws: Workspace, kind: Kind) -> Labelled:
+    snapshot = label_snapshot(ws, kind)
+    used = [name for name, members in snapshot.members.items() if len(members.given)]
+    return Labelled(len(used), len(snapshot.songs_with(used)))
+
+
+def _sum_up(ws: Workspace, report: Ingested) -> None:
+    state = library.state(ws.db)
+    report.songs = state["songs"]
+    report.tags, report.genres = _labelled(ws, "tags"), _labelled(ws, "genres")
+    has_labels = report.tags.songs + report.genres.songs > 0
+    report.can_guess = report.songs > 1 if has_labels else features.uses_yamnet(ws.db, state)

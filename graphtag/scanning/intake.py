@@ -2,28 +2,35 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from dataclasses import asdict
 from datetime import UTC, datetime
 from functools import partial
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from graphtag.labels.sync import sync_songs
-from graphtag.loaders.examine import Examined, Unusable, examine, whole_digest
-from graphtag.loaders.features import layout
+from graphtag.loaders.examine import Examined, Listen, examine, whole_digest
 from graphtag.loaders.scan import File
 from graphtag.loaders.workers import Failure, map_isolated
-from graphtag.names import printable
+from graphtag.scanning import successors
 from graphtag.scanning.absence import Absence, is_unchanged
-from graphtag.songs.attributes import parse_attributes
+from graphtag.scanning.records import Outcome, context, file_record
 from graphtag.store import features, files, songs
+from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
 TIMEOUT = 120  # seconds a file
 _BATCH_FILES, _BATCH_SECONDS = 500, 3
 Result = TypeVar("Result")
-Outcome = Examined | Unusable | Failure
+Batch = Sequence[tuple[File, Outcome]]
+
+
+class _Doubt(NamedTuple):
+    """A file with the id of a song that it did not hold before. It may be a copy, or another edit."""
+
+    file: File
+    examined: Examined
+    rival: str | None  # a file that holds the song now
 
 
 class Intake:
@@ -34,87 +41,100 @@ class Intake:
         ws: Workspace,
         stamps: Mapping[str, files.Stamp],
         absence: Absence,
+        listen: Listen,
         *,
-        outdated: Mapping[str, int],
+        outdated: Collection[str],
         digests: Mapping[str, str],
         jobs: int,
         scheduler: str | None,
     ) -> None:
         self.counts = Counter[str]()
         self.whole_albums: list[str] = []
+        self.code_pages: dict[str, list[str]] = {}  # the files for whose text each was guessed
+        self.failures: list[Failure] = []
+        self.blank_genres: list[str] = []
         self.found_lost: list[str] = []  # files outside the scan that turned out to be gone
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
         self._jobs, self._scheduler = jobs, scheduler
-        self._digests = dict(digests)
+        self._examine = partial(examine, listen=listen, code_page=self._settings.tag_encoding)
+        self._digests = digests
         self._songs = set(songs.ids(ws.db))
-        self._analysed = self._songs - set(outdated)
-        self._holders: dict[str, list[File]] = {}  # where each song's audio was last seen
-        self._batch: list[tuple[File, Outcome]] = []
-        self._arrivals: list[str] = []  # new paths of songs that were known
+        self._analysed = self._songs.difference(outdated)
         self._lost: dict[str, files.State] = {}
-        self._stored_at = time.monotonic()
         self._added = datetime.now(UTC).isoformat(timespec="milliseconds")
 
     def take(self, todo: Sequence[File]) -> None:
         by_path = {file.path: file for file in todo}
-        for path, stamp in self._stamps.items():
-            if stamp.song and stamp.state == "present" and path not in by_path:
-                self._holders.setdefault(stamp.song, []).append(File(path, stamp.size, stamp.mtime_ns))
-        doubtful: list[tuple[File, Examined, str | None]] = []
-        analyse = partial(examine, analysed=frozenset(self._analysed))
-        for path, outcome in self._each("Listening", analyse, list(by_path)):
-            if isinstance(outcome, Examined):
-                rival = None if self._held(path, outcome.id) else self._rival(outcome.id)
-                if rival or outcome.id in self._digests:
-                    doubtful.append((by_path[path], outcome._replace(sound=None), rival))
+        outcomes = self._each(
+            "Listening", partial(self._examine, analysed=frozenset(self._analysed)), by_path
+        )
+        doubts: list[_Doubt] = []
+        for batch in _batches((by_path[path], outcome) for path, outcome in outcomes):
+            self._store(self._without_doubts(batch, doubts))
+        for batch in _batches(self._tell_apart(doubts)):
+            self._store(batch)
+
+    def _without_doubts(self, batch: Batch, doubts: list[_Doubt]) -> Batch:
+        known, sure = self._known(batch), []
+        for file, outcome in batch:
+            if isinstance(outcome, Examined) and not outcome.tracks:
+                audio = known.setdefault(outcome.id, files.Audio({}, {}))
+                rival = None if self._held(file, outcome) else self._rival(audio, file)
+                if (rival and outcome.id in audio.spans) or outcome.id in self._digests:
+                    doubts.append(_Doubt(file, outcome._replace(sound=None), rival))
                     continue
-            self._keep(by_path[path], outcome)
-        self._store()
-        if doubtful:
-            self._tell_apart(doubtful)
+                audio.spans[outcome.id], audio.files[file.path] = None, (file.size, file.mtime_ns)
+            sure.append((file, outcome))
+        return sure
 
-    def _held(self, path: str, song: str) -> bool:
-        """Whether the file held this song at the last scan."""
-        return path in self._stamps and self._stamps[path].song == song
+    def _known(self, batch: Batch) -> dict[str, files.Audio]:
+        """What the library has of the audio that turns up in other files, or as other songs."""
+        ids = {o.id for file, o in batch if isinstance(o, Examined) and not self._held(file, o)}
+        return files.of_audio(self._ws.db, sorted(ids))
 
-    def _rival(self, song: str) -> str | None:
-        """A file that holds this song now. Those that no longer exist are marked so."""
-        for file in self._holders.get(song, ()):
-            if is_unchanged(file):
-                return file.path
-            if state := self._absence.state(file.path):
-                self._lost[file.path] = state
-                self.found_lost.append(file.path)
+    def _held(self, file: File, examined: Examined) -> bool:
+        """Whether the file held these songs at the last scan."""
+        stamp = self._stamps.get(file.path)
+        return stamp is not None and set(stamp.songs) == {song.id for song in examined.songs}
+
+    def _rival(self, audio: files.Audio, file: File) -> str | None:
+        """Another file that still holds the audio. Those that no longer exist are marked so."""
+        for path in sorted(audio.files.keys() - {file.path}):
+            if is_unchanged(File(path, *audio.files[path])):
+                return path
+            if state := self._absence.state(path):
+                self._lost[path] = state
         return None
 
-    def _tell_apart(self, doubtful: Sequence[tuple[File, Examined, str | None]]) -> None:
+    def _tell_apart(self, doubts: Sequence[_Doubt]) -> Iterator[tuple[File, Outcome]]:
         """Compare files in full with the songs whose ids they have. One that differs goes by its digest."""
-        rivals = [rival for _, examined, rival in doubtful if rival and examined.id not in self._digests]
-        paths = list(dict.fromkeys([*rivals, *(file.path for file, _, _ in doubtful)]))
+        rivals = [rival for _, examined, rival in doubts if rival and examined.id not in self._digests]
+        paths = dict.fromkeys([*rivals, *(doubt.file.path for doubt in doubts)])
         digests = dict(self._each("Comparing copies", whole_digest, paths))
         unheard: dict[str, tuple[File, str]] = {}
-        for file, examined, rival in doubtful:
+        for file, examined, rival in doubts:
             own, theirs = digests[file.path], self._digests.get(examined.id) or digests[rival or file.path]
             if isinstance(own, Failure) or isinstance(theirs, Failure):
-                reason = own.reason if isinstance(own, Failure) else f"{rival} cannot be read to compare."
-                self._keep(file, Failure(reason))
+                yield (
+                    file,
+                    own if isinstance(own, Failure) else Failure(f"{rival} cannot be read to compare."),
+                )
                 continue
             id = examined.id if own == theirs else own[: len(examined.id)]
             if own != theirs:  # From now on, every file with this id is compared.
                 with self._ws.db.transaction() as tx:
                     features.update(tx, {examined.id: {"digest": theirs}})
             if id in self._analysed:
-                self._keep(file, examined._replace(id=id))
+                yield file, examined._replace(id=id)
             else:
                 unheard[file.path] = file, id
-        for path, outcome in self._each("Listening", examine, list(unheard)):
+        for path, outcome in self._each("Listening", self._examine, unheard):
             file, id = unheard[path]
-            self._keep(file, outcome._replace(id=id) if isinstance(outcome, Examined) else outcome)
-        self._store()
+            yield file, outcome._replace(id=id) if isinstance(outcome, Examined) else outcome
 
     def _each(
-        self, step: str, function: Callable[[str], Result], paths: Sequence[str]
+        self, step: str, function: Callable[[str], Result], paths: Collection[str]
     ) -> Iterator[tuple[str, Result | Failure]]:
         if not paths:
             return
@@ -122,62 +142,88 @@ class Intake:
         if self._scheduler:
             from graphtag.loaders.cluster import map_on_cluster
 
-            results = map_on_cluster(function, paths, address=self._scheduler, timeout=TIMEOUT)
+            results = map_on_cluster(function, list(paths), address=self._scheduler, timeout=TIMEOUT)
         else:
-            results = map_isolated(function, paths, jobs=self._jobs, timeout=TIMEOUT)
+            results = map_isolated(function, list(paths), jobs=self._jobs, timeout=TIMEOUT)
         self._ws.progress(step, 0, len(paths))
         with closing(results):
             for done, result in enumerate(results, 1):
                 yield result
                 self._ws.progress(step, done, len(paths))
 
-    def _keep(self, file: File, outcome: Outcome) -> None:
-        if isinstance(outcome, Examined):
-            self.counts[self._what_happened(file.path, outcome.id)] += 1
-            if outcome.id in self._songs and not self._held(file.path, outcome.id):
-                self._arrivals.append(file.path)
-            if outcome.fields.whole_album:
-                self.whole_albums.append(file.path)
-            if outcome.id in self._analysed:
-                outcome = outcome._replace(sound=None)
-            self._songs.add(outcome.id)
-            self._analysed.add(outcome.id)
-            self._holders.setdefault(outcome.id, []).append(file)
-        self._batch.append((file, outcome))
-        if len(self._batch) >= _BATCH_FILES or time.monotonic() - self._stored_at > _BATCH_SECONDS:
-            self._store()
-
-    def _what_happened(self, path: str, song: str) -> str:
-        if song not in self._analysed:
-            return "reanalysed" if song in self._songs else "added"
-        if self._held(path, song):
-            return "retagged"
-        return "duplicates" if self._rival(song) else "moved"
-
-    def _store(self) -> None:
-        if not self._batch:
-            return
-        heard = [(file, outcome) for file, outcome in self._batch if isinstance(outcome, Examined)]
-        sounds = [
-            {"id": id, **sound._asdict(), "features": {"version": layout.VERSION, **sound.features}}
-            for _, (id, _, sound) in heard
-            if sound
+    def _store(self, batch: Batch) -> None:
+        heard = [(file, outcome) for file, outcome in batch if isinstance(outcome, Examined)]
+        sounds = {
+            s.id: s.sound for _, one in heard for s in one.songs if s.sound and s.id not in self._analysed
+        }
+        known = self._known(batch)
+        events = {file.path: self._event(file, examined, known.get(examined.id)) for file, examined in heard}
+        records = [
+            file_record(file, outcome, context(file.sheets, self._settings)) for file, outcome in batch
         ]
         with self._ws.db.transaction() as tx:
-            features.save(tx, sounds, self._added)
-            touched = files.mark(tx, self._lost) if self._lost else []
-            touched += files.save(tx, [_node(file, outcome) for file, outcome in self._batch])
-            files.mark_moved(tx, self._arrivals)
-            touched += [examined.id for _, examined in heard]
-            self.counts["withdrawn"] += sync_songs(tx, set(touched), self._settings)
-        self._batch, self._arrivals, self._lost, self._stored_at = [], [], {}, time.monotonic()
+            features.save_sounds(tx, sounds, self._added)
+            touched = set(files.mark(tx, self._lost) if self._lost else ())
+            saved = files.save(tx, records)
+            events |= {path: "unchanged" for path in saved.unchanged if events.get(path) == "retagged"}
+            files.mark_moved(tx, [file.path for file, examined in heard if examined.id in known])
+            self._supersede(tx, heard, saved.dropped, known)
+            touched.update(saved.songs, (song.id for _, examined in heard for song in examined.songs))
+            self.counts["withdrawn"] += sync_songs(tx, touched, self._settings)
+        self.counts.update(events.values())
+        self.failures += [outcome for _, outcome in batch if isinstance(outcome, Failure)]
+        self.found_lost += self._lost
+        self._lost = {}
+        for file, examined in heard:
+            if events[file.path] != "unchanged":
+                self._note(file.path, examined)
+
+    def _event(self, file: File, examined: Examined, audio: files.Audio | None) -> str:
+        """What became of a file. From here on, its songs count as analysed."""
+        ids = {song.id for song in examined.songs}
+        rival = audio and self._rival(audio, file)
+        if not ids <= self._analysed:
+            event = "reanalysed" if ids <= self._songs else "added"
+        elif self._held(file, examined) or (audio and file.path in audio.files):
+            event = "retagged"
+        else:
+            event = "duplicates" if rival or not audio else "moved"
+        self._songs |= ids
+        self._analysed |= ids
+        return event
+
+    def _supersede(
+        self,
+        tx: Transaction,
+        heard: Sequence[tuple[File, Examined]],
+        dropped: Mapping[str, list[files.Dropped]],
+        known: Mapping[str, files.Audio],
+    ) -> None:
+        new_songs: dict[str, list[str]] = {}
+        for file, examined in heard:
+            new_songs |= successors.successors(
+                examined, file.size, dropped[file.path], known.get(examined.id)
+            )
+        if new_songs:
+            removed = successors.supersede(tx, new_songs)
+            self._songs.difference_update(removed)
+            self._analysed.difference_update(removed)
+
+    def _note(self, path: str, examined: Examined) -> None:
+        if examined.tracks:
+            self.whole_albums.append(path)
+        if examined.fields.code_page:
+            self.code_pages.setdefault(examined.fields.code_page, []).append(path)
+        if examined.fields.blank_genre:
+            self.blank_genres.append(path)
 
 
-def _node(file: File, outcome: Outcome) -> tuple[str, str | None, dict[str, object]]:
-    stamp: dict[str, object] = {"size": file.size, "mtime_ns": file.mtime_ns}
-    if isinstance(outcome, Examined):
-        fields = asdict(outcome.fields)
-        fields |= parse_attributes(fields.pop("attributes"))
-        return file.path, outcome.id, {**stamp, **fields, "state": "present", "failure": None}
-    state = "failed" if isinstance(outcome, Unusable) else "unreadable"
-    return file.path, None, {**stamp, "state": state, "failure": printable(outcome.reason)}
+def _batches(results: Iterable[tuple[File, Outcome]]) -> Iterator[Batch]:
+    batch, since = [], time.monotonic()
+    for result in results:
+        batch.append(result)
+        if len(batch) >= _BATCH_FILES or time.monotonic() - since > _BATCH_SECONDS:
+            yield batch
+            batch, since = [], time.monotonic()
+    if batch:
+        yield batch

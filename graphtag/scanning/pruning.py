@@ -1,70 +1,176 @@
-"""Removes the songs whose files are gone. Nothing else removes a song."""
+"""Removes the songs whose files are truly gone, and says why it keeps the other missing ones."""
 
-from collections import Counter
+# ruff: noqa: PTH110, PTH119
+
+import os
+import re
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from contextlib import suppress
+from enum import Enum
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
 
 from graphtag import selection
+from graphtag.history.recording import recording
+from graphtag.history.removal import remove_songs
 from graphtag.inference.training import link_all
 from graphtag.kinds import KINDS
 from graphtag.loaders.scan import scan
-from graphtag.results import Pruned, Said, Songs
-from graphtag.scanning import conversions
-from graphtag.scanning.absence import Absence
+from graphtag.names import printable
+from graphtag.results import Pruned, Songs
+from graphtag.scanning import conversions, successors
+from graphtag.scanning.absence import Absence, folders_above, is_away
+from graphtag.songs.descriptions import regroup_albums
 from graphtag.store import artists, files, labels, library, songs, sources
 from graphtag.workspace import Workspace, log
 
 _BATCH = 500
+_HOLE = bytes(16384)  # the smallest piece of a torrent
+# What sync tools and downloaders call a file that has not arrived yet.
+_UNFINISHED = re.compile(
+    r"(?:\.syncthing\.|~syncthing~)(.+)\.tmp|\.(.+)\.(?:icloud|~?\w{6,8})"
+    r"|(.+?)(?:\.[0-9a-f]{8})?\.(?:part|partial|filepart|crdownload|download|tmp|nextcloud|cloud|rsls|!\w+)",
+    re.IGNORECASE,
+)
+
+
+class _Kept(Enum):
+    BACK = "the file is there, though it was away or unreadable at the last scan. Run `graphtag ingest`."
+    MOVED = "a file of the same name or size has appeared since the last scan. Run `graphtag ingest`."
+    EXCLUDED = "the file is still there, but excluded or outside the scanned folders."
+    AWAY = "the folder is away or empty, as when a drive is not mounted."
+    UNFINISHED = "the file seems to be in the middle of being copied or synced."
+    NO_SHEET = "the album's file is there, but not the cue sheet."
 
 
 def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> list[Pruned]:
     with ws.lock("ingest"):
-        ids = _gone(ws, which, offline)
-        said = [one for kind in KINDS for one in labels.of_songs(ws.db, kind, ids)]
-        counts = Counter(song for song, _, _ in {(one.song, one.kind, one.name) for one in said})
-        heirs = conversions.heirs(ws, songs.matching(ws.db, missing=True) if said else ())
-        heirs = {id: heir for id, heir in heirs.items() if counts[id]}
-        named = songs.by_id(ws.db, [*ids, *heirs.values()])
-        found = [Pruned(named[id], counts[id], named.get(heirs.get(id, ""))) for id in ids]
+        missing = songs.matching(ws.db, missing=True)
+        chosen = missing if which is None else sorted(set(missing).intersection(selection.select(ws, which)))
+        ids = _gone(ws, chosen, offline) if chosen else []
+        given = {(x.song, x.kind, x.name) for kind in KINDS for x in labels.of_songs(ws.db, kind, ids)}
+        counts = Counter(song for song, _, _ in given)
+        others = {
+            id: new for id, new in conversions.heirs(ws, missing if given else ()).items() if counts[id]
+        }
+        named = songs.by_id(ws.db, [*ids, *others.values()])
+        found = [Pruned(named[id], counts[id], named.get(others.get(id, ""))) for id in ids]
         if apply and ids:
-            _bequeath(ws, said, heirs)
-            for batch in ws.batches("Removing songs", ids, len(ids), _BATCH):
-                with ws.db.transaction() as tx:
-                    songs.delete(tx, batch)
-                    library.touch(tx, "sound")
-            with ws.db.transaction() as tx:
-                files.sweep(tx)
-                artists.sweep(tx)
-                for kind in KINDS:
-                    labels.sweep(tx, kind)
-            link_all(ws)
+            _remove(ws, ids, others)
     return sorted(found, key=lambda pruned: pruned.song.path)
 
 
-def _bequeath(ws: Workspace, said: Sequence[Said], heirs: Mapping[str, str]) -> None:
-    """The labels become the owner's own, since the files and rows that gave them are about to go."""
-    passed = [replace(one, song=heirs[one.song], source="owner") for one in said if one.song in heirs]
-    with ws.db.transaction() as tx:
-        for kind in KINDS:
-            has = {(one.song, one.name) for one in labels.of_songs(tx, kind, list(heirs.values()))}
-            labels.say(tx, kind, [x for x in passed if x.kind == kind and (x.song, x.name) not in has])
+def _remove(ws: Workspace, ids: Sequence[str], other_encodings: Mapping[str, str]) -> None:
+    with recording(ws, f"Prune {len(ids):,} song{'s' * (len(ids) != 1)}"):
+        for batch in ws.batches("Removing songs", ids, len(ids), _BATCH):
+            with ws.db.transaction() as tx:
+                titles = {song["stored"].get("album_key") for song in files.of_songs(tx, batch)}
+                successors.adopt_labels(
+                    tx, {id: other_encodings[id] for id in batch if id in other_encodings}
+                )
+                remove_songs(tx, batch)
+                regroup_albums(tx, titles)
+                library.touch(tx, "sound", "names")
+        with ws.db.transaction() as tx:
+            files.sweep(tx)
+            artists.sweep(tx)
+            for kind in KINDS:
+                labels.sweep(tx, kind)
+    link_all(ws)
 
 
-def _gone(ws: Workspace, which: Songs | None, offline: bool) -> list[str]:
-    """The songs that the last scan missed, but for those whose files are back or merely out of reach."""
-    ids = songs.matching(ws.db, missing=True)
-    if which is not None:
-        ids = sorted(set(ids).intersection(selection.select(ws, which)))
-    roots = [source.path for source in sources.remembered(ws.db) if source.kind == "music"]
-    absence, gone, away = Absence(roots), [], 0
-    met = {file.path for file in scan(roots, exclude=ws.settings.exclude).files} if ids else set()
+def _gone(ws: Workspace, ids: Sequence[str], offline: bool) -> list[str]:
+    disk, gone = _Disk(ws), []
+    kept: dict[_Kept, list[str]] = defaultdict(list)
     for song in files.of_songs(ws.db, ids):
-        paths = [file["path"] for file in song["files"] if file["state"] != "moved"]
-        states = {"present" if path in met else absence.state(path) for path in paths}
-        if "offline" in states and not offline:
-            away += 1
-        elif "present" not in states:
+        reason = disk.reason_to_keep(song)
+        if reason is None or (offline and reason not in (_Kept.BACK, _Kept.MOVED)):
             gone.append(song["id"])
-    if away:
-        log.warning("%d songs are kept, as their folder is away or empty. --offline removes them too.", away)
+        else:
+            kept[reason].append(song["stored"]["path"])
+    for reason, paths in kept.items():
+        log.warning(
+            "Kept %s, such as %s: %s%s",
+            f"{len(paths):,} song{'s' * (len(paths) != 1)}",
+            printable(min(paths)),
+            reason.value,
+            "" if reason in (_Kept.BACK, _Kept.MOVED) else " --offline removes such songs too.",
+        )
     return gone
+
+
+class _Disk:
+    """What is in the scanned folders now."""
+
+    def __init__(self, ws: Workspace) -> None:
+        roots = [source.path for source in sources.remembered(ws.db) if source.kind == "music"]
+        found = scan(roots, exclude=ws.settings.exclude)
+        self._db, self._absence = ws.db, Absence(ws, found)
+        self._met = {file.path for file in found.files}
+        stamps = files.stamps(ws.db)
+        new = [file for file in found.files if file.path not in stamps or stamps[file.path].state == "moved"]
+        self._new = {mark for file in new for mark in (file.size, os.path.basename(file.path))}
+        self._unfinished = cache(_unfinished)
+
+    def reason_to_keep(self, song: Mapping[str, Any]) -> _Kept | None:
+        own = [file for file in song["files"] if file["state"] != "moved"]
+        reasons = {self._of_file(file["path"], file["size"]) for file in own} or {self._of_replaced(song)}
+        return next((reason for reason in _Kept if reason in reasons), None)
+
+    def _of_file(self, path: str, size: int) -> _Kept | None:
+        if path in self._met:
+            return _Kept.BACK
+        state = self._absence.state(path)
+        if state is None:
+            return _Kept.EXCLUDED
+        if {size, os.path.basename(path)} & self._new:
+            return _Kept.MOVED
+        if state == "offline" or self._may_be_on_absent_drive(path):
+            return _Kept.AWAY
+        folder, name = os.path.split(path)
+        return _Kept.UNFINISHED if name in self._unfinished(folder) else None
+
+    def _may_be_on_absent_drive(self, path: str) -> bool:
+        """An empty folder may be a mount point. A folder that only a link led to may be a whole drive."""
+        above = list(folders_above(path))
+        nearest = next(filter(os.path.isdir, above), None)
+        return (
+            nearest is None
+            or is_away(nearest)
+            or (nearest != above[0] and self._absence.tops.isdisjoint(above))
+        )
+
+    def _of_replaced(self, song: Mapping[str, Any]) -> _Kept | None:
+        """The song's file came to hold other songs. They may be only a part of it."""
+        last = song["stored"]
+        path = os.fsdecode(last.get("path_bytes") or last["path"])
+        file = files.at(self._db, path)
+        if file is None or not os.path.exists(path):
+            return None
+        size, openings = (
+            last.get("last_size", file["size"] + 1),
+            {last.get("last_opening"), file.get("opening")},
+        )
+        may_be_same = len(openings) == 1 or None in openings
+        if file["size"] == size and _has_holes(path):
+            return _Kept.UNFINISHED
+        if last.get("span") and may_be_same and file["size"] >= size:
+            return _Kept.NO_SHEET
+        return _Kept.UNFINISHED if may_be_same and file["size"] < size else None
+
+
+def _unfinished(folder: str) -> set[str]:
+    """The names that files in the folder will have once they have arrived."""
+    with suppress(OSError):
+        found = map(_UNFINISHED.fullmatch, os.listdir(folder))  # noqa: PTH208
+        return {"".join(name.groups("")) for name in found if name}
+    return set()
+
+
+def _has_holes(path: str) -> bool:
+    """Some programs give a file its full size first, and fill it in piece by piece."""
+    with suppress(OSError), Path(path).open("rb") as file:
+        return any(_HOLE in block for block in iter(partial(file.read, 1 << 24), b""))
+    return True

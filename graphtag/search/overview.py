@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels.snapshot import current_basis, label_snapshot
-from graphtag.loaders.features import layout
 from graphtag.results import Coverage, Details, Label, Members, Problem, Song, Status
 from graphtag.store import artists, features, files, guesses, labels, library, songs, sources
 from graphtag.workspace import Workspace
@@ -22,12 +21,12 @@ def status(ws: Workspace) -> Status:
         database=ws.db.uri,
         format=state["format"],
         **library.counts(ws.db),
-        outdated=state["songs"] - len(features.current(ws.db, layout.VERSION, state.get("encoder"))),
+        outdated=len(features.outdated(ws.db, yamnet=False)),
         tags=_coverage(ws, "tags"),
         genres=_coverage(ws, "genres"),
         failed=[Problem(*failure) for failure in files.failures(ws.db)],
         sources=sources.remembered(ws.db),
-        encoder=state.get("encoder"),
+        encoder=features.encoder_in_use(ws.db, state),
         advice=[],
     )
     result.advice.extend(_advice(result))
@@ -89,10 +88,10 @@ def _advice(status: Status) -> Iterator[str]:
         yield "Label some songs by ear: graphtag serve"
         yield "Or read a table of labels: graphtag ingest --labels labels.csv"
     if status.outdated:
-        yield "Analyse the songs that wait for this version or encoder: graphtag ingest"
+        yield "Bring songs from an earlier release up to date: graphtag ingest"
     if status.missing:
         yield "Find moved files with graphtag ingest FOLDER, or remove their songs: graphtag prune"
-    if any(k.stale or k.labelled + k.guessed + status.whole_albums < status.songs for k in kinds):
+    if any(k.stale or k.labelled + k.guessed < status.songs for k in kinds):
         yield "Guess the rest: graphtag infer --all"
     elif any(kind.guessed for kind in kinds):
         yield "Review the guesses: graphtag serve"

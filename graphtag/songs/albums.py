@@ -21,7 +21,7 @@ Item = TypeVar("Item", int, str)
 
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _DISC_NUMBER = rf"\d{{1,2}}|(?<!\w)(?a:{'|'.join(_NUMBERS)})"
-_DISC = rf"(?:cd|dis[ckq](?:ue|o)?)[\s._#-]*({_DISC_NUMBER})(?:\s*(?:of|/)\s*\d+)?(?![^\W_])"
+_DISC = rf"(?:cd|dis[ck]|disque)[\s._#-]*({_DISC_NUMBER})(?:\s*(?:of|/)\s*\d+)?(?![^\W_])"
 _DISC_IN_TITLE = re.compile(
     rf"\s*[(\[]{_DISC}[^)\]]*[)\]]|[\s,:_\u2013-]+{_DISC}(?:\s*[:\u2013-].*)?$", re.IGNORECASE
 )

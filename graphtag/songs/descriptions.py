@@ -1,33 +1,44 @@
 """A song's title, artists, album, attributes and paths, from what its files and other sources say."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
 
 from graphtag.names import printable
 from graphtag.songs.albums import album_folder, group_albums, split_disc, title_key
 from graphtag.songs.artists import artist_key, performers
-from graphtag.songs.attributes import ATTRIBUTES
+from graphtag.songs.attributes import ATTRIBUTES, Value
 from graphtag.store import artists, library, songs
 from graphtag.store.connection import Transaction
 
 Node = Mapping[str, Any]
+Guessed = Container[tuple[str, Value | None]]
 _CREDITS = ("artist", "title", "album_artist")
 _PLACE = ("album", "album_artist", "artist", "folder", "disc", "track", "year", "compilation", "album_key")
 
 
-def describe_songs(tx: Transaction, found: Sequence[Node]) -> None:
-    """Store the descriptions of songs as `files.of_songs` gives them, with their artists and albums."""
-    pairs = [(song["stored"], _description(song)) for song in found]
-    songs.describe(tx, [new for old, new in pairs if _differ(old, new, new)])
-    credited = [new for old, new in pairs if _differ(old, new, _CREDITS)]
-    placed = [(old, new) for old, new in pairs if _differ(old, new, _PLACE)]
+def describe_songs(tx: Transaction, found: Sequence[Node], guessed: Mapping[str, Guessed] = {}) -> None:
+    """Store the descriptions of songs as `files.of_songs` gives them, with their artists and albums.
+
+    `guessed` has, by song, the attributes and values that graphtag wrote into its files.
+    """
+    pairs = [(song, _description(song, guessed.get(song["id"], ()))) for song in found]
+    songs.describe(tx, [new for song, new in pairs if _differ(song, new, new)])
+    credited = {
+        song["id"]: _performers(new)
+        for song, new in pairs
+        if _differ(song, new, _CREDITS) or (not song["has_artists"] and _performers(new))
+    }
+    placed = [
+        (song, new)
+        for song, new in pairs
+        if _differ(song, new, _PLACE) or bool(new["album_key"]) != song["has_album"]
+    ]
     if credited:
-        artists.credit(tx, {song["id"]: _performers(song) for song in credited})
-    regroup_albums(
-        tx, {song.get("album_key") for pair in placed for song in pair}, [n["id"] for _, n in placed]
-    )
-    if credited or placed or any(_differ(old, new, ["missing", "span"]) for old, new in pairs):
+        artists.credit(tx, credited)
+    titles = {values.get("album_key") for song, new in placed for values in (song["stored"], new)}
+    regroup_albums(tx, titles, [song["id"] for song, _ in placed])
+    if credited or placed or any(_differ(song, new, ["missing", "span"]) for song, new in pairs):
         library.touch(tx, "names")
 
 
@@ -37,9 +48,8 @@ def regroup_albums(tx: Transaction, titles: Iterable[str | None], ids: Sequence[
         artists.save_albums(tx, group_albums(artists.album_tracks(tx, keys)), ids)
 
 
-def _differ(old: Node, new: Node, names: Iterable[str]) -> bool:
-    """A song without `estimated` is new, or was last described before artists and albums were nodes."""
-    return "estimated" not in old or any(old.get(name) != new.get(name) for name in names)
+def _differ(song: Node, new: Node, names: Iterable[str]) -> bool:
+    return any(song["stored"].get(name) != new.get(name) for name in names)
 
 
 def _performers(song: Node) -> list[artists.Performer]:
@@ -47,7 +57,7 @@ def _performers(song: Node) -> list[artists.Performer]:
     return [artists.Performer(artist_key(name), name, name in guests) for name in (*main, *guests)]
 
 
-def _description(song: Node) -> dict[str, Any]:
+def _description(song: Node, guessed: Guessed) -> dict[str, Any]:
     """A source's word beats the file's. A song whose files are lost keeps what they last said."""
     present = [file for file in song["files"] if file["state"] == "present"]
     files = present or [file for file in song["files"] if file["state"] != "moved"]
@@ -59,7 +69,7 @@ def _description(song: Node) -> dict[str, Any]:
         "missing": not present,
     }
     if files:
-        values |= _names(files[0], [*sources, *files]) | _attributes(song, [*sources, *files])
+        values |= _names(files[0], [*sources, *files]) | _attributes(song, [*sources, *files], guessed)
     else:
         values = dict(song["stored"]) | values | {"estimated": song["stored"].get("estimated", [])}
     return values | _search_keys(values)
@@ -83,13 +93,16 @@ def _names(file: Node, nodes: Sequence[Node]) -> dict[str, Any]:
     }
 
 
-def _attributes(song: Node, nodes: Sequence[Node]) -> dict[str, Any]:
+def _attributes(song: Node, nodes: Sequence[Node], guessed: Guessed) -> dict[str, Any]:
     stored = dict(song["stored"])
     if "estimated" not in stored:  # In format 1, the tempo was always graphtag's estimate.
         stored.setdefault("estimated_bpm", stored.get("bpm"))
     values: dict[str, Any] = {"estimated": [], "estimated_bpm": stored.get("estimated_bpm")}
-    for name in ATTRIBUTES:
-        given = _first(nodes, name)
+    for name, attribute in ATTRIBUTES.items():
+        marked = {attribute.parse(text) for file in song["files"] for text in file.get(f"guessed_{name}", ())}
+        given = _first(
+            (n for n in nodes if n.get(name) not in marked and (name, n.get(name)) not in guessed), name
+        )
         values[name] = given or stored.get(f"estimated_{name}")
         if values[name] and not given:
             values["estimated"].append(name)

@@ -8,9 +8,9 @@ from graphtag.names import printable
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
-# missing: gone from a folder that is there. offline: its whole folder is away or cannot be read.
+# missing: gone from a folder that is there, or excluded. offline: its drive is away or cannot be read.
 # moved: found again elsewhere. failed: not usable audio. unreadable: failed, and worth another try.
-State = Literal["present", "missing", "offline", "moved", "failed", "unreadable"]
+State = Literal["present", "missing", "offline", "moved", "failed", "unreadable", "video"]
 
 
 class Stamp(NamedTuple):
@@ -19,29 +19,93 @@ class Stamp(NamedTuple):
     size: int
     mtime_ns: int
     state: State
-    song: str | None
+    songs: tuple[str, ...]  # several for a cue album, none for a file that never was usable
+    ctime_ns: int | None = None
+    context: str | None = None
 
     @property
-    def songs(self) -> tuple[str, ...]:
-        return (self.song,) if self.song else ()
+    def song(self) -> str | None:
+        return self.songs[0] if self.songs else None
+
+
+class Record(NamedTuple):
+    path: str
+    values: Mapping[str, Any]
+    songs: Mapping[str, Mapping[str, Any]] | None  # by id, its edge's properties; None keeps the old ones
+
+
+class Dropped(NamedTuple):
+    """A song that a file no longer holds, with the file's size and opening when it did."""
+
+    id: str
+    span: Sequence[float] | None
+    size: int
+    opening: str | None
+
+
+class Audio(NamedTuple):
+    spans: dict[str, Sequence[float] | None]  # by song
+    files: dict[str, tuple[int, int]]  # by path, the size and time of each file that held it at the last scan
+
+
+class Saved(NamedTuple):
+    songs: set[str]  # those that the files held before
+    dropped: dict[str, list[Dropped]]  # by path
+    unchanged: list[str]  # the paths of files that say all that they did before
 
 
 def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
     """Of the files at these paths, or of all."""
-    if paths is None:
-        (row,) = db.run(cypher("files.stamps"))
-    else:
-        (row,) = db.run(cypher("files.stamps_at"), paths=[os.fsencode(path) for path in paths])
-    return {os.fsdecode(path): Stamp(*rest) for path, *rest in row["files"]}
+    (row,) = db.run(cypher("files.stamps"), paths=None if paths is None else list(map(os.fsencode, paths)))
+    return {
+        os.fsdecode(path): Stamp(size, mtime, state, tuple(ids), ctime, context)
+        for path, size, mtime, state, ids, ctime, context in row["files"]
+    }
 
 
-def save(tx: Transaction, files: Sequence[tuple[str, str | None, Mapping[str, Any]]]) -> list[str]:
-    """Store (path, song, properties). Without a song, a file keeps its old one. Returns the old songs."""
+def at(db: Runner, path: str) -> dict[str, Any] | None:
+    return next((row["file"] for row in db.run(cypher("files.at"), path=os.fsencode(path))), None)
+
+
+def of_audio(db: Runner, ids: Sequence[str]) -> dict[str, Audio]:
+    """What the library has of each audio id, as one song or as the tracks of cue sheets."""
+    found: dict[str, Audio] = {}
+    for id, song, span, holders in db.run(cypher("files.of_audio"), ids=ids) if ids else ():
+        audio = found.setdefault(id, Audio({}, {}))
+        audio.spans[song] = span
+        audio.files.update({os.fsdecode(path): (size, time) for path, size, time in holders})
+    return found
+
+
+def save(tx: Transaction, records: Sequence[Record]) -> Saved:
     rows = [
-        {"song": song, "file": {**values, "path": printable(path), "path_bytes": os.fsencode(path)}}
-        for path, song, values in files
+        {
+            "file": {**values, "path": printable(path), "path_bytes": os.fsencode(path)},
+            "songs": songs and [[id, place] for id, place in songs.items()],
+        }
+        for path, values, songs in records
     ]
-    return list(tx.run(cypher("files.save"), rows=rows)[0]["songs"])
+    saved = Saved(set(), {}, [])
+    for path, is_same, before, dropped in tx.run(cypher("files.save"), rows=rows):
+        saved.songs.update(before)
+        saved.dropped[os.fsdecode(path)] = [Dropped(*song) for song in dropped]
+        if is_same:
+            saved.unchanged.append(os.fsdecode(path))
+    return saved
+
+
+def copy_statements(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> set[tuple[str, str]]:
+    """Copy what sources said of old songs to new ones of which they say nothing. Returns (song, source)."""
+    return {(id, source) for id, source in tx.run(cypher("files.copy_statements"), pairs=_pairs(new_songs))}
+
+
+def hand_over(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> None:
+    """Make old songs' lost files the former paths of their new songs."""
+    tx.run(cypher("files.hand_over"), pairs=_pairs(new_songs))
+
+
+def _pairs(new_songs: Mapping[str, Sequence[str]]) -> list[list[str]]:
+    return [[old, new] for old, ids in new_songs.items() for new in ids]
 
 
 def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
@@ -57,25 +121,24 @@ def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> None:
 
 
 def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
-    """For each song its `id`, `stored` properties, `files` (by path), `statements` and `written` guesses."""
+    """For each song its `id`, `stored` properties, `files` (by path) and `statements`.
+
+    A cue album's file comes with the track's own `span`, `track`, `title` and `artist`. `has_artists` and
+    `has_album` tell whether the song has those edges.
+    """
     songs = [dict(row) for row in db.run(cypher("files.of_songs"), ids=ids)]
     for song in songs:
-        for file in song["files"]:
-            file["path"] = os.fsdecode(file["path_bytes"])
-        song["files"].sort(key=lambda file: file["path"])
+        merged = (file | place | {"path": os.fsdecode(file["path_bytes"])} for file, place in song["files"])
+        song["files"] = sorted(merged, key=lambda file: file["path"])
     return songs
 
 
-def song_at(db: Runner, path: str) -> str | None:
-    return next((row["id"] for row in db.run(cypher("files.song_at"), path=os.fsencode(path))), None)
+def songs_at(db: Runner, path: str) -> list[str]:
+    return [row["id"] for row in db.run(cypher("files.songs_at"), path=os.fsencode(path))]
 
 
 def failures(db: Runner) -> list[tuple[str, str]]:
     return [(os.fsdecode(row["path"]), row["reason"]) for row in db.run(cypher("files.failures"))]
-
-
-def retry_failures(tx: Transaction) -> None:
-    tx.run(cypher("files.retry_failures"))
 
 
 def sweep(tx: Transaction) -> None:

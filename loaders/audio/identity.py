@@ -10,6 +10,7 @@ from graphtag.loaders.audio.payload import Span, Untagged, audio_spans, ogg_page
 
 _PLACES = 8
 _PLACE_BYTES = 8192
+_OPENING = 16384, 4096  # bytes skipped and taken
 _OGG_HEAD_BYTES = 32768
 _OGG_TAIL_BYTES = 98304
 _OGG_LARGEST_PAGE = 65307
@@ -29,6 +30,19 @@ def full_digest(path: str) -> str:
     """The SHA-256, in hex, of all the coded audio and none of the tags. Reads the whole file."""
     with untagged(path) as file:
         return _digest(file, _ogg_audio(file) if _is_ogg(file) else audio_spans(file))
+
+
+def opening_digest(path: str) -> str | None:
+    """A hash of a little audio from near the start, which a half-copied file shares with the whole one.
+
+    None if that is missing or nearly blank, as silence is, and so might be another song's too.
+    """
+    with untagged(path) as file:
+        spans = _slice(_ogg_audio(file) if _is_ogg(file) else audio_spans(file), *_OPENING)
+        data = b"".join(file.at(start, stop - start) for start, stop in spans)
+    return (
+        hashlib.sha256(data).hexdigest()[:12] if len(data) == _OPENING[1] and len(set(data)) > 128 else None
+    )
 
 
 def _sample_spans(file: Untagged) -> tuple[int, list[Span]]:

@@ -17,11 +17,12 @@ _SETTLE_SECONDS = 0.3  # decoded before the place that is wanted, so that it sta
 
 
 class VirtualWav:
-    """`duration` seconds of the file in stereo, cut or padded with silence to exactly `size` bytes."""
+    """`duration` seconds of the file from `start`, in stereo, cut or padded with silence to `size` bytes."""
 
-    def __init__(self, path: str, duration: float) -> None:
+    def __init__(self, path: str, duration: float, start: float = 0) -> None:
         self._path = path
         self.rate = min(_RATE, int(_MAX_FRAMES / max(duration, 1)))
+        self._offset = int(start * self.rate) * _FRAME_BYTES
         length = int(duration * self.rate) * _FRAME_BYTES
         self._header = struct.pack(
             "<4sI4s4sIHHIIHH4sI",
@@ -37,7 +38,7 @@ class VirtualWav:
             if header := self._header[start:stop]:
                 yield header
             start += len(header)
-            blocks = self._sound(container, start - len(self._header))
+            blocks = self._sound(container, self._offset + start - len(self._header))
             while start < stop:
                 block = next(blocks, bytes(_BLOCK_FRAMES * _FRAME_BYTES))[: stop - start]
                 start += len(block)

@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, BinaryIO, Literal, NamedTuple
 
 import mutagen
@@ -13,6 +14,8 @@ from mutagen.id3 import ID3, TCON, ID3FileType, ParseID3v1
 from mutagen.mp3 import MP3
 from mutagen.mp4 import MP4Tags
 from mutagen.wave import WAVE
+
+from graphtag.loaders.tags.codepages import Repair
 
 MARKER = "GRAPHTAG_GUESSES"
 _ITUNES = "----:com.apple.iTunes:"
@@ -28,6 +31,7 @@ ID3_NAMES = {
     "mood": ("TMOO", "TXXX:MOOD"),
     "comment": ("COMM:", "TXXX:COMMENT"),  # FFmpeg writes the second.
     "cuesheet": ("TXXX:CUESHEET",),
+    "grouping": ("TIT1", "GRP1"),
     "track": ("TRCK",),
     "disc": ("TPOS",),
     "compilation": ("TCMP", "TXXX:TCMP", "TXXX:COMPILATION"),
@@ -45,6 +49,7 @@ MP4_NAMES: dict[str, tuple[str, ...]] = {
     "genre": ("©gen",),
     "mood": (f"{_ITUNES}MOOD",),
     "comment": ("©cmt",),
+    "grouping": ("©grp",),
     "track": ("trkn",),
     "disc": ("disk",),
     "compilation": ("cpil",),
@@ -62,6 +67,7 @@ ASF_NAMES = {
     "genre": ("WM/Genre",),
     "mood": ("WM/Mood", "MOOD"),
     "comment": ("Description", "WM/Comments"),
+    "grouping": ("WM/ContentGroupDescription",),
     "track": ("WM/TrackNumber",),
     "disc": ("WM/PartOfSet",),
     "compilation": ("WM/IsCompilation",),
@@ -79,10 +85,11 @@ PLAIN_NAMES = {  # Vorbis comments and APEv2
     "mood": ("MOOD",),
     "comment": ("COMMENT", "DESCRIPTION"),
     "cuesheet": ("CUESHEET",),
-    "track": ("TRACKNUMBER", "TRACK"),
+    "grouping": ("GROUPING",),
+    "track": ("TRACKNUMBER", "TRACK", "PART_NUMBER", "TRACK NUMBER"),
     "disc": ("DISCNUMBER", "DISC"),
     "compilation": ("COMPILATION",),
-    "year": ("DATE", "YEAR", "ORIGINALDATE"),
+    "year": ("DATE", "YEAR", "ORIGINALDATE", "DATE_RELEASED"),
     "bpm": ("BPM", "TEMPO"),
     "key": ("INITIALKEY", "KEY", "INITIAL KEY"),
     "energy": ("ENERGYLEVEL", "ENERGY"),
@@ -91,6 +98,8 @@ PLAIN_NAMES = {  # Vorbis comments and APEv2
 INFO_IDS = {"title": b"INAM", "artist": b"IART", "album": b"IPRD", "genre": b"IGNR", "comment": b"ICMT"}
 _READ_INFO_IDS = {**INFO_IDS, "year": b"ICRD", "track": b"ITRK"}
 _AIFF_IDS = {"title": b"NAME", "artist": b"AUTH", "comment": b"ANNO"}
+_OTHER_CONTAINERS = (b"\x1a\x45\xdf\xa3", b"caff", b"riff", b".snd")  # Matroska, CAF, Wave64, AU
+_NAMES_AND_LABELS = ("title", "artist", "album", "album_artist", "genre", "mood")
 _MAX_CHUNKS = 10_000
 _MAX_INFO_BYTES = 1 << 20
 
@@ -156,15 +165,22 @@ def genre_names(values: tuple[str, ...]) -> tuple[str, ...]:
 
 
 class StoredFields:
-    """The text fields of an open audio file. `audio` is mutagen's view of it, or None if it has none."""
+    """The text fields of an open audio file. `audio` is mutagen's view of it, or None if it has none.
 
-    def __init__(self, file: BinaryIO) -> None:
+    `code_page` is that of text which is marked as Latin-1 and is not. Without it, one is guessed.
+    """
+
+    def __init__(self, file: BinaryIO, code_page: str | None = None) -> None:
         self.audio = _load(file)
         self.tags: Any = getattr(self.audio, "tags", None)
         self.uses_id3 = isinstance(self.audio, ID3FileType | WAVE | AIFF) or isinstance(self.tags, ID3)
         self.names = ID3_NAMES if self.uses_id3 else _names(self.tags)
         self._entries = list(_entries(self.tags, self.names))
         self._older = self._read_older(file)
+        self._stray = self._read_stray(file)
+        self.has_blank_genre = self._has_blank_genre()
+        texts = [text for field in _NAMES_AND_LABELS for text in self._first(field)]
+        self.repair = Repair(texts, self._marked_as_latin(), code_page)
 
     def entries(self, field: str) -> list[tuple[str, tuple[str, ...]]]:
         """The places that hold a field, in the order of its names: the file's own key, and the text."""
@@ -179,10 +195,46 @@ class StoredFields:
         """The text of a field in ID3v1, RIFF INFO or AIFF's text chunks."""
         return self._older.get(field, ())
 
+    def stray(self, field: str) -> tuple[str, ...]:
+        """The text of a field in a tag that graphtag only reads, such as APEv2 in an MP3 or ID3 in a FLAC."""
+        return self._stray.get(field, ())
+
     def shown(self, field: str) -> tuple[str, ...]:
-        """What a player shows: the main tag, else the older one, with names for genre numbers."""
-        values = tuple(filter(str.strip, self.stored(field))) or self.older(field)
+        """What a player shows: the first tag that has the field, readable, with names for genre numbers."""
+        values = tuple(map(self.repair, self._first(field)))
         return genre_names(values) if field == "genre" and self.uses_id3 else values
+
+    def _first(self, field: str) -> tuple[str, ...]:
+        older = () if field == "genre" and self.has_blank_genre else self.older(field)
+        return tuple(filter(str.strip, self.stored(field))) or self.stray(field) or older
+
+    def _marked_as_latin(self) -> Iterator[str]:
+        yield from (text for texts in self._older.values() for text in texts)
+        if isinstance(self.tags, ID3):
+            yield from (t for _, key, texts in self._entries if not self.tags[key].encoding for t in texts)
+
+    def _has_blank_genre(self) -> bool:
+        """Genre 0 is Blues, and also what taggers leave in an ID3v1 tag that they fill with zeros.
+
+        It is believed only where ID3v1 is the file's one tag, and names a title or an artist.
+        """
+        if any(map(str.strip, self.stored("genre") + self.stray("genre"))):
+            return False
+        is_zero = isinstance(self.audio, ID3FileType) and self.older("genre") == ("0",)
+        return is_zero and (bool(self.stored("title")) or not (self.older("title") or self.older("artist")))
+
+    def _read_stray(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
+        file.seek(0)
+        if file.read(4) in _OTHER_CONTAINERS:
+            from graphtag.loaders.tags.containers import container_tags
+
+            found = _by_field({name: [text] for name, text in container_tags(file).items()}, PLAIN_NAMES)
+        else:
+            found = {}
+        for kind, names in ((APEv2, PLAIN_NAMES), (ID3, ID3_NAMES)):
+            if not (isinstance(self.tags, kind) or (kind is ID3 and self.uses_id3)):
+                found = _by_field(_load_tag(kind, file), names) | found
+        return found
 
     def _read_older(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
         file.seek(8)
@@ -201,6 +253,21 @@ class StoredFields:
 def _chunk_texts(items: list[tuple[bytes, bytes]], ids: dict[str, bytes]) -> dict[str, tuple[str, ...]]:
     texts = {name: data.partition(b"\0")[0].decode("utf-8", "surrogateescape") for name, data in items}
     return {field: (texts[name],) for field, name in ids.items() if texts.get(name)}
+
+
+def _by_field(tags: Any, names: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
+    texts = {name: values for name, _, values in _entries(tags, names) if any(map(str.strip, values))}
+    return {field: texts[n.lower()] for field, ns in names.items() for n in ns[::-1] if n.lower() in texts}
+
+
+def _load_tag(kind: Any, file: BinaryIO) -> Any:
+    file.seek(0)
+    with suppress(Exception):  # As in _load.
+        tags = kind(_Unnamed(file))
+        if kind is ID3 and tags.version[0] == 1 and tags.get("TCON") == "Blues" and "TIT2" not in tags:
+            del tags["TCON"]
+        return tags
+    return None
 
 
 class _Unnamed:

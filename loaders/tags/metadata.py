@@ -1,18 +1,21 @@
 """What an audio file says about itself."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any, BinaryIO
 
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags
-from graphtag.loaders.tags.cuesheets import is_whole_album
+from graphtag.loaders.tags.cuesheets import CueAlbum, cue_album
 from graphtag.loaders.tags.fields import MARKER, StoredFields
-from graphtag.loaders.tags.marker import Guesses, parse_marker
+from graphtag.loaders.tags.marker import Guesses, is_managed, parse_marker
+from graphtag.loaders.tags.slots import snapshot
 from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
 
 MAX_FIELD_LENGTH = 20_000
+View = Callable[[BinaryIO], BinaryIO]  # shows an open file in another way, as without its large pictures
 _ATTRIBUTES = ("year", "bpm", "key", "energy")
 
 
@@ -27,45 +30,73 @@ class Fields:
     genres: tuple[str, ...] = ()
     moods: tuple[str, ...] = ()
     comment_tags: tuple[str, ...] = ()
-    guessed_genres: tuple[str, ...] = ()
-    guessed_tags: tuple[str, ...] = ()
-    whole_album: bool = False
     disc: int | None = None
     track: int | None = None
     compilation: bool = False
     attributes: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # year, bpm and so on, as text
+    guessed_genres: tuple[str, ...] = ()
+    guessed_tags: tuple[str, ...] = ()
+    guessed_bpm: tuple[str, ...] = ()
+    guessed_key: tuple[str, ...] = ()
+    guessed_album: tuple[str, ...] = ()
+    managed: bool = False  # see `marker.is_managed`
+    slots: str | None = field(default=None, compare=False)  # see `slots.snapshot`
+    code_page: str | None = None  # the one that was guessed for the text
+    blank_genre: bool = False  # ID3v1's genre 0 was passed over
+    cue: CueAlbum | None = None
 
 
-def read_fields(path: str) -> Fields:
+def read_fields(path: str, code_page: str | None = None, view: View | None = None) -> Fields:
     """The fields of a file, whatever its extension. One with no tags, or broken ones, has empty fields.
 
     Raises OSError if the file cannot be opened, since that is no evidence that its labels are gone.
     """
     with Path(path).open("rb") as file:
-        stored = StoredFields(file)
-    guesses = marked_guesses(stored)
-    return Fields(
+        stored = StoredFields(view(file) if view else file, code_page)
+    guesses: dict[str, Any] = {f"guessed_{name}": v for name, v in marked_guesses(stored)._asdict().items()}
+    fields = Fields(
         title=_text(stored, "title"),
         artist=_text(stored, "artist"),
         album=_text(stored, "album"),
         album_artist=_text(stored, "album_artist"),
-        genres=_values(stored, "genre"),
-        moods=_values(stored, "mood"),
+        genres=_values(stored.shown("genre")),
+        moods=_values(stored.shown("mood")),
         comment_tags=tuple(comment_tags(stored.shown("comment"))),
-        guessed_genres=guesses.genres,
-        guessed_tags=guesses.tags,
-        whole_album=is_whole_album(path, stored),
-        disc=_number(stored, "disc"),
-        track=_number(stored, "track"),
+        disc=_number(_text(stored, "disc")),
+        track=_number(_text(stored, "track")),
         compilation=(_text(stored, "compilation") or "").lower() in ("1", "true", "yes"),
         attributes={name: texts for name in _ATTRIBUTES if (texts := stored.shown(name))},
+        managed=is_managed(stored),
+        slots=snapshot(stored),
+        code_page=stored.repair.detected,
+        blank_genre=stored.has_blank_genre,
+        **guesses,
+    )
+    album = cue_album(path, stored)
+    return _of_album(fields, album) if album else fields
+
+
+def _of_album(fields: Fields, album: CueAlbum) -> Fields:
+    """What all the tracks of a cue album share. The file's own fields beat the sheet's."""
+    texts = album.texts
+    artist = fields.artist or texts.get("PERFORMER") or None
+    return replace(
+        fields,
+        artist=artist,
+        album=fields.album or texts.get("TITLE") or fields.title,
+        album_artist=fields.album_artist or texts.get("PERFORMER") or artist,
+        genres=fields.genres or _values([texts.get("GENRE", "")]),
+        disc=fields.disc or _number(texts.get("DISCNUMBER")),
+        attributes={"year": (*fields.attributes.get("year", ()), texts.get("DATE", ""))},
+        cue=album,
     )
 
 
 def marked_guesses(stored: StoredFields) -> Guesses:
     """What the marker says. A damaged one does not say which labels are guesses, so then all are."""
     return parse_marker(stored.stored(MARKER)) or Guesses(
-        _values(stored, "genre"), (*_values(stored, "mood"), *comment_tags(stored.shown("comment")))
+        _values(stored.shown("genre")),
+        (*_values(stored.shown("mood") + stored.shown("grouping")), *comment_tags(stored.shown("comment"))),
     )
 
 
@@ -74,15 +105,15 @@ def _text(stored: StoredFields, field: str) -> str | None:
     return "; ".join(dict.fromkeys(filter(None, values)))[:MAX_FIELD_LENGTH] or None
 
 
-def _number(stored: StoredFields, field: str) -> int | None:
+def _number(text: str | None) -> int | None:
     """From `3`, `03/12`, or MP4's pair `(3, 12)`."""
-    digits = re.match(r"[\s(]*(\d{1,4})", _text(stored, field) or "")
+    digits = re.match(r"[\s(]*(\d{1,4})", text or "")
     return int(digits[1]) or None if digits else None
 
 
-def _values(stored: StoredFields, field: str) -> tuple[str, ...]:
+def _values(texts: Iterable[str]) -> tuple[str, ...]:
     """A field's values, cleaned like labels. One may hold many labels, so it may be longer than a label."""
-    lines = "\n".join(stored.shown(field))[:MAX_FIELD_LENGTH].replace("\0", "\n").splitlines()
+    lines = "\n".join(texts)[:MAX_FIELD_LENGTH].replace("\0", "\n").splitlines()
     values: dict[str, str] = {}
     for value in map(one_line, lines):
         values.setdefault(label_key(value), value)

@@ -23,6 +23,9 @@ ENCODERS = {
     "aiff": ("aiff", "pcm_s16be"),
     "wma": ("asf", "wmav2"),
     "wv": ("wv", "wavpack"),
+    "mka": ("matroska", "flac"),
+    "caf": ("caf", "pcm_s16le"),
+    "mp4": ("mp4", "aac"),
     "au": ("au", "pcm_s16be"),
 }
 WRITABLE = ["mp3", "flac", "ogg", "opus", "oga", "m4a", "aiff", "wav"]
@@ -42,7 +45,7 @@ def song(folder, kind, name=None, *, options=None, **metadata):
     plain = folder / "being-encoded"
     with av.open(str(plain), "w", format=container, options=options) as output:
         stream = output.add_stream(codec, rate=48000, layout="mono")
-        stream.bit_rate = 64000
+        stream.codec_context.bit_rate = 64000
         output.metadata.update(metadata)
         frame = av.AudioFrame.from_ndarray(TONE[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = 48000, 0

@@ -4,18 +4,15 @@ import struct
 import mutagen
 import pytest
 from mutagen.apev2 import APEv2
-from mutagen.flac import FLAC, CueSheet, CueSheetTrack
 from mutagen.mp4 import MP4
 
 from graphtag.errors import LimitError
 from graphtag.loaders.labels import comment_tags, split_labels
+from graphtag.loaders.tags import covers
 from graphtag.loaders.tags.metadata import Fields, read_fields
-from tests.files.samples import frame, id3v1, mp3, song
+from tests.files.samples import frame, id3v1, mp3, song, syncsafe
 
 FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Rock; Pop", "comment": "#dark"}
-SHEET = (
-    'FILE "{}" WAVE\r\n TRACK 01 AUDIO\r\n  INDEX 01 00:00:00\r\n TRACK 02 AUDIO\r\n  INDEX 01 03:00:00\r\n'
-)
 
 
 def read(path):
@@ -109,7 +106,7 @@ def test_a_damaged_marker_leaves_no_guess_as_a_persons_label(tmp_path):
     assert (fields.guessed_genres, fields.guessed_tags) == (("Jazz",), ("Calm",))
 
 
-@pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "m4a", "wav", "wma", "wv"])
+@pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "m4a", "wav", "wma", "wv", "mka", "caf"])
 def test_damage_never_raises(tmp_path, kind):
     path = song(tmp_path, kind, **FIELDS)
     whole, chance = path.read_bytes(), random.Random(0)
@@ -129,29 +126,91 @@ def test_what_is_not_audio_has_no_fields(tmp_path, content):
     assert read(tmp_path / "a.mp3") == Fields()
 
 
+@pytest.mark.parametrize("kind", ["mka", "caf", "mp4"])
+def test_containers_that_ffmpeg_tagged(tmp_path, kind):
+    fields = read(song(tmp_path, kind, **FIELDS, date="1993", track="4/11"))
+    assert (fields.title, fields.artist, fields.genres) == ("Été", "Björk", ("Rock; Pop",))
+    assert (fields.track, fields.attributes) == (4, {"year": ("1993",)})
+
+
+def test_tags_of_another_format_stand_in(tmp_path):
+    path, tags = mp3(tmp_path, frame(b"TIT2", b"\0New")), APEv2()
+    tags.update({"Genre": "Jazz", "Title": "Old"})
+    tags.save(path)
+    path.write_bytes(path.read_bytes() + id3v1(genre=17))
+    assert (read(path).title, read(path).genres) == ("New", ("Jazz",))
+    path, body = song(tmp_path, "flac", title="Own"), frame(b"TCON", b"\0(8)") + frame(b"TIT2", b"\0Old")
+    path.write_bytes(b"ID3\3\0\0" + syncsafe(len(body)) + body + path.read_bytes())
+    assert (read(path).title, read(path).genres) == ("Own", ("Jazz",))
+
+
+def test_genre_0_is_blues_only_where_someone_may_have_meant_it(tmp_path):
+    assert read(mp3(tmp_path, tail=b"TAG" + bytes(125))) == Fields(blank_genre=True)
+    assert read(mp3(tmp_path, frame(b"TIT2", b"\0New"), tail=id3v1(genre=0))).genres == ()
+    assert read(mp3(tmp_path, tail=id3v1(genre=0))).genres == ("Blues",)
+    assert read(mp3(tmp_path, frame(b"TCON", b"\0(0)"), tail=b"TAG" + bytes(125))).genres == ("Blues",)
+
+
 @pytest.mark.parametrize(
-    ("cue", "sheet", "is_album"),
+    ("text", "encoding", "detected"),
     [
-        ("album.cue", SHEET.format("album.flac"), True),
-        ("Other name.CUE", SHEET.format("D:\\rips\\Album.wav"), True),
-        ("album.flac.cue", "\ufeff" + SHEET.format("CDImage.wav"), True),
-        ("other.cue", SHEET.format("other.flac"), False),
-        ("album.cue", SHEET.format("album.flac").replace("INDEX 01 03", "INDEX 00 03"), False),
+        ("Électronique", "utf-8", None),
+        ("Voilà", "utf-8", None),
+        ("Århus Юж", "utf-8", None),
+        ("Don\u2019t", "cp1252", None),
+        ("Électronique", "latin-1", None),
+        ("Hääyö ¿qué?", "latin-1", None),
+        ("Русский рок", "cp1251", "cp1251"),
+        ("Λαϊκά", "cp1253", "cp1253"),
+        ("ポップ", "cp932", "cp932"),
+        ("Łzy już", "cp1250", "cp1250"),
     ],
 )
-def test_sidecar_cue_sheets(tmp_path, cue, sheet, is_album):
-    (tmp_path / cue).write_text(sheet, encoding="utf-8")
-    assert read(song(tmp_path, "flac", "album.flac")).whole_album == is_album
+def test_text_that_is_marked_as_latin_1(tmp_path, text, encoding, detected):
+    data = text.encode(encoding)
+    converted = b"\3" + data.decode("latin-1").encode()
+    for body in (b"\0" + data, converted):
+        fields = read(mp3(tmp_path, frame(b"TCON", body), frame(b"TPE1", body)))
+        assert (fields.genres, fields.artist, fields.code_page) == ((text,), text, detected)
+    assert read(mp3(tmp_path, tail=id3v1(title=data))).title == text
+    wav = song(tmp_path, "wav", title="x" * len(data))
+    wav.write_bytes(wav.read_bytes().replace(b"x" * len(data), data, 1))
+    assert read(wav).title == text
 
 
-def test_embedded_cue_sheets(tmp_path):
-    assert read(song(tmp_path, "flac", cuesheet=SHEET.format("x.wav"))).whole_album
-    for numbers, is_album in ((1, 170), False), ((1, 2, 170), True):
-        audio, block = FLAC(song(tmp_path, "flac")), CueSheet(bytes(396))
-        block.tracks = [CueSheetTrack(number, 588 * number, b"") for number in numbers]
-        audio.metadata_blocks.append(block)
-        audio.save()
-        assert read(audio.filename).whole_album == is_album
+def test_a_named_code_page_spares_western_and_unicode_text(tmp_path):
+    def artist(body, code_page):
+        return read_fields(str(mp3(tmp_path, frame(b"TPE1", body))), code_page).artist
+
+    assert artist(b"\0" + "Dvořák".encode("cp1250"), "cp1250") == "Dvořák"
+    assert artist(b"\0" + "Кино".encode("koi8-r"), "koi8-r") == "Кино"
+    assert artist(b"\0" + "Björk".encode("latin-1"), "cp1251") == "Björk"
+    assert artist(b"\3" + "Mylène".encode(), "cp1250") == "Mylène"
+
+
+def test_numbers_in_mp4s_own_atoms(tmp_path):
+    audio = MP4(song(tmp_path, "m4a"))
+    audio.update({"trkn": [(3, 12)], "disk": [(2, 2)], "cpil": True, "tmpo": [128]})
+    audio.save()
+    fields = read(audio.filename)
+    assert (fields.track, fields.disc, fields.compilation, fields.attributes) == (
+        3,
+        2,
+        True,
+        {"bpm": ("128",)},
+    )
+
+
+def test_cover_art_is_a_bounded_picture_from_the_file_or_its_folder(tmp_path, monkeypatch):
+    jpeg, png = b"\xff\xd8\xff" + bytes(2000), b"\x89PNG\r\n\x1a\n" + bytes(50)
+    plain, path = song(tmp_path, "wav"), mp3(tmp_path, frame(b"APIC", b"\0image/jpeg\0\3\0" + jpeg))
+    (tmp_path / "cover.jpg").write_text("<svg onload=alert(1)>")
+    assert covers.cover(str(plain)) is covers.cover(str(tmp_path / "gone" / "a.mp3")) is None
+    (tmp_path / "Folder.JPG").write_bytes(png)
+    assert covers.cover(str(path)) == (jpeg, "image/jpeg")
+    assert covers.cover(str(plain)) == (png, "image/png")
+    monkeypatch.setattr(covers, "MAX_BYTES", 1000)
+    assert covers.cover(str(path)) == (png, "image/png")
 
 
 def test_split_labels():

@@ -1,9 +1,13 @@
+import ctypes
 import os
+import struct
 from pathlib import Path
+from unittest import mock
 
 import pytest
 
-from graphtag.loaders.scan import scan
+from graphtag.loaders.changetimes import change_times
+from graphtag.loaders.scan import scan, stat_files
 from graphtag.writing.replacing import temporary_for
 
 
@@ -27,7 +31,7 @@ def test_finds_audio_in_any_case_and_passes_over_the_rest(tmp_path):
     os.mkfifo(tmp_path / "pipe.mp3")
     assert found(tmp_path) == audio
     status = (tmp_path / "b.Flac").stat()
-    assert scan([str(tmp_path)]).files[1][1:] == (3, status.st_mtime_ns)
+    assert scan([str(tmp_path)]).files[1][1:3] == (3, status.st_mtime_ns)
 
 
 def test_links_end_and_give_each_file_once(tmp_path):
@@ -44,6 +48,33 @@ def test_links_end_and_give_each_file_once(tmp_path):
         (music / name).symlink_to(target)
     roots = [music, music / "twin", music / "alias.mp3"]
     assert found(tmp_path, roots) == ["music/a/song.mp3", "outside/far.mp3"]
+
+
+def test_a_file_looks_the_same_however_it_is_reached_and_a_new_cue_sheet_shows(tmp_path):
+    make(tmp_path, "a/song.mp3")
+    path = str(tmp_path / "a" / "song.mp3")
+    before = scan([str(tmp_path)]).files
+    make(tmp_path, "a/song.cue")
+    after = scan([str(tmp_path)]).files
+    assert before != after == scan([path]).files == list(stat_files([path, path + "x"]).values())
+
+
+def test_windows_change_times_are_read_from_the_folders_listing(monkeypatch):
+    def entry(name, ticks, step):
+        data = name.encode("utf-16-le", "surrogatepass")
+        return (struct.pack("<II6qIII", step, 0, 1, 2, 3, ticks, 5, 6, 0, len(data), 0) + data).ljust(
+            step, b"\0"
+        )
+
+    listings = [entry("a.mp3", 116_444_736_000_000_007, 88) + entry("\ud83c.mp3", 0, 0), entry("b", 0, 0)]
+
+    def fill(handle, kind, buffer, size):
+        return listings and ctypes.memmove(buffer, listings[0], len(listings.pop(0)))
+
+    kernel = mock.Mock(**{"CreateFileW.return_value": 4, "GetFileInformationByHandleEx": fill})
+    monkeypatch.setattr(ctypes, "WinDLL", lambda name: kernel, raising=False)
+    assert change_times("C:\\Music") == {"a.mp3": 700, "\ud83c.mp3": 0, "b": 0}
+    kernel.CloseHandle.assert_called_once()
 
 
 def test_odd_names_can_be_opened_again(tmp_path):

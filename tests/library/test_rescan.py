@@ -1,16 +1,19 @@
 """A folder that changes between scans."""
 
 import os
+import re
 import shutil
 
+import av
 import pytest
 
 from graphtag import Filter, Selection
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.loaders.audio.identity import audio_id
+from graphtag.loaders.scan import scan
 from tests.audio import sounds
 from tests.library.looking import labels_of, names, table
-from tests.support import clip, retag
+from tests.support import clip, converted, retag
 
 
 @pytest.fixture
@@ -41,9 +44,11 @@ def test_a_moved_and_retagged_file_keeps_its_id_and_the_owners_labels(library, m
 
 
 def test_a_move_is_seen_when_only_the_new_folder_is_scanned(library, music, tmp_path):
+    (music / "page.mp3").write_text("<html></html>")
     library.ingest(music)
     renamed = music.rename(tmp_path / "renamed")
     assert library.ingest(renamed).moved == 3
+    assert [problem.path for problem in library.status().failed] == [str(renamed / "page.mp3")]
     retag(renamed / "0.opus", title="Song 0")
     library.ingest(renamed)
     assert library.song("Song 0").paths == (str(renamed / "0.opus"),)
@@ -126,7 +131,8 @@ def test_a_bad_file_fails_alone_and_keeps_a_song_that_it_had(library, music):
     assert [problem.path for problem in report.failed] == [str(music / "page.mp3")]
     assert library.status().failed == list(report.failed)
     (music / "0.opus").write_bytes(b"")
-    assert len(library.ingest().failed) == 2
+    report = library.ingest()
+    assert (len(report.failed), report.failed_before) == (2, 1)
     assert labels_of(library, "Song 0") == ["Jazz"]
     (music / "page.mp3").unlink()
     library.ingest()
@@ -151,25 +157,89 @@ def test_the_newly_added_can_be_selected(library, music):
     assert [one.song.path for one in library.details(Selection(new=True))] == [str(new)]
 
 
-def test_an_album_in_one_file_is_not_learned_from_or_guessed(library, music):
-    album = clip(music / "album.opus", 5, genre="Opera")
-    tracks = "".join(f"  TRACK 0{n} AUDIO\n    INDEX 01 00:0{n}:00\n" for n in (1, 2, 3))
-    (music / "album.cue").write_text(f'FILE "album.opus" WAVE\n{tracks}')
-    loose = clip(music / "loose.opus", 6)
-    assert library.ingest(music).whole_albums == [str(album)]
-    assert library.explain(loose, "Opera")[0].witnesses == []
-    with pytest.raises(InputError, match="whole album"):
-        library.infer(album)
-
-
-def test_exclusions_come_from_the_settings(library, music):
+def test_a_retag_that_keeps_size_and_time_is_seen_and_can_be_undone(library, music):
     library.ingest(music)
-    (library.folder / "graphtag.toml").write_text('exclude = ["0.opus"]\n')
-    assert library.ingest().missing == 1
-    assert [gone.song.title for gone in library.prune()] == ["Song 0"]
-    (library.folder / "graphtag.toml").write_text('exclude = "0.opus"\n')
-    with pytest.raises(InputError, match="must be a list"):
-        library.ingest()
+    before = (music / "0.opus").stat()
+    retag(music / "0.opus", title="Song 0", artist="A", genre="Funk")
+    os.utime(music / "0.opus", ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert (music / "0.opus").stat().st_size == before.st_size
+    (music / "1.opus").chmod(0o600)
+    report = library.ingest()
+    assert (report.retagged, report.unchanged, report.withdrawn) == (1, 2, 1)
+    assert (labels_of(library, "Song 0"), report.genres.songs) == (["Funk"], 3)
+    library.revert(library.history()[-1].id)
+    assert "Jazz" in labels_of(library, "Song 0")
+
+
+def test_prune_removes_only_what_is_truly_gone_and_says_why(library, tmp_path, caplog, monkeypatch):
+    music, drive = tmp_path / "music", tmp_path / "drive"
+    names = [
+        "gone",
+        "Podcasts/excluded",
+        "usb/Album/unmounted",
+        "auto/vanished",
+        "syncing",
+        "cut",
+        "holed",
+        "moved",
+    ]
+    paths = {name.split("/")[-1]: clip(music / f"{name}.opus", n) for n, name in enumerate(names)}
+    clip(drive / "Album" / "linked.opus", 20)
+    (music / "link").symlink_to(drive)
+    with monkeypatch.context() as patch:
+        patch.setattr(
+            "graphtag.scanning.ingest.scan",
+            lambda *a, **k: scan(*a, **k)._replace(mounts=[str(music / "auto")]),
+        )
+        library.ingest(music)
+    library.add(Selection(), tags="mine")
+    assert len(library.details(Selection(folder=music))) == 9
+
+    paths["gone"].unlink()
+    (library.folder / "graphtag.toml").write_text('exclude = ["Podcasts"]\n')
+    for folder in (music / "usb" / "Album", music / "auto", drive):
+        shutil.rmtree(folder)
+    paths["syncing"].rename(music / ".syncthing.syncing.opus.tmp")
+    whole = {name: paths[name].read_bytes() for name in ("cut", "holed")}
+    paths["cut"].write_bytes(whole["cut"][:50_000])
+    paths["holed"].write_bytes(whole["holed"][:30_000] + bytes(20_000) + whole["holed"][50_000:])
+    aside = paths["moved"].rename(tmp_path / "aside")
+    library.ingest()
+    aside.rename(music / "renamed.opus")
+    assert len(library.prune(offline=True)) == 8
+    caplog.clear()
+    assert [gone.song.title for gone in library.prune(apply=True)] == ["gone"]
+    for words in (
+        "1 song, .*excluded",
+        "3 songs, .*not mounted",
+        "3 songs, .*synced",
+        "1 song, .*has appeared",
+    ):
+        assert re.search(words, caplog.text)
+    library.revert(library.history()[-1].id)
+    assert labels_of(library, "gone", "tags") == ["mine"]
+
+    songs = library.status().songs
+    paths["cut"].write_bytes(whole["cut"])
+    assert library.ingest().songs == songs - 1
+    assert labels_of(library, paths["cut"], "tags") == ["mine"]
+
+
+def test_videos_and_very_deep_folders_do_not_trouble_a_scan(library, tmp_path):
+    deep = music = tmp_path / "m"
+    for _ in range(1500):
+        (deep := deep / "d").mkdir(parents=True)
+    converted(clip(deep / "song.opus", 0), ".mp4")
+    with av.open(music / "film.mp4", "w") as film:
+        picture = film.add_stream("mpeg4", rate=1, width=16, height=16)
+        film.mux(picture.encode(av.VideoFrame(16, 16, "yuv420p")) + picture.encode(None))
+    try:
+        for report in (library.ingest(music), library.ingest()):
+            assert (report.songs, report.usable, report.videos, report.failed) == (2, 2, 1, [])
+    finally:
+        while deep != music:  # Before Python 3.12, rmtree is recursive.
+            shutil.rmtree(deep)
+            deep = deep.parent
 
 
 def test_a_mistake_in_the_arguments_changes_nothing(library, music, tmp_path):

@@ -1,0 +1,79 @@
+"""What the graph records of a file, and whether a file is still as recorded."""
+
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
+
+from graphtag.labels.sync import sync_songs
+from graphtag.loaders.examine import Examined, Unusable
+from graphtag.loaders.features import layout
+from graphtag.loaders.scan import File, stat_files
+from graphtag.loaders.workers import Failure
+from graphtag.names import printable
+from graphtag.settings import Settings
+from graphtag.songs.attributes import parse_attributes
+from graphtag.store import files
+from graphtag.workspace import Workspace
+
+if TYPE_CHECKING:
+    from graphtag.loaders.tags.metadata import Fields, View
+
+READER_VERSION = 2  # Raise it when files' fields are read differently, and the next scan reads them again.
+Outcome = Examined | Unusable | Failure
+_NOT_STORED = ("attributes", "code_page", "blank_genre", "cue")
+
+
+def context(sheets: str, settings: Settings) -> str:
+    """All but its own bytes that decides what is made of a file."""
+    return f"{READER_VERSION} {layout.VERSION} {settings.tag_encoding} {sheets}"
+
+
+def file_record(file: File, outcome: Outcome, context: str) -> files.Record:
+    values = _stamp(file) | {"context": context}
+    if isinstance(outcome, Examined):
+        values |= _field_values(outcome.fields) | {
+            "opening": outcome.opening,
+            "state": "present",
+            "failure": None,
+        }
+        tracks = {
+            id: {"audio": outcome.id, "span": span, "track": track, "title": title, "artist": artist}
+            for id, _, span, track, title, artist in outcome.tracks
+        }
+        return files.Record(file.path, values, tracks or {outcome.id: {}})
+    state = "unreadable" if isinstance(outcome, Failure) else "video" if outcome.is_video else "failed"
+    return files.Record(file.path, values | {"state": state, "failure": printable(outcome.reason)}, None)
+
+
+def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
+    """The paths of the files, as `files.of_songs` gives them, that are gone or differ from their record."""
+    recorded = {node["path"]: node for node in nodes}
+    found = stat_files(recorded)
+    return {
+        path
+        for path, node in recorded.items()
+        if path not in found or any(node.get(name) != value for name, value in _stamp(found[path]).items())
+    }
+
+
+def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None) -> None:
+    """Read the fields of known files again, and apply them. The caller knows that their audio is the same."""
+    from graphtag.loaders.tags.metadata import read_fields
+
+    settings, records = ws.settings, []
+    for path, file in stat_files(paths).items():
+        with suppress(OSError):  # The next scan reports it.
+            values = _field_values(read_fields(path, settings.tag_encoding, view))
+            records.append(files.Record(path, _stamp(file) | values, None))
+    if records:
+        with ws.db.transaction() as tx:
+            sync_songs(tx, files.save(tx, records).songs, settings)
+
+
+def _stamp(file: File) -> dict[str, Any]:
+    return {"size": file.size, "mtime_ns": file.mtime_ns, "ctime_ns": file.ctime_ns}
+
+
+def _field_values(fields: "Fields") -> dict[str, Any]:
+    values = {name: value for name, value in vars(fields).items() if name not in _NOT_STORED}
+    return values | parse_attributes(fields.attributes)

@@ -1,0 +1,80 @@
+"""Tag text that is marked as Latin-1 and is not.
+
+Old taggers wrote the computer's code page, and others UTF-8, into tags that can only say Latin-1. Later
+ones often converted the garbled text to Unicode as it stood.
+"""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+
+_CANDIDATES = (
+    *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
+    *("cp932", "cp949", "gb18030", "big5hkscs"),
+)
+# What Western text does not have: a word without a plain letter, Japanese lead bytes, a symbol in a word.
+_NOT_WESTERN = re.compile(
+    rb"(?<![A-Za-z\x80-\xff])(?=[\x80-\xbf]*[\xc0-\xff])[\x80-\xff]{3,}(?![A-Za-z\x80-\xff])"
+    rb"|[\x81-\x83\x88\x89\x8d\x8f\x90]|[\xa3\xa5\xaf\xb3\xb9][a-z]|[a-z][\xb1\xb6\xb9\xbf]"
+)
+_WINDOWS_BYTES = {
+    ord(char): byte for byte in range(128, 160) for char in bytes([byte]).decode("cp1252", "ignore")
+}
+_AS_BYTES = _WINDOWS_BYTES | {0xDC00 + byte: byte for byte in range(128, 256)}
+_SAMPLE_BYTES = 2000
+
+
+class Repair:
+    """Reads one file's texts as they were meant.
+
+    `texts` are its names and labels, and `latin` those texts that it marks as Latin-1. `detected` is the
+    code page that was guessed, if the text is not Western and the owner has named no `code_page`.
+    """
+
+    def __init__(self, texts: Iterable[str], latin: Iterable[str], code_page: str | None) -> None:
+        self._latin = set(latin)
+        self._code_page = code_page
+        sample = b" ".join(data for text in texts if (data := _bytes(text)) and _utf8(data) is None)
+        self._is_foreign = bool(_NOT_WESTERN.search(sample))
+        self.detected = _detect(sample) if self._is_foreign and not code_page else None
+
+    def __call__(self, text: str) -> str:
+        if (data := _bytes(text)) is None:
+            return text
+        if repaired := _utf8(data):
+            return repaired
+        code_page = self._code_page or self.detected
+        # A code page for Latin letters changes only a few, so its text may well look Western.
+        if code_page and (self._is_foreign or (text in self._latin and _is_for_latin_letters(code_page))):
+            return data.decode(code_page, "replace")
+        return data.decode("cp1252", "replace")
+
+
+def _bytes(text: str) -> bytes | None:
+    """The bytes that were read as this text. None if it is ASCII, or cannot have been garbled."""
+    with suppress(UnicodeEncodeError):
+        return None if text.isascii() else text.translate(_AS_BYTES).encode("latin-1")
+    return None
+
+
+def _utf8(data: bytes) -> str | None:
+    """ID3v1 cuts text at 30 bytes, which may be in the middle of a letter."""
+    try:
+        return data.decode("utf-8")
+    except UnicodeDecodeError as error:
+        start = data[: error.start]
+        return start.decode("utf-8") if error.end == len(data) >= 28 and not start.isascii() else None
+
+
+def _is_for_latin_letters(code_page: str) -> bool:
+    return b"\xe9".decode(code_page, "replace") == "é"
+
+
+def _detect(sample: bytes) -> str | None:
+    import codecs
+
+    import chardet
+
+    found = chardet.detect(sample[:_SAMPLE_BYTES], include_encodings=_CANDIDATES)["encoding"]
+    name = codecs.lookup(found or "cp1252").name
+    return None if name == "cp1252" else name
