@@ -67,8 +67,9 @@ class _Reader:
             return [name for name in self.read(rest) if self._is_likely(name)]
         if junk_reason(text):
             return []
+        name_has_comma = any("," in part and self._is_whole(part) for part in self._cut(text, _SLASHES))
         for signs, convincing in (
-            (_LIST_SIGNS, self._any_is_likely),
+            (_SLASHES if name_has_comma else _LIST_SIGNS, self._any_is_likely),
             (_SLASHES, self._any_is_likely),
             (_WEAK_SIGNS, self._all_are_genres),
             (_GLUE, self._all_are_genres),

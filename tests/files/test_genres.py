@@ -1,0 +1,170 @@
+"""Reading genre fields, with no library."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+
+from graphtag.labels.vocabulary import Spellings
+from graphtag.loaders.genres import builtin
+from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
+from graphtag.loaders.genres.reading import split_value
+from graphtag.loaders.genres.taxonomy import check_tree
+from graphtag.loaders.genres.typos import corrections
+from graphtag.loaders.labels import field_values
+from graphtag.names import clean_label, printable
+from graphtag.tidying.company import Companies
+
+JOINED = {
+    "Classic Rock, Rock, Southern Rock": "Classic Rock|Rock|Southern Rock",
+    "Rock/Pop/Jazz": "Rock|Pop|Jazz",
+    "Rap/Hip Hop": "Rap|Hip Hop",
+    "Electro, Techno/House, Dance": "Electro|Techno|House|Dance",
+    "Rock, Folk, World, & Country, Pop": "Rock|Folk, World, & Country|Pop",
+    "Drum & Bass & Jungle": "Drum & Bass|Jungle",
+    "Techno (Peak Time / Driving), House": "Techno (Peak Time / Driving)|House",
+    "Deep/Tech House": "Deep House|Tech House",
+    "Finnish Metal / Humppa": "Finnish Metal|Humppa",
+    "Deep House Tech House": "Deep House|Tech House",
+    "SoulJazzFunk": "Soul Jazz|Funk",
+    "['Rock', 'Pop']": "Rock|Pop",
+    "Pop, Other": "Pop",
+    "House [www.example.org]": "House",
+    "Rock、Jazz": "Rock|Jazz",
+}
+WHOLE = """Folk, World, & Country|Techno (Peak Time / Driving)|Singer/Songwriter|Minimal / Deep Tech|R&B|AC/DC
+Crosby, Stills & Nash|Rock & Roll Revival|Jazz 3/4|Rock w/ vocals|Ambient Black Metal|Jazz Metal|80s|2-Step
+Alt.Country|World Music|🔥|Warm & Fuzzy"""
+JUNK = """Music|People & Blogs|http://example.org/rock|Visit www.example.com|songs.pk|@channel|Unbekannt|null
+Genre inconnu|Неизвестный жанр|(255)|1726361_174651|???|Other/Unknown|ripped by someone|320 kbps"""
+
+
+@pytest.mark.parametrize("value", JOINED)
+def test_joined_names_are_split(value):
+    assert list(map(genre_key, split_value(value))) == list(map(genre_key, JOINED[value].split("|")))
+
+
+@pytest.mark.parametrize("value", re.split("[|\n]", WHOLE))
+def test_one_name_stays_whole(value):
+    assert split_value(value) == [value]
+
+
+@pytest.mark.parametrize("value", re.split("[|\n]", JUNK))
+def test_junk_is_no_genre(value):
+    assert split_value(value) == []
+
+
+@pytest.mark.parametrize(
+    ("standard", "spellings"),
+    [
+        ("Drum & Bass", "Drum and Bass|drum'n'bass|DnB|D&B|Drum+Bass"),
+        ("R&B", "RnB|R 'n' B|Rhythm and Blues"),
+        ("Alternative Rock", "Alt. Rock|AltRock|AlternRock|Rock - Alternative|Rock (Alternative)"),
+        ("Classical", "Klassik|Música clásica|Классика|クラシック|Classical Music"),
+        ("Rock", "General Rock|Rockmusik|Rock (Misc)"),
+    ],
+)
+def test_spellings_are_one_genre(standard, spellings):
+    assert {standard_name(name) for name in spellings.split("|")} == {standard}
+
+
+def test_unknown_names_are_placed_by_their_words():
+    places = {
+        "Finnish Metal": ("Metal",),
+        "Raw Black Metal": ("Black Metal",),
+        "Rock Argentino": ("Rock",),
+        "Jazz Instrumental Covers": ("Jazz",),
+        "Schweizerpop": ("Pop",),
+        "Trance (Main Floor)": ("Trance",),
+        "Soul Funk": ("Funk", "Soul"),
+        **dict.fromkeys(["Non-Jazz", "Pop/Rock", "Easy Mix", "Warmup"], ()),
+    }
+    assert {name: parents_of(name) for name in places} == places
+
+
+def test_the_built_in_tree_is_large_and_sound():
+    tree = built_in().parents
+    check_tree(tree)
+    assert len(tree) >= 600
+    common = "Rock Metal Punk Pop Disco Hip-Hop R&B Soul Funk Reggae Blues Jazz Country Folk Classical Latin"
+    assert {tree[genre] for genre in common.split()} == {()}
+    for line in Path(builtin.__file__).with_name("genres.txt").read_text("utf-8").splitlines():
+        name, *spellings = re.split(" [=|] ", line.lstrip(" ~"))
+        for spelling in () if line.startswith("#") else (name, *spellings):
+            assert (standard_name(spelling), split_value(spelling)) == (name, [spelling])
+
+
+@settings(derandomize=True, max_examples=200, deadline=None)
+@given(
+    st.lists(st.sampled_from(sorted(built_in().parents)), min_size=2, max_size=4, unique=True),
+    st.sampled_from([", ", "/", " / ", " | ", "\\\\"]),
+)
+def test_any_genres_come_apart_again(names, joiner):
+    assert split_value(joiner.join(names)) == names
+
+
+@settings(derandomize=True, max_examples=300, deadline=None)
+@given(
+    st.lists(
+        st.sampled_from([*"/,&()[]'\" .-@:7é", "Rock", "and", "Music", "www.", "x", "Deep"]), max_size=12
+    )
+)
+def test_what_was_read_reads_as_itself(pieces):
+    spellings = Spellings("genres", {}, {})
+    for name in spellings.read(clean_label("".join(pieces)) or "Rock"):
+        assert [genre_key(again) for again in spellings.read(name)] == [genre_key(name)]
+
+
+def test_the_librarys_names_are_evidence_and_the_owners_win():
+    fields = Spellings("genres", {"Warmup": "field", "Pop/Rock": "field"}, {})
+    assert (fields.read("Warmup/Closing"), fields.read("Pop/Rock")) == (
+        ["Warmup", "Closing"],
+        ["Pop", "Rock"],
+    )
+    assert fields.read("Pop/Rock, Music", "table:/labels.csv") == ["Pop/Rock, Music"]
+    origins = {"Pop/Rock": "tree", "Music": "label", "DnB": "tree", "Drum & Bass": "tree", "Rap": "label"}
+    owners = Spellings("genres", origins, {"Jazz, Funk": "Rap", "Klassik": "Music", "Stuff I like": ""})
+    assert owners.labels_in("Rock / Pop, dnb, Stuff I like, Music") == ["Pop/Rock", "DnB", "Music"]
+    assert (owners.labels_in("Jazz, Funk"), owners.find("Classique")) == (["Rap"], "Music")
+    assert (owners.find("Hip-Hop"), owners.nearest("Hip-Hop")) == (None, "Rap")
+
+
+def test_a_mood_field_is_split_at_commas():
+    tags = Spellings("tags", {"Slow, dark": "label"}, {})
+    assert tags.read("Happy, Calm/Peaceful") == ["Happy", "Calm/Peaceful"]
+    assert tags.read("slow, dark") == ["slow, dark"]
+    assert tags.read("Peak, late", "rekordbox:/collection.xml") == ["Peak, late"]
+
+
+def test_a_list_may_be_longer_than_a_label():
+    names = [f"Genre number {n}" for n in range(30)]
+    assert field_values([", ".join(names)]) == names
+
+
+def test_slips_are_corrected_but_other_words_are_not():
+    def meant(name):
+        return next(filter(None, map(standard_name, corrections(name))), None)
+
+    assert list(map(meant, ["Regae", "Electornic", "Alternitive Rock", "Rokc"])) == [
+        *("Reggae", "Electronic", "Alternative Rock", "Rock")
+    ]
+    assert {meant(name) for name in ("Zamba", "Polska", "Zumba", "Funky", "Mouse")} == {None}
+
+
+def test_a_genre_goes_under_its_company_unless_it_has_a_sound_of_its_own():
+    centres = np.repeat([0, 1, 0, 2], [40, 40, 4, 20])
+    points = np.eye(3)[centres] + np.random.default_rng(0).normal(0, 0.1, (len(centres), 3))
+    Y = np.zeros((len(centres), 2))
+    Y[:40, 0] = Y[40:80, 1] = 1
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    companies = Companies(points, np.arange(len(centres)), sparse.csr_array(Y))
+    assert companies.of(np.arange(80, 84)).parents.tolist() == [0]
+    assert companies.of(np.arange(84, 104)).parents.tolist() == []
+
+
+def test_half_a_surrogate_pair_can_be_printed():
+    assert printable("a\ud83c b\udce9") == r"a\ud83c b\xe9"

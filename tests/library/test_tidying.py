@@ -1,0 +1,184 @@
+"""Messy genre fields in a library: how scans read them, and what `label tidy` does with the rest."""
+
+import random
+import shutil
+
+import pytest
+
+from graphtag import Selection
+from graphtag.errors import NotFoundError
+from graphtag.labels.rereading import reading_fields
+from graphtag.labels.sync import revise
+from graphtag.store import sources
+from graphtag.store.sources import SILENCE, Revision, Statement
+from tests.library.looking import labels_of, table
+from tests.support import CLIPS, clip, retag, run, run_json
+
+SONGS = 8
+COLLECTION = "rekordbox:/collection.xml"
+
+
+@pytest.fixture
+def scanned(library, tmp_path):
+    """Scans songs with these genre fields, and returns the report."""
+    paths = [clip(tmp_path / "music" / f"{n}.opus", n) for n in range(SONGS)]
+
+    def scan(*fields, **options):
+        for number, path in enumerate(paths):
+            genre = {"genre": fields[number]} if number < len(fields) else {}
+            retag(path, title=f"Song {number}", artist=f"Artist {number}", **genre)
+        return library.ingest(tmp_path / "music", encoder="none", jobs=1, **options)
+
+    return scan
+
+
+def genres(library):
+    return [labels_of(library, f"Song {n}") for n in range(SONGS)]
+
+
+def say(library, values):
+    """A collection's genres for some songs, as in a scan of their own."""
+    ws = library._ws
+    old = sources.statements(ws.db, COLLECTION)
+    with reading_fields(ws), ws.db.transaction() as tx:
+        new = {id: Statement(genres=(value,) if value else ()) for id, value in values}
+        revise(tx, [Revision(id, COLLECTION, old.get(id, SILENCE), new[id]) for id in new])
+
+
+def test_a_scan_says_how_it_read_fields_and_the_owner_overrules_it(library, scanned):
+    fields = "Pop/Rock", "Rock, Pop/Rock", "Music", "DnB", "Drum & Bass", "Up/Down", "Finnish Metal"
+    assert {(r.value, r.outcome, r.labels) for r in scanned(*fields).readings} == {
+        ("Pop/Rock", "split", ("Pop", "Rock")),
+        ("Rock, Pop/Rock", "split", ("Rock", "Pop")),
+        ("Music", "passed over", ()),
+        ("DnB", "respelled", ("Drum & Bass",)),
+        ("Up/Down", "left whole", ("Up/Down",)),
+    }
+    before = genres(library)
+    assert before[:5] == [["Pop", "Rock"], ["Pop", "Rock"], [], ["Drum & Bass"], ["Drum & Bass"]]
+    assert library.taxonomy()["Finnish Metal"] == ("Metal",)
+    assert [library.keep("genres", name) for name in ("Pop/Rock", "Music", "DnB")] == [2, 1, 1]
+    assert not library.ingest().readings
+    assert genres(library)[:5] == [["Pop/Rock"], ["Pop/Rock", "Rock"], ["Music"], ["DnB"], ["Drum & Bass"]]
+    for _ in range(3):
+        library.revert()
+    assert genres(library) == before
+
+    library.remove("Song 0", genres="Pop")
+    scanned("Pop, Rock, Jazz", "Rock")
+    assert genres(library) == [["Jazz", "Rock"], ["Rock"], *[[]] * 6]
+
+
+def test_the_order_of_songs_does_not_matter(library, scanned):
+    scanned()
+    ids = [library.song(f"Song {n}").id for n in range(SONGS)]
+    values = (
+        "Warmup/Closing",
+        "Closing/Encore",
+        "warmup",
+        "Rap",
+        "hip hop",
+        "Klassik, Opera",
+        "Classique",
+        "Hip-Hop",
+    )
+    results = []
+    for seed in range(4):
+        for pair in random.Random(seed).sample(list(zip(ids, values, strict=True)), SONGS):
+            say(library, [pair])
+        results.append((genres(library), library.taxonomy()))
+        say(library, [(id, None) for id in ids])
+        assert library.taxonomy() == {}
+    assert results == results[:1] * 4
+    assert results[0][0][:3] == [["Closing", "Warmup"], ["Closing", "Encore"], ["Warmup"]]
+    assert (results[0][1]["Rap"], results[0][1]["Opera"]) == (("Hip-Hop",), ("Classique",))
+
+
+def test_the_owners_names_win_whenever_they_come(library, scanned, tmp_path):
+    scanned("Pop/Rock", "Jazz/Funk", "DnB", "Rock, Pop")
+    library.ingest(labels=table(tmp_path / "labels.csv", "music/7.opus,,Jazz/Funk"))
+    (tmp_path / "tree.yaml").write_text("Mine: [Pop/Rock, Drum and Bass]")
+    library.set_taxonomy(tmp_path / "tree.yaml")
+    assert genres(library)[:4] == [["Pop/Rock"], ["Jazz/Funk"], ["Drum and Bass"], ["Pop", "Rock"]]
+    assert {(p.action, p.name, p.to) for p in library.proposals()} == {
+        ("parent", "Pop", "Pop/Rock"),
+        ("parent", "Rock", "Pop/Rock"),
+    }
+
+
+def test_genres_of_the_first_release_are_read_again_and_no_decision_is_lost(library, scanned):
+    fields = "Rock/Pop", "Rock/Pop", "Music", "DnB", "Drum & Bass", "Finnish Metal", "Jazz, Funk", "hip hop"
+    scanned(*fields)
+    library.query("MATCH (g:Genre) DETACH DELETE g")
+    library.query("MATCH (l:Graphtag) REMOVE l.read_genres, l.kept_genres")
+    library.query(
+        "MATCH (s:Song)-[:HAS_STATEMENT]->(said) UNWIND said.genres AS name "
+        "MERGE (g:Genre {name: name, origin: 'label'}) CREATE (s)-[:IN_GENRE {source: 'file'}]->(g)"
+    )
+    library.remove("Song 1", genres="Rock/Pop")
+    library.accept("Song 2", genres="Rock/Pop")
+    library.reject("Song 0", genres="DnB")
+    library.rename("genres", "Jazz, Funk", "Groovy")
+    library.rename("genres", "hip hop", "HIP HOP")
+    readings = library.ingest().readings
+    assert {r.value for r in readings} == {"Rock/Pop", "Music", "DnB"}
+    assert genres(library) == [
+        *(["Pop", "Rock"], [], ["Pop", "Rock"], ["Drum & Bass"], ["Drum & Bass"]),
+        *(["Finnish Metal"], ["Groovy"], ["HIP HOP"]),
+    ]
+    assert [one.name for one in library.details("Song 0")[0].labels if one.rejected] == ["Drum & Bass"]
+    assert {one.source for one in library.details("Song 2")[0].labels} == {"accepted"}
+    assert library.taxonomy()["Finnish Metal"] == ("Metal",)
+
+
+def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
+    fields = "Hip-Hop", "Hip-Hop", "Rap", "Regae", "Artist 4", "Punk", "Punk Rock"
+    scanned(*fields, labels=table(tmp_path / "labels.csv", "music/7.opus,,www.example.org"))
+    before = library.details(Selection()), library.taxonomy()
+    found = {(p["action"], p["name"], p["to"]): p for p in run_json("label", "tidy")}
+    assert set(found) == {
+        ("junk", "Artist 4", None),
+        ("junk", "www.example.org", None),
+        ("merge", "Punk Rock", "Punk"),
+        ("merge", "Rap", "Hip-Hop"),
+        ("merge", "Regae", "Reggae"),
+    }
+    refused = found["merge", "Punk Rock", "Punk"]["id"]
+    library.refuse(refused)
+    assert "Made 4 changes" in run("label", "tidy", "--apply").stderr
+    assert genres(library) == [*[["Hip-Hop"]] * 3, ["Reggae"], [], ["Punk"], ["Punk Rock"], []]
+    library.revert()
+    assert (library.details(Selection()), library.taxonomy()) == before
+
+    library.tidy()
+    scanned(*fields[:5], "Artist 4, Rap", "Punk Rock", "Punk")
+    assert genres(library)[4:6] == [[], ["Hip-Hop"]]
+    assert (library.proposals(), [p.id for p in library.proposals(refused=True)]) == ([], [refused])
+    assert library.keep("genres", "Artist 4") == 2
+    with pytest.raises(NotFoundError, match="nothing was changed"):
+        library.tidy([refused, found["merge", "Rap", "Hip-Hop"]["id"]])
+    assert [p.name for p in library.tidy(refused).applied] == ["Punk Rock"]
+
+
+def test_sound_and_artist_place_a_genre_and_refile_an_album(library, tmp_path):
+    styles = {"maxstack": "Ambient", "lupusmechanicus": "Ambient", "muldjord": "Metal", "sectoid": "Metal"}
+    for number, path in enumerate(CLIPS):
+        maker = path.stem.partition("-")[0]
+        fields = {"artist": f"{maker} {number}", "album": path.stem, "genre": styles.get(maker, "Classical")}
+        if maker == "doug":
+            fields["artist"] = "Doug"
+        if maker == "doug" and "battle" not in path.stem and "siege" not in path.stem:
+            fields |= {"album": "Misfiled", "genre": "Metal"}
+        if maker == "mattias":
+            fields["genre"] = "Quests"
+        retag(shutil.copy(path, tmp_path), **fields)
+    library.ingest(tmp_path, encoder="none")
+    parent, album = library.proposals()
+    assert (parent.name, parent.to) == ("Quests", "Classical")
+    assert (album.album, album.name, album.to, album.songs) == ("Doug - Misfiled", "Metal", "Classical", 2)
+    library.tidy()
+    assert library.taxonomy()["Quests"] == ("Classical",)
+    assert {(s.name, s.rejected) for one in library.details(album.ids) for s in one.labels} == {
+        ("Classical", False),
+        ("Metal", True),
+    }
