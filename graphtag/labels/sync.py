@@ -48,7 +48,7 @@ def sync_songs(tx: Transaction, ids: Collection[str], settings: Settings) -> int
     if not ids:
         return 0
     found = sorted(files.of_songs(tx, sorted(ids)), key=lambda song: [f["path"] for f in song["files"]])
-    describe_songs(tx, found)
+    describe_songs(tx, found, provenance.guessed_numbers(tx, [song["id"] for song in found]))
     revisions = [revision for song in found for revision in _file_revisions(song, settings)]
     return revise(tx, provenance.of_files(tx, found, revisions))
 

@@ -176,6 +176,8 @@ class Vocabulary(Spellings):
         labels.unalias(self._tx, self.kind, name)
         self._aliases_by_key.pop(label_key(name), None)
         if (label := self.own(name)) is None:
+            if (twin := self.synonym(name)) and not self.is_owners(twin):
+                self._note(twin, "label")  # or it would be read as a spelling of the new one
             return self._create(name, "label", ())
         return label if self.is_owners(label) else self._respell(label, name, "label")
 

@@ -26,7 +26,7 @@ def scanned(library, tmp_path):
     def scan(*fields, **options):
         for number, path in enumerate(paths):
             genre = {"genre": fields[number]} if number < len(fields) else {}
-            retag(path, title=f"Song {number}", artist=f"Artist {number}", **genre)
+            retag(path, title=f"Song {number}", artist=f"Nadir {number}", **genre)
         return library.ingest(tmp_path / "music", encoder="none", jobs=1, **options)
 
     return scan
@@ -132,12 +132,12 @@ def test_genres_of_the_first_release_are_read_again_and_no_decision_is_lost(libr
 
 
 def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
-    fields = "Hip-Hop", "Hip-Hop", "Rap", "Regae", "Artist 4", "Punk", "Punk Rock"
+    fields = "Hip-Hop", "Hip-Hop", "Rap", "Regae", "Nadir 4", "Punk", "Punk Rock"
     scanned(*fields, labels=table(tmp_path / "labels.csv", "music/7.opus,,www.example.org"))
     before = library.details(Selection()), library.taxonomy()
     found = {(p["action"], p["name"], p["to"]): p for p in run_json("label", "tidy")}
     assert set(found) == {
-        ("junk", "Artist 4", None),
+        ("junk", "Nadir 4", None),
         ("junk", "www.example.org", None),
         ("merge", "Punk Rock", "Punk"),
         ("merge", "Rap", "Hip-Hop"),
@@ -151,10 +151,10 @@ def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     assert (library.details(Selection()), library.taxonomy()) == before
 
     library.tidy()
-    scanned(*fields[:5], "Artist 4, Rap", "Punk Rock", "Punk")
+    scanned(*fields[:5], "Nadir 4, Rap", "Punk Rock", "Punk")
     assert genres(library)[4:6] == [[], ["Hip-Hop"]]
     assert (library.proposals(), [p.id for p in library.proposals(refused=True)]) == ([], [refused])
-    assert library.keep("genres", "Artist 4") == 2
+    assert library.keep("genres", "Nadir 4") == 2
     with pytest.raises(NotFoundError, match="nothing was changed"):
         library.tidy([refused, found["merge", "Rap", "Hip-Hop"]["id"]])
     assert [p.name for p in library.tidy(refused).applied] == ["Punk Rock"]
@@ -170,7 +170,7 @@ def test_sound_and_artist_place_a_genre_and_refile_an_album(library, tmp_path):
         if maker == "doug" and "battle" not in path.stem and "siege" not in path.stem:
             fields |= {"album": "Misfiled", "genre": "Metal"}
         if maker == "mattias":
-            fields["genre"] = "Quests"
+            fields |= {"artist": "Mattias", "genre": "Quests" if "king" in path.stem else "Classical"}
         retag(shutil.copy(path, tmp_path), **fields)
     library.ingest(tmp_path, encoder="none")
     parent, album = library.proposals()
