@@ -12,12 +12,6 @@ from graphtag.store.connection import Database, Runner, Transaction
 from graphtag.store.queries import cypher
 
 LIBRARY = "Graphtag"
-LABELS = (
-    *(LIBRARY, "Song", "Tag", "Genre", "AudioFile", "SongFeatures", "SoundSpace"),
-    *("LabelSource", "LabelStatement", "LabelAlias", "FileWrite"),
-    *("GraphtagArtist", "GraphtagAlbum", "HistoryEntry", "HistoryPart"),
-    *("KeptPlaylist", "TidyRefusal", "WrittenPlaylist"),
-)
 Properties = dict[str, Any]
 Node = tuple[int, list[str], Properties]  # its number, its labels
 Edge = tuple[int, str, int, Properties]  # the number of its start, its type, the number of its end
@@ -41,7 +35,7 @@ def library_id(tx: Transaction) -> int:
 
 def node_ids(db: Runner) -> list[int]:
     """Neo4j's numbers for graphtag's nodes, the library node among them."""
-    return sorted(db.run(cypher("backup.node_ids"), labels=LABELS)[0]["ids"])
+    return sorted(db.run(cypher("backup.node_ids"), labels=library.NODE_LABELS)[0]["ids"])
 
 
 def nodes(db: Runner, ids: Sequence[int]) -> list[Node]:
@@ -55,8 +49,8 @@ def edges(db: Runner, ids: Sequence[int]) -> list[Edge]:
 
 def counted(db: Runner) -> tuple[int, int]:
     """How many nodes and leaving edges Neo4j has counted for graphtag's labels, summed over the labels."""
-    query = "UNION ALL\n".join(cypher("backup.counted").replace("Song", label) for label in LABELS)
-    rows = db.run(query)
+    queries = [cypher("backup.counted").replace("Song", label) for label in library.NODE_LABELS]
+    rows = db.run("UNION ALL\n".join(queries))
     return sum(row["nodes"] for row in rows), sum(row["edges"] for row in rows)
 
 

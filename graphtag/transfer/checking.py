@@ -22,7 +22,7 @@ class Checker:
     def nodes(self, rows: Sequence[backup.Node]) -> None:
         _check_names({name for _, labels, properties in rows for name in (*labels, *properties)})
         for number, labels, properties in rows:
-            if number in self.numbers or set(backup.LABELS).isdisjoint(labels):
+            if number in self.numbers or set(library.NODE_LABELS).isdisjoint(labels):
                 raise ValueError("it holds a node twice, or one that is not graphtag's")
             self.numbers.add(number)
             for label in labels:

@@ -19,6 +19,7 @@ from graphtag.search import overview
 from graphtag.server import damage
 from graphtag.store import backup, graph, labels, songs, tree
 from graphtag.store.connection import Runner, Transaction
+from graphtag.store.library import NODE_LABELS
 from graphtag.transfer import archive, graphml, sheet
 from graphtag.transfer.checking import Checker
 from graphtag.trust import permits
@@ -89,7 +90,7 @@ def _save_graph(ws: Workspace, tx: Transaction, writer: archive.Writer) -> tuple
     labelled: dict[int, int] = {}  # how many of graphtag's labels each node has
     for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, ids):
         checker.nodes(nodes)
-        labelled |= {id: sum(label in backup.LABELS for label in labels) for id, labels, _ in nodes}
+        labelled |= {id: sum(label in NODE_LABELS for label in labels) for id, labels, _ in nodes}
         writer.add_part("nodes", nodes)
     for edges in _read_ahead(ws, "Saving edges", backup.edges, sorted(labelled)):
         edges_met += sum(labelled[edge[0]] for edge in edges)

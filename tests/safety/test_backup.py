@@ -9,7 +9,7 @@ from benchmarks.soak import graph
 from graphtag import Library
 from graphtag.errors import DatabaseError, FormatError, InputError
 from graphtag.results import Selection
-from graphtag.store import backup
+from graphtag.store.library import NODE_LABELS
 from graphtag.store.queries import CYPHER
 from graphtag.transfer import archive, exporting
 from tests.safety.archives import members, rewritten
@@ -123,7 +123,7 @@ def test_replacing_keeps_the_old_library_and_outdates_the_caches(made, full):
     assert graph(full, RENEWED) == made.graph
     assert set(full.query(TOKENS)[0].values()).isdisjoint(tokens.values())
     assert "mine" not in [label.name for label in full.labels("tags")]
-    (kept,) = (full.folder / "replaced").iterdir()
+    (kept,) = (full.folder / "replaced").glob("*.graphtag")
     full.restore(kept, replace=True)
     assert graph(full, RENEWED) == before
 
@@ -143,7 +143,7 @@ def test_a_restore_that_is_cut_short_closes_the_library_until_a_rerun(full, tmp_
                 library.export(tmp_path / "half.graphtag")
         assert fresh.restore(tmp_path / "b.graphtag") == 6
     assert graph(full, RENEWED) == before
-    assert len(list((full.folder / "replaced").iterdir())) == 1
+    assert len(list((full.folder / "replaced").glob("*.graphtag"))) == 1
     assert not (tmp_path / "half.graphtag").exists()
 
 
@@ -256,4 +256,4 @@ def test_a_member_past_the_limit_is_not_unpacked(made, tmp_path, monkeypatch):
 
 def test_a_backup_knows_every_node_label_in_the_queries():
     text = "".join(file.read_text() for file in (CYPHER / "store").glob("*.cypher"))
-    assert set(re.findall(r"\(\w*:([A-Z][a-z]\w+)", text)) - {"Artist", "Album"} <= set(backup.LABELS)
+    assert set(re.findall(r"\(\w*:([A-Z][a-z]\w+)", text)) - {"Artist", "Album"} <= set(NODE_LABELS)
