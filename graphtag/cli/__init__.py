@@ -24,6 +24,7 @@ from graphtag.cli import (
     serving,
     sources,
     transfer,
+    updating,
 )
 from graphtag.cli.options import LIBRARY, group, hoist_library
 from graphtag.errors import GraphtagError
@@ -43,6 +44,7 @@ for commands in (
     files,
     history,
     transfer,
+    updating,
     serving,
     database,
 ):

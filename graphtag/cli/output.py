@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import re
 import shutil
 import sys
@@ -42,12 +43,17 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
     if not cells:
         return
     header = list(map(plain, header))
-    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
-    if sys.stdout.isatty() and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
+    widths = [max(map(_width, column)) for column in zip(header, *cells, strict=True)]
+    limited = sys.stdout.isatty() or "COLUMNS" in os.environ
+    if limited and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
         _print_wrapped(header, cells, widths)
     else:
         for row in (header, *cells):
-            print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+            print(
+                "  ".join(
+                    cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
+                ).rstrip()
+            )
 
 
 def scores(guesses: Iterable["Scored"]) -> str:
@@ -65,6 +71,14 @@ def say_problems(heading: str, problems: Sequence["Problem"]) -> None:
             say(f"  {plain(problem.path)}: {plain(problem.reason)}")
         if len(problems) > _LISTED:
             say(f"  and {len(problems) - _LISTED:,} more; --json lists them all.")
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
 
 
 def _print_wrapped(header: Sequence[str], cells: Sequence[Sequence[str]], widths: Sequence[int]) -> None:

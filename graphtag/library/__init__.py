@@ -8,6 +8,7 @@ from graphtag.library.search import SearchMethods
 from graphtag.library.sources import SourceMethods
 from graphtag.library.tidying import TidyMethods
 from graphtag.library.transfer import TransferMethods
+from graphtag.library.updating import UpdateMethods
 
 
 class Library(
@@ -19,6 +20,7 @@ class Library(
     HistoryMethods,
     TidyMethods,
     TransferMethods,
+    UpdateMethods,
 ):
     """A music library: `folder`, else `GRAPHTAG_LIBRARY`, else one in the user's data directory.
 

@@ -10,4 +10,5 @@ from graphtag.results.search import *
 from graphtag.results.songs import *
 from graphtag.results.sources import *
 from graphtag.results.tidying import *
+from graphtag.results.updating import *
 from graphtag.results.writing import *
