@@ -1,6 +1,6 @@
 """update, and the playlists that it keeps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from datetime import datetime
@@ -17,7 +17,7 @@ from graphtag.cli.output import count, plain, print_json, print_table, say, say_
 from graphtag.errors import GraphtagError
 
 if TYPE_CHECKING:
-    from graphtag.results import Filter, KeptPlaylist, Updated
+    from graphtag.results import Filter, KeptPlaylist, Problem, Updated
 
 app = typer.Typer()
 playlist = group("The playlists that `update` keeps current. Add one with --keep.", "graphtag playlist list")
@@ -44,7 +44,7 @@ def update(
         away = None
         with suppress(KeyboardInterrupt):
             for updated in library.watch():
-                if updated.changed or updated.problems or updated.scan.failed or updated.away != away:
+                if updated.changed or updated.problems or _newly_failed(updated) or updated.away != away:
                     say(f"{datetime.now():%Y-%m-%d %H:%M:%S}")
                     _report(updated, json)
                 if away is None:
@@ -61,16 +61,20 @@ def _report(updated: "Updated", json: bool) -> None:
         print("\n".join(_summary(updated)) or "Nothing changed.", flush=True)
     for folder in updated.away:
         say(f"{plain(folder)} is empty or not there, so its songs were left as they are.")
-    if updated.scan.failed:
-        say(f"{count(len(updated.scan.failed), 'file')} cannot be analysed; `graphtag status` says why.")
+    say_problems("Could not be analysed:", _newly_failed(updated))
     say_problems("Passed over:", updated.scan.skipped)
     say_problems("Not written:", [Problem(e.path, e.problem) for e in updated.written if e.problem])
     say_problems("Not refreshed:", updated.problems)
 
 
+def _newly_failed(updated: "Updated") -> Sequence["Problem"]:
+    return updated.scan.failed[: len(updated.scan.failed) - updated.scan.failed_before]
+
+
 def _summary(updated: "Updated") -> Iterator[str]:
     scan = updated.scan
     files = {name: getattr(scan, name) for name in ("added", "moved", "retagged", "duplicates", "reanalysed")}
+    files["gone"] = updated.gone
     if counts := [f"{number:,} {name}" for name, number in files.items() if number]:
         yield f"Files: {', '.join(counts)}. The library has {count(scan.songs, 'song')}."
     if scan.withdrawn:

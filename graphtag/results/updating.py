@@ -40,6 +40,7 @@ class Updated:
     """What one update did."""
 
     scan: Ingested
+    gone: int  # files that have gone missing since the last update
     guessed: int  # songs whose guesses were made or renewed
     written: Sequence[FileEdit]
     playlists: Sequence[Refreshed]
@@ -49,5 +50,5 @@ class Updated:
     @property
     def changed(self) -> bool:
         scan = self.scan
-        files = scan.usable - scan.unchanged + scan.withdrawn
+        files = scan.usable - scan.unchanged + scan.withdrawn + self.gone
         return bool(files or self.guessed or self.playlists or any(not e.problem for e in self.written))

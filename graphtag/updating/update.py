@@ -28,14 +28,14 @@ def update(ws: Workspace) -> Updated:
         present = [root for root in roots if root not in away]
         scan = _scan(ws, present) if present else Ingested(songs=library.state(ws.db)["songs"])
         _, labels = library.stamped_state(ws.db)
-        if not scan.songs or (labels is not None and ws.cache.get("update", _state(ws, labels, away))):
-            return Updated(scan, 0, [], [], away, [])
+        state, missing = ws.cache.get("update", "last") or (None, 0)
+        if not scan.songs or (labels is not None and state == _state(ws, labels, away)):
+            return Updated(scan, 0, 0, [], [], away, [])
         guessed = _guess(ws)
         written = _write(ws, away)
         refreshed, problems = keeping.refresh(ws, away)
-        if not problems:
-            ws.cache.put("update", _state(ws, labels, away), True)
-    return Updated(scan, guessed, written, refreshed, away, problems)
+        ws.cache.put("update", "last", (None if problems else _state(ws, labels, away), scan.missing))
+    return Updated(scan, max(scan.missing - missing, 0), guessed, written, refreshed, away, problems)
 
 
 def stat(path: str | Path) -> Stat:

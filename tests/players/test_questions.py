@@ -9,7 +9,10 @@ from pathlib import Path
 import mutagen
 import pytest
 
-from graphtag import (
+from graphtag.errors import InputError, NotEnoughDataError, NotFoundError
+from graphtag.keys import key_distance
+from graphtag.loaders.sources.playlists import read_playlist
+from graphtag.results import (
     Filter,
     PathQuestion,
     Question,
@@ -18,9 +21,6 @@ from graphtag import (
     SimilarQuestion,
     SuggestQuestion,
 )
-from graphtag.errors import InputError, NotEnoughDataError, NotFoundError
-from graphtag.keys import key_distance
-from graphtag.loaders.sources.playlists import read_playlist
 from graphtag.trust import permits
 from tests.conftest import empty_library
 from tests.support import EXAMPLES, run, run_json
@@ -155,10 +155,10 @@ def test_kept_playlists_follow_labels_until_dropped(keeping, tmp_path):
     with pytest.raises(InputError, match="is a kept playlist"):
         keeping.write_playlist(file, [song])
     assert song.path not in read_playlist(str(file))
-    change = keeping.add_labels(song, tags=["calm"])
+    change = keeping.add(song, tags=["calm"])
     assert keeping.update().changed and song.path in read_playlist(str(file))
     keeping.drop_playlist("calm")
-    keeping.revert(change)
+    keeping.revert(change.change)
     assert not keeping.update().playlists and song.path in read_playlist(str(file))
 
 
@@ -166,13 +166,13 @@ def test_a_playlist_for_each_genre_spares_the_owners_and_follows_renames(keeping
     (tmp_path / "Metal.m3u8").write_text("mine.mp3\n")
     kept = keeping.keep_playlist(tmp_path, each="genres")
     assert {"Ambient.m3u8", "Metal (2).m3u8", "Rock.m3u8"} <= {*kept.files}
-    keeping.rename_label("genres", "Ambient", "Drone/Ambient")
+    keeping.rename("genres", "Ambient", "Drone/Ambient")
     keeping.update()
     assert not (tmp_path / "Ambient.m3u8").exists()
     assert read_playlist(str(tmp_path / "Drone_Ambient.m3u8")) == paths(
         keeping.find(Filter(genres="Drone/Ambient"))
     )
-    keeping.rename_label("genres", "Drone/Ambient", "Ambient")
+    keeping.rename("genres", "Drone/Ambient", "Ambient")
     keeping.update()
     assert (tmp_path / "Metal.m3u8").read_text() == "mine.mp3\n"
 

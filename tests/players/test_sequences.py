@@ -35,8 +35,8 @@ def test_a_radio_flows_spaces_out_artists_and_differs_by_day():
 
 
 def test_a_radio_stays_near_its_seeds():
-    for day in range(3):
-        assert np.mean(library().genres[days_songs(day, 20, seeds=np.array([4, 5]))] == 1) >= 0.9
+    rows = [row for day in range(5) for row in days_songs(day, 20, seeds=np.array([4, 5]))]
+    assert np.mean(library().genres[rows] == 1) > 0.7  # Chance is 0.25.
 
 
 def test_a_radio_of_two_artists_takes_turns_and_plays_each_recording_once():

@@ -10,7 +10,7 @@ from graphtag.engine.protocol import Bools, Features, Floats, Ints
 
 _POOL = 4000  # songs considered
 _GAP = 4  # songs between two by one artist, while other artists are left
-_LUCK = 0.5  # how much of the difference between alike and unrelated songs the day's luck can make up
+_LUCK = 0.8  # what the best luck is worth. Two songs' likeness runs from about 0 to 1.
 _REPEAT = 0.1  # the price of each earlier song by the same artist
 
 
