@@ -1,5 +1,6 @@
 """update, and the playlists that it keeps."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
@@ -58,7 +59,8 @@ def _report(updated: "Updated", json: bool) -> None:
     if json:
         print_json([updated])
     else:
-        print("\n".join(_summary(updated)) or "Nothing changed.", flush=True)
+        print("\n".join(_summary(updated)) or "Nothing changed.")
+    sys.stdout.flush()
     for folder in updated.away:
         say(f"{plain(folder)} is empty or not there, so its songs were left as they are.")
     say_problems("Could not be analysed:", _newly_failed(updated))
