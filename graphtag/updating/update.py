@@ -64,9 +64,13 @@ def _state(ws: Workspace, labels: int | None, away: Sequence[str]) -> str:
 
 
 def _guess(ws: Workspace) -> int:
-    from graphtag.inference.infer import renew
+    from graphtag.errors import NotEnoughDataError
+    from graphtag.inference.infer import infer_all
 
-    return renew(ws)
+    try:
+        return len(infer_all(ws, None, None, "best", None, False, "song"))
+    except NotEnoughDataError:
+        return 0
 
 
 def _write(ws: Workspace, away: Sequence[str]) -> list[FileEdit]:
