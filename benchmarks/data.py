@@ -3,17 +3,25 @@
 import csv
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import mutagen
 import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from graphtag import loaders
+from graphtag.errors import AudioError
+from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import layout
+from graphtag.loaders.features.listening import Listener
+from graphtag.progress import quiet
+from graphtag.scanning.yamnet import load_model
 
 SOURCE = Path(loaders.__file__).parent
+_FEATURE_CODE = "analysis banks brecheisen layout orio rhythm spectra timbre tonal yamnet"
 
 
 @dataclass(frozen=True)
@@ -25,15 +33,18 @@ class Dataset:
 
 
 def load(folder: str | Path, name: str, *, encoder: str | None = None) -> Dataset:
-    """The set `moods` or `genres` in `folder`. Naming an encoder adds the representation `encoder`."""
-    table = Path(folder) / name / "labels.csv"
-    with table.open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    paths = [str(table.parent / row["path"]) for row in rows]
-    sources = [SOURCE / "decode.py", *sorted((SOURCE / "features").glob("*.py"))]
-    features = _cached(cache_path(name, [table, *sources]), lambda: _analysed(paths))
-    if encoder:
-        path = cache_path(name, [table, SOURCE / "encoder.py"], encoder)
+    """The set `moods`, `genres` or `collection` in `folder`. `encoder` is as for `graphtag ingest`.
+
+    The collection has no table. Its rows hold the `artist`, `album` and `genres` of its files' own fields.
+    """
+    rows = _rows(Path(folder) / name)
+    paths = [str(Path(folder) / name / row["path"]) for row in rows]
+    code = [SOURCE / "audio/decode.py", *(SOURCE / f"features/{part}.py" for part in _FEATURE_CODE.split())]
+    songs = "\n".join(row["path"] for row in rows)
+    yamnet = encoder != "none"
+    features = _cached(cache_path(name, code, f"{songs}{yamnet}"), lambda: _analysed(paths, yamnet))
+    if encoder not in (None, "yamnet", "none"):
+        path = cache_path(name, [SOURCE / "audio/encoder.py"], songs + encoder)
         features |= _cached(path, lambda: _embedded(paths, encoder))
     return Dataset(features, rows)
 
@@ -51,6 +62,21 @@ def cache_path(name: str, inputs: list[Path], setting: str = "") -> Path:
     return user_cache_path("graphtag") / "benchmarks" / f"{name}-{digest.hexdigest()[:16]}.npz"
 
 
+def _rows(folder: Path) -> list[dict[str, str]]:
+    if (folder / "labels.csv").exists():
+        with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file))
+    rows = []
+    for path in sorted(folder.iterdir()):
+        with suppress(AudioError):
+            if path.stat().st_size < 20_000:  # A few excerpts hold no sound.
+                excerpts(str(path))
+            tags = mutagen.File(path, easy=True) or {}
+            artist, album, genres = ("; ".join(tags.get(key, [])) for key in ("artist", "album", "genre"))
+            rows.append({"path": path.name, "artist": artist, "album": album, "genres": genres})
+    return rows
+
+
 def _cached(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[str, np.ndarray]:
     path.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(path.with_suffix(".lock")):
@@ -62,17 +88,15 @@ def _cached(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[st
         return dict(arrays)
 
 
-def _analysed(paths: list[str]) -> dict[str, np.ndarray]:
+def _analysed(paths: list[str], yamnet: bool) -> dict[str, np.ndarray]:
     """The features as a library would give them back, after packing."""
-    from graphtag.loaders.features.analysis import analyse
-
-    songs = [analyse(path).features for path in paths]
-    return {
-        name: layout.unpack(name, [layout.pack(name, song[name]) for song in songs]) for name in layout.SHAPES
-    }
+    listen = Listener(load_model(quiet) if yamnet else None)
+    songs = [listen(path).features for path in paths]
+    names = [*layout.SHAPES, *(layout.YAMNET_SHAPES if yamnet else ())]
+    return {name: layout.unpack(name, [song[name] for song in songs]) for name in names}
 
 
 def _embedded(paths: list[str], encoder: str) -> dict[str, np.ndarray]:
     from graphtag.loaders.audio.encoder import Encoder
 
-    return {"encoder": np.stack(Encoder(encoder).embed(paths))}
+    return {"encoder": np.stack(list(map(Encoder(encoder).embed, paths)))}

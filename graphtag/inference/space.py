@@ -10,6 +10,7 @@ from graphtag.cache import digest
 from graphtag.engine.protocol import Floats
 from graphtag.engine.sampling import spread
 from graphtag.engine.space import SAMPLE, Space
+from graphtag.engine.starter.model import log_classes
 from graphtag.loaders.features import layout
 from graphtag.store import features
 from graphtag.workspace import Workspace
@@ -33,7 +34,7 @@ class StoredSpace:
         yamnet = layout.EMBEDDING in names
         for batch in ws.batches("Reading features", ids, len(ids), _BATCH):
             stored = read(ws, batch, [*names, *([layout.CLASSES] if yamnet else [])])
-            classes = {layout.CLASSES: stored[layout.CLASSES].astype(np.float16)} if yamnet else {}
+            classes = {layout.CLASSES: log_classes(stored[layout.CLASSES])} if yamnet else {}
             for name, part in (self.space.transform(stored) | classes).items():
                 if name not in points:
                     points[name] = np.empty((len(ids), *part.shape[1:]), part.dtype)
@@ -62,7 +63,9 @@ class Recipe:
     @property
     def key(self) -> str:
         """A library that has gained nothing since format 1 keeps its key, and so its edges and guesses."""
-        return digest(self.version, VERSION, self.encoder, *filter(None, [self.yamnet, self.revision]))
+        return digest(
+            self.version, VERSION, self.encoder, *filter(None, [self.yamnet * "yamnet", self.revision])
+        )
 
 
 def space_for(ws: Workspace, ids: Sequence[str], made_from: Recipe) -> StoredSpace:

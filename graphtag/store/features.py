@@ -31,18 +31,6 @@ def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> Non
         library.touch(tx, "sound")
 
 
-def save(tx: Transaction, rows: Sequence[Mapping[str, Any]], added: str) -> None:
-    save_sounds(tx, {r["id"]: Sound(r["duration"], {"bpm": r["bpm"]}, r["features"]) for r in rows}, added)
-
-
-def current(db: Runner, version: int, encoder: str | None) -> list[str]:
-    return sorted(set(usable(db, encoder)[0]) - outdated(db, yamnet=False).keys())
-
-
-def notable(db: Runner, version: int) -> tuple[dict[str, int], dict[str, str]]:
-    return outdated(db, yamnet=False), digests(db)
-
-
 def update(tx: Transaction, values: Mapping[str, Mapping[str, Any]]) -> None:
     tx.run(cypher("features.update"), rows=[{"id": id, "values": new} for id, new in values.items()])
 

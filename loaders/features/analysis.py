@@ -16,11 +16,6 @@ class Analysis:
     estimates: dict[str, float | str | None]
     features: dict[str, Samples]
 
-    @property
-    def bpm(self) -> float | None:
-        bpm = self.estimates["bpm"]
-        return None if bpm is None else float(bpm)
-
 
 def analyse(path: str, *, span: Span | None = None, yamnet: Yamnet | None = None) -> Analysis:
     """Describe the excerpts of a file or its `span`. Raises AudioError if there is no usable sound."""

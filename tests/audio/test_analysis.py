@@ -89,7 +89,7 @@ ODD_SOUNDS = {
 @pytest.mark.filterwarnings("error")
 def test_sounds_without_a_beat_give_finite_features_and_no_tempo(name, tmp_path):
     analysis = analyse(write(tmp_path / "odd.wav", ODD_SOUNDS[name]()))
-    assert analysis.bpm is None
+    assert analysis.estimates["bpm"] is None
     assert {key: array.shape for key, array in analysis.features.items()} == layout.SHAPES
     stored = {
         key: layout.unpack(key, [layout.pack(key, array)])[0] for key, array in analysis.features.items()
@@ -100,7 +100,9 @@ def test_sounds_without_a_beat_give_finite_features_and_no_tempo(name, tmp_path)
 
 @pytest.mark.parametrize("bpm", [84, 97.5, 112, 124, 128, 140.3])
 def test_tempo_is_exact_enough_to_mix_by(bpm, tmp_path):
-    assert analyse(write(tmp_path / "song.wav", music(3, 12, bpm))).bpm == pytest.approx(bpm, abs=0.3)
+    assert analyse(write(tmp_path / "song.wav", music(3, 12, bpm))).estimates["bpm"] == pytest.approx(
+        bpm, abs=0.3
+    )
 
 
 def test_a_song_packs_into_32_kb_and_comes_back(tmp_path):

@@ -1,0 +1,180 @@
+"""Fits the starter's calibration to the evaluation sets.
+
+Each label starts from its own AudioSet classes, standardised over the set `moods`. For genres and moods, a
+multinomial regression with a strong penalty then corrects that by the other classes: a saxophone speaks for
+jazz. Styles and instruments have no labelled songs, and keep fixed slopes.
+"""
+
+import io
+import zipfile
+import zlib
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy.optimize import minimize
+
+from benchmarks import data
+from graphtag.engine.neighbours import relink
+from graphtag.engine.space import Space
+from graphtag.engine.starter.labels import GENRES, INSTRUMENTS, MOODS, STYLES
+from graphtag.engine.starter.model import CLASSES, USUAL, StarterModel, log_classes, softmax
+from graphtag.loaders.features import layout
+from graphtag.progress import quiet
+from graphtag.scanning.yamnet import load_model
+
+NAMES = [genre.name for genre in GENRES]
+# The starter's genres that count as right for a label of the sets, the closest first. Model-made.
+MEANINGS = {
+    "Pop/Rock": "Rock, Pop, Metal, Punk",
+    "Electronic": "Electronic, Ambient",
+    "R&B": "R&B, Soul, Funk, Disco",
+    "International": "World",
+    "Rap": "Hip-Hop",
+    "New Age": "New Age, Ambient",
+    "Reggae": "Reggae, Ska",
+    "Stage & Screen": "Soundtrack",
+    "Comedy/Spoken": "Spoken Word",
+}
+# The same for the collection's free spellings, by the first word that they contain.
+WORDS = {
+    "metal": "Metal",
+    "punk": "Punk",
+    "hardcore": "Punk",
+    "folk": "Rock, Folk",
+    "synthpop": "Pop, Electronic",
+    "pop": "Pop, Rock",
+    "oldies": "Rock, Pop",
+    "hard": "Rock, Metal, Punk",
+    "rock": "Rock",
+}
+SETS = "moods", "genres", "collection"
+_PENALTIES = {"genres": 12, "moods": 60}
+_OFFSET_PENALTY = 3
+_OWN_FREQUENCIES = 0.3  # how far a set's own frequencies are taken out, as the library's will be put in
+_MEASURED = 10  # artists
+_STYLE_SLOPE, _STYLE_OFFSET = 2.5, -1.5
+_INSTRUMENT_SLOPE, _CLEARLY_HEARD = 0.9, -3.5  # the log of a mean score
+
+
+@dataclass(frozen=True)
+class Library:
+    """A set as the starter meets it. `labels` has, for each song, the `meaning` of each of its genres."""
+
+    rows: list[dict[str, str]]
+    features: dict[str, np.ndarray]
+    artists: np.ndarray
+    folds: np.ndarray
+    labels: list[list[np.ndarray]]
+    nearest: np.ndarray
+
+    def model(self, calibration=None):
+        return StarterModel(
+            log_classes(self.features[layout.CLASSES]), self.nearest, self.artists, calibration
+        )
+
+    def smoothed(self, kind):
+        return self.model({"unused": 0}).smoothed(kind, np.arange(len(self.rows)))
+
+
+def meaning(label, *, free=False):
+    names = (
+        next((v for k, v in WORDS.items() if k in label.lower()), "") if free else MEANINGS.get(label, label)
+    )
+    return [name for name in names.split(", ") if name in NAMES]
+
+
+def library(rows, features, *, free=False):
+    artists = np.unique([row["artist"].lower() for row in rows], return_inverse=True)[1]
+    artists = np.where([bool(row["artist"]) for row in rows], artists, -1)
+    folds = np.array([int(row.get("fold") or zlib.crc32(row["artist"].lower().encode()) % 5) for row in rows])
+    meant = [[meaning(label.strip(), free=free) for label in row["genres"].split(";")] for row in rows]
+    labels = [[names for names in song if names] for song in meant]
+    timbre = Space().fit(features).transform(features)["timbre"]
+    return Library(rows, features, artists, folds, labels, relink(timbre, np.arange(len(rows)), 10).rows)
+
+
+@cache
+def libraries(folder):
+    loaded = {name: data.load(folder, name) for name in SETS}
+    return {name: library(it.rows, it.features, free=name == "collection") for name, it in loaded.items()}
+
+
+def calibrate(sets, without=None):
+    """The calibration from all songs, or from those outside the fold `without`."""
+    reference = log_classes(sets["moods"].features[layout.CLASSES]).astype(float)
+    mean, deviation = reference.mean(axis=0), reference.std(axis=0)
+    standard = (reference - mean) / deviation
+
+    def directions(labels):
+        own = _own_classes(labels)
+        return own / (standard @ own).std(axis=0)
+
+    songs, masks, weights, offsets = map(
+        np.concatenate, zip(*(_genre_examples(it, without) for it in sets.values()), strict=True)
+    )
+    genres = _regression((songs - mean) / deviation, masks, weights, offsets, directions(GENRES), "genres")
+    kept = sets["moods"].folds != without
+    quadrants = data.label_matrix(sets["moods"].rows, "quadrant")[1][kept]
+    songs = (sets["moods"].smoothed("tags")[kept] - mean) / deviation
+    moods = _regression(songs, quadrants, np.ones(len(songs)), 0, directions(MOODS), "moods")
+    parents = [GENRES[NAMES.index(style.parent)] for style in STYLES]
+    styles = _STYLE_SLOPE * (directions(STYLES) - directions(parents)), _STYLE_OFFSET
+    own = _own_classes(INSTRUMENTS)
+    threshold = ((mean + deviation) @ own + _CLEARLY_HEARD) / 2  # between unusually and clearly heard
+    pairs = (zip(it.rows, it.labels, strict=True) for it in sets.values())
+    credited = {(names[0], row["artist"]) for pair in pairs for row, song in pair for names in song}
+    firsts = [name for name, _ in credited]
+    calibration = {
+        name: np.vstack([matrix / deviation[:, None], offset - mean / deviation @ matrix])
+        for name, (matrix, offset) in {"genres": genres, "moods": moods, "styles": styles}.items()
+    } | {
+        "instruments": _INSTRUMENT_SLOPE * np.vstack([own, -threshold]),
+        "measured": np.array([firsts.count(name) >= _MEASURED for name in NAMES]),
+    }
+    return {name: array.astype(np.float32) for name, array in calibration.items()}
+
+
+def _own_classes(labels):
+    with zipfile.ZipFile(io.BytesIO(load_model(quiet))) as model:
+        names = np.array(model.read("yamnet_label_list.txt").decode().splitlines())[CLASSES].tolist()
+    own = np.zeros((len(names), len(labels)))
+    for column, label in enumerate(labels):
+        own[[names.index(name) for name in label.classes], column] = 1
+    return own
+
+
+def _genre_examples(songs, without):
+    """A row for each label of each song. A song counts once, and an artist by the root of their songs."""
+    pairs = [
+        (row, names) for row, song in enumerate(songs.labels) for names in song if songs.folds[row] != without
+    ]
+    rows, masks = np.array([row for row, _ in pairs]), np.array([np.isin(NAMES, names) for _, names in pairs])
+    weights = 1 / np.bincount(rows)[rows]
+    shares = masks * USUAL / (masks @ USUAL)[:, None]
+    frequencies = 0.97 * weights @ shares / weights.sum() + 0.03 * USUAL
+    offsets = _OWN_FREQUENCIES * np.log(frequencies) + (1 - _OWN_FREQUENCIES) * np.log(USUAL)
+    weights /= np.sqrt(np.bincount(songs.artists + 1)[songs.artists[rows] + 1])
+    return songs.smoothed("genres")[rows], masks, weights, np.tile(offsets, (len(rows), 1))
+
+
+def _regression(songs, masks, weights, offsets, directions, kind):
+    """Weights and offsets that make it likely that a song's label is one of its mask's."""
+    count, start, penalty = directions.shape[1], songs @ directions, _PENALTIES[kind]
+
+    def parts(values):
+        return values[0], values[1 : count + 1], values[count + 1 :].reshape(-1, count)
+
+    def loss(values):
+        slope, offset, correction = parts(values)
+        scores = softmax(slope * start + offset + songs @ correction + offsets)
+        right = (scores * masks).sum(axis=1, keepdims=True)
+        error = (scores - scores * masks / right) * weights[:, None]
+        size = (penalty * np.square(correction).sum() + _OFFSET_PENALTY * offset @ offset) / 2
+        by_offset = error.sum(axis=0) + _OFFSET_PENALTY * offset
+        gradient = np.r_[(error * start).sum(), by_offset, (songs.T @ error + penalty * correction).ravel()]
+        return size - weights @ np.log(right[:, 0]), gradient
+
+    first = np.r_[1, np.zeros(count + directions.size)]
+    slope, offset, correction = parts(minimize(loss, first, jac=True, method="L-BFGS-B").x)
+    return slope * directions + correction, offset
