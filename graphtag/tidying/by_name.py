@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from graphtag.loaders.genres.builtin import ancestors_of, genre_key, standard_name, usual_name, words
+from graphtag.loaders.genres.builtin import ancestors_of, genre_key, standard_name, usual_name
 from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import split_value
-from graphtag.loaders.genres.typos import corrections
+from graphtag.loaders.genres.typos import is_short_for, is_slip_of, mistyped_genres
 from graphtag.results.tidying import Proposal
 from graphtag.tidying.genres import Genres
 
@@ -34,17 +34,22 @@ def synonyms(genres: Genres) -> Iterator[Proposal]:
 
 
 def typos(genres: Genres) -> Iterator[Proposal]:
-    """Unknown names that are a slip away from a built-in genre, or from a much more usual one."""
-    usual = {
-        word for name in genres.snapshot.tree if genres.songs(name) >= _MORE_USUAL for word in words(name)
-    }
+    """Unknown names that are a slip away from a much more usual genre of the library, or a built-in one."""
+    usual = sorted(
+        (name for name in genres.snapshot.tree if genres.songs(name)), key=genres.songs, reverse=True
+    )
     for name in genres.open_to_change:
-        for meant in () if standard_name(name) else corrections(name, usual):
-            label = genres.spellings.nearest(meant)
-            if standard := standard_name(meant):
-                yield genres.propose("merge", name, label or standard, "looks mistyped")
-            elif label and genres.songs(label) >= _MORE_USUAL * genres.songs(name):
-                yield genres.propose("merge", name, label, "looks mistyped")
+        if standard_name(name):
+            continue
+        others = [other for other in usual if genres.songs(other) >= _MORE_USUAL * genres.songs(name)]
+        for other in (other for other in others if is_slip_of(name, other)):
+            yield genres.propose("merge", name, other, "looks mistyped")
+        for standard in mistyped_genres(name):
+            yield genres.propose(
+                "merge", name, genres.spellings.nearest(standard) or standard, "looks mistyped"
+            )
+        if len(longer := [other for other in usual if is_short_for(name, other)]) == 1:
+            yield genres.propose("merge", name, longer[0], "looks like its abbreviation")
 
 
 def parents(genres: Genres) -> Iterator[Proposal]:

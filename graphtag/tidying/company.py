@@ -16,7 +16,7 @@ _SEARCHED = 60  # of which the song's own artist may take most
 _MOST = 0.5
 _LIFT = 1.5
 _NEARLY_ALL = 0.8
-_DOUBT = 0.25  # taken off a share that one artist alone speaks for
+_DOUBT = 0.3  # taken off a share that one artist alone speaks for
 
 
 class Company(NamedTuple):
@@ -60,13 +60,13 @@ class Companies:
         ]
 
     def _votes(self, row: int, near: Ints, rows: Ints) -> Floats:
-        """A song's own other genres, or else the mean of its neighbours' and of its artist's.
+        """The mean of its neighbours' genres, and of its own other genres or else its artist's.
 
         Neighbours of the genre itself take a place and give no vote: one with a sound of its own stays apart.
         """
-        if self._labelled[row]:
-            return np.asarray(self._Y[[row]].sum(axis=0))
         near = near[self._labelled[near] | np.isin(near, rows)][:_NEIGHBOURS]
         by_sound = self._Y[near].sum(axis=0) / max(1, len(near))
-        by_artist = self._of_artists[[self._artists[row]]].sum(axis=0)
-        return np.asarray((by_sound + by_artist) / 2 if by_artist.any() else by_sound)
+        given = (self._Y[[row]] if self._labelled[row] else self._of_artists[[self._artists[row]]]).sum(
+            axis=0
+        )
+        return np.asarray((by_sound + given) / 2 if given.any() else by_sound)

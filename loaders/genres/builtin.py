@@ -29,7 +29,7 @@ _LONG = re.compile(f"({'|'.join(_SHORT)})(?=...)")
 # Words that add nothing to a genre's name: `General Rock` and `Rock Music` are Rock.
 CATCH_ALLS = frozenset({"general", "generic", "misc", "miscellaneous", "other", "others", "various", "genre"})
 _MUSIC = "musica|musique|musik|muziek|muzyka|muzik|musiikki|music|музыка|音楽|音乐|音樂|음악"
-_FILLER = re.compile(rf"^(?:{'|'.join(CATCH_ALLS)}|songs)$|(?:{_MUSIC})$")
+_FILLER = re.compile(rf"^(?:{'|'.join(CATCH_ALLS)}|songs|the)$|(?:{_MUSIC})$")
 _NEGATIONS = frozenset({"non", "not", "no", "anti"})
 # Genres whose names more often describe another genre, as in `Rock Instrumental`.
 _MODIFIERS = frozenset(
@@ -65,7 +65,7 @@ def built_in() -> BuiltIn:
         path[(len(line) - len(line.lstrip())) // 2 :] = [name]
         parents[name] = tuple(sorted({*parents.get(name, ()), *path[-2:-1]}))
         for spelled in map(words, (name, *spellings)):
-            names[_key(spelled)] = name
+            names[_key(spelled)] = names[_key(["and" if word == "n" else word for word in spelled])] = name
             vocabulary.update(spelled)
         if "~" in line:
             near_synonyms[name] = path[-2]
@@ -102,7 +102,7 @@ def genre_key(name: str) -> str:
         return _key(words(standard))
     if "/" in name and "(" not in name:
         return "/".join(sorted(map(genre_key, name.split("/"))))
-    return _key(_without_filler(words(name))) or label_key(name)
+    return spelling_key(name) or label_key(name)
 
 
 @lru_cache(maxsize=65536)
@@ -129,6 +129,11 @@ def ancestors_of(name: str) -> list[str]:
     return found
 
 
+def spelling_key(name: str) -> str:
+    """A name as the tree's spellings are looked up."""
+    return _key(_without_filler(words(name)))
+
+
 def genres_with(word: str) -> list[str]:
     """The built-in genres that a word may be short for: Hardcore Punk and Hardcore Techno for `Hardcore`."""
     spelled = set(words(word))
@@ -149,6 +154,7 @@ def _wordings(name: str) -> Iterator[list[str]]:
     yield (spelled := _without_filler(spelled))
     parts = re.split("[/,]", name)
     if len(parts) == 1 or (len(parts) == 2 and not all(map(standard_name, parts))):  # `Singer/Songwriter`
+        yield ["n" if word == "/" else word for word in spelled]
         yield (spelled := [word for word in spelled if word not in "/,"])
         if "n" not in spelled:
             yield spelled[1:] + spelled[:1]

@@ -18,6 +18,7 @@ from graphtag.loaders.genres.builtin import (
     words,
 )
 from graphtag.loaders.genres.junk import junk_reason, without_addresses
+from graphtag.loaders.genres.typos import mistyped_genres
 
 Test = Callable[[str], bool]
 
@@ -25,7 +26,8 @@ _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
 _LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
 _SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\b[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
-_WEAK_SIGNS = re.compile(r"\s*[&+:]\s*|\s+(?:and|und|et|en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
+_ANDS = re.compile(r"\s*[&+]\s*|\s+(?:and|und|et)\s+", re.IGNORECASE)
+_WEAK_SIGNS = re.compile(r"\s*:\s*|\s+(?:en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
 _GLUE = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SPACES = re.compile(r"[\s_-]+")
 _LONGEST_RUN = 6  # parts that may make one name
@@ -50,6 +52,12 @@ def looks_joined(name: str) -> bool:
     return bool(_LIST_SIGNS.search(bare) or _SLASHES.search(bare)) and not standard_name(name)
 
 
+def _is_in_a_name(sign: re.Match[str]) -> bool:
+    """Whether an `and` belongs to the words around it, as in `Melodic Drum & Bass`."""
+    before, after = sign.string[: sign.start()].split(), sign.string[sign.end() :].split()
+    return is_listed(" ".join([*before[-1:], "&", *after[:1]])) and bool(before and after)
+
+
 @dataclass(frozen=True)
 class _Reader:
     is_owners: Test
@@ -71,6 +79,7 @@ class _Reader:
         for signs, convincing in (
             (_SLASHES if name_has_comma else _LIST_SIGNS, self._any_is_likely),
             (_SLASHES, self._any_is_likely),
+            (_ANDS, self._two_are_likely),
             (_WEAK_SIGNS, self._all_are_genres),
             (_GLUE, self._all_are_genres),
             (_SPACES, self._is_a_row),
@@ -86,7 +95,8 @@ class _Reader:
     def _cut(self, text: str, signs: re.Pattern[str]) -> list[str]:
         """The parts between the signs. Signs in brackets or in a name such as `R&B` do not count."""
         masked = _BRACKETS.sub(lambda inside: "\0" * len(inside[0]), text)
-        edges = [0, *(edge for sign in signs.finditer(masked) for edge in sign.span()), len(text)]
+        found = [sign for sign in signs.finditer(masked) if signs is not _ANDS or not _is_in_a_name(sign)]
+        edges = [0, *(edge for sign in found for edge in sign.span()), len(text)]
         starts, ends, parts = edges[::2], edges[1::2], []
         is_name = is_listed if signs is _SPACES else self._is_whole  # Not `House Future` in a row.
         while starts:
@@ -114,6 +124,9 @@ class _Reader:
 
     def _any_is_likely(self, names: Sequence[str]) -> bool:
         return len(names) < 2 or any(map(self._is_likely, names))
+
+    def _two_are_likely(self, names: Sequence[str]) -> bool:
+        return sum(self._is_likely(name) or any(mistyped_genres(name)) for name in names) >= 2
 
     def _all_are_genres(self, names: Sequence[str]) -> bool:
         return len(names) > 1 and all(self._is_whole(name) or self.in_library(name) for name in names)

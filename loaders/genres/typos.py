@@ -1,45 +1,67 @@
-"""What a mistyped genre may have been meant as."""
+"""What a mistyped or shortened genre may have been meant as.
 
-from collections.abc import Collection, Iterator
+One letter in place of another counts only in a long word: Samba, Semba and Zamba are three genres.
+"""
+
+import re
+from collections.abc import Iterator
 from difflib import get_close_matches
+from functools import cache
 from itertools import groupby
 
-from graphtag.loaders.genres.builtin import built_in, words
+from graphtag.loaders.genres.builtin import built_in, spelling_key, standard_name, words
 
-_SHORTEST = 4
-_LONG = 8  # In a shorter word, another letter makes another word: Samba, Semba and Zamba are three genres.
+_SHORT, _LONG = 4, 8  # letters
 _ALIKE = 0.85
 
 
-def corrections(name: str, usual: Collection[str] = ()) -> Iterator[str]:
-    """The name with one unknown word replaced by a word of a built-in genre, or one of the `usual` ones."""
-    spelled = words(name)
-    vocabulary = sorted(built_in().words.union(usual))
-    for place, word in enumerate(spelled):
-        if word.isalpha() and word not in built_in().words:
-            for meant in _meant(
-                word, [other for other in vocabulary if other[0] == word[0] and other != word]
-            ):
-                yield " ".join([*spelled[:place], meant, *spelled[place + 1 :]])
+def mistyped_genres(name: str) -> Iterator[str]:
+    """The built-in genres that a name may be a slip of."""
+    key = spelling_key(name)
+    if len(key) > _SHORT:
+        yield from (built_in().names[other] for other in _keys(key[0]) if _is_a_slip(key, other))
+    for place, word in enumerate(spelled := words(name)):
+        if len(word) >= _LONG and word not in built_in().words:
+            as_long = [other for other in _words(word[0]) if abs(len(other) - len(word)) < 2]
+            for meant in get_close_matches(word, as_long, cutoff=_ALIKE):
+                if genre := standard_name(" ".join([*spelled[:place], meant, *spelled[place + 1 :]])):
+                    yield genre
 
 
-def _meant(word: str, vocabulary: list[str]) -> Iterator[str]:
-    yield from (other for other in vocabulary if len(other) >= _SHORTEST and _is_a_slip(word, other))
-    if len(word) >= _LONG:
-        yield from get_close_matches(word, vocabulary, cutoff=_ALIKE)
+def is_slip_of(name: str, other: str) -> bool:
+    return _is_a_slip(spelling_key(name), spelling_key(other))
 
 
-def _is_a_slip(word: str, meant: str) -> bool:
+def is_short_for(name: str, other: str) -> bool:
+    """Whether a name's full stops and apostrophes stand for the rest of the other's letters."""
+    pieces = re.split(r"[.'\u2019]", name.casefold())
+    pattern = r"\w*".join(map(re.escape, pieces))
+    return 1 < len(pieces) <= _SHORT and name != other and bool(re.fullmatch(pattern, other.casefold()))
+
+
+def _is_a_slip(key: str, meant: str) -> bool:
     """Whether a letter was doubled or not, two were swapped, one was left out, or a plural was made."""
-    swapped = (word[:n] + word[n + 1] + word[n] + word[n + 2 :] for n in range(1, len(word) - 1))
+    if abs(len(key) - len(meant)) > 1 or len(key) < _SHORT - 1 or key == meant or not key.isalpha():
+        return False
+    swapped = (key[:n] + key[n + 1] + key[n] + key[n + 2 :] for n in range(len(key) - 1))
     shortened = (meant[:n] + meant[n + 1 :] for n in range(1, len(meant)))
     return (
-        _undoubled(word) == _undoubled(meant)
-        or word == f"{meant}s"
+        _undoubled(key) == _undoubled(meant)
+        or key == f"{meant}s"
         or meant in swapped
-        or (len(word) > _SHORTEST and word in shortened)
+        or (len(key) >= _SHORT and key in shortened)
     )
 
 
-def _undoubled(word: str) -> list[str]:
-    return [letter for letter, _ in groupby(word)]
+def _undoubled(key: str) -> list[str]:
+    return [letter for letter, _ in groupby(key)]
+
+
+@cache
+def _keys(initial: str) -> list[str]:
+    return [key for key in built_in().names if key[0] == initial]
+
+
+@cache
+def _words(initial: str) -> list[str]:
+    return sorted(word for word in built_in().words if word[0] == initial)

@@ -14,7 +14,7 @@ from graphtag.loaders.genres import builtin
 from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.genres.taxonomy import check_tree
-from graphtag.loaders.genres.typos import corrections
+from graphtag.loaders.genres.typos import is_short_for, is_slip_of, mistyped_genres
 from graphtag.loaders.labels import field_values
 from graphtag.names import clean_label, printable
 from graphtag.tidying.company import Companies
@@ -32,13 +32,15 @@ JOINED = {
     "Deep House Tech House": "Deep House|Tech House",
     "SoulJazzFunk": "Soul Jazz|Funk",
     "['Rock', 'Pop']": "Rock|Pop",
+    "Melodic Drum & Bass & Finnish Metal": "Melodic Drum & Bass|Finnish Metal",
+    "Coutry & Comedy": "Coutry|Comedy",
     "Pop, Other": "Pop",
     "House [www.example.org]": "House",
     "Rock、Jazz": "Rock|Jazz",
 }
 WHOLE = """Folk, World, & Country|Techno (Peak Time / Driving)|Singer/Songwriter|Minimal / Deep Tech|R&B|AC/DC
 Crosby, Stills & Nash|Rock & Roll Revival|Jazz 3/4|Rock w/ vocals|Ambient Black Metal|Jazz Metal|80s|2-Step
-Alt.Country|World Music|🔥|Warm & Fuzzy"""
+Alt.Country|World Music|🔥|Warm & Fuzzy|Kids & Family|House - Straight"""
 JUNK = """Music|People & Blogs|http://example.org/rock|Visit www.example.com|songs.pk|@channel|Unbekannt|null
 Genre inconnu|Неизвестный жанр|(255)|1726361_174651|???|Other/Unknown|ripped by someone|320 kbps"""
 
@@ -61,7 +63,7 @@ def test_junk_is_no_genre(value):
 @pytest.mark.parametrize(
     ("standard", "spellings"),
     [
-        ("Drum & Bass", "Drum and Bass|drum'n'bass|DnB|D&B|Drum+Bass"),
+        ("Drum & Bass", "Drum and Bass|drum'n'bass|DnB|D&B|Drum/Bass|DrumandBass|Drum+Bass"),
         ("R&B", "RnB|R 'n' B|Rhythm and Blues"),
         ("Alternative Rock", "Alt. Rock|AltRock|AlternRock|Rock - Alternative|Rock (Alternative)"),
         ("Classical", "Klassik|Música clásica|Классика|クラシック|Classical Music"),
@@ -146,13 +148,13 @@ def test_a_list_may_be_longer_than_a_label():
 
 
 def test_slips_are_corrected_but_other_words_are_not():
-    def meant(name):
-        return next(filter(None, map(standard_name, corrections(name))), None)
-
-    assert list(map(meant, ["Regae", "Electornic", "Alternitive Rock", "Rokc"])) == [
-        *("Reggae", "Electronic", "Alternative Rock", "Rock")
-    ]
-    assert {meant(name) for name in ("Zamba", "Polska", "Zumba", "Funky", "Mouse")} == {None}
+    slips = {"Regae": "Reggae", "Electornic Music": "Electronic", "Alternitive Rock": "Alternative Rock"}
+    assert {name: next(mistyped_genres(name)) for name in slips} == slips
+    assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Mouse") if any(mistyped_genres(name))]
+    assert is_slip_of("Ppo", "Pop") and is_slip_of("Warm-Upp", "Warmup")
+    assert not (is_slip_of("Fun", "Funk") or is_slip_of("Set 12", "Set 122") or is_slip_of("K-Rock", "Rock"))
+    assert is_short_for("Int'l", "International") and is_short_for("Easy List.", "Easy Listening")
+    assert not is_short_for("Tech", "Techno")
 
 
 def test_a_genre_goes_under_its_company_unless_it_has_a_sound_of_its_own():
