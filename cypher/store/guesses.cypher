@@ -7,13 +7,15 @@ CALL (s) { MATCH (s)-[r:INFERRED_TAG]->() DELETE r }
 UNWIND row.guesses AS guess
 MATCH (t:Tag {name: guess[0]})
 WHERE NOT EXISTS { MATCH (s)-[:REJECTED_TAG]->(denied) WHERE denied.name = guess[0] }
-CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3], method: $method, basis: $basis}]->(t)
+CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3],
+                          method: CASE WHEN guess[4] THEN 'starter' ELSE $method END, basis: $basis}]->(t)
 
-// name: delete_decided
-UNWIND $rows AS row
-MATCH (:Song {id: row.id})-[r:INFERRED_TAG]->(t)
-WHERE t.name = row.name
-DELETE r
+// name: wanting
+MATCH (s:Song)
+WITH s, head(COLLECT { MATCH (s)-[r:INFERRED_TAG]->() RETURN r.basis LIMIT 1 }) AS basis
+WHERE CASE WHEN basis IS NULL THEN NOT EXISTS { (s)-[:HAS_TAG]->() } ELSE basis <> $basis END
+RETURN collect(CASE WHEN basis IS NULL THEN s.id END) AS new,
+       collect(CASE WHEN basis IS NOT NULL THEN s.id END) AS stale
 
 // name: delete_some_stale
 MATCH (:Song)-[r:INFERRED_TAG]->()
@@ -51,7 +53,9 @@ WHERE r.chosen AND r.basis = $basis
 RETURN t.name AS name, collect(s.id) AS ids
 
 // name: coverage
-MATCH (s:Song)-[r:INFERRED_TAG]->()
+MATCH (s:Song)
+WHERE NOT EXISTS { (s)-[:HAS_TAG]->() }
+MATCH (s)-[r:INFERRED_TAG]->()
 WITH s, max(r.basis = $basis) AS current, max(r.confident) AS confident
 RETURN count(CASE WHEN current THEN 1 END) AS guessed,
        count(CASE WHEN current AND confident THEN 1 END) AS confident,

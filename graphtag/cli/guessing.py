@@ -22,7 +22,9 @@ _ROWS, _IN_A_CELL = 50, 3
 def infer(
     selection: "Selection | None",
     song: Annotated[str | None, typer.Option("--song", metavar="SONG", help=SONG_HELP)] = None,
-    every: Annotated[bool, typer.Option("--all", help="Every song that lacks tags or genres.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Every song that lacks tags or genres, or may lack further ones.")
+    ] = False,
     by: Annotated[Literal["song", "album"], typer.Option(help="One guess a song, or one an album.")] = "song",
     method: Method = "best",
     top: Annotated[
@@ -91,13 +93,14 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
 
     def cell(guess: "Guess", kind: Kind) -> str:
         shown = scores(getattr(guess, kind)[: _IN_A_CELL if top is None else None])
-        return f"not sure ({shown})" if kind in guess.unsure else shown
+        return f"not sure ({shown})" if kind in guess.unsure else "+ " * (kind in guess.further) + shown
 
     def name(guess: "Guess") -> str:
         if guess.songs is None:
             return guess.song.name
         return f"{guess.song.album or guess.song.folder} ({count(len(guess.songs), 'song')})"
 
+    guesses = sorted(guesses, key=lambda guess: bool(guess.further))
     rows = [[g.song.id, name(g), *(cell(g, kind) for kind in kinds)] for g in guesses[:_ROWS]]
     print_table(["Id", by.title(), *(kind.title() for kind in kinds)], rows)
     if len(guesses) > _ROWS:
@@ -107,7 +110,9 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
 def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
     say("")
     if any(scored.confident for guess in guesses for scored in (*guess.genres, *guess.tags)):
-        say("* confident: safe to act on.")
+        say("* confident: at least 95% of such guesses were right when graphtag tested itself.")
+    if any(guess.further for guess in guesses):
+        say("+ further labels for a song that has some.")
     if any(guess.unsure for guess in guesses):
         say("not sure: the song is unlike anything that you have labelled.")
     if kinds := " and ".join(sorted({kind for guess in guesses for kind in guess.uncalibrated})):
@@ -121,6 +126,8 @@ def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
 def _print_explanation(explanation: "Explanation") -> None:
     doubt = "  (not sure: unlike anything labelled)" * explanation.unsure
     print(f"\n{SINGULAR[explanation.kind].title()}: {plain(scores([explanation.label]))}{doubt}")
+    for reason in explanation.reasons:
+        print(f"  {plain(reason.text)}.")
     if len(explanation.route) > 1:
         print("Down the tree:", " > ".join(plain(scores([step])) for step in explanation.route))
     print_table(

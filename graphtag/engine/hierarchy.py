@@ -35,6 +35,15 @@ def cap_children(values: Values, parents: Parents) -> Values:
     return values
 
 
+def lineages(parents: Parents) -> Bools:
+    """Columns by columns: each one's ancestors, and itself."""
+    above = np.eye(len(parents), dtype=bool)
+    for child in top_down(parents) if any(parents) else ():
+        for parent in parents[child]:
+            above[child] |= above[parent]
+    return above
+
+
 def implied(Y: Ints, parents: Parents) -> Ints:
     """What the labels imply: a genre gives its ancestors, and a rejection denies its descendants."""
     given = raise_parents(Y > 0, parents)

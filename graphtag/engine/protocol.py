@@ -8,7 +8,7 @@ For genres, `parents[j]` lists the columns directly above column `j`.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -37,6 +37,7 @@ class Evidence:
 
     witnesses: Sequence[tuple[int, float]]  # songs with the label and their share of the support, best first
     paths: Sequence[Sequence[int]]  # the walks from the song, without the song itself
+    weights: Mapping[str, float] = field(default_factory=dict)  # the log-odds that each kind of evidence adds
 
 
 class Estimator(Protocol):
@@ -54,6 +55,11 @@ class Rows(Mapping[str, Floats]):
     def __init__(self, X: Features, rows: Ints | Sequence[int] | slice) -> None:
         self._X = X
         self._rows = rows
+
+    def within(self, name: str) -> tuple[Features, Ints]:
+        """The whole of `X`, and these songs' rows in it, going by the representation `name`."""
+        whole, rows = self._X.within(name) if isinstance(self._X, Rows) else (self._X, None)
+        return whole, (np.arange(len(whole[name])) if rows is None else rows)[self._rows]
 
     def __getitem__(self, name: str) -> Floats:
         return self._X[name][self._rows]

@@ -21,3 +21,20 @@ def balanced_folds(labels: Bools, groups: Ints, count: int, seed: int = 0) -> In
         fold[member] = (filled @ shares[member]).argmin()
         filled[fold[member]] += shares[member]
     return fold[group]
+
+
+def joined(*numberings: Ints) -> Ints:
+    """A group a song. Songs that share a number in any numbering, even through others, share a group.
+
+    A negative number joins nothing.
+    """
+    from scipy.sparse import coo_array, csgraph
+
+    songs = len(numberings[0])
+    firsts = []
+    for numbers in numberings:
+        _, first, place = np.unique(numbers, return_index=True, return_inverse=True)
+        firsts.append(np.where(numbers < 0, np.arange(songs), first[place]))
+    edges = np.tile(np.arange(songs), len(firsts)), np.concatenate(firsts)
+    graph = coo_array((np.ones(len(edges[0]), bool), edges), (songs, songs))
+    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from graphtag.engine.protocol import Bools, Ints
-from graphtag.engine.splits import balanced_folds
+from graphtag.engine.splits import balanced_folds, joined
 from graphtag.errors import InputError, NotEnoughDataError
 
 
@@ -14,29 +14,8 @@ def link_groups(*keys: Sequence[Hashable | None]) -> Ints:
 
     A key (artists, albums, recordings) has one value a song. None or "" is unknown, and joins nothing.
     """
-    roots = list(range(len(keys[0])))
-
-    def root(song: int) -> int:
-        while roots[song] != song:
-            roots[song] = roots[roots[song]]
-            song = roots[song]
-        return song
-
-    for song, first in _same_value(keys):
-        low, high = sorted((root(song), root(first)))
-        roots[high] = low
-    return np.unique([root(song) for song in range(len(roots))], return_inverse=True)[1]
-
-
-def _same_value(keys: Sequence[Sequence[Hashable | None]]) -> list[tuple[int, int]]:
-    """Each song with the first song that has the same value of a key."""
-    firsts: dict[Hashable, int] = {}
-    return [
-        (song, firsts.setdefault((number, value), song))
-        for song, values in enumerate(zip(*keys, strict=True))
-        for number, value in enumerate(values)
-        if value is not None and value != ""
-    ]
+    numbers: dict[Hashable, int] = {None: -1, "": -1}
+    return joined(*(np.array([numbers.setdefault(value, len(numbers)) for value in key]) for key in keys))
 
 
 def grouped_folds(Y: Ints, groups: Ints, *, count: int = 5, seed: int = 0) -> Ints:

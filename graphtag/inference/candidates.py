@@ -2,28 +2,52 @@
 
 import numpy as np
 
-from graphtag.engine.hierarchy import implied
-from graphtag.engine.protocol import Rows
+from graphtag.engine.hierarchy import lineages
+from graphtag.engine.protocol import Ints, Rows
 from graphtag.errors import InputError
 from graphtag.inference.catalogue import songs_at
-from graphtag.inference.training import training_sets
+from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
 from graphtag.results import Candidate
 from graphtag.workspace import Workspace
+
+_SHORTLIST = 1500  # songs, and ten for each that is asked for
 
 
 def rank(ws: Workspace, kind: Kind, name: str, limit: int | None) -> list[Candidate]:
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be 1 or more, not {limit}.")
     (trainset,) = training_sets(ws, kind)
-    labels, model = trainset.labels, trainset.model("best")
+    labels, model = trainset.labels, trainset.best_model()
     name = labels.spelled(name)
     if model is None or name not in labels.columns:
         return []
     column = labels.columns.index(name)
-    rows = np.flatnonzero(implied(trainset.Y, labels.parents or [])[:, column] == 0)
+    rows = _candidates(trainset, column, limit)
     scores = model.score(Rows(trainset.X, rows))
     best = np.argsort(-scores.values[:, column], kind="stable")[:limit]
-    parts = scores.values[best, column].round(4), scores.confident[best, column], scores.chosen[best, column]
+    chosen = scores.chosen[best][
+        :, [labels.columns.index(n) for n in labels.family(name) if n in labels.columns]
+    ]
+    parts = scores.values[best, column].round(4), scores.confident[best, column], chosen.any(axis=1)
     songs = songs_at(ws, trainset.songs, rows[best])
     return [Candidate(*found) for found in zip(songs, *(part.tolist() for part in parts), strict=True)]
+
+
+def _candidates(trainset: TrainingSet, column: int, limit: int | None) -> Ints:
+    """The songs that are open to the label. Of very many, those that a quick score puts first."""
+    labels, songs, model = trainset.labels, trainset.songs, trainset.best_model()
+    assert model is not None
+    above = lineages(labels.parents)[column] if labels.parents else np.arange(len(labels.columns)) == column
+    carriers = songs.rows(labels.songs_with(labels.family(labels.columns[column])))
+    denied = songs.rows(labels.songs_with((labels.columns[j] for j in np.flatnonzero(above)), rejected=True))
+    rows = np.setdiff1d(np.arange(len(songs.ids)), np.r_[carriers, denied])
+    if limit is None or len(rows) <= _SHORTLIST + 10 * limit:
+        return rows
+    quick = model.rough_scores(songs.points["basis"], np.array([column]))[:, 0]
+    for numbers in (trainset.groups.artists, trainset.groups.albums):
+        having, labelled = (
+            np.bincount(numbers[r] + 1, minlength=numbers.max() + 2) for r in (carriers, model.states)
+        )
+        quick += (having / (labelled + 1))[numbers + 1] * (numbers >= 0)
+    return np.sort(rows[np.argsort(-quick[rows], kind="stable")[: _SHORTLIST + 10 * limit]])

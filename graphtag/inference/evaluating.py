@@ -8,11 +8,11 @@ import numpy as np
 from graphtag import selection
 from graphtag.engine.methods import estimator
 from graphtag.engine.protocol import Ints
+from graphtag.engine.splits import joined
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import folds
 from graphtag.evaluation.evaluate import evaluate as cross_validate
 from graphtag.evaluation.report import Report
-from graphtag.inference.grouping import joined
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
 from graphtag.loaders.sources.matching import PathMatcher
@@ -90,12 +90,14 @@ def _column(trainset: TrainingSet, split: Folds, column: str) -> list[str | None
         path = os.path.abspath(split.table)  # noqa: PTH100
         tables = [source for source in tables if source.path == path] or [Source("table", path)]
     stamps = files.stamps(ws.db)
-    matcher, cells = PathMatcher(stamps), {}
+    matcher, cells = PathMatcher({path: stamp.songs for path, stamp in stamps.items()}), {}
     for source in tables:
         table = read_labels(source.path, path_column=source.path_column, tag_columns=source.tag_columns)
-        for row in table.rows if column in table.columns else ():
-            if match := matcher.find(row.path):
-                cells[stamps[match].song] = row.cells[column]
+        rows = table.rows if column in table.columns else []
+        matches = matcher.find_all(row.path for row in rows)
+        for row in rows:
+            if match := matches.get(row.path):
+                cells |= dict.fromkeys(stamps[match].songs, row.cells[column])
     if not cells:
         raise InputError(
             f"No labels table has a column {split.column!r} for these songs. Name one with --table."

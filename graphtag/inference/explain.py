@@ -1,38 +1,38 @@
 """The evidence behind a guess."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
+
+import numpy as np
 
 from graphtag import selection
+from graphtag.engine.best.logistic import logistic
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.methods import Explains
-from graphtag.engine.protocol import Estimator, Evidence, Rows
+from graphtag.engine.protocol import Evidence, Rows
 from graphtag.errors import NotEnoughDataError, NotFoundError
-from graphtag.inference.catalogue import songs_at
-from graphtag.inference.infer import model_for, rank_song
-from graphtag.inference.training import TrainingSet, training_sets
+from graphtag.inference.catalogue import load_catalogue, songs_at
+from graphtag.inference.guesser import Guesser, guessers
+from graphtag.inference.training import TrainingSet
 from graphtag.kinds import Kind
-from graphtag.names import label_key, printable
-from graphtag.results import Explanation, Scored, Song, SongRef, Witness
+from graphtag.names import printable
+from graphtag.results import Explanation, Reason, Scored, Song, SongRef, Witness
 from graphtag.workspace import Workspace
 
 _WITNESSES, _PATHS = 8, 8
+_NOTICEABLE = 0.2  # in log-odds
 
 
 def explain(
-    ws: Workspace, ref: SongRef, label: str | None, kind: Kind | None, method: str
+    ws: Workspace, ref: SongRef, label: str | None, *, kind: Kind | None, method: str
 ) -> list[Explanation]:
     """For each kind that has the label, or without one for the song's best answer of each kind."""
-    song, trainsets = selection.song(ws, ref), training_sets(ws, kind)
-    if label is not None:
-        trainsets = [one for one in trainsets if label_key(label) in map(label_key, one.labels.columns)]
-        if not trainsets:
-            raise NotFoundError(f"No song has the label {printable(label)!r}. See `graphtag label list`.")
-    found = [
-        explanation
-        for trainset in trainsets
-        if (model := model_for(trainset, method, song))
-        and (explanation := _explain(trainset, model, song, label))
-    ]
+    song = selection.song(ws, ref)
+    row = load_catalogue(ws).row(song)
+    asked = [(one, label and _spelled(one, label)) for one in guessers(ws, kind, method, without=song.id)]
+    if label is not None and not (asked := [(one, name) for one, name in asked if name]):
+        raise NotFoundError(f"No other song has the label {printable(label)!r}. See `graphtag label list`.")
+    found = [why for guesser, name in asked if (why := _explain(guesser, song, row, name))]
     if not found:
         raise NotEnoughDataError(
             f"There is no such guess for {song.name}: it was rejected, or no other song has the label."
@@ -40,15 +40,23 @@ def explain(
     return found
 
 
-def _explain(trainset: TrainingSet, model: Estimator, song: Song, label: str | None) -> Explanation | None:
-    said, ranking = trainset.labels, rank_song(trainset, model, song, stored_edges=False)
-    scored = {guess.name: guess for guess in ranking.best(0)[0]}
-    name = said.spelled(label) if label is not None else _answer(scored, said.tree)
+def _spelled(guesser: Guesser, label: str) -> str | None:
+    labels = guesser.trainset.labels
+    with suppress(NotFoundError):
+        if (name := labels.spelled(label)) in labels.columns:
+            return name
+    return None
+
+
+def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explanation | None:
+    trainset, found = guesser.trainset, guesser.one(row, stored_edges=False)
+    labels, scored = trainset.labels, {guess.name: guess for guess in found.best(0)[0]}
+    name = name or _answer(scored, labels.tree)
     if name not in scored:
         return None
     evidence = Evidence([], [])
-    if isinstance(model, Explains):
-        evidence = model.explain(Rows(trainset.X, [trainset.songs.row(song)]), said.columns.index(name))
+    if isinstance(guesser.model, Explains):
+        evidence = guesser.model.explain(Rows(trainset.X, [row]), labels.columns.index(name))
     witnesses = list(evidence.witnesses[:_WITNESSES])
     carriers = {row for row, _ in evidence.witnesses}
     paths = sorted(evidence.paths, key=carriers.isdisjoint)[:_PATHS]
@@ -56,13 +64,62 @@ def _explain(trainset: TrainingSet, model: Estimator, song: Song, label: str | N
     at = dict(zip(rows, songs_at(trainset.ws, trainset.songs, rows), strict=True))
     return Explanation(
         song,
-        said.kind,
+        labels.kind,
         scored[name],
         [Witness(at[row], share) for row, share in witnesses],
         [[at[row] for row in path] for path in paths],
-        _route(name, scored, said.tree) if said.kind == "genres" else [],
-        bool(ranking.scores.unsure[0]),
+        _route(name, scored, labels.tree) if labels.kind == "genres" else [],
+        found.unsure[0],
+        [*_counts(trainset, row, name, evidence.weights), *_hints(trainset, song, row, evidence.weights)],
     )
+
+
+def _counts(trainset: TrainingSet, row: int, name: str, weights: Mapping[str, float]) -> Iterator[Reason]:
+    """What the labelled songs of the artist, the album, the guests and the folder have."""
+    labels, groups, songs = trainset.labels, trainset.groups, trainset.songs
+    others = songs.rows(labels.songs_with(labels.columns))
+    others = others[groups.recordings[others] != groups.recordings[row]]
+    carriers = np.isin(others, songs.rows(labels.songs_with(labels.family(name))))
+
+    def share(
+        numbers: np.typing.NDArray[np.integer], own: np.typing.NDArray[np.integer]
+    ) -> np.typing.NDArray[np.bool_]:
+        return np.isin(numbers[others], own[own >= 0]).reshape(len(others), -1).any(axis=1)
+
+    artist, album, folder = (share(n, n[[row]]) for n in (groups.artists, groups.albums, groups.folders))
+    guests = share(groups.artists, groups.guests[row]) | share(groups.guests, groups.artists[[row]])
+    for source, which, where in (
+        ("artist", artist, "this artist's {}"),
+        ("album", album, "this album's {}"),
+        ("guests", guests, "the {} by artists who play with this one"),
+        ("folder", folder & ~artist & ~album, "the {} by other artists in this folder"),
+    ):
+        having, total = int(carriers[which].sum()), int(which.sum())
+        if total and source in weights and (source != "folder" or abs(weights[source]) >= _NOTICEABLE):
+            among = where.format(f"{total:,} labelled song{'s' * (total != 1)}")
+            verb = ("is" if having == 1 else "are") + " tagged" * (labels.kind == "tags")
+            text = f"{having or 'None'} of {among} {verb} {name}"
+            yield Reason(source, text, round(weights[source], 2), having, total)
+
+
+def _hints(trainset: TrainingSet, song: Song, row: int, weights: Mapping[str, float]) -> Iterator[Reason]:
+    """What the sound says, and whatever else makes a difference."""
+    if "sound" in weights:
+        odds = float(logistic(np.array(weights["sound"])))
+        yield Reason("sound", f"The sound by itself scores {odds:.2f}", round(weights["sound"], 2))
+    other = trainset.other_kind
+    for source, subject in (
+        (
+            "other_labels",
+            f"Having the {other.kind} {', '.join(sorted(other.of(trainset.songs.ids[row])[0])[:5])}",
+        ),
+        ("year", f"Its year, {song.year},"),
+        ("prior", "The pretrained model"),
+    ):
+        if abs(weight := weights.get(source, 0)) >= _NOTICEABLE:
+            yield Reason(
+                source, f"{subject} speaks {'for' if weight > 0 else 'against'} it", round(weight, 2)
+            )
 
 
 def _answer(scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> str | None:
@@ -72,6 +129,6 @@ def _answer(scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> 
 
 
 def _route(name: str, scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> list[Scored]:
-    parents = [parent for parent in tree[name] if parent in scored]
+    parents = [parent for parent in tree.get(name, ()) if parent in scored]
     above = _route(max(parents, key=lambda p: scored[p].score), scored, tree) if parents else []
     return [*above, scored[name]]

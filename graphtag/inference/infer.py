@@ -1,4 +1,4 @@
-"""Guess labels for one song, or for all that lack them, and store the guesses."""
+"""Guess labels for one song, or for all that lack some, and store the guesses."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -7,64 +7,38 @@ from typing import Literal
 import numpy as np
 
 from graphtag import selection
-from graphtag.engine.methods import WalksStoredEdges
-from graphtag.engine.protocol import Estimator, Ints, Rows, Scores
+from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.inference import linking
-from graphtag.inference.catalogue import songs_at
-from graphtag.inference.ranking import Ranking
-from graphtag.inference.training import TrainingSet, training_sets
+from graphtag.inference.catalogue import load_catalogue, songs_at
+from graphtag.inference.guesser import Guesser, Rankings, guessers
+from graphtag.inference.training import TrainingSet
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.labels.snapshot import basis
-from graphtag.results import Guess, Scored, Selection, Song, SongRef, Songs
+from graphtag.results import Guess, Scored, Selection, SongRef, Songs
 from graphtag.store import guesses
 from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
+_RENEWED = 3000  # songs with stale guesses, in one call of `renew`
 
 
-def infer_song(ws: Workspace, ref: SongRef, method: str, top: int | None, dry_run: bool) -> Guess:
+def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry_run: bool) -> Guess:
     _check(top)
     song = selection.song(ws, ref)
-    guess = Guess(song, [], [], method, [], [])
-    trainsets = [
-        (trainset, model) for trainset in training_sets(ws) if (model := model_for(trainset, method, song))
-    ]
-    if not trainsets:
-        raise NotEnoughDataError(f"{song.name} is the only labelled song. Label some others to learn from.")
-    for trainset, model in trainsets:
-        ranking = rank_song(trainset, model, song, stored_edges=not dry_run)
-        _add(guess, trainset.labels.kind, ranking.best(top)[0], ranking.scores.unsure[0], model)
+    guess, row = Guess(song, [], [], method, [], []), load_catalogue(ws).row(song)
+    for guesser in guessers(ws, None, method, without=song.id):
+        found = guesser.one(row, stored_edges=not dry_run)
+        _add(guess, guesser.kind, found.best(top)[0], unsure=found.unsure[0], odds=found.odds)
         if not dry_run:
-            _store(trainset, method, {song.id: ranking.best(top or None)[0]})
+            _store(guesser, found.rows, found.best(top or None))
     return guess
-
-
-def model_for(trainset: TrainingSet, method: str, song: Song) -> Estimator | None:
-    if song.whole_album:
-        raise InputError(f"{song.name} is a whole album with a cue sheet. Split it into songs first.")
-    return trainset.model_without(method, trainset.songs.row(song))
-
-
-def rank_song(trainset: TrainingSet, model: Estimator, song: Song, *, stored_edges: bool) -> Ranking:
-    """Score one song, over the edges in Neo4j if they are the model's and may be added to."""
-    ws, said, row = trainset.ws, trainset.labels, trainset.songs.row(song)
-    X = Rows(trainset.X, [row])
-    given, rejected = said.of(trainset.songs.ids[row])
-    if stored_edges and not given and isinstance(model, WalksStoredEdges):
-        with ws.lock("edges"):
-            linking.link_songs(ws, trainset.songs, {said.kind: model.states})
-            graph = linking.subgraph(ws, trainset.songs, said.kind, row, model.entries(X))
-        scores = model.score(X, graph)
-    else:
-        scores = model.score(X)
-    return Ranking.of(said, scores, np.array([[name in rejected for name in said.columns]]))
 
 
 def infer_all(
     ws: Workspace,
     which: Songs | None,
-    only: Kind | None,
+    *,
+    kind: Kind | None,
     method: str,
     top: int | None,
     dry_run: bool,
@@ -73,30 +47,50 @@ def infer_all(
     _check(top)
     if by not in ("song", "album"):
         raise InputError(f"Guesses are by song or by album, not by {by!r}.")
-    everything = which is None or which == Selection()
-    chosen = None if which is None or everything else selection.select(ws, which)
-    trainsets, results = training_sets(ws, only), dict[int, Guess]()
-    for trainset in trainsets:
-        kind, model = trainset.labels.kind, trainset.model(method)
-        if model is None:
-            continue
-        rows = _unlabelled(trainset, chosen)
-        if everything:
-            _warn_of_one_label(trainset, rows)
-        for part, ranking in _rank(trainset, model, rows, by):
-            new = [row for row in part.tolist() if row not in results]
-            for row, song in zip(new, songs_at(ws, trainset.songs, new), strict=True):
-                results[row] = Guess(song, [], [], method, [], [])
-            shown = ranking.best(top)
-            for row, scored, unsure in zip(part.tolist(), shown, ranking.scores.unsure, strict=True):
-                _add(results[row], kind, scored, unsure, model)
+    chosen = None if which is None or which == Selection() else selection.select(ws, which)
+    able, results = guessers(ws, kind, method), dict[int, Guess]()
+    for guesser in able:
+        songs = guesser.trainset.songs
+        rows = np.arange(len(songs.ids)) if chosen is None else np.sort(songs.rows(chosen))
+        if chosen is None:
+            _warn_of_one_label(guesser.trainset)
+        for found in _batches(guesser, rows, by):
+            shown = found.best(top)
+            _collect(results, guesser, found, shown)
             if not dry_run:
-                stored = ranking.best(None) if top == 0 else shown
-                _store(trainset, method, dict(zip(trainset.songs.names(part), stored, strict=True)))
-        if everything and not dry_run:
-            _delete_stale(trainset)
+                _store(guesser, found.rows, found.best(None) if top == 0 else shown)
+        if chosen is None and not dry_run:
+            _delete_stale(guesser.trainset)
     in_order = dict(sorted(results.items(), key=lambda item: item[1].song.path))
-    return _albums(in_order, trainsets[0].groups.shelves) if by == "album" else list(in_order.values())
+    if by == "album":
+        return _albums(in_order, able[0].trainset.groups.albums_or_folders)
+    return list(in_order.values())
+
+
+def renew(ws: Workspace) -> int:
+    """Guess for the songs that have no guess, and for some whose guesses are stale. Says for how many.
+
+    One new label makes every guess stale, so a large library is renewed a part at a time, starting with
+    the artists of the songs that have no guess.
+    """
+    try:
+        able = guessers(ws, None, "best")
+    except NotEnoughDataError:
+        return 0
+    renewed: set[int] = set()
+    for guesser in able:
+        trainset = guesser.trainset
+        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, guesser.kind, _basis(trainset)))
+        artists = trainset.groups.artists
+        first = np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")
+        for found in _batches(guesser, np.union1d(new, stale[first[:_RENEWED]]), "song"):
+            _store(guesser, found.rows, best := found.best(None))
+            renewed.update(row for row, some in zip(found.rows.tolist(), best, strict=True) if some)
+        if len(stale) > _RENEWED:
+            log.warning("Some guessed %s are stale. `graphtag infer --all` renews them all.", guesser.kind)
+        elif len(stale):
+            _delete_stale(trainset)
+    return len(renewed)
 
 
 def _check(top: int | None) -> None:
@@ -104,22 +98,57 @@ def _check(top: int | None) -> None:
         raise InputError(f"top must be 0 (all) or more, not {top}.")
 
 
-def _add(guess: Guess, kind: Kind, scored: Sequence[Scored], unsure: bool, model: Estimator) -> None:
+def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Rankings]:
+    """The unlabelled songs among the rows, then those that may lack further labels."""
+    trainset, groups = guesser.trainset, guesser.trainset.groups
+    unlabelled = rows[~trainset.labelled[rows]]
+    unfinished = np.intersect1d(rows, guesser.unfinished() if by == "song" else rows[:0])
+    together, done = groups.albums_or_folders if by == "album" else groups.groups, 0
+    for songs, guess in ((unlabelled, guesser.unlabelled), (unfinished, guesser.further)):
+        songs = songs[np.argsort(together[songs], kind="stable")]
+        keys, start = together[songs], 0
+        while start < len(songs):
+            trainset.ws.progress(f"Guessing {guesser.kind}", done, len(unlabelled) + len(unfinished))
+            end = min(start + _BATCH, len(songs))
+            if by == "album":
+                end = int(np.searchsorted(keys, keys[end - 1], side="right"))
+            found = guess(songs[start:end])
+            if by == "album":
+                found = replace(found, parts=[part.pooled(keys[start:end]) for part in found.parts])
+            yield found
+            done, start = done + end - start, end
+    if done:
+        trainset.ws.progress(f"Guessing {guesser.kind}", done, done)
+
+
+def _collect(results: dict[int, Guess], guesser: Guesser, found: Rankings, shown: list[list[Scored]]) -> None:
+    """A labelled song is only listed if there is something to propose."""
+    trainset = guesser.trainset
+    listed = [
+        one
+        for one in zip(found.rows.tolist(), shown, found.unsure, strict=True)
+        if one[1] or not found.further
+    ]
+    new = [row for row, _, _ in listed if row not in results]
+    for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
+        results[row] = Guess(song, [], [], guesser.method, [], [])
+    for row, scored, unsure in listed:
+        _add(results[row], guesser.kind, scored, unsure=unsure, odds=found.odds)
+        if found.further:
+            results[row].further.append(guesser.kind)
+
+
+def _add(guess: Guess, kind: Kind, scored: Sequence[Scored], *, unsure: bool, odds: bool) -> None:
     getattr(guess, kind).extend(scored)
     if unsure:
         guess.unsure.append(kind)
-    if not getattr(model, "calibrated", False):
+    if not odds:
         guess.uncalibrated.append(kind)
 
 
-def _unlabelled(trainset: TrainingSet, chosen: Sequence[str] | None) -> Ints:
-    rows = np.flatnonzero(trainset.groups.single & ~(trainset.Y > 0).any(axis=1))
-    return rows if chosen is None else np.intersect1d(rows, trainset.songs.rows(chosen))
-
-
-def _warn_of_one_label(trainset: TrainingSet, rows: Ints) -> None:
+def _warn_of_one_label(trainset: TrainingSet) -> None:
     used = np.flatnonzero((trainset.Y > 0).any(axis=0))
-    if len(used) == 1 and len(rows):
+    if len(used) == 1 and not trainset.labelled.all():
         log.warning(
             "%r is the only %s so far, so its scores only say which songs are most like its examples. "
             "Label some songs with another for guesses that choose.",
@@ -127,27 +156,11 @@ def _warn_of_one_label(trainset: TrainingSet, rows: Ints) -> None:
         )
 
 
-def _rank(trainset: TrainingSet, model: Estimator, rows: Ints, by: str) -> Iterator[tuple[Ints, Ranking]]:
-    """The songs in batches that never split an album."""
-    shelves, step, start = trainset.groups.shelves, f"Guessing {trainset.labels.kind}", 0
-    rows = rows[np.argsort(shelves[rows], kind="stable")] if by == "album" else rows
-    while start < len(rows):
-        trainset.ws.progress(step, start, len(rows))
-        end = min(start + _BATCH, len(rows))
-        if by == "album":
-            end = int(np.searchsorted(shelves[rows], shelves[rows[end - 1]], side="right"))
-        part, start = rows[start:end], end
-        scores: Scores = model.score(Rows(trainset.X, part))
-        ranking = Ranking.of(trainset.labels, scores, trainset.Y[part] < 0)
-        yield part, ranking.pooled(shelves[part]) if by == "album" else ranking
-        trainset.ws.progress(step, end, len(rows))
-
-
-def _albums(results: Mapping[int, Guess], shelves: Ints) -> list[Guess]:
+def _albums(results: Mapping[int, Guess], albums: Ints) -> list[Guess]:
     """One guess an album. Each kind comes from a song that lacked it; they all got the same."""
     members: dict[int, list[Guess]] = {}
     for row, guess in results.items():
-        members.setdefault(int(shelves[row]), []).append(guess)
+        members.setdefault(int(albums[row]), []).append(guess)
     return [
         replace(
             album[0],
@@ -161,15 +174,20 @@ def _albums(results: Mapping[int, Guess], shelves: Ints) -> list[Guess]:
     ]
 
 
-def _store(trainset: TrainingSet, method: str, found: Mapping[str, Sequence[Scored]]) -> None:
-    made_from = basis(trainset.labels, trainset.songs.space)
+def _basis(trainset: TrainingSet) -> str:
+    return basis(trainset.labels, trainset.songs.space)
+
+
+def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
+    trainset = guesser.trainset
+    by_song = dict(zip(trainset.songs.names(rows), found, strict=True))
     with trainset.ws.db.transaction(labels_untouched=True) as tx:
-        guesses.replace(tx, trainset.labels.kind, found, method=method, basis=made_from)
+        guesses.replace(tx, guesser.kind, by_song, method=guesser.method, basis=_basis(trainset))
 
 
 def _delete_stale(trainset: TrainingSet) -> None:
     """What is still stale belongs to songs that have been labelled since."""
-    current, deleted = basis(trainset.labels, trainset.songs.space), 1
+    deleted = 1
     while deleted:
         with trainset.ws.db.transaction(labels_untouched=True) as tx:
-            deleted = guesses.delete_some_stale(tx, trainset.labels.kind, current, _BATCH * 25)
+            deleted = guesses.delete_some_stale(tx, trainset.labels.kind, _basis(trainset), _BATCH * 25)

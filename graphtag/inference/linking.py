@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.best import EDGES, HOPS, QUERY
+from graphtag.engine.best import EDGES, QUERY
 from graphtag.engine.links import Links, link
 from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Ints
 from graphtag.inference.catalogue import Catalogue
 from graphtag.kinds import KINDS, Kind
-from graphtag.store import edges, library
+from graphtag.store import artists, edges, library
 from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
-    import networkx as nx
+    from graphtag.engine.best.walk import Subgraph
 
 NEAREST = 20
 _SETS = ("timbre_near", "rhythm_near", *(f"timbre_{kind}" for kind in KINDS))
@@ -46,42 +46,62 @@ def forget_edges(tx: Transaction) -> None:
     library.update(tx, linked_space=None, linked_songs=0, **dict.fromkeys(_SETS))
 
 
-def nearest_songs(ws: Workspace, catalogue: Catalogue) -> Neighbours:
-    """Every song's nearest by timbre, without writing anything."""
-    everyone = np.arange(len(catalogue.ids))
-    links: Links | None = ws.cache.get("timbre_near", _key(catalogue, everyone, NEAREST))
-    if links is None:  # A scan is under way, or the cache is gone.
-        state = library.state(ws.db)
-        old = ws.cache.get("timbre_near", state.get("timbre_near", ""))
-        usable = old if state.get("linked_space") == catalogue.space else None
-        links, _, _ = link(catalogue.ids, catalogue.points["timbre"], everyone, NEAREST, usable)
-    return links.neighbours
+def nearest_songs(ws: Workspace, catalogue: Catalogue, by: str = "timbre") -> Neighbours:
+    """Every song's nearest, without writing anything."""
+    return _links(ws, catalogue, by, "near", np.arange(len(catalogue.ids)), NEAREST, None).neighbours
 
 
-def subgraph(
-    ws: Workspace, catalogue: Catalogue, kind: Kind, row: int, entries: Neighbours
-) -> "nx.DiGraph[int]":
-    """Store a song's edges to its nearest labelled songs, and pull all that its walk can reach."""
+def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints, old: Links | None) -> Links:
+    """The labelled songs' nearest among themselves, without writing anything. `old` links save work."""
+    return _links(ws, catalogue, "timbre", kind, rows, EDGES, old)
+
+
+def own_edges(ws: Workspace, catalogue: Catalogue, kind: Kind, row: int, entries: Neighbours) -> "Subgraph":
+    """Store a song's timbre edges to its nearest labelled songs, and pull its edges of every kind."""
     import networkx as nx
 
-    own = Links(catalogue.ids, np.array([row]), entries)
+    own, (id,) = Links(catalogue.ids, np.array([row]), entries), catalogue.names([row])
     with ws.db.transaction(labels_untouched=True) as tx:
         edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
-    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph: Subgraph = nx.MultiDiGraph()
     graph.add_node(QUERY)
-    frontier = [row]
-    for _ in range(HOPS):
-        seen = set(graph)
-        for id, to, weights in edges.leaving(ws.db, "timbre", kind, catalogue.names(frontier)):
-            start, *ends = catalogue.rows_or_none([id, *to])
-            if start is not None:
-                graph.add_weighted_edges_from(
-                    (QUERY if start == row else start, end, weight)
-                    for end, weight in zip(ends, weights, strict=True)
-                    if end is not None
-                )
-        frontier = sorted(set(graph) - seen)
+    for by, role in (("timbre", kind), ("rhythm", "near")):
+        for _, to, weights in edges.leaving(ws.db, by, role, [id]):
+            _add_edges(graph, catalogue, QUERY, by, to, weights)
+    related = artists.related(ws.db, id)
+    for via in ("artist", "album"):
+        songs = [one.song for one in related if one.via == via]
+        _add_edges(graph, catalogue, QUERY, via, songs, [1.0] * len(songs))
     return graph
+
+
+def add_onward_edges(ws: Workspace, catalogue: Catalogue, kind: Kind, graph: "Subgraph", rows: Ints) -> None:
+    """Pull the timbre edges that lead from these labelled songs to others."""
+    starts = dict(zip(catalogue.names(rows), rows.tolist(), strict=True))
+    for id, to, weights in edges.leaving(ws.db, "timbre", kind, list(starts)):
+        _add_edges(graph, catalogue, starts[id], "timbre", to, weights)
+
+
+def _add_edges(
+    graph: "Subgraph", catalogue: Catalogue, start: int, kind: str, to: list[str], weights: list[float]
+) -> None:
+    for end, weight in zip(catalogue.rows_or_none(to), weights, strict=True):
+        if end is not None:
+            graph.add_edge(start, end, kind, weight=weight)
+
+
+def _links(
+    ws: Workspace, catalogue: Catalogue, by: str, role: str, members: Ints, k: int, old: Links | None
+) -> Links:
+    """The links as they were last stored if those are current, else worked out from what is at hand."""
+    name = f"{by}_{role}"
+    links: Links | None = ws.cache.get(name, _key(catalogue, members, k))
+    if links is None:
+        state = library.state(ws.db)
+        if old is None and state.get("linked_space") == catalogue.space:
+            old = ws.cache.get(name, state.get(name) or "")
+        links, _, _ = link(catalogue.ids, catalogue.points[by], members, k, old)
+    return links
 
 
 def _key(catalogue: Catalogue, members: Ints, k: int) -> str:

@@ -1,52 +1,98 @@
-"""Where the owner's attention is best spent: songs that teach the most, and labels that look wrong."""
+"""Labels that look wrong, by song or by album."""
 
-from collections.abc import Sequence
-from typing import cast
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from statistics import fmean
+from typing import Literal
 
 import numpy as np
 
-from graphtag.engine.best import GraphLabeller
-from graphtag.engine.explore import suspects, teaching
-from graphtag.inference.catalogue import load_catalogue, songs_at
-from graphtag.inference.grouping import song_groups
+from graphtag import selection
+from graphtag.engine.explore import suspects
+from graphtag.errors import InputError
+from graphtag.history.recording import recording
+from graphtag.inference.catalogue import songs_at
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
-from graphtag.labels.snapshot import label_snapshot
-from graphtag.results import Song, Suspect
+from graphtag.labels.editing import decide
+from graphtag.results import Decision, Songs, Suspect
+from graphtag.store import labels
 from graphtag.workspace import Workspace, log
 
-
-def next_songs(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Song]:
-    songs = load_catalogue(ws)
-    trainset = TrainingSet(ws, songs, song_groups(ws, songs), label_snapshot(ws, kind))
-    passed_over = ~(trainset.groups.single & trainset.groups.playable)
-    passed_over[songs.rows(skip)] = True
-    model = _model(trainset)
-    labelled = np.isin(np.arange(len(songs.ids)), model.states if model else [])
-    return songs_at(ws, songs, teaching.next_songs(songs.points, labelled, model, count, skip=passed_over))
+_DECIDED = {"owner", "accepted"}  # the sources of the owner's own decisions
 
 
-def suspect_labels(ws: Workspace, kind: Kind | None, limit: int | None) -> list[Suspect]:
+def suspect_labels(
+    ws: Workspace, kind: Kind | None, limit: int | None, *, by: Literal["song", "album"] = "song"
+) -> list[Suspect]:
+    if by not in ("song", "album"):
+        raise InputError(f"Suspects are by song or by album, not by {by!r}.")
     found: list[Suspect] = []
     for trainset in training_sets(ws, kind):
-        model, names = _model(trainset), trainset.labels.columns
-        if model is None or not model.calibrated:
-            log.warning("Too few songs have %s to tell which are wrong.", trainset.labels.kind)
-            continue
-        rows = suspects.suspects(model, trainset.Y)[:limit]
-        songs = songs_at(ws, trainset.songs, [row for row, *_ in rows])
-        found += [
-            Suspect(
-                song,
-                trainset.labels.kind,
-                names[column],
-                round(score, 4),
-                None if other is None else names[other],
+        groups, names = list(_doubted(trainset, by))[:limit], trainset.labels.columns
+        songs = songs_at(ws, trainset.songs, [group[0].row for group in groups])
+        for song, group in zip(songs, groups, strict=True):
+            better = Counter(one.better for one in group).most_common(1)[0][0]
+            found.append(
+                Suspect(
+                    song,
+                    trainset.labels.kind,
+                    names[group[0].column],
+                    round(fmean(one.score for one in group), 4),
+                    None if better is None else names[better],
+                    trainset.songs.names([one.row for one in group]) if by == "album" else None,
+                )
             )
-            for song, (_, column, score, other) in zip(songs, rows, strict=True)
-        ]
     return sorted(found, key=lambda suspect: suspect.kind)[:limit]
 
 
-def _model(trainset: TrainingSet) -> GraphLabeller | None:
-    return cast("GraphLabeller | None", trainset.model("best"))
+def confirm(ws: Workspace, which: Songs, kind: Kind, name: str) -> Decision:
+    """Vouch for a label, by a decision that stands beside whatever gave it."""
+    ids = selection.select(ws, which)
+    with recording(ws, f"Confirm {name}"):
+        first, second = (
+            decide(ws, "add", ids, _only(kind, name)),
+            decide(ws, "accept", ids, _only(kind, name)),
+        )
+    return Decision(
+        [*first.added, *second.added], [*first.removed, *second.removed], first.change or second.change
+    )
+
+
+def _only(kind: Kind, name: str) -> dict[Kind, list[str]]:
+    return {"tags": [], "genres": [], kind: [name]}
+
+
+def _doubted(trainset: TrainingSet, by: str) -> Iterator[Sequence[suspects.Suspect]]:
+    """The suspects one by one, or those of each album on which most songs with the label are suspect."""
+    model = trainset.best_model()
+    if model is None or not model.calibrated:
+        log.warning("Too few songs have %s to tell which are wrong.", trainset.labels.kind)
+        return
+    found = suspects.suspects(model, trainset.X, trainset.Y, without="album")
+    if by == "song":
+        alone = suspects.suspects(model, trainset.X, trainset.Y)
+        found = list({(one.row, one.column): one for one in (*alone, *found, *alone)}.values())
+        yield from ([one] for one in _unconfirmed(trainset, found))
+        return
+    albums, together = trainset.groups.albums, defaultdict[tuple[int, int], list[suspects.Suspect]](list)
+    for one in _unconfirmed(trainset, found):
+        together[int(albums[one.row]), one.column].append(one)
+    for (album, column), group in together.items():
+        tracks = np.flatnonzero(albums == album) if album >= 0 else np.arange(0)
+        carriers = tracks[trainset.Y[tracks, column] > 0].tolist()
+        if len(carriers) and 2 * len(group) >= len(carriers):
+            own = {one.row: one for one in group}
+            yield [*group, *(group[0]._replace(row=row) for row in carriers if row not in own)]
+
+
+def _unconfirmed(trainset: TrainingSet, found: Sequence[suspects.Suspect]) -> list[suspects.Suspect]:
+    ids, sources = (
+        trainset.songs.names([one.row for one in found]),
+        defaultdict[tuple[str, str], set[str]](set),
+    )
+    for edge in labels.of_songs(trainset.ws.db, trainset.labels.kind, sorted(set(ids))):
+        sources[edge.song, edge.name].add(edge.source)
+    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given & _DECIDED}
+    names = trainset.labels.columns
+    return [one for id, one in zip(ids, found, strict=True) if (id, names[one.column]) not in confirmed]

@@ -1,38 +1,42 @@
 """Fits models to the library's labels, and keeps them until the labels or the songs change."""
 
+from collections import ChainMap
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, cast
 
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.links import Ids, rows_of
-from graphtag.engine.methods import Renumbers, estimator
-from graphtag.engine.protocol import Estimator, Ints
+from graphtag.engine.best import GraphLabeller
+from graphtag.engine.hierarchy import raise_parents
+from graphtag.engine.links import Links
+from graphtag.engine.methods import estimator
+from graphtag.engine.protocol import Bools, Estimator, Features, Ints
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue, Representations, load_catalogue
 from graphtag.inference.grouping import SongGroups, song_groups
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
-from graphtag.store import songs as stored_songs
 from graphtag.workspace import Workspace
 
 NO_LABELS = (
     "No song has a {what} to learn from yet. Label a few: with `graphtag ingest FOLDER --labels labels.csv`, "
     "`graphtag label add SONG --genre NAME`, or by ear in `graphtag serve`."
 )
+_OTHER_LABELS = 64  # the commonest of the other kind, which serve as evidence
 
 
 @dataclass(frozen=True)
 class _Fitted:
-    """A model with the key, space and ids of the catalogue that it was fitted on."""
+    """A model, with what saves work for the next: its catalogue's key and space, and its walk's edges."""
 
     songs: str
     space: str
-    ids: Ids
     model: Estimator | None
+    links: Links | None
 
 
 @dataclass
@@ -43,67 +47,99 @@ class TrainingSet:
     songs: Catalogue
     groups: SongGroups
     labels: LabelSnapshot
+    hidden: Bools | None = None  # songs whose labels are left out
 
     @cached_property
-    def X(self) -> Representations:
-        return Representations(self.ws, self.songs, self.groups.recordings)
+    def X(self) -> Features:
+        groups, rhythm = self.groups, linking.nearest_songs(self.ws, self.songs, "rhythm")
+        ties = {"artist": groups.artists, "guests": groups.guests, "album": groups.albums}
+        ties |= {"folder": groups.folders, "year": groups.years}
+        evidence: dict[str, Any] = ties | {"rhythm_near": rhythm.rows, "rhythm_weights": rhythm.weights}
+        if (others := self._other_labels[1]).size:
+            evidence["other_labels"] = others if self.hidden is None else others & ~self.hidden[:, None]
+        return ChainMap(evidence, cast("Any", Representations(self.ws, self.songs, groups.recordings)))
 
     @cached_property
     def Y(self) -> Ints:
         Y = self.labels.matrix(self.songs.ids)
-        Y[~self.groups.single] = 0
+        if self.hidden is not None:
+            Y[self.hidden] = 0
         return Y
+
+    @cached_property
+    def labelled(self) -> Bools:
+        return np.asarray((self.Y > 0).any(axis=1))
+
+    @cached_property
+    def other_kind(self) -> LabelSnapshot:
+        return label_snapshot(self.ws, "tags" if self.labels.kind == "genres" else "genres")
 
     def model(self, method: str) -> Estimator | None:
         """The method fitted to all the labels, or None if there are none."""
-        name, key = f"{method}_{self.labels.kind}", digest(self.songs.key, self.groups.key, self.labels.key)
         estimator(method, None)  # An unknown name is refused before it names a file.
-        cache = self.ws.cache
+        if self.hidden is not None:
+            return self._fit(method, self.Y).model
+        name, cache = f"{method}_{self.labels.kind}", self.ws.cache
+        others = self._other_labels[0] if method == "best" else None
+        key = digest(self.songs.key, self.groups.key, self.labels.key, others)
         if (fitted := cache.get(name, key)) is None:
             with self.ws.lock(name):
-                fitted = cache.fetch(name, key, lambda: self._fit_all(method, cache.latest(name)))
+                fitted = cache.fetch(name, key, lambda: self._fit(method, self.Y))
         model: Estimator | None = fitted.model
         return model
 
-    def model_without(self, method: str, row: int) -> Estimator | None:
-        """The method fitted without a song's own labels, nor those of its other encodings."""
-        given, _ = self.labels.of(self.songs.ids[row])
-        if not given:
-            return self.model(method)
-        Y = self.Y.copy()
-        Y[self.groups.recordings == self.groups.recordings[row]] = 0
-        earlier = self.ws.cache.latest(f"{method}_{self.labels.kind}")
-        current = earlier is not None and earlier.songs == self.songs.key
-        return self._fit(method, Y, earlier.model if current else self.model(method))
+    def best_model(self) -> GraphLabeller | None:
+        return cast("GraphLabeller | None", self.model("best"))
 
-    def _fit_all(self, method: str, earlier: _Fitted | None) -> _Fitted:
-        songs, previous = self.songs, None
-        if earlier and earlier.songs == songs.key:
-            previous = earlier.model
-        elif earlier and earlier.space == songs.space and isinstance(earlier.model, Renumbers):
-            previous = earlier.model.renumbered(rows_of(earlier.ids, songs.ids))
-        return _Fitted(songs.key, songs.space, songs.ids, self._fit(method, self.Y, previous))
+    def without(self, row: int) -> "TrainingSet":
+        """For a second opinion on a labelled song: without any of its labels, nor its other encodings'."""
+        if not self.labels.of(self.songs.ids[row])[0]:
+            return self
+        return replace(self, hidden=self.groups.recordings == self.groups.recordings[row])
 
-    def _fit(self, method: str, Y: Ints, previous: Estimator | None) -> Estimator | None:
-        if not (Y > 0).any():
-            return None
-        self.ws.progress(f"Learning {self.labels.kind}", 0, 0)
-        return estimator(method, self.labels.parents, previous).fit(self.X, Y, groups=self.groups.groups)
+    @cached_property
+    def _other_labels(self) -> tuple[str, Bools]:
+        """Which songs have the commonest labels of the other kind, and a digest of that."""
+        other = self.other_kind
+
+        def commonest() -> tuple[str, Bools]:
+            has = raise_parents(np.asfortranarray(other.matrix(self.songs.ids) > 0), other.parents or [])
+            columns = np.sort(np.argsort(-has.sum(axis=0), kind="stable")[:_OTHER_LABELS])
+            has = np.ascontiguousarray(has[:, columns])
+            return digest(np.packbits(has).tobytes()), has
+
+        return self.ws.cache.fetch(f"commonest_{other.kind}", digest(self.songs.key, other.key), commonest)
+
+    def _fit(self, method: str, Y: Ints) -> _Fitted:
+        songs, kind, states = self.songs, self.labels.kind, np.flatnonzero((Y > 0).any(axis=1))
+        if not len(states):
+            return _Fitted(songs.key, songs.space, None, None)
+        self.ws.progress(f"Learning {kind}", 0, 0)
+        model, groups = estimator(method, self.labels.parents), self.groups.groups
+        if not isinstance(model, GraphLabeller):
+            return _Fitted(songs.key, songs.space, model.fit(self.X, Y, groups=groups), None)
+        earlier: _Fitted | None = self.ws.cache.latest(f"{method}_{kind}")
+        old = earlier.links if earlier and earlier.space == songs.space else None
+        links = linking.labelled_links(self.ws, songs, kind, states, old)
+        previous = cast("GraphLabeller", earlier.model) if earlier and earlier.songs == songs.key else None
+        model.fit(self.X, Y, groups=groups, links=links.neighbours, previous=previous)
+        return _Fitted(songs.key, songs.space, model, links)
 
 
 def training_sets(ws: Workspace, kind: Kind | None = None) -> list[TrainingSet]:
     """A training set for each kind of label that the library has, or for the one kind."""
-    found = list(available_training_sets(ws, kind))
+    found = [trainset for trainset in all_training_sets(ws, kind) if trainset.labels.columns]
     if not found:
         raise NotEnoughDataError(NO_LABELS.format(what=kind[:-1] if kind else "tag or genre"))
     return found
 
 
-def available_training_sets(ws: Workspace, kind: Kind | None = None) -> Iterator[TrainingSet]:
+def all_training_sets(ws: Workspace, kind: Kind | None = None) -> Iterator[TrainingSet]:
+    """Also those with no labels."""
     songs = load_catalogue(ws)
-    for said in (label_snapshot(ws, each) for each in ([kind] if kind else KINDS)):
-        if said.columns:
-            yield TrainingSet(ws, songs, song_groups(ws, songs), said)
+    groups = song_groups(ws, songs)
+    for each in [kind] if kind else KINDS:
+        yield TrainingSet(ws, songs, groups, label_snapshot(ws, each))
 
 
 def link_all(ws: Workspace) -> None:
@@ -114,9 +150,5 @@ def link_all(ws: Workspace) -> None:
         with ws.db.transaction(labels_untouched=True) as tx:
             linking.forget_edges(tx)
         return
-    albums = songs.rows(stored_songs.whole_albums(ws.db))
-    labelled = {
-        said.kind: np.setdiff1d(songs.rows(said.songs_with(said.columns)), albums)
-        for said in (label_snapshot(ws, kind) for kind in KINDS)
-    }
-    linking.link_songs(ws, songs, labelled)
+    snapshots = (label_snapshot(ws, kind) for kind in KINDS)
+    linking.link_songs(ws, songs, {one.kind: songs.rows(one.songs_with(one.columns)) for one in snapshots})

@@ -7,6 +7,7 @@ from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase
 from graphtag.results import (
     Candidate,
+    Decision,
     Explanation,
     Folds,
     Guess,
@@ -31,7 +32,7 @@ class InferenceMethods(LibraryBase):
         """
         from graphtag.inference.infer import infer_song
 
-        return infer_song(self._ws, song, method, top, dry_run)
+        return infer_song(self._ws, song, method=method, top=top, dry_run=dry_run)
 
     def infer_all(
         self,
@@ -43,10 +44,13 @@ class InferenceMethods(LibraryBase):
         dry_run: bool = False,
         by: Literal["song", "album"] = "song",
     ) -> list[Guess]:
-        """Guess tags for the songs that have none, and genres likewise. The rest is as for `infer`."""
+        """Guess tags and genres for the songs that have none, further tags, and subgenres of broad genres.
+
+        The rest is as for `infer`.
+        """
         from graphtag.inference.infer import infer_all
 
-        return infer_all(self._ws, songs, kind, method, top, dry_run, by)
+        return infer_all(self._ws, songs, kind=kind, method=method, top=top, dry_run=dry_run, by=by)
 
     def rank(self, kind: Kind, name: str, limit: int | None = 50) -> list[Candidate]:
         """What else belongs under a label: the songs that neither have it nor were denied it, best first."""
@@ -60,7 +64,7 @@ class InferenceMethods(LibraryBase):
         """The evidence for a label, or without one for the song's best tag and best genre."""
         from graphtag.inference.explain import explain
 
-        return explain(self._ws, song, label, kind, method)
+        return explain(self._ws, song, label, kind=kind, method=method)
 
     def evaluate(
         self, *, kind: Kind | None = None, method: str = "best", folds: Folds | None = None
@@ -70,15 +74,23 @@ class InferenceMethods(LibraryBase):
 
         return evaluate(self._ws, kind, method, folds or Folds())
 
-    def suspects(self, kind: Kind | None = None, *, limit: int | None = None) -> list[Suspect]:
-        """The labels that the audio contradicts, the most suspect first."""
+    def suspects(
+        self, kind: Kind | None = None, *, limit: int | None = None, by: Literal["song", "album"] = "song"
+    ) -> list[Suspect]:
+        """The labels that the sound and the related songs contradict, the most suspect first."""
         from graphtag.inference.review import suspect_labels
 
-        return suspect_labels(self._ws, kind, limit)
+        return suspect_labels(self._ws, kind, limit, by=by)
+
+    def confirm(self, songs: Songs, kind: Kind, name: str) -> Decision:
+        """Say that a suspect label is right, so that it is not listed again."""
+        from graphtag.inference.review import confirm
+
+        return confirm(self._ws, songs, kind, name)
 
     def next_songs(self, kind: Kind = "genres", *, count: int = 10, skip: Sequence[str] = ()) -> list[Song]:
         """The unlabelled songs whose labels would teach the most, but for the ids in `skip`."""
-        from graphtag.inference.review import next_songs
+        from graphtag.inference.questions import next_songs
 
         return next_songs(self._ws, kind, count, skip)
 

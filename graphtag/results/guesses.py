@@ -1,6 +1,6 @@
 """What graphtag guessed, and why."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graphtag.kinds import Kind
 from graphtag.results.songs import Song, Songs, StrPath
@@ -29,6 +29,7 @@ class Scored:
     score: float
     confident: bool
     chosen: bool
+    starter: bool = False  # it comes from the pretrained model, and owes nothing to the owner's labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +43,7 @@ class Guess:
     unsure: list[Kind]  # the kinds for which it is unlike anything labelled
     uncalibrated: list[Kind]  # the kinds whose scores rank labels but are not odds
     songs: list[str] | None = None
+    further: list[Kind] = field(default_factory=list)  # the kinds of which it has labels, and may lack these
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,13 +72,17 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Suspect:
-    """A label that the audio contradicts: its score without the song, and a likelier label if any."""
+    """A label that looks wrong: its score without the song, and a likelier label if any.
+
+    For an album, `song` is one of its songs and `songs` the ids of all that have the label.
+    """
 
     song: Song
     kind: Kind
     name: str
     score: float
     likelier: str | None
+    songs: list[str] | None = None
 
 
 @dataclass(frozen=True)
@@ -97,6 +103,21 @@ class Witness:
 
 
 @dataclass(frozen=True)
+class Reason:
+    """One kind of evidence in plain words, and the log-odds that it adds to a score.
+
+    `source` is artist, album, guests or folder, where `having` of `among` labelled songs have the label; or
+    sound, other_labels, year or prior.
+    """
+
+    source: str
+    text: str
+    weight: float
+    having: int | None = None
+    among: int | None = None
+
+
+@dataclass(frozen=True)
 class Explanation:
     """The evidence for one guess. `route` leads from the top of the genre tree to the genre."""
 
@@ -107,3 +128,4 @@ class Explanation:
     paths: list[list[Song]]
     route: list[Scored]
     unsure: bool
+    reasons: list[Reason]

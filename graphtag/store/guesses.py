@@ -12,14 +12,16 @@ def replace(
     tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, method: str, basis: str
 ) -> None:
     rows = [
-        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen] for g in scored]}
+        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen, g.starter] for g in scored]}
         for id, scored in guesses.items()
     ]
     tx.run(cypher("guesses.replace", kind), rows=rows, method=method, basis=basis)
 
 
-def delete_decided(tx: Transaction, kind: Kind, pairs: Iterable[tuple[str, str]]) -> None:
-    tx.run(cypher("guesses.delete_decided", kind), rows=[{"id": id, "name": name} for id, name in pairs])
+def wanting(db: Runner, kind: Kind, basis: str) -> tuple[list[str], list[str]]:
+    """The songs with neither a label nor a guess, and those whose guesses are stale."""
+    (row,) = db.run(cypher("guesses.wanting", kind), basis=basis)
+    return row["new"], row["stale"]
 
 
 def delete_some_stale(tx: Transaction, kind: Kind, basis: str, limit: int) -> int:
@@ -58,5 +60,5 @@ def answers(db: Runner, kind: Kind, basis: str) -> dict[str, list[str]]:
 
 
 def coverage(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
-    """The numbers of songs that are `guessed`, `confident` and `stale`."""
+    """Of the songs with no label of this kind, the numbers that are `guessed`, `confident` and `stale`."""
     return db.run(cypher("guesses.coverage", kind), basis=basis)[0].data()

@@ -70,7 +70,7 @@ def test_planted_genres_are_the_first_suspects():
     songs = library()
     Y, planted = songs.labels(np.ones(240, bool)), np.arange(0, 240, 21)
     Y[planted] = np.roll(Y[planted], 1, axis=1)
-    found = suspects(songs.fit(Y), Y)
+    found = suspects(songs.fit(Y), songs.points, Y)
     hits = [suspect for suspect in found[: len(planted)] if suspect.row in planted]
     assert len(hits) >= len(planted) - 1
     assert all(Y[row, column] and better == songs.genres[row] for row, column, _, better in hits)
@@ -79,20 +79,20 @@ def test_planted_genres_are_the_first_suspects():
 
 def test_plainly_right_labels_make_no_suspects():
     songs = library(apart=3.0)
-    assert suspects(songs.fit(songs.labels()), songs.labels()) == []
+    assert suspects(songs.fit(songs.labels()), songs.points, songs.labels()) == []
 
 
 def test_a_label_that_only_one_artist_has_is_not_suspect():
     songs = library(apart=3.0)
     own = songs.artists == 0
     Y = np.c_[songs.labels(~own), own].astype(np.int8)
-    assert suspects(songs.fit(Y), Y) == []
+    assert suspects(songs.fit(Y), songs.points, Y) == []
 
 
 def test_too_few_labels_make_no_suspects():
     Y = library().labels(np.arange(240) < 20)
     Y[0] = Y[4]
-    assert suspects(library().fit(Y), Y) == []
+    assert suspects(library().fit(Y), library().points, Y) == []
 
 
 def test_groups_part_the_library_by_sound():

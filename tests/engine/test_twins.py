@@ -8,7 +8,7 @@ from graphtag.engine.neighbours import relink
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.analysis import analyse
 from graphtag.loaders.features.layout import DESCRIPTORS
-from tests.audio.sounds import write
+from tests.audio.sounds import RATE, write
 from tests.engine.libraries import placed
 from tests.support import EXAMPLES
 
@@ -21,7 +21,7 @@ def heard(tmp_path_factory):
     folder, album = tmp_path_factory.mktemp("twins"), sorted((EXAMPLES / "audio").glob("lupus*"))[:12]
     copies = []
     for song in album[:3]:
-        sound = excerpts(str(song)).samples[:2].ravel()
+        sound = excerpts(str(song), rate=RATE).samples[:2].ravel()
         for suffix in FORMATS:
             copies.append(folder / f"{song.stem}.{suffix}")
             write(copies[-1], sound)

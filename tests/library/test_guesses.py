@@ -11,7 +11,11 @@ LABELLED = "Elvish theme"
 
 @pytest.fixture(scope="module")
 def guesses(examples):
-    return examples.infer_all(top=0)
+    return unlabelled(examples.infer_all(top=0))
+
+
+def unlabelled(guesses):
+    return [guess for guess in guesses if not guess.further]
 
 
 def values(guess):
@@ -29,11 +33,11 @@ def test_the_unlabelled_songs_get_sensible_genres(guesses):
 @pytest.mark.parametrize("method", ["best", "papers"])
 def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, method):
     tree = examples.taxonomy()
-    for guess in examples.infer_all(method=method, top=0)[:4]:
+    for guess in unlabelled(examples.infer_all(method=method, top=0))[:4]:
         scores = values(guess)
         assert values(examples.infer(guess.song, method=method, top=0)) == pytest.approx(scores, abs=1e-4)
         assert all(scores[name] <= scores[parent] for name, above in tree.items() for parent in above)
-    stored = examples.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->() RETURN DISTINCT r.method AS method")
+    stored = examples.query("MATCH ()-[r:INFERRED_GENRE]->() RETURN DISTINCT r.method AS method")
     assert stored == [{"method": method}]
 
 
@@ -108,7 +112,7 @@ def test_taking_away_the_top_witness_lowers_the_score(examples, guesses):
 def test_a_rejected_genre_and_its_subgenres_are_not_guessed(examples, guesses):
     decision = examples.reject(guesses[0].song, genres="Electronic")
     one = examples.infer(guesses[0].song, top=0)
-    every = examples.infer_all(top=0)[0]
+    every = unlabelled(examples.infer_all(top=0))[0]
     examples.revert(decision)
     assert (
         {g.name for g in one.genres}

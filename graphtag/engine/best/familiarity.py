@@ -9,7 +9,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.engine.best.groups import Groups
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
 from graphtag.engine.sampling import spread
 
@@ -20,6 +19,10 @@ _GIVEN_UP = 0.03, 0.15  # the least and the greatest share of familiar songs tha
 _NOISE = 0.15  # a level less than this below zero is no gap in the labels
 _GAPS = 0.3  # the share of unlabelled songs with a low level that shows whole kinds of music to lack labels
 _REMOTE = 1.15  # times the remoteness that all but one in a hundred labelled songs stay within
+_GUESS_SONGS = 150  # the weight of the guess that labels are equally common, where it is made
+_SKEWS = 1.2, 2.0  # between these that guess comes into force
+_SAMPLE_DOUBT = 30  # in songs: the weight of the guess that the unlabelled are like the labelled
+_FOLLOW = 0.5  # how much of a difference between them is followed
 
 
 @dataclass(frozen=True)
@@ -30,11 +33,10 @@ class Familiarity:
     farthest: float
     gaps: bool  # whether the library holds much that is unlike the labelled songs
     skew: float  # 1 if the labelled songs are a random sample of the library, and more if they are not
-    held_out: Floats  # each state's strangeness to the other groups
 
     @classmethod
-    def fit(cls, points: Features, states: Ints, groups: Groups, unlabelled: Floats) -> "Familiarity":
-        """`unlabelled` is the basis of a sample of the other songs."""
+    def fit(cls, points: Features, states: Ints, groups: Ints, unlabelled: Floats) -> "Familiarity":
+        """`groups` has a number a state. `unlabelled` is the basis of a sample of the other songs."""
         basis = np.asarray(points["basis"])
         recordings = points["recording"] if "recording" in points else np.arange(len(basis), dtype=float)
         shares, own_shares = _shares(recordings), _shares(recordings[states])
@@ -48,10 +50,11 @@ class Familiarity:
         heights = basis @ direction
         usual = float(heights @ shares)
         levels = heights[states] - usual
-        sample = groups.number % (1 + len(states) // _SAMPLE) == 0
-        songs = basis[states[sample]]
-        own = Groups(groups.keys[sample]).sums(songs * own_shares[sample, None])
-        levels[sample] -= (songs * own) @ precision
+        sample = np.unique(groups, return_inverse=True)[1] % (1 + len(states) // _SAMPLE) == 0
+        songs, order = basis[states[sample]], np.argsort(groups[sample], kind="stable")
+        found, firsts = np.unique(groups[sample][order], return_index=True)
+        sums = np.add.reduceat((songs * own_shares[sample, None])[order], firsts)
+        levels[sample] -= (songs * sums[np.searchsorted(found, groups[sample])]) @ precision
 
         low = unlabelled @ direction - usual < min(np.quantile(levels[sample], _LOW), -_NOISE)
         share = low.sum() / max(len(low), 1)
@@ -60,24 +63,32 @@ class Familiarity:
         farthest = _REMOTE * float(np.quantile(remoteness, 0.99))
         by_chance = variances.sum() * (own_shares.max() - shares.max())
         skew = float(centre @ centre / max(float(by_chance), 1e-6))
-        held_out = _strangeness(levels / least, remoteness > farthest)
-        return cls(direction, usual, least, farthest, bool(share > _GAPS), skew, held_out)
+        return cls(direction, usual, least, farthest, bool(share > _GAPS), skew)
 
-    def strangeness(self, points: Features) -> Floats:
+    def strangeness(self, basis: Floats, remote: Bools) -> Floats:
         """0 where labelled songs are as dense as anywhere, rising to 1 for a song to be unsure of."""
-        levels = points["basis"] @ self.direction - self.usual
-        return _strangeness(levels / self.least, self.remote(points))
+        return np.asarray(np.clip((basis @ self.direction - self.usual) / self.least, remote, 1))
 
-    def remote(self, points: Features) -> Bools:
+    def remote(self, remoteness: Floats) -> Bools:
         """Which songs lie far outside all the labelled ones, as noise or speech among music does."""
-        return np.asarray(points["remoteness"][:, 0] > self.farthest)
+        return np.asarray(remoteness[:, 0] > self.farthest)
+
+    def shifts(self, counts: Ints, songs: int, typical: Floats, others: int) -> Floats:
+        """In log-odds, how much commoner each target is among the unlabelled songs than among the labelled.
+
+        `counts` of the `songs` have each target, and `typical` is the mean raw score of some `others`, which
+        follows part of such a difference. If the labelled songs are few and no fair sample of the
+        library, then their counts say more about the owner's start than about the music.
+        """
+        shares = counts / songs
+        seen = (others * typical + _SAMPLE_DOUBT * shares) / (others + _SAMPLE_DOUBT)
+        guessed = _GUESS_SONGS * np.interp(self.skew, _SKEWS, (0, 1))
+        evened = (counts + guessed * shares.mean()) / (songs + guessed)
+        shifts = _FOLLOW * np.log(np.clip(seen / shares, 1 / 3, 3)) + np.log(evened / shares)
+        return np.asarray(shifts, np.float32)
 
 
 def _shares(recordings: Floats) -> Floats:
     """Weights that sum to 1, with as much for a recording in several encodings as for one in a single."""
     _, number, copies = np.unique(recordings, return_inverse=True, return_counts=True)
     return np.asarray(1 / (len(copies) * copies[number]), np.float32)
-
-
-def _strangeness(depths: Floats, remote: Bools) -> Floats:
-    return np.asarray(np.clip(depths, remote, 1))

@@ -1,223 +1,300 @@
 """The default tagger and genre classifier."""
 
-from collections.abc import Mapping
-from copy import copy
-from dataclasses import replace
-from typing import TYPE_CHECKING, Any, Self, cast
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from graphtag.engine.best import odds, ridge
+from graphtag.engine import hierarchy
+from graphtag.engine.best import confidence
+from graphtag.engine.best.cases import held_out_cases
+from graphtag.engine.best.clues import CLUES, Clue
+from graphtag.engine.best.evidence import NEW_ARTIST, SITUATIONS, SOURCES, Sources
 from graphtag.engine.best.familiarity import Familiarity
-from graphtag.engine.best.groups import Groups
-from graphtag.engine.best.solvers import fold_grams, needs_folds
-from graphtag.engine.best.vocabulary import Vocabulary
-from graphtag.engine.best.walk import EDGES, StateGraph
+from graphtag.engine.best.logistic import logistic
+from graphtag.engine.best.ridge import Gram
+from graphtag.engine.best.sound import Sound
+from graphtag.engine.best.targets import Targets
+from graphtag.engine.best.ties import Batch, group_sizes, holdouts
+from graphtag.engine.best.trust import Cases, Trust
+from graphtag.engine.best.walk import EDGES, KINDS, StateGraph
 from graphtag.engine.best.witnesses import witnesses
-from graphtag.engine.neighbours import Neighbours, relink, renumber
-from graphtag.engine.protocol import Bools, Evidence, Features, Floats, Ints, Parents, Scores
+from graphtag.engine.estimator import BaseLabeller, Songs, named
+from graphtag.engine.neighbours import Neighbours, relink
+from graphtag.engine.protocol import Bools, Evidence, Floats, Ints, Parents, Rows, Scores
 from graphtag.engine.sampling import spread
 from graphtag.engine.space import Space
-from graphtag.engine.viterbi import Walks
+from graphtag.engine.validation import check_at_least, check_choice
 from graphtag.errors import InputError, NotEnoughDataError
 
 if TYPE_CHECKING:
-    import networkx as nx
+    from graphtag.engine.best.walk import Subgraph
 
-CONFIDENT = 0.9  # for a song amid labelled ones; the stranger the song, the more it takes
 ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
-_WALK_SHARE = 0.25
-_GUIDE_AXES = 24
-_CALIBRATION_SONGS = 500, 2000  # between these, as many as give `_CALIBRATION_SCORES`
-_CALIBRATION_SCORES = 100_000
-_OWN_LABELS = 0.3  # their share in a state's guide, beside what the other groups expect of it
-_COUNTEREXAMPLES = 5  # labelled songs without a label, below which the library stands in for them
-_UNLABELLED_SONGS = 2000
-_CHUNK = 2048
+_ENOUGH_TESTS = 20  # of songs by known artists
+_GROUPS_A_TARGET = 3
+_CROWDING = 0.05  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
+_UNLABELLED_SONGS = 1000
+_CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
 
 
-class GraphLabeller:
-    """Scores labels by kernel ridge regression and by a walk that the regression guides.
+@dataclass(eq=False)
+class GraphLabeller(BaseLabeller):
+    """Scores labels by kernel ridge regression, a walk that it guides, and the labels of related songs.
 
-    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. `previous` is a
-    model fitted earlier on the same rows of the same points; it only saves work. Points may
-    come with `recording`, a number a song that the encodings of one recording share.
+    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. Points with an
+    entry `artist` are a library: score them whole or as `Rows`, and each song draws on the others but
+    never on its own labels. docs/arrays.md lists the further entries and the settings.
 
-    After `fit`, `states` holds the rows of the labelled songs and `links` their edges to each other.
-    `calibrated` says whether there were enough of them to measure the odds.
+    After `fit`, `states` holds the rows of the labelled songs. `calibrated` says whether there were
+    enough of them to measure the odds.
     """
 
-    states: Ints
-    links: Neighbours
-    calibrated: bool
-    _ridge: ridge.Ridge
-    _counts: Floats
+    parents: Parents | None = None
+    _: KW_ONLY
+    penalty: float = 1.0
+    sharing: float = 0.5
+    walk_share: float = 0.25
+    edges: Sequence[str] = tuple(KINDS)
+    evidence: Sequence[str] = SOURCES
+    precision: float = 0.95
 
-    def __init__(self, parents: Parents | None = None, previous: "GraphLabeller | None" = None) -> None:
-        self.parents = parents
-        self.previous = previous
-
-    def fit(self, X: Features | Floats, Y: Ints, *, groups: Ints | None = None) -> Self:
-        previous, self.previous = self.previous, None  # a saved model does not drag its ancestors along
+    def fit(
+        self,
+        X: Songs,
+        Y: Ints,
+        *,
+        groups: Ints | None = None,
+        links: Neighbours | None = None,
+        previous: "GraphLabeller | None" = None,
+    ) -> Self:
+        """`links` among the labelled songs, and a `previous` model of the same points, only save work."""
+        X = named(X)
         self._space = None if isinstance(X, Mapping) and "basis" in X else Space().fit(X)
-        points = self._points(X)
-        basis = np.asarray(points["basis"])
-        Y = _checked(Y, len(basis), self.parents, groups)
-        labelled, judged = np.asarray((Y > 0).any(axis=1)), np.flatnonzero(Y.any(axis=1))
+        points: Any = self._space.transform(X) if self._space else X
+        Y = self._label_matrix(Y, len(points["basis"]))
+        self._check(Y, groups)
+        self._groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
+        self._fit_sources(points, Targets.of(Y, self.parents), links, previous)
+        self._compare_with_library(points)
+        self._fit_trust(points)
+        self._fitted = points
+        return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved model does not hold a copy of the library's points."""
+        return vars(self) if vars(self).get("_space", True) else {**vars(self), "_fitted": None}
+
+    def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
+        """The scores of `states`, or of `states[which]`, each without the labels of its own group.
+
+        In a library they may instead go `without` only their "album", or the "song" itself. A model that
+        was saved needs the `X` that it was fitted on.
+        """
+        X = self._fitted if X is None else X
+        keys = holdouts(X, self._groups)
+        rows = self.states if which is None else self.states[which]
+        return self._score_batch(Batch.without(X, rows, keys.get(without, keys["artist"])))
+
+    def unfinished(self) -> Ints:
+        """The labelled songs that may lack a label: all for tags, and for genres those with a broad one."""
+        targets = self._sources.targets
+        if self.parents is None:
+            return self.states
+        return np.unique(targets.given.rows[targets.given.columns >= targets.count - len(targets.broad)])
+
+    def further(self, X: Any) -> tuple[Scores, Bools]:
+        """For labelled songs of a library, scores whose answers are further labels, and which those may be.
+
+        An artist's other broad songs would speak against every subgenre, so the songs are also scored
+        without them.
+        """
+        targets, batch = self._sources.targets, self._batch(X)
+        has, decided = targets.outcomes(batch.rows)
+        allowed = ~has if self.parents is None else ~decided
+        values, _, needed, _ = self._judge(batch)
+        confident = values >= needed[:, None]
+        if self.parents is not None:
+            afresh, _, needed, _ = self._judge(Batch.without(batch.X, batch.rows, self._groups))
+            values, confident = np.maximum(values, afresh), confident | (afresh >= needed[:, None])
+        chosen = targets.further_answers(values, has) & allowed
+        scores = self._as_columns(values, chosen, chosen & confident, np.zeros(len(values), bool))
+        return scores, np.pad(allowed, ((0, 0), (0, 1)))[:, targets.of_column]
+
+    def score_subgraph(self, X: Any, graph: "Subgraph") -> Scores:
+        """One song's scores, with the edges of a graph of library rows in place of the model's own."""
+        return self._score_batch(self._batch(X), graph)
+
+    def entries(self, X: Any) -> Neighbours:
+        """The timbre edges from each song into the walk's graph: its nearest states, as library rows."""
+        return self._sources.graph.nearest(self._batch(X))
+
+    def first_steps(self, X: Any, graph: "Subgraph") -> Ints:
+        """The songs at which one song's walks can start, given a graph of its own edges."""
+        rows = self._sources.first_steps(self._batch(X), graph).rows[0]
+        return np.asarray(rows[rows >= 0])
+
+    def explain(self, X: Songs, column: int) -> Evidence:
+        """What lifts one song's score: labelled songs, walks, and each kind of evidence in log-odds."""
+        findings = self._sources.gather(self._batch(named(X)), self._shifts)
+        paths = list(dict.fromkeys(tuple(path.tolist()) for path in findings.walks.paths[0] if path[0] >= 0))
+        if (target := self._sources.targets.of_column[column]) < 0:
+            return Evidence([], paths)
+        parts = {name: float(part[0, target]) for name, part in self._trust.parts(findings.terms).items()}
+        return Evidence(witnesses(self._sources, findings, target, parts), paths, parts)
+
+    def rough_scores(self, basis: Floats, columns: Ints | slice = slice(None)) -> Floats:
+        """The regression's alone, with the songs' own labels in it. Far quicker, for making shortlists."""
+        ridge = self._sources.sound.ridge
+        coefficients = np.pad(ridge.coefficients, ((0, 0), (0, 1)))[
+            :, self._sources.targets.of_column[columns]
+        ]
+        return replace(ridge, coefficients=coefficients).scores(basis)
+
+    def measured(self) -> Bools:
+        """The columns that enough artists have, and enough lack, for new artists' odds to be measured."""
+        return np.append(self._widespread, False)[self._sources.targets.of_column]
+
+    def share_right(self, scores: Floats) -> Floats:
+        """The share of answers with each of these scores that was right when the model tested itself."""
+        return np.asarray(np.interp(scores, *self._reliability))
+
+    def _check(self, Y: Ints, groups: Ints | None) -> None:
+        if self.parents is not None and len(self.parents) != Y.shape[1]:
+            raise InputError(f"`parents` must have an entry for each of the {Y.shape[1]} labels.")
+        if groups is not None and len(groups) != len(Y):
+            raise InputError(f"`groups` must have a number for each of the {len(Y)} songs.")
+        check_at_least("penalty", self.penalty, 1e-3)
+        check_choice("An entry of edges", "timbre", self.edges)
+        for setting, allowed in (("edges", KINDS), ("evidence", SOURCES)):
+            for value in getattr(self, setting):
+                check_choice(f"An entry of {setting}", value, allowed)
+
+    def _fit_sources(
+        self, X: Any, targets: Targets, links: Neighbours | None, previous: "GraphLabeller | None"
+    ) -> None:
+        basis, labelled = np.asarray(X["basis"]), np.diff(targets.given.starts) > 0
         self.states = states = np.flatnonzero(labelled)
         if not len(states):
             raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
-        given_groups = states if groups is None else np.asarray(groups)[states]
-        self._groups = Groups.named_by_members(states, given_groups)
-        self._vocabulary, labels = Vocabulary.of(Y[judged], self.parents)
-        deniers = ~labelled[judged]
-        fitted = self._fit_ridge(basis, labels[~deniers], previous)
-        self._ridge = fitted.denied(basis, judged[deniers], labels[deniers] < 0)
-        self._fit_graph(points["timbre"], previous)
-        self._fit_odds()
-        self._compare_with_library(points, np.flatnonzero(~labelled))
-        return self
-
-    def score(self, X: Features | Floats, graph: "nx.DiGraph[Any] | None" = None) -> Scores:
-        """For a single song, `graph` may hold the stored edges around it, which are then walked instead."""
-        points = self._points(X)
-        basis, timbre = points["basis"], points["timbre"]
-        values = np.zeros((len(basis), self._truth.shape[1]))
-        for start in range(0, len(basis), _CHUNK):
-            part = slice(start, start + _CHUNK)
-            linear = self._ridge.scores(basis[part])
-            raw = self._blend(linear, self._walk(timbre[part], linear, graph))
-            values[part] = odds.apply(self._odds, raw, self._shifts)
-        strangeness = self._familiarity.strangeness(points)
-        beyond_measure = strangeness >= 1 if self._familiarity.gaps else self._familiarity.remote(points)
-        return self._scores(values, strangeness, beyond_measure)
-
-    def predict(self, X: Features | Floats) -> Bools:
-        return self.score(X).chosen
-
-    def held_out(self, which: Ints | None = None, *, walk: bool = True) -> Scores:
-        """The scores of `states`, or of `states[which]`, each without the labels of its own group.
-
-        Without the `walk` they are the regression's alone, which is rougher and far quicker.
-        """
-        which = np.arange(len(self.states)) if which is None else which
-        parts = np.array_split(which, 1 + len(which) // _CHUNK)
-        raw = (self._raw_held_out(part) if walk else self._ridge.held_out[part] for part in parts)
-        values = np.vstack([odds.apply(self._odds, part, 0) for part in raw])
-        return self._scores(values, self._familiarity.held_out[which], np.zeros(len(values), bool))
-
-    def renumbered(self, rows: Ints) -> Self:
-        """What may serve as `previous`, and as nothing else, once song `i` has row `rows[i]` or -1."""
-        moved = copy(self)
-        moved.states, moved.links = rows[self.states], renumber(self.links, rows)
-        moved._ridge = replace(self._ridge, grams=None)  # Their folds follow the rows.
-        return moved
-
-    def measured(self) -> Bools:
-        """The columns that enough artists have, and enough lack, for their odds to be measured."""
-        return np.append(self._measured, False)[self._vocabulary.labels]
-
-    def entries(self, X: Features | Floats) -> Neighbours:
-        """The edges from each song into the walk's graph: its nearest states, as library rows."""
-        return self._graph.entries(self._points(X)["timbre"])
-
-    def explain(self, X: Features | Floats, column: int, graph: "nx.DiGraph[Any] | None" = None) -> Evidence:
-        """The songs whose label lifts one song's score most, through the regression and the walk together."""
-        points, label = self._points(X), self._vocabulary.labels[column]
-        walks = self._walk(points["timbre"], self._ridge.scores(points["basis"]), graph)
-        paths = dict.fromkeys(tuple(self.states[path].tolist()) for path in walks.paths[0] if path[0] >= 0)
-        if label < 0:
-            return Evidence([], list(paths))
-        votes = np.zeros(len(self.states))
-        for state, share in walks.shares(0):
-            votes[state] = share
-        influence = self._ridge.influence(points["basis"], label, self._groups)
-        expected, walk_share = self._ridge.held_out[:, label], self._walk_shares()[label]
-        states, shares = witnesses(self._truth, label, expected, influence, votes, walk_share)
-        return Evidence(list(zip(self.states[states].tolist(), shares.tolist(), strict=True)), list(paths))
-
-    def _points(self, X: Features | Floats) -> Features:
-        return self._space.transform(X) if self._space else cast(Features, X)
-
-    def _fit_ridge(self, basis: Floats, labels: Ints, previous: "GraphLabeller | None") -> ridge.Ridge:
-        known = grams = None
-        if previous and previous._ridge.grams is not None:
-            known = previous.states, previous._groups.keys, previous._ridge.grams
-        if needs_folds(self._groups):
-            grams = fold_grams(basis, self.states, self._groups.keys, known)
-        self._truth = labels > 0
-        self._counts = self._truth.sum(axis=0, dtype=np.float32)
-        lacking = len(labels) - self._counts
-        lone = (lacking < np.minimum(self._counts / 2, _COUNTEREXAMPLES)) & ~self._vocabulary.inner()
-        return ridge.fit(basis, self.states, labels, self._groups, lone, grams)
-
-    def _fit_graph(self, timbre: Floats, previous: "GraphLabeller | None") -> None:
-        self.links = relink(
-            timbre, self.states, EDGES, (previous.states, previous.links) if previous else None
+        weights = np.zeros(len(basis), np.float32)
+        weights[states] = 1 / (1 + _CROWDING * (group_sizes(self._groups[states]) - 1))
+        gram = Gram.of(basis, weights, previous._sources.sound.ridge.gram if previous else None)
+        sound = Sound.fit(basis, states, targets, gram, self.penalty)
+        links = links or relink(X["timbre"], states, EDGES)
+        graph = StateGraph.build(
+            states, np.asarray(X["timbre"][states]), links, sound.guides_of(basis)[states]
         )
-        expected = self._truth * np.float32(_OWN_LABELS / (1 - _OWN_LABELS))
-        expected += self._ridge.held_out
-        expected *= 1 - _OWN_LABELS
-        guides = self._guides(expected)
-        self._graph = StateGraph.build(self.states, np.asarray(timbre[self.states]), self.links, guides)
+        clues = [c for name in CLUES if name in self.evidence and (c := Clue.fit(name, X, targets, weights))]
+        judged = np.flatnonzero(labelled | (np.diff(targets.rejected.starts) > 0))
+        settings = tuple(self.evidence), tuple(self.edges), self.walk_share, self.sharing
+        self._sources: Sources = Sources(targets, sound, graph, clues, judged, *settings)
 
-    def _fit_odds(self) -> None:
-        enough = len(self.states) >= ENOUGH_SONGS and len(self._groups.sizes) >= ENOUGH_GROUPS
-        both_kinds = self._groups.several(self._truth) & self._groups.several(~self._truth)
-        self._measured = measured = enough & both_kinds & ~self._ridge.lone
-        self.calibrated = bool(measured.any())
-        self._odds = odds.UNFITTED
-        if self.calibrated:
-            count = np.clip(_CALIBRATION_SCORES // len(measured), *_CALIBRATION_SONGS)
-            sample = spread(len(self.states), count)
-            self._odds = odds.fit(self._raw_held_out(sample)[:, measured], self._truth[sample][:, measured])
+    def _compare_with_library(self, X: Any) -> None:
+        sound, targets = self._sources.sound, self._sources.targets
+        others = np.flatnonzero(sound.ridge.gram.weights == 0)
+        unlabelled = np.asarray(X["basis"][others[spread(len(others), _UNLABELLED_SONGS)]])
+        self._familiarity = Familiarity.fit(X, self.states, self._groups[self.states], unlabelled)
+        counts = np.bincount(targets.given.columns, minlength=targets.count)
+        typical = sound.ridge.scores(unlabelled.sum(axis=0) / max(len(unlabelled), 1))
+        shifts = self._familiarity.shifts(counts, len(self.states), typical, len(unlabelled))
+        self._shifts = np.where(sound.lone, np.float32(0), shifts)
 
-    def _compare_with_library(self, points: Features, others: Ints) -> None:
-        unlabelled = np.asarray(points["basis"][others[spread(len(others), _UNLABELLED_SONGS)]])
-        self._familiarity = Familiarity.fit(points, self.states, self._groups, unlabelled)
-        scores = self._ridge.scores(unlabelled)
-        shifts = odds.prior_shifts(self._counts, len(self.states), scores, self._familiarity.skew)
-        self._shifts = np.where(self._ridge.lone, 0, shifts)
+    def _fit_trust(self, X: Any) -> None:
+        targets, groups = self._sources.targets, self._groups
+        self._trust, self._measured = Trust.usual(targets.count), np.zeros(len(SITUATIONS), bool)
+        self._thresholds, self._reliability = np.full(len(SITUATIONS), np.inf), np.array([[0, 1.0], [0, 1]])
+        self._widespread = _widespread(targets, groups, self.states) & ~self._sources.sound.lone
+        if len(self.states) >= ENOUGH_SONGS and not self._sources.sound.lone.all():
+            cases = held_out_cases(self._sources, X, groups)
+            new = cases.situations == NEW_ARTIST
+            self._measured[:] = (~new).sum() >= _ENOUGH_TESTS
+            self._measured[NEW_ARTIST] = (
+                new.sum() >= _ENOUGH_TESTS
+                and len(np.unique(groups[self.states])) >= ENOUGH_GROUPS
+                and self._widespread.any()
+            )
+            self._learn_from(replace(cases, tested=cases.tested & self._measured[cases.situations, None]))
+        self.calibrated = bool(self._measured.any())
 
-    def _guides(self, linear: Floats) -> Floats:
-        """What the regression expects beyond the labels' frequencies, as short unit vectors."""
-        axes = self._ridge.directions[:, :_GUIDE_AXES]
-        guides = linear @ axes - self._counts / len(self.states) @ axes
-        return np.asarray(guides / np.maximum(np.linalg.norm(guides, axis=1, keepdims=True), 1e-6))
-
-    def _walk(self, timbre: Floats, linear: Floats, graph: "nx.DiGraph[Any] | None") -> Walks:
-        if graph is None:
-            return self._graph.walk(timbre, self._guides(linear))
-        return self._graph.walk_subgraph(graph, self._guides(linear))
-
-    def _raw_held_out(self, which: Ints) -> Floats:
-        linear = self._ridge.held_out[which]
-        return self._blend(linear, self._graph.walk_held_out(which, self._guides(linear), self._groups.keys))
-
-    def _blend(self, linear: Floats, walks: Walks) -> Floats:
-        return linear + self._walk_shares() * (walks.tally(self._truth) - linear)
-
-    def _walk_shares(self) -> Floats:
-        """A lone label is on every song of every walk, so the walk has no say in it."""
-        return np.where(self._ridge.lone, 0, _WALK_SHARE)
-
-    def _scores(self, values: Floats, strangeness: Floats, beyond_measure: Bools) -> Scores:
-        """Scores stay modest for labels whose odds were not measured, and for songs `beyond_measure`."""
-        values = np.where(self._measured & ~beyond_measure[:, None], values, odds.modest(values))
-        values = self._vocabulary.to_columns(values)
-        needed = CONFIDENT + (1 - CONFIDENT) * strangeness[:, None].astype(np.float64) ** 2
-        return Scores(values, self._vocabulary.choose(values), values > needed, strangeness >= 1)
-
-
-def _checked(Y: Ints, songs: int, parents: Parents | None, groups: Ints | None) -> Ints:
-    Y = np.asarray(Y)
-    whole = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
-    if Y.ndim != 2 or len(Y) != songs or not whole or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
-        raise InputError(
-            f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
+    def _learn_from(self, cases: Cases) -> None:
+        if not cases.tested.any():
+            return
+        targets = self._sources.targets
+        several = np.diff(targets.given.starts)[self.states] > 1
+        self._trust = Trust.fit(cases, sparse=self.parents is None and float(several.mean()) > 0.05)
+        values = self._values(cases.terms, cases.situations, np.zeros(len(cases.has), bool))
+        claims = targets.answers(values)
+        typed = cases.has.copy()
+        typed[:, targets.broad] = cases.has[:, targets.count - len(targets.broad) :]
+        songs, answers = np.nonzero(targets.most_specific(claims > 0) & cases.tested)
+        situations, weights = cases.situations[songs], cases.weights[songs]
+        given = self._trust.ceilings[situations, 0]
+        found = confidence.Answers(
+            claims[songs, answers], typed[songs, answers] / given, weights * given, situations
         )
-    if parents is not None and len(parents) != Y.shape[1]:
-        raise InputError(f"`parents` must have an entry for each of the {Y.shape[1]} labels.")
-    if groups is not None and len(groups) != songs:
-        raise InputError(f"`groups` must have a number for each of the {songs} songs.")
-    return Y.astype(np.int8, copy=False)
+        self._thresholds = confidence.thresholds(found, self._measured, self.precision)
+        right = cases.has[songs, answers] / given
+        self._reliability = confidence.reliability(values[songs, answers], right, weights * given)
+
+    def _batch(self, X: Any) -> Batch:
+        """The songs of `X` within their library, the labelled ones without their own labels."""
+        if self._space:
+            X = self._space.transform(X)
+        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("basis")
+        if "artist" not in whole:
+            return Batch(whole, rows, self._groups, np.full(len(rows), -1))
+        if len(whole["artist"]) != len(self._groups):
+            raise InputError("Songs with artists must be `Rows` of the points that the model was fitted on.")
+        keys = holdouts(whole, self._groups)["song"]
+        return Batch(whole, rows, keys, np.where(self._sources.graph.states(rows) >= 0, keys[rows], -1))
+
+    def _score(self, X: Any) -> Scores:
+        return self._score_batch(self._batch(X))
+
+    def _score_batch(self, batch: Batch, graph: "Subgraph | None" = None) -> Scores:
+        values, claims, needed, unsure = self._judge(batch, graph)
+        return self._as_columns(values, claims > 0, claims >= needed[:, None], unsure)
+
+    def _as_columns(self, values: Floats, chosen: Bools, confident: Bools, unsure: Bools) -> Scores:
+        targets = self._sources.targets
+        chosen = hierarchy.most_specific(targets.to_columns(chosen), targets.parents)
+        return Scores(targets.to_columns(values), chosen, targets.to_columns(confident), unsure)
+
+    def _judge(self, batch: Batch, graph: "Subgraph | None" = None) -> tuple[Floats, Floats, Floats, Bools]:
+        """Songs by targets: the scores, and the answers' claims. For each song: what confidence takes,
+        and whether it is unlike anything labelled."""
+        size = min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // self._sources.targets.count)
+        parts = [self._judge_part(part, graph) for part in batch.parts(size)]
+        values, claims, needed, unsure = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
+        return values, claims, needed, unsure
+
+    def _judge_part(self, batch: Batch, graph: "Subgraph | None") -> tuple[Floats, Floats, Floats, Bools]:
+        findings, familiarity = self._sources.gather(batch, self._shifts, graph), self._familiarity
+        new = findings.situations == NEW_ARTIST
+        remote = familiarity.remote(batch.X["remoteness"][batch.rows]) & new
+        strangeness = familiarity.strangeness(findings.pooled, remote) * new
+        unsure = strangeness >= 1
+        values = self._values(findings.terms, findings.situations, unsure if familiarity.gaps else remote)
+        needed = self._thresholds[findings.situations]
+        needed = np.where(unsure, np.inf, needed + np.maximum(1 - needed, 0) * strangeness**2)
+        return values, self._sources.targets.answers(values), needed, unsure
+
+    def _values(self, terms: Mapping[str, Floats], situations: Ints, beyond_measure: Bools) -> Floats:
+        """Scores stay modest where odds were not measured, and for songs `beyond_measure`."""
+        values = logistic(self._trust.log_odds(terms, situations).astype(np.float64)).clip(1e-9)
+        measured = np.where((situations == NEW_ARTIST)[:, None], self._widespread, ~self._sources.sound.lone)
+        measured &= (self._measured[situations] & ~beyond_measure)[:, None]
+        np.copyto(values, confidence.modest(values), where=~measured)
+        return values
+
+
+def _widespread(targets: Targets, groups: Ints, states: Ints) -> Bools:
+    """The targets that several groups have, and several lack."""
+    span = int(groups.max()) + 1
+    pairs, songs = np.unique(targets.given.columns * span + groups[targets.given.rows], return_counts=True)
+    whole = songs == np.bincount(groups[states], minlength=span)[pairs % span]
+    having = np.bincount(pairs // span, minlength=targets.count)
+    lacking = len(np.unique(groups[states])) - np.bincount(pairs[whole] // span, minlength=targets.count)
+    return np.asarray((having >= _GROUPS_A_TARGET) & (lacking >= _GROUPS_A_TARGET))

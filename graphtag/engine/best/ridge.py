@@ -1,133 +1,153 @@
-"""Kernel ridge regression of all labels at once.
+"""Ridge regression of all targets at once, which can leave out any songs in closed form."""
 
-Labels that go together are learned together. The labels are rotated onto the principal directions of
-their covariance, and a direction is penalised by how little of their variance it holds. Two hundred
-moods thus share a few well-measured axes, while genres that exclude each other stay apart.
-"""
-
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
-from graphtag.engine.best.groups import Groups
-from graphtag.engine.best.solvers import Exact, Folded, design
-from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.best.marks import Marks
+from graphtag.engine.best.ties import Batch
+from graphtag.engine.protocol import Floats, Ints
 from graphtag.engine.sampling import spread
 
-_REJECTED = -0.5  # the target of a rejected label, where a missing one has 0
-_EVENING = 0.25  # labels are divided by this power of their variance, so that rare ones count too
-_STEEPNESS = 1.5  # a direction's penalty is this power of how much weaker it is than the first
-_LEADING = 8  # directions that choose the first penalty
-_GAIN_DOUBT = 1.0  # in examples: how strongly a label's gain is held to 1
-_KEPT_FLOATS = 3_000_000  # of the labelled songs' features, for naming witnesses
-_MOST_DENIALS = 500  # a label
-_LONE_SCORES = 0.1, 0.7  # of the library's average song, and of the average song with the label
+_CONSTANT = 10.0  # the first feature, large enough to escape the penalty
+_REJECTED = 0.5  # how far below a missing label a rejected one lies
+_MOST_DENIALS = 500  # a target
+_BLOCK = 4096
+
+
+@dataclass(frozen=True)
+class Gram:
+    """The weighted Gram matrix of the songs' features. `weights` has 0 for songs that are not in it."""
+
+    weights: Floats
+    matrix: Floats
+
+    @classmethod
+    def of(cls, features: Any, weights: Floats, previous: "Gram | None" = None) -> "Gram":
+        """`previous`, if it is of the same features, leaves only the songs whose weight changed to add."""
+        size = features[:1].shape[1] + 1
+        changes = weights - previous.weights if previous else weights
+        matrix = np.array(previous.matrix) if previous else np.zeros((size, size))
+        for sign in (1, -1):
+            rows = np.flatnonzero(sign * changes > 0)
+            for start in range(0, len(rows), _BLOCK):
+                block = rows[start : start + _BLOCK]
+                scaled = design(features[block]) * np.sqrt(sign * changes[block, None])
+                matrix += sign * (scaled.T @ scaled)
+        return cls(weights, matrix)
 
 
 @dataclass(frozen=True)
 class Ridge:
-    """A song's scores are `basis @ weights + offsets`, roughly on the scale of probabilities."""
+    """A song's scores are `design(features) @ coefficients`, roughly on the scale of probabilities."""
 
-    weights: Floats
-    offsets: Floats
-    held_out: Floats  # states by labels: each one's scores as the other groups predict them
-    directions: Floats  # labels by directions, strongest first
-    penalties: Floats  # one a direction
-    gains: Floats  # one a label: undoes the shrinking of a label that proves easier than its directions
-    lone: Bools  # labels with no counterexamples, which are scored by likeness to their songs
-    squares: Floats  # the eigenvalues of the design's Gram matrix,
-    axes: Floats  # and its eigenvectors
-    leading: Floats  # the first columns of the design
-    grams: Floats | None  # of the folds, where there are folds
+    gram: Gram
+    inverse: Floats  # of the penalised Gram matrix
+    coefficients: Floats
+    given: Marks
+    rejected: Marks
+    depths: Floats  # one a target: how far a rejection lies below zero
 
-    def scores(self, basis: Floats) -> Floats:
-        return np.asarray(basis @ self.weights + self.offsets)
+    @classmethod
+    def fit(cls, features: Any, gram: Gram, given: Marks, rejected: Marks, penalty: float) -> "Ridge":
+        inverse = np.linalg.inv(gram.matrix + penalty * np.eye(len(gram.matrix))).astype(np.float32)
+        (gained, carriers), (lost, deniers) = (_moments(features, gram.weights, m) for m in (given, rejected))
+        # Where every song without a label was denied it, a rejection says no more than silence would.
+        depths = _REJECTED * (1 - deniers / np.maximum(gram.weights.sum() - carriers, 1e-6)).clip(0, 1)
+        return cls(gram, inverse, inverse @ (gained - lost * depths), given, rejected, depths)
 
-    def influence(self, basis: Floats, label: int, groups: Groups) -> Floats:
-        """How far one song's score would fall if each state lost the label (if lone, in proportion)."""
-        kept = self.leading.shape[1]
-        if self.lone[label]:
-            return self.leading[:, 1:] @ basis[0, : kept - 1]
-        inverse = (1 / (self.squares[:, None] + self.penalties)) @ self.directions[label] ** 2
-        pull = self.axes[:kept] @ (design(basis)[0] @ self.axes * inverse) * self.gains[label]
-        return groups.covariance(self.leading @ pull[:, None], -1)[:, 0]
+    def scores(self, features: Floats) -> Floats:
+        return np.asarray(features @ self.coefficients[1:] + _CONSTANT * self.coefficients[0])
 
-    def denied(self, basis: Floats, rows: Ints, denials: Bools) -> "Ridge":
-        """Learn from songs that have only rejections (`denials` is `rows` by labels), label by label.
+    def scores_without(self, queries: Floats, features: Any, batch: Batch) -> Floats:
+        """From songs by views by features, their scores as if the batch's hidden songs had no labels.
 
-        This is the regression's own update for further examples, which leaves the other labels alone.
+        Leaving out songs takes a multiple of their residuals from a score. That equals moving the query
+        along their features and subtracting their targets, which costs nothing per target.
         """
-        weights = self.weights.copy()
-        known = self.squares / (self.squares + 1)
-        for label in np.flatnonzero(denials.any(axis=0)):
-            rejected = rows[denials[:, label]]
-            songs = np.asarray(basis[rejected[spread(len(rejected), _MOST_DENIALS)]])
-            doubt = songs - (songs @ self.axes[1:] * known) @ self.axes[1:].T
-            excess = np.maximum(songs @ weights[:, label] + self.offsets[label], 0)
-            weights[:, label] -= doubt.T @ np.linalg.solve(doubt @ songs.T + np.eye(len(songs)) / 2, excess)
-        return replace(self, weights=weights)
+        count, views = queries.shape[:2]
+        moved, pairs = design(queries), []
+        for songs, members, scaled, pulls in self._hidden_sets(features, batch):
+            leverage = np.eye(members.shape[1], dtype=np.float32) - pulls @ scaled.mT
+            flat = moved[songs].reshape(len(songs), -1, moved.shape[2])
+            shares = np.linalg.solve(leverage, pulls @ flat.mT).mT
+            moved[songs] += (shares @ scaled).reshape(*songs.shape, views, -1)
+            cells = (songs[..., None] * views + np.arange(views)).reshape(len(songs), -1, 1)
+            amounts = shares * np.sqrt(self.gram.weights[members])[:, None]
+            pairs.append([part.ravel() for part in np.broadcast_arrays(cells, members[:, None], amounts)])
+        scores = moved.reshape(-1, moved.shape[2]) @ self.coefficients
+        if pairs:
+            cells, members, amounts = map(np.concatenate, zip(*pairs, strict=True))
+            scores -= self.given.sums(cells, members, amounts, len(scores))
+            if len(self.rejected.columns):
+                scores += self.depths * self.rejected.sums(cells, members, amounts, len(scores))
+        return np.asarray(scores.reshape(count, views, self.given.width))
+
+    def shares_without(self, batch: Batch) -> Floats:
+        """Songs by targets: each target's share of the labelled songs that are not hidden."""
+        weights = self.gram.weights
+        keys, place = np.unique(batch.hidden, return_inverse=True)
+        rows = self._hidden_rows(batch)
+        sets = np.searchsorted(keys, batch.keys[rows])
+        carriers = np.bincount(self.given.columns, weights[self.given.rows], self.given.width)
+        left = carriers.astype(np.float32) - self.given.sums(sets, rows, weights[rows], len(keys))
+        total = weights.sum() - np.bincount(sets, weights[rows], len(keys)).astype(np.float32)
+        return np.asarray(((np.maximum(left, 0) + 0.1) / (np.maximum(total[:, None], left) + 0.2))[place])
+
+    def denied(self, features: Any, rows: Ints) -> "Ridge":
+        """Learn from songs that have only rejections, which leaves the other targets alone.
+
+        This is the regression's own update for further examples, one target at a time.
+        """
+        coefficients = self.coefficients.copy()
+        places, targets = self.rejected.of_rows(rows)
+        for target in np.unique(targets):
+            deniers = rows[places[targets == target]]
+            songs = design(features[deniers[spread(len(deniers), _MOST_DENIALS)]])
+            pulls, excess = songs @ self.inverse, np.maximum(songs @ coefficients[:, target], 0)
+            coefficients[:, target] -= (
+                np.linalg.solve(pulls @ songs.T + np.eye(len(songs)) / 2, excess) @ pulls
+            )
+        return replace(self, coefficients=coefficients)
+
+    def _hidden_rows(self, batch: Batch) -> Ints:
+        if (batch.hidden < 0).all():
+            return np.arange(0)
+        rows = np.flatnonzero(self.gram.weights)
+        return rows[np.isin(batch.keys[rows], batch.hidden)]
+
+    def _hidden_sets(self, features: Any, batch: Batch) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
+        """Sets of one shape at a time: the batch's songs, the hidden rows, their features and pulls."""
+        rows = self._hidden_rows(batch)
+        rows = rows[np.argsort(batch.keys[rows], kind="stable")]
+        keys, firsts, sizes = np.unique(batch.keys[rows], return_index=True, return_counts=True)
+        order = np.argsort(batch.hidden, kind="stable")
+        starts, ends = (np.searchsorted(batch.hidden[order], keys, side=side) for side in ("left", "right"))
+        scaled = design(features[rows]) * np.sqrt(self.gram.weights[rows, None])
+        pulls = scaled @ self.inverse
+        for size, count in set(zip(sizes.tolist(), (ends - starts).tolist(), strict=True)):
+            sets = (sizes == size) & (ends - starts == count)
+            members = firsts[sets, None] + np.arange(size)
+            yield order[starts[sets, None] + np.arange(count)], rows[members], scaled[members], pulls[members]
 
 
-def fit(
-    basis: Floats, states: Ints, labels: Ints, groups: Groups, lone: Bools, grams: Floats | None
-) -> Ridge:
-    """Regress `labels`, states by labels, on those rows of `basis`; by folds, if given their `grams`."""
-    solver = Exact(basis, states, groups) if grams is None else Folded(basis, states, groups, grams)
-    targets, means = _centred_targets(labels)
-    covariance = targets.T @ targets / len(targets)
-    scales = (covariance.diagonal() + 0.005) ** _EVENING
-    directions, ratios = _directions(covariance / np.outer(scales, scales))
-    rotated, back = targets @ (directions / scales[:, None]), directions.T * scales
-    penalties = ratios * solver.penalty(rotated[:, :_LEADING], ratios[:_LEADING])
-    weights, held_out = (
-        part.astype(np.float32, copy=False) @ back for part in solver.solve(rotated, penalties)
-    )
-    gains = _gains(held_out, targets)
-    weights *= gains
-    held_out *= gains
-    weights[0] += means
-    held_out += means
-    for label in np.flatnonzero(lone):
-        weights[:, label], held_out[:, label] = _likeness(
-            np.asarray(basis[states]), labels[:, label] > 0, groups
-        )
-    spectrum = solver.squares.astype(np.float32), solver.axes.astype(np.float32)
-    leading = design(basis[:, : max(_KEPT_FLOATS // len(states), 32)], states)
-    return Ridge(
-        weights[1:], weights[0], held_out, directions, penalties, gains, lone, *spectrum, leading, grams
-    )
+def design(features: Floats) -> Floats:
+    """A constant, then the features."""
+    whole = np.empty((*features.shape[:-1], features.shape[-1] + 1), np.float32)
+    whole[..., 0], whole[..., 1:] = _CONSTANT, features
+    return whole
 
 
-def _centred_targets(labels: Ints) -> tuple[Floats, Floats]:
-    """1 for given, 0 for missing, and less for rejected in so far as other songs are merely silent."""
-    targets = (labels > 0).astype(np.float32)
-    rows, columns = np.divmod(np.flatnonzero(labels < 0), labels.shape[1])
-    rejections = np.bincount(columns, minlength=labels.shape[1])
-    lacking = len(labels) - targets.sum(axis=0)
-    targets[rows, columns] = _REJECTED * (1 - rejections[columns] / lacking[columns])
-    means = targets.mean(axis=0)
-    targets -= means
-    return targets, means
-
-
-def _directions(covariance: Floats) -> tuple[Floats, Floats]:
-    """Principal directions, and their penalties against the first's. Powers of two let solvers share work."""
-    strengths, directions = np.linalg.eigh(covariance)
-    strengths = np.maximum(strengths[::-1], 1e-9)
-    exponents = np.round(np.minimum(_STEEPNESS * np.log2(strengths[0] / strengths), 10))
-    return directions[:, ::-1], 2**exponents
-
-
-def _gains(held_out: Floats, targets: Floats) -> Floats:
-    """The slope of each label's targets on its held-out scores, drawn towards 1."""
-    agreement, power = np.einsum("ij,ij->j", held_out, targets), np.einsum("ij,ij->j", held_out, held_out)
-    return np.asarray(np.clip((agreement + _GAIN_DOUBT) / (power + _GAIN_DOUBT), 1, 8))
-
-
-def _likeness(basis: Floats, carriers: Bools, groups: Groups) -> tuple[Floats, Floats]:
-    """The weights and held-out scores of the mean similarity to a label's songs."""
-    low, high = _LONE_SCORES
-    songs = basis * carriers[:, None]
-    total = songs.sum(axis=0)
-    scale = (high - low) * carriers.sum() / max(float(total @ total), float(carriers.sum()))
-    return np.r_[low, scale * total], low + scale * (basis * (total - groups.sums(songs))).sum(axis=1)
+def _moments(features: Any, weights: Floats, marks: Marks) -> tuple[Floats, Floats]:
+    """For each target, the weighted sums of its songs' design and of their weights."""
+    sums = np.zeros((marks.width, features[:1].shape[1] + 1), np.float32)
+    songs = marks.transposed()
+    for target in np.flatnonzero(np.diff(songs.starts)).tolist():
+        rows = songs.row(target)
+        for start in range(0, len(rows), 256):  # Blocks that stay in the processor's cache.
+            block = rows[start : start + 256]
+            sums[target, 1:] += weights[block] @ features[block]
+        sums[target, 0] = _CONSTANT * weights[rows].sum()
+    return sums.T, sums[:, 0] / np.float32(_CONSTANT)

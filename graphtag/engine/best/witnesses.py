@@ -1,30 +1,42 @@
 """Which labelled songs a score rests on."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
-from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.best.evidence import Findings, Sources
+from graphtag.engine.best.trust import TERMS
+from graphtag.engine.protocol import Floats
 
 _MOST = 20
-_LEAST_SURPRISE = 0.05
 
 
 def witnesses(
-    truth: Bools, label: int, expected: Floats, influence: Floats, votes: Floats, walk_share: float
-) -> tuple[Ints, Floats]:
-    """The states that the score would most miss the label of, and their shares of all such losses.
+    sources: Sources, findings: Findings, target: int, parts: Mapping[str, float]
+) -> list[tuple[int, float]]:
+    """The songs whose label one song's score would most miss, and their shares of all such losses.
 
-    `expected`, `influence` and `votes` have a value a state: its held-out score for the label, its
-    weight in the regression's score, and its share of the walk. If nothing lifts the score, the song
-    that does least against it stands alone.
+    `parts` has the log-odds that each kind of evidence adds. If nothing lifts the score, the song that
+    does least against it stands alone.
     """
-    carriers = np.flatnonzero(truth[:, label])
-    # A song with no other label drops out when it loses this one. The regression then misses only what
-    # it did not expect of that song, and the walk goes elsewhere.
-    theirs = truth[carriers]
-    drops_out = ~(theirs & ~theirs.all(axis=0)).any(axis=1)
-    surprise = np.where(drops_out, np.maximum(1 - expected[carriers], _LEAST_SURPRISE), 1)
-    irreplaceable = np.where(drops_out, max(1 - float(votes[carriers].sum()), _LEAST_SURPRISE), 1)
-    losses = (1 - walk_share) * influence[carriers] * surprise + walk_share * votes[carriers] * irreplaceable
-    order = np.argsort(-losses, kind="stable")
-    lifts = losses[order][losses[order] > 0] if losses.max() > 0 else np.ones(1)
-    return carriers[order[: min(len(lifts), _MOST)]], lifts[:_MOST] / lifts.sum()
+    graph = sources.graph
+    carriers = np.intersect1d(sources.targets.given.transposed().row(target), graph.rows)
+    votes = np.zeros(len(graph.rows))
+    for row, share in findings.walks.shares(0):
+        votes[graph.states(np.array(row))] = share
+    walk_share = 0 if sources.sound.lone[target] else sources.walk_share
+    heard = (1 - walk_share) * sources.sound.influence(findings.pooled[0], target, graph.rows)
+    heard = (heard + walk_share * votes)[graph.states(carriers)]
+    if heard.max() <= 0 and not findings.counted:
+        return [(int(carriers[heard.argmax()]), 1.0)]
+    losses = _shares(heard) * max(parts["sound"], 1)
+    for name, counted in findings.counted.items():
+        weights = (carriers[:, None] == counted.rows[0]) @ counted.weights[0]
+        losses += _shares(weights) * max(parts[TERMS[name][0]], 0) * (name != "era")
+    order = np.lexsort((-heard, -losses))[: np.clip((losses > 0).sum(), 1, _MOST)]
+    shares = _shares(losses)[order] if losses.any() else np.ones(1)
+    return list(zip(carriers[order].tolist(), shares.tolist(), strict=True))
+
+
+def _shares(amounts: Floats) -> Floats:
+    return np.asarray(np.maximum(amounts, 0) / max(np.maximum(amounts, 0).sum(), 1e-12), np.float64)

@@ -1,61 +1,67 @@
-"""Labels that the sound contradicts."""
+"""Labels that the sound and the related songs contradict."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphtag.engine import hierarchy
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.protocol import Floats, Ints, Scores
+from graphtag.engine.protocol import Bools, Floats, Ints, Scores
 
+_SHORTLIST = 2000, 0.05  # songs that get a full test: at least so many, or this share
 _DOUBTFUL = 0.015
-_SHORTLISTED = 3 * _DOUBTFUL  # by the regression alone, so that few songs need a walk
 _BENEFIT = 0.05  # of the doubt, for a song none of whose labels scores at all
 _BETTER = 0.4  # the least score of a label that is suggested instead
+_STRONG, _FAR = 0.75, 2.5  # a rival genre with this score, and this many times the given one's
 
 
 class Suspect(NamedTuple):
     row: int
     column: int
-    score: float  # of the label, by the other artists' songs
+    score: float  # of the label, without the song's own
     better: int | None  # a likely label that the song lacks
 
 
-def suspects(model: GraphLabeller, Y: Ints) -> list[Suspect]:
-    """Given labels that the other artists' songs speak against, most suspect first.
+def suspects(model: GraphLabeller, X: Any, Y: Ints, *, without: str = "song") -> list[Suspect]:
+    """Given labels that the other songs speak against, most suspect first. `X` and `Y` are the model's.
 
-    A label is suspect if it scores far below its frequency, the more so if the song's other labels do
-    too and if a label that the song lacks scores high. `Y` is what the model was fitted on. A label
-    that too few artists have to measure it is never suspect.
+    Each song is scored `without` its own labels, or its album's. A label is suspect if it scores far below
+    its frequency, the more so if the song's other labels do too and if a label that the song lacks scores
+    high. That takes a label which enough artists have to measure it. A genre is also suspect beside a far
+    stronger rival.
     """
     if not model.calibrated:
         return []
-    given = np.asarray(Y)[model.states]
-    said = hierarchy.implied(given, model.parents) if model.parents else given
-    shares = (said > 0).mean(axis=0)
-    rough = _doubted(given, said, shares, model.held_out(walk=False), _SHORTLISTED)[0]
-    states = np.unique(rough)
-    scores = model.held_out(states)
-    songs, columns, rivals = _doubted(given[states], said[states], shares, scores, _DOUBTFUL)
-    found = []
-    for song, column, rival in zip(songs.tolist(), columns.tolist(), rivals.tolist(), strict=True):
-        score = float(scores.values[song, column])
-        found.append(Suspect(int(model.states[states[song]]), column, score, None if rival < 0 else rival))
-    measured = model.measured()
-    return [suspect for suspect in found if measured[suspect.column]]
+    parents, given = model.parents or [], np.asarray(Y)[model.states]
+    implied = hierarchy.implied(given, parents) if any(parents) else given
+    states = _shortlist(model.rough_scores(X["basis"])[model.states], given > 0, implied == 0)
+    scores = model.held_out(states, X, without=without)
+    has = hierarchy.most_specific(given[states] > 0, parents)
+    rivals = _rivals(scores, has, implied[states], parents)
+    songs, columns = np.nonzero(has)
+    values, rival = scores.values[songs, columns], rivals.max(axis=1)[songs]
+    lift = values / (implied > 0).mean(axis=0)[columns]
+    best_given = scores.values.max(axis=1, where=has, initial=0)[songs]
+    credit = lift * (_BENEFIT + best_given) * (1 - rival)
+    listed = (credit < _DOUBTFUL) & (lift < 1) & model.measured()[columns]
+    if model.parents is not None:
+        listed |= (rival >= _STRONG) & (rival >= _FAR * best_given)
+    order = np.flatnonzero(listed)[np.argsort((values * (1 - rival))[listed], kind="stable")]
+    better = np.where(rival >= _BETTER, rivals.argmax(axis=1)[songs], -1)
+    parts = (part[order].tolist() for part in (model.states[states[songs]], columns, values, better))
+    return [Suspect(row, c, score, None if b < 0 else b) for row, c, score, b in zip(*parts, strict=True)]
 
 
-def _doubted(
-    given: Ints, said: Ints, shares: Floats, scores: Scores, limit: float
-) -> tuple[Ints, Ints, Ints]:
-    """The songs and columns whose credit is below `limit`, lowest first, and a better column or -1."""
-    best_given = scores.values.max(axis=1, where=given > 0, initial=0)
-    rivals = np.where(scores.chosen & (said == 0), scores.values, 0)
-    best_rival = rivals.max(axis=1)
-    songs, columns = np.nonzero(given > 0)
-    lift = scores.values[songs, columns] / shares[columns]
-    credit = lift * ((_BENEFIT + best_given) * (1 - best_rival))[songs]
-    listed = np.flatnonzero((credit < limit) & (lift < 1))
-    listed = listed[np.argsort(credit[listed], kind="stable")]
-    better = np.where(best_rival >= _BETTER, rivals.argmax(axis=1), -1)
-    return songs[listed], columns[listed], better[songs[listed]]
+def _shortlist(rough: Floats, given: Bools, lacking: Bools) -> Ints:
+    """The states whose weakest label does worst beside the best that they lack."""
+    margins = rough.min(axis=1, where=given, initial=1) - rough.max(axis=1, where=lacking, initial=0)
+    return np.sort(np.argsort(margins, kind="stable")[: max(_SHORTLIST[0], int(_SHORTLIST[1] * len(rough)))])
+
+
+def _rivals(scores: Scores, has: Bools, implied: Ints, parents: Any) -> Floats:
+    """The scores of the answers that the songs lack. A subgenre of a song's own genre is no rival."""
+    below = ~hierarchy.cap_children(~has, parents)
+    answers = hierarchy.raise_parents(scores.chosen, parents) & (implied == 0) & ~below
+    strong = answers & (scores.values >= _STRONG)
+    answers = np.where(strong.any(axis=1, keepdims=True), strong, answers)
+    return np.where(hierarchy.most_specific(answers, parents), scores.values, 0)

@@ -1,0 +1,87 @@
+"""What ties the songs of a library together: artists, albums, folders and recordings.
+
+Each is an optional entry of `X` with a number a song, shared by songs that belong together, or -1.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from graphtag.engine.protocol import Bools, Floats, Ints
+
+_POOLED = 32  # songs of an artist or album whose sound is averaged
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some `rows` of `X` to be scored, each without the labels of the songs that share its key.
+
+    `keys` has a number for each song of `X`, and `hidden` for each of the rows: -1 hides nothing.
+    """
+
+    X: Any
+    rows: Ints
+    keys: Ints
+    hidden: Ints
+
+    @classmethod
+    def without(cls, X: Any, rows: Ints, keys: Ints) -> "Batch":
+        return cls(X, rows, keys, keys[rows])
+
+    def parts(self, size: int) -> Iterator["Batch"]:
+        for start in range(0, max(len(self.rows), 1), size):
+            part = slice(start, start + size)
+            yield replace(self, rows=self.rows[part], hidden=self.hidden[part])
+
+    def visible(self, table: Ints) -> Ints:
+        """A table with a row of other songs for each song, with the hidden ones as padding."""
+        return np.where((self.hidden[:, None] >= 0) & (self.keys[table] == self.hidden[:, None]), -1, table)
+
+    def shares(self, name: str, table: Ints) -> Bools:
+        """Which songs of the table have the same artist, album or folder as their row's song."""
+        if name not in self.X:
+            return np.zeros(table.shape, bool)
+        own = self.X[name][self.rows, None]
+        return np.asarray((self.X[name][table] == own) & (own >= 0) & (table >= 0))
+
+    def pooled(self, name: str, own: Floats) -> tuple[Floats, Ints]:
+        """The mean basis of each song's artist or album, else its `own`, and the songs that are in it."""
+        if name not in self.X:
+            return own, np.full((len(own), 1), -1)
+        numbers = self.X[name]
+        wanted, place = np.unique(numbers[self.rows], return_inverse=True)
+        table = companions(numbers, np.arange(len(numbers)), wanted, _POOLED)
+        means = np.zeros((len(wanted), own.shape[1]), np.float32)
+        sizes = (table >= 0).sum(axis=1)
+        for size in np.unique(sizes[sizes > 1]).tolist():
+            means[sizes == size] = self.X["basis"][table[sizes == size, :size]].mean(axis=1)
+        return np.where(sizes[place, None] > 1, means[place], own), table[place]
+
+
+def companions(numbers: Ints, among: Ints, wanted: Ints, limit: int) -> Ints:
+    """For each wanted number, the rows `among` that have it, or an even sample of them. Padded with -1."""
+    rows = among[np.isin(numbers[among], wanted[wanted >= 0])]
+    rows = rows[np.argsort(numbers[rows], kind="stable")]
+    firsts = np.searchsorted(numbers[rows], wanted)
+    sizes = (np.searchsorted(numbers[rows], wanted, side="right") - firsts)[:, None]
+    counts = np.minimum(sizes, limit)
+    ranks = np.arange(counts.max(initial=1))
+    places = firsts[:, None] + ranks * sizes // np.maximum(counts, 1)
+    return np.append(rows, -1)[np.where(ranks < counts, places, -1)]
+
+
+def group_sizes(keys: Ints) -> Ints:
+    """For each key, how many there are of it."""
+    _, number, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    return sizes[number]
+
+
+def holdouts(X: Any, groups: Ints) -> dict[str, Ints]:
+    """The keys that hide a song's whole artist, its album, or only the song. Its encodings go with it."""
+    if "artist" not in X:
+        return {"artist": groups}
+    songs = np.asarray(X["recording"] if "recording" in X else np.arange(len(groups)), np.int64)
+    albums = X["album"][songs] if "album" in X else np.full(len(songs), -1)
+    return {"artist": groups, "album": np.where(albums < 0, songs, len(songs) + albums), "song": songs}

@@ -1,0 +1,90 @@
+"""What makes the estimators usable with scikit-learn's tools, without importing it."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, fields
+from typing import Any, Self, overload
+
+import numpy as np
+from numpy.typing import NDArray
+
+from graphtag.engine.protocol import Features, Floats, Ints, Scores
+from graphtag.errors import InputError
+
+Songs = Features | NDArray[Any]
+
+
+@dataclass(eq=False)
+class BaseLabeller(ABC):
+    """A subclass is a dataclass whose fields are its settings.
+
+    `X` may also be a structured array, which scikit-learn can split by rows where it cannot split a
+    mapping. `Y` may also be one class a song, and `predict` then gives classes.
+    """
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    def set_params(self, **settings: Any) -> Self:
+        if unknown := settings.keys() - self.get_params().keys():
+            raise InputError(f"{type(self).__name__} has no setting {min(unknown)!r}.")
+        vars(self).update(settings)
+        return self
+
+    @overload
+    def score(self, X: Songs) -> Scores: ...
+
+    @overload
+    def score(self, X: Songs, y: NDArray[Any]) -> float: ...
+
+    def score(self, X: Songs, y: NDArray[Any] | None = None) -> Scores | float:
+        """The songs' scores; or given their true labels, the share whose best answer is one of them."""
+        scores = self._score(named(X))
+        if y is None:
+            return scores
+        truth = np.asarray(y)[:, None] == self.classes_ if np.ndim(y) == 1 else np.asarray(y) > 0
+        return float(truth[np.arange(len(truth)), best_answers(scores)].mean())
+
+    def predict(self, X: Songs) -> NDArray[Any]:
+        scores = self.score(X)
+        return self.classes_[best_answers(scores)] if self._one_class_each else scores.chosen
+
+    def predict_proba(self, X: Songs) -> Floats:
+        """`score(X).values`. If `Y` was one class a song, each row sums to 1."""
+        values = self.score(X).values
+        if not self._one_class_each:
+            return values
+        return np.asarray((values + 1e-9) / (values + 1e-9).sum(axis=1, keepdims=True, dtype=np.float64))
+
+    def __sklearn_tags__(self) -> Any:
+        from sklearn.utils import ClassifierTags, Tags, TargetTags
+
+        targets = TargetTags(required=True, multi_output=True)
+        return Tags("classifier", targets, classifier_tags=ClassifierTags(multi_label=True))
+
+    @abstractmethod
+    def _score(self, X: Any) -> Scores: ...
+
+    def _label_matrix(self, Y: NDArray[Any], songs: int) -> Ints:
+        """`Y` as songs by labels, of 1, 0 and -1. Sets `classes_`."""
+        Y = np.asarray(Y)
+        self._one_class_each = Y.ndim == 1
+        self.classes_: NDArray[Any] = np.unique(Y) if Y.ndim == 1 else np.arange(Y.shape[-1])
+        Y = Y[:, None] == self.classes_ if Y.ndim == 1 else Y
+        whole = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
+        if Y.ndim != 2 or len(Y) != songs or not whole or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
+            raise InputError(
+                f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
+            )
+        return Y.astype(np.int8, copy=False)
+
+
+def named(X: Songs) -> Songs:
+    """A structured array as a mapping of its fields, and anything else as it is."""
+    if isinstance(X, np.ndarray) and X.dtype.names:
+        return {name: X[name] for name in X.dtype.names}
+    return X
+
+
+def best_answers(scores: Scores) -> Ints:
+    """Each song's best chosen column. The best score would not do: a parent outscores its children."""
+    return np.asarray((scores.values + scores.chosen).argmax(axis=1))
