@@ -11,6 +11,18 @@ SET w = row.write
 UNWIND $rows AS row
 MATCH (s:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
 SET w.state = row.state, w.until = CASE row.state WHEN 'undone' THEN $time END
+FOREACH (done IN CASE WHEN row.state <> 'written' THEN [w] END | REMOVE done.way_back)
+
+// name: forget
+UNWIND $rows AS row
+MATCH (:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
+DETACH DELETE w
+
+// name: tagged_first
+UNWIND $ids AS id
+MATCH (:Song {id: id})<-[:WRITTEN_TO]-(w:FileWrite)
+WHERE w.change CONTAINS '"adds_tag": true'
+RETURN DISTINCT w.path_bytes AS path
 
 // name: pass_on
 // Give each song a record, of no run, of the guesses written into its other encodings before it was added.
@@ -21,8 +33,7 @@ UNWIND ids AS other
 MATCH (s:Song {id: other})
 WHERE s <> written AND s.added > w.time AND s.added > $after
 CREATE (:FileWrite {state: 'copied', time: w.time, tags: w.tags, genres: w.genres, bpm: w.bpm, key: w.key,
-                    since: w.since, until: CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END
-       })-[:WRITTEN_TO]->(s)
+                    since: w.since, until: w.until})-[:WRITTEN_TO]->(s)
 
 // name: added_after
 MATCH (s:Song)
@@ -37,16 +48,15 @@ ORDER BY run
 
 // name: of_run
 MATCH (w:FileWrite {run: $run, state: 'written'})-[:WRITTEN_TO]->(s:Song)
-RETURN s.id AS song, w.path_bytes AS path, w.change AS change
+RETURN s.id AS song, w.path_bytes AS path, w.change AS change, w.way_back AS way_back
 ORDER BY song, path
 
 // name: own_records
-// From the journal, and from the marks in the song's files. Format 1 has no `until`.
+// From the journal, and from the marks in the song's files.
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 WITH id,
-     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, w.since,
-       CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END]]
+     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, w.since, w.until]]
    + [(s)<-[:FILE_OF]-(f:AudioFile)
        WHERE f.state <> 'moved'
          AND any(marks IN [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key] WHERE marks <> [])
@@ -60,8 +70,7 @@ MATCH (:Song {id: id})-[:ON_ALBUM]->(album)
 WITH album, collect(id) AS ids
 WITH ids, COLLECT {
   MATCH (album)<-[:ON_ALBUM]-()<-[:WRITTEN_TO]-(w:FileWrite)
-  RETURN DISTINCT [w.tags, w.genres, [], [], w.since,
-                   CASE w.state WHEN 'undone' THEN coalesce(w.until, 1) ELSE w.until END] AS record
+  RETURN DISTINCT [w.tags, w.genres, [], [], w.since, w.until] AS record
   UNION
   MATCH (album)<-[:ON_ALBUM]-()<-[:FILE_OF]-(f:AudioFile)
   WHERE f.guessed_album <> [] AND f.state <> 'moved'
@@ -114,11 +123,26 @@ WITH name, collect(s.id) AS ids
 CREATE (:WrittenPlaylist {path_bytes: $place, name: name, ids: ids, time: $time})
 
 // name: migrate_times
+// Format 1 did not keep the time of an undo, which counts as long ago.
 MATCH (w:FileWrite)
 WHERE w.since IS NULL
-SET w.since = datetime(w.time).epochMillis * 1000000
+SET w.since = datetime(w.time).epochMillis * 1000000, w.until = CASE w.state WHEN 'undone' THEN 1 END
 WITH count(*) AS done
 OPTIONAL MATCH (s:Song)
 WITH max(s.added) AS last
 MATCH (l:Graphtag)
 SET l.copies_checked = coalesce(l.copies_checked, last)
+
+// name: folder_records
+// beets takes a folder of songs with no album field for an album.
+UNWIND $ids AS id
+MATCH (s:Song {id: id})<-[:FILE_OF]-(:AudioFile {managed: true})
+WHERE NOT EXISTS { (s)-[:ON_ALBUM]->() }
+WITH s.folder AS folder, collect(DISTINCT id) AS ids
+WITH collect(folder) AS folders, collect(ids) AS songs
+WHERE folders <> []
+MATCH (w:FileWrite)-[:WRITTEN_TO]->(written:Song)
+WHERE written.folder IN folders
+WITH folders, songs, written.folder AS folder,
+     collect(DISTINCT [[], w.genres, [], [], w.since, w.until]) AS records
+RETURN collect([songs[head([n IN range(0, size(folders) - 1) WHERE folders[n] = folder])], records]) AS albums

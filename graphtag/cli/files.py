@@ -1,51 +1,93 @@
 """write and undo."""
 
-from collections.abc import Sequence
+import os
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, OneKind, examples, opened, selects_songs
+from graphtag.cli.options import Json, examples, opened, selects_songs
 from graphtag.cli.output import count, plain, print_json, print_table, say
 from graphtag.errors import WriteError
+from graphtag.players import TagField
 
 if TYPE_CHECKING:
-    from graphtag.results import FileEdit, Selection
+    from graphtag.results import FileEdit, Filling, Selection
 
 app = typer.Typer()
+_LOWER_SCORES = (0.9, 0.7, 0.5, 0)
+_LISTED = 50
 
 
-@app.command(epilog=examples("graphtag write", "graphtag write --apply --tags-to comment"))
+@app.command(
+    epilog=examples(
+        "graphtag write", "graphtag write --min-score 0.7 --apply", "graphtag write --own --numbers --apply"
+    )
+)
 @selects_songs
 def write(
     selection: "Selection | None",
     apply: Annotated[
         bool, typer.Option("--apply", help="Change the files. Without it, only show how.")
     ] = False,
-    kind: OneKind = None,
-    own: Annotated[bool, typer.Option("--own", help="Also write your own labels.")] = False,
+    min_score: Annotated[
+        float | None,
+        typer.Option(
+            metavar="X", help="Write the guesses that score X or more. Default: the confident ones."
+        ),
+    ] = None,
+    kind: Annotated[
+        Literal["tags", "genres", "numbers"] | None, typer.Option(help="Only tags, genres, or BPM and key.")
+    ] = None,
+    own: Annotated[
+        bool,
+        typer.Option("--own", help="Also make the fields say what you say, in your spelling, and no more."),
+    ] = False,
+    numbers: Annotated[bool, typer.Option("--numbers", help="Also fill empty BPM and key fields.")] = False,
+    camelot: Annotated[bool, typer.Option("--camelot", help="Write keys as 8A, not as Am.")] = False,
     tags_to: Annotated[
-        Literal["mood", "comment"],
-        typer.Option(help="The field for tags. DJ software shows only the comment."),
-    ] = "mood",
+        TagField | None, typer.Option(help="The field for tags. Default: the one that your `player` shows.")
+    ] = None,
     replace: Annotated[
-        bool, typer.Option("--replace", help="Replace a field's labels, not add to them.")
+        bool, typer.Option("--replace", help="Take out of a field all that is not a label of the song.")
+    ] = False,
+    by_song: Annotated[
+        bool, typer.Option("--by-song", help="Let the songs of an album get different genres.")
     ] = False,
     json: Json = False,
 ) -> None:
     """Put confident guesses in the audio files. `undo` takes them out again."""
     with opened() as library:
-        edits = library.write(selection, apply=apply, kind=kind, own=own, tags_to=tags_to, replace=replace)
+        edits = library.write(
+            selection,
+            apply=apply,
+            kind=kind,
+            own=own,
+            tags_to=tags_to,
+            replace=replace,
+            min_score=min_score,
+            by_album=not by_song,
+            numbers=numbers or camelot,
+            camelot=camelot,
+        )
+        fillings = []
+        if kind != "numbers" and not (edits and (apply or json)):
+            scores = [
+                min_score,
+                *(score for score in _LOWER_SCORES if min_score is None or score < min_score),
+            ]
+            fillings = library.filling(selection, min_scores=scores, kind=kind, by_album=not by_song)
     files = count(sum(edit.problem is None for edit in edits), "file")
     if not edits:
-        summary = (
-            "Nothing to write: no confident guess is missing from its file. --own writes your own labels."
-        )
+        summary = _why_nothing(fillings, own=own)
     elif apply:
         summary = f"Changed {files}. To take it back: graphtag undo"
     else:
         summary = f"Nothing was changed. With --apply, {files} would be."
-    _report(edits, summary, json, fails=apply)
+    _report(edits, "\n".join([*_outlook(fillings), summary]), json, fails=apply)
 
 
 @app.command(epilog=examples("graphtag undo", "graphtag undo --list"))
@@ -67,17 +109,73 @@ def undo(
     )
 
 
+def _outlook(fillings: Sequence["Filling"]) -> Iterator[str]:
+    """A line for the choice that was made, and for each lower score that would fill more songs."""
+    for kind, (chosen, *lower) in ((kind, list(some)) for kind, some in groupby(fillings, lambda f: f.kind)):
+        most = chosen.filled
+        if most or any(one.filled for one in lower):
+            yield f"Of {count(chosen.unlabelled, 'song')} without {kind}:"
+            yield _filling(chosen)
+        for one in lower:
+            if one.filled > most:
+                most = one.filled
+                yield _filling(one)
+
+
+def _filling(one: "Filling") -> str:
+    option = "confident guesses" if one.min_score is None else f"--min-score {one.min_score:g}"
+    right = "how many rightly cannot be measured"
+    if one.right is not None:
+        right = f"about {round(one.right * one.filled):,} rightly ({one.right:.0%})"
+    return f"  {option + ':':<19}{one.filled:,} filled{f', {right}' if one.filled else ''}"
+
+
+def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
+    chosen = [next(some) for _, some in groupby(fillings, lambda f: f.kind)]
+    if not fillings:
+        advice = "No BPM or key field is empty where graphtag has a number for it."
+    elif max(one.filled for one in fillings) > max(one.filled for one in chosen):
+        advice = "Take a lower --min-score, or label more songs for surer guesses: graphtag serve"
+    elif any(one.filled for one in chosen):
+        advice = "The files already hold these guesses."
+    elif any(one.unlabelled for one in chosen):
+        advice = "The unlabelled songs have no current guesses. Make some: graphtag infer --all"
+    else:
+        advice = "Every song has its labels."
+    more = "" if own else "\n--own writes your own labels, and --numbers fills BPM and key."
+    return f"Nothing to write. {advice}{more}"
+
+
 def _report(edits: Sequence["FileEdit"], summary: str, json: bool, *, fails: bool) -> None:
+    problems = [edit.problem for edit in edits if edit.problem]
     if json:
         print_json(edits)
     else:
-        print_table(
-            ["File", "Field", "Before", "After"],
-            [[e.path, f.field, "; ".join(f.before), "; ".join(f.after)] for e in edits for f in e.edits],
-        )
-    problems = [edit.problem for edit in edits if edit.problem]
-    for problem in problems:
+        _print_edits([edit for edit in edits if edit.edits])
+    for problem in problems[:_LISTED]:
         say(plain(problem))
+    if len(problems) > _LISTED:
+        say(f"And {count(len(problems) - _LISTED, 'more file')}; --json lists them all.")
     say(summary)
     if problems and fails:
         raise WriteError(f"{count(len(problems), 'file')} could not be done in full, for the reasons above.")
+
+
+def _print_edits(edits: Sequence["FileEdit"]) -> None:
+    """A terminal gets the first few files, each by as much of its path's end as leaves room for the rest."""
+    fits = sys.stdout.isatty() or "COLUMNS" in os.environ
+    room = max(20, shutil.get_terminal_size().columns * 2 // 5) if fits else sys.maxsize
+    rows = [
+        [
+            path if len(path) <= room else f"...{path[3 - room :]}",
+            f.field,
+            "; ".join(f.before),
+            "; ".join(f.after),
+        ]
+        for edit in (edits[:_LISTED] if sys.stdout.isatty() else edits)
+        for path in [edit.path]
+        for f in edit.edits
+    ]
+    print_table(["File", "Field", "Before", "After"], rows)
+    if sys.stdout.isatty() and len(edits) > _LISTED:
+        say(f"And {count(len(edits) - _LISTED, 'more file')}; `| more` or --json lists them all.")

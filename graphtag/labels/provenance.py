@@ -46,7 +46,7 @@ class Saved(NamedTuple):
 def of_files(tx: Transaction, songs: Sequence[Node], revisions: Iterable[Revision]) -> list[Revision]:
     """Revisions of what the songs' files say, with their copies marked. `songs` are `files.of_songs`."""
     revised = _with_copies(tx, list(revisions), _saved_files(songs), {})
-    copies = {(r.song, kind, label_key(name)) for r in revised for kind, name in r[4]}
+    copies = {(r.song, kind, label_key(name)) for r in revised for kind, name in r.copies}
     marked = {
         (song["id"], kind, label_key(name))
         for song in (songs if copies else ())
@@ -74,7 +74,7 @@ def of_source(
         for start in range(0, len(revisions), _BATCH)
         for revision in _with_copies(tx, revisions[start : start + _BATCH], lambda _: saved, playlists)
     ]
-    _say(printable(path.name), sum(len(revision[4]) for revision in revised))
+    _say(printable(path.name), sum(len(revision.copies) for revision in revised))
     return revised
 
 
@@ -120,7 +120,7 @@ def note_playlist(tx: Transaction, path: Path | None, ids: Sequence[str], *, nam
     now = time.time_ns()
     place = os.fsencode(path.absolute()) if path else b""
     name = printable(name or (path.name if path else ""))
-    journal.note_playlist(tx, name, ids, place=place, time=now, versions=_PLAYLIST_VERSIONS if path else 100)
+    journal.note_playlist(tx, place, name, ids, time=now, versions=_PLAYLIST_VERSIONS if path else 100)
     before = now - _PLAYLIST_DAYS * 86_400 * 10**9
     gone = [old for old in journal.old_playlists(tx, before) if not os.path.exists(old)]  # noqa: PTH110
     if gone:
@@ -149,7 +149,7 @@ def _with_copies(
                 for name in judge.copies(song, value, revision.source, {value} if listed else guesses):
                     yield judge.kind, name
 
-    return [Revision(*r[:4], tuple(copies(r))) if r.old != r.new else r for r in revisions]
+    return [r._replace(copies=tuple(copies(r))) if r.old != r.new else r for r in revisions]
 
 
 def _saved_files(songs: Sequence[Node]) -> Callable[[str], Saved]:
@@ -244,7 +244,3 @@ def _say(where: str, copies: int) -> None:
             "(%d in all). `graphtag label accept` or `graphtag label add` makes them so.",
             *(where, copies),
         )
-
-
-def marked(tx: Transaction, source: Source, revisions: Sequence[Revision], settings: Any) -> list[Revision]:
-    return of_source(tx, source, {r.song: r.new for r in revisions}, revisions)

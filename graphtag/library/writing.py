@@ -1,17 +1,12 @@
 """Labels into the audio files, and out again."""
 
-from typing import TYPE_CHECKING, Literal
+from collections.abc import Sequence
+from typing import Literal
 
-from graphtag.kinds import KINDS, Kind
+from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase
-from graphtag.results import (
-    FileEdit,
-    Run,
-    Songs,
-)
-
-if TYPE_CHECKING:
-    pass
+from graphtag.players import TagField
+from graphtag.results import FileEdit, Filling, Run, Songs
 
 
 class WriteMethods(LibraryBase):
@@ -20,22 +15,54 @@ class WriteMethods(LibraryBase):
         songs: Songs | None = None,
         *,
         apply: bool = False,
-        kind: Kind | None = None,
+        kind: Kind | Literal["numbers"] | None = None,
         own: bool = False,
-        tags_to: Literal["mood", "comment"] = "mood",
+        tags_to: TagField | None = None,
         replace: bool = False,
+        min_score: float | None = None,
+        by_album: bool = True,
+        numbers: bool = False,
+        camelot: bool = False,
     ) -> list[FileEdit]:
-        """What it takes to put confident guesses, and with `own` the owner's labels, in the files.
+        """What it takes to put guesses in the files. Only with `apply` are files changed.
 
-        Only with `apply` are files changed. Values are added to a field unless `replace`.
+        The guesses are the confident ones, or all that reach `min_score`. They are added to a field unless
+        `replace`, and `by_album` keeps an album's genre uniform if this owner does. With `own`, the fields
+        also say what the owner says, and nothing else. `numbers` fills empty BPM and key fields.
         """
-        from graphtag.writing.runs import Wishes, write
+        from graphtag.writing.planning import Options
+        from graphtag.writing.runs import write
 
-        return write(self._ws, songs, Wishes([kind] if kind else KINDS, own, tags_to, replace), apply=apply)
+        options = Options(
+            kind=kind,
+            own=own,
+            tags_to=tags_to,
+            replace=replace,
+            min_score=min_score,
+            by_album=by_album,
+            numbers=numbers,
+            camelot=camelot,
+        )
+        return write(self._ws, songs, options, apply=apply)
+
+    def filling(
+        self,
+        songs: Songs | None = None,
+        *,
+        min_scores: Sequence[float | None] = (None, 0.9, 0.7, 0.5, 0),
+        kind: Kind | None = None,
+        by_album: bool = True,
+    ) -> list[Filling]:
+        """How many unlabelled songs `write` fills at each `min_score`, and how rightly. No file is read."""
+        from graphtag.writing.outlook import fillings
+        from graphtag.writing.planning import Options
+
+        options = [Options(kind=kind, min_score=score, by_album=by_album) for score in min_scores]
+        return list(fillings(self._ws, songs, options))
 
     def undo(self, run: int | None = None) -> list[FileEdit]:
         """Take back a run of `write`, by default the last. A field that has changed since is left."""
-        from graphtag.writing.runs import undo
+        from graphtag.writing.undoing import undo
 
         return undo(self._ws, run)
 

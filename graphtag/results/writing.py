@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from graphtag.kinds import Kind
+
 
 @dataclass(frozen=True)
 class FieldEdit:
@@ -29,3 +31,14 @@ class Run:
     time: str
     files: int
     standing: int
+
+
+@dataclass(frozen=True)
+class Filling:
+    """What `write` does for the songs with no label of a kind, at one `min_score` (None: confident)."""
+
+    kind: Kind
+    min_score: float | None
+    unlabelled: int
+    filled: int
+    right: float | None  # the share of the written labels that should be right, if it can be measured

@@ -8,7 +8,8 @@ from graphtag.errors import NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.grouping import song_groups
 from graphtag.labels import provenance
-from graphtag.labels.sync import COMMENT, FILE, sync_songs
+from graphtag.labels.sync import COMMENT, sync_songs
+from graphtag.labels.vocabulary import FILE
 from graphtag.store import journal, library
 from graphtag.workspace import Workspace
 

@@ -1,7 +1,8 @@
 """What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from time import time_ns
 from typing import Any, Literal, NamedTuple
 
@@ -17,8 +18,7 @@ class Entry(NamedTuple):
     song: str
     path: str
     change: str
-    guessed_tags: Sequence[str] = ()
-    guessed_genres: Sequence[str] = ()
+    way_back: bytes | None  # see `writing.restoring`; format 1 has none
 
 
 class Record(NamedTuple):
@@ -33,29 +33,35 @@ class Record(NamedTuple):
     own: bool  # The file is this song's, not that of another on its album.
 
 
-def record(tx: Transaction, run: int, time: str, entries: Sequence[Entry]) -> None:
+def record(
+    tx: Transaction, run: int, time: str, entries: Sequence[tuple[Entry, Mapping[str, Sequence[str]]]]
+) -> None:
+    """Record writes, each with the guesses that its file will hold."""
+    shared = {"run": run, "time": time, "since": time_ns(), "state": "written"}
     rows = [
         {
             "song": entry.song,
-            "write": {
-                "run": run,
-                "time": time,
-                "since": time_ns(),
-                "state": "written",
-                "path_bytes": os.fsencode(entry.path),
-                "change": entry.change,
-                "tags": list(entry.guessed_tags),
-                "genres": list(entry.guessed_genres),
-            },
+            "write": shared
+            | {name: list(guesses[name]) for name in ("tags", "genres", "bpm", "key")}
+            | {"path_bytes": os.fsencode(entry.path), "change": entry.change, "way_back": entry.way_back},
         }
-        for entry in entries
+        for entry, guesses in entries
     ]
     tx.run(cypher("journal.record"), rows=rows)
 
 
-def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]], time: int = 1) -> None:
-    rows = [{"song": e.song, "path_bytes": os.fsencode(e.path), "state": state} for e, state in states]
+def forget(tx: Transaction, run: int, entries: Sequence[Entry]) -> None:
+    """Delete writes that were recorded and then refused."""
+    tx.run(cypher("journal.forget"), run=run, rows=list(map(_place, entries)))
+
+
+def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]], time: int) -> None:
+    rows = [_place(entry) | {"state": state} for entry, state in states]
     tx.run(cypher("journal.set_state"), run=run, rows=rows, time=time)
+
+
+def _place(entry: Entry) -> dict[str, object]:
+    return {"song": entry.song, "path_bytes": os.fsencode(entry.path)}
 
 
 def added_after(db: Runner, after: str) -> tuple[list[str], str | None]:
@@ -80,7 +86,11 @@ def records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
     if not ids:
         return {}
     found = own_records(db, ids)
-    for songs, rows in db.run(cypher("journal.album_records"), ids=ids)[0]["albums"]:
+    groups = (
+        db.run(cypher(query), ids=ids)[0]["albums"]
+        for query in ("journal.album_records", "journal.folder_records")
+    )
+    for songs, rows in chain.from_iterable(groups):
         shared = [_record(values, own=False) for values in rows]
         for id in songs:
             found.setdefault(id, []).extend(shared)
@@ -93,7 +103,7 @@ def _record(values: Sequence[Any], *, own: bool) -> Record:
 
 
 def note_playlist(
-    tx: Transaction, name: str, ids: Sequence[str], *, place: bytes = b"", time: int = 0, versions: int = 5
+    tx: Transaction, place: bytes, name: str, ids: Sequence[str], *, time: int, versions: int
 ) -> None:
     tx.run(cypher("journal.note_playlist"), place=place, name=name, ids=ids, time=time, versions=versions)
 
@@ -125,4 +135,9 @@ def runs(db: Runner) -> list[Run]:
 def standing(db: Runner, run: int) -> list[Entry]:
     """The writes of a run that have not been taken back."""
     rows = db.run(cypher("journal.of_run"), run=run)
-    return [Entry(row["song"], os.fsdecode(row["path"]), row["change"]) for row in rows]
+    return [Entry(row["song"], os.fsdecode(row["path"]), row["change"], row["way_back"]) for row in rows]
+
+
+def tagged_first(db: Runner, ids: Sequence[str]) -> set[str]:
+    """The paths of these songs' files that got their first tag from graphtag."""
+    return {os.fsdecode(row["path"]) for row in db.run(cypher("journal.tagged_first"), ids=ids)}

@@ -1,44 +1,30 @@
-"""Plan, apply and revert a change to one file's labels."""
+"""Make a change to one file's fields, and take it back."""
 
 import json
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from graphtag.errors import WriteError
 from graphtag.loaders.audio.identity import full_digest
-from graphtag.loaders.tags.cuesheets import is_whole_album
 from graphtag.loaders.tags.fields import MARKER, StoredFields
+from graphtag.loaders.tags.slots import FIELDS, SLOTS, Slots, Values, held, keys, read_slots
 from graphtag.names import printable
-from graphtag.writing import containers
-from graphtag.writing.inventory import inventory
-from graphtag.writing.labelling import Labelling, Value
-from graphtag.writing.replacing import clean_up, replacing
-from graphtag.writing.slots import Values, held
-
-__all__ = ["MARKER", "Change", "Edit", "Reverted", "Value", "apply", "plan", "revert"]
-
-
-@dataclass(frozen=True)
-class Edit:
-    """One field's values as stored; none if it is absent.
-
-    `field` is genre, mood, comment or MARKER, or in a WAV file also info_genre or info_comment.
-    """
-
-    field: str
-    before: tuple[str, ...]
-    after: tuple[str, ...]
+from graphtag.results import FieldEdit
+from graphtag.writing import containers, labelling, restoring
+from graphtag.writing.replacing import check_writable, clean_up, replacing
+from graphtag.writing.splicing import Piece, Spliced
+from graphtag.writing.wishes import Style, Wish
 
 
 @dataclass(frozen=True)
 class Change:
-    """What to do to a file, and all that is needed to undo it."""
+    """What was done to a file's slots, with their text as stored."""
 
-    edits: tuple[Edit, ...]
+    edits: tuple[FieldEdit, ...]
     separators: tuple[str, ...] = (";",)
     adds_tag: bool = False  # The file had no tag of the kind that is written.
 
@@ -48,71 +34,98 @@ class Change:
     @classmethod
     def from_json(cls, text: str) -> "Change":
         data = json.loads(text)
-        edits = tuple(Edit(e["field"], tuple(e["before"]), tuple(e["after"])) for e in data["edits"])
+        edits = tuple(FieldEdit(e["field"], tuple(e["before"]), tuple(e["after"])) for e in data["edits"])
+        if any(edit.field not in SLOTS for edit in edits):
+            raise ValueError("its entry in the journal names a field that graphtag does not write")
         return cls(edits, tuple(data["separators"]), data["adds_tag"])
 
 
+class Opened(NamedTuple):
+    path: Path  # with links resolved
+    file: BinaryIO
+    status: os.stat_result
+    fields: StoredFields
+    slots: Slots
+
+
+class Prepared(NamedTuple):
+    """A change that is ready to be made, once the journal has it."""
+
+    path: Path
+    status: os.stat_result
+    pieces: list[Piece]
+    change: Change
+    shown: list[FieldEdit]
+    way_back: bytes
+
+
 class Reverted(NamedTuple):
-    restored: tuple[str, ...]  # the fields that this call put back
-    left: tuple[str, ...]  # those that someone has changed since
+    restored: tuple[FieldEdit, ...]  # what this call put back
+    left: tuple[str, ...]  # the slots that someone has changed since
 
 
-def plan(
-    path: str,
-    *,
-    genres: Sequence[Value],
-    tags: Sequence[Value],
-    tags_to: Literal["mood", "comment"] = "mood",
-    replace: bool = False,
-    separators: Sequence[str] = (";",),
-) -> Change | None:
-    """What it takes to put the labels in the file, or None if they are there. Only reads.
-
-    Labels are added to those in the file, unless `replace`. A field with no labels to write is untouched.
-    """
-    with _opened(path) as (file, _, fields):
-        if is_whole_album(str(file), fields):
-            raise WriteError("it is a whole album with a cue sheet, not one song")
-        values = Labelling(fields, separators).written(genres, tags, tags_to, replace)
-        edits = tuple(Edit(slot, held(fields, slot), texts) for slot, texts in values.items())
-        return Change(edits, tuple(separators), fields.tags is None) if edits else None
+def preview(slots: Slots, wish: Wish, style: Style) -> list[FieldEdit] | None:
+    """The edits as a player would show them, or None if the file is right. A mark alone shows as none."""
+    return _shown(slots, labelling.written(slots, wish, style))
 
 
-def apply(path: str, change: Change) -> None:
+def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -> Prepared | None:
+    """What it takes to make the file as wished, or None if it is. Only reads."""
+    with opened(path, code_page) as old:
+        new = labelling.written(old.slots, wish, style)
+        if (shown := _shown(old.slots, new)) is None:
+            return None
+        check_writable(old.path, old.status)
+        content = _edited(old, new.stored, undoing=False, drop_tag=False)
+        edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in new.stored.items())
+        change = Change(edits, tuple(style.separators), old.fields.tags is None)
+        return Prepared(old.path, old.status, content.pieces, change, shown, restoring.way_back(content))
+
+
+def apply(prepared: Prepared) -> None:
     """Make the change. On WriteError the file is as it was."""
-    with _opened(path) as (file, seen, fields):
-        clean_up(file)
-        for edit in change.edits:
-            if held(fields, edit.field) != edit.before:
-                raise WriteError(f"its {edit.field} field has changed since the write was planned")
-        _write(file, seen, fields, {edit.field: edit.after for edit in change.edits}, drop_tag=False)
+    with opened(str(prepared.path)) as old:
+        values = {edit.field: edit.after for edit in prepared.change.edits}
+        _write(old._replace(status=prepared.status), Spliced(old.file, prepared.pieces), values)
 
 
-def revert(path: str, change: Change) -> Reverted:
-    """Put back each field that still is as the change made it. Safe to repeat, or if it was never made."""
-    with _opened(path) as (file, seen, fields):
-        clean_up(file)
+def revert(
+    path: str, change: Change, way_back: bytes | None = None, code_page: str | None = None
+) -> Reverted:
+    """Give the file its old bytes or, if it has changed since, put back each field that has not.
+
+    Safe to repeat, or if the change was never made.
+    """
+    with opened(path, code_page) as now:
+        clean_up(now.path)
         edits = [edit for edit in change.edits if edit.field != MARKER]
-        values = {edit.field: edit.before for edit in edits if held(fields, edit.field) == edit.after}
-        left = [edit.field for edit in edits if held(fields, edit.field) not in (edit.before, edit.after)]
-        for edit in change.edits:
-            if edit.field == MARKER:
-                values |= Labelling(fields, change.separators).reverted(values, edit.before, edit.after, left)
+        values = {edit.field: edit.before for edit in edits if now.slots.held(edit.field) == edit.after}
+        left = tuple(e.field for e in edits if now.slots.held(e.field) not in (e.before, e.after))
+        style = Style(separators=change.separators)
+        for edit in (edit for edit in change.edits if edit.field == MARKER):
+            values |= labelling.reverted_marker(
+                now.slots, style, values, edit.before, edit.after, all_restored=not left
+            )
         if values:
-            _write(file, seen, fields, values, drop_tag=change.adds_tag)
-        return Reverted(tuple(values), tuple(left))
+            exact = restoring.restored(now.file, way_back) if way_back else None
+            _write(now, exact or _edited(now, values, undoing=True, drop_tag=change.adds_tag), values)
+        readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
+        return Reverted(tuple(_shown(now.slots, labelling.Written(values, readable)) or ()), left)
 
 
 @contextmanager
-def _opened(path: str) -> Iterator[tuple[Path, os.stat_result, StoredFields]]:
-    """The real file, its status and its fields. Whatever goes wrong in the block becomes a WriteError."""
+def opened(path: str, code_page: str | None = None) -> Iterator[Opened]:
+    with refusing(path), Path(real := os.path.realpath(path)).open("rb") as file:
+        status, fields = os.fstat(file.fileno()), StoredFields(containers.without_pictures(file), code_page)
+        yield Opened(Path(real), file, status, fields, read_slots(fields))
+
+
+@contextmanager
+def refusing(path: str) -> Iterator[None]:
+    """Whatever goes wrong in the block becomes a WriteError: on a damaged file, anything may."""
     try:
-        file = Path(os.path.realpath(path))
-        with file.open("rb") as stream:
-            seen, fields = os.fstat(stream.fileno()), StoredFields(stream)
-        containers.check_format(fields)
-        yield file, seen, fields
-    except Exception as error:  # On a damaged file mutagen may raise anything.
+        yield
+    except Exception as error:
         raise WriteError(f"{printable(str(path))} was not changed: {_reason(error)}.") from error
 
 
@@ -125,20 +138,52 @@ def _reason(error: BaseException) -> str:
     return str(error).rstrip(".") or "its structure is damaged"
 
 
-def _write(file: Path, seen: os.stat_result, fields: StoredFields, values: Values, drop_tag: bool) -> None:
-    with replacing(file, seen) as copy:
-        with file.open("rb") as old, copy.open("r+b") as new:
-            containers.set_fields(old, new, values, drop_tag)
-            new.flush()
-            written = StoredFields(new)
-            containers.check_format(written)
-            for slot, texts in values.items():
-                if held(written, slot) != texts:
-                    raise WriteError(f"its {slot} field would not read back as written")
-            before, after = inventory(old, fields, values), inventory(new, written, values)
-        gains_or_drops_tag = fields.tags is None or (drop_tag and written.tags is None)
-        for part in before | after:
-            if before.get(part) != after.get(part) and not (gains_or_drops_tag and part.startswith("ID3")):
-                raise WriteError(f"its {part} would not survive the write")
-        if full_digest(str(copy)) != full_digest(str(file)):
+def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit] | None:
+    """An edit to an older tag shows as one to its field."""
+    edits: dict[str, FieldEdit] = {}
+    for slot in sorted(new.stored.keys() - {MARKER}, key=SLOTS.index):
+        field = slot if slot in FIELDS else slot.partition("_")[2]
+        edits.setdefault(field, FieldEdit(field, slots.shown(field), new.shown[slot]))
+    return list(edits.values()) if new.stored else None
+
+
+def _edited(old: Opened, values: Values, *, undoing: bool, drop_tag: bool) -> Spliced:
+    if old.slots.container is None:
+        raise WriteError("it is damaged, or in a format that graphtag does not write")
+    return containers.edited(
+        old.file, old.slots.container, old.fields, values, undoing=undoing, drop_tag=drop_tag
+    )
+
+
+def _write(old: Opened, content: Spliced, values: Values) -> None:
+    def check(copy: Path) -> None:
+        with copy.open("rb") as file:
+            _compare(old, StoredFields(containers.without_pictures(file)), values)
+        if full_digest(str(copy)) != full_digest(str(old.path)):
             raise WriteError("its audio would not survive the write")
+        old.file.close()  # Windows cannot replace a file that is open.
+
+    with replacing(old.path, old.status, check) as copy:
+        for start, piece in content.placed():
+            if piece != range(start, start + len(piece)):
+                copy.seek(start)
+                copy.writelines(Spliced(old.file, [piece]).blocks())
+        copy.truncate(len(content))
+
+
+def _compare(old: Opened, new: StoredFields, values: Values) -> None:
+    """mutagen must find the new values, and all else as it was. That checks where graphtag cut the file."""
+    if type(new.audio) is not type(old.fields.audio):
+        raise WriteError("its structure is damaged")
+    for slot, texts in values.items():
+        if held(new, slot) != texts:
+            raise WriteError(f"its {slot} field would not read back as written")
+    before, after = _other_fields(old.fields, values), _other_fields(new, values)
+    for name in before | after if old.fields.tags is not None and new.tags is not None else ():
+        if before.get(name) != after.get(name):
+            raise WriteError(f"its field {name!r} would not survive the write")
+
+
+def _other_fields(fields: StoredFields, edited: Collection[str]) -> dict[str, str]:
+    ours = {key for slot in edited for key in keys(fields, slot)}
+    return {key: repr(value) for key, value in (fields.tags or {}).items() if key not in ours}

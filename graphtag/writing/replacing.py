@@ -6,11 +6,15 @@ import shutil
 import stat
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import BinaryIO
 
+from graphtag.atomic import sync_folder
 from graphtag.errors import WriteError
+
+_CHANGED = "another program changed it meanwhile"
 
 
 def temporary_for(file: Path) -> Path:
@@ -24,30 +28,39 @@ def clean_up(file: Path) -> None:
         temporary_for(file).unlink()
 
 
-@contextmanager
-def replacing(file: Path, seen: os.stat_result) -> Iterator[Path]:
-    """A copy to edit, which takes the file's place if the block succeeds and the file is still as `seen`."""
+def check_writable(file: Path, seen: os.stat_result) -> None:
+    if _state(file.stat()) != _state(seen):
+        raise WriteError(_CHANGED)
     if seen.st_nlink > 1:
         raise WriteError("it has other hard links, which would keep the old content")
     if not seen.st_mode & stat.S_IWUSR or not os.access(file, os.W_OK):
         raise WriteError("it is read-only")
+
+
+@contextmanager
+def replacing(file: Path, seen: os.stat_result, check: Callable[[Path], None]) -> Iterator[BinaryIO]:
+    """A copy to edit. It takes the file's place if it passes `check` and the file is still as `seen`."""
+    check_writable(file, seen)
+    clean_up(file)
     copy = temporary_for(file)
     copy.touch(mode=0o600, exist_ok=False)
     try:
-        inode = copy.stat().st_ino
         _copy(file, copy, seen)
-        yield copy
-        with copy.open("r+b") as written:
-            os.fsync(written.fileno())
+        with copy.open("r+b") as edited:
+            yield edited
+            edited.flush()
+            os.fsync(edited.fileno())
+        finished = copy.stat()  # On FAT and exFAT, a file's number is not settled before its content is.
+        check(copy)
         if _attributes(copy) != _attributes(file):
             raise WriteError("a copy cannot have the same owner, permissions and extended attributes")
-        if _state(file.stat()) != _state(seen) or copy.stat().st_ino != inode:
-            raise WriteError("another program changed it meanwhile")
+        if _state(file.stat()) != _state(seen) or not os.path.samestat(copy.stat(), finished):
+            raise WriteError(_CHANGED)
         copy.replace(file)
     except BaseException:
         clean_up(file)
         raise
-    _sync_folder(file.parent)
+    sync_folder(file.parent)
 
 
 def _copy(file: Path, copy: Path, seen: os.stat_result) -> None:
@@ -80,13 +93,5 @@ def _attributes(file: Path) -> tuple[object, ...]:
 
 
 def _state(status: os.stat_result) -> tuple[int, ...]:
-    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_nlink
-
-
-def _sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some network drives cannot; the file is whole either way.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    changed = 0 if sys.platform == "win32" else status.st_ctime_ns  # There, stat and fstat differ on it.
+    return status.st_size, status.st_mtime_ns, changed, status.st_nlink

@@ -1,44 +1,46 @@
-"""The text of a field once labels are added to it. Nothing here touches a file."""
+"""The text of a field that lists certain labels. Nothing here touches a file."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from graphtag.errors import WriteError
-from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, split_labels
+from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, field_values
 from graphtag.loaders.tags.fields import genre_names
 from graphtag.loaders.tags.metadata import MAX_FIELD_LENGTH
-from graphtag.names import label_key
-from graphtag.writing.slots import Texts
+from graphtag.loaders.tags.slots import Texts
 
-
-def key_set(names: Sequence[str]) -> set[str]:
-    return set(map(label_key, names))
+_WORD = re.compile(r"[^ ;,/]*[^\0-\x7f][^ ;,/]*")  # with a letter that code pages differ on
 
 
 @dataclass(frozen=True)
 class ListField:
-    """A genre or mood field."""
+    """A genre, mood or grouping field."""
 
     separators: Sequence[str]
-    one_value: bool  # The format has no list of values.
+    joins: bool | None  # whether several labels make one value; None follows the field's habit
     numbered: bool = False  # `17` means Rock.
 
-    def labels(self, texts: Texts) -> list[str]:
-        return split_labels(genre_names(texts) if self.numbered else texts, self.separators)
+    def values(self, texts: Texts) -> list[str]:
+        return field_values(genre_names(texts) if self.numbered else texts, self.separators)
 
-    def with_labels(self, texts: Texts, names: list[str], replace: bool) -> Texts | None:
-        """The new text, or None if the old one will do. `Unknown` and the like make way."""
-        new = _missing(names, self.labels, texts, replace)
-        if new is None:
-            return None
-        kept = () if replace else tuple(text for text in texts if split_labels([text], self.separators))
+    editable = values
+
+    def is_in_form(self, texts: Texts) -> bool:
+        count = len(self.values(texts))
+        return self.joins is None or count < 2 or len(texts) == (1 if self.joins else count)
+
+    def listing(self, texts: Texts, values: Sequence[str], *, anew: bool) -> Texts:
+        """The field with these values. Unless `anew`, what it has keeps its wording if it all stays."""
+        old, result = self.values(texts), tuple(values)
+        if not anew and list(values[: len(old)]) == old:
+            result = (*(text for text in texts if self.values((text,))), *values[len(old) :])
         separator = next(iter(self.separators), "")
-        result = (*kept, *new)
-        if self.one_value or (len(kept) == 1 and separator and separator in kept[0]):
-            if len(result) > 1 and not separator:
+        is_habit = len(texts) == 1 and separator and separator in texts[0]
+        if len(result) > 1 and (is_habit if self.joins is None else self.joins):
+            if not separator:
                 raise WriteError("its format holds several labels only with a separator, and none is set")
             result = ((f"{separator} " if separator in ";," else separator).join(result),)
-        _check(new, lambda name: self.labels((name,)), self.labels(result))
         if len("\n".join(result)) > MAX_FIELD_LENGTH:
             raise WriteError(f"a field would be longer than the limit of {MAX_FIELD_LENGTH:,} characters")
         return result
@@ -47,45 +49,42 @@ class ListField:
 class CommentField:
     """A comment, which holds tags as Rekordbox writes them: `great intro /* Dark / Peak */`."""
 
-    def labels(self, texts: Texts) -> list[str]:
+    def values(self, texts: Texts) -> list[str]:
         return comment_tags(texts)
 
-    def with_labels(self, texts: Texts, names: list[str], replace: bool) -> Texts | None:
-        """The new text, or None if the old one will do. `replace` replaces tags between /* and */ only."""
-        prose = tuple(MY_TAGS.sub("", text).strip() for text in texts)
-        if replace and key_set(self.labels(texts)) == key_set([*names, *self.labels(prose)]):
-            return None
-        first, *others = (prose if replace else texts) or ("",)
-        new = _missing(names, self.labels, (first, *others), replace=False) or []
-        if not (new or replace):
-            return None
-        blocks = list(MY_TAGS.finditer(first))
-        if new and blocks:
-            block = blocks[-1]
-            first = first[: block.start()] + _block([block[1].strip(), *new]) + first[block.end() :]
-        elif new:
-            first = f"{first} {_block(new)}" if first else _block(new)
-        result = tuple(filter(None, (first, *others)))
-        _check(new, lambda name: self.labels((_block([name]),)), self.labels(result))
-        return result
+    def editable(self, texts: Texts) -> list[str]:
+        """Hashtags are part of the owner's prose."""
+        return comment_tags(block[0] for text in texts[:1] for block in MY_TAGS.finditer(text))
+
+    def is_in_form(self, texts: Texts) -> bool:
+        return True
+
+    def listing(self, texts: Texts, values: Sequence[str], *, anew: bool) -> Texts:
+        """The comment with these values between /* and */."""
+        first, *others = texts or ("",)
+        old, blocks = self.editable(texts), list(MY_TAGS.finditer(first))
+        if not blocks:
+            first = f"{first} {_block(values)}" if first else _block(values)
+        elif list(values[: len(old)]) == old:
+            new = _block([blocks[-1][1].strip(), *values[len(old) :]])
+            first = first[: blocks[-1].start()] + new + first[blocks[-1].end() :]
+        else:
+            before = MY_TAGS.sub("", first[: blocks[-1].start()])
+            first = (before + _block(values) + first[blocks[-1].end() :]).strip()
+        return tuple(filter(None, (first, *others)))
 
 
-def _block(names: list[str]) -> str:
-    return f"/* {MY_TAG_SEPARATOR.join(filter(None, names))} */"
+def as_stored(texts: Texts, shown: Texts, stored: Texts) -> Texts:
+    """The texts, in which words that were read from an old code page get their stored bytes back.
+
+    A word that is new and not ASCII needs Unicode, and then all the field is stored as it is shown.
+    """
+    read, raw = (_WORD.findall(" ".join(one)) for one in (shown, stored))
+    words = dict(zip(read, raw, strict=True)) if len(read) == len(raw) else {}
+    if not words.keys() >= set(_WORD.findall(" ".join(texts))):
+        return texts
+    return tuple(_WORD.sub(lambda word: words[word[0]], text) for text in texts)
 
 
-def _missing(
-    names: list[str], labels: Callable[[Texts], list[str]], texts: Texts, replace: bool
-) -> list[str] | None:
-    """The names to put in, or None if the field already says what it should."""
-    present = key_set(labels(texts))
-    if replace:
-        return names if key_set(names) != present else None
-    return [name for name in names if label_key(name) not in present] or None
-
-
-def _check(names: list[str], alone: Callable[[str], list[str]], together: list[str]) -> None:
-    present = key_set(together)
-    for name in names:
-        if alone(name) != [name] or label_key(name) not in present:
-            raise WriteError(f"the label {name!r} would not read back as that one label; rename it")
+def _block(names: Sequence[str]) -> str:
+    return f"/* {MY_TAG_SEPARATOR.join(filter(None, names))} */" if names else ""

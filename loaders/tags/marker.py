@@ -1,13 +1,14 @@
 """The field in which a file says which of its values graphtag guessed."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from graphtag.loaders.labels import unique_labels
+from graphtag.loaders.labels import comment_tags, unique_labels
 from graphtag.loaders.tags.fields import StoredFields
 
 _COMPILATION_FLAGS = ("tcmp", "compilation", "cpil")
+_LONGEST_VALUE = 20_000
 
 
 class Guesses(NamedTuple):
@@ -34,6 +35,17 @@ def parse_marker(values: Iterable[str]) -> Guesses | None:
         return Guesses(*(tuple(unique_labels(marker.get(kind, ()))) for kind in Guesses._fields))
     except (ValueError, TypeError, AttributeError, RecursionError):
         return None
+
+
+def marked(marker: Iterable[str], shown: Callable[[str], Iterable[str]]) -> Guesses:
+    """A file's guesses. A damaged marker does not say which labels are guesses, so then all are."""
+
+    def values(*fields: str) -> tuple[str, ...]:
+        return tuple(text[:_LONGEST_VALUE] for field in fields for text in shown(field))
+
+    return parse_marker(marker) or Guesses(
+        values("genre"), (*values("mood", "grouping"), *comment_tags(shown("comment")))
+    )
 
 
 def is_managed(stored: StoredFields) -> bool:

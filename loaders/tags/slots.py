@@ -26,6 +26,8 @@ Container = Literal["mp3", "wav", "aiff", "flac", "ogg", "mp4"]
 FIELDS = ("genre", "mood", "comment", "grouping", "bpm", "key", MARKER)
 # Players read one or the other of a WAV file's two tags, so both are written.
 INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
+V1_GENRE = "v1_genre"  # The number in an MP3's ID3v1 tag, which shows where ID3v2 has no genre.
+SLOTS = (*FIELDS, *INFO_SLOTS, V1_GENRE)
 NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
 _CONTAINERS: dict[type, Container] = {
     MP3: "mp3",
@@ -43,7 +45,7 @@ class Slots:
     container: Container | None  # None if graphtag does not write this kind of file
     id3: int  # the 2, 3 or 4 of ID3v2.x, as the file has it or will get it; 0 for other tags
     texts: Values  # by slot, exactly as stored
-    displayed: Values  # by field, what a player shows where that is not the slot's text
+    displayed: Values  # what a player shows, where that is not the slot's text
     elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
 
     def held(self, slot: str) -> Texts:
@@ -62,14 +64,15 @@ def read_slots(fields: StoredFields) -> Slots:
     container = _CONTAINERS.get(type(fields.audio))
     if container is None:
         return Slots(None, 0, {}, {}, {})
-    slots = (*FIELDS, *INFO_SLOTS) if container == "wav" else FIELDS
-    texts = {slot: found for slot in slots if (found := held(fields, slot))}
-    displayed = {name: shown for name in FIELDS if (shown := fields.shown(name)) != texts.get(name, ())}
+    older = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
+    texts = {slot: found for slot in (*FIELDS, *older) if (found := held(fields, slot))}
+    shown = {name: fields.shown(name) for name in FIELDS}
+    shown |= {slot: tuple(map(fields.repair, texts[slot])) for slot in INFO_SLOTS if slot in texts}
+    displayed = {slot: found for slot, found in shown.items() if found != texts.get(slot, ())}
     elsewhere = {}
     for name in FIELDS:
-        edited = (*texts.get(name, ()), *texts.get(f"info_{name}", ()), "")
-        others = [text for text in fields.stored(name) if text not in edited]
-        if found := (*others, *(() if f"info_{name}" in slots else fields.older(name))):
+        others = [text for text in fields.stored(name) if text and text not in texts.get(name, ())]
+        if found := (*others, *fields.stray(name), *(() if container == "wav" else fields.older(name))):
             elsewhere[name] = found
     id3 = id3_version(fields) if container in ("mp3", "wav", "aiff") else 0
     return Slots(container, id3, texts, displayed, elsewhere)
@@ -88,6 +91,8 @@ def id3_version(fields: StoredFields) -> int:
 def keys(fields: StoredFields, slot: str) -> list[str]:
     """The keys under which the file's main tag now holds a slot."""
     entries = fields.entries(slot)
+    if slot == "grouping":  # iTunes keeps another one in GRP1, which few others read.
+        entries = [entry for entry in entries if entry[0] != "GRP1"]
     if slot == "comment":  # Comments in other languages, and what players do not show, stay as they are.
         entries = [entry for entry in entries if not entry[0].startswith("TXXX")]
         entries = sorted(entries, key=lambda entry: not any(entry[1]))[:1]
@@ -96,7 +101,7 @@ def keys(fields: StoredFields, slot: str) -> list[str]:
 
 def held(fields: StoredFields, slot: str) -> Texts:
     """The text in a slot, exactly as stored."""
-    if slot in INFO_SLOTS:
-        return fields.older(INFO_SLOTS[slot])
+    if slot in INFO_SLOTS or slot == V1_GENRE:
+        return fields.older(INFO_SLOTS.get(slot, "genre"))
     mine = keys(fields, slot)
     return tuple(text for key, texts in fields.entries(slot) if key in mine for text in texts if text)

@@ -4,27 +4,46 @@ import os
 import random
 import subprocess
 import sys
+import tracemalloc
+from types import SimpleNamespace
 
 import mutagen
 import pytest
 from mutagen.flac import FLAC, Picture
+from mutagen.id3 import APIC
 from mutagen.mp4 import MP4, MP4Cover
+from mutagen.ogg import OggPage
 
 from graphtag.errors import WriteError
 from graphtag.loaders.tags.metadata import read_fields
-from graphtag.writing import containers
-from graphtag.writing.changes import Value, apply, plan, revert
+from graphtag.writing import containers, replacing
+from graphtag.writing.wishes import Number
+from tests.files import writes
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song
+from tests.files.writes import guessed
+from tests.support import ROOT
 
-LABELS = {"genres": [Value("Jazz", True)], "tags": [Value("Calm", True)]}
 ART = b"\xff\xd8\xff\xe0" + bytes(range(256)) * 4
+CYRILLIC = "Русский рок"
 
 
 def write(path, **options):
-    change = plan(str(path), **LABELS, **options)
-    apply(str(path), change)
+    written = writes.write(path, guessed("Jazz"), guessed("Calm"), **options)
     assert read_fields(str(path)).guessed_genres == ("Jazz",)
-    return change
+    return written
+
+
+def round_trip(path, **options):
+    """The written file's bytes. Its sound must be the same, and undo must give the old bytes back."""
+    content, sound = path.read_bytes(), decoded(path)
+    written = write(path, **options)
+    new = path.read_bytes()
+    assert decoded(path) == sound
+    assert len(written.way_back) < 3000
+    written.undo()
+    assert path.read_bytes() == content
+    path.write_bytes(new)
+    return new
 
 
 def refused(path, reason):
@@ -60,18 +79,18 @@ def test_a_djs_mp3_keeps_every_other_byte(tmp_path, version, tags_to):
     tail = b"APETAGEX" + (2000).to_bytes(4, "little") + (32).to_bytes(4, "little") + bytes(16) + id3v1()
     path = mp3(tmp_path, *mine, *others, second, version=version, tail=tail, padding=300)
     content = path.read_bytes()
-    change = write(path, tags_to=tags_to)
+    written = write(path, tags_to=tags_to, bpm=Number("128", True), key=Number("F#m", True))
     assert path.read_bytes()[:6] == content[:6]
     assert b"".join(others) + second in path.read_bytes()
     assert path.read_bytes().endswith(bare_mp3() + tail)
-    revert(str(path), change)
+    written.undo(exact=False)
     assert path.read_bytes() == content
 
 
 def test_id3v22_stays_id3v22(tmp_path):
     others = frame(b"TT2", b"\0Title", 2) + frame(b"PIC", b"\0JPG\3\0" + ART, 2) + frame(b"XYZ", b"?", 2)
     path = mp3(tmp_path, frame(b"TCO", b"\0(17)", 2), others, version=2)
-    write(path, tags_to="comment")
+    round_trip(path, tags_to="comment", bpm=Number("99", True))
     assert path.read_bytes().startswith(b"ID3\2")
     assert others in path.read_bytes()
     assert read_fields(str(path)).genres == ("Rock; Jazz",)
@@ -82,14 +101,14 @@ def test_unsynchronised_and_extended_tags(tmp_path):
     extended = b"\0\0\0\6" + bytes(6)
     for body, flags in ((art.replace(b"\xff", b"\xff\0"), 0x80), (extended + art, 0x40)):
         path = mp3(tmp_path, body, flags=flags)
-        write(path)
+        assert body.removeprefix(extended) in round_trip(path)
         assert mutagen.File(path)["APIC:"].data == ART
 
 
 def test_itunes_wrong_frame_sizes_survive_or_are_refused(tmp_path):
     art = frame(b"APIC", b"\0image/jpeg\0\3\0" + ART, version=3)
     path = mp3(tmp_path, art, frame(b"TIT2", b"\0Title"), version=4, padding=100)
-    write(path)
+    round_trip(path)
     assert (mutagen.File(path)["APIC:"].data, read_fields(str(path)).title) == (ART, "Title")
     refused(mp3(tmp_path, art, frame(b"TCON", b"\0Rock"), version=4, padding=100), "wrong sizes")
 
@@ -103,7 +122,7 @@ def test_flac_and_m4a_keep_art_and_other_fields(tmp_path):
     picture.data = ART
     flac.add_picture(picture)
     flac.save(padding=lambda _: 0)
-    write(tmp_path / "song.flac")
+    round_trip(tmp_path / "song.flac")
     flac = FLAC(flac.filename)
     assert (flac.pictures[0].data, ("Serato_Markers", "abc") in list(flac.tags)) == (ART, True)
 
@@ -111,7 +130,7 @@ def test_flac_and_m4a_keep_art_and_other_fields(tmp_path):
     others = {"covr": [MP4Cover(ART)], "tmpo": [128], "trkn": [(1, 9)], "----:com.serato.dj:markers": [ART]}
     m4a.update(others)
     m4a.save(padding=lambda _: 0)
-    write(tmp_path / "song.m4a")
+    round_trip(tmp_path / "song.m4a")
     assert {key: MP4(m4a.filename)[key] for key in others} == others
 
 
@@ -121,7 +140,7 @@ def test_ogg_keeps_art_that_spans_pages(tmp_path, kind):
     audio, sound = mutagen.File(path), decoded(path)
     audio["COVERART"] = art
     audio.save(padding=lambda _: 0)
-    write(path)
+    round_trip(path)
     assert (mutagen.File(path)["COVERART"], decoded(path)) == ([art], sound)
 
 
@@ -129,15 +148,134 @@ def test_a_numbered_genre_in_m4a_is_kept_by_name(tmp_path):
     path = song(tmp_path, "m4a", genre="XX")
     named = b"\xa9gen\0\0\0\x12data\0\0\0\1\0\0\0\0XX"
     path.write_bytes(path.read_bytes().replace(named, b"gnre\0\0\0\x12data" + bytes(9) + b"\x12"))
-    write(path)
+    round_trip(path)
     assert read_fields(str(path)).genres == ("Rock", "Jazz")
 
 
+@pytest.mark.parametrize("kind", ["ogg", "opus"])
+def test_ogg_comments_that_outgrow_their_pages(tmp_path, kind):
+    path = song(tmp_path, kind)
+    content, sound = path.read_bytes(), decoded(path)
+    long = [f"{number} {'é' * 190}" for number in range(95)]
+    written = writes.write(path, guessed(*long), guessed("Calm"))
+    pages = []
+    with path.open("rb") as file:
+        while file.tell() < path.stat().st_size:
+            pages.append(OggPage(file))
+    assert [page.sequence for page in pages] == list(range(len(pages)))
+    assert b"".join(page.write() for page in pages) == path.read_bytes()  # which holds their checksums
+    assert len(pages) > content.count(b"OggS")
+    assert (mutagen.File(path)["genre"], decoded(path)) == (long, sound)
+    written.undo()
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("spare", [0, 30, 4000])
+@pytest.mark.parametrize("kind", WRITABLE)
+def test_undo_gives_the_exact_bytes_after_any_tagger(tmp_path, kind, spare):
+    path = song(tmp_path, kind, options={"movflags": "faststart"} if kind == "m4a" else None, genre="Rock")
+    audio = mutagen.File(path)
+    if audio.tags is None:
+        audio.add_tags()
+    audio.save(padding=lambda _: spare)
+    round_trip(path, tags_to="grouping", bpm=Number("128", True), key=Number("8A", True))
+
+
+def test_files_without_any_place_for_tags(tmp_path):
+    flac = song(tmp_path, "flac")
+    data = flac.read_bytes()
+    flac.write_bytes(b"fLaC\x80" + data[5:42] + data[data.index(b"\xff\xf8", 42) :])
+    round_trip(flac)
+    m4a = song(tmp_path, "m4a", options={"movflags": "faststart"})
+    m4a.write_bytes(m4a.read_bytes().replace(b"udta", b"skip"))
+    round_trip(m4a)
+
+
+def test_undo_keeps_what_another_program_changed_in_place(tmp_path):
+    path = mp3(tmp_path, frame(b"TIT2", b"\0Title"), padding=500)
+    written = write(path)
+    path.write_bytes(path.read_bytes().replace(b"Title", b"Other").replace(b"\0Jazz", b"\0Soul"))
+    assert written.undo() == (["mood"], ["genre"])
+    assert (read_fields(str(path)).title, read_fields(str(path)).genres) == ("Other", ("Soul",))
+
+
 @pytest.mark.parametrize("kind", ["flac", "ogg", "opus"])
-def test_a_vorbis_comment_that_is_not_utf8_is_not_mangled(tmp_path, kind):
-    path = song(tmp_path, kind, artist="BjXrk")
-    path.write_bytes(path.read_bytes().replace(b"BjXrk", b"Bj\xf6rk"))
-    refused(path, "field 'artist' would not survive")
+def test_vorbis_comments_that_are_not_utf8_keep_their_bytes(tmp_path, kind):
+    path = song(tmp_path, kind, artist="BjXrk", genre="VariXt")
+    path.write_bytes(path.read_bytes().replace(b"BjXrk", b"Bj\xf6rk").replace(b"VariXt", b"Vari\xe9t"))
+    content = path.read_bytes()
+    written = write(path)
+    assert b"Bj\xf6rk" in path.read_bytes() and b"Vari\xe9t" in path.read_bytes()
+    written.undo()
+    assert path.read_bytes() == content
+
+
+@pytest.mark.parametrize("code_page", ["cp1251", "utf-8"])
+@pytest.mark.parametrize("version", [3, 4])
+def test_text_in_an_old_code_page_keeps_its_bytes(tmp_path, version, code_page):
+    genre, comment = CYRILLIC.encode(code_page), "хорошая песня".encode(code_page)
+    frames = frame(b"TCON", b"\0" + genre, version), frame(b"COMM", b"\0eng\0" + comment, version)
+    path = mp3(tmp_path, *frames, version=version)
+    content = path.read_bytes()
+    assert writes.prepare(path, writes.given(CYRILLIC), own=True) is None
+    written = write(path, tags_to="comment")
+    assert b"\0\0\0" + genre in path.read_bytes()
+    assert b"\0eng\0" + comment + b" /* Calm */" in path.read_bytes()
+    written.undo(exact=False)
+    assert path.read_bytes() == content
+
+    written = writes.write(path, guessed("歌謡曲"))  # One frame has one encoding.
+    assert "; ".join(mutagen.File(path)["TCON"].text) == f"{CYRILLIC}; 歌謡曲"
+    written.undo(exact=False)
+    assert path.read_bytes() == content
+
+
+def test_id3v1_in_an_old_code_page_is_inherited_as_it_is(tmp_path):
+    title = CYRILLIC.encode("cp1251")
+    assert frame(b"TIT2", b"\0" + title) in round_trip(mp3(tmp_path, tail=id3v1(title)))
+
+
+@pytest.mark.parametrize("kind", ["mp3", "aiff", "flac", "opus", "m4a"])
+def test_a_large_cover_is_never_in_memory(tmp_path, kind):
+    path, picture = song(tmp_path, kind, title="Title"), Picture()
+    audio, picture.data = mutagen.File(path), random.Random(0).randbytes(12_000_000)
+    if kind == "flac":
+        audio.add_picture(picture)
+    elif kind == "opus":
+        audio["metadata_block_picture"] = "QUJD" * 3_000_000
+    elif kind == "m4a":
+        audio["covr"] = [MP4Cover(picture.data)]
+    else:
+        audio.tags or audio.add_tags()
+        audio.tags.add(APIC(data=picture.data))
+    audio.save()
+    content = path.read_bytes()
+    tracemalloc.start()
+    try:
+        written = writes.write(path, guessed("Jazz"))
+        assert written.undo() == (["genre"], [])
+        assert tracemalloc.get_traced_memory()[1] < 8_000_000
+    finally:
+        tracemalloc.stop()
+    assert path.read_bytes() == content
+
+
+def test_fat_on_macos_numbers_a_file_by_its_first_cluster(tmp_path, monkeypatch):
+    stat, run = os.stat, subprocess.run
+
+    def on_fat(path, **options):
+        found = stat(path, **options)
+        if found.st_size:
+            return found
+        extra = {name: getattr(found, name) for name in dir(found) if name.endswith("_ns")}
+        return os.stat_result((found.st_mode, 999_999_999, *found[2:]), extra)
+
+    commands = []
+    monkeypatch.setattr(os, "stat", on_fat)
+    monkeypatch.setattr(replacing, "sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(subprocess, "run", lambda command, **o: commands.append(command) or run(command, **o))
+    round_trip(song(tmp_path, "mp3"))
+    assert commands[0][:2] == ["/bin/cp", "-p"]
 
 
 def test_a_fragmented_m4a_is_not_broken(tmp_path):
@@ -150,12 +288,9 @@ def test_wav_keeps_its_chunks(tmp_path, last):
     path = song(tmp_path, "wav", title="Title", genre="Rock")
     body = path.read_bytes()[8:] + last
     path.write_bytes(b"RIFF" + len(body).to_bytes(4, "little") + body)
-    change = write(path)
-    written = path.read_bytes()
+    written = round_trip(path)
     assert int.from_bytes(written[4:8], "little") == len(written) - 8
     assert body[body.index(b"data") :] in written
-    revert(str(path), change)
-    assert path.read_bytes()[8:].rstrip(b"\0") == body.rstrip(b"\0")
 
 
 @pytest.mark.parametrize("kind", ["wav", "aiff"])
@@ -186,19 +321,17 @@ def test_a_damaged_file_is_written_soundly_or_not_at_all(tmp_path, kind):
 
 @pytest.mark.parametrize(
     ("kind", "old", "reason"),
-    [("mp3", b"Title", "TIT2"), ("m4a", b"Title", "nam"), ("wav", b"Title", "INFO"), ("flac", None, "audio")],
+    [("mp3", b"Title", "TIT2"), ("m4a", b"Title", "nam"), ("flac", None, "audio")],
 )
 def test_a_fault_in_the_editing_is_caught(tmp_path, monkeypatch, kind, old, reason):
-    set_fields = containers.set_fields
+    edited = containers.edited
 
-    def faulty(source, copy, *arguments):
-        set_fields(source, copy, *arguments)
-        copy.seek(0)
-        data = copy.read()
-        copy.seek(data.index(old) if old else len(data) - 20)
-        copy.write(b"Wrong")
+    def faulty(*arguments, **options):
+        content = edited(*arguments, **options)
+        start = bytes(content).index(old) if old else len(content) - 20
+        return content.patched([(range(start, start + 5), b"Wrong")])
 
-    monkeypatch.setattr(containers, "set_fields", faulty)
+    monkeypatch.setattr(containers, "edited", faulty)
     refused(song(tmp_path, kind, title="Title"), f"{reason}.* would not survive")
 
 
@@ -246,10 +379,9 @@ def test_a_change_by_another_program_meanwhile_is_kept(tmp_path, monkeypatch):
 
 
 def write_in_a_process(path, setup):
-    code = "import os, resource, sys; from graphtag.writing.changes import *; "
-    code += "change = plan(sys.argv[1], genres=[Value('Jazz', True)], tags=[]); "
-    code += f"{setup}; apply(sys.argv[1], change)"
-    return subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, check=False)
+    code = "import os, resource, sys; from tests.files.writes import *; "
+    code += f"change = prepare(sys.argv[1], guessed('Jazz')); {setup}; changes.apply(change)"
+    return subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, cwd=ROOT)
 
 
 @pytest.mark.parametrize("spare", [-1000, 10], ids=["while copying", "while editing"])

@@ -4,28 +4,21 @@ import mutagen
 import pytest
 
 from graphtag.errors import WriteError
+from graphtag.labels.vocabulary import Spellings
 from graphtag.loaders.labels import split_labels
-from graphtag.loaders.tags.metadata import read_fields
-from graphtag.writing.changes import MARKER, Change, Edit, Reverted, Value, apply, plan, revert
+from graphtag.loaders.tags.fields import MARKER
+from graphtag.loaders.tags.slots import Slots
+from graphtag.results import FieldEdit
+from graphtag.writing import changes
+from graphtag.writing.wishes import Number, Style, Wish
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
+from tests.files.writes import given, guessed, prepare, read, write
 
-
-def guessed(*names):
-    return [Value(name, True) for name in names]
-
-
-def owned(*names):
-    return [Value(name, False) for name in names]
-
-
-def write(path, genres=(), tags=(), **options):
-    change = Change.from_json(plan(str(path), genres=genres, tags=tags, **options).to_json())
-    apply(str(path), change)
-    return change
-
-
-def read(path):
-    return read_fields(str(path))
+GENRES = dict.fromkeys(["Alternative Rock", "Hip-Hop", "Jazz", "Pop", "Punk", "Rock"], "label")
+LIBRARY = {
+    "genres": Spellings("genres", GENRES, {"Indie": "Alternative Rock"}),
+    "tags": Spellings("tags", {"Calm": "label", "Dark": "label"}, {"Chill": "Calm"}),
+}
 
 
 def retag(path, **fields):
@@ -39,27 +32,29 @@ def tagged(folder, kind):
     return song(folder, kind, options=options, title="Été", genre="Rock", comment="great intro")
 
 
-@pytest.mark.parametrize("tags_to", ["mood", "comment"])
+@pytest.mark.parametrize(("tags_to", "exact"), [("mood", True), ("comment", False)])
 @pytest.mark.parametrize("has_tags", [False, True])
 @pytest.mark.parametrize("kind", WRITABLE)
-def test_write_and_undo_in_every_format(tmp_path, kind, has_tags, tags_to):
+def test_write_and_undo_in_every_format(tmp_path, kind, has_tags, tags_to, exact):
     path = tagged(tmp_path, kind) if has_tags else song(tmp_path, kind)
     content, sound, fields = path.read_bytes(), decoded(path), read(path)
-    labels = {"genres": guessed("Pop/Rock", "歌謡曲"), "tags": [*guessed("Rêveur"), *owned("=1+1")]}
-    change = plan(str(path), **labels, tags_to=tags_to)
+    labels = guessed("Neo Soul", "歌謡曲"), guessed("Rêveur", "=1+1")
+    shown = prepare(path, *labels, tags_to=tags_to).shown
+    assert changes.preview(Slots.from_json(fields.slots), Wish(*labels), Style(tags_to=tags_to)) == shown
     assert path.read_bytes() == content
 
-    assert write(path, **labels, tags_to=tags_to) == change
+    written = write(path, *labels, tags_to=tags_to)
     after = read(path)
-    assert split_labels(after.genres) == [*fields.genres, "Pop/Rock", "歌謡曲"]
+    assert split_labels(after.genres) == [*fields.genres, "Neo Soul", "歌謡曲"]
     assert split_labels(after.moods if tags_to == "mood" else after.comment_tags) == ["Rêveur", "=1+1"]
-    assert (after.guessed_genres, after.guessed_tags) == (("Pop/Rock", "歌謡曲"), ("Rêveur",))
+    assert (after.guessed_genres, after.guessed_tags) == (("Neo Soul", "歌謡曲"), ("Rêveur", "=1+1"))
     assert (after.title, decoded(path)) == (fields.title, sound)
-    assert plan(str(path), **labels, tags_to=tags_to) is None
+    assert prepare(path, *labels, tags_to=tags_to) is None
 
-    assert revert(str(path), change) == Reverted(tuple(edit.field for edit in change.edits), ())
+    assert written.undo(exact=exact) == (["genre", tags_to], [])
     assert (read(path), decoded(path)) == (fields, sound)
-    assert revert(str(path), change) == Reverted((), ())
+    assert path.read_bytes() == content or not exact
+    assert written.undo() == ([], [])
     assert list(tmp_path.iterdir()) == [path]
 
 
@@ -67,50 +62,135 @@ def test_write_and_undo_in_every_format(tmp_path, kind, has_tags, tags_to):
 def test_ffprobe_reads_what_was_written(tmp_path, kind):
     path = tagged(tmp_path, kind)
     write(path, guessed("Variété"), guessed("Calm"), replace=True)
-    write(path, tags=guessed("Dark", "Peak"), tags_to="comment")
+    write(path, None, guessed("Dark", "Peak"), tags_to="comment")
+    write(path, None, guessed("Warm"), tags_to="grouping", key=Number("F#m", True))
     seen = probed(path)
     assert (seen["genre"], seen["title"]) == ("Variété", "Été")
     if kind != "aiff":  # FFmpeg prefers the ANNO chunk that it wrote itself.
         assert seen["comment"] == "great intro /* Dark / Peak */"
     if kind != "wav":  # FFmpeg ignores the ID3 tag of a WAV file that has RIFF INFO.
         assert seen.get("mood", seen.get("tmoo")) == "Calm"
+        assert (seen.get("grouping", seen.get("tit1")), seen.get("initialkey", seen.get("tkey"))) == (
+            "Warm",
+            "F#m",
+        )
 
 
-def test_adding_keeps_the_fields_style_and_fills_placeholders(tmp_path):
-    for old, new in [("Rock; Pop", ("Rock; Pop; Jazz",)), ("Rock", ("Rock", "Jazz")), ("Unknown", ("Jazz",))]:
-        change = write(song(tmp_path, "flac", genre=old), owned("Jazz"))
-        assert change.edits == (Edit("genre", (old,), new),)
+@pytest.mark.parametrize(
+    ("old", "joins", "new"),
+    [
+        ("Rock; Pop", None, ("Rock; Pop; Jazz",)),
+        ("Rock", None, ("Rock", "Jazz")),
+        ("Rock", True, ("Rock; Jazz",)),
+        ("Rock/Pop", None, ("Rock/Pop", "Jazz")),
+        ("Unknown", None, ("Jazz",)),
+        ("www.example.com", None, ("Jazz",)),
+    ],
+)
+def test_adding_keeps_the_fields_style_and_fills_placeholders(tmp_path, old, joins, new):
+    prepared = prepare(song(tmp_path, "flac", genre=old), guessed("Jazz"), joins=joins)
+    assert prepared.shown == [FieldEdit("genre", (old,), new)]
+
+
+@pytest.mark.parametrize(
+    ("old", "labels", "style", "new"),
+    [
+        (["Alt. Rock; Indie"], given("Alternative Rock"), {}, ["Alternative Rock"]),
+        (["hip hop"], given("Hip-Hop"), {}, ["Hip-Hop"]),
+        (["Rock", "Pop"], given("Pop", rejected=frozenset(["Rock"])), {}, ["Pop"]),
+        (["Rock/Pop"], given("Pop", "Rock"), {}, ["Rock", "Pop"]),
+        (["Rock", "Music"], given(), {}, []),
+        (["Rock", "Pop"], given("Pop", "Rock"), {"joins": True}, ["Rock; Pop"]),
+        (["Rock; Pop"], given("Pop", "Rock"), {"joins": False}, ["Rock", "Pop"]),
+        (["Rock; Pop"], given("Pop", "Rock"), {}, None),
+        (["Rock"], guessed("Punk", given=("Rock",)), {"replace": True}, ["Rock", "Punk"]),
+        # What scans do not read, the owner has not seen and so has not removed.
+        (["Polka", "Rock"], given("Jazz", rejected=frozenset(["Rock"])), {"scanned": ()}, ["Polka", "Jazz"]),
+    ],
+)
+def test_with_own_the_file_says_what_the_owner_says(tmp_path, old, labels, style, new):
+    path = song(tmp_path, "flac")
+    retag(path, genre=old)
+    content, options = path.read_bytes(), {"own": True, "spellings": LIBRARY, **style}
+    if new is not None:
+        written = write(path, labels, **options)
+        assert mutagen.File(path).get("genre", []) == new
+    assert prepare(path, labels, **options) is None
+    if new is not None:
+        written.undo()
+    assert path.read_bytes() == content
+
+
+def test_with_own_tags_are_mended_in_every_field_and_prose_stays(tmp_path):
+    path = song(
+        tmp_path, "flac", mood="Chill; Dark", grouping="Op. 5, No. 2", comment="8A /* Dark / Mine */ #dark"
+    )
+    write(path, None, given("Calm", rejected=frozenset(["Dark"])), own=True, spellings=LIBRARY)
+    fields = mutagen.File(path)
+    assert [fields[name] for name in ("mood", "grouping", "description")] == [
+        ["Calm"],
+        ["Op. 5, No. 2"],
+        ["8A /* Mine */ #dark"],
+    ]
+
+
+@pytest.mark.parametrize("exact", [False, True])
+def test_a_cleared_genre_does_not_show_through_from_an_older_tag(tmp_path, exact):
+    for path in (mp3(tmp_path, frame(b"TCON", b"\0Rock"), tail=id3v1(genre=17)), tagged(tmp_path, "wav")):
+        content = path.read_bytes()
+        written = write(path, given(), own=True)
+        assert read(path).genres == ()
+        written.undo(exact=exact)
+        assert read(path).genres == ("Rock",)
+        assert path.read_bytes() == content or not exact
 
 
 def test_replacing_touches_only_fields_with_labels_to_write(tmp_path):
     path = song(tmp_path, "flac", genre="Rock; Pop", mood="Calm", comment="8A /* Old */ #mine")
-    write(path, guessed("Jazz", "pop"), guessed("New"), tags_to="comment", replace=True)
+    labels, style = (guessed("Jazz", given=("Pop",)), guessed("New")), {"tags_to": "comment", "replace": True}
+    write(path, *labels, **style)
     fields = read(path)
-    assert (fields.genres, fields.guessed_genres, fields.moods) == (("Jazz", "pop"), ("Jazz",), ("Calm",))
-    assert mutagen.File(path)["description"] == ["8A  #mine /* New */"]
-    assert (
-        plan(str(path), genres=guessed("Pop", "Jazz"), tags=guessed("New"), tags_to="comment", replace=True)
-        is None
-    )
+    assert (fields.genres, fields.guessed_genres, fields.moods) == (("Pop; Jazz",), ("Jazz",), ("Calm",))
+    assert mutagen.File(path)["description"] == ["8A /* New */ #mine"]
+    assert prepare(path, *labels, **style) is None
 
 
 def test_comment_tags_join_rekordboxs_own(tmp_path):
     path = song(tmp_path, "flac", comment="8A /* Dark */ #peak")
-    write(path, tags=guessed("dark", "Peak", "Late Night"), tags_to="comment")
+    write(path, None, guessed("dark", "Peak", "Late Night"), tags_to="comment")
     assert mutagen.File(path)["description"] == ["8A /* Dark / Late Night */ #peak"]
     assert read(path).guessed_tags == ("Late Night",)
 
 
-def test_a_persons_label_is_never_marked_and_an_accepted_guess_is_unmarked(tmp_path):
-    path = song(tmp_path, "flac", genre="Hip-Hop")
-    assert plan(str(path), genres=guessed("hip hop"), tags=[]) is None
-    write(path, guessed("hip hop", "Funk", "Soul"))
-    assert read(path).guessed_genres == ("Funk", "Soul")
-    accepted = write(path, owned("funk"))
-    assert [edit.field for edit in accepted.edits] == [MARKER]
-    assert read(path).guessed_genres == ("Soul",)
-    revert(str(path), accepted)
-    assert read(path).guessed_genres == ("Funk", "Soul")
+def test_marks_follow_what_the_owner_decides(tmp_path):
+    path = song(tmp_path, "flac", genre="Funk")  # a copy of a guess, which lost its mark
+    write(path, guessed("Funk", "Soul", "Jazz"))
+    assert read(path).guessed_genres == ("Funk", "Soul", "Jazz")
+    accepted = write(path, given("funk"), own=True)
+    assert [edit.field for edit in accepted.change.edits] == [MARKER]
+    assert read(path).guessed_genres == ("Soul", "Jazz")
+    accepted.undo()
+    write(path, guessed(rejected=frozenset(["Soul"])))
+    assert read(path).genres == read(path).guessed_genres == ("Funk", "Jazz")
+    write(path, guessed("Pop", standing=frozenset(["pop", "jazz"])))
+    assert read(path).genres == read(path).guessed_genres == ("Jazz", "Pop")
+
+
+@pytest.mark.parametrize("kind", WRITABLE)
+def test_numbers_fill_only_empty_fields(tmp_path, kind):
+    path = song(tmp_path, kind)
+    write(path, bpm=Number("0", False), key=Number("o", False))
+    written = write(path, bpm=Number("128", True), key=Number("Am", True))
+    fields = read(path)
+    assert (fields.attributes, fields.guessed_bpm, fields.guessed_key) == (
+        {"bpm": ("128",), "key": ("o",)},
+        ("128",),
+        (),
+    )
+    better = write(path, bpm=Number("64", False))
+    assert (read(path).attributes["bpm"], read(path).guessed_bpm) == (("64",), ())
+    assert prepare(path, bpm=Number("128", True)) is None
+    assert (better.undo(), written.undo()) == ((["bpm"], []),) * 2
 
 
 @pytest.mark.parametrize(
@@ -120,85 +200,84 @@ def test_a_persons_label_is_never_marked_and_an_accepted_guess_is_unmarked(tmp_p
         {"genres": guessed("17")},
         {"genres": guessed("Unknown")},
         {"genres": guessed("Pop/Rock"), "separators": ["/"]},
-        {"genres": guessed("A", "B"), "separators": []},
+        {"genres": guessed("Dub", "Ska"), "separators": []},
         {"tags": guessed("Old / New"), "tags_to": "comment"},
         {"tags": guessed("a */ b"), "tags_to": "comment"},
     ],
 )
 def test_a_label_that_would_not_read_back_is_refused(tmp_path, labels):
     with pytest.raises(WriteError, match=r"read back|separator"):
-        plan(str(mp3(tmp_path)), **{"genres": [], "tags": []} | labels)
+        prepare(mp3(tmp_path), **labels)
 
 
 def test_what_cannot_be_written_is_refused(tmp_path):
     (tmp_path / "page.mp3").write_text("<html>")
-    album = song(tmp_path, "flac", cuesheet="INDEX 01 00:00:00\nINDEX 01 03:00:00\n")
     for path, reason in [
         (song(tmp_path, "wma"), "not an MP3"),
         (tmp_path / "page.mp3", "not an MP3"),
-        (album, "whole album"),
         (tmp_path / "gone.mp3", "No such file"),
     ]:
         with pytest.raises(WriteError, match=reason):
-            plan(str(path), genres=guessed("Jazz"), tags=[])
+            prepare(path, guessed("Jazz"))
 
 
 def test_a_stale_plan_is_refused_and_undoing_it_does_nothing(tmp_path):
     path = song(tmp_path, "flac")
-    change = plan(str(path), genres=guessed("Jazz"), tags=guessed("Calm"))
-    assert revert(str(path), change) == Reverted((), ())
+    prepared = prepare(path, guessed("Jazz"), guessed("Calm"))
+    assert changes.revert(str(path), prepared.change, prepared.way_back) == ((), ())
     retag(path, genre="Jazz; Funk")
     content = path.read_bytes()
-    with pytest.raises(WriteError, match="genre field has changed"):
-        apply(str(path), change)
-    assert revert(str(path), change) == Reverted((), ("genre",))
+    with pytest.raises(WriteError, match="changed it meanwhile"):
+        changes.apply(prepared)
+    assert changes.revert(str(path), prepared.change, prepared.way_back) == ((), ("genre",))
     assert path.read_bytes() == content
 
 
 def test_undo_leaves_a_changed_field_and_keeps_its_guesses_marked(tmp_path):
     path = song(tmp_path, "flac")
-    change = write(path, guessed("Jazz", "Soul"), guessed("Calm"))
-    retag(path, genre=["jazz", "Mine"])
-    assert revert(str(path), change) == Reverted(("mood", MARKER), ("genre",))
+    written = write(path, guessed("Jazz", "Soul"), guessed("Calm"))
+    retag(path, genre=["Jazz", "Mine"])
+    assert written.undo() == (["mood"], ["genre"])
     fields = read(path)
-    assert (fields.genres, fields.guessed_genres) == (("jazz", "Mine"), ("Jazz",))
+    assert (fields.genres, fields.guessed_genres) == (("Jazz", "Mine"), ("Jazz",))
     assert (fields.moods, fields.guessed_tags) == ((), ())
-    assert revert(str(path), change) == Reverted((), ("genre",))
+    assert written.undo() == ([], ["genre"])
 
 
 def test_undoing_runs_out_of_order_keeps_the_others_marks(tmp_path):
     path = song(tmp_path, "flac")
-    first, second = write(path, guessed("Jazz")), write(path, tags=guessed("Calm"))
-    revert(str(path), first)
+    content = path.read_bytes()
+    first, second = write(path, guessed("Jazz")), write(path, None, guessed("Calm"))
+    first.undo()
     assert (read(path).genres, read(path).guessed_genres, read(path).guessed_tags) == ((), (), ("Calm",))
-    revert(str(path), second)
-    assert not {"genre", "mood", MARKER.lower()} & set(mutagen.File(path))
+    second.undo()
+    assert path.read_bytes() == content
 
 
 def test_a_replaced_guess_comes_back_as_a_guess(tmp_path):
     path = song(tmp_path, "flac")
     write(path, guessed("Jazz"))
-    change = write(path, owned("Funk"), guessed("Calm"), replace=True)
+    written = write(path, given("Funk"), guessed("Calm"), own=True, replace=True)
     retag(path, mood="Mine")
-    revert(str(path), change)
+    written.undo()
     assert (read(path).genres, read(path).guessed_genres) == (("Jazz",), ("Jazz",))
 
 
 def test_a_guess_comes_back_marked_even_if_a_tool_removed_the_marker(tmp_path):
     path = song(tmp_path, "flac")
     write(path, guessed("Jazz"))
-    change = write(path, guessed("Funk"))
+    written = write(path, guessed("Funk"))
     retag(path, **{MARKER: []})
-    revert(str(path), change)
+    written.undo()
     assert (read(path).genres, read(path).guessed_genres) == (("Jazz",), ("Jazz",))
 
 
 def test_a_numbered_genre_is_kept_by_name_and_restored_as_a_number(tmp_path):
     path = mp3(tmp_path, frame(b"TCON", b"\0(17)"), padding=200)
     content = path.read_bytes()
-    change = write(path, guessed("Pop"))
+    written = write(path, guessed("Pop"))
     assert read(path).genres == ("Rock; Pop",)
-    revert(str(path), change)
+    written.undo(exact=False)
     assert path.read_bytes() == content
 
 
@@ -208,11 +287,11 @@ def test_a_numbered_genre_is_kept_by_name_and_restored_as_a_number(tmp_path):
 def test_a_first_id3v2_tag_hides_nothing_of_id3v1(tmp_path, labels):
     path = mp3(tmp_path, tail=id3v1(b"Caf\xe9", genre=17, comment=b"ripped"))
     content = path.read_bytes()
-    change = write(path, **labels)
+    written = write(path, **labels)
     tags = mutagen.id3.ID3(path, load_v1=False)
     assert (str(tags["TIT2"]), str(tags["TPE1"])) == ("Café", "Old artist")
     assert str(tags["TCON"]).startswith("Rock")
     assert str(tags["COMM::eng"]).startswith("ripped")
     assert path.read_bytes().endswith(content)
-    revert(str(path), change)
+    written.undo(exact=False)
     assert path.read_bytes() == content

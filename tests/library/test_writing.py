@@ -72,8 +72,8 @@ def test_a_run_that_was_cut_off_can_be_undone(library, loose, monkeypatch):
 
     apply = changes.apply
 
-    def interrupted(path, change):
-        apply(path, change)
+    def interrupted(prepared):
+        apply(prepared)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):

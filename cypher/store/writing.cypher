@@ -1,0 +1,61 @@
+// What planning a write reads. Where `$ids` is null, a query is about all songs.
+
+// name: answers
+MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
+WHERE (r.chosen OR r.confident) AND r.basis = $basis
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter,
+       collect(s.id) AS ids, collect(r.score) AS scores
+
+// name: answers_of
+UNWIND $ids AS id
+MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
+WHERE (r.chosen OR r.confident) AND r.basis = $basis
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter,
+       collect(id) AS ids, collect(r.score) AS scores
+
+// name: stale
+MATCH (s:Song)-[r:INFERRED_TAG]->()
+WHERE r.confident AND r.basis <> $basis
+RETURN collect(DISTINCT s.id) AS ids
+
+// name: albums
+CALL () {
+  UNWIND $ids AS id MATCH (:Song {id: id})-[:ON_ALBUM]->(album:GraphtagAlbum) RETURN album
+  UNION
+  UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (album:GraphtagAlbum) RETURN album
+}
+RETURN collect([[(album)<-[:ON_ALBUM]-(s:Song) | s.id], NOT EXISTS { (album)-[:PERFORMED_BY]->() }]) AS albums
+
+// name: labelled_albums
+// The genres of the labelled songs of some albums that have several such songs.
+MATCH (album:GraphtagAlbum)
+WHERE COUNT { (album)<-[:ON_ALBUM]-(s:Song) WHERE EXISTS { (s)-[:IN_GENRE]->() } } > 1
+WITH album
+ORDER BY album.key
+LIMIT $limit
+RETURN NOT EXISTS { (album)-[:PERFORMED_BY]->() } AS compilation, COLLECT {
+  MATCH (album)<-[:ON_ALBUM]-(s:Song)-[:IN_GENRE]->(genre)
+  WITH s, collect(DISTINCT genre.name) AS names
+  RETURN DISTINCT names
+} AS genres
+
+// name: marked
+CALL () {
+  UNWIND $ids AS id MATCH (s:Song {id: id}) RETURN s
+  UNION ALL
+  UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
+}
+MATCH (s)<-[:FILE_OF]-(f:AudioFile)
+WHERE f.guessed_genres <> [] OR f.guessed_tags <> []
+RETURN collect(DISTINCT s.id) AS ids
+
+// name: files
+UNWIND $ids AS id
+MATCH (s:Song {id: id})<-[:FILE_OF]-(f:AudioFile)
+WHERE f.state = 'present'
+RETURN collect([id, f.path_bytes, f.size, f.mtime_ns, f.ctime_ns, f.slots, s.span IS NOT NULL]) AS files
+
+// name: numbers
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+RETURN collect([id, s.bpm, s.key, coalesce(s.estimated, [])]) AS songs

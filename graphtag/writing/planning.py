@@ -1,0 +1,212 @@
+"""What a write would do, worked out from the graph. Only files that changed since their scan are opened."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Literal, NamedTuple, get_args
+
+from graphtag import keys, players, selection
+from graphtag.errors import GraphtagError, InputError, WriteError, one_of
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels.vocabulary import Spellings
+from graphtag.loaders.audio.identity import audio_id, full_digest
+from graphtag.loaders.tags.slots import Slots
+from graphtag.names import printable
+from graphtag.players import TagField
+from graphtag.results import FieldEdit, FileEdit, Songs
+from graphtag.scanning import records
+from graphtag.store import journal, songs, writing
+from graphtag.store.writing import SongFile
+from graphtag.workspace import Workspace, log
+from graphtag.writing import changes, containers
+from graphtag.writing.choosing import Chooser, Scores
+from graphtag.writing.wishes import Number, Style, Wish
+
+_BATCH = 10_000
+_ID_LENGTH = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    kind: Kind | Literal["numbers"] | None = None
+    own: bool = False
+    tags_to: TagField | None = None
+    replace: bool = False
+    min_score: float | None = None
+    by_album: bool = True
+    numbers: bool = False
+    camelot: bool = False
+    unattended: bool = False  # Nobody asked for this very write, so it repeats none that was taken back.
+
+    def __post_init__(self) -> None:
+        one_of("tags_to", self.tags_to or "mood", get_args(TagField))
+        one_of("kind", self.kind or "tags", (*KINDS, "numbers"))
+        if self.min_score is not None and not 0 <= self.min_score <= 1:
+            raise InputError(f"The lowest score must be from 0 to 1, not {self.min_score}.")
+
+    @property
+    def kinds(self) -> list[Kind]:
+        return [kind for kind in KINDS if self.kind in (None, kind)]
+
+
+class Planned(NamedTuple):
+    edit: FileEdit
+    wish: Wish
+
+
+def style_of(ws: Workspace, options: Options) -> Style:
+    settings = ws.settings
+    return Style(
+        own=options.own,
+        replace=options.replace,
+        tags_to=options.tags_to or settings.profile.tags_to,
+        joins=None if settings.player == players.DEFAULT else settings.profile.joins,
+        separators=settings.separators,
+        scanned=settings.fields,
+        spellings={kind: Spellings.stored(ws.db, kind) for kind in KINDS},
+    )
+
+
+def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
+    """The files that would change or are refused, by path."""
+    ids = None if which is None else selection.select(ws, which)
+    choosers = [Chooser(ws, kind, ids, by_album=options.by_album) for kind in options.kinds]
+    wishes = _wishes(ws, ids, choosers, options)
+    files, gone, retagged = _current_files(ws, list(wishes))
+    if retagged:
+        for chooser in choosers:
+            chooser.refresh(ws)
+        wishes = _wishes(ws, ids, choosers, options)
+        files, gone, _ = _current_files(ws, list(wishes))
+    if not options.unattended:
+        _warn_of_stale(ws, ids, choosers)
+    else:
+        files = [file for file in files if not (file.is_track or file.path in gone)]
+    planned = _previews(ws, files, gone, wishes, style_of(ws, options))
+    return sorted(planned, key=lambda one: one.edit.path)
+
+
+def holds(path: str, song: str) -> bool:
+    """Whether the file holds this song's audio. An id from someone else's library can be any text."""
+    try:
+        return song == audio_id(path) or song == full_digest(path)[:_ID_LENGTH]
+    except (GraphtagError, ValueError):
+        return False
+
+
+def other_audio(path: str) -> str:
+    return f"{printable(path)} is gone or holds other audio now. Run `graphtag ingest`."
+
+
+def reread(ws: Workspace, paths: Iterable[str]) -> None:
+    records.reread(ws, paths, view=containers.without_pictures)
+
+
+def _wishes(
+    ws: Workspace, ids: list[str] | None, choosers: Sequence[Chooser], options: Options
+) -> dict[str, Wish]:
+    guesses = {chooser.kind: chooser.guesses(options.min_score) for chooser in choosers}
+    if options.unattended:
+        _drop_written(ws, guesses)
+    with_numbers = options.numbers or options.kind == "numbers"
+    if options.own or with_numbers:
+        wanted = songs.ids(ws.db) if ids is None else ids
+    else:
+        marked = writing.marked(ws.db, ids)
+        decided = (
+            id for id in marked for chooser in choosers if id in chooser.given or id in chooser.rejected
+        )
+        some = {*decided, *(id for found in guesses.values() for id in found)}
+        wanted = list(some if ids is None else some.intersection(ids))
+    numbers = _numbers(ws, wanted, options) if with_numbers else {}
+    on_album = next((chooser.album_genres() for chooser in choosers if chooser.kind == "genres"), {})
+    wishes = {}
+    for id in sorted(wanted):
+        labels = {chooser.kind: chooser.labels(id, guesses[chooser.kind].get(id)) for chooser in choosers}
+        new = guesses["genres"].get(id, ()) if id in on_album else ()
+        album = tuple(name for name in new if name not in on_album[id])
+        wishes[id] = Wish(labels.get("genres"), labels.get("tags"), *numbers.get(id, (None, None)), album)
+    return wishes
+
+
+def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None:
+    """Leave out the songs whose guesses were written before, be they in the file still or taken out."""
+    ids = sorted({id for found in guesses.values() for id in found})
+    for batch in ws.batches("Planning", ids, len(ids), _BATCH):
+        for id, earlier in journal.own_records(ws.db, batch).items():
+            last = max(earlier, key=lambda record: record.since)
+            for kind, found in guesses.items():
+                undone = {name for record in earlier if record.until for name in getattr(record, kind)}
+                scores = {name: score for name, score in found.pop(id, {}).items() if name not in undone}
+                if scores.keys() - getattr(last, kind):
+                    found[id] = scores
+
+
+def _numbers(
+    ws: Workspace, ids: Sequence[str], options: Options
+) -> dict[str, tuple[Number | None, Number | None]]:
+    def number(text: str | None, guessed: bool) -> Number | None:
+        return Number(text, guessed) if text and (guessed or options.own) else None
+
+    return {
+        id: (
+            number(str(round(bpm)) if bpm else None, "bpm" in estimated),
+            number(keys.camelot(key) if key and options.camelot else key, "key" in estimated),
+        )
+        for batch in ws.batches("Planning", ids, len(ids), _BATCH)
+        for id, bpm, key, estimated in writing.numbers(ws.db, batch)
+    }
+
+
+def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], set[str], bool]:
+    """The songs' files, the paths that no longer hold their song, and whether others had to be read again."""
+    batches = ws.batches("Planning", ids, len(ids), _BATCH)
+    files = [file for batch in batches for file in writing.files(ws.db, batch)]
+    changed = records.changed(file._asdict() for file in files if not file.is_track)
+    retagged = sorted(file.path for file in files if file.path in changed and holds(file.path, file.song))
+    for batch in ws.batches("Reading changed files", retagged, len(retagged), 500):
+        reread(ws, batch)
+    return files, changed.difference(retagged), bool(retagged)
+
+
+def _previews(
+    ws: Workspace, files: Sequence[SongFile], gone: set[str], wishes: dict[str, Wish], style: Style
+) -> Iterator[Planned]:
+    code_page = ws.settings.tag_encoding
+
+    @cache
+    def preview(snapshot: str, wish: Wish) -> list[FieldEdit] | None:
+        return changes.preview(Slots.from_json(snapshot), wish, style)
+
+    def edits(file: SongFile, wish: Wish) -> list[FieldEdit] | None:
+        if file.slots and not file.is_track:
+            with changes.refusing(file.path):
+                return preview(file.slots, wish)
+        if file.is_track:
+            raise WriteError(f"{printable(file.path)} was not changed: its songs are tracks of a cue sheet.")
+        with changes.opened(file.path, code_page) as opened:
+            return changes.preview(opened.slots, wish, style)
+
+    for file in {
+        file.path: file for file in files if _says_something(file, wishes[file.song], style)
+    }.values():
+        wish = wishes[file.song]
+        try:
+            if file.path in gone:
+                raise WriteError(other_audio(file.path))
+            if (found := edits(file, wish)) is not None:
+                yield Planned(FileEdit(file.song, file.path, list(found)), wish)
+        except WriteError as error:
+            yield Planned(FileEdit(file.song, file.path, [], str(error)), wish)
+
+
+def _says_something(file: SongFile, wish: Wish, style: Style) -> bool:
+    """A cue track is refused only if there was something to write for it."""
+    labels = [one for one in (wish.genres, wish.tags) if one]
+    return not file.is_track or any(one.guesses or (style.own and one.given) for one in labels)
+
+
+def _warn_of_stale(ws: Workspace, ids: Sequence[str] | None, choosers: Sequence[Chooser]) -> None:
+    stale = {id for chooser in choosers for id in writing.stale(ws.db, chooser.kind, chooser.basis)}
+    if count := len(stale if ids is None else stale.intersection(ids)):
+        log.warning("The stale guesses of %d songs were left out. Renew them: graphtag infer --all", count)

@@ -1,0 +1,40 @@
+"""Write to one file and undo it, without a library."""
+
+from typing import NamedTuple
+
+from graphtag.loaders.tags.metadata import read_fields
+from graphtag.writing import changes
+from graphtag.writing.wishes import Labels, Style, Wish
+
+
+class Written(NamedTuple):
+    path: str
+    change: changes.Change
+    way_back: bytes
+
+    def undo(self, *, exact=True):
+        """The fields that were put back, and those that were left."""
+        done = changes.revert(self.path, self.change, self.way_back if exact else None)
+        return [edit.field for edit in done.restored], list(done.left)
+
+
+def guessed(*names, **more):
+    return Labels(guesses=names, **more)
+
+
+def given(*names, **more):
+    return Labels(given=names, **more)
+
+
+def prepare(path, genres=None, tags=None, *, bpm=None, key=None, **style):
+    return changes.prepare(str(path), Wish(genres, tags, bpm, key), Style(**style))
+
+
+def write(path, *labels, **options):
+    prepared = prepare(path, *labels, **options)
+    changes.apply(prepared)
+    return Written(str(path), changes.Change.from_json(prepared.change.to_json()), prepared.way_back)
+
+
+def read(path):
+    return read_fields(str(path))
