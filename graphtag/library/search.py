@@ -21,7 +21,7 @@ from graphtag.results import (
 
 if TYPE_CHECKING:
     from graphtag.playlists.saving import Draft
-    from graphtag.search.reading import SongReader
+    from graphtag.search.reading import Reader
 
 
 class SearchMethods(LibraryBase):
@@ -123,7 +123,7 @@ class SearchMethods(LibraryBase):
         ]
         return Drafter(self._ws, paths, root).draft(file, {name_of(file) if file else "": chosen})
 
-    def _reader(self) -> "SongReader":
-        from graphtag.search.reading import SongReader
+    def _reader(self) -> "Reader":
+        from graphtag.search.reading import Reader
 
-        return SongReader(self._ws)
+        return Reader(self._ws)

@@ -6,10 +6,9 @@ from dataclasses import replace
 from itertools import count
 
 from graphtag.kinds import Kind
-from graphtag.labels.snapshot import label_snapshot
 from graphtag.results import Question, Song
 from graphtag.search.questions import answer
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 from graphtag.store.tree import closure
 
 _NOT_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
@@ -17,9 +16,9 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORE
 _MAX_NAME_BYTES = 200
 
 
-def answers_by_label(reader: SongReader, kind: Kind, question: Question) -> dict[str, list[Song]]:
+def answers_by_label(reader: Reader, kind: Kind, question: Question) -> dict[str, list[Song]]:
     """For each label that leaves any song. A genre above all the others would list the whole library."""
-    tree = label_snapshot(reader.ws, kind).tree
+    tree = reader.labels(kind)[0].tree
     found = {}
     for name in sorted(tree):
         if not _is_above_all(name, tree):

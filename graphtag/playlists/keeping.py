@@ -25,7 +25,7 @@ from graphtag.results import (
 )
 from graphtag.results.updating import KeptPlaylist, Refreshed
 from graphtag.search.questions import answer
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 from graphtag.store import playlists
 from graphtag.trust import permits
 from graphtag.workspace import Workspace
@@ -44,7 +44,7 @@ def keep(ws: Workspace, wanted: KeptPlaylist, *, overwrite: bool) -> KeptPlaylis
         else:
             saving.check_name(Path(wanted.path))
         others = [old for old in others if old not in replaced]
-        kept, _ = _refresh(SongReader(ws), wanted, others, overwrite=overwrite)
+        kept, _ = _refresh(Reader(ws), wanted, others, overwrite=overwrite)
         with ws.db.transaction(labels_untouched=True) as tx:
             playlists.drop(tx, replaced)
             playlists.save(tx, kept)
@@ -78,7 +78,7 @@ def refuse_kept(ws: Workspace, file: Path) -> None:
 
 def refresh(ws: Workspace, away: Sequence[str]) -> tuple[list[Refreshed], list[Problem]]:
     """Ask every question again, and write the files that differ. Those in a folder that is `away` wait."""
-    reader, changed, problems = SongReader(ws), list[Refreshed](), list[Problem]()
+    reader, changed, problems = Reader(ws), list[Refreshed](), list[Problem]()
     with ws.lock("playlists"):
         kept = playlists.kept(ws.db)
         for index, old in enumerate(kept):
@@ -110,7 +110,7 @@ def inputs_of(kept: KeptPlaylist) -> list[Path]:
 
 
 def _refresh(
-    reader: SongReader, kept: KeptPlaylist, others: Sequence[KeptPlaylist], *, overwrite: bool = False
+    reader: Reader, kept: KeptPlaylist, others: Sequence[KeptPlaylist], *, overwrite: bool = False
 ) -> tuple[KeptPlaylist, list[Refreshed]]:
     drafts, changed = dict(_drafts(reader, kept, others)), []
     for file, draft in drafts.items():
@@ -127,7 +127,7 @@ def _refresh(
 
 
 def _drafts(
-    reader: SongReader, kept: KeptPlaylist, others: Sequence[KeptPlaylist]
+    reader: Reader, kept: KeptPlaylist, others: Sequence[KeptPlaylist]
 ) -> Iterator[tuple[Path, Draft]]:
     path, drafter = Path(kept.path), Drafter(reader.ws, kept.paths, kept.root)
     if kept.each is None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import get_args
 
@@ -48,6 +48,7 @@ class Drafter:
             raise InputError("A root is a path on one line, and goes only with absolute paths.")
         self._ws, self._settings, self._paths = ws, ws.settings, paths
         self._root = root or (self._settings.player_root if paths in (None, "absolute") else None)
+        self._locator = cache(self._new_locator)
 
     def draft(self, file: Path | None, lists: Lists, *, titled: bool = False) -> Draft:
         """Songs whose files are missing are left out. With `titled`, an M3U file states its name."""
@@ -68,7 +69,7 @@ class Drafter:
             return "absolute"
         return "absolute" if self._root else style
 
-    def _locator(self, style: PathStyle, folder: Path) -> Locator:
+    def _new_locator(self, style: PathStyle, folder: Path) -> Locator:
         if style == "playlist":
             return Locator(os.path.realpath(folder))
         if style == "music" or self._root:

@@ -9,9 +9,8 @@ from graphtag import selection
 from graphtag.errors import InputError
 from graphtag.keys import parse_key
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.snapshot import current_basis, label_snapshot
 from graphtag.results import Filter, Found, Matched, Question
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 from graphtag.store import guesses, songs
 from graphtag.store.tree import closure
 from graphtag.workspace import Workspace
@@ -20,11 +19,11 @@ Term = dict[str, Matched]  # the songs that answer to one label, or to one of se
 _FIRST_LOOK = 400  # songs whose attributes are checked at first, when only the best few are wanted
 
 
-def find(reader: SongReader, question: Question, *, speech: bool) -> list[Found]:
+def find(reader: Reader, question: Question, *, speech: bool) -> list[Found]:
     """With `speech`, podcasts and the like are found whatever the filter says of them."""
     ws, wanted = reader.ws, question.where
-    terms = _wanted_terms(ws, wanted)
-    ids = _candidates(ws, wanted, terms)
+    terms = _wanted_terms(reader, wanted)
+    ids = _candidates(reader, wanted, terms)
     if not speech:
         ids = _without_speech(reader, wanted, ids)
     ranks = (
@@ -39,12 +38,12 @@ def find(reader: SongReader, question: Question, *, speech: bool) -> list[Found]
     return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in best]
 
 
-def matching(reader: SongReader, wanted: Filter) -> list[str] | None:
+def matching(reader: Reader, wanted: Filter) -> list[str] | None:
     """The ids of the songs that pass a filter and may stand in a playlist. None if it has no conditions."""
     if not _has_conditions(wanted):
         return None
-    terms = _wanted_terms(reader.ws, wanted)
-    ids = _without_speech(reader, wanted, _candidates(reader.ws, wanted, terms))
+    terms = _wanted_terms(reader, wanted)
+    ids = _without_speech(reader, wanted, _candidates(reader, wanted, terms))
     return list(_fitting(reader.ws, wanted, ids, len(ids))) if terms else ids
 
 
@@ -52,7 +51,7 @@ def _has_conditions(wanted: Filter) -> bool:
     return replace(wanted, speech=False) != Filter()
 
 
-def _without_speech(reader: SongReader, wanted: Filter, ids: list[str]) -> list[str]:
+def _without_speech(reader: Reader, wanted: Filter, ids: list[str]) -> list[str]:
     """A filter that selects mostly speech, such as a genre of audiobooks, asks for it."""
     if wanted.speech:
         return ids
@@ -61,12 +60,12 @@ def _without_speech(reader: SongReader, wanted: Filter, ids: list[str]) -> list[
     return ids if names_something and 2 * len(music) < len(ids) else music
 
 
-def _candidates(ws: Workspace, wanted: Filter, terms: Sequence[Term]) -> list[str]:
+def _candidates(reader: Reader, wanted: Filter, terms: Sequence[Term]) -> list[str]:
     """The songs that pass the filter. With `terms`, their words and attributes are yet to be checked."""
-    parts: list[Iterable[str]] = list(terms) or [songs.matching(ws.db, **_conditions(wanted))]
+    parts: list[Iterable[str]] = list(terms) or [songs.matching(reader.ws.db, **_conditions(wanted))]
     if wanted.among is not None:
-        parts.append(selection.select(ws, wanted.among))
-    unwanted = [_term(ws, wanted, *label) for label in _names(wanted, "not_")]
+        parts.append(selection.select(reader.ws, wanted.among))
+    unwanted = [_term(reader, wanted, *label) for label in _names(wanted, "not_")]
     return sorted(set(parts[0]).intersection(*parts[1:]).difference(*unwanted))
 
 
@@ -105,21 +104,21 @@ def _names(wanted: Filter, prefix: str, kinds: Sequence[Kind] = KINDS) -> list[t
     return [(kind, name) for kind in kinds for name in _listed(getattr(wanted, prefix + kind))]
 
 
-def _wanted_terms(ws: Workspace, wanted: Filter) -> list[Term]:
-    terms = [_term(ws, wanted, *label) for label in _names(wanted, "")]
+def _wanted_terms(reader: Reader, wanted: Filter) -> list[Term]:
+    terms = [_term(reader, wanted, *label) for label in _names(wanted, "")]
     for kind in KINDS:
         if choices := _names(wanted, "any_", [kind]):
-            matches = [match for label in choices for match in _term(ws, wanted, *label).items()]
+            matches = [match for label in choices for match in _term(reader, wanted, *label).items()]
             terms.append(dict(sorted(matches, key=lambda match: _rank([match[1]]), reverse=True)))
     return terms
 
 
-def _term(ws: Workspace, wanted: Filter, kind: Kind, text: str) -> Term:
-    labels = label_snapshot(ws, kind)
+def _term(reader: Reader, wanted: Filter, kind: Kind, text: str) -> Term:
+    labels, basis = reader.labels(kind)
     name = labels.spelled(text)
     family, term = labels.family(name), Term()
     if wanted.only != "known":
-        stored = guesses.of_labels(ws.db, kind, family, current_basis(ws, labels), wanted.min_score)
+        stored = guesses.of_labels(reader.ws.db, kind, family, basis, wanted.min_score)
         for id, score, current in stored:
             if id not in term or score > term[id].score:
                 term[id] = Matched(kind, name, score, "guessed" if current else "stale")

@@ -13,7 +13,7 @@ from graphtag.errors import NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.keys import KEYS, camelot, key_distance
 from graphtag.results import MAX_PATH, Match, PathQuestion, Song
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 from graphtag.search.similarity import allowed_rows, in_sequence
 from graphtag.workspace import log
 
@@ -21,7 +21,7 @@ _WIDER = 6  # times as many songs are looked at when rules will turn many away
 _DETOUR = 3  # tempo steps by which a set may stray outside the tempi of its ends
 
 
-def path(reader: SongReader, question: PathQuestion) -> list[Match]:
+def path(reader: Reader, question: PathQuestion) -> list[Match]:
     start = selection.song(reader.ws, question.start)
     end = start if question.end is None else selection.song(reader.ws, question.end)
     if question.end is not None and start.id == end.id:

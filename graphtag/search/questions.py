@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from graphtag.errors import InputError, NotFoundError
 from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.labels.snapshot import label_snapshot
 from graphtag.names import printable
 from graphtag.results import (
     Found,
@@ -18,12 +17,12 @@ from graphtag.results import (
     SuggestQuestion,
 )
 from graphtag.search import finding, paths, similarity
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 
 _FIRST_LOOK = 2000  # suggestions, of which a filter nearly always leaves enough
 
 
-def answer(reader: SongReader, question: Question) -> Sequence[Found | Match]:
+def answer(reader: Reader, question: Question) -> Sequence[Found | Match]:
     match question:
         case SimilarQuestion():
             return similarity.most_similar(reader, question)
@@ -36,7 +35,7 @@ def answer(reader: SongReader, question: Question) -> Sequence[Found | Match]:
     return finding.find(reader, question, speech=False)
 
 
-def suggestions(reader: SongReader, question: SuggestQuestion) -> list[Found]:
+def suggestions(reader: Reader, question: SuggestQuestion) -> list[Found]:
     from graphtag.inference.candidates import rank
 
     kind, name = _label(reader, question)
@@ -57,12 +56,12 @@ def suggestions(reader: SongReader, question: SuggestQuestion) -> list[Found]:
     ]
 
 
-def _label(reader: SongReader, question: SuggestQuestion) -> tuple[Kind, str]:
+def _label(reader: Reader, question: SuggestQuestion) -> tuple[Kind, str]:
     found: list[tuple[Kind, str]] = []
     kinds = [question.kind] if question.kind else KINDS
     for kind in kinds:
         with suppress(NotFoundError):
-            found.append((kind, label_snapshot(reader.ws, kind).spelled(question.label)))
+            found.append((kind, reader.labels(kind)[0].spelled(question.label)))
     if len(found) > 1:
         raise InputError(f"{printable(question.label)!r} is both a tag and a genre. Choose with --kind.")
     if not found:

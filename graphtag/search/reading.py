@@ -1,9 +1,11 @@
-"""Reads songs for the answers to questions."""
+"""Reads songs and labels for the answers to questions."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
+from graphtag.kinds import Kind
+from graphtag.labels.snapshot import LabelSnapshot, current_basis, label_snapshot
 from graphtag.results import Song
 from graphtag.store import songs
 from graphtag.workspace import Workspace
@@ -11,12 +13,13 @@ from graphtag.workspace import Workspace
 _BATCH = 50
 
 
-class SongReader:
-    """Reads each song once, however many questions it answers. It is for one command."""
+class Reader:
+    """Reads each song and kind of label once, however many questions it answers. It is for one command."""
 
     def __init__(self, ws: Workspace) -> None:
         self.ws = ws
         self._songs: dict[str, Song] = {}
+        self.labels = cache(self._labels)
 
     def songs(self, ids: Sequence[str]) -> list[Song]:
         if unread := [id for id in ids if id not in self._songs]:
@@ -36,6 +39,11 @@ class SongReader:
                 taken.append(song)
                 seconds -= 0 if song.missing else song.duration
         return taken
+
+    def _labels(self, kind: Kind) -> tuple[LabelSnapshot, str]:
+        """The labels, and the basis that current guesses of them have."""
+        snapshot = label_snapshot(self.ws, kind)
+        return snapshot, current_basis(self.ws, snapshot)
 
     @cached_property
     def speech(self) -> frozenset[str]:

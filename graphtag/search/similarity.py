@@ -26,11 +26,11 @@ from graphtag.results import (
     SoundMap,
 )
 from graphtag.search.finding import matching
-from graphtag.search.reading import SongReader
+from graphtag.search.reading import Reader
 from graphtag.workspace import Workspace
 
 
-def most_similar(reader: SongReader, question: SimilarQuestion) -> list[Match]:
+def most_similar(reader: Reader, question: SimilarQuestion) -> list[Match]:
     catalogue = load_catalogue(reader.ws)
     seeds = _seeds(reader, catalogue, question.seeds)
     ranked = similar.most_similar(
@@ -53,7 +53,7 @@ def most_similar(reader: SongReader, question: SimilarQuestion) -> list[Match]:
     return [Match(song, similarity[song.id]) for song in songs]
 
 
-def days_radio(reader: SongReader, question: RadioQuestion) -> list[Match]:
+def days_radio(reader: Reader, question: RadioQuestion) -> list[Match]:
     catalogue = load_catalogue(reader.ws)
     seeds = np.zeros(0, np.int32) if question.seeds is None else _seeds(reader, catalogue, question.seeds)
     rows = radio.radio(
@@ -76,7 +76,7 @@ def in_sequence(catalogue: Catalogue, songs: Sequence[Song]) -> list[Match]:
     return [Match(*pair) for pair in zip(songs, [1.0, *steps], strict=False)]
 
 
-def allowed_rows(reader: SongReader, catalogue: Catalogue, where: Filter, seeds: Ints) -> Bools:
+def allowed_rows(reader: Reader, catalogue: Catalogue, where: Filter, seeds: Ints) -> Bools:
     """The songs that pass the filter and can be played. Seeds that are mostly speech ask for speech."""
     speech = where.speech or 2 * len(reader.speech.intersection(catalogue.names(seeds))) > len(seeds)
     allowed = np.array(_playable(reader.ws, catalogue))
@@ -103,7 +103,7 @@ def sound_map(ws: Workspace) -> SoundMap:
     return SoundMap(catalogue.ids.astype(str).tolist(), *(_rounded(axis) for axis in places.T))
 
 
-def _seeds(reader: SongReader, catalogue: Catalogue, seeds: Songs) -> Ints:
+def _seeds(reader: Reader, catalogue: Catalogue, seeds: Songs) -> Ints:
     if seeds in ((), [], Selection()):
         raise InputError("Name at least one song, or an album, an artist, a folder or a playlist.")
     ids = selection.select(reader.ws, seeds)

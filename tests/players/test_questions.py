@@ -1,5 +1,6 @@
 """Questions and kept playlists, on the example music with a DJ's numbers in its tags."""
 
+import os
 import shutil
 from dataclasses import replace
 from datetime import date
@@ -150,7 +151,10 @@ def test_what_else_belongs_goes_to_rekordbox(crates, tmp_path):
 def test_kept_playlists_follow_labels_until_dropped(keeping, tmp_path):
     file = tmp_path / "calm.m3u8"
     run("find", "--tag", "calm", "--only", "known", "--year", "1970-", "--m3u", file, "--keep")
-    assert "tags calm; year 1970-; only known" in run("playlist", "list").stdout
+    assert (
+        "tags calm; year 1970-; only known"
+        in run("playlist", "list", env=os.environ | {"COLUMNS": "300"}).stdout
+    )
     song = keeping.song("metal madness")
     with pytest.raises(InputError, match="is a kept playlist"):
         keeping.write_playlist(file, [song])
