@@ -18,6 +18,7 @@ from graphtag.results import (
     SongRef,
     StrPath,
 )
+from graphtag.workspace import log
 
 if TYPE_CHECKING:
     from graphtag.playlists.saving import Draft
@@ -76,7 +77,11 @@ class SearchMethods(LibraryBase):
         """The songs for a playlist, in its order. A kept playlist holds the same."""
         from graphtag.search.questions import answer
 
-        return answer(self._reader(), question)
+        reader = self._reader()
+        found = answer(reader, question)
+        if reader.speech_left_out:
+            log.warning("Left out speech (%d in all). --speech lets it in.", reader.speech_left_out)
+        return found
 
     def write_playlist(
         self,

@@ -25,7 +25,8 @@ def find(reader: Reader, question: Question, *, speech: bool) -> list[Found]:
     terms = _wanted_terms(reader, wanted)
     ids = _candidates(reader, wanted, terms)
     if not speech:
-        ids = _without_speech(reader, wanted, ids)
+        music = _without_speech(reader, wanted, ids)
+        ids, reader.speech_left_out = music, len(ids) - len(music)
     ranks = (
         {id: _rank([term[id] for term in terms]) for id in ids} if terms else dict.fromkeys(ids, (-1.0, 0))
     )

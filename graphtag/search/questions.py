@@ -19,7 +19,7 @@ from graphtag.results import (
 from graphtag.search import finding, paths, similarity
 from graphtag.search.reading import Reader
 
-_FIRST_LOOK = 2000  # suggestions, of which a filter nearly always leaves enough
+_LOOKS = (200, 5000, None)  # how many suggestions are ranked, until the filter leaves enough
 
 
 def answer(reader: Reader, question: Question) -> Sequence[Found | Match]:
@@ -43,11 +43,11 @@ def suggestions(reader: Reader, question: SuggestQuestion) -> list[Found]:
     wanted = None if among is None else set(among)
     unwanted = reader.speech if among is None and not question.where.speech else ()
     count = question.count or (None if question.minutes else 20)
-    for limit in (_FIRST_LOOK, None):
+    for limit in _LOOKS:
         ranked = {one.song.id: one for one in rank(reader.ws, kind, name, limit)}
         ids = [id for id in ranked if id not in unwanted and (wanted is None or id in wanted)]
         songs = reader.first(ids, count, question.minutes)
-        if len(songs) < len(ids) or len(ranked) < _FIRST_LOOK:
+        if len(songs) < len(ids) or len(ranked) < (limit or 0):
             break
     scores = [ranked[song.id].score for song in songs]
     return [

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache, cached_property
 from itertools import islice
 
+from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import Kind
 from graphtag.labels.snapshot import LabelSnapshot, current_basis, label_snapshot
 from graphtag.results import Song
@@ -19,6 +20,7 @@ class Reader:
     def __init__(self, ws: Workspace) -> None:
         self.ws = ws
         self._songs: dict[str, Song] = {}
+        self.speech_left_out = 0  # by the last `find`
         self.labels = cache(self._labels)
 
     def songs(self, ids: Sequence[str]) -> list[Song]:
@@ -48,4 +50,11 @@ class Reader:
     @cached_property
     def speech(self) -> frozenset[str]:
         """The ids of podcasts, audiobooks and skits."""
-        return frozenset()
+        from graphtag.inference.catalogue import load_catalogue
+        from graphtag.inference.starter import speech
+
+        try:
+            catalogue = load_catalogue(self.ws)
+        except NotEnoughDataError:  # No song has been heard.
+            return frozenset()
+        return frozenset(catalogue.names(speech(self.ws, catalogue).nonzero()[0]))

@@ -64,13 +64,9 @@ def _state(ws: Workspace, labels: int | None, away: Sequence[str]) -> str:
 
 
 def _guess(ws: Workspace) -> int:
-    from graphtag.errors import NotEnoughDataError
-    from graphtag.inference.infer import infer_all
+    from graphtag.inference.infer import renew
 
-    try:
-        return len(infer_all(ws, None, None, "best", None, False, "song"))
-    except NotEnoughDataError:
-        return 0
+    return renew(ws)
 
 
 def _write(ws: Workspace, away: Sequence[str]) -> list[FileEdit]:
