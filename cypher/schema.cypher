@@ -11,3 +11,7 @@ CREATE INDEX graphtag_features_version IF NOT EXISTS FOR (f:SongFeatures) ON (f.
 CREATE INDEX graphtag_features_has_yamnet IF NOT EXISTS FOR (f:SongFeatures) ON (f.has_yamnet);
 CREATE INDEX graphtag_features_digest IF NOT EXISTS FOR (f:SongFeatures) ON (f.digest);
 CREATE INDEX graphtag_album_audio IF NOT EXISTS FOR (s:Song) ON (s.audio);
+CREATE INDEX graphtag_missing IF NOT EXISTS FOR (s:Song) ON (s.missing);
+CREATE INDEX graphtag_duplicated IF NOT EXISTS FOR (s:Song) ON (s.duplicated);
+CREATE INDEX graphtag_file_state IF NOT EXISTS FOR (f:AudioFile) ON (f.state);
+CREATE INDEX graphtag_added IF NOT EXISTS FOR (s:Song) ON (s.added);

@@ -13,6 +13,7 @@ from graphtag.names import printable
 from graphtag.results import Selection, Song, SongRef, Songs
 from graphtag.songs.artists import artist_key
 from graphtag.songs.spelling import name_key
+from graphtag.songs.stamps import all_stamps
 from graphtag.store import artists, files, library, songs
 from graphtag.workspace import Workspace, log
 
@@ -100,8 +101,8 @@ def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
     labels: list[tuple[Kind, str | None]] = [("tags", which.tag), ("genres", which.genre)]
     for kind, name in labels:
         if name is not None:
-            said = label_snapshot(ws, kind)
-            yield set(said.songs_with(said.family(said.spelled(name))).astype(str).tolist())
+            snapshot = label_snapshot(ws, kind)
+            yield set(snapshot.songs_with(snapshot.family(snapshot.spelled(name))).astype(str).tolist())
 
 
 def _in_folder(ws: Workspace, folder: str) -> set[str]:
@@ -111,7 +112,7 @@ def _in_folder(ws: Workspace, folder: str) -> set[str]:
     inside, met = prefixes([os.path.realpath(folder)]), {file.path for file in scan([folder]).files}
     return {
         id
-        for path, stamp in files.stamps(ws.db).items()
+        for path, stamp in all_stamps(ws).items()
         if stamp.state != "moved" and (path in met or path.startswith(inside))
         for id in stamp.songs
     }
@@ -121,7 +122,7 @@ def _in_playlist(ws: Workspace, playlist: str) -> set[str]:
     from graphtag.loaders.sources.matching import PathMatcher
     from graphtag.loaders.sources.playlists import read_playlist
 
-    ids = {path: stamp.songs for path, stamp in files.stamps(ws.db).items() if stamp.songs}
+    ids = {path: stamp.songs for path, stamp in all_stamps(ws).items() if stamp.songs}
     paths = read_playlist(playlist)
     matches = PathMatcher(ids).find_all(paths)
     if strangers := [path for path in paths if path not in matches]:

@@ -122,6 +122,7 @@ class _Walk:
         self.mounts: set[str] = set()
         self.linked: list[str] = []
         self._visited: set[str] = set()
+        self._excludes = bool(exclude)
         patterns = [os.path.expanduser(pattern).rstrip("/\\") for pattern in exclude]
         whole = [os.path.realpath(pattern) for pattern in patterns if os.path.isabs(pattern)]
         ends = [pattern.replace(os.sep, "/") for pattern in patterns if not os.path.isabs(pattern)]
@@ -132,8 +133,7 @@ class _Walk:
         """`route` is the way from the root, as in `/Artist/Album`; `path` is the real one."""
         return bool(
             _HOUSEKEEPING.fullmatch(name)
-            or self._excluded_route.match(route)
-            or self._excluded_path.match(path)
+            or (self._excludes and (self._excluded_route.match(route) or self._excluded_path.match(path)))
         )
 
     def fail(self, path: str, error: OSError) -> None:

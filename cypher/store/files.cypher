@@ -1,3 +1,9 @@
+// name: version
+CALL () { MATCH (f:AudioFile) RETURN count(f) AS files }
+CALL () { MATCH ()-[r:FILE_OF]->() RETURN count(r) AS edges }
+MATCH (l:Graphtag)
+RETURN l.files AS token, files, edges
+
 // name: stamps
 CALL () {
   UNWIND $paths AS path MATCH (f:AudioFile {path_bytes: path}) RETURN f

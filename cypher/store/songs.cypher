@@ -33,9 +33,17 @@ RETURN collect(s.id) AS ids
 MATCH (s:Song {whole_album: true})
 RETURN collect(s.id) AS ids
 
+// name: counts
+CALL () { MATCH (s:Song {missing: true}) RETURN count(s) AS missing }
+CALL () { MATCH (s:Song {duplicated: true}) RETURN count(s) AS duplicated }
+RETURN missing, duplicated
+
 // name: last_added
 MATCH (s:Song)
-RETURN max(s.added) AS added
+WHERE s.added > ''
+RETURN s.added AS added
+ORDER BY added DESC
+LIMIT 1
 
 // name: credits
 MATCH (s:Song)

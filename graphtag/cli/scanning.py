@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from graphtag.results import Ingested, Selection, Source
 
 app = typer.Typer()
+_LISTED = 20
 
 
 @app.command(epilog=examples("graphtag ingest ~/Music --labels labels.csv", "graphtag ingest"))
@@ -102,7 +103,11 @@ def status(json: Json = False) -> None:
         )
     if found.failed:
         print(f"\n{count(len(found.failed), 'file')} failed:")
-        print_table(["File", "Reason"], [[problem.path, problem.reason] for problem in found.failed])
+        print_table(
+            ["File", "Reason"], [[problem.path, problem.reason] for problem in found.failed[:_LISTED]]
+        )
+        if len(found.failed) > _LISTED:
+            print(f"and {len(found.failed) - _LISTED:,} more; --json lists them all.")
     if found.advice:
         print("\nNext:", *found.advice, sep="\n  ")
     return None
@@ -181,7 +186,7 @@ def _say_problems(report: "Ingested") -> None:
     new = report.failed[: len(report.failed) - before]
     say_problems(f"{count(len(new), 'file')} failed:", new)
     if before:
-        say(f"{count(before, 'file')} failed in an earlier scan; `graphtag status` lists them.")
+        say(f"{count(before, 'file')} failed in an earlier scan; `graphtag status` shows them.")
     say_problems("Could not be read:", report.skipped)
     say_problems(f"Labels for {count(len(report.unmatched), 'path')} found no song:", report.unmatched)
     if report.whole_albums:

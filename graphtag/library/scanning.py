@@ -51,7 +51,7 @@ class ScanMethods(LibraryBase):
 
     def status(self) -> Status:
         """Counts, coverage, failures and what to do next."""
-        from graphtag.search.overview import status
+        from graphtag.search.status import status
 
         return status(self._ws)
 

@@ -1,7 +1,7 @@
 """What a scan did, and what the library then holds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from graphtag.results.guesses import StoredGuess
 from graphtag.results.labels import Said
@@ -70,31 +70,34 @@ class Details:
 class Coverage:
     """For one kind of label: how many there are, and how many songs have them in which way."""
 
-    labels: int
-    labelled: int
-    guessed: int
-    confident: int
-    stale: int
+    labels: int = 0
+    labelled: int = 0
+    guessed: int = 0
+    confident: int = 0
+    stale: int = 0
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Status:
     """The state of a library, and the commands worth running next."""
 
     folder: str
     database: str | None  # its address, once there is one
     format: int
-    songs: int
-    missing: int
-    duplicated: int
-    whole_albums: int
-    outdated: int
-    tags: Coverage
-    genres: Coverage
-    failed: list[Problem]
-    sources: list[Source]
-    encoder: str | None
-    advice: list[str]
+    songs: int = 0
+    missing: int = 0
+    duplicated: int = 0
+    outdated: int = 0
+    tags: Coverage = Coverage()
+    genres: Coverage = Coverage()
+    failed: list[Problem] = field(default_factory=list)
+    sources: list[Source] = field(default_factory=list)
+    encoder: str | None = None
+    advice: list[str] = field(default_factory=list)
+
+    @property
+    def whole_albums(self) -> int:
+        return 0
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from graphtag.labels.rereading import reading_fields
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
 from graphtag.loaders.genres.taxonomy import read_taxonomy
-from graphtag.loaders.scan import scan
+from graphtag.loaders.scan import File, scan
 from graphtag.loaders.workers import refuse_own_fault
 from graphtag.names import printable
 from graphtag.results import Ingested, Labelled, Problem, Source, StrPath
@@ -24,6 +24,7 @@ from graphtag.scanning import comparing, conversions, embeddings
 from graphtag.scanning.absence import Absence, remember_mounts
 from graphtag.scanning.comparing import Stamps, is_under
 from graphtag.scanning.intake import Intake
+from graphtag.songs.stamps import all_stamps, keep_stamps
 from graphtag.store import features, files, library, songs, sources
 from graphtag.trust.sources import permitted
 from graphtag.workspace import Workspace
@@ -130,7 +131,7 @@ def _take_files(
 ) -> tuple[Ingested, Stamps]:
     """Returns the report so far, and all the library's files as they now are."""
     ws.progress("Scanning", 0, 0)
-    found, stamps = scan(roots, exclude=ws.settings.exclude), files.stamps(ws.db)
+    found, stamps = scan(roots, exclude=ws.settings.exclude), all_stamps(ws)
     met = {file.path for file in found.files}
     remember_mounts(ws, found)
     absence = Absence(ws, found)
@@ -153,9 +154,7 @@ def _take_files(
         if len(todo) == len(met) and not intake.counts.total():
             refuse_own_fault(intake.failures)
         report = Ingested(whole_albums=intake.whole_albums, notices=list(_notices(intake)), **intake.counts)  # type: ignore[arg-type]
-        away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
-        again = {*(file.path for file in todo), *intake.found_lost, *away}
-        stamps = {path: stamps[path] for path in stamps.keys() - again} | files.stamps(ws.db, again)
+        stamps = _stamps_after(ws, stamps, intake, todo)
     unusable = {path for path in met if stamps[path].state != "present"}
     report.unchanged += len(met) - len(unusable) - report.usable
     if unusable:
@@ -166,6 +165,18 @@ def _take_files(
     vacated = comparing.forget_vacated(ws, stamps)
     report.skipped = [Problem(path, why) for path, why in found.unreadable if path not in vacated]
     return report, stamps
+
+
+def _stamps_after(
+    ws: Workspace, stamps: dict[str, files.Stamp], intake: Intake, todo: Sequence[File]
+) -> dict[str, files.Stamp]:
+    """Read again only those that the intake may have changed."""
+    if intake.superseded:
+        return all_stamps(ws)
+    away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
+    stamps |= files.stamps(ws.db, {*(file.path for file in todo), *intake.found_lost, *away})
+    keep_stamps(ws, stamps)
+    return stamps
 
 
 def _list_failures(ws: Workspace, report: Ingested, paths: set[str], *, read_now: set[str]) -> None:

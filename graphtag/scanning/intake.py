@@ -53,6 +53,7 @@ class Intake:
         self.code_pages: dict[str, list[str]] = {}  # the files for whose text each was guessed
         self.failures: list[Failure] = []
         self.blank_genres: list[str] = []
+        self.superseded = False  # whether any song gave way to others
         self.found_lost: list[str] = []  # files outside the scan that turned out to be gone
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
@@ -205,6 +206,7 @@ class Intake:
                 examined, file.size, dropped[file.path], known.get(examined.id)
             )
         if new_songs:
+            self.superseded = True
             removed = successors.supersede(tx, new_songs)
             self._songs.difference_update(removed)
             self._analysed.difference_update(removed)

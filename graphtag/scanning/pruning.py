@@ -23,6 +23,7 @@ from graphtag.results import Pruned, Songs
 from graphtag.scanning import conversions, successors
 from graphtag.scanning.absence import Absence, folders_above, is_away
 from graphtag.songs.descriptions import regroup_albums
+from graphtag.songs.stamps import all_stamps
 from graphtag.store import artists, files, labels, library, songs, sources
 from graphtag.workspace import Workspace, log
 
@@ -109,7 +110,7 @@ class _Disk:
         found = scan(roots, exclude=ws.settings.exclude)
         self._db, self._absence = ws.db, Absence(ws, found)
         self._met = {file.path for file in found.files}
-        stamps = files.stamps(ws.db)
+        stamps = all_stamps(ws)
         new = [file for file in found.files if file.path not in stamps or stamps[file.path].state == "moved"]
         self._new = {mark for file in new for mark in (file.size, os.path.basename(file.path))}
         self._unfinished = cache(_unfinished)

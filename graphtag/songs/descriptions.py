@@ -67,6 +67,7 @@ def _description(song: Node, guessed: Guessed) -> dict[str, Any]:
         "id": song["id"],
         "paths": [printable(file["path"]) for file in present],
         "missing": not present,
+        "duplicated": len(present) > 1 or None,
     }
     if files:
         values |= _names(files[0], [*sources, *files]) | _attributes(song, [*sources, *files], guessed)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from graphtag.names import printable
+from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
@@ -26,6 +27,14 @@ class Stamp(NamedTuple):
     @property
     def song(self) -> str | None:
         return self.songs[0] if self.songs else None
+
+
+class Version(NamedTuple):
+    """Changes with any file's stamp. The counts also show what was deleted by hand."""
+
+    token: str | None
+    files: int
+    edges: int
 
 
 class Record(NamedTuple):
@@ -52,6 +61,10 @@ class Saved(NamedTuple):
     songs: set[str]  # those that the files held before
     dropped: dict[str, list[Dropped]]  # by path
     unchanged: list[str]  # the paths of files that say all that they did before
+
+
+def version(db: Runner) -> Version:
+    return Version(*db.run(cypher("files.version"))[0])
 
 
 def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
@@ -85,6 +98,7 @@ def save(tx: Transaction, records: Sequence[Record]) -> Saved:
         }
         for path, values, songs in records
     ]
+    library.touch(tx, "files")
     saved = Saved(set(), {}, [])
     for path, is_same, before, dropped in tx.run(cypher("files.save"), rows=rows):
         saved.songs.update(before)
@@ -111,6 +125,7 @@ def _pairs(new_songs: Mapping[str, Sequence[str]]) -> list[list[str]]:
 def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
     """Set files' states. Returns their songs."""
     rows = [{"path_bytes": os.fsencode(path), "state": state} for path, state in states.items()]
+    library.touch(tx, "files")
     return list(tx.run(cypher("files.mark"), rows=rows)[0]["songs"])
 
 
@@ -143,3 +158,4 @@ def failures(db: Runner) -> list[tuple[str, str]]:
 
 def sweep(tx: Transaction) -> None:
     tx.run(cypher("files.sweep"))
+    library.touch(tx, "files")

@@ -90,8 +90,14 @@ def whole_albums(db: Runner) -> list[str]:
     return list(db.run(cypher("songs.whole_albums"))[0]["ids"])
 
 
+def counts(db: Runner) -> tuple[int, int]:
+    """Of the songs that are missing, and of those with several copies."""
+    (row,) = db.run(cypher("songs.counts"))
+    return row["missing"], row["duplicated"]
+
+
 def last_added(db: Runner) -> str:
-    return db.run(cypher("songs.last_added"))[0]["added"] or ""
+    return next((row["added"] for row in db.run(cypher("songs.last_added"))), "")
 
 
 def credits(db: Runner) -> dict[str, Credit]:

@@ -1,0 +1,72 @@
+"""The state of a library in a few counts, and the commands worth running next."""
+
+from collections.abc import Iterator
+
+from graphtag.cache import digest
+from graphtag.kinds import Kind
+from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.results import Coverage, Problem, Status
+from graphtag.store import features, files, guesses, library, songs, sources
+from graphtag.store.queries import cypher
+from graphtag.workspace import Workspace
+
+_START = "Add music: graphtag ingest FOLDER"
+_WORTH_EVALUATING = 20  # labelled songs
+
+
+def status(ws: Workspace) -> Status:
+    if not ws.exists:
+        return Status(folder=str(ws.folder), database=None, format=library.FORMAT, advice=[_START])
+    state = library.state(ws.db)
+    missing, duplicated = songs.counts(ws.db)
+    result = Status(
+        folder=str(ws.folder),
+        database=ws.db.uri,
+        format=state["format"],
+        songs=state["songs"],
+        missing=missing,
+        duplicated=duplicated,
+        outdated=len(features.outdated(ws.db, yamnet=False)),
+        tags=_coverage(ws, "tags"),
+        genres=_coverage(ws, "genres"),
+        failed=[Problem(*failure) for failure in files.failures(ws.db)],
+        sources=sources.remembered(ws.db),
+        encoder=features.encoder_in_use(ws.db, state),
+    )
+    result.advice.extend(_advice(result, has_starter=features.uses_yamnet(ws.db, state)))
+    return result
+
+
+def _coverage(ws: Workspace, kind: Kind) -> Coverage:
+    """Counting the guesses reads every one of them, so the counts are kept until the database changes."""
+    _, bookmark = ws.db.run_with_bookmark(cypher("library.state"))
+    snapshot = label_snapshot(ws, kind)
+    basis = current_basis(ws, snapshot)
+    counts = ws.cache.fetch(
+        f"{kind}_coverage", digest(bookmark, basis), lambda: guesses.coverage(ws.db, kind, basis)
+    )
+    used = [name for name, members in snapshot.members.items() if len(members.given)]
+    return Coverage(len(used), len(snapshot.songs_with(used)), **counts)
+
+
+def _advice(status: Status, *, has_starter: bool) -> Iterator[str]:
+    kinds = [kind for kind in (status.tags, status.genres) if kind.labelled or kind.guessed or kind.stale]
+    if not status.songs:
+        yield _START
+    elif not (status.tags.labelled or status.genres.labelled):
+        if has_starter and not kinds:
+            yield "Get first guesses from the sound alone: graphtag infer --all"
+        yield "Label some songs by ear: graphtag serve"
+        yield "Or read a table of labels: graphtag ingest --labels labels.csv"
+    if status.outdated:
+        yield "Bring songs from an earlier release up to date: graphtag ingest"
+    if status.missing:
+        yield "Find moved files with graphtag ingest FOLDER, or remove their songs: graphtag prune"
+    if any(kind.stale or (kind.labelled and kind.labelled + kind.guessed < status.songs) for kind in kinds):
+        yield "Guess the rest: graphtag infer --all"
+    elif any(kind.guessed and kind.labelled for kind in kinds):
+        yield "Review the guesses: graphtag serve"
+    if any(kind.labels > 1 and kind.labelled >= _WORTH_EVALUATING for kind in kinds):
+        yield "See how often graphtag is right here: graphtag evaluate"
+    if any(kind.confident for kind in kinds):
+        yield "Put confident guesses in the files: graphtag write"
