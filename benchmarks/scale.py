@@ -14,6 +14,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -101,6 +102,9 @@ class Bench:
                 lambda id: ["path", id, self.made.paths[0]],
                 lambda id: library.path(id, self.made.paths[0]),
             ),
+            "radio": (lambda _: ["radio"], lambda _: library.radio()),
+            "suggest": (lambda _: ["suggest", "--tag", tag], lambda _: library.rank("tags", tag, limit=20)),
+            "history": (lambda _: ["history"], lambda _: library.history()),
             "status": (lambda _: ["status"], lambda _: library.status()),
             "label list": (lambda _: ["label", "list"], lambda _: library.labels()),
         }
@@ -112,9 +116,15 @@ class Bench:
         for _ in range(REPEATS):
             adding.append(self.command("label", "add", self.song(), "--tag", tag)[0])
             after.append(self.command("infer", "--song", self.song())[0])
-        yield "`label add`", f"{statistics.median(adding):.2f} s"
+        python = statistics.median(_timed(partial(library.add, tags=tag), self.song()) for _ in range(20))
+        yield "`label add`: command / Python", f"{statistics.median(adding):.2f} s / {python * 1000:.0f} ms"
+        python = statistics.median(_timed(library.revert) for _ in range(20))
+        yield (
+            "`history undo`: command / Python",
+            f"{self.command('history', 'undo')[0]:.2f} s / {python * 1000:.0f} ms",
+        )
         yield "`infer --song` just after a label changed", f"{statistics.median(after):.2f} s"
-        yield "`infer --song` of a labelled song", self.once("infer", "--song", self.made.paths[0])
+        yield "`infer --song` of a labelled song", self.once("infer", "--song", self.made.labelled)
         yield "`--help`", f"{statistics.median(self.command('--help')[0] for _ in range(REPEATS)):.2f} s"
 
     def scanning(self) -> Iterator[Row]:
@@ -125,33 +135,56 @@ class Bench:
             shutil.copy(clip, self.folder / "new")
         yield "10 new songs", self.once("ingest", self.folder / "new")
         yield "`infer --new` after them", self.once("infer", "--new")
+        for number, label in enumerate(sorted(self.library.labels("tags"), key=lambda x: -x.known)[:20]):
+            self.command("find", "--tag", label.name, "--m3u", self.folder / f"{number}.m3u8", "--keep")
+        self.command("update")
+        yield "`update`, nothing changed", self.once("update")
+        for clip in sorted(EXAMPLES.iterdir())[10:20]:
+            shutil.copy(clip, self.folder / "new")
+        yield "`update` with 10 new songs and 20 kept playlists", self.once("update")
 
     def others(self) -> Iterator[Row]:
         yield "`label --suspect`", self.once("label", "--suspect")
+        yield "`label tidy`", self.once("label", "tidy")
         yield "`evaluate`", self.once("evaluate")
+        self.command("infer", "--all", "--json")
         yield "`write`, only planning", self.once("write")
         yield "`export` as CSV", self.once("export", self.folder / "out.csv")
         yield "`export` as a backup", self.once("export", self.folder / "out.graphtag")
+
+    def papers(self) -> Iterator[Row]:
         yield (
             "`infer --song --method papers`, first",
             self.once("infer", "--song", self.song(), "--method", "papers"),
         )
         yield "the same, later", self.once("infer", "--song", self.song(), "--method", "papers")
 
+    def many(self) -> Iterator[Row]:
+        self.made.write_labels(self.folder / "labels.csv", 0.5, many=2000)
+        self.command("ingest", "--labels", self.folder / "labels.csv")
+        self.command("infer", "--song", self.song())
+        self.command("label", "add", self.song(), "--tag", "tag 1", "--genre", "genre 1")
+        yield (
+            "`infer --song` after a label, with 2,000 tags and genres",
+            self.once("infer", "--song", self.song()),
+        )
+
     def _database_memory(self) -> str:
         return f"{psutil.Process(self.library.server.status().pid).memory_info().rss / 1e9:.1f} GB"
 
     def _recall(self) -> float:
-        known = load_catalogue(self.library._ws)
-        points, found = known.points["timbre"].astype(np.float64), []
+        catalogue = load_catalogue(self.library._ws)
+        points, found = catalogue.points["timbre"].astype(np.float64), []
         for row in range(0, self.songs, self.songs // 100):
             products = points @ points[row]
             products[row] = -np.inf
             stored = self.library.query(
                 "MATCH (:Song {id: $id})-[:SIMILAR_TIMBRE {near: true}]->(other) RETURN other.id AS id",
-                id=known.names([row])[0],
+                id=catalogue.names([row])[0],
             )
-            found.append(len(set(known.names(np.argsort(-products)[:NEAREST])) & {r["id"] for r in stored}))
+            found.append(
+                len(set(catalogue.names(np.argsort(-products)[:NEAREST])) & {r["id"] for r in stored})
+            )
         return statistics.mean(found) / NEAREST
 
 
@@ -162,7 +195,7 @@ def _timed(function: Callable[..., object], *arguments: object) -> float:
 
 
 def main() -> None:
-    parts = ["building", "guessing", "asking", "scanning", "others"]
+    parts = ["building", "guessing", "asking", "scanning", "others", "papers", "many"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

@@ -1,8 +1,9 @@
 """Large libraries made from perturbed real features.
 
 A song is a real clip's descriptors moved by half the difference between two other clips, and it has the
-first clip's labels. Its file is a hard link to that clip, so that scans and the page meet real files.
-Everything after analysis is the product's own path into Neo4j.
+first clip's labels. Artists have one to twenty albums of 6 to 14 songs, most of them few, and four in five
+of an artist's songs come from clips of one genre. A song's file is a hard link to its clip, so that
+scans and the page meet real files. Everything after analysis is the product's own path into Neo4j.
 """
 
 import csv
@@ -16,20 +17,31 @@ import numpy as np
 
 from benchmarks import data
 from graphtag import Library
-from graphtag.loaders.examine import Examined, Sound
+from graphtag.loaders.examine import Examined
 from graphtag.loaders.features import layout
-from graphtag.loaders.tags.metadata import Fields
+from graphtag.loaders.features.listening import Sound
+from graphtag.loaders.tags.metadata import Fields, read_fields
 
-SONGS_AN_ALBUM = 10
+KEYS = ("C", "G", "D", "A", "E", "F", "Bb", "Am", "Em", "Bm", "F#m", "Dm", "Gm")
 
 
 class Synthetic:
     def __init__(self, data_folder: Path, folder: Path, songs: int) -> None:
         self.real = data.load(data_folder, "moods")
         self._clips = data_folder / "moods"
+        self._slots = read_fields(str(self._clips / self.real.rows[0]["path"])).slots
         self.music = folder / "music"
-        self._parents = np.random.default_rng(0).integers(len(self.real.rows), size=(songs, 3))
-        self.paths = [self.music / f"{n // SONGS_AN_ALBUM:05}" / f"{n:06}.mp3" for n in range(songs)]
+        chance = np.random.default_rng(0)
+        self._albums = np.repeat(np.arange(songs), chance.integers(6, 15, songs))[:songs]
+        self._artists = np.repeat(np.arange(songs), chance.zipf(2, songs).clip(max=20))[self._albums]
+        self._parents = chance.integers(len(self.real.rows), size=(songs, 3))
+        genres = np.array([row["genres"].split(";")[0] for row in self.real.rows])
+        usual = chance.choice(genres, songs)[self._artists]
+        typical = chance.random(songs) < 0.8
+        for genre in np.unique(genres):
+            rows = np.flatnonzero(typical & (usual == genre))
+            self._parents[rows, 0] = chance.choice(np.flatnonzero(genres == genre), len(rows))
+        self.paths = [self.music / f"{album:05}" / f"{n:06}.mp3" for n, album in enumerate(self._albums)]
 
     def make_files(self) -> None:
         originals = self.music.with_name("clips")
@@ -52,23 +64,36 @@ class Synthetic:
         ):
             library.ingest(self.music)
 
-    def write_labels(self, table: Path, share: float) -> None:
+    def write_labels(self, table: Path, share: float, *, many: int = 0) -> None:
+        """Label a share of the albums, all over the library. With `many`, there are so many of each kind."""
+        chosen = np.random.default_rng(1).random(len(self.paths))[self._albums] < share
+        chosen[-1000 if len(self.paths) > 2000 else -200 :] = False  # These are kept for questions.
         with table.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["path", "tags", "genres"])
-            for path, (clip, _, _) in zip(
-                self.paths[: round(share * len(self.paths))], self._parents, strict=False
-            ):
-                writer.writerow([path, self.real.rows[clip]["tags"], self.real.rows[clip]["genres"]])
+            for place, number in enumerate(np.flatnonzero(chosen)):
+                row = self.real.rows[self._parents[number, 0]]
+                made_up = [f"tag {place % many}", f"genre {place // 2 % many}"] if many else None
+                writer.writerow([self.paths[number], *(made_up or [row["tags"], row["genres"]])])
+        self.labelled = self.paths[int(chosen.argmax())]
 
     def _examined(self, number: int) -> Examined:
-        features = {}
+        features = {"version": layout.VERSION, "has_yamnet": True}
         for name, values in self.real.features.items():
             own, plus, minus = values[self._parents[number]]
-            # The papers' features are blended instead, which keeps a covariance positive.
-            moved = own + (plus - minus) / 2 if name in layout.DESCRIPTORS else 0.7 * own + 0.3 * plus
-            features[name] = layout.pack(name, moved)
-        album = number // SONGS_AN_ALBUM
-        fields = Fields(title=f"Song {number}", artist=f"Artist {album // 2}", album=f"Album {album}")
+            # The papers' features and the classes are blended, which keeps a covariance and a score positive.
+            is_moved = name in (*layout.DESCRIPTORS, layout.EMBEDDING)
+            features[name] = layout.pack(
+                name, own + (plus - minus) / 2 if is_moved else 0.7 * own + 0.3 * plus
+            )
+        album = self._albums[number]
+        fields = Fields(
+            title=f"Song {number}",
+            artist=f"Artist {self._artists[number]}",
+            album=f"Album {album}",
+            attributes={"year": (str(1960 + album % 65),)},
+            slots=self._slots,
+        )
+        estimates = {"bpm": 60.0 + number % 120, "key": KEYS[number % len(KEYS)], "energy": 1 + number % 10}
         id = hashlib.sha256(b"%d" % number).hexdigest()[:12]
-        return Examined(id, fields, Sound(30.0, 60.0 + number % 120, features))
+        return Examined(id, fields, Sound(30.0, estimates, features))
