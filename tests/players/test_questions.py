@@ -22,6 +22,7 @@ from graphtag.results import (
     SimilarQuestion,
     SuggestQuestion,
 )
+from graphtag.search.reading import Reader
 from graphtag.trust import permits
 from tests.conftest import empty_library
 from tests.support import EXAMPLES, run, run_json
@@ -108,6 +109,19 @@ def test_every_question_takes_minutes_and_can_be_kept(keeping, tmp_path, questio
     (tmp_path / "kept.m3u8").unlink()
     assert [one.songs for one in keeping.update().playlists] == [len(found)]
     assert read_playlist(str(tmp_path / "kept.m3u8")) == paths(found)
+
+
+def test_speech_stays_out_of_playlists_unless_asked_for(crates, monkeypatch):
+    spoken = {song.id for song in songs(crates.find(Filter(words="sectoid")))}
+    monkeypatch.setattr(Reader, "speech", spoken)
+
+    def heard(question):
+        return spoken & {song.id for song in songs(crates.ask(replace(question, count=48)))}
+
+    for question in (Question(), RadioQuestion(), SimilarQuestion(seeds="armygeddon", per_artist=0)):
+        assert not heard(question) and heard(replace(question, where=Filter(speech=True))) == spoken
+    assert heard(Question(where=Filter(words="sectoid"))) == heard(RadioQuestion(seeds="feelings")) == spoken
+    assert not heard(SuggestQuestion(label="calm")) and len(crates.find()) == 48
 
 
 def test_a_radio_is_the_same_all_day_and_another_the_next(crates):

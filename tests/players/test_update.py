@@ -11,7 +11,7 @@ from pathlib import Path
 import mutagen
 import pytest
 
-from graphtag import Filter, Library
+from graphtag import Filter, Library, Selection
 from graphtag.loaders.sources.playlists import read_playlist
 from graphtag.results import Question
 from graphtag.updating import watch
@@ -94,7 +94,7 @@ def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path):
             mpc("load", name)
             loaded = mpc("--format", "%file%", "playlist")
             assert len(loaded) == 24 and set(album) <= set(loaded)
-    assert not library.find(Filter(words="New", genres="Electronic", only="known"))
+    assert not library.find(Filter(among=Selection(album="New"), genres="Electronic", only="known"))
     assert len(library.undo()) == 3
     assert not library.update().written and "genre" not in mutagen.File(music / "New" / last.name)
 
