@@ -51,10 +51,13 @@ WORDS = {
 SETS = "moods", "genres", "collection"
 _PENALTIES = {"genres": 12, "moods": 60}
 _OFFSET_PENALTY = 3
-_OWN_FREQUENCIES = 0.3  # how far a set's own frequencies are taken out, as the library's will be put in
+# How far each set's own frequencies are taken out. `genres` was picked by genre; the collection is real.
+_OWN_FREQUENCIES = {"moods": 0.4, "genres": 0.6, "collection": 0.1}
+_SPLIT_SLOPE = 2.5
 _MEASURED = 10  # artists
 _STYLE_SLOPE, _STYLE_OFFSET = 2.5, -1.5
 _INSTRUMENT_SLOPE, _CLEARLY_HEARD = 0.9, -3.5  # the log of a mean score
+_VOICE = (1.5, -5.7), (-1.5, -7.3)  # slope and threshold of `vocals` and `instrumental`
 
 
 @dataclass(frozen=True)
@@ -110,10 +113,12 @@ def calibrate(sets, without=None):
         own = _own_classes(labels)
         return own / (standard @ own).std(axis=0)
 
-    songs, masks, weights, offsets = map(
-        np.concatenate, zip(*(_genre_examples(it, without) for it in sets.values()), strict=True)
-    )
-    genres = _regression((songs - mean) / deviation, masks, weights, offsets, directions(GENRES), "genres")
+    examples = [_genre_examples(songs, without, _OWN_FREQUENCIES[name]) for name, songs in sets.items()]
+    songs, masks, weights, offsets = map(np.concatenate, zip(*examples, strict=True))
+    songs = (songs - mean) / deviation
+    # YAMNet's own classes split a label such as Pop/Rock. Left to the regression, Rock would swallow Pop.
+    targets = softmax(_SPLIT_SLOPE * songs @ directions(GENRES) + np.where(masks, np.log(USUAL), -np.inf))
+    genres = _regression(songs, targets, weights, offsets, directions(GENRES), "genres")
     kept = sets["moods"].folds != without
     quadrants = data.label_matrix(sets["moods"].rows, "quadrant")[1][kept]
     songs = (sets["moods"].smoothed("tags")[kept] - mean) / deviation
@@ -122,6 +127,8 @@ def calibrate(sets, without=None):
     styles = _STYLE_SLOPE * (directions(STYLES) - directions(parents)), _STYLE_OFFSET
     own = _own_classes(INSTRUMENTS)
     threshold = ((mean + deviation) @ own + _CLEARLY_HEARD) / 2  # between unusually and clearly heard
+    slopes = np.full(len(INSTRUMENTS), _INSTRUMENT_SLOPE)
+    slopes[: len(_VOICE)], threshold[: len(_VOICE)] = np.transpose(_VOICE)
     pairs = (zip(it.rows, it.labels, strict=True) for it in sets.values())
     credited = {(names[0], row["artist"]) for pair in pairs for row, song in pair for names in song}
     firsts = [name for name, _ in credited]
@@ -129,22 +136,27 @@ def calibrate(sets, without=None):
         name: np.vstack([matrix / deviation[:, None], offset - mean / deviation @ matrix])
         for name, (matrix, offset) in {"genres": genres, "moods": moods, "styles": styles}.items()
     } | {
-        "instruments": _INSTRUMENT_SLOPE * np.vstack([own, -threshold]),
+        "instruments": slopes * np.vstack([own, -threshold]),
         "measured": np.array([firsts.count(name) >= _MEASURED for name in NAMES]),
     }
     return {name: array.astype(np.float32) for name, array in calibration.items()}
 
 
-def _own_classes(labels):
+@cache
+def _class_names():
     with zipfile.ZipFile(io.BytesIO(load_model(quiet))) as model:
-        names = np.array(model.read("yamnet_label_list.txt").decode().splitlines())[CLASSES].tolist()
+        return np.array(model.read("yamnet_label_list.txt").decode().splitlines())[CLASSES].tolist()
+
+
+def _own_classes(labels):
+    names = _class_names()
     own = np.zeros((len(names), len(labels)))
     for column, label in enumerate(labels):
         own[[names.index(name) for name in label.classes], column] = 1
     return own
 
 
-def _genre_examples(songs, without):
+def _genre_examples(songs, without, own):
     """A row for each label of each song. A song counts once, and an artist by the root of their songs."""
     pairs = [
         (row, names) for row, song in enumerate(songs.labels) for names in song if songs.folds[row] != without
@@ -153,13 +165,13 @@ def _genre_examples(songs, without):
     weights = 1 / np.bincount(rows)[rows]
     shares = masks * USUAL / (masks @ USUAL)[:, None]
     frequencies = 0.97 * weights @ shares / weights.sum() + 0.03 * USUAL
-    offsets = _OWN_FREQUENCIES * np.log(frequencies) + (1 - _OWN_FREQUENCIES) * np.log(USUAL)
+    offsets = own * np.log(frequencies) + (1 - own) * np.log(USUAL)
     weights /= np.sqrt(np.bincount(songs.artists + 1)[songs.artists[rows] + 1])
     return songs.smoothed("genres")[rows], masks, weights, np.tile(offsets, (len(rows), 1))
 
 
-def _regression(songs, masks, weights, offsets, directions, kind):
-    """Weights and offsets that make it likely that a song's label is one of its mask's."""
+def _regression(songs, targets, weights, offsets, directions, kind):
+    """The weights and offsets of a multinomial regression whose weights are drawn towards `directions`."""
     count, start, penalty = directions.shape[1], songs @ directions, _PENALTIES[kind]
 
     def parts(values):
@@ -168,13 +180,13 @@ def _regression(songs, masks, weights, offsets, directions, kind):
     def loss(values):
         slope, offset, correction = parts(values)
         scores = softmax(slope * start + offset + songs @ correction + offsets)
-        right = (scores * masks).sum(axis=1, keepdims=True)
-        error = (scores - scores * masks / right) * weights[:, None]
+        error = (scores - targets) * weights[:, None]
         size = (penalty * np.square(correction).sum() + _OFFSET_PENALTY * offset @ offset) / 2
         by_offset = error.sum(axis=0) + _OFFSET_PENALTY * offset
         gradient = np.r_[(error * start).sum(), by_offset, (songs.T @ error + penalty * correction).ravel()]
-        return size - weights @ np.log(right[:, 0]), gradient
+        return size - weights @ (targets * np.log(scores + 1e-30)).sum(axis=1), gradient
 
     first = np.r_[1, np.zeros(count + directions.size)]
-    slope, offset, correction = parts(minimize(loss, first, jac=True, method="L-BFGS-B").x)
+    fitted = minimize(loss, first, jac=True, method="L-BFGS-B", options={"maxiter": 150})
+    slope, offset, correction = parts(fitted.x)
     return slope * directions + correction, offset

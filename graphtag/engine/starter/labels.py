@@ -92,6 +92,7 @@ AROUSALS = (_label("energetic"), _label("calm"))
 
 INSTRUMENTS = (
     _label("vocals", "Singing"),
+    _label("instrumental", "Singing"),
     _label("rapping", "Rapping"),
     _label("choir", "Choir"),
     _label("acoustic guitar", "Acoustic guitar"),

@@ -27,7 +27,7 @@ _NEIGHBOURS, _SONGS_A_NEIGHBOUR = 10, 20  # In a small library, few songs are al
 _OF_AN_ARTIST = 16
 _SAMPLE = 2000
 _USUAL_SONGS = 20  # as which the usual frequencies count
-_SPEECH_SCORE = 0.5
+_SPEECH_SCORE = 0.4
 USUAL = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
 _STYLE_OF = np.array([[style.parent == genre.name for genre in GENRES] for style in STYLES], np.float32)
 _AROUSAL_OF = np.array([[mood.parent == side.name for side in AROUSALS] for mood in MOODS], np.float32)
@@ -39,7 +39,7 @@ def log_classes(classes: Floats) -> Floats:
 
 
 def is_speech(classes: Floats) -> Bools:
-    """From `log_classes`: the songs in which most seconds hold speech, and fewer hold music."""
+    """From `log_classes`: the songs that hold much speech, and more speech than music."""
     speech, music = classes[:, 0], classes[:, 1]
     return np.asarray((speech > np.log(_SPEECH_SCORE)) & (speech > music))
 
