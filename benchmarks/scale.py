@@ -103,7 +103,7 @@ class Bench:
                 lambda id: library.path(id, self.made.paths[0]),
             ),
             "radio": (lambda _: ["radio"], lambda _: library.radio()),
-            "suggest": (lambda _: ["suggest", "--tag", tag], lambda _: library.rank("tags", tag, limit=20)),
+            "suggest": (lambda _: ["suggest", tag], lambda _: library.rank("tags", tag, limit=20)),
             "history": (lambda _: ["history"], lambda _: library.history()),
             "status": (lambda _: ["status"], lambda _: library.status()),
             "label list": (lambda _: ["label", "list"], lambda _: library.labels()),
