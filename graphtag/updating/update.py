@@ -1,6 +1,5 @@
 """One update: scan, guess, write to files if the owner wants that, and refresh the kept playlists."""
 
-import os
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
@@ -14,9 +13,8 @@ from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
 from graphtag.trust import permits
 from graphtag.trust.sources import permitted
+from graphtag.updating.files import stat
 from graphtag.workspace import Workspace
-
-Stat = tuple[int, int] | None
 
 
 def update(ws: Workspace) -> Updated:
@@ -26,29 +24,30 @@ def update(ws: Workspace) -> Updated:
         away = [root for root in roots if not Path(root).is_file() and is_away(root)]
         # Songs on an absent drive are not scanned for, so they stay in their playlists.
         present = [root for root in roots if root not in away]
-        scan = _scan(ws, present) if present else Ingested(songs=library.state(ws.db)["songs"])
-        _, labels = library.stamped_state(ws.db)
+        scan = (
+            _scan(ws, present) if present or not remembered else Ingested(songs=library.state(ws.db)["songs"])
+        )
+        labels = _label_stamp(ws)
         state, missing = ws.cache.get("update", "last") or (None, 0)
         if not scan.songs or (labels is not None and state == _state(ws, labels, away)):
             return Updated(scan, 0, 0, [], [], away, [])
         guessed = _guess(ws)
-        written = _write(ws, away)
+        written = _write(ws)
+        if changed := [edit.path for edit in written if not edit.problem]:
+            undisturbed = _label_stamp(ws) == labels
+            _scan(ws, changed)  # Or the next update would report them as retagged.
+            labels = _label_stamp(ws) if undisturbed else None
         refreshed, problems = keeping.refresh(ws, away)
         ws.cache.put("update", "last", (None if problems else _state(ws, labels, away), scan.missing))
     return Updated(scan, max(scan.missing - missing, 0), guessed, written, refreshed, away, problems)
 
 
-def stat(path: str | Path) -> Stat:
-    """What changes when a file does."""
-    try:
-        status = os.stat(path)  # noqa: PTH116
-    except OSError:
-        return None
-    return status.st_size, status.st_mtime_ns
-
-
 def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:
     return ingest(ws, paths, [], tree_file=None, fields=None, encoder=None, jobs=None, scheduler=None)
+
+
+def _label_stamp(ws: Workspace) -> int | None:
+    return library.stamped_state(ws.db)[1]
 
 
 def _state(ws: Workspace, labels: int | None, away: Sequence[str]) -> str:
@@ -69,12 +68,9 @@ def _guess(ws: Workspace) -> int:
     return renew(ws)
 
 
-def _write(ws: Workspace, away: Sequence[str]) -> list[FileEdit]:
+def _write(ws: Workspace) -> list[FileEdit]:
     if not (ws.settings.update_writes and permits.check(ws.folder, "setting:update_writes")):
         return []
     from graphtag.writing.runs import write_new
 
-    edits = write_new(ws)
-    if changed := [edit.path for edit in edits if not edit.problem]:
-        _scan(ws, changed)  # Or the next update would report them as retagged.
-    return edits
+    return write_new(ws)

@@ -8,12 +8,11 @@ from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
 
-import psutil
 import watchfiles
 from watchfiles import Change
 
 from graphtag import atomic, settings
-from graphtag.errors import GraphtagError
+from graphtag.errors import GraphtagError, InputError
 from graphtag.history import decisions
 from graphtag.loaders.scan import AUDIO_EXTENSIONS, prefixes
 from graphtag.loaders.sources.playlists import ENDINGS
@@ -21,7 +20,8 @@ from graphtag.playlists import keeping
 from graphtag.results.updating import Updated
 from graphtag.store import playlists, sources
 from graphtag.trust.sources import permitted
-from graphtag.updating.update import Stat, stat, update
+from graphtag.updating.files import Stat, open_for_writing, stat
+from graphtag.updating.update import update
 from graphtag.workspace import Workspace, log
 
 QUIET_SECONDS = 4.0  # without a change, after which a copy counts as finished
@@ -61,10 +61,11 @@ class _Watcher:
             for changes in ticks:
                 self._note(path for change, path in changes if self._matters(change, path))
                 if self._places() != places or any((Change.deleted, f) in changes for f in places):
-                    self._note(self._folders)
-                    return
+                    break
                 if self._is_time():
                     yield from self._update()
+        if not stop.wait(_TICK_MS / 1000):
+            self._note(self._folders)
 
     def _places(self) -> dict[str, tuple[int, int] | None]:
         return {folder: _identity(folder) for folder in self._folders}
@@ -91,10 +92,14 @@ class _Watcher:
         if changed := {path: stat(path) for path in (*paths, *edited)}:
             if not self._pending:
                 self._first_change = time.monotonic()
-                with suppress(GraphtagError):  # Neo4j starts while the copy goes on.
-                    _ = self._ws.db
+                threading.Thread(target=self._wake, daemon=True).start()
             self._pending |= changed
             self._last_change = time.monotonic()
+
+    def _wake(self) -> None:
+        """Start Neo4j while the copy goes on."""
+        with suppress(GraphtagError):  # The update will meet it too.
+            _ = self._ws.db
 
     def _is_time(self) -> bool:
         now, decided = time.monotonic(), stat(decisions.path(self._ws))
@@ -107,7 +112,7 @@ class _Watcher:
         if now - self._last_change < QUIET_SECONDS:
             return False
         growing = [path for path, seen in self._pending.items() if stat(path) != seen]
-        self._note(unfinished := growing or _open_for_writing(self._pending))
+        self._note(unfinished := growing or list(open_for_writing().intersection(self._pending)))
         return not unfinished
 
     def _update(self) -> Iterator[Updated]:
@@ -133,7 +138,7 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
         while not stop.wait(_TICK_MS / 1000):
             yield set()
         return
-    with suppress(FileNotFoundError):  # It went just now.
+    try:
         yield from watchfiles.watch(
             *folders,
             watch_filter=None,
@@ -144,6 +149,13 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
             poll_delay_ms=_POLL_MS,
             ignore_permission_denied=True,
         )
+    except (FileNotFoundError, RuntimeError):
+        return  # A folder went just now, or a changed file's name is not Unicode.
+    except (OSError, UnicodeError) as error:
+        raise InputError(
+            f"The music cannot be watched: {error}. If Linux is out of watches, raise "
+            "fs.inotify.max_user_watches. Or run `graphtag update` from cron."
+        ) from error
 
 
 def _identity(folder: str) -> tuple[int, int] | None:
@@ -158,13 +170,3 @@ def _identity(folder: str) -> tuple[int, int] | None:
 def _is_draft(path: str) -> bool:
     name = Path(path).name
     return name.lstrip(".").startswith("graphtag-") and name.endswith((atomic.ENDING, ".tmp"))
-
-
-def _open_for_writing(paths: Iterable[str]) -> list[str]:
-    """Those that a stalled copy still holds. Only Linux tells how a file is open."""
-    if not psutil.LINUX:
-        return []
-    held = (
-        file for process in psutil.process_iter(["open_files"]) for file in process.info["open_files"] or ()
-    )
-    return list({file.path for file in held if file.mode != "r"}.intersection(paths))
