@@ -8,7 +8,7 @@ UNWIND row.guesses AS guess
 MATCH (t:Tag {name: guess[0]})
 WHERE NOT EXISTS { MATCH (s)-[:REJECTED_TAG]->(denied) WHERE denied.name = guess[0] }
 CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3],
-                          method: CASE WHEN guess[4] THEN 'starter' ELSE $method END, basis: $basis}]->(t)
+                          method: guess[4], basis: $basis}]->(t)
 
 // name: wanting
 MATCH (s:Song)

@@ -110,7 +110,9 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
 def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
     say("")
     if any(scored.confident for guess in guesses for scored in (*guess.genres, *guess.tags)):
-        say("* confident: at least 95% of such guesses were right when graphtag tested itself.")
+        say("* confident: at least 95% of such guesses were right in tests.")
+    if any(scored.method == "starter" for guess in guesses for scored in (*guess.genres, *guess.tags)):
+        say("Labels that no song has yet come from the pretrained model, and give way as you label.")
     if any(guess.further for guess in guesses):
         say("+ further labels for a song that has some.")
     if any(guess.unsure for guess in guesses):
@@ -130,10 +132,8 @@ def _print_explanation(explanation: "Explanation") -> None:
         print(f"  {plain(reason.text)}.")
     if len(explanation.route) > 1:
         print("Down the tree:", " > ".join(plain(scores([step])) for step in explanation.route))
-    print_table(
-        ["Share", "Id", f"Labelled {explanation.label.name}"],
-        [[f"{witness.share:.0%}", witness.song.id, witness.song.name] for witness in explanation.witnesses],
-    )
+    if rows := [[f"{one.share:.0%}", one.song.id, one.song.name] for one in explanation.witnesses]:
+        print_table(["Share", "Id", f"Labelled {explanation.label.name}"], rows)
     if explanation.paths:
         print("Walks from this song:")
     for path in explanation.paths:

@@ -90,7 +90,7 @@ def _column(trainset: TrainingSet, split: Folds, column: str) -> list[str | None
         path = os.path.abspath(split.table)  # noqa: PTH100
         tables = [source for source in tables if source.path == path] or [Source("table", path)]
     stamps = files.stamps(ws.db)
-    matcher, cells = PathMatcher({path: stamp.songs for path, stamp in stamps.items()}), {}
+    matcher, cells = PathMatcher({path: stamp.songs for path, stamp in stamps.items()}), dict[str, str]()
     for source in tables:
         table = read_labels(source.path, path_column=source.path_column, tag_columns=source.tag_columns)
         rows = table.rows if column in table.columns else []

@@ -1,7 +1,6 @@
 """The evidence behind a guess."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.methods import Explains
 from graphtag.engine.protocol import Evidence, Rows
 from graphtag.errors import NotEnoughDataError, NotFoundError
+from graphtag.inference import starter
 from graphtag.inference.catalogue import load_catalogue, songs_at
 from graphtag.inference.guesser import Guesser, guessers
 from graphtag.inference.training import TrainingSet
@@ -21,6 +21,12 @@ from graphtag.workspace import Workspace
 
 _WITNESSES, _PATHS = 8, 8
 _NOTICEABLE = 0.2  # in log-odds
+_BY_STARTER = Reason(
+    "starter",
+    "The pretrained model hears it in this song, its artist's other songs and those that sound alike. "
+    "It owes nothing to your labels",
+    0,
+)
 
 
 def explain(
@@ -29,7 +35,7 @@ def explain(
     """For each kind that has the label, or without one for the song's best answer of each kind."""
     song = selection.song(ws, ref)
     row = load_catalogue(ws).row(song)
-    asked = [(one, label and _spelled(one, label)) for one in guessers(ws, kind, method, without=song.id)]
+    asked = [(one, label and one.spelled(label)) for one in guessers(ws, kind, method, without=song.id)]
     if label is not None and not (asked := [(one, name) for one, name in asked if name]):
         raise NotFoundError(f"No other song has the label {printable(label)!r}. See `graphtag label list`.")
     found = [why for guesser, name in asked if (why := _explain(guesser, song, row, name))]
@@ -40,20 +46,16 @@ def explain(
     return found
 
 
-def _spelled(guesser: Guesser, label: str) -> str | None:
-    labels = guesser.trainset.labels
-    with suppress(NotFoundError):
-        if (name := labels.spelled(label)) in labels.columns:
-            return name
-    return None
-
-
 def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explanation | None:
     trainset, found = guesser.trainset, guesser.one(row, stored_edges=False)
     labels, scored = trainset.labels, {guess.name: guess for guess in found.best(0)[0]}
-    name = name or _answer(scored, labels.tree)
+    tree = {**(guesser.offer.further if guesser.offer else {}), **labels.tree}
+    name = name or _answer(scored, tree)
     if name not in scored:
         return None
+    route = _route(name, scored, tree) if labels.kind == "genres" else []
+    if scored[name].method == starter.METHOD:
+        return Explanation(song, labels.kind, scored[name], [], [], route, found.unsure[0], [_BY_STARTER])
     evidence = Evidence([], [])
     if isinstance(guesser.model, Explains):
         evidence = guesser.model.explain(Rows(trainset.X, [row]), labels.columns.index(name))
@@ -68,7 +70,7 @@ def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explan
         scored[name],
         [Witness(at[row], share) for row, share in witnesses],
         [[at[row] for row in path] for path in paths],
-        _route(name, scored, labels.tree) if labels.kind == "genres" else [],
+        route,
         found.unsure[0],
         [*_counts(trainset, row, name, evidence.weights), *_hints(trainset, song, row, evidence.weights)],
     )

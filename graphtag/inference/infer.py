@@ -9,13 +9,15 @@ import numpy as np
 from graphtag import selection
 from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, NotEnoughDataError
+from graphtag.inference import starter
 from graphtag.inference.catalogue import load_catalogue, songs_at
 from graphtag.inference.guesser import Guesser, Rankings, guessers
 from graphtag.inference.training import TrainingSet
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.labels.snapshot import basis
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.results import Guess, Scored, Selection, SongRef, Songs
-from graphtag.store import guesses
+from graphtag.store import guesses, labels
 from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
@@ -25,13 +27,14 @@ _RENEWED = 3000  # songs with stale guesses, in one call of `renew`
 def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry_run: bool) -> Guess:
     _check(top)
     song = selection.song(ws, ref)
-    guess, row = Guess(song, [], [], method, [], []), load_catalogue(ws).row(song)
-    for guesser in guessers(ws, None, method, without=song.id):
+    row, able = load_catalogue(ws).row(song), guessers(ws, None, method, without=song.id)
+    guess = Guess(song, [], [], method, [], [])
+    for guesser in able:
         found = guesser.one(row, stored_edges=not dry_run)
         _add(guess, guesser.kind, found.best(top)[0], unsure=found.unsure[0], odds=found.odds)
         if not dry_run:
             _store(guesser, found.rows, found.best(top or None))
-    return guess
+    return _credited(guess)
 
 
 def infer_all(
@@ -61,7 +64,9 @@ def infer_all(
                 _store(guesser, found.rows, found.best(None) if top == 0 else shown)
         if chosen is None and not dry_run:
             _delete_stale(guesser.trainset)
-    in_order = dict(sorted(results.items(), key=lambda item: item[1].song.path))
+    in_order = {
+        row: _credited(results[row]) for row in sorted(results, key=lambda row: results[row].song.path)
+    }
     if by == "album":
         return _albums(in_order, able[0].trainset.groups.albums_or_folders)
     return list(in_order.values())
@@ -98,6 +103,12 @@ def _check(top: int | None) -> None:
         raise InputError(f"top must be 0 (all) or more, not {top}.")
 
 
+def _credited(guess: Guess) -> Guess:
+    """Guesses that all come from the starter say so."""
+    methods = {one.method for one in (*guess.tags, *guess.genres)}
+    return replace(guess, method=starter.METHOD) if methods == {starter.METHOD} else guess
+
+
 def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Rankings]:
     """The unlabelled songs among the rows, then those that may lack further labels."""
     trainset, groups = guesser.trainset, guesser.trainset.groups
@@ -122,13 +133,9 @@ def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Rankings]:
 
 
 def _collect(results: dict[int, Guess], guesser: Guesser, found: Rankings, shown: list[list[Scored]]) -> None:
-    """A labelled song is only listed if there is something to propose."""
+    """A song is only listed if there is something to say."""
     trainset = guesser.trainset
-    listed = [
-        one
-        for one in zip(found.rows.tolist(), shown, found.unsure, strict=True)
-        if one[1] or not found.further
-    ]
+    listed = [one for one in zip(found.rows.tolist(), shown, found.unsure, strict=True) if one[1]]
     new = [row for row, _, _ in listed if row not in results]
     for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
         results[row] = Guess(song, [], [], guesser.method, [], [])
@@ -181,13 +188,23 @@ def _basis(trainset: TrainingSet) -> str:
 def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
     trainset = guesser.trainset
     by_song = dict(zip(trainset.songs.names(rows), found, strict=True))
-    with trainset.ws.db.transaction(labels_untouched=True) as tx:
-        guesses.replace(tx, guesser.kind, by_song, method=guesser.method, basis=_basis(trainset))
+    names = {
+        one.name for some in found for one in some if one.method == starter.METHOD
+    } - trainset.labels.tree.keys()
+    with trainset.ws.db.transaction(labels_untouched=not names) as tx:
+        if names:
+            vocabulary = Vocabulary(tx, guesser.kind)
+            for name in sorted(names):
+                vocabulary.ensure(name, origin="starter")
+        guesses.replace(tx, guesser.kind, by_song, basis=_basis(trainset))
 
 
 def _delete_stale(trainset: TrainingSet) -> None:
-    """What is still stale belongs to songs that have been labelled since."""
+    """What is still stale is of songs that were labelled since. The starter's unused labels go too."""
     deleted = 1
     while deleted:
         with trainset.ws.db.transaction(labels_untouched=True) as tx:
             deleted = guesses.delete_some_stale(tx, trainset.labels.kind, _basis(trainset), _BATCH * 25)
+    if trainset.offer:
+        with trainset.ws.db.transaction() as tx:
+            labels.sweep(tx, trainset.labels.kind)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphtag.engine.hierarchy import cap_children, raise_parents, top_down
-from graphtag.engine.protocol import Bools, Ints, Parents, Scores
+from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Scores
 from graphtag.results import Scored
 
 FEW = 5
@@ -22,17 +22,34 @@ class Ranking:
     parents: Parents
     scores: Scores
     excluded: Bools
-    starter: bool = False
+    method: str
 
     @classmethod
-    def of(cls, names: Sequence[str], parents: Parents | None, scores: Scores, denied: Bools) -> "Ranking":
+    def of(
+        cls, names: Sequence[str], parents: Parents | None, scores: Scores, denied: Bools, method: str
+    ) -> "Ranking":
         """An answer brings its ancestors, a rejection its descendants, and "not sure" is no answer."""
         parents = parents or []
         scores = replace(scores, chosen=raise_parents(scores.chosen, parents) & ~scores.unsure[:, None])
-        return cls(names, parents, scores, ~cap_children(~denied, parents) if denied.any() else denied)
+        return cls(
+            names, parents, scores, ~cap_children(~denied, parents) if denied.any() else denied, method
+        )
 
     def only(self, allowed: Bools) -> "Ranking":
         return replace(self, excluded=self.excluded | ~allowed)
+
+    @property
+    def best_answer(self) -> Floats:
+        """The score of each song's best answer, or 0."""
+        answers = self.scores.chosen & ~self.excluded
+        return np.asarray(self.scores.values.max(axis=1, where=answers, initial=0))
+
+    def unanswered(self, songs: Bools) -> "Ranking":
+        """The same scores, with no answer for these songs."""
+        scores, kept = self.scores, ~songs[:, None]
+        return replace(
+            self, scores=replace(scores, chosen=scores.chosen & kept, confident=scores.confident & kept)
+        )
 
     def pooled(self, groups: Ints) -> "Ranking":
         """Every song with the mean scores of its group, and the verdicts of most of it."""
@@ -67,7 +84,7 @@ class Ranking:
         parts += scores.confident[songs, columns], scores.chosen[songs, columns]  # type: ignore[assignment]
         guesses: list[list[Scored]] = [[] for _ in values]
         for song, column, score, confident, chosen in zip(*(part.tolist() for part in parts), strict=True):
-            guesses[song].append(Scored(self.names[column], score, confident, chosen, self.starter))
+            guesses[song].append(Scored(self.names[column], score, confident, chosen, self.method))
         return guesses
 
     def _depths(self) -> Ints:

@@ -13,9 +13,9 @@ from graphtag.engine.best import GraphLabeller
 from graphtag.engine.hierarchy import raise_parents
 from graphtag.engine.links import Links
 from graphtag.engine.methods import estimator
-from graphtag.engine.protocol import Bools, Estimator, Features, Ints
+from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints
 from graphtag.errors import NotEnoughDataError
-from graphtag.inference import linking
+from graphtag.inference import linking, starter
 from graphtag.inference.catalogue import Catalogue, Representations, load_catalogue
 from graphtag.inference.grouping import SongGroups, song_groups
 from graphtag.kinds import KINDS, Kind
@@ -39,6 +39,16 @@ class _Fitted:
     links: Links | None
 
 
+@dataclass(frozen=True)
+class _Prior:
+    """The starter's scores for the owner's labels, worked out only for the rows that are asked for."""
+
+    offer: starter.Offer
+
+    def __getitem__(self, rows: Ints) -> Floats:
+        return self.offer.prior(rows)
+
+
 @dataclass
 class TrainingSet:
     """The songs and one kind of label, as an estimator takes them."""
@@ -57,18 +67,34 @@ class TrainingSet:
         evidence: dict[str, Any] = ties | {"rhythm_near": rhythm.rows, "rhythm_weights": rhythm.weights}
         if (others := self._other_labels[1]).size:
             evidence["other_labels"] = others if self.hidden is None else others & ~self.hidden[:, None]
+        if self.offer and self.offer.matches:
+            evidence["prior"] = _Prior(self.offer)
         return ChainMap(evidence, cast("Any", Representations(self.ws, self.songs, groups.recordings)))
 
     @cached_property
+    def given(self) -> Ints:
+        """Songs by labels: 1 where given, and -1 where rejected."""
+        return self.labels.matrix(self.songs.ids)
+
+    @cached_property
     def Y(self) -> Ints:
-        Y = self.labels.matrix(self.songs.ids)
-        if self.hidden is not None:
-            Y[self.hidden] = 0
-        return Y
+        """What is learned from, which is not speech."""
+        left_out = self.speech if self.hidden is None else self.speech | self.hidden
+        return self.given * ~left_out[:, None] if left_out.any() else self.given
 
     @cached_property
     def labelled(self) -> Bools:
-        return np.asarray((self.Y > 0).any(axis=1))
+        return np.asarray(self.given.max(axis=1, initial=0) > 0)
+
+    @cached_property
+    def speech(self) -> Bools:
+        return starter.speech(self.ws, self.songs)
+
+    @cached_property
+    def offer(self) -> starter.Offer | None:
+        """What the starter can guess, if the library has its encoder."""
+        found = starter.load_starter(self.ws, self.songs)
+        return found.offer(self.labels) if found else None
 
     @cached_property
     def other_kind(self) -> LabelSnapshot:
@@ -150,5 +176,9 @@ def link_all(ws: Workspace) -> None:
         with ws.db.transaction(labels_untouched=True) as tx:
             linking.forget_edges(tx)
         return
-    snapshots = (label_snapshot(ws, kind) for kind in KINDS)
-    linking.link_songs(ws, songs, {one.kind: songs.rows(one.songs_with(one.columns)) for one in snapshots})
+    music, labelled = ~starter.speech(ws, songs), {}
+    for kind in KINDS:
+        labels = label_snapshot(ws, kind)
+        rows = songs.rows(labels.songs_with(labels.columns))
+        labelled[kind] = rows[music[rows]]
+    linking.link_songs(ws, songs, labelled)

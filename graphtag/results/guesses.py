@@ -29,7 +29,7 @@ class Scored:
     score: float
     confident: bool
     chosen: bool
-    starter: bool = False  # it comes from the pretrained model, and owes nothing to the owner's labels
+    method: str = "best"  # "starter" if it comes from the pretrained model, and not from the owner's labels
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,7 +107,7 @@ class Reason:
     """One kind of evidence in plain words, and the log-odds that it adds to a score.
 
     `source` is artist, album, guests or folder, where `having` of `among` labelled songs have the label; or
-    sound, other_labels, year or prior.
+    sound, other_labels, year, prior or starter.
     """
 
     source: str

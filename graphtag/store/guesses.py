@@ -8,14 +8,12 @@ from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
 
-def replace(
-    tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, method: str, basis: str
-) -> None:
+def replace(tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, basis: str) -> None:
     rows = [
-        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen, g.starter] for g in scored]}
+        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen, g.method] for g in scored]}
         for id, scored in guesses.items()
     ]
-    tx.run(cypher("guesses.replace", kind), rows=rows, method=method, basis=basis)
+    tx.run(cypher("guesses.replace", kind), rows=rows, basis=basis)
 
 
 def wanting(db: Runner, kind: Kind, basis: str) -> tuple[list[str], list[str]]:

@@ -15,7 +15,7 @@ _SONGS = 150, 600  # of each kind of test: between these, as many as give `_PAIR
 _PAIRS = 120_000
 _HIDDEN = 6  # songs that may be hidden for each that is tested
 _LARGEST = 300  # songs that can be hidden at once
-_HEARD = ("basis", "timbre", "rhythm_near", "rhythm_weights", "prior", "prior_mean")
+_HEARD = ("basis", "timbre", "rhythm_near", "rhythm_weights", "prior")
 
 
 def held_out_cases(sources: Sources, X: Any, groups: Ints) -> Cases:

@@ -34,6 +34,7 @@ _RIVAL = 0.05
 _SOFTNESS = 0.05
 _LEAST_DECIDED = 0.5
 _FEW_EXAMPLES = 10
+_PRIORS = 0.005, 0.995
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ class Sources:
     sound: Sound
     graph: StateGraph
     clues: Sequence[Clue]
+    usual_prior: Floats  # for each column, the mean of `X["prior"]` over the library, or NaN
     judged: Ints  # the songs with a label or a rejection
     used: Collection[str]  # of `SOURCES`
     edges: Collection[str]
@@ -222,15 +224,14 @@ class Sources:
 
     def _prior_terms(self, batch: Batch) -> dict[str, Floats]:
         """What a pretrained model says of the columns that it knows. It counts most with few examples."""
-        if "prior" not in batch.X or "prior" not in self.used:
+        columns = np.flatnonzero(~np.isnan(self.usual_prior))
+        if "prior" not in batch.X or not len(columns):
             return {}
-        prior, of_column = np.asarray(batch.X["prior"][batch.rows], np.float32), self.targets.of_column
-        columns = np.flatnonzero((of_column >= 0) & ~np.isnan(prior).all(axis=0))
-        if not len(columns):
-            return {}
+        prior = logit(np.asarray(batch.X["prior"][batch.rows], np.float32)[:, columns].clip(*_PRIORS))
         term = np.zeros((len(prior), self.targets.count), np.float32)
-        usual = batch.X["prior_mean"][columns].astype(np.float32)
-        term[:, of_column[columns]] = np.nan_to_num(logit(prior[:, columns].clip(0.002, 0.998)) - usual)
+        term[:, self.targets.of_column[columns]] = np.nan_to_num(
+            prior - logit(self.usual_prior[columns].clip(*_PRIORS))
+        )
         examples = (self.sound.means * self.sound.ridge.gram.weights.sum()).astype(np.float32)
         return {"prior": term, "early_prior": term * (_FEW_EXAMPLES / (_FEW_EXAMPLES + examples))}
 

@@ -189,7 +189,16 @@ class GraphLabeller(BaseLabeller):
         clues = [c for name in CLUES if name in self.evidence and (c := Clue.fit(name, X, targets, weights))]
         judged = np.flatnonzero(labelled | (np.diff(targets.rejected.starts) > 0))
         settings = tuple(self.evidence), tuple(self.edges), self.walk_share, self.sharing
-        self._sources: Sources = Sources(targets, sound, graph, clues, judged, *settings)
+        self._sources: Sources = Sources(
+            targets, sound, graph, clues, self._usual_prior(X, targets), judged, *settings
+        )
+
+    def _usual_prior(self, X: Any, targets: Targets) -> Floats:
+        if "prior" not in X or "prior" not in self.evidence:
+            return np.zeros(0, np.float32)
+        prior = np.asarray(X["prior"][spread(len(X["basis"]), _UNLABELLED_SONGS)], np.float32)
+        heard = (~np.isnan(prior)).sum(axis=0) * (targets.of_column >= 0)
+        return np.asarray(np.nansum(prior, axis=0) / np.where(heard, heard, np.nan), np.float32)
 
     def _compare_with_library(self, X: Any) -> None:
         sound, targets = self._sources.sound, self._sources.targets
