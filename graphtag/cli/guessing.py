@@ -100,7 +100,7 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
             return guess.song.name
         return f"{guess.song.album or guess.song.folder} ({count(len(guess.songs), 'song')})"
 
-    guesses = sorted(guesses, key=lambda guess: bool(guess.further))
+    guesses = sorted(guesses, key=lambda g: [not getattr(g, kind) or kind in g.further for kind in kinds])
     rows = [[g.song.id, name(g), *(cell(g, kind) for kind in kinds)] for g in guesses[:_ROWS]]
     print_table(["Id", by.title(), *(kind.title() for kind in kinds)], rows)
     if len(guesses) > _ROWS:

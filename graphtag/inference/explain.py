@@ -49,7 +49,7 @@ def explain(
 def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explanation | None:
     trainset, found = guesser.trainset, guesser.one(row, stored_edges=False)
     labels, scored = trainset.labels, {guess.name: guess for guess in found.best(0)[0]}
-    tree = {**(guesser.offer.further if guesser.offer else {}), **labels.tree}
+    tree = guesser.tree
     name = name or _answer(scored, tree)
     if name not in scored:
         return None

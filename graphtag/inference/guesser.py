@@ -1,8 +1,8 @@
 """Guesses of one kind for any songs: by the owner's labels, and by the starter where those do not reach."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,6 +40,9 @@ class Rankings:
         songs = zip(*(part.best(top) for part in parts), strict=True)
         return [sorted(own + extra, key=lambda one: -one.score)[: top or None] for own, extra in songs]
 
+    def pooled(self, groups: Ints) -> "Rankings":
+        return replace(self, parts=[part.pooled(groups) for part in self.parts])
+
     @property
     def unsure(self) -> list[bool]:
         return list((self.parts[0].scores.unsure & (self.parts[-1].best_answer == 0)).tolist())
@@ -57,6 +60,11 @@ class Guesser:
     @property
     def kind(self) -> Kind:
         return self.trainset.labels.kind
+
+    @property
+    def tree(self) -> Mapping[str, Sequence[str]]:
+        """The parents of the owner's labels, and of the starter's."""
+        return {**(self.offer.further if self.offer else {}), **self.trainset.labels.tree}
 
     def spelled(self, name: str) -> str | None:
         """The label that can be guessed and goes by this name, in any spelling, or did before a merge."""

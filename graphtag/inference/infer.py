@@ -124,9 +124,7 @@ def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Rankings]:
             if by == "album":
                 end = int(np.searchsorted(keys, keys[end - 1], side="right"))
             found = guess(songs[start:end])
-            if by == "album":
-                found = replace(found, parts=[part.pooled(keys[start:end]) for part in found.parts])
-            yield found
+            yield found.pooled(keys[start:end]) if by == "album" else found
             done, start = done + end - start, end
     if done:
         trainset.ws.progress(f"Guessing {guesser.kind}", done, done)

@@ -62,8 +62,9 @@ class TrainingSet:
     @cached_property
     def X(self) -> Features:
         groups, rhythm = self.groups, linking.nearest_songs(self.ws, self.songs, "rhythm")
+        everything = np.bincount(groups.folders + 1)[groups.folders + 1] > len(groups.folders) * 0.9
         ties = {"artist": groups.artists, "guests": groups.guests, "album": groups.albums}
-        ties |= {"folder": groups.folders, "year": groups.years}
+        ties |= {"folder": np.where(everything, -1, groups.folders), "year": groups.years}
         evidence: dict[str, Any] = ties | {"rhythm_near": rhythm.rows, "rhythm_weights": rhythm.weights}
         if (others := self._other_labels[1]).size:
             evidence["other_labels"] = others if self.hidden is None else others & ~self.hidden[:, None]

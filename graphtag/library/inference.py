@@ -16,6 +16,7 @@ from graphtag.results import (
     Songs,
     SoundMap,
     Suspect,
+    Undecided,
 )
 
 if TYPE_CHECKING:
@@ -90,9 +91,23 @@ class InferenceMethods(LibraryBase):
 
     def next_songs(self, kind: Kind = "genres", *, count: int = 10, skip: Sequence[str] = ()) -> list[Song]:
         """The unlabelled songs whose labels would teach the most, but for the ids in `skip`."""
-        from graphtag.inference.questions import next_songs
+        from graphtag.inference.teaching import next_songs
 
         return next_songs(self._ws, kind, count, skip)
+
+    def undecided(
+        self, kind: Kind = "genres", *, count: int = 10, skip: Sequence[str] = ()
+    ) -> list[Undecided]:
+        """The artists and albums whose labels would put the most songs right, but for the ids in `skip`."""
+        from graphtag.inference.teaching import undecided
+
+        return undecided(self._ws, kind, count, skip)
+
+    def group_names(self, groups: Sequence[Sequence[str]], kind: Kind = "genres") -> list[str | None]:
+        """A label to propose for each of the `groups`, going by its first songs."""
+        from graphtag.inference.teaching import group_names
+
+        return group_names(self._ws, groups, kind)
 
     def groups(self, count: int = 20) -> list[list[str]]:
         """The songs' ids in groups that sound alike, each with its most typical first."""

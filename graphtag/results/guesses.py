@@ -1,6 +1,7 @@
 """What graphtag guessed, and why."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from graphtag.kinds import Kind
 from graphtag.results.songs import Song, Songs, StrPath
@@ -83,6 +84,21 @@ class Suspect:
     score: float
     likelier: str | None
     songs: list[str] | None = None
+
+
+@dataclass(frozen=True)
+class Undecided:
+    """An artist, album or song to decide. `songs` has the ids of its unlabelled songs, and `song` is one.
+
+    `gain` is about how many songs the decision should put right, with those that sound alike.
+    """
+
+    by: Literal["artist", "album", "song"]
+    name: str
+    song: Song
+    songs: list[str]
+    guesses: list[Scored]
+    gain: float
 
 
 @dataclass(frozen=True)

@@ -105,13 +105,33 @@ def test_groups_part_the_library_by_sound():
 
 def test_the_first_questions_cover_every_genre_and_later_ones_the_gaps():
     songs, nobody = library(), np.zeros(240, bool)
-    assert set(songs.genres[teaching.next_songs(songs.points, nobody, None, 5, skip=nobody)]) == {0, 1, 2, 3}
-    labelled, skip = songs.taught & (songs.genres != 3), np.arange(240) % 2 == 0
-    asked = teaching.next_songs(songs.points, labelled, songs.fit(songs.labels(labelled)), 5, skip=skip)
-    assert (songs.genres[asked] == 3).sum() >= 4
-    assert len(set(asked)) == 5
-    assert not (labelled | skip)[asked].any()
-    assert not len(teaching.next_songs(songs.points, labelled, None, 5, skip=~labelled))
+
+    def ask(labelled, units, doubt):
+        return [rows for rows, _ in teaching.next_units(songs.points, labelled, units, doubt, 5)]
+
+    first = ask(nobody, np.arange(240), lambda rows: np.ones(len(rows)))
+    assert set(songs.genres[np.concatenate(first)]) == {0, 1, 2, 3}
+    labelled = songs.taught & (songs.genres != 3)
+    values = songs.fit(songs.labels(labelled)).score(songs.points).values
+    asked = ask(labelled, np.where(labelled, -1, songs.artists), lambda rows: 1 - values[rows].max(axis=1))
+    assert sum(songs.genres[rows[0]] == 3 for rows in asked) >= 4
+    assert len({songs.artists[row] for rows in asked for row in rows}) == 5
+    assert [len(rows) for rows in asked] == [4] * 5
+    assert ask(labelled, np.full(240, -1), None) == []
+
+
+def test_a_new_artist_is_one_decision_and_a_known_one_goes_by_album():
+    artists, albums = np.array([0, 0, 1, 1, 1, 1, -1, -1]), np.array([0, 1, 2, 3, 3, -1, 3, -1])
+    units = teaching.units(artists, albums, np.arange(8) == 2)
+    assert [teaching.unit_kind(units, row) for row in (0, 3, 5, 6, 7)] == [
+        "artist",
+        "album",
+        "song",
+        "album",
+        "song",
+    ]
+    assert units[0] == units[1] != units[3] == units[4]
+    assert len(set(units)) == 6
 
 
 @pytest.mark.parametrize("anchors", [80, 1500])

@@ -13,7 +13,7 @@ def test_from_no_songs_to_three(library, tmp_path, method, caplog):
     with pytest.raises(NotFoundError, match="graphtag ingest"):
         library.infer("anything", method=method)
     first = clip(tmp_path / "music" / "1.opus", 1)
-    library.ingest(first.parent)
+    library.ingest(first.parent, encoder="none")
     assert library.similar(first) == []
     with pytest.raises(NotEnoughDataError, match="--labels"):
         library.infer_all(method=method)

@@ -1,15 +1,22 @@
 """What to ask the owner about, so that few decisions teach much."""
 
+from collections.abc import Callable
+from typing import Literal
+
 import numpy as np
 
-from graphtag.engine.best import GraphLabeller
+from graphtag.engine.best.ties import companions
 from graphtag.engine.neighbours import nearest
-from graphtag.engine.protocol import Bools, Features, Floats, Ints, Rows
-from graphtag.engine.sampling import spread
+from graphtag.engine.protocol import Bools, Features, Floats, Ints
+from graphtag.engine.sampling import scramble, spread
 
 _CLUSTERED = 5000
 _SMALLEST_GROUP = 4  # songs, on average
-_CANDIDATES = 500
+_KINDS: tuple[Literal["artist", "album", "song"], ...] = "artist", "album", "song"
+_UNITS = len(_KINDS)
+_CANDIDATES = 400
+_DOUBTED, _HEARD = 800, 4  # songs that are scored, in all and of one candidate
+_REACH = 1.0  # how much of the doubt about like-sounding songs a decision is expected to settle
 _REMEMBERED = 500
 _NOISE = 0.3
 
@@ -30,39 +37,64 @@ def groups(points: Features, count: int = 20) -> list[Ints]:
     return sorted((rows for rows in members if len(rows)), key=len, reverse=True)
 
 
-def next_songs(
-    points: Features, labelled: Bools, model: GraphLabeller | None, count: int, *, skip: Bools
-) -> Ints:
-    """Up to `count` unlabelled songs, best first: those that stand for many that are still in doubt.
-
-    Each pick is the song whose label would most lower the regression's variance over the others,
-    weighted by how unsure the model is of them. Later picks allow for the earlier ones.
-    """
-    free = np.flatnonzero(~labelled & ~skip)
-    candidates = free[spread(len(free), max(_CANDIDATES, count))]
-    if not len(candidates):
-        return candidates
-    known = np.flatnonzero(labelled)
-    covariance = _posterior(
-        points["basis"][candidates], points["basis"][known[spread(len(known), _REMEMBERED)]]
+def units(artists: Ints, albums: Ints, labelled: Bools) -> Ints:
+    """What one decision would cover: an artist with no labels yet, else an album of theirs, else a song."""
+    rows = np.arange(len(artists))
+    new = (artists >= 0) & ~np.isin(artists, artists[labelled])
+    pairs = np.unique(albums.astype(np.int64) * (artists.max(initial=0) + 2) + artists, return_inverse=True)[
+        1
+    ]
+    return np.select(
+        [new, albums >= 0], [_UNITS * artists.astype(np.int64), _UNITS * pairs + 1], _UNITS * rows + 2
     )
-    doubt = np.ones(len(candidates)) if model is None else _doubt(model, Rows(points, candidates))
-    picks: list[int] = []
-    for _ in range(min(count, len(candidates))):
+
+
+def unit_kind(units: Ints, row: int) -> Literal["artist", "album", "song"]:
+    return _KINDS[int(units[row]) % _UNITS]
+
+
+def next_units(
+    points: Features, labelled: Bools, units: Ints, doubt: Callable[[Ints], Floats], count: int
+) -> list[tuple[Ints, float]]:
+    """Up to `count` units to decide, best first: each one's rows, and how many songs it should put right.
+
+    `units` has a number a song, or -1 for songs not to ask about. `doubt` gives the chance that some rows'
+    best guesses are wrong. A decision settles its own songs, and lowers the regression's variance over
+    those that sound alike. Later picks allow for the earlier ones.
+    """
+    free = np.flatnonzero(units >= 0)
+    found, sizes = np.unique(units[free], return_counts=True)
+    if not len(found):
+        return []
+    largest = np.lexsort((scramble(found), -sizes))[: max(_CANDIDATES, count)]
+    found, sizes = found[largest], sizes[largest]
+    table = companions(units, free, found, int(np.clip(_DOUBTED // len(found), 1, _HEARD)))
+    heard = table >= 0
+    doubts = np.zeros(table.shape)
+    doubts[heard] = doubt(table[heard])
+    wrong = (sizes * doubts.sum(axis=1) / heard.sum(axis=1)).astype(np.float32)
+    sounds = (points["basis"][table] * heard[..., None]).sum(axis=1) / heard.sum(axis=1, dtype=np.float32)[
+        :, None
+    ]
+    known = np.flatnonzero(labelled)
+    covariance = _posterior(sounds, points["basis"][known[spread(len(known), _REMEMBERED)]])
+    picks: list[tuple[int, float]] = []
+    for _ in range(min(count, len(found))):
         variances = covariance.diagonal() + _NOISE
-        gains = doubt * (covariance**2 @ doubt) / variances
-        gains[picks] = -1
-        picks.append(pick := int(gains.argmax()))
+        gains = (
+            wrong
+            + _REACH
+            * (covariance**2 @ (wrong / variances) - covariance.diagonal() ** 2 * wrong / variances)
+            / variances
+        )
+        gains[[pick for pick, _ in picks]] = -1
+        picks.append((pick := int(gains.argmax()), float(gains[pick])))
         covariance = covariance - np.outer(covariance[pick], covariance[pick] / variances[pick])
-    return candidates[picks]
+        wrong[pick] = 0
+    return [(free[units[free] == found[pick]], gain) for pick, gain in picks]
 
 
 def _posterior(songs: Floats, known: Floats) -> Floats:
     """The covariance of a Gaussian process among `songs`, once it has seen the `known` ones."""
     cross, noise = songs @ known.T, _NOISE * np.eye(len(known), dtype=np.float32)
     return np.asarray(songs @ songs.T - cross @ np.linalg.solve(known @ known.T + noise, cross.T))
-
-
-def _doubt(model: GraphLabeller, songs: Features) -> Floats:
-    values = model.score(songs).values
-    return np.asarray((values * (1 - values)).sum(axis=1) + 1e-6, np.float32)
