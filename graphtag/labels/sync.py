@@ -95,15 +95,13 @@ def _dropped(
     def meant(statement: Statement, source: str) -> set[str | None]:
         return {spellings.find(name) for value in getattr(statement, kind) for name in read(value, source)}
 
-    changes = {}
-    for song, source, old, new, _ in revisions:
-        whole = filter(None, map(spellings.find, getattr(old, kind)))  # as read before a part was known
-        changes[song, source] = {*meant(old, source), *whole}, meant(new, source)
-    ids = sorted({song for (song, _), (before, after) in changes.items() if before - after})
-    for said in labels.of_songs(tx, kind, ids) if ids else ():
-        before, after = changes.get((said.song, said.source), (set(), set()))
-        if said.name not in after and (said.name in before or None in before - after):
-            yield said
+    changes = {(r.song, r.source): (meant(r.old, r.source), meant(r.new, r.source)) for r in revisions}
+    changes = {place: (before, after) for place, (before, after) in changes.items() if before - after}
+    for said in labels.of_songs(tx, kind, sorted({song for song, _ in changes})) if changes else ():
+        if (said.song, said.source) in changes:
+            before, after = changes[said.song, said.source]
+            if said.name not in after and (said.name in before or None not in after):
+                yield said
 
 
 def _file_revisions(song: Node, settings: Settings) -> Iterator[Revision]:

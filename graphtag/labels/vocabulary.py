@@ -7,6 +7,7 @@ built-in tree knows of synonyms and places.
 import re
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from typing import TypeVar
 
 from graphtag.errors import InputError, LimitError, NotFoundError, one_of
 from graphtag.kinds import KINDS, SINGULAR, Kind
@@ -32,6 +33,7 @@ NO_LABEL = ""  # what a name is an alias of, once the owner has called it junk
 LITERAL_SOURCES = ("owner", "accepted", "comment", "table", "playlists", "genre-folders", "tag-folders")
 _UNSPELLED = ("built-in", "starter")  # the origins of labels that no person has spelled
 _TAG_SIGNS = re.compile(r"(?:,| / )(?![^()]*\))")
+_T = TypeVar("_T")
 
 
 def is_field(kind: Kind, source: str) -> bool:
@@ -150,13 +152,15 @@ class Vocabulary(Spellings):
         one_of("kind", kind, KINDS)
         super().__init__(kind, labels.names(tx, kind), labels.aliases(tx, kind))
         self._tx = tx
+        self._unsaved: dict[str, Origin] = {}
+        self._unsaved_places: dict[str, list[str]] = {}
 
     def ensure(self, text: str, origin: Origin = "label") -> str:
         """The label that the text means, made if need be. The owner can name what was called junk."""
         name = cleaned(text, self.kind)
         if origin == "label" and self._meant(name) == NO_LABEL:
             return self.keep(name)
-        return self._make(name, origin)
+        return self._saved(self._make(name, origin))
 
     def ensure_all(self, names: Iterable[str], source: str) -> dict[str, str]:
         """The label for each of a source's names. A label takes the best spelling that it is given."""
@@ -168,7 +172,7 @@ class Vocabulary(Spellings):
             if label and better and not self.is_owners(label):
                 self._respell(label, name, origin)
             found[name] = self._make(name, origin)
-        return found
+        return self._saved(found)
 
     def keep(self, text: str) -> str:
         """A label of the owner's with exactly this name, whatever it was an alias or a synonym of."""
@@ -178,11 +182,14 @@ class Vocabulary(Spellings):
         if (label := self.own(name)) is None:
             if (twin := self.synonym(name)) and not self.is_owners(twin):
                 self._note(twin, "label")  # or it would be read as a spelling of the new one
-            return self._create(name, "label", ())
-        return label if self.is_owners(label) else self._respell(label, name, "label")
+            return self._saved(self._create(name, "label", ()))
+        return label if self.is_owners(label) else self._saved(self._respell(label, name, "label"))
 
-    def places(self, genre: str, below: tuple[str, ...] = ()) -> list[str]:
+    def places(self, genre: str) -> list[str]:
         """The labels that the built-in tree puts a genre under, made if need be."""
+        return self._saved(self._places(genre, ()))
+
+    def _places(self, genre: str, below: tuple[str, ...]) -> list[str]:
         usual = usual_name(genre)  # Rap stands in for Hip-Hop, unless the library has that too.
         parents = parents_of(usual if usual and not self.find(usual) else genre)
         below = (*below, genre)
@@ -207,23 +214,34 @@ class Vocabulary(Spellings):
         if len(self.origins) >= MAX_LABELS:
             raise LimitError(f"A library holds at most {MAX_LABELS:,} {self.kind}; {name!r} is one more.")
         self._note(name, origin)
-        if self.kind == "genres" and not self.has_own_tree and (parents := self.places(name, below)):
-            tree.place(self._tx, {name: parents})
+        if self.kind == "genres" and not self.has_own_tree and (parents := self._places(name, below)):
+            self._unsaved_places[name] = parents
         return name
 
     def _respell(self, label: str, name: str, origin: Origin) -> str:
         if name != label:
-            labels.respell(self._tx, self.kind, label, name)
+            labels.respell(self._tx, self.kind, self._saved(label), name)
             del self.origins[label], self._by_key[label_key(label)]
             self._by_genre_key.pop(genre_key(label), None)
         return self._note(name, origin)
 
     def _note(self, name: str, origin: Origin) -> str:
-        labels.create(self._tx, self.kind, [name], origin)
-        self.origins[name], self._by_key[label_key(name)] = origin, name
+        self._unsaved[name] = self.origins[name] = origin
+        self._by_key[label_key(name)] = name
         if self.kind == "genres":
             self._by_genre_key.setdefault(genre_key(name), name)
         return name
+
+    def _saved(self, result: _T) -> _T:
+        """Store the new labels and their places together, since a first scan makes thousands."""
+        for origin in set(self._unsaved.values()):
+            labels.create(
+                self._tx, self.kind, [n for n in self._unsaved if self._unsaved[n] == origin], origin
+            )
+        if self._unsaved_places:
+            tree.place(self._tx, self._unsaved_places)
+        self._unsaved, self._unsaved_places = {}, {}
+        return result
 
 
 def cleaned(text: str, kind: Kind) -> str:

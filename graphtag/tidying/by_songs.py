@@ -10,7 +10,6 @@ from graphtag.engine.hierarchy import most_specific_names
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.review import suspect_labels
 from graphtag.loaders.genres.builtin import ancestors_of, genres_with, standard_name
-from graphtag.results import Suspect
 from graphtag.results.tidying import Proposal
 from graphtag.songs.artists import artist_key
 from graphtag.store.artists import Credit
@@ -83,20 +82,16 @@ def albums(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal
             by_artist.setdefault(credit.artists[:1], []).append(id)
     if not any(len({credits[id].album for id in ids}) > 1 for ids in by_artist.values()):
         return
-    doubted: dict[tuple[str, str], list[Suspect]] = {}
-    for suspect in suspect_labels(ws, "genres", None):
-        if album := credits[suspect.song.id].album:
-            doubted.setdefault((album, suspect.name), []).append(suspect)
-    for (album, name), suspects in sorted(doubted.items()):
-        songs = by_artist.get(credits[suspects[0].song.id].artists[:1], [])
-        ids = sorted(id for id in songs if credits[id].album == album and name in genres.of_songs.get(id, ()))
-        others = [genres.of_songs[id] for id in songs if credits[id].album != album and id in genres.of_songs]
-        doubts = sum(suspect.song.id in ids for suspect in suspects)
-        enough = min(len(ids), len(others)) >= _FEWEST_SONGS and 2 * doubts >= len(ids)
+    for suspect in suspect_labels(ws, "genres", None, by="album"):
+        song, name, ids = suspect.song, suspect.name, sorted(suspect.songs or ())
+        artists = {credits[id].artists[:1] for id in ids}
+        songs = by_artist.get(artists.pop(), []) if len(artists) == 1 else []
+        elsewhere = [id for id in songs if credits[id].album != credits[song.id].album]
+        others = [genres.of_songs[id] for id in elsewhere if id in genres.of_songs]
+        enough = min(len(ids), len(others)) >= _FEWEST_SONGS
         if enough and (usual := _usual_instead(name, others, genres.snapshot.tree)):
-            title = f"{suspects[0].song.artist} - {suspects[0].song.album}"
-            reason = f"{doubts} of its songs sound unlike {name}, and its artist is {usual} elsewhere"
-            yield genres.propose("album", name, usual, reason, album=title, ids=ids)
+            reason = f"it sounds unlike {name}, and its artist's other songs are mostly {usual}"
+            yield genres.propose("album", name, usual, reason, album=f"{song.artist} - {song.album}", ids=ids)
 
 
 def _usual_instead(
