@@ -12,7 +12,7 @@ from graphtag.errors import InputError
 from graphtag.kinds import SINGULAR
 
 if TYPE_CHECKING:
-    from graphtag.results import Selection
+    from graphtag.results import Selection, Suspect
 
 app = typer.Typer()
 label = group("Give, reject, rename and check labels.", "graphtag label add --album Kind --genre Jazz")
@@ -42,6 +42,7 @@ def _suspects(
         bool, typer.Option("--suspect", help="List the labels that the audio contradicts.")
     ] = False,
     kind: OneKind = None,
+    by: Annotated[Literal["song", "album"], typer.Option(help="Suspect songs, or whole albums.")] = "song",
     limit: Annotated[int | None, typer.Option(metavar="N", min=1, help="At most this many suspects.")] = None,
     json: Json = False,
 ) -> None:
@@ -49,16 +50,21 @@ def _suspects(
         raise InputError("Give either --suspect or a command. `graphtag label --help` lists them.")
     if suspect:
         with opened() as library:
-            found = library.suspects(kind, limit=limit)
+            found = library.suspects(kind, limit=limit, by=by)
         if json:
             print_json(found)
         else:
             rows = [
-                [s.song.id, s.song.name, SINGULAR[s.kind], s.name, f"{s.score:.2f}", s.likelier]
+                [s.song.id, _suspected(s), SINGULAR[s.kind], s.name, f"{s.score:.2f}", s.likelier]
                 for s in found
             ]
-            print_table(["Id", "Song", "Kind", "Label", "Score", "Likelier"], rows)
+            print_table(["Id", by.capitalize(), "Kind", "Label", "Score", "Likelier"], rows)
         say(f"{count(len(found), 'label')} in doubt.")
+
+
+def _suspected(suspect: "Suspect") -> str:
+    song = suspect.song
+    return f"{song.artist} - {song.album} ({len(suspect.songs)} songs)" if suspect.songs else song.name
 
 
 def _add_decision(action: str, help: str) -> None:
@@ -86,6 +92,17 @@ def _add_decision(action: str, help: str) -> None:
 
 for _action, _help in _DECISIONS.items():
     _add_decision(_action, _help)
+
+
+@label.command(epilog=examples("graphtag label confirm --album Kind --genre Jazz"))
+@selects_songs
+def confirm(selection: "Selection | None", tags: Tags = None, genres: Genres = None) -> None:
+    """Say that a suspect label is right, so that it is not listed again."""
+    if selection is None or len([*(tags or ()), *(genres or ())]) != 1:
+        raise InputError("Name the songs, and one --tag or --genre.")
+    with opened() as library:
+        decision = library.confirm(selection, "tags" if tags else "genres", (tags or genres or [])[0])
+    print(f"Confirmed for {count(len({said.song for said in decision.added}), 'song')}.")
 
 
 @label.command(epilog=examples('graphtag label rename genre "Drum n Bass" "Drum & Bass"'))
