@@ -1,6 +1,7 @@
-// Songs by different artists that are close in both timbre and rhythm.
-MATCH (one:Song)-[timbre:SIMILAR_TIMBRE]->(other:Song), (one)-[rhythm:SIMILAR_RHYTHM]->(other)
-WHERE one.artist < other.artist
-RETURN one.artist + ' - ' + one.title AS song, other.artist + ' - ' + other.title AS sounds_like,
-       round(timbre.weight, 2) AS timbre, round(rhythm.weight, 2) AS rhythm
-ORDER BY timbre * rhythm DESC LIMIT 25
+// Artists whose songs are most often close to another artist's in both timbre and rhythm.
+MATCH (one:Song)-[:SIMILAR_TIMBRE]->(other:Song), (one)-[:SIMILAR_RHYTHM]->(other)
+MATCH (one)-[:PERFORMED_BY {featured: false}]->(artist:Artist),
+      (other)-[:PERFORMED_BY {featured: false}]->(alike:Artist)
+WHERE artist <> alike
+RETURN artist.name AS artist, alike.name AS sounds_like, count(DISTINCT one) AS songs
+ORDER BY songs DESC, artist, sounds_like LIMIT 25

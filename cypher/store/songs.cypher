@@ -29,10 +29,6 @@ WHERE all(word IN $words WHERE s.words CONTAINS word)
   AND ($missing IS NULL OR s.missing = $missing)
 RETURN collect(s.id) AS ids
 
-// name: whole_albums
-MATCH (s:Song {whole_album: true})
-RETURN collect(s.id) AS ids
-
 // name: counts
 CALL () { MATCH (s:Song {missing: true}) RETURN count(s) AS missing }
 CALL () { MATCH (s:Song {duplicated: true}) RETURN count(s) AS duplicated }
@@ -44,10 +40,6 @@ WHERE s.added > ''
 RETURN s.added AS added
 ORDER BY added DESC
 LIMIT 1
-
-// name: credits
-MATCH (s:Song)
-RETURN collect([s.id, s.artist, s.album, coalesce(head([(s)-[:ON_ALBUM]->(a) | a.key]), s.folder), false, s.missing]) AS songs
 
 // name: describe
 UNWIND $rows AS row

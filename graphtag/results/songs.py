@@ -30,10 +30,6 @@ class Song:
     span: tuple[float, float] | None = None  # start and end in seconds, for a track of an album in one file
 
     @property
-    def whole_album(self) -> bool:
-        return False
-
-    @property
     def name(self) -> str:
         """Artist and title, with the album or the folder standing in for an unknown artist."""
         return f"{self.artist or self.album or self.folder} - {self.title}"

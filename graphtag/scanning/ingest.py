@@ -1,7 +1,7 @@
 """A scan: find what changed in the folders and label sources, and bring the graph up to date."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import psutil
@@ -16,16 +16,13 @@ from graphtag.labels.rereading import reading_fields
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
 from graphtag.loaders.genres.taxonomy import read_taxonomy
-from graphtag.loaders.scan import File, scan
-from graphtag.loaders.workers import refuse_own_fault
 from graphtag.names import printable
-from graphtag.results import Ingested, Labelled, Problem, Source, StrPath
-from graphtag.scanning import comparing, conversions, embeddings
-from graphtag.scanning.absence import Absence, remember_mounts
-from graphtag.scanning.comparing import Stamps, is_under
-from graphtag.scanning.intake import Intake
-from graphtag.songs.stamps import all_stamps, keep_stamps
-from graphtag.store import features, files, library, songs, sources
+from graphtag.results import Ingested, Labelled, Source, StrPath
+from graphtag.scanning import conversions, embeddings
+from graphtag.scanning.comparing import is_under
+from graphtag.scanning.folders import scan_folders
+from graphtag.scanning.intake import Workers
+from graphtag.store import features, library, songs, sources
 from graphtag.trust.sources import permitted
 from graphtag.workspace import Workspace
 
@@ -66,12 +63,8 @@ def ingest(
             taxonomy.replace(ws, tree)
         with recording(ws, "Scan", only_losses=True), reading_fields(ws) as readings:
             withdrawn = _follow_settings(ws)
-            state = library.state(ws.db)
-            if state["songs"] < state.get(
-                "linked_songs", 0
-            ):  # Deleted by hand, edges and all; they may be back.
-                training.link_all(ws)
-            report, stamps = _take_files(ws, roots, encoders, jobs=jobs or _cores(), scheduler=scheduler)
+            _relink_if_deleted_by_hand(ws)
+            report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
             report.withdrawn += withdrawn
             report.failed = [*embeddings.encode(ws, encoders), *report.failed]
             conversions.mark_guesses(ws)
@@ -126,82 +119,11 @@ def _follow_settings(ws: Workspace) -> int:
     return withdrawn
 
 
-def _take_files(
-    ws: Workspace, roots: Sequence[str], encoders: embeddings.Encoders, *, jobs: int, scheduler: str | None
-) -> tuple[Ingested, Stamps]:
-    """Returns the report so far, and all the library's files as they now are."""
-    ws.progress("Scanning", 0, 0)
-    found, stamps = scan(roots, exclude=ws.settings.exclude), all_stamps(ws)
-    met = {file.path for file in found.files}
-    remember_mounts(ws, found)
-    absence = Absence(ws, found)
-    lost = comparing.mark_lost(ws, roots, {path: stamps[path] for path in stamps.keys() - met}, absence)
-    stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
-    outdated, digests = embeddings.outdated(ws, encoders)
-    report, todo = Ingested(), comparing.to_read(found, stamps, outdated, ws.settings)
-    if todo:
-        intake = Intake(
-            ws,
-            stamps,
-            absence,
-            encoders.listen,
-            outdated=outdated,
-            digests=digests,
-            jobs=jobs,
-            scheduler=scheduler,
-        )
-        intake.take(todo)
-        if len(todo) == len(met) and not intake.counts.total():
-            refuse_own_fault(intake.failures)
-        report = Ingested(whole_albums=intake.whole_albums, notices=list(_notices(intake)), **intake.counts)  # type: ignore[arg-type]
-        stamps = _stamps_after(ws, stamps, intake, todo)
-    unusable = {path for path in met if stamps[path].state != "present"}
-    report.unchanged += len(met) - len(unusable) - report.usable
-    if unusable:
-        _list_failures(ws, report, unusable, read_now={file.path for file in todo})
-    report.missing = sum(
-        stamps[path].state != "moved" for path in lost if path in stamps and stamps[path].songs
-    )
-    vacated = comparing.forget_vacated(ws, stamps)
-    report.skipped = [Problem(path, why) for path, why in found.unreadable if path not in vacated]
-    return report, stamps
-
-
-def _stamps_after(
-    ws: Workspace, stamps: dict[str, files.Stamp], intake: Intake, todo: Sequence[File]
-) -> dict[str, files.Stamp]:
-    """Read again only those that the intake may have changed."""
-    if intake.superseded:
-        return all_stamps(ws)
-    away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
-    stamps |= files.stamps(ws.db, {*(file.path for file in todo), *intake.found_lost, *away})
-    keep_stamps(ws, stamps)
-    return stamps
-
-
-def _list_failures(ws: Workspace, report: Ingested, paths: set[str], *, read_now: set[str]) -> None:
-    failed = [Problem(path, reason) for path, reason in files.failures(ws.db) if path in paths]
-    report.failed = sorted(failed, key=lambda problem: problem.path not in read_now)
-    report.failed_before = sum(problem.path not in read_now for problem in failed)
-    report.videos = len(paths) - len(failed)
-
-
-def _notices(intake: Intake) -> Iterator[str]:
-    for code_page, paths in sorted(intake.code_pages.items()):
-        yield (
-            f"Tags that are marked as Western text were read as {code_page} in {_some(paths)}. If they look "
-            'garbled, name their code page in graphtag.toml, as in tag_encoding = "cp1251".'
-        )
-    if intake.blank_genres:
-        yield (
-            f"The genre 0 (Blues) of a blank ID3v1 tag was passed over in {_some(intake.blank_genres)}. "
-            "If it was meant, run `graphtag label add SONG --genre Blues`."
-        )
-
-
-def _some(paths: Sequence[str]) -> str:
-    first = printable(min(paths))
-    return first if len(paths) == 1 else f"{len(paths):,} files, such as {first}"
+def _relink_if_deleted_by_hand(ws: Workspace) -> None:
+    """Such songs lost their edges too, which could not be told once the scan has brought them back."""
+    state = library.state(ws.db)
+    if state["songs"] < state.get("linked_songs", 0):
+        training.link_all(ws)
 
 
 def _labelled(ws: Workspace, kind: Kind) -> Labelled:

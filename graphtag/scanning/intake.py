@@ -25,6 +25,11 @@ Result = TypeVar("Result")
 Batch = Sequence[tuple[File, Outcome]]
 
 
+class Workers(NamedTuple):
+    jobs: int
+    scheduler: str | None  # the address of a Dask cluster, to use instead of local processes
+
+
 class _Doubt(NamedTuple):
     """A file with the id of a song that it did not hold before. It may be a copy, or another edit."""
 
@@ -41,12 +46,11 @@ class Intake:
         ws: Workspace,
         stamps: Mapping[str, files.Stamp],
         absence: Absence,
-        listen: Listen,
+        workers: Workers,
         *,
+        listen: Listen,
         outdated: Collection[str],
         digests: Mapping[str, str],
-        jobs: int,
-        scheduler: str | None,
     ) -> None:
         self.counts = Counter[str]()
         self.whole_albums: list[str] = []
@@ -57,7 +61,7 @@ class Intake:
         self.found_lost: list[str] = []  # files outside the scan that turned out to be gone
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
-        self._jobs, self._scheduler = jobs, scheduler
+        self._workers = workers
         self._examine = partial(examine, listen=listen, code_page=self._settings.tag_encoding)
         self._digests = digests
         self._songs = set(songs.ids(ws.db))
@@ -140,12 +144,12 @@ class Intake:
         if not paths:
             return
         results: Generator[tuple[str, Result | Failure], None, None]
-        if self._scheduler:
+        if address := self._workers.scheduler:
             from graphtag.loaders.cluster import map_on_cluster
 
-            results = map_on_cluster(function, list(paths), address=self._scheduler, timeout=TIMEOUT)
+            results = map_on_cluster(function, list(paths), address=address, timeout=TIMEOUT)
         else:
-            results = map_isolated(function, list(paths), jobs=self._jobs, timeout=TIMEOUT)
+            results = map_isolated(function, list(paths), jobs=self._workers.jobs, timeout=TIMEOUT)
         self._ws.progress(step, 0, len(paths))
         with closing(results):
             for done, result in enumerate(results, 1):

@@ -89,6 +89,8 @@ def _names(file: Node, nodes: Sequence[Node]) -> dict[str, Any]:
         "path": path,
         "path_bytes": None if path == file["path"] else file["path_bytes"],
         "span": file.get("span"),
+        "shelf": None,  # Format 1 had these two.
+        "whole_album": None,
         "title": _first(nodes, "title") or PurePath(path).stem,
         "disc": split_disc(values["album"] or "")[1] or _first(nodes, "disc") or album_folder(path)[1],
     }

@@ -24,10 +24,6 @@ class Stamp(NamedTuple):
     ctime_ns: int | None = None
     context: str | None = None
 
-    @property
-    def song(self) -> str | None:
-        return self.songs[0] if self.songs else None
-
 
 class Version(NamedTuple):
     """Changes with any file's stamp. The counts also show what was deleted by hand."""

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Mapping, Sequence
 from collections.abc import Set as AbstractSet
 from dataclasses import fields
-from typing import Any, NamedTuple
+from typing import Any
 
 from graphtag.names import printable
 from graphtag.results import Song
@@ -25,16 +25,6 @@ _PUNCTUATION = re.compile(rf"""[{_DASHES}'`".,:;!?/()\[\]\u2018-\u201f\u00ab\u00
 _PLAIN_LETTERS = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "þ": "th", "æ": "ae", "œ": "oe"}
 )
-
-
-class Credit(NamedTuple):
-    """What decides which songs belong together, and which can be learned from or played."""
-
-    artist: str | None
-    album: str | None
-    shelf: str | None  # the album with its artist or folder, or without an album the folder
-    whole_album: bool
-    missing: bool
 
 
 def searchable(text: str) -> str:
@@ -86,10 +76,6 @@ def matching(
     return sorted(row["ids"])
 
 
-def whole_albums(db: Runner) -> list[str]:
-    return list(db.run(cypher("songs.whole_albums"))[0]["ids"])
-
-
 def counts(db: Runner) -> tuple[int, int]:
     """Of the songs that are missing, and of those with several copies."""
     (row,) = db.run(cypher("songs.counts"))
@@ -98,10 +84,6 @@ def counts(db: Runner) -> tuple[int, int]:
 
 def last_added(db: Runner) -> str:
     return next((row["added"] for row in db.run(cypher("songs.last_added"))), "")
-
-
-def credits(db: Runner) -> dict[str, Credit]:
-    return {id: Credit(*rest) for id, *rest in db.run(cypher("songs.credits"))[0]["songs"]}
 
 
 def describe(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:

@@ -52,10 +52,6 @@ def cue_album(path: str, fields: StoredFields) -> CueAlbum | None:
     return album._replace(duration=duration) if album.tracks[-1].start < duration else None
 
 
-def is_whole_album(path: str, fields: StoredFields) -> bool:
-    return cue_album(path, fields) is not None
-
-
 def sheet_track(path: str, start: float) -> tuple[str, int] | None:
     """The cue sheet beside a file, and the place in it of the track at `start`, counted from 1."""
     album = _beside(path)

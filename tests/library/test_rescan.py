@@ -8,9 +8,10 @@ import av
 import pytest
 
 from graphtag import Filter, Selection
-from graphtag.errors import InputError, NotEnoughDataError
+from graphtag.errors import GraphtagError, InputError, NotEnoughDataError
 from graphtag.loaders.audio.identity import audio_id
 from graphtag.loaders.scan import scan
+from graphtag.loaders.workers import Failure
 from tests.audio import sounds
 from tests.library.looking import labels_of, names, table
 from tests.support import clip, converted, retag
@@ -139,6 +140,21 @@ def test_a_bad_file_fails_alone_and_keeps_a_song_that_it_had(library, music):
     assert len(library.status().failed) == 1
 
 
+def test_files_are_not_blamed_for_a_fault_in_graphtag(library, music, monkeypatch):
+    def broken(function, paths, **options):
+        return ((path, Failure("TypeError: no such argument", unexpected=True)) for path in paths)
+
+    with monkeypatch.context() as patch:
+        patch.setattr("graphtag.scanning.intake.map_isolated", broken)
+        with pytest.raises(GraphtagError, match="at fault"):
+            library.ingest(music)
+    assert library.ingest(music / "0.opus").added == 1
+    monkeypatch.setattr("graphtag.scanning.intake.map_isolated", broken)
+    report = library.ingest()
+    assert (report.unchanged, len(report.failed)) == (1, 2)
+    assert "at fault" in report.notices[0]
+
+
 def test_odd_file_names_can_be_opened_from_what_is_stored(library, tmp_path):
     odd = [os.fsdecode(b"caf\xe9"), "caf\u00e9", "cafe\u0301", "[bold] 'a'\n\U0001f3b5"]
     paths = [clip(tmp_path / "Folder" / f"{name}.opus", number) for number, name in enumerate(odd)]
@@ -188,7 +204,7 @@ def test_prune_removes_only_what_is_truly_gone_and_says_why(library, tmp_path, c
     (music / "link").symlink_to(drive)
     with monkeypatch.context() as patch:
         patch.setattr(
-            "graphtag.scanning.ingest.scan",
+            "graphtag.scanning.folders.scan",
             lambda *a, **k: scan(*a, **k)._replace(mounts=[str(music / "auto")]),
         )
         library.ingest(music)
