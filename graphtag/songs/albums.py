@@ -19,6 +19,7 @@ from graphtag.store.artists import Album, AlbumTrack
 
 Item = TypeVar("Item", int, str)
 
+_LONGEST_TITLE = 500
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _DISC_NUMBER = rf"\d{{1,2}}|(?<!\w)(?a:{'|'.join(_NUMBERS)})"
 _DISC = rf"(?:cd|dis[ck]|disque)[\s._#-]*({_DISC_NUMBER})(?:\s*(?:of|/)\s*\d+)?(?![^\W_])"
@@ -27,7 +28,7 @@ _DISC_IN_TITLE = re.compile(
 )
 _DISC_FOLDER = re.compile(rf"(?:.*[\s(\[_-])?{_DISC}", re.IGNORECASE)
 _NO_ALBUM = re.compile(
-    r"(unknown|no|non|new)?(album|dis[ck]|title)?(tracks?)?(\d{8,})?|none|null|na|\?+|-+|untitledalbum|downloads?"
+    r"(unknown(album|dis[ck]|title)?\d*|(no|non|new)(album|title)(tracks?)?|album)?|none|null|na|\?+|-+|untitledalbum|downloads?"
     r"|unbekannt(esalbum)?\d*|(album)?(inconnu|desconocido|desconhecido|sconosciuto)\d*|onbekendalbum"
     r"|неизвест\w*|未知专辑|youtube|soundcloud|misc(ellaneous)?|mp3s?|mymusic|audiocd"
 )
@@ -42,7 +43,7 @@ _COMMON_TITLE = re.compile(
 @lru_cache(maxsize=4096)
 def split_disc(title: str) -> tuple[str, int | None]:
     """An album's title without its disc, and the disc's number: `The Wall CD2`, `Hits (Disc One)`."""
-    found = _DISC_IN_TITLE.search(title)
+    found = _DISC_IN_TITLE.search(title) if len(title) <= _LONGEST_TITLE else None
     if not found or not found.start():
         return title, None
     return title[: found.start()] + title[found.end() :], _disc_number(found[1] or found[2])

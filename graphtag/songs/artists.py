@@ -13,7 +13,7 @@ _VARIOUS = frozenset({
     *("variosartistas", "varios", "artistivari", "aavv", "разныеисполнители", "сборник", "群星"),
 })  # fmt: skip
 _NOBODY = re.compile(
-    r"(unknown|no|new)?(artists?)?|none|null|na|\?+|unbekannt(er(interpret|kunstler))?|(artiste|interprete)?inconnu"
+    r"(unknown|(unknown|no|new)?artists?)?|none|null|na|\?+|unbekannt(er(interpret|kunstler))?|(artiste|interprete)?inconnu"
     r"|(artista|interprete)?(desconocido|desconhecido|sconosciuto)|onbekendeartiest|неизвест\w*|未知艺术家"
 )
 _FEATURING = r"(?:feat\b\.?|ft\b\.?|featuring\b)(?!\s*(?:&|and\b|[)\],;]|$))\s*"

@@ -16,8 +16,8 @@ from graphtag.loaders.text import one_line, read_text
 FRAMES_A_SECOND = 75
 MAX_TRACKS = 999
 _MAX_BYTES = 1_000_000
-_MAX_TEXT = 1000
-_COMMAND = re.compile(r"\s*(?:REM\s+)?(\w+)\s+(.*\S)", re.IGNORECASE)
+_MAX_LINE = 1000
+_COMMAND = re.compile(r"(?:REM\s+)?(\w+)\s+(.+)", re.IGNORECASE)
 # INDEX 01 starts a track. A TRACK line does not: its gap may lie at the end of the file before.
 _START = re.compile(r"0?1\s+(\d{1,5}):(\d{1,2})[:.](\d{1,2})\b")
 
@@ -65,14 +65,15 @@ def parse_sheet(text: str) -> dict[str, CueAlbum]:
     files: dict[str, list[tuple[int, float, dict[str, str]]]] = {}
     album: dict[str, str] = {}
     texts, name, number = album, "", 0
-    for command in filter(None, map(_COMMAND.match, text.lstrip("\ufeff").splitlines())):
+    lines = (line.strip("\ufeff \t")[:_MAX_LINE].rstrip() for line in text.splitlines())
+    for command in filter(None, map(_COMMAND.match, lines)):
         word, rest = command[1].upper(), command[2]
         if word == "FILE":
             name = _unquoted(rest if rest.endswith('"') else rest.rsplit(maxsplit=1)[0])
         elif word == "TRACK":
             texts, number = {"TYPE": rest.split()[-1].upper()}, number + 1
         elif word != "INDEX":
-            texts.setdefault(word, one_line(_unquoted(rest)[:_MAX_TEXT]))
+            texts.setdefault(word, one_line(_unquoted(rest)))
         elif (time := _START.match(rest)) and number <= MAX_TRACKS and "MODE" not in texts.get("TYPE", ""):
             start = 60 * int(time[1]) + int(time[2]) + int(time[3]) / FRAMES_A_SECOND
             tracks = files.setdefault(name, [])
