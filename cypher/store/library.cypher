@@ -26,10 +26,3 @@ RETURN l.restoring AS restoring
 // name: update
 MATCH (l:Graphtag)
 SET l += $values
-
-// name: counts
-MATCH (s:Song)
-RETURN count(s) AS songs,
-       count(CASE WHEN s.missing THEN 1 END) AS missing,
-       count(CASE WHEN s.whole_album THEN 1 END) AS whole_albums,
-       count(CASE WHEN size(s.paths) > 1 THEN 1 END) AS duplicated

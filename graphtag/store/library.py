@@ -93,10 +93,6 @@ def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
     return now, position - 256 * writes if steady else None
 
 
-def counts(db: Runner) -> dict[str, int]:
-    return db.run(cypher("library.counts"))[0].data()
-
-
 def _refuse_half_restored(state: dict[str, Any]) -> None:
     if "restoring" in state:
         raise DatabaseError(RESTORING)
