@@ -1,0 +1,112 @@
+"""Guesses stay guesses through real beets, with graphtag's plugin and without."""
+
+import os
+import subprocess
+import sys
+
+import mutagen
+import pytest
+
+from graphtag.loaders.tags.metadata import read_fields
+from tests.library.looking import labels_of
+from tests.support import ROOT, clip, converted
+
+pytest.importorskip("beets")
+
+# One process runs several commands, since each start of beets costs a second.
+RUN = """import shlex, sys
+from beets import ui
+for line in sys.argv[1:]:
+    ui.main(shlex.split(line))
+"""
+SURE = "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name <> 'Jazz', r.chosen = x.name <> 'Jazz'"
+
+
+@pytest.fixture
+def beet(tmp_path):
+    def beet(*commands, plugins="", more=""):
+        (tmp_path / "config.yaml").write_text(
+            f"directory: {tmp_path / 'music'}\npluginpath: {ROOT / 'beetsplug'}\nplugins: [{plugins}]\n"
+            f"import: {{copy: no, autotag: no}}\n{more}\n"
+        )
+        environment = {**os.environ, "BEETSDIR": str(tmp_path)}
+        done = subprocess.run(
+            [sys.executable, "-c", RUN, *commands], env=environment, capture_output=True, text=True
+        )
+        print(done.stderr)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return beet
+
+
+def album(library, tmp_path, **fields):
+    """Three unlabelled songs with sure guesses, beside two labelled ones. beets sees a file change by the second."""
+    for number, genre in enumerate(["House", "Jazz"]):
+        clip(tmp_path / "music/labelled" / f"{number}.opus", number, genre=genre, mood="warm")
+    folder = tmp_path / "music/album"
+    paths = [
+        clip(folder / f"{n}.opus", n, title=f"Song {n}", tracknumber=str(n), **fields) for n in (2, 3, 4)
+    ]
+    paths[1] = converted(paths[1], ".mp3")
+    paths[1].with_suffix(".opus").unlink()
+    audio = mutagen.File(paths[1], easy=True)
+    audio.update(title="Song 3", tracknumber="3", **fields)
+    audio.save()
+    for path in paths:
+        os.utime(path, (1e9, 1e9))
+    library.ingest(tmp_path / "music")
+    library.infer_all()
+    library.query(SURE)
+    return paths
+
+
+def labels(library, paths):
+    return [name for path in paths for kind in ("genres", "tags") for name in labels_of(library, path, kind)]
+
+
+@pytest.mark.parametrize("fields", [{"album": "One", "artist": "Band"}, {}], ids=["album", "folder"])
+def test_a_guess_that_beets_spreads_or_brings_back_stays_a_guess(library, beet, tmp_path, fields):
+    paths = album(library, tmp_path, **fields)
+    beet(f"import {paths[0].parent}")
+    library.write(paths[0], apply=True, kind="genres")
+    beet("update -M", "write")
+    assert [read_fields(str(path)).genres for path in paths] == [("House",)] * 3
+    if not fields:
+        library.undo()
+        beet("write")
+    library.ingest()
+    assert labels(library, paths) == []
+    if fields:  # The one mark tells a new library about the whole album.
+        library.query("MATCH (n) DETACH DELETE n")
+        library.close()
+        library.ingest(paths[0].parent)
+        assert labels(library, paths) == []
+    beet("modify -y -M -a genres=Soul")
+    library.ingest()
+    assert labels(library, paths) == ["Soul"] * 3
+
+
+def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tmp_path):
+    paths = album(library, tmp_path, album="One", artist="Band")
+    options = {"plugins": "graphtag, scrub", "more": "graphtag: {write_options: --min-score 0}"}
+    beet(f"import {paths[0].parent}", **options)
+    written = [read_fields(str(path)) for path in paths]
+    assert all(
+        one.genres and one.guessed_genres and one.moods == one.guessed_tags == ("warm",) for one in written
+    )
+    assert len(beet(f"ls mood:warm genres:{written[0].genres[0]}", **options).splitlines()) == 3
+
+    for number in range(10):
+        options["more"] = f"id3v23: {'yes' if number % 2 else 'no'}"
+        if number == 3:  # beets learns of neither, and puts back nothing.
+            library.undo()
+            assert beet("write", "ls mood:warm", **options).count("Band - One - Song") == 3
+            assert not any(read_fields(str(path)).genres for path in paths)
+            library.write(paths[0], apply=True, min_score=0)
+        beet("scrub", "update -M", f"modify -y -M year={2000 + number}", "write -f", **options)
+        library.ingest()
+        assert labels(library, paths) == []
+    last = [read_fields(str(path)) for path in paths]
+    assert [(one.genres, one.guessed_genres) for one in last] == [(last[0].genres,) * 2] * 3
+    assert last[0].genres and last[0].moods == last[0].guessed_tags == ("warm",)
