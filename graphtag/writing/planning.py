@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 
 from graphtag import keys, players, selection
 from graphtag.errors import GraphtagError, InputError, WriteError, one_of
+from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels.vocabulary import Spellings
 from graphtag.loaders.audio.identity import audio_id, full_digest
@@ -52,6 +53,7 @@ class Options:
 class Planned(NamedTuple):
     edit: FileEdit
     wish: Wish
+    file: SongFile
 
 
 def style_of(ws: Workspace, options: Options) -> Style:
@@ -95,7 +97,23 @@ def holds(path: str, song: str) -> bool:
 
 
 def other_audio(path: str) -> str:
-    return f"{printable(path)} is gone or holds other audio now. Run `graphtag ingest`."
+    return f"{printable(path)} is gone, holds other audio or has just changed. Run `graphtag ingest`."
+
+
+def changed(files: Iterable[SongFile]) -> set[str]:
+    """The paths of the files that are gone or have changed since they were read."""
+    return records.changed(file._asdict() for file in files if not file.is_track)
+
+
+def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
+    """Read retagged files again. Returns the paths that have lost their song, and whether any was read."""
+    paths = changed(files)
+    retagged = sorted(file.path for file in files if file.path in paths and holds(file.path, file.song))
+    if retagged:
+        with recording(ws, "Read retagged files"):
+            for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
+                reread(ws, batch)
+    return paths.difference(retagged), bool(retagged)
 
 
 def reread(ws: Workspace, paths: Iterable[str]) -> None:
@@ -159,14 +177,9 @@ def _numbers(
 
 
 def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], set[str], bool]:
-    """The songs' files, the paths that no longer hold their song, and whether others had to be read again."""
     batches = ws.batches("Planning", ids, len(ids), _BATCH)
     files = [file for batch in batches for file in writing.files(ws.db, batch)]
-    changed = records.changed(file._asdict() for file in files if not file.is_track)
-    retagged = sorted(file.path for file in files if file.path in changed and holds(file.path, file.song))
-    for batch in ws.batches("Reading changed files", retagged, len(retagged), 500):
-        reread(ws, batch)
-    return files, changed.difference(retagged), bool(retagged)
+    return files, *catch_up(ws, files)
 
 
 def _previews(
@@ -195,9 +208,9 @@ def _previews(
             if file.path in gone:
                 raise WriteError(other_audio(file.path))
             if (found := edits(file, wish)) is not None:
-                yield Planned(FileEdit(file.song, file.path, list(found)), wish)
+                yield Planned(FileEdit(file.song, file.path, list(found)), wish, file)
         except WriteError as error:
-            yield Planned(FileEdit(file.song, file.path, [], str(error)), wish)
+            yield Planned(FileEdit(file.song, file.path, [], str(error)), wish, file)
 
 
 def _says_something(file: SongFile, wish: Wish, style: Style) -> bool:

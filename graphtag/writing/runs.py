@@ -12,7 +12,7 @@ from graphtag.store import journal
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
 from graphtag.writing.changes import Prepared
-from graphtag.writing.planning import Options, Planned, holds, other_audio, plan, reread, style_of
+from graphtag.writing.planning import Options, Planned, changed, holds, other_audio, plan, reread, style_of
 from graphtag.writing.wishes import Style
 
 _BATCH = 100
@@ -42,10 +42,10 @@ def write_new(ws: Workspace) -> list[FileEdit]:
 def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Style) -> list[FileEdit]:
     """Record the changes, then make them: a write that is cut off can still be undone."""
     done, ready = list[FileEdit](), list[tuple[journal.Entry, Prepared]]()
-    code_page = ws.settings.tag_encoding
-    for edit, wish in batch:
+    code_page, outdated = ws.settings.tag_encoding, changed(one.file for one in batch)
+    for edit, wish, _ in batch:
         try:
-            if not holds(edit.path, edit.id):
+            if edit.path in outdated or not holds(edit.path, edit.id):
                 raise WriteError(other_audio(edit.path))
             if one := changes.prepare(edit.path, wish, style, code_page):
                 ready.append((journal.Entry(edit.id, edit.path, one.change.to_json(), one.way_back), one))

@@ -8,13 +8,12 @@ from graphtag.errors import NotFoundError, WriteError
 from graphtag.kinds import KINDS
 from graphtag.names import printable
 from graphtag.results import FileEdit
-from graphtag.scanning import records
 from graphtag.store import journal, labels, writing
 from graphtag.store.journal import Entry, State
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
 from graphtag.writing.changes import Change
-from graphtag.writing.planning import holds, reread
+from graphtag.writing.planning import catch_up, changed, holds, reread
 
 _BATCH = 100
 
@@ -37,8 +36,9 @@ def _undo_batch(
 ) -> list[FileEdit]:
     """Each write is undone in the file where it was made, or wherever a scan has found its song since."""
     ids, started = sorted({entry.song for entry in batch}), time_ns()
-    files = [file for file in writing.files(ws.db, ids) if holds(file.path, file.song)]
-    reread(ws, records.changed(file._asdict() for file in files))
+    files = writing.files(ws.db, ids)
+    catch_up(ws, files)
+    files = [file for file in files if holds(file.path, file.song)]
     untagged, code_page = journal.tagged_first(ws.db, ids), ws.settings.tag_encoding
     outcomes = []
     for entry in batch:
@@ -49,9 +49,7 @@ def _undo_batch(
         journal.set_states(
             tx, run, [(e, state) for e, (_, state) in zip(batch, outcomes, strict=True)], started
         )
-    _reread_restored(
-        ws, records.changed(file._asdict() for file in files), [e.song for e in batch if e.way_back]
-    )
+    _reread_restored(ws, changed(files), [e.song for e in batch if e.way_back])
     return [replace(edit, run=run) for edit, _ in outcomes]
 
 

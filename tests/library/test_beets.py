@@ -19,7 +19,6 @@ from beets import ui
 for line in sys.argv[1:]:
     ui.main(shlex.split(line))
 """
-SURE = "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name <> 'Jazz', r.chosen = x.name <> 'Jazz'"
 
 
 @pytest.fixture
@@ -33,15 +32,14 @@ def beet(tmp_path):
         done = subprocess.run(
             [sys.executable, "-c", RUN, *commands], env=environment, capture_output=True, text=True
         )
-        print(done.stderr)
-        assert done.returncode == 0, done.stderr
+        assert done.returncode == 0 and "graphtag: " not in done.stderr, done.stderr
         return done.stdout
 
     return beet
 
 
 def album(library, tmp_path, **fields):
-    """Three unlabelled songs with sure guesses, beside two labelled ones. beets sees a file change by the second."""
+    """Three unlabelled songs with sure guesses, beside two labelled ones."""
     for number, genre in enumerate(["House", "Jazz"]):
         clip(tmp_path / "music/labelled" / f"{number}.opus", number, genre=genre, mood="warm")
     folder = tmp_path / "music/album"
@@ -54,10 +52,12 @@ def album(library, tmp_path, **fields):
     audio.update(title="Song 3", tracknumber="3", **fields)
     audio.save()
     for path in paths:
-        os.utime(path, (1e9, 1e9))
+        os.utime(path, (1e9, 1e9))  # beets tells a changed file by its time in seconds.
     library.ingest(tmp_path / "music")
     library.infer_all()
-    library.query(SURE)
+    library.query(
+        "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
+    )
     return paths
 
 

@@ -1,12 +1,20 @@
 """Guesses into the files, and out again."""
 
+import os
+
 import mutagen
 import pytest
 
-from graphtag import Library, Source
-from graphtag.errors import NotFoundError
+from graphtag import Library, Selection, Source
+from graphtag.errors import InputError, NotFoundError
+from graphtag.keys import camelot
+from graphtag.loaders.audio.identity import full_digest
+from graphtag.writing import changes
+from graphtag.writing.runs import write_new
 from tests.library.looking import labels_of, rekordbox, table
-from tests.support import clip, converted, retag
+from tests.support import clip, converted, retag, run
+
+SURE = "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
 
 
 @pytest.fixture
@@ -18,7 +26,7 @@ def loose(library, tmp_path):
     library.ingest(tmp_path / "music")
     library.infer_all()
     # Two examples earn no confidence, so it is given here.
-    library.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name <> 'Jazz'")
+    library.query(SURE)
     return paths
 
 
@@ -34,10 +42,145 @@ def test_nothing_changes_without_apply_and_undo_takes_back_a_run(library, loose)
     assert [edit.edits for edit in library.write(apply=True)] == [edit.edits for edit in planned]
     assert fields(loose[0]) == {"genre": ["House"], "mood": ["warm"], "comment": ["mine"]}
     assert library.write(apply=True) == []
+    assert library.ingest().retagged == 0
     assert len(library.undo()) == 2
-    assert fields(loose[0]) == {"comment": ["mine"]}
+    assert [path.read_bytes() for path in loose] == before
     with pytest.raises(NotFoundError):
         library.undo()
+    assert write_new(library._ws) == []  # What runs by itself does not undo the undo.
+
+    library.write(apply=True)
+    library.query("MATCH (w:FileWrite) REMOVE w.way_back")  # as in format 1
+    library.undo()
+    assert fields(loose[0]) == {"comment": ["mine"]}
+
+
+def test_planning_opens_no_file_and_says_what_a_lower_score_would_fill(library, loose, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(changes, "opened", None)
+        assert [edit.path for edit in library.write()] == list(map(str, loose))
+    monkeypatch.setenv("COLUMNS", "60")
+    assert max(map(len, run("write").stdout.splitlines())) <= 60
+    library.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->() SET r.confident = false, r.chosen = false")
+    library.query("MATCH ()-[r:INFERRED_GENRE]->({name: 'House'}) SET r.score = 0.8, r.chosen = true")
+    said = run("write", "--apply").stderr
+    assert "--min-score 0.7:   2 filled" in said
+    assert "Nothing to write. Take a lower --min-score" in said
+    assert [len(library.write(min_score=score)) for score in (0.81, 0.8)] == [0, 2]
+    with pytest.raises(InputError, match="from 0 to 1"):
+        library.write(min_score=70)
+
+
+def test_own_makes_the_file_say_what_the_owner_says_now(library, tmp_path):
+    merged, rejected, removed, retagged = paths = [
+        clip(tmp_path / "music" / f"{number}.opus", number, genre=genre)
+        for number, genre in enumerate(["Stoner; Doom Metal", "Rock; Pop", "Ska", "Soul"])
+    ]
+    library.ingest(tmp_path / "music")
+    library.merge("genres", ["Stoner"], "Doom Metal")
+    library.reject(rejected, genres="Pop")
+    library.remove(removed, genres="Ska")
+    status = retagged.stat()
+    retag(retagged, genre="Funk")
+    os.utime(retagged, ns=(status.st_atime_ns, status.st_mtime_ns))
+    assert retagged.stat().st_size == status.st_size
+    before = [path.read_bytes() for path in paths]
+
+    assert len(library.write(own=True, apply=True)) == 3
+    assert [fields(path).get("genre") for path in paths] == [["Doom Metal"], ["Rock"], None, ["Funk"]]
+    library.undo()
+    library.ingest()
+    assert [path.read_bytes() for path in paths] == before
+    assert [labels_of(library, path) for path in paths] == [["Doom Metal"], ["Rock"], [], ["Funk"]]
+
+
+def test_an_albums_genre_stays_uniform_unless_the_owners_albums_are_not(library, tmp_path):
+    def album(name, first, *genres):
+        tracks = enumerate(genres, first)
+        return [
+            clip(tmp_path / "music" / name / f"{n}.opus", n, album=name, artist=name, genre=g)
+            for n, g in tracks
+        ]
+
+    def written(**options):
+        edits = {edit.path: edit.edits[0].after for edit in library.write(kind="genres", **options)}
+        return ["; ".join(edits.get(str(path), "")) for path in (*agreed, *split, *broad)]
+
+    def guess():
+        library.infer_all()
+        names = ["House", "House", "Jazz", "House", "Jazz", "", "Deep House", "Deep House"]
+        library.query(
+            "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.basis)) AS basis "
+            "FOREACH (r IN old | DELETE r) WITH basis UNWIND $rows AS row "
+            "MATCH (s:Song {path: row[0]}), (g:Genre {name: row[1]}) "
+            "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, basis: basis}]->(g)",
+            rows=[[str(path), name] for path, name in zip((*agreed, *split, *broad), names, strict=True)],
+        )
+
+    labelled = album("Labelled", 0, "Jazz", "Jazz")
+    clip(tmp_path / "music/single.opus", 2, genre="Deep House")
+    agreed, split, broad = (
+        album("A", 3, "", "", ""),
+        album("B", 6, "", "", ""),
+        album("C", 9, "House", "House"),
+    )
+    library.ingest(tmp_path / "music")
+    guess()
+    refined, by_song = ["House; Deep House"] * 2, ["House", "House", "Jazz", "House", "Jazz", ""]
+    assert written() == ["House"] * 3 + [""] * 3 + refined
+    assert written(by_album=False) == by_song + refined
+    assert [one.filled for one in library.filling(kind="genres", min_scores=[None, 0.99])] == [3, 0]
+    library.add(labelled[0], genres="Soul")
+    guess()
+    assert written() == by_song + refined
+
+
+def test_written_numbers_stay_estimates_and_cue_tracks_are_refused(library, tmp_path):
+    empty, full = clip(tmp_path / "music/0.opus", 0), clip(tmp_path / "music/1.opus", 1, bpm="91", key="3A")
+    whole = clip(tmp_path / "music/whole/album.opus", 2)
+    tracks = "".join(f"TRACK 0{n + 1} AUDIO\nINDEX 01 00:{n * 10:02}:00\n" for n in range(2))
+    whole.with_suffix(".cue").write_text(f'FILE "album.opus" WAVE\n{tracks}')
+    library.ingest(tmp_path / "music")
+    song = library.song(empty)
+    (edit,) = library.write(kind="numbers", apply=True)
+    assert [field.after for field in edit.edits] == [(str(round(song.bpm)),), (song.key,)]
+    retag(empty, bpm=str(round(song.bpm)), initialkey=camelot(song.key))  # as a DJ program would save it
+    library.ingest()
+    assert (library.song(empty), library.song(full).bpm) == (song, 91)
+    retag(empty, bpm="77")
+    library.ingest()
+    assert (library.song(empty).bpm, "bpm" in library.song(empty).estimated) == (77, False)
+
+    library.add(Selection(folder=whole.parent), genres="Soul")
+    (refused,) = library.write(own=True, apply=True)
+    assert (refused.path, "cue sheet" in refused.problem) == (str(whole), True)
+
+
+def test_a_strangers_journal_retags_no_other_file(library, loose, tmp_path):
+    library.write(loose[0], apply=True)
+    victim = clip(tmp_path / "elsewhere/victim.opus", 9, genre="House")
+    content = victim.read_bytes()
+    for id in ("", full_digest(str(victim))[:2]):
+        library.query(
+            "MATCH (w:FileWrite)-->(s) SET s.id = $id, w.path_bytes = $path", id=id, path=bytes(victim)
+        )
+        assert "gone" in library.undo()[0].problem
+    assert victim.read_bytes() == content
+
+
+def test_a_renamed_playlist_of_graphtags_is_still_graphtags(library, loose, tmp_path):
+    songs = sorted((tmp_path / "music").iterdir())
+    library.write_playlist(tmp_path / "found.m3u8", songs[:3])
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists/Renamed.m3u").write_text("\n".join(map(str, songs)))  # by a player, with one more song
+    (tmp_path / "lists/Mine.m3u").write_text(str(loose[0]))
+    library.ingest(sources=[Source("playlists", str(tmp_path / "lists"))])
+    assert [labels_of(library, song, "tags") for song in songs] == [
+        ["Mine"],
+        [],
+        ["warm"],
+        ["Renamed", "warm"],
+    ]
 
 
 def test_a_written_guess_stays_a_guess(library, loose, tmp_path):
@@ -68,8 +211,6 @@ def test_undo_follows_a_move_and_leaves_what_changed_since(library, loose):
 
 
 def test_a_run_that_was_cut_off_can_be_undone(library, loose, monkeypatch):
-    from graphtag.writing import changes
-
     apply = changes.apply
 
     def interrupted(prepared):
@@ -124,7 +265,7 @@ def test_a_written_guess_stays_a_guess_in_a_copy_that_undo_does_not_reach(librar
 @pytest.mark.parametrize("undone", [False, True])
 def test_a_written_guess_stays_a_guess_in_rekordbox(library, loose, tmp_path, caplog, undone):
     library.write(apply=True, tags_to="comment")
-    xml = rekordbox(tmp_path / "collection.xml", loose[0], "house; Soul", "mine /* warm / Peak */")
+    xml = rekordbox(tmp_path / "collection.xml", loose[0], "house, Soul", "mine /* warm / Peak */")
     if undone:
         library.undo()
     library.ingest(sources=[Source("rekordbox", str(xml))])
