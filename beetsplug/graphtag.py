@@ -39,7 +39,10 @@ class _Moods(mediafile.ListMediaField):
         return "; ".join(super().__get__(file, owner) or ()) or None
 
     def __set__(self, file: Any, text: str | None) -> None:
-        super().__set__(file, [text] if text and file.id3v23 else _split([text]) or None)
+        self.__delete__(file)
+        styles = list(self.styles(file.mgfile))
+        if text:
+            styles[-1 if file.id3v23 else 0].set_list(file.mgfile, [text] if file.id3v23 else _split(text))
 
 
 class GraphtagPlugin(plugins.BeetsPlugin):

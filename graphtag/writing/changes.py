@@ -98,10 +98,12 @@ def revert(
     """
     with opened(path, code_page) as now:
         clean_up(now.path)
-        edits = [edit for edit in change.edits if edit.field != MARKER]
-        values = {edit.field: edit.before for edit in edits if now.slots.held(edit.field) == edit.after}
-        left = tuple(e.field for e in edits if now.slots.held(e.field) not in (e.before, e.after))
         style = Style(separators=change.separators)
+        edits = [e for e in change.edits if e.field != MARKER and now.slots.held(e.field) != e.before]
+        values = {
+            e.field: e.before for e in edits if labelling.still_holds(now.slots, style, e.field, e.after)
+        }
+        left = tuple(edit.field for edit in edits if edit.field not in values)
         for edit in (edit for edit in change.edits if edit.field == MARKER):
             values |= labelling.reverted_marker(
                 now.slots, style, values, edit.before, edit.after, all_restored=not left

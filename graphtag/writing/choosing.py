@@ -71,7 +71,7 @@ class Chooser:
 
     def album_genres(self) -> dict[str, frozenset[str]]:
         """For each song on an album, the genres that people gave the album's songs."""
-        found = {}
+        found: dict[str, frozenset[str]] = {}
         for album in self.albums:
             names = frozenset(name for id in album.songs for name in self.given.get(id, ()))
             found |= dict.fromkeys(album.songs, names)

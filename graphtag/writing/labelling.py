@@ -1,6 +1,6 @@
 """Which slots of a file change when labels are written or taken back, and which labels are marked."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from graphtag.errors import WriteError
@@ -14,7 +14,7 @@ from graphtag.writing.wishes import Labels, Style, Wish
 from graphtag.writing.wording import CommentField, ListField, as_stored
 
 FIELDS: Mapping[Kind, Sequence[str]] = {"genres": ("genre",), "tags": ("mood", "comment", "grouping")}
-_NUMBERS = {"bpm": parse_bpm, "key": parse_key}
+_NUMBERS: Mapping[str, Callable[[str], object]] = {"bpm": parse_bpm, "key": parse_key}
 
 
 class Written(NamedTuple):
@@ -29,7 +29,7 @@ def written(slots: Slots, wish: Wish, style: Style) -> Written:
         raise WriteError("it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file")
     old = marked(slots.held(MARKER), slots.shown)
     shown: dict[str, Texts] = {}
-    marks, remarked = {}, False
+    marks, remarked = dict[str, Texts](), False
     for kind in KINDS:
         labels, fields = getattr(wish, kind), _Fields(slots, kind, style)
         were = fields.identities(getattr(old, kind))
@@ -53,6 +53,14 @@ def written(slots: Slots, wish: Wish, style: Style) -> Written:
     return Written(stored, shown)
 
 
+def still_holds(slots: Slots, style: Style, slot: str, texts: Texts) -> bool:
+    """Whether a slot has this text, or lists the same labels in another program's form."""
+    if slots.held(slot) == texts or slot not in ("genre", "mood"):
+        return slots.held(slot) == texts
+    fields = _Fields(slots, "genres" if slot == "genre" else "tags", style)
+    return bool(texts) and fields.listed(slot, slots.held(slot)) == fields.listed(slot, texts)
+
+
 def reverted_marker(
     slots: Slots, style: Style, values: Values, before: Texts, after: Texts, *, all_restored: bool
 ) -> Values:
@@ -62,7 +70,7 @@ def reverted_marker(
         return _marker(slots, before)
     now = marked(slots.held(MARKER), slots.shown)
     old, new = (parse_marker(texts) or Guesses() for texts in (before, after))
-    marks = {}
+    marks: dict[str, Texts] = {}
     for kind in KINDS:
         fields = _Fields(slots, kind, style)
         was, became, held = (fields.identities(getattr(one, kind)) for one in (old, new, now))
@@ -89,6 +97,9 @@ class _Fields:
         whole = field_values(names, ())
         parts = [name for value in field_values(whole, self._style.separators) for name in self._read(value)]
         return set(map(self._spellings.identity, (*whole, *parts)))
+
+    def listed(self, slot: str, texts: Texts) -> set[str]:
+        return set(map(self._spellings.identity, self._names(slot, texts)))
 
     def among(self, names: Texts, others: Iterable[str]) -> Texts:
         wanted = self.identities(others)
@@ -138,7 +149,7 @@ class _Fields:
         style, field, identity = self._style, INFO_SLOTS.get(slot, slot), self._spellings.identity
         is_target, is_scanned = field in ("genre", style.tags_to), field in style.scanned
         wanted = (*(labels.given if style.own else ()), *labels.guesses) if is_target else ()
-        present = set(map(identity, self._names(slot, texts)))
+        present = self.listed(slot, texts)
         added = [name for name in dict.fromkeys(wanted) if identity(name) not in present]
         replaces = style.replace and is_target and (style.own or bool(wanted))
         tidies = style.own and is_scanned
@@ -164,7 +175,7 @@ class _Fields:
         return list(dict.fromkeys([*values, *added])), added
 
     def _check(self, slot: str, added: Sequence[str], texts: Texts) -> None:
-        together = set(map(self._spellings.identity, self._names(slot, texts)))
+        together = self.listed(slot, texts)
         for name in added:
             alone = self._names(slot, self._wordings[slot].listing((), [name], anew=True))
             if alone != [name] or self._spellings.identity(name) not in together:

@@ -1,6 +1,6 @@
 """What a write would do, worked out from the graph. Only files that changed since their scan are opened."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import Literal, NamedTuple, get_args
@@ -38,6 +38,7 @@ class Options:
     numbers: bool = False
     camelot: bool = False
     unattended: bool = False  # Nobody asked for this very write, so it repeats none that was taken back.
+    busy: Container[str] = ()  # files that another program is still writing
 
     def __post_init__(self) -> None:
         one_of("tags_to", self.tags_to or "mood", get_args(TagField))
@@ -83,7 +84,9 @@ def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
     if not options.unattended:
         _warn_of_stale(ws, ids, choosers)
     else:
-        files = [file for file in files if not (file.is_track or file.path in gone)]
+        files = [
+            file for file in files if not (file.is_track or file.path in gone or file.path in options.busy)
+        ]
     planned = _previews(ws, files, gone, wishes, style_of(ws, options))
     return sorted(planned, key=lambda one: one.edit.path)
 
@@ -110,7 +113,7 @@ def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
     paths = changed(files)
     retagged = sorted(file.path for file in files if file.path in paths and holds(file.path, file.song))
     if retagged:
-        with recording(ws, "Read retagged files"):
+        with recording(ws, "Read retagged files", only_losses=True):
             for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
                 reread(ws, batch)
     return paths.difference(retagged), bool(retagged)

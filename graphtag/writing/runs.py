@@ -1,6 +1,6 @@
 """Put labels into the audio files, with a journal from which a run can be undone."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 
@@ -34,9 +34,9 @@ def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) 
     return sorted(done, key=lambda edit: edit.path)
 
 
-def write_new(ws: Workspace) -> list[FileEdit]:
+def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
     """Write the confident guesses that were not written before, as the owner's player wants them."""
-    return write(ws, None, Options(unattended=True), apply=True)
+    return write(ws, None, Options(unattended=True, busy=busy), apply=True)
 
 
 def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Style) -> list[FileEdit]:

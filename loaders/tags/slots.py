@@ -95,13 +95,15 @@ def keys(fields: StoredFields, slot: str) -> list[str]:
         entries = [entry for entry in entries if entry[0] != "GRP1"]
     if slot == "comment":  # Comments in other languages, and what players do not show, stay as they are.
         entries = [entry for entry in entries if not entry[0].startswith("TXXX")]
-        entries = sorted(entries, key=lambda entry: not any(entry[1]))[:1]
+        entries.sort(key=lambda entry: not any(entry[1]))
+        entries = entries[:1] if fields.uses_id3 else [e for e in entries if e[1] == entries[0][1]]
     return [key for key, _ in entries]
 
 
 def held(fields: StoredFields, slot: str) -> Texts:
-    """The text in a slot, exactly as stored."""
+    """The text in a slot, exactly as stored. Some programs store it twice, under two names."""
     if slot in INFO_SLOTS or slot == V1_GENRE:
         return fields.older(INFO_SLOTS.get(slot, "genre"))
     mine = keys(fields, slot)
-    return tuple(text for key, texts in fields.entries(slot) if key in mine for text in texts if text)
+    distinct = dict.fromkeys(texts for key, texts in fields.entries(slot) if key in mine)
+    return tuple(text for texts in distinct for text in texts if text)

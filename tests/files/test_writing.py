@@ -244,6 +244,14 @@ def test_undo_leaves_a_changed_field_and_keeps_its_guesses_marked(tmp_path):
     assert written.undo() == ([], ["genre"])
 
 
+def test_undo_knows_its_values_in_another_programs_form(tmp_path):
+    path = song(tmp_path, "flac", genre="Rock")
+    written = write(path, guessed("Jazz"), guessed("Calm"), tags_to="comment")
+    retag(path, genre="Rock/Jazz", comment="/* Calm */", description="/* Calm */")
+    assert written.undo() == (["genre", "comment"], [])
+    assert (read(path).genres, read(path).comment_tags, read(path).guessed_tags) == (("Rock",), (), ())
+
+
 def test_undoing_runs_out_of_order_keeps_the_others_marks(tmp_path):
     path = song(tmp_path, "flac")
     content = path.read_bytes()

@@ -101,7 +101,7 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
         options["more"] = f"id3v23: {'yes' if number % 2 else 'no'}"
         if number == 3:  # beets learns of neither, and puts back nothing.
             library.undo()
-            assert beet("write", "ls mood:warm", **options).count("Band - One - Song") == 3
+            assert "found" not in beet("write", "ls -f found mood:warm", **options)
             assert not any(read_fields(str(path)).genres for path in paths)
             library.write(paths[0], apply=True, min_score=0)
         beet("scrub", "update -M", f"modify -y -M year={2000 + number}", "write -f", **options)

@@ -72,7 +72,7 @@ def test_planning_opens_no_file_and_says_what_a_lower_score_would_fill(library, 
 
 
 def test_own_makes_the_file_say_what_the_owner_says_now(library, tmp_path):
-    merged, rejected, removed, retagged = paths = [
+    _, rejected, removed, retagged = paths = [
         clip(tmp_path / "music" / f"{number}.opus", number, genre=genre)
         for number, genre in enumerate(["Stoner; Doom Metal", "Rock; Pop", "Ska", "Soul"])
     ]
