@@ -124,10 +124,14 @@ def _outlook(fillings: Sequence["Filling"]) -> Iterator[str]:
 
 def _filling(one: "Filling") -> str:
     option = "confident guesses" if one.min_score is None else f"--min-score {one.min_score:g}"
-    right = "how many rightly cannot be measured"
+    parts, learned = [f"{one.filled:,} filled"], one.filled - one.by_starter
     if one.right is not None:
-        right = f"about {round(one.right * one.filled):,} rightly ({one.right:.0%})"
-    return f"  {option + ':':<19}{one.filled:,} filled{f', {right}' if one.filled else ''}"
+        parts.append(f"about {round(one.right * learned):,} rightly ({one.right:.0%})")
+    elif learned:
+        parts.append("too few labels to say how rightly")
+    if one.by_starter:
+        parts.append(f"{one.by_starter:,} by the starter (not measured)")
+    return f"  {option + ':':<19}{', '.join(parts)}"
 
 
 def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:

@@ -41,4 +41,5 @@ class Filling:
     min_score: float | None
     unlabelled: int
     filled: int
-    right: float | None  # the share of the written labels that should be right, if it can be measured
+    by_starter: int  # of the filled, those that get only the starter's guesses
+    right: float | None  # the share of the other guesses that should be right, if it can be measured

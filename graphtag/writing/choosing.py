@@ -51,7 +51,11 @@ class Chooser:
         found: dict[str, Scores] = {}
         for id, answers in self.answers.items():
             good = [a for a in answers if (a.confident if min_score is None else a.score >= min_score)]
-            if good and (scores := self._news(id, {a.name: a.score for a in sorted(good, key=_rank)})):
+            if len(good) > 1:
+                good.sort(key=_rank)
+                # The starter's genre and that from the owner's labels are rivals. Tags add up.
+                good = [a for a in good if a.starter == good[0].starter or self.kind == "tags"]
+            if good and (scores := self._news(id, {a.name: a.score for a in good})):
                 found[id] = scores
         for album in self._uniform:
             if own := {id: found.pop(id) for id in album.songs if id in found}:

@@ -1,13 +1,13 @@
 """How many songs a write would fill at each lowest score, and how many of them rightly."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from graphtag import selection
 from graphtag.inference.filling import expected_right
 from graphtag.results import Filling, Songs
 from graphtag.store import library
 from graphtag.workspace import Workspace
-from graphtag.writing.choosing import Chooser
+from graphtag.writing.choosing import Chooser, Scores
 from graphtag.writing.planning import Options
 
 
@@ -27,8 +27,19 @@ def fillings(ws: Workspace, which: Songs | None, options: Sequence[Options]) -> 
                 for id, scores in chooser.guesses(option.min_score).items()
                 if id not in chooser.given and (ids is None or id in ids)
             }
-            scores = [score for guesses in filled.values() for score in guesses.values()]
-            measured = scores and not any(a.starter for id in filled for a in chooser.answers.get(id, ()))
-            right = expected_right(ws, kind, scores) if measured else None
-            share = None if right is None else right / len(scores)
-            yield Filling(kind, option.min_score, total, len(filled), share)
+            yield _filling(ws, chooser, option.min_score, total, filled)
+
+
+def _filling(
+    ws: Workspace, chooser: Chooser, min_score: float | None, total: int, filled: Mapping[str, Scores]
+) -> Filling:
+    """The starter's guesses cannot be checked against the owner's labels, which do not reach them."""
+    scores, by_starter = [], 0
+    for id, guesses in filled.items():
+        starters = {answer.name for answer in chooser.answers.get(id, ()) if answer.starter}
+        learned = [score for name, score in guesses.items() if name not in starters]
+        scores += learned
+        by_starter += not learned
+    right = expected_right(ws, chooser.kind, scores) if scores else None
+    share = None if right is None else right / len(scores)
+    return Filling(chooser.kind, min_score, total, len(filled), by_starter, share)

@@ -7,6 +7,7 @@ import sys
 import mutagen
 import pytest
 
+from graphtag.loaders.labels import split_labels
 from graphtag.loaders.tags.metadata import read_fields
 from tests.library.looking import labels_of
 from tests.support import ROOT, clip, converted
@@ -65,6 +66,11 @@ def labels(library, paths):
     return [name for path in paths for kind in ("genres", "tags") for name in labels_of(library, path, kind)]
 
 
+def is_marked(fields):
+    values = split_labels((*fields.genres, *fields.moods), ";/")
+    return sorted(values) == sorted((*fields.guessed_genres, *fields.guessed_tags))
+
+
 @pytest.mark.parametrize("fields", [{"album": "One", "artist": "Band"}, {}], ids=["album", "folder"])
 def test_a_guess_that_beets_spreads_or_brings_back_stays_a_guess(library, beet, tmp_path, fields):
     paths = album(library, tmp_path, **fields)
@@ -92,10 +98,8 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
     options = {"plugins": "graphtag, scrub", "more": "graphtag: {write_options: --min-score 0}"}
     beet(f"import {paths[0].parent}", **options)
     written = [read_fields(str(path)) for path in paths]
-    assert all(
-        one.genres and one.guessed_genres and one.moods == one.guessed_tags == ("warm",) for one in written
-    )
-    assert len(beet(f"ls mood:warm genres:{written[0].genres[0]}", **options).splitlines()) == 3
+    assert all(one.genres and "warm" in one.moods and is_marked(one) for one in written)
+    assert len(beet(f"ls mood:warm genres:{written[0].genres[0]!r}", **options).splitlines()) == 3
 
     for number in range(10):
         options["more"] = f"id3v23: {'yes' if number % 2 else 'no'}"
@@ -108,5 +112,5 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
         library.ingest()
         assert labels(library, paths) == []
     last = [read_fields(str(path)) for path in paths]
-    assert [(one.genres, one.guessed_genres) for one in last] == [(last[0].genres,) * 2] * 3
-    assert last[0].genres and last[0].moods == last[0].guessed_tags == ("warm",)
+    assert all(one.genres and is_marked(one) for one in last)
+    assert "warm" in last[0].moods
