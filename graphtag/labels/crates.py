@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
 from graphtag.errors import InputError, NotFoundError
+from graphtag.history.recording import recording
 from graphtag.labels import label_sources
 from graphtag.labels.source_reading import Files, Reading
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
@@ -24,7 +25,7 @@ def crates(ws: Workspace) -> list[Crate]:
 
 def choose(ws: Workspace, *, use: Sequence[str], drop: Sequence[str]) -> list[Crate]:
     """Make some playlists tags, and withdraw the tags of others. `drop` outranks `use`."""
-    with ws.lock("ingest"):
+    with ws.lock("ingest"), recording(ws, "Drop playlists as tags", only_losses=True):
         readings, library = _readings(ws), Files(files.stamps(ws.db))
         playlists = [playlist for reading in readings for playlist in reading.playlists]
         used, dropped = (
@@ -42,7 +43,7 @@ def choose(ws: Workspace, *, use: Sequence[str], drop: Sequence[str]) -> list[Cr
                 reading.source = replace(reading.source, crates=chosen)
                 with ws.db.transaction() as tx:
                     sources.remember(tx, reading.source)
-                label_sources.apply_one(ws, reading, library)
+                label_sources.apply(ws, reading, library)
     return _listed(readings, library)
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from graphtag.cache import digest
 from graphtag.errors import InputError, NotFoundError
+from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import provenance
 from graphtag.labels.source_reading import Files, Reading
@@ -73,7 +74,7 @@ def apply_all(
             failed.append((source, error))
             continue
         if unmatched is None:
-            withdrawn, unmatched = apply_one(ws, reading, library)
+            withdrawn, unmatched = apply(ws, reading, library)
             report.withdrawn += withdrawn
             _offer_crates(reading)
         report.unmatched = [*report.unmatched, *unmatched]
@@ -83,7 +84,7 @@ def apply_all(
             report.skipped = [*report.skipped, Problem(source.path, f"{cause} Its labels stay.")]
 
 
-def apply_one(ws: Workspace, reading: Reading, library: Files) -> tuple[int, list[Problem]]:
+def apply(ws: Workspace, reading: Reading, library: Files) -> tuple[int, list[Problem]]:
     """Make the graph say what the source says now. Returns how many labels went, and the unmatched paths."""
     source, matched = reading.source, reading.match(library)
     old = sources.statements(ws.db, source.name)
@@ -93,7 +94,7 @@ def apply_one(ws: Workspace, reading: Reading, library: Files) -> tuple[int, lis
     ws.cache.put(
         _cache_name(source), reading.digest, {"names": list(matched.file_names), "unmatched": unmatched}
     )
-    with ws.db.transaction() as tx:
+    with ws.db.transaction(labels_untouched=True) as tx:
         sources.mark_applied(tx, source, _fingerprint(reading, library, matched.file_names))
     return withdrawn, matched.unmatched
 
@@ -106,8 +107,9 @@ def forget(ws: Workspace, path: StrPath) -> list[Source]:
         if not found:
             raise NotFoundError(f"{printable(wanted)} is not a source. `graphtag label sources` lists them.")
         found = [source for source in found if source.kind != "music"] or found
-        for source in found:
-            _forget(ws, source)
+        with recording(ws, f"Forget {printable(Path(wanted).name)}"):
+            for source in found:
+                _forget(ws, source)
     return found
 
 
@@ -228,28 +230,3 @@ def _store(ws: Workspace, source: Source, old: Statements, new: Statements) -> i
         with ws.db.transaction() as tx:
             withdrawn += revise(tx, batch) + sync_songs(tx, described, settings)
     return withdrawn
-
-
-# Until `ingest` calls check, remember and apply_all.
-Entry = Reading
-
-
-def read(source: Source, settings: Settings) -> list[Reading]:
-    reading = Reading(source, settings)
-    _ = reading.listing
-    return [reading]
-
-
-def apply(
-    ws: Workspace,
-    source: Source,
-    entries: Sequence[Reading],
-    stamps: Mapping[str, files.Stamp],
-    report: Ingested,
-) -> None:
-    withdrawn, unmatched = apply_one(ws, entries[0], Files(stamps))
-    report.withdrawn += withdrawn
-    report.unmatched = [*report.unmatched, *unmatched]
-
-
-forget_if_moved = _forget_if_moved

@@ -5,8 +5,6 @@ from dataclasses import dataclass, field
 
 from graphtag.names import printable
 
-SourceKind = str
-
 
 @dataclass(frozen=True)
 class Source:

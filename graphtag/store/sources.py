@@ -38,10 +38,6 @@ class Revision(NamedTuple):
     new: Statement
     copies: tuple[tuple[Kind, str], ...] = ()  # new labels that repeat graphtag: noted, but not given
 
-    @property
-    def echoed(self) -> tuple[tuple[Kind, str], ...]:
-        return self.copies
-
     def added(self, kind: Kind) -> list[str]:
         """The labels that people have newly given."""
         before = {label_key(name) for name in getattr(self.old, kind)}

@@ -2,16 +2,15 @@
 
 import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
 from graphtag.loaders.sources.listing import Listing, Playlist
 from graphtag.loaders.sources.matching import absolute, folder_of
-from graphtag.loaders.text import one_line, read_text
+from graphtag.loaders.text import read_text
 from graphtag.names import label_key, printable
 from graphtag.results import Source
 
@@ -25,15 +24,6 @@ _RELEASE_NAME = re.compile(r"0{2,3}[-_.]\S+-\S+")  # 00-band-album-2001
 _RIPPERS_FILES = (".cue", ".log", ".sfv", ".nfo", ".accurip")
 _DISC = re.compile(r"\b(cd|dis[ck])[ _-]?\d", re.IGNORECASE)
 _TRACK_NUMBER = re.compile(r"(^|- ?|track ?)(\d[-.]?)?\d\d([ ._)-]|$)", re.IGNORECASE)
-# A line cannot hold these, or UTF-8 cannot, or players strip them or take them for a folder's end.
-_NEEDS_URI = re.compile(r"[\x00-\x1f\x85\u2028\u2029\udc80-\udcff]|\s\Z" + (r"|\\" if os.sep == "/" else ""))
-_NEEDS_DOT = re.compile(r"[#\s~\ufeff\[<-]|[^/\\]*:")
-
-
-class Entry(NamedTuple):
-    path: str
-    title: str | None
-    seconds: float | None
 
 
 def files(path: str) -> list[Path]:
@@ -111,26 +101,3 @@ def _names_a_file(line: str, folder: str) -> bool:
 def _unquoted(line: str) -> str:
     """Windows' "Copy as path" puts quotes around it."""
     return line[1:-1] if line.startswith('"') and line.endswith('"') else line
-
-
-def format_playlist(entries: Iterable[Entry], *, relative_to: str | None) -> bytes:
-    """An M3U8 playlist, with paths relative to the folder `relative_to` if one is given.
-
-    A path that a line of UTF-8 cannot hold is written as a `file:` URI, which is always absolute.
-    """
-    folder = None if relative_to is None else os.path.realpath(relative_to)
-    lines = [HEADER]
-    for entry in entries:
-        seconds = -1 if entry.seconds is None else round(entry.seconds)
-        title = one_line(entry.title or Path(entry.path).stem)
-        lines += [f"#EXTINF:{seconds},{title}", _location(entry.path, folder)]
-    return "".join(f"{line}\n" for line in lines).encode()
-
-
-def _location(path: str, folder: str | None) -> str:
-    location = path
-    if folder is not None and Path(folder).drive == Path(path).drive:
-        location = os.path.relpath(path, folder).replace(os.sep, "/")
-        if _NEEDS_DOT.match(location):  # It would pass for a comment, an option or an address.
-            location = f"./{location}"
-    return Path(path).as_uri() if _NEEDS_URI.search(location) else location

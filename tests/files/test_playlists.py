@@ -1,24 +1,12 @@
 import os
-import shutil
-import subprocess
 
 import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources.matching import PathMatcher
-from graphtag.loaders.sources.playlists import Entry, format_playlist, read, read_playlist
+from graphtag.loaders.sources.playlists import read, read_playlist
 from tests.files.samples import song
-
-NAMES = [
-    "#1.wav",
-    "a\n#EXTINF:1,b.wav",
-    "é 100%.wav",
-    " lead.wav",
-    "AC\\DC.wav",
-    "caf\udce9.wav",
-    "http:x.wav",
-]
 
 
 def saved(path, content):
@@ -48,37 +36,6 @@ def test_what_is_no_playlist_is_refused(tmp_path):
             read_playlist(saved(tmp_path / "l.m3u", content))
     with pytest.raises(LimitError):
         read_playlist(saved(tmp_path / "l.m3u", "\n" * 2_000_001))
-
-
-def awkward_playlist(folder, relative):
-    paths = [str(song(folder, "wav", name)) for name in NAMES]
-    entries = [Entry(path, "A, b\n/etc/passwd\r#EXTM3U", 0.6) for path in paths]
-    return paths, saved(
-        folder / "l.m3u8", format_playlist(entries, relative_to=str(folder) if relative else None)
-    )
-
-
-@pytest.mark.parametrize("relative", [False, True])
-def test_written_playlists_read_back(tmp_path, relative):
-    paths, playlist = awkward_playlist(tmp_path, relative)
-    assert read_playlist(playlist) == paths
-
-
-def test_the_text_of_a_playlist():
-    entries = [Entry("/m/a/x.mp3", "Björk - Jóga", 61.7), Entry("/m/y.mp3", None, None)]
-    assert format_playlist(entries, relative_to="/m/a").decode() == (
-        "#EXTM3U\n# Made by graphtag\n#EXTINF:62,Björk - Jóga\nx.mp3\n#EXTINF:-1,y\n../y.mp3\n"
-    )
-
-
-@pytest.mark.skipif(not shutil.which("mpv"), reason="mpv is not installed")
-@pytest.mark.parametrize("relative", [False, True])
-def test_mpv_plays_each_entry_and_nothing_else(tmp_path, relative):
-    paths, playlist = awkward_playlist(tmp_path, relative)
-    command = ["mpv", "--no-config", "--load-scripts=no", "--ytdl=no", "--ao=null", "--ao-null-untimed"]
-    command += ["--no-video", "--term-playing-msg=PLAYED ${playlist-count}", playlist]
-    result = subprocess.run(command, capture_output=True, timeout=60, check=True, stdin=subprocess.DEVNULL)
-    assert result.stdout.count(f"PLAYED {len(paths)}".encode()) == len(paths)
 
 
 def test_matching_goes_from_exact_to_loose_and_never_guesses(tmp_path):
