@@ -5,6 +5,8 @@ from datetime import date
 from pathlib import Path
 
 from graphtag.cache import digest
+from graphtag.kinds import KINDS
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.playlists import keeping
 from graphtag.results import FileEdit, Ingested, RadioQuestion
 from graphtag.results.updating import Updated
@@ -13,7 +15,7 @@ from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
 from graphtag.trust import permits
 from graphtag.trust.sources import permitted
-from graphtag.updating.files import stat
+from graphtag.updating.files import open_for_writing, stat
 from graphtag.workspace import Workspace
 
 
@@ -27,18 +29,15 @@ def update(ws: Workspace) -> Updated:
         scan = (
             _scan(ws, present) if present or not remembered else Ingested(songs=library.state(ws.db)["songs"])
         )
-        labels = _label_stamp(ws)
         state, missing = ws.cache.get("update", "last") or (None, 0)
-        if not scan.songs or (labels is not None and state == _state(ws, labels, away)):
+        if not scan.songs or (state and state == _state(ws, away)):
             return Updated(scan, 0, 0, [], [], away, [])
-        guessed = _guess(ws)
-        written = _write(ws)
-        if changed := [edit.path for edit in written if not edit.problem]:
-            undisturbed = _label_stamp(ws) == labels
-            _scan(ws, changed)  # Or the next update would report them as retagged.
-            labels = _label_stamp(ws) if undisturbed else None
+        inputs = _songs_and_labels(ws)
+        guessed, written = _guess(ws), _write(ws)
         refreshed, problems = keeping.refresh(ws, away)
-        ws.cache.put("update", "last", (None if problems else _state(ws, labels, away), scan.missing))
+        state = _state(ws, away)
+        finished = not problems and inputs == _songs_and_labels(ws)  # Another command may have changed them.
+        ws.cache.put("update", "last", (state if finished else None, scan.missing))
     return Updated(scan, max(scan.missing - missing, 0), guessed, written, refreshed, away, problems)
 
 
@@ -46,20 +45,21 @@ def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:
     return ingest(ws, paths, [], tree_file=None, fields=None, encoder=None, jobs=None, scheduler=None)
 
 
-def _label_stamp(ws: Workspace) -> int | None:
-    return library.stamped_state(ws.db)[1]
+def _songs_and_labels(ws: Workspace) -> list[str]:
+    return [library.state(ws.db)["sound"], *(label_snapshot(ws, kind).key for kind in KINDS)]
 
 
-def _state(ws: Workspace, labels: int | None, away: Sequence[str]) -> str:
-    """Everything that the steps after the scan depend on.
-
-    `labels` is read before those steps, so a label given meanwhile is not missed. They change no label.
-    """
+def _state(ws: Workspace, away: Sequence[str]) -> str | None:
+    """Changes with all that the steps after the scan depend on. None while another command is writing."""
     kept = playlists.kept(ws.db)
     files = [stat(file) for one in kept for file in (*keeping.files_of(one), *keeping.inputs_of(one))]
     day = any(isinstance(one.question, RadioQuestion) for one in kept) and date.today()
-    other_writes = library.state(ws.db)["unlabelling_writes"]
-    return digest(labels, other_writes, ws.settings, stat(ws.folder / permits.FILE), away, files, day)
+    state, stamp = library.stamped_state(ws.db)
+    if stamp is None:
+        return None
+    return digest(
+        stamp, state["unlabelling_writes"], ws.settings, stat(ws.folder / permits.FILE), away, files, day
+    )
 
 
 def _guess(ws: Workspace) -> int:
@@ -73,4 +73,4 @@ def _write(ws: Workspace) -> list[FileEdit]:
         return []
     from graphtag.writing.runs import write_new
 
-    return write_new(ws)
+    return write_new(ws, busy=open_for_writing())

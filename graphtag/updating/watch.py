@@ -80,7 +80,7 @@ class _Watcher:
     def _matters(self, change: Change, path: str) -> bool:
         if path.startswith(prefixes([os.path.realpath(self._ws.folder)])) or _is_draft(path):
             return False
-        if path in self._written and self._written[path] == stat(path):
+        if self._written.get(os.path.realpath(path), ()) == stat(path):
             return False
         if path.lower().endswith((*_READ_ENDINGS, *ENDINGS)):
             return True
