@@ -31,7 +31,8 @@ class Examined(NamedTuple):
     id: str  # of the file's audio, and so of its song unless it has `tracks`
     fields: "Fields"
     sound: Sound | None
-    opening: str | None = None  # see `identity.opening_digest`
+    opening: str | None = None  # These two are `identity.extent`.
+    length: int = 0
     tracks: tuple[Track, ...] = ()
 
     @property
@@ -51,16 +52,17 @@ def examine(
 ) -> Examined | Unusable:
     """A file's id and fields, and the sound of those of its songs that are not among the `analysed`."""
     # Only workers pay for these imports.
-    from graphtag.loaders.audio.identity import audio_id, opening_digest
+    from graphtag.loaders.audio.identity import audio_id, extent
     from graphtag.loaders.tags.containers import is_video
     from graphtag.loaders.tags.metadata import read_fields
 
     try:
         if path.lower().endswith(_MAY_BE_VIDEO) and is_video(path):
             return Unusable("It is a video.", is_video=True)
-        fields, id, opening = read_fields(path, code_page), audio_id(path), opening_digest(path)
+        fields, id = read_fields(path, code_page), audio_id(path)
         tracks = tuple(_tracks(path, id, fields.cue, listen, analysed)) if fields.cue else ()
-        return Examined(id, fields, None if tracks or id in analysed else listen(path, None), opening, tracks)
+        sound = None if tracks or id in analysed else listen(path, None)
+        return Examined(id, fields, sound, *extent(path), tracks)
     except AudioError as error:
         return Unusable(str(error))
 

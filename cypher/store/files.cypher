@@ -37,8 +37,8 @@ WITH f, row, [(f)-[:FILE_OF]->(s:Song) | s.id] AS before,
 CALL (f, row) {
   MATCH (f)-[old:FILE_OF]->(s:Song)
   WHERE row.songs IS NOT NULL AND none(song IN row.songs WHERE song[0] = s.id)
-  WITH old, s, [s.id, old.span, f.size, f.opening] AS dropped
-  SET s.last_size = f.size, s.last_opening = f.opening
+  WITH old, s, [s.id, old.span, f.length, f.opening] AS dropped
+  SET s.last_length = f.length, s.last_opening = f.opening
   DELETE old
   RETURN collect(dropped) AS dropped
 }

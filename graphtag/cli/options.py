@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 LIBRARY: ContextVar[Path | None] = ContextVar("library", default=None)
 
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-Method = Annotated[Literal["best", "papers"], typer.Option(help="graphtag's own method, or the two papers'.")]
+Method = Annotated[
+    Literal["best", "papers", "printed"],
+    typer.Option(help="graphtag's own method, the two papers', or those exactly as printed."),
+]
 OneKind = Annotated[Literal["tags", "genres"] | None, typer.Option(help="Only this kind of label.")]
 SONG_HELP = "An id or its start, a file's path, or words from artist and title."
 SongArguments = Annotated[list[str] | None, typer.Argument(metavar="SONG", help=SONG_HELP)]

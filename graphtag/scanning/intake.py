@@ -206,9 +206,7 @@ class Intake:
     ) -> None:
         new_songs: dict[str, list[str]] = {}
         for file, examined in heard:
-            new_songs |= successors.successors(
-                examined, file.size, dropped[file.path], known.get(examined.id)
-            )
+            new_songs |= successors.successors(examined, dropped[file.path], known.get(examined.id))
         if new_songs:
             self.superseded = True
             removed = successors.supersede(tx, new_songs)

@@ -150,16 +150,15 @@ class _Disk:
         file = files.at(self._db, path)
         if file is None or not os.path.exists(path):
             return None
-        size, openings = (
-            last.get("last_size", file["size"] + 1),
-            {last.get("last_opening"), file.get("opening")},
-        )
-        may_be_same = len(openings) == 1 or None in openings
-        if file["size"] == size and _has_holes(path):
+        old, new = last.get("last_length"), file.get("length")
+        if old is None or new is None:  # It was replaced before graphtag noted lengths.
             return _Kept.UNFINISHED
-        if last.get("span") and may_be_same and file["size"] >= size:
-            return _Kept.NO_SHEET
-        return _Kept.UNFINISHED if may_be_same and file["size"] < size else None
+        if old == new and _has_holes(path):
+            return _Kept.UNFINISHED
+        openings = {last.get("last_opening"), file.get("opening")}
+        if len(openings - {None}) > 1:
+            return None
+        return _Kept.UNFINISHED if new < old else _Kept.NO_SHEET if new == old and last.get("span") else None
 
 
 def _unfinished(folder: str) -> set[str]:

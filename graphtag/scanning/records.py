@@ -33,6 +33,7 @@ def file_record(file: File, outcome: Outcome, context: str) -> files.Record:
     if isinstance(outcome, Examined):
         values |= _field_values(outcome.fields) | {
             "opening": outcome.opening,
+            "length": outcome.length,
             "state": "present",
             "failure": None,
         }

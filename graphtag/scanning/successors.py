@@ -1,7 +1,7 @@
 """Labels pass from a song to those that take its place.
 
 A whole album gives way to the tracks of its cue sheet, a track to those of a corrected sheet, a half-copied
-file to the complete one, and a pruned song to another encoding of its recording.
+or remuxed file to the present one, and a pruned song to another encoding of its recording.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,16 +16,14 @@ from graphtag.store.connection import Transaction
 
 
 def successors(
-    now: Examined, size: int, dropped: Sequence[files.Dropped], known: files.Audio | None
+    now: Examined, dropped: Sequence[files.Dropped], known: files.Audio | None
 ) -> dict[str, list[str]]:
     """For the songs that a file's present ones carry on, which those are.
 
     `dropped` are the songs that it held before, and `known` is what the library had of its audio. Tracks
     give way only to other tracks, since a cue sheet that is gone may come back.
     """
-    spans = {
-        old.id: old.span for old in dropped if old.opening and old.opening == now.opening and old.size < size
-    }
+    spans = {old.id: old.span for old in dropped if _is_completed(old, now)}
     if known:
         spans = (
             spans | known.spans if now.tracks else {id: s for id, s in spans.items() if id not in known.spans}
@@ -33,6 +31,12 @@ def successors(
     current = {song.id for song in now.songs}
     found = {id: [new.id for new in now.songs if _overlap(span, new.span)] for id, span in spans.items()}
     return {id: new for id, new in found.items() if new and id not in current}
+
+
+def _is_completed(old: files.Dropped, now: Examined) -> bool:
+    """Whether the audio has grown, or moved by the few samples that a remux can. Holes keep its length."""
+    same_start = old.opening is not None and old.opening == now.opening
+    return same_start and old.length is not None and old.length != now.length >= 0.999 * old.length
 
 
 def _overlap(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:

@@ -40,11 +40,11 @@ class Record(NamedTuple):
 
 
 class Dropped(NamedTuple):
-    """A song that a file no longer holds, with the file's size and opening when it did."""
+    """A song that a file no longer holds, with the audio's length and opening when it did."""
 
     id: str
     span: Sequence[float] | None
-    size: int
+    length: int | None
     opening: str | None
 
 

@@ -32,17 +32,18 @@ def full_digest(path: str) -> str:
         return _digest(file, _ogg_audio(file) if _is_ogg(file) else audio_spans(file))
 
 
-def opening_digest(path: str) -> str | None:
-    """A hash of a little audio from near the start, which a half-copied file shares with the whole one.
+def extent(path: str) -> tuple[str | None, int]:
+    """A hash of a little audio from near the start, and the audio's length in its container's own unit.
 
-    None if that is missing or nearly blank, as silence is, and so might be another song's too.
+    A half-copied file has the opening of the whole one, and is shorter. The hash is None if that audio is
+    missing or nearly blank, as silence is, and so might be another song's too.
     """
     with untagged(path) as file:
         spans = _slice(_ogg_audio(file) if _is_ogg(file) else audio_spans(file), *_OPENING)
         data = b"".join(file.at(start, stop - start) for start, stop in spans)
-    return (
-        hashlib.sha256(data).hexdigest()[:12] if len(data) == _OPENING[1] and len(set(data)) > 128 else None
-    )
+        length = _sample_ogg(file)[0] if _is_ogg(file) else _length(audio_spans(file))
+    is_telling = len(data) == _OPENING[1] and len(set(data)) > 128
+    return hashlib.sha256(data).hexdigest()[:12] if is_telling else None, length
 
 
 def _sample_spans(file: Untagged) -> tuple[int, list[Span]]:

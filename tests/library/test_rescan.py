@@ -83,6 +83,16 @@ def test_a_replaced_file_is_a_new_song_and_the_old_one_waits_for_prune(library, 
     assert library.query("MATCH (f:SongFeatures) RETURN count(f) AS n") == [{"n": 3}]
 
 
+def test_a_file_whose_end_was_rewritten_leaves_no_ghost(library, tmp_path):
+    sound = sounds.music(seconds=8)
+    path = sounds.write(tmp_path / "song.wav", sound)
+    library.ingest(path)
+    library.add(path, tags="mine")
+    sounds.write(tmp_path / "song.wav", sound[:-20])
+    report = library.ingest()
+    assert (report.added, report.songs, labels_of(library, path, "tags")) == (1, 1, ["mine"])
+
+
 def test_copies_are_one_song_with_the_labels_of_both(library, music):
     clip(music / "copy.opus", 0, genre="Bebop")
     report = library.ingest(music)
