@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from graphtag.engine.hierarchy import most_specific_names
+from graphtag.engine.protocol import Ints
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.review import suspect_labels
 from graphtag.loaders.genres.builtin import ancestors_of, genres_with, standard_name
@@ -32,37 +33,50 @@ def artists_names(genres: Genres, credits: Credits) -> Iterator[Proposal]:
             yield genres.propose("junk", name, None, "the name of the songs' artist")
 
 
-def parents(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
-    """Places for the genres that their names do not place."""
-    snapshot = genres.snapshot
-    loose = genres.unknown
+def loose_genres(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
+    """Places for the genres that their names do not place. One with no place may be no genre."""
+    snapshot, loose = genres.snapshot, genres.unknown
     if genres.has_own_tree:
         loose = [name for name in genres.open_to_change if not snapshot.tree[name]]
     columns = sorted(set(snapshot.columns) - {below for name in loose for below in snapshot.family(name)})
     if not loose or not columns:
         return
-    catalogue = load_catalogue(ws)
+    companies, rows = _companies(ws, genres, credits, columns, loose)
+    for name in (name for name in loose if len(rows[name])):
+        company, named = companies.of(rows[name]), _named_places(genres, name)
+        by_word = [c for c, column in enumerate(columns) if column in named and company.lifts[c] > 1]
+        likely = [c for c in by_word or company.parents if len(rows[columns[c]]) > len(rows[name])]
+        shares = {columns[c]: company.shares[c] for c in likely}
+        if best := max(most_specific_names(shares, snapshot.tree), key=shares.__getitem__, default=None):
+            reason = f"{shares[best]:.0%} like it, by sound and artist"
+            yield genres.propose(
+                "parent", name, best, f"may be {named[best]}; {reason}" if by_word else reason
+            )
+        elif (
+            name in genres.unknown and not genres.spellings.is_owners(name) and companies.is_stray(rows[name])
+        ):
+            yield genres.propose(
+                "junk", name, None, "its songs sound unalike, and their artists have other genres"
+            )
+
+
+def _companies(
+    ws: Workspace, genres: Genres, credits: Credits, columns: Sequence[str], loose: Sequence[str]
+) -> tuple[Companies, dict[str, Ints]]:
+    """The songs that have a genre, and the rows of each genre's songs among them."""
+    snapshot, catalogue = genres.snapshot, load_catalogue(ws)
     labelled = catalogue.rows(snapshot.songs_with(snapshot.columns))
-
-    def rows(name: str) -> np.ndarray:
-        return np.searchsorted(labelled, catalogue.rows(snapshot.songs_with(snapshot.family(name))))
-
-    members = [rows(name) for name in columns]
+    rows: dict[str, Ints] = {
+        name: np.searchsorted(labelled, catalogue.rows(snapshot.songs_with(snapshot.family(name))))
+        for name in (*columns, *loose)
+    }
+    members = [rows[name] for name in columns]
     places = np.concatenate(members), np.repeat(np.arange(len(columns)), list(map(len, members)))
     Y = sparse.csr_array((np.ones(len(places[0])), places), shape=(len(labelled), len(columns)))
     artists = [(credits[id].artists or (credits[id].album or id,))[0] for id in catalogue.names(labelled)]
-    companies = Companies(catalogue.points["timbre"][labelled], np.unique(artists, return_inverse=True)[1], Y)
-    for name in loose:
-        if len(songs := rows(name)):
-            company, named = companies.of(songs), _named_places(genres, name)
-            by_word = [c for c, column in enumerate(columns) if column in named and company.lifts[c] > 1]
-            likely = [c for c in by_word or company.parents if len(members[c]) > len(songs)]
-            shares = {columns[c]: company.shares[c] for c in likely}
-            if best := max(most_specific_names(shares, snapshot.tree), key=shares.__getitem__, default=None):
-                reason = f"{shares[best]:.0%} like it, by sound and artist"
-                yield genres.propose(
-                    "parent", name, best, f"may be {named[best]}; {reason}" if by_word else reason
-                )
+    return Companies(
+        catalogue.points["timbre"][labelled], np.unique(artists, return_inverse=True)[1], Y
+    ), rows
 
 
 def _named_places(genres: Genres, name: str) -> dict[str, str]:

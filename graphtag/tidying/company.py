@@ -17,6 +17,8 @@ _MOST = 0.5
 _LIFT = 1.5
 _NEARLY_ALL = 0.8
 _DOUBT = 0.3  # taken off a share that one artist alone speaks for
+_FEWEST_ARTISTS = 3
+_ALIKE = 0.4  # the mean likeness of two artists, in deviations of any two songs'. A real genre has about 1.
 
 
 class Company(NamedTuple):
@@ -52,6 +54,26 @@ class Companies:
         parents = np.flatnonzero((sure >= _MOST) & (sure >= np.minimum(_LIFT * self._usual, _NEARLY_ALL)))
         return Company(shares, shares / np.maximum(self._usual, 1e-9), parents)
 
+    def is_stray(self, rows: Ints) -> bool:
+        """Whether a label is no genre: its songs sound unalike, and its artists have other genres.
+
+        The sound alone would also condemn one real genre in five.
+        """
+        artists, place, songs = np.unique(self._artists[rows], return_inverse=True, return_counts=True)
+        others = np.bincount(self._artists[self._labelled], minlength=self._artists.max() + 1)[artists]
+        against, faithful = (others >= songs).sum(), (songs > np.maximum(others, 1)).sum()
+        if (
+            len(artists) < _FEWEST_ARTISTS
+            or against < 2 + 3 * faithful
+            or self._labelled[rows].mean() > 0.2
+        ):
+            return False
+        sample = self._candidate_points[spread(len(self._candidates), _SAMPLE)]
+        centre = self._candidate_points.mean(axis=0)
+        one_each = rows[np.unique(place, return_index=True)[1]]
+        own = self._points[one_each[spread(len(one_each), _SAMPLE)]]
+        return bool(_likeness(own - centre).mean() < _ALIKE * _likeness(sample - centre).std())
+
     def _by_other_artists(self, sample: Ints) -> list[Ints]:
         found = nearest(self._points[sample], self._candidate_points, _SEARCHED).rows
         near = [self._candidates[places[places >= 0]] for places in found]
@@ -70,3 +92,9 @@ class Companies:
             axis=0
         )
         return np.asarray((by_sound + given) / 2 if given.any() else by_sound)
+
+
+def _likeness(points: Floats) -> Floats:
+    """The cosine of each pair."""
+    units = points / np.linalg.norm(points, axis=1, keepdims=True).clip(1e-9)
+    return np.asarray((units @ units.T)[np.triu_indices(len(points), 1)])

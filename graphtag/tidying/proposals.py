@@ -18,7 +18,7 @@ from graphtag.tidying.genres import Genres
 from graphtag.workspace import Workspace
 
 Picked = Sequence[Proposal | str]
-_ORDER = ("junk", "merge", "parent", "album")
+_ORDER = ("merge", "junk", "parent", "album")
 
 
 def proposals(ws: Workspace, *, refused: bool = False) -> list[Proposal]:
@@ -74,7 +74,7 @@ def _candidates(ws: Workspace) -> Iterator[Proposal]:
         yield from by_names(genres)
     credits = artists.credits(ws.db)
     yield from by_songs.artists_names(genres, credits)
-    yield from by_songs.parents(ws, genres, credits)
+    yield from by_songs.loose_genres(ws, genres, credits)
     yield from by_songs.albums(ws, genres, credits)
 
 
