@@ -15,7 +15,7 @@ _PLACEHOLDER_WORDS = CATCH_ALLS | frozenset(
     unknown unknow unk undefined unspecified unclassified unclassifiable uncategorized uncategorised untagged
     untitled unsorted unset null nil nan none no not set available defined specified found n a na nothing
     empty blank default custom user new my the type style category tag genres audio music songs song track
-    album artist title stuff data tbd
+    album artist title stuff data tbd todo temp tmp test import imported download downloads downloaded file
     unbekannt unbekanntes unbekannter kein keine keins ohne andere anderes sonstige sonstiges diverse diverses
     verschiedenes verschiedene musik musikrichtung stilrichtung leer
     inconnu inconnue autre autres aucun sans divers musique non classé défini défaut

@@ -168,5 +168,19 @@ def test_a_genre_goes_under_its_company_unless_it_has_a_sound_of_its_own():
     assert companies.of(np.arange(84, 104)).parents.tolist() == []
 
 
+def test_a_label_is_stray_if_neither_sound_nor_artists_bear_it_out():
+    artists = np.arange(90) // 3
+    points = np.eye(8)[artists % 6] + np.random.default_rng(0).normal(0, 0.1, (90, 8))
+
+    def is_stray(rows):
+        Y = np.ones((90, 1))
+        Y[rows] = 0
+        return Companies(points, artists, sparse.csr_array(Y)).is_stray(np.array(rows))
+
+    assert is_stray([0, 3, 6, 9, 12])
+    assert not is_stray([0, 18, 36, 54, 72])  # alike in sound
+    assert not is_stray(list(range(15)))  # all that five artists made
+
+
 def test_half_a_surrogate_pair_can_be_printed():
     assert printable("a\ud83c b\udce9") == r"a\ud83c b\xe9"
