@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from graphtag.loaders.audio.decode import Samples, Span, excerpts
 from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
+from graphtag.loaders.features.estimates import Estimates, estimate
 from graphtag.loaders.features.spectra import Spectra
 from graphtag.loaders.features.yamnet import Yamnet
 
@@ -13,7 +14,7 @@ class Analysis:
     """A song's `duration` in seconds, `estimates` of bpm, key and energy, and `features` as in `layout`."""
 
     duration: float
-    estimates: dict[str, float | str | None]
+    estimates: Estimates
     features: dict[str, Samples]
 
 
@@ -21,10 +22,11 @@ def analyse(path: str, *, span: Span | None = None, yamnet: Yamnet | None = None
     """Describe the excerpts of a file or its `span`. Raises AudioError if there is no usable sound."""
     heard = excerpts(path, span=span)
     spectra = Spectra(heard.samples)
-    onsets = rhythm.onset_covariance(spectra)
-    features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra, onsets) | _tonal(spectra)
-    estimates: dict[str, float | str | None] = {"bpm": rhythm.tempo(spectra, onsets)}
-    return Analysis(heard.duration, estimates, features | (yamnet.describe(spectra) if yamnet else {}))
+    notes = tonal.notes(spectra)
+    features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra) | _tonal(notes)
+    if yamnet:
+        features |= yamnet.describe(spectra)
+    return Analysis(heard.duration, estimate(spectra, notes), features)
 
 
 def _papers(spectra: Spectra) -> dict[str, Samples]:
@@ -57,7 +59,8 @@ def _timbre(spectra: Spectra) -> dict[str, Samples]:
     }
 
 
-def _rhythm(spectra: Spectra, onsets: Samples) -> dict[str, Samples]:
+def _rhythm(spectra: Spectra) -> dict[str, Samples]:
+    onsets = rhythm.onset_covariance(spectra)
     return {
         "rhythm_fluctuation": rhythm.fluctuation(spectra),
         "rhythm_onsets": rhythm.scale_transform(onsets, 8, 400),
@@ -66,8 +69,7 @@ def _rhythm(spectra: Spectra, onsets: Samples) -> dict[str, Samples]:
     }
 
 
-def _tonal(spectra: Spectra) -> dict[str, Samples]:
-    notes = tonal.notes(spectra)
+def _tonal(notes: tonal.Notes) -> dict[str, Samples]:
     chroma = tonal.chromagram(notes.roll)
     return {
         "tonal_tuning": notes.tuning,

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from graphtag.loaders.features import layout
 
 if TYPE_CHECKING:
+    from graphtag.loaders.features.estimates import Estimates
     from graphtag.loaders.features.yamnet import Yamnet
 
 
@@ -16,7 +17,7 @@ class Sound(NamedTuple):
     """A song's analysis as it is stored. `features` are the properties of its SongFeatures node."""
 
     duration: float
-    estimates: dict[str, float | str | None]
+    estimates: "Estimates"
     features: dict[str, bytes | int]
 
 

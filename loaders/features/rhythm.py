@@ -1,4 +1,4 @@
-"""Rhythm descriptors of the default method, and the tempo."""
+"""Rhythm descriptors of the default method."""
 
 import numpy as np
 from scipy import fft
@@ -7,7 +7,6 @@ from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     PITCH_HZ,
-    SHORT_HOP,
     SHORT_RATE,
     Spectra,
     autocorrelation,
@@ -27,8 +26,6 @@ _PARTS_OF_A_BEAT = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 3, 4]
 
 _TEMPI = np.geomspace(60, 200, 400)
 _USUAL_BPM, _USUAL_OCTAVES = 120, 0.9
-_MIN_PULSE = 0.1
-_MIN_CHANGE = 0.1
 
 
 def onset_covariance(spectra: Spectra) -> Samples:
@@ -65,23 +62,6 @@ def metre(covariance: Samples) -> Samples:
     """How each band repeats at parts and multiples of the likeliest beat, and that beat's tempo."""
     period = _likeliest_period(covariance)
     return vector(_at(covariance, period * _PARTS_OF_A_BEAT), np.full(4, np.log(period)))
-
-
-def tempo(spectra: Spectra, covariance: Samples) -> float | None:
-    """Beats a minute, or None without a steady beat. It may be half or twice the felt tempo."""
-    sound = spectra.pitch[:, ::4]
-    if (
-        spectra.samples.shape[1] < _LAGS * SHORT_HOP
-        or np.abs(np.diff(sound, axis=1)).sum() <= _MIN_CHANGE * sound.sum()
-    ):
-        return None  # A low drone beats against the short windows, but stands still in the long ones.
-    rough = _likeliest_period(covariance)
-    beats = np.arange(1, int((_LAGS - 1) / rough / 1.02) + 1)
-    periods = rough * np.linspace(0.98, 1.02, 161)
-    pulse = _at(covariance[-1:], periods[:, None] * beats)[0].mean(axis=1)
-    if pulse.max() < _MIN_PULSE:
-        return None
-    return round(float(60 * SHORT_RATE / periods[pulse.argmax()]), 1)
 
 
 def _likeliest_period(covariance: Samples) -> float:
