@@ -12,7 +12,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from graphtag import atomic, settings
-from graphtag.errors import InputError
+from graphtag.errors import DatabaseError, FormatError, InputError
 from graphtag.names import printable
 from graphtag.results import StrPath
 from graphtag.server.damage import DamagedStoreError
@@ -34,11 +34,11 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
         with ws.lock("ingest"):
             try:
                 _replace(ws, reader, own_node, replace=replace)
-            except DamagedStoreError as error:
-                if not replace:
+            except (DatabaseError, FormatError, LookupError, TypeError) as error:
+                if not replace or not _is_damaged(ws, error):
                     raise
                 kept = printable(os.fspath(_set_aside(ws)))
-                log.warning("The library's database was damaged (%s). It is kept in %s.", error.cause, kept)
+                log.warning("The library's database was damaged. It is kept in %s.", kept)
                 _replace(ws, reader, own_node, replace=True)
     if not reader.is_own:
         log.warning(
@@ -55,6 +55,14 @@ def reset(ws: Workspace) -> Path | None:
     with ws.lock("ingest"):
         ws.close()
         return _set_aside(ws) if ws.server.is_damaged(ws.progress) else None
+
+
+def _is_damaged(ws: Workspace, error: Exception) -> bool:
+    """Damaged records can also look like a stranger's nodes, or like a newer format."""
+    if isinstance(error, DamagedStoreError):
+        return True
+    ws.close()
+    return not os.environ.get("NEO4J_URI") and ws.server.is_damaged(ws.progress)
 
 
 def _set_aside(ws: Workspace) -> Path:
