@@ -9,7 +9,7 @@ import psutil
 from graphtag import settings
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.history.recording import recording
-from graphtag.inference import training
+from graphtag.inference import tempo, training
 from graphtag.kinds import Kind
 from graphtag.labels import label_sources, recovery, taxonomy
 from graphtag.labels.rereading import reading_fields
@@ -74,6 +74,7 @@ def ingest(
         recovery.restore_waiting(ws)
         report.readings = readings
         training.link_all(ws)
+        tempo.settle_octaves(ws)
         _sum_up(ws, report)
     return report
 

@@ -26,7 +26,9 @@ def music(tmp_path):
 
 def test_a_second_scan_does_nothing_and_needs_no_path(library, music):
     assert library.ingest(music).added == 3
+    _, before = library._ws.db.run_with_bookmark("RETURN 1")
     again = library.ingest()
+    assert library._ws.db.run_with_bookmark("RETURN 1")[1] == before
     assert (again.unchanged, again.usable, again.songs) == (3, 3, 3)
 
 
