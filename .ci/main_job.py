@@ -30,6 +30,7 @@ try:
     graphtag("write", "--own", "--apply")
     assert any(path.read_bytes() != content for path, content in clips.items())
     graphtag("undo")
+    assert all(path.read_bytes() == content for path, content in clips.items())
     graphtag("export", "backup.graphtag")
     assert f"{len(clips)} songs" in graphtag("import", "backup.graphtag", "--replace")
 finally:

@@ -6,11 +6,15 @@ from functools import lru_cache
 from typing import Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
+from graphtag.songs.attributes import ATTRIBUTES
+
 Node = tuple[str, dict[str, Any]]
 Edge = tuple[str, str, dict[str, Any]]
+_TYPES: dict[type, str] = {int: "long", float: "double", str: "string"}
 NODE_KEYS = {
     **dict.fromkeys(("kind", "label", "name", "path", "title", "artist", "album"), "string"),
-    **dict.fromkeys(("duration", "bpm"), "double"),
+    "duration": "double",
+    **{name: _TYPES[attribute.type] for name, attribute in ATTRIBUTES.items()},
     "missing": "boolean",
 }
 EDGE_KEYS = {

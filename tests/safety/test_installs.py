@@ -69,7 +69,7 @@ def test_the_wheel_has_one_name_with_every_source_and_data_file(wheel):
         if file.is_file() and "__pycache__" not in file.parts
     }
     found = [name for name in names(wheel) if ".dist-info/" not in name]
-    assert found == sorted(expected)
+    assert found == sorted({*expected, "beetsplug/graphtag.py"})
     assert {
         "graphtag/loaders/genres/genres.txt",
         "graphtag/cypher/schema.cypher",
@@ -80,7 +80,7 @@ def test_the_wheel_has_one_name_with_every_source_and_data_file(wheel):
 @pytest.mark.parametrize("as_text", [False, True], ids=["absent", "as git leaves them on Windows"])
 def test_a_checkout_without_links_builds_the_same_wheel(wheel, tmp_path, as_text):
     checkout = tmp_path / "checkout"
-    for folder in SOURCES:
+    for folder in (*SOURCES, "beetsplug"):
         shutil.copytree(ROOT / folder, checkout / folder, symlinks=True)
     for file in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
         shutil.copy(ROOT / file, checkout)
