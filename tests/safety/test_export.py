@@ -96,7 +96,7 @@ def test_hostile_text_stays_text_in_graphml(full, tmp_path):
     read = nx.read_graphml(tmp_path / "out.graphml")
     shown = HOSTILE.replace("\x01", "\\x01").replace("\uffff", "\\uffff")
     assert read.nodes[epic]["title"] == shown
-    tags = [read.nodes[end]["name"] for end in read[epic] if read.nodes[end]["kind"] == "tag"]
+    tags = [read.nodes[end]["name"] for _, end, type in read.edges(epic, "type") if type == "HAS_TAG"]
     assert sorted(tags) == sorted([shown, "\\x01", "\\x01", "epic"])
 
 
