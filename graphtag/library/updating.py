@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase
 from graphtag.players import PathStyle
-from graphtag.results import Question, StrPath
-from graphtag.results.updating import KeptPlaylist, Updated
+from graphtag.results import KeptPlaylist, Question, StrPath, Updated
 
 
 class UpdateMethods(LibraryBase):

@@ -1,21 +1,20 @@
-"""Playlists that follow the library: their questions are kept, and asked again by `update`."""
+"""Keep a question for `update` to ask again, so that its playlist follows the library; and drop it."""
 
 import os
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from graphtag import selection
-from graphtag.errors import GraphtagError, InputError, NotFoundError, one_of
+from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.kinds import KINDS
-from graphtag.loaders.scan import prefixes
-from graphtag.names import label_key, printable
-from graphtag.playlists import each, saving
-from graphtag.playlists.saving import Draft, Drafter
+from graphtag.loaders.sources.playlists import ENDINGS
+from graphtag.names import printable
+from graphtag.playlists import saving
+from graphtag.playlists.refreshing import files_of, is_folder, permit_for, write_answer
 from graphtag.results import (
+    KeptPlaylist,
     PathQuestion,
-    Problem,
     Question,
     RadioQuestion,
     Selection,
@@ -23,8 +22,6 @@ from graphtag.results import (
     Songs,
     StrPath,
 )
-from graphtag.results.updating import KeptPlaylist, Refreshed
-from graphtag.search.questions import answer
 from graphtag.search.reading import Reader
 from graphtag.store import playlists
 from graphtag.trust import permits
@@ -39,16 +36,16 @@ def keep(ws: Workspace, wanted: KeptPlaylist, *, overwrite: bool) -> KeptPlaylis
         others = playlists.kept(ws.db)
         replaced = [old for old in others if _shares_files(old, wanted)]
         wanted = replace(wanted, files=[name for old in replaced for name in old.files])
-        if _is_folder(wanted):
-            Path(wanted.path).mkdir(parents=True, exist_ok=True)
+        if is_folder(wanted):
+            _make_folder(Path(wanted.path))
         else:
             saving.check_name(Path(wanted.path))
         others = [old for old in others if old not in replaced]
-        kept, _ = _refresh(Reader(ws), wanted, others, overwrite=overwrite)
+        kept, _ = write_answer(Reader(ws), wanted, others, overwrite=overwrite)
         with ws.db.transaction(labels_untouched=True) as tx:
             playlists.drop(tx, replaced)
             playlists.save(tx, kept)
-        permits.grant(ws.folder, _permit(kept))
+        permits.grant(ws.folder, permit_for(kept))
     return kept
 
 
@@ -76,89 +73,16 @@ def refuse_kept(ws: Workspace, file: Path) -> None:
         )
 
 
-def refresh(ws: Workspace, away: Sequence[str]) -> tuple[list[Refreshed], list[Problem]]:
-    """Ask every question again, and write the files that differ. Those in a folder that is `away` wait."""
-    reader, changed, problems = Reader(ws), list[Refreshed](), list[Problem]()
-    with ws.lock("playlists"):
-        kept = playlists.kept(ws.db)
-        for index, old in enumerate(kept):
-            if (old.path + os.sep).startswith(prefixes(away)) or not permits.check(ws.folder, _permit(old)):
-                continue
-            ws.progress("Refreshing playlists", index, len(kept))
-            try:
-                kept[index], files = _refresh(reader, old, [*kept[:index], *kept[index + 1 :]])
-            except (GraphtagError, OSError) as error:
-                problems.append(Problem(old.path, str(error)))
-                continue
-            changed += files
-            if kept[index] != old:
-                with ws.db.transaction(labels_untouched=True) as tx:
-                    playlists.save(tx, kept[index])
-    return changed, problems
-
-
-def files_of(kept: KeptPlaylist) -> list[Path]:
-    if not _is_folder(kept):
-        return [Path(kept.path)]
-    return [Path(kept.path, Path(name).name) for name in kept.files]
-
-
-def inputs_of(kept: KeptPlaylist) -> list[Path]:
-    """The owner's playlists that its question reads."""
-    selections = (kept.question.where.among, getattr(kept.question, "seeds", None))
-    return [Path(one.playlist) for one in selections if isinstance(one, Selection) and one.playlist]
-
-
-def _refresh(
-    reader: Reader, kept: KeptPlaylist, others: Sequence[KeptPlaylist], *, overwrite: bool = False
-) -> tuple[KeptPlaylist, list[Refreshed]]:
-    drafts, changed = dict(_drafts(reader, kept, others)), []
-    for file, draft in drafts.items():
-        if not draft.is_saved():
-            saving.save(reader.ws, draft, overwrite=overwrite)
-            changed.append(Refreshed(str(file), draft.songs))
-    for file in files_of(kept):
-        if file not in drafts and saving.is_graphtags(file):
-            file.unlink()
-            changed.append(Refreshed(str(file), None))
-    songs = {song.id for draft in drafts.values() for listed in draft.lists.values() for song in listed}
-    files = [file.name for file in drafts] if _is_folder(kept) else []
-    return replace(kept, songs=len(songs), files=files), changed
-
-
-def _drafts(
-    reader: Reader, kept: KeptPlaylist, others: Sequence[KeptPlaylist]
-) -> Iterator[tuple[Path, Draft]]:
-    path, drafter = Path(kept.path), Drafter(reader.ws, kept.paths, kept.root)
-    if kept.each is None:
-        songs = [found.song for found in answer(reader, kept.question)]
-        yield path, drafter.draft(path, {saving.name_of(path): songs})
-    elif not _is_folder(kept):
-        yield path, drafter.draft(path, each.answers_by_label(reader, kept.each, kept.question))
-    else:
-        ending = reader.ws.settings.profile.ending
-        taken = {label_key(str(file)) for other in others for file in files_of(other)}
-        for label, songs in each.answers_by_label(reader, kept.each, kept.question).items():
-            file = next(path / n for n in each.file_names(label, ending) if _is_free(path / n, taken))
-            taken.add(label_key(str(file)))
-            yield file, drafter.draft(file, {label: songs}, titled=file.stem != label)
-
-
-def _is_free(file: Path, taken: set[str]) -> bool:
-    """The owner's own `Jazz.m3u8` stays, and so does another kept playlist's file."""
-    return label_key(str(file)) not in taken and (not os.path.lexists(file) or saving.is_graphtags(file))
-
-
-def _is_folder(kept: KeptPlaylist) -> bool:
-    return kept.each is not None and not saving.is_xml(Path(kept.path))
+def _make_folder(folder: Path) -> None:
+    if folder.is_file() or folder.suffix.lower() in ENDINGS:
+        raise InputError(
+            f"Name a folder for the playlists, or a Rekordbox .xml, not {printable(folder.name)}."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
 
 
 def _shares_files(old: KeptPlaylist, new: KeptPlaylist) -> bool:
-    return old.path == new.path and (old.each == new.each or not _is_folder(new))
-
-
-def _permit(kept: KeptPlaylist) -> str:
-    return f"playlist:{kept.path}"
+    return old.path == new.path and (old.each == new.each or not is_folder(new))
 
 
 def _full(path: StrPath) -> str:

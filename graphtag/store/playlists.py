@@ -11,6 +11,7 @@ from graphtag.errors import FormatError
 from graphtag.names import printable
 from graphtag.results import (
     Filter,
+    KeptPlaylist,
     PathQuestion,
     Question,
     RadioQuestion,
@@ -18,7 +19,6 @@ from graphtag.results import (
     SimilarQuestion,
     SuggestQuestion,
 )
-from graphtag.results.updating import KeptPlaylist
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 

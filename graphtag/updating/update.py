@@ -7,9 +7,8 @@ from pathlib import Path
 from graphtag.cache import digest
 from graphtag.kinds import KINDS
 from graphtag.labels.snapshot import label_snapshot
-from graphtag.playlists import keeping
-from graphtag.results import FileEdit, Ingested, RadioQuestion
-from graphtag.results.updating import Updated
+from graphtag.playlists import refreshing
+from graphtag.results import FileEdit, Ingested, RadioQuestion, Updated
 from graphtag.scanning.absence import is_away
 from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
@@ -34,7 +33,7 @@ def update(ws: Workspace) -> Updated:
             return Updated(scan, 0, 0, [], [], away, [])
         inputs = _songs_and_labels(ws)
         guessed, written = _guess(ws), _write(ws)
-        refreshed, problems = keeping.refresh(ws, away)
+        refreshed, problems = refreshing.refresh(ws, away)
         state = _state(ws, away)
         finished = not problems and inputs == _songs_and_labels(ws)  # Another command may have changed them.
         ws.cache.put("update", "last", (state if finished else None, scan.missing))
@@ -52,7 +51,7 @@ def _songs_and_labels(ws: Workspace) -> list[str]:
 def _state(ws: Workspace, away: Sequence[str]) -> str | None:
     """Changes with all that the steps after the scan depend on. None while another command is writing."""
     kept = playlists.kept(ws.db)
-    files = [stat(file) for one in kept for file in (*keeping.files_of(one), *keeping.inputs_of(one))]
+    files = [stat(file) for one in kept for file in (*refreshing.files_of(one), *refreshing.inputs_of(one))]
     day = any(isinstance(one.question, RadioQuestion) for one in kept) and date.today()
     state, stamp = library.stamped_state(ws.db)
     if stamp is None:

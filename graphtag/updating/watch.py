@@ -3,7 +3,7 @@
 import os
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Collection, Generator, Iterable, Iterator
 from contextlib import closing, suppress
 from datetime import date
 from pathlib import Path
@@ -15,9 +15,8 @@ from graphtag import atomic, settings
 from graphtag.errors import GraphtagError, InputError
 from graphtag.history import decisions
 from graphtag.loaders.scan import AUDIO_EXTENSIONS, prefixes
-from graphtag.loaders.sources.playlists import ENDINGS
-from graphtag.playlists import keeping
-from graphtag.results.updating import Updated
+from graphtag.playlists import refreshing
+from graphtag.results import Updated
 from graphtag.store import playlists, sources
 from graphtag.trust.sources import permitted
 from graphtag.updating.files import Stat, open_for_writing, stat
@@ -27,7 +26,7 @@ from graphtag.workspace import Workspace, log
 QUIET_SECONDS = 4.0  # without a change, after which a copy counts as finished
 _PATIENCE_SECONDS = 600  # after which an update no longer waits for a folder that never rests
 _RETRY_SECONDS = 60
-_LABELLING_SECONDS = 30  # without a change to labels, after which the owner counts as done
+_COMMAND_SECONDS = 30  # after another command's last change, when the owner counts as done labelling
 _TICK_MS = 500
 _POLL_MS = 30_000  # where the system reports no changes, as with WATCHFILES_FORCE_POLLING
 _READ_ENDINGS = (*AUDIO_EXTENSIONS, ".cue")
@@ -43,6 +42,7 @@ class _Watcher:
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
         self._folders: list[str] = []  # watched with all that is under them
+        self._label_folders: tuple[str, ...] = ()  # in which any file may hold labels
         self._files: list[str] = []  # looked at, since programs replace them rather than change them
         self._read_places()
         ws.close()
@@ -52,7 +52,7 @@ class _Watcher:
         self._due: float | None = 0  # when to update even if nothing changes
         self._day = date.today()
         self._seen = {file: stat(file) for file in self._files}
-        self._decisions = stat(decisions.path(ws))
+        self._traces = _traces(ws)
 
     def until_places_change(self, stop: threading.Event) -> Iterator[Updated]:
         """A drive that comes or goes, or a new folder in the library, needs the watching set up again."""
@@ -72,9 +72,11 @@ class _Watcher:
 
     def _read_places(self) -> None:
         ws = self._ws
-        paths = [source.path for source in permitted(ws, sources.remembered(ws.db))]
+        allowed = permitted(ws, sources.remembered(ws.db))
+        paths = [source.path for source in allowed]
+        self._label_folders = prefixes(source.path for source in allowed if source.kind != "music")
         self._folders = sorted({path for path in paths if not Path(path).is_file()})
-        inputs = [str(file) for kept in playlists.kept(ws.db) for file in keeping.inputs_of(kept)]
+        inputs = [str(file) for kept in playlists.kept(ws.db) for file in refreshing.inputs_of(kept)]
         self._files = [*set(paths).difference(self._folders), *inputs, str(ws.folder / settings.FILE)]
 
     def _matters(self, change: Change, path: str) -> bool:
@@ -82,9 +84,10 @@ class _Watcher:
             return False
         if self._written.get(os.path.realpath(path), ()) == stat(path):
             return False
-        if path.lower().endswith((*_READ_ENDINGS, *ENDINGS)):
-            return True
-        return change == Change.deleted or (change == Change.added and Path(path).is_dir())
+        if Path(path).is_dir():
+            return change == Change.added
+        is_read = path.lower().endswith(_READ_ENDINGS) or path.startswith(self._label_folders)
+        return is_read or change == Change.deleted  # It may have been a folder.
 
     def _note(self, paths: Iterable[str]) -> None:
         seen, self._seen = self._seen, {file: stat(file) for file in self._files}
@@ -102,9 +105,9 @@ class _Watcher:
             _ = self._ws.db
 
     def _is_time(self) -> bool:
-        now, decided = time.monotonic(), stat(decisions.path(self._ws))
-        if decided != self._decisions:
-            self._decisions, self._due = decided, now + _LABELLING_SECONDS
+        now, traces = time.monotonic(), _traces(self._ws)
+        if traces != self._traces:
+            self._traces, self._due = traces, now + _COMMAND_SECONDS
         if not self._pending:
             return date.today() != self._day or (self._due is not None and now >= self._due)
         if now - self._first_change > _PATIENCE_SECONDS:
@@ -112,7 +115,7 @@ class _Watcher:
         if now - self._last_change < QUIET_SECONDS:
             return False
         growing = [path for path, seen in self._pending.items() if stat(path) != seen]
-        self._note(unfinished := growing or list(open_for_writing().intersection(self._pending)))
+        self._note(unfinished := growing or _stalled(self._pending))
         return not unfinished
 
     def _update(self) -> Iterator[Updated]:
@@ -126,7 +129,7 @@ class _Watcher:
             return
         finally:
             self._ws.close()
-            self._decisions = stat(decisions.path(self._ws))
+            self._traces = _traces(self._ws)
         written = [edit.path for edit in updated.written] + [file.path for file in updated.playlists]
         self._written = {path: stat(path) for path in written}
         yield updated
@@ -156,6 +159,17 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
             f"The music cannot be watched: {error}. If Linux is out of watches, raise "
             "fs.inotify.max_user_watches. Or run `graphtag update` from cron."
         ) from error
+
+
+def _traces(ws: Workspace) -> list[Stat]:
+    """What labelling and scanning by other commands change, to be seen without waking Neo4j."""
+    return [stat(decisions.path(ws)), stat(ws.folder / "cache")]
+
+
+def _stalled(paths: Collection[str]) -> list[str]:
+    """The audio files among or under the paths that are still open for writing."""
+    held = (file for file in open_for_writing() if file.lower().endswith(AUDIO_EXTENSIONS))
+    return [file for file in held if file in paths or file.startswith(prefixes(paths))]
 
 
 def _identity(folder: str) -> tuple[int, int] | None:
