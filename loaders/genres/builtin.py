@@ -35,7 +35,7 @@ _NEGATIONS = frozenset({"non", "not", "no", "anti"})
 _MODIFIERS = frozenset(
     {"Acoustic", "Alternative", "Ballad", "Club", "Dance", "Experimental", "Indie", "Instrumental", "Minimal"}
     | {"African", "Arabic", "Asian", "Brazilian", "Christian", "Greek", "Indian", "International", "Latin"}
-    | {"Gothic Rock", "Oldies", "Psychedelic Rock", "Vocal"}
+    | {"Gothic Rock", "Lo-Fi", "Oldies", "Psychedelic Rock", "Vocal"}
 )
 # Everyday words that are a genre alone, but say nothing within a name such as `Good Beat` or `Easy Mix`.
 _EVERYDAY = frozenset(
@@ -110,6 +110,7 @@ def parents_of(name: str) -> tuple[str, ...]:
     """The built-in genres that a name goes under: by the tree, or else by its words."""
     if standard := standard_name(name):
         return built_in().parents[standard]
+    name = re.sub(r"[*!?#~=^]", " ", name)  # `House**` may be the owner's own kind of House.
     main = _without_filler(words(re.sub(r"(?<=\S)\s*[(\[].*", "", name)))
     if {"/", ","}.intersection(main) and "w" not in main:  # A list of genres is under none of them.
         return ()
@@ -152,7 +153,7 @@ def _wordings(name: str) -> Iterator[list[str]]:
     """A name's words as they stand, without filler, and with the first word last, as in `House: Deep`."""
     yield (spelled := words(name))
     yield (spelled := _without_filler(spelled))
-    parts = re.split("[/,]", name)
+    parts = re.split("[/,]", unicodedata.normalize("NFKC", name))
     if len(parts) == 1 or (len(parts) == 2 and not all(map(standard_name, parts))):  # `Singer/Songwriter`
         yield ["n" if word == "/" else word for word in spelled]
         yield (spelled := [word for word in spelled if word not in "/,"])
@@ -168,8 +169,14 @@ def _head(spelled: list[str]) -> tuple[str, list[str]] | None:
             key = _key(spelled[start:end])
             if key in names and key not in _EVERYDAY:
                 found.append((names[key], spelled[:start]))
-        if compound := _ENDINGS.fullmatch(spelled[end - 1]):
-            found.append((names[compound[1]], spelled[:end]))
+        found += [(genre, spelled[:end]) for genre in _endings(spelled[end - 1])]
     if any(_NEGATIONS.intersection(before[-1:]) for _, before in found):
         return None
     return min(found, key=lambda head: head[0] in _MODIFIERS, default=None)
+
+
+def _endings(word: str) -> list[str]:
+    """The genres that a compound word ends in. Chinese and Japanese have no spaces between words."""
+    if word[-1] >= "\u2e80":
+        return [built_in().names[word[n:]] for n in range(1, len(word)) if word[n:] in built_in().names]
+    return [built_in().names[compound[1]]] if (compound := _ENDINGS.fullmatch(word)) else []

@@ -23,6 +23,7 @@ from graphtag.loaders.genres.typos import mistyped_genres
 Test = Callable[[str], bool]
 
 _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_ID3_NUMBER = re.compile(r"\(([1-9]\d{0,2})\)\s*(\w.*)?")
 _WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
 _LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
 _SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\b[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
@@ -52,6 +53,12 @@ def looks_joined(name: str) -> bool:
     return bool(_LIST_SIGNS.search(bare) or _SLASHES.search(bare)) and not standard_name(name)
 
 
+def _id3_name(number: int) -> str:
+    from mutagen.id3 import TCON
+
+    return str(TCON.GENRES[number]) if number < len(TCON.GENRES) else ""
+
+
 def _is_in_a_name(sign: re.Match[str]) -> bool:
     """Whether an `and` belongs to the words around it, as in `Melodic Drum & Bass`."""
     before, after = sign.string[: sign.start()].split(), sign.string[sign.end() :].split()
@@ -66,6 +73,8 @@ class _Reader:
     def read(self, text: str) -> list[str]:
         if self.is_owners(text):
             return [text]
+        if numbered := _ID3_NUMBER.fullmatch(text):  # as copied from an MP3's tag into another
+            return self.read(numbered[2] or _id3_name(int(numbered[1])))
         if wrapped := _WRAPPED.fullmatch(text):
             return self.read("".join(wrapped.groups("")).strip())
         if standard := standard_name(text):

@@ -34,6 +34,8 @@ JOINED = {
     "['Rock', 'Pop']": "Rock|Pop",
     "Melodic Drum & Bass & Finnish Metal": "Melodic Drum & Bass|Finnish Metal",
     "Coutry & Comedy": "Coutry|Comedy",
+    "(17)": "Rock",
+    "(13)Pop/Soul": "Pop|Soul",
     "Pop, Other": "Pop",
     "House [www.example.org]": "House",
     "Rock、Jazz": "Rock|Jazz",
@@ -80,6 +82,8 @@ def test_unknown_names_are_placed_by_their_words():
         "Raw Black Metal": ("Black Metal",),
         "Rock Argentino": ("Rock",),
         "Jazz Instrumental Covers": ("Jazz",),
+        "日本のロック": ("Rock",),
+        "House**": ("House",),
         "Schweizerpop": ("Pop",),
         "Trance (Main Floor)": ("Trance",),
         "Soul Funk": ("Funk", "Soul"),
@@ -145,6 +149,10 @@ def test_a_mood_field_is_split_at_commas():
 def test_a_list_may_be_longer_than_a_label():
     names = [f"Genre number {n}" for n in range(30)]
     assert field_values([", ".join(names)]) == names
+
+
+def test_a_web_pages_entities_are_no_separators():
+    assert field_values(["R&amp;B; Hip Hop&reggae"]) == ["R&B", "Hip Hop&reggae"]
 
 
 def test_slips_are_corrected_but_other_words_are_not():
