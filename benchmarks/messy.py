@@ -5,7 +5,9 @@
 The set `moods` gets its genres from a clean table, and then from file fields as stores, rippers and
 people fill them: respelled, mistyped, joined in six ways, with junk in the fields that name no genre.
 Half of the songs have no genre, and are guessed. A label stands for the true genres whose spellings led
-to it. The spellings below are model-made, and were written after the built-in tree.
+to it.
+The spellings below are model-made. They were written after the built-in tree and the rules
+for reading, which must not be fitted to them.
 """
 
 import argparse
@@ -25,33 +27,32 @@ from graphtag.loaders.genres.builtin import is_listed
 from graphtag.store.tree import closure
 
 SPELLINGS = {
-    "Pop/Rock": "Pop / Rock|Rock/Pop|Pop-Rock|Rock & Pop|Pop, Rock|General Pop/Rock|PopRock|Rock y Pop",
-    "Jazz": "General Jazz|Jazz (Misc)|Jazzmusik|Джаз|American Jazz|Musique Jazz|Jazz.",
-    "Electronic": "Electronica|Elektronische Musik|Musique électronique|Electronic (General)"
-    "|Electronique|Elec.",
-    "R&B": "R and B|R'n'B|R & B|Rhythm 'n' Blues|RandB|R+B|General R&B",
-    "Rap": "Hip Hop|Rap & Hip-Hop|Hip-Hop/Rap|HipHop|Rap Music|US Rap",
-    "Blues": "General Blues|The Blues|Blues Music|Блюз|Blues (US)",
-    "Country": "Country and Western|Country-Musik|C & W|Musica Country|US Country",
-    "Latin": "Latino|Música Latina|Musique latine|Latin Music|Latinomusik",
-    "International": "World|World Music|Musiques du Monde|Weltmusik|Int'l|General International",
-    "Vocal": "Vocals|Vocalists|Vokalmusik|Vocal Music|Voice",
-    "Reggae": "General Reggae|Reggae Music|Регги|Jamaican Reggae",
-    "New Age": "NewAge|New-Age|Musique New Age|General New Age",
-    "Stage & Screen": "Stage and Screen|Soundtrack|Soundtracks|O.S.T.|Stage/Screen",
-    "Folk": "Folk Music|General Folk|Folkmusik|Musique folk",
-    "Easy Listening": "Easy-Listening|EasyListening|Easy List.|EZ Listening",
-    "Avant-Garde": "Avantgarde|Avant Garde|Avantgarde-Musik|Avantgard",
-    "Comedy/Spoken": "Comedy / Spoken Word|Comedy & Spoken|Spoken/Comedy",
-    "Holiday": "Christmas|X-Mas|Holiday Music|Weihnachten",
-    "Children's": "Childrens|Children's Music|Kids|Musique pour enfants",
-    "Classical": "Klassik|Classique|Música clásica|Classic|General Classical",
-    "Religious": "Religion|Religious Music|Musique religieuse",
+    "Pop/Rock": "POP / ROCK|Rock, Pop|Pop Rock|Pop and Rock|Pop\\Rock|Rock - Pop|Pop/Rock (General)|Pop+Rock",
+    "Jazz": "Jazz - General|Other Jazz|Música Jazz|ジャズ|Jazz Music|[Jazz]|US Jazz",
+    "Electronic": "Electronica|Elektronik|Música electrónica|Electronic Music|Elettronica|Electr.",
+    "R&B": "R n B|RnB|R.&B.|Rhythm and Blues|Rhythm&Blues|R&amp;B|R`n`B",
+    "Rap": "Hip-Hop|Hip Hop/Rap|Rap, Hip Hop|Hiphop & Rap|General Rap|Rapmusik",
+    "Blues": "Blues - Other|Blues (General)|ブルース|Musique blues|American Blues",
+    "Country": "Country & Western|Countrymusik|C&W|Country Music|Country/Western",
+    "Latin": "Latina|Latin-American|Lateinamerika|Latinos|General Latin",
+    "International": "World|Worldmusic|Música del Mundo|Internat.|Wereldmuziek|Global",
+    "Vocal": "Vocals|Vocale|General Vocal|Vokal|Singing",
+    "Reggae": "Reggae (General)|Reggea|レゲエ|Raggae",
+    "New Age": "Newage|New Age Music|Nueva Era|New_Age",
+    "Stage & Screen": "Stage n Screen|Soundtracks|OST|Bande originale|Stage+Screen",
+    "Folk": "Folk (Misc)|Música folk|Фолк|Folk-Musik",
+    "Easy Listening": "Easylistening|Easy Listenin'|Easy_Listening|General Easy Listening",
+    "Avant-Garde": "Avantgarde|Avant garde music|Avanguardia|Avante-Garde",
+    "Comedy/Spoken": "Comedy, Spoken Word|Comedy and Spoken|Humor/Spoken",
+    "Holiday": "Xmas|Christmas Music|Holidays|Navidad",
+    "Children's": "Children|Kindermusik|Kids' Music|Infantil",
+    "Classical": "Klassische Musik|Musique classique|Classica|Clasica|Classical Music",
+    "Religious": "Religiös|Música religiosa|General Religious",
 }
 JOINERS = ("; ", ", ", "/", " / ", " | ", " & ")
 JUNK = (
-    "Music|Unbekanntes Genre|Genre inconnu|(255)|<unknown>|Entertainment|www.best-mp3.net|@musicchannel"
-    "|undefined|N/A|Sonstiges|12345|Desconocido|ripped by ace|Default Genre|Неизвестный жанр|Imported"
+    "Musique|Genre unbekannt|Sin género|(254)|[none]|People & Blogs|http://mp3-dump.example/new|FreeMp3.to"
+    "|not set|--|Overige|0|Okänd|encoded by LAME|no genre|Не указан|My Rips"
 )
 RESPELLED, MISTYPED, RECASED, JUNKED = 0.55, 0.05, 0.15, 0.3
 Truths = Sequence[Sequence[str]]

@@ -39,9 +39,9 @@ _VIDEO_CATEGORIES = frozenset(
         r"\s*[|\n]\s*",
         """People & Blogs | Entertainment | Education | Film & Animation | Gaming | Howto & Style | Sports
         News & Politics | Science & Technology | Travel & Events | Pets & Animals | Autos & Vehicles
-        Nonprofits & Activism | YouTube | Shows | Music Video | Menschen & Blogs | Leute & Blogs | Unterhaltung
+        Nonprofits & Activism | YouTube | Music Video | Menschen & Blogs | Leute & Blogs | Unterhaltung
         People et blogs | Divertissement | Gente y blogs | Entretenimiento | Pessoas e blogs | Entretenimento
-        Persone e blog | Intrattenimento | Люди и блоги | Развлечения""",
+        Persone e blog | Intrattenimento | Люди и блоги | Развлечения | Shows""",
     )
 )
 

@@ -18,8 +18,12 @@ _ALIKE = 0.85
 def mistyped_genres(name: str) -> Iterator[str]:
     """The built-in genres that a name may be a slip of."""
     key = spelling_key(name)
-    if len(key) > _SHORT:
-        yield from (built_in().names[other] for other in _keys(key[0]) if _is_a_slip(key, other))
+    for other in _keys(key[0]) if len(key) > _SHORT else ():
+        another_ending = (
+            len(key) < _LONG and key[-1] != other[-1] and len(key) != len(other)
+        )  # `Urban`, `Beats`
+        if not another_ending and _is_a_slip(key, other):
+            yield built_in().names[other]
     for place, word in enumerate(spelled := words(name)):
         if len(word) >= _LONG and word not in built_in().words:
             as_long = [other for other in _words(word[0]) if abs(len(other) - len(word)) < 2]

@@ -158,7 +158,7 @@ def test_a_web_pages_entities_are_no_separators():
 def test_slips_are_corrected_but_other_words_are_not():
     slips = {"Regae": "Reggae", "Electornic Music": "Electronic", "Alternitive Rock": "Alternative Rock"}
     assert {name: next(mistyped_genres(name)) for name in slips} == slips
-    assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Mouse") if any(mistyped_genres(name))]
+    assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Urban") if any(mistyped_genres(name))]
     assert is_slip_of("Ppo", "Pop") and is_slip_of("Warm-Upp", "Warmup")
     assert not (is_slip_of("Fun", "Funk") or is_slip_of("Set 12", "Set 122") or is_slip_of("K-Rock", "Rock"))
     assert is_short_for("Int'l", "International") and is_short_for("Easy List.", "Easy Listening")
