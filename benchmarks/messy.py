@@ -52,7 +52,7 @@ SPELLINGS = {
 JOINERS = ("; ", ", ", "/", " / ", " | ", " & ")
 JUNK = (
     "Musique|Genre unbekannt|Sin género|(254)|[none]|People & Blogs|http://mp3-dump.example/new|FreeMp3.to"
-    "|not set|--|Overige|0|Okänd|encoded by LAME|no genre|Не указан|My Rips"
+    "|not set|--|Overige|0|Okänd|encoded by LAME|no genre|Отсутствует|My Rips"
 )
 RESPELLED, MISTYPED, RECASED, JUNKED = 0.55, 0.05, 0.15, 0.3
 Truths = Sequence[Sequence[str]]

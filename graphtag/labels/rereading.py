@@ -5,17 +5,18 @@ How a value is read depends on the library: `Warmup/Closing` is split once `Warm
 owner removed stays away.
 """
 
-from collections import Counter
+from collections import ChainMap, Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from graphtag.cache import digest
 from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import provenance, renaming, sync
 from graphtag.labels.vocabulary import FILE, Spellings, Vocabulary, is_field
-from graphtag.loaders.genres.builtin import genre_key, usual_name
+from graphtag.loaders.genres.builtin import ancestors_of, genre_key, usual_name
 from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import looks_joined
 from graphtag.names import label_key
@@ -182,12 +183,18 @@ def _merge_synonyms(tx: Transaction) -> None:
 def _place(tx: Transaction, *, everything: bool) -> None:
     """Put Rap under the Hip-Hop that it stood in for, and with `everything` place all top-level genres."""
     vocabulary, parents = Vocabulary(tx, "genres"), tree.read(tx)
+    placed: dict[str, list[str]] = {}
     for name in () if vocabulary.has_own_tree else parents:
         usual = vocabulary.find(usual_name(name) or "")
         loose = (everything and not parents[name]) or (usual and parents[name] == parents.get(usual))
         places = vocabulary.places(name) if loose and vocabulary.origins[name] != "tree" else []
-        if places and name not in tree.closure(places, tree.read(tx)):
-            tree.place(tx, {name: places})
+        above = filter(None, map(vocabulary.find, ancestors_of(name)))
+        if places and name not in tree.closure(
+            above, ChainMap[str, Any](placed, parents)
+        ):  # or it is a cycle
+            placed[name] = places
+    if placed:
+        tree.place(tx, placed)
 
 
 def _reading(spellings: Spellings, value: str, songs: int) -> Reading | None:
