@@ -67,7 +67,7 @@ def _may_join(question: PathQuestion, song: Song, start: Song, end: Song) -> boo
         return False
     if not (question.mix and song.bpm and start.bpm and end.bpm):
         return True
-    slack = (1 + question.tempo_step / 100) ** _DETOUR
+    slack = (1 + question.tempo_step / 100) ** (_DETOUR if question.end else 2 * _DETOUR)
     return min(start.bpm, end.bpm) / slack <= song.bpm <= max(start.bpm, end.bpm) * slack
 
 
@@ -94,26 +94,30 @@ def _of_the_right_length(
     """Of ever longer paths, the last that is short enough, or the nearest to the minutes wanted."""
     count = question.count or (MAX_PATH if question.minutes else 10)
     seconds, seen = 60 * (question.minutes or math.inf), list[list[Song]]()
+    advice = " A larger --tempo-step allows more." * question.mix
     for songs in paths:
         if len(songs) > count:
             if not seen:
-                raise NotEnoughDataError(f"{_no_set(question, start, end)} It takes {len(songs)} songs.")
+                raise NotEnoughDataError(
+                    f"A mix {_journey(start, end)} takes {len(songs)} songs, not {count}.{advice}"
+                )
             break
-        seen.append(songs)
-        if _seconds(songs) >= seconds:
-            return min(seen, key=lambda songs: abs(_seconds(songs) - seconds))
-        if len(songs) == count:
-            return songs
+        if len(songs) > 1:
+            seen.append(songs)
+            if _seconds(songs) >= seconds:
+                return min(seen, key=lambda songs: abs(_seconds(songs) - seconds))
+            if len(songs) == count:
+                return songs
     if not seen:
-        raise NotEnoughDataError(f"{_no_set(question, start, end)} Try a larger --tempo-step, or no end.")
-    log.warning("There are only songs enough for a path of %d.", len(seen[-1]))
+        what = f"follow {start.name}" if question.end is None else f"make a mix {_journey(start, end)}"
+        raise NotEnoughDataError(f"There are no songs that can {what}.{advice}")
+    log.warning("There are only songs enough for a path of %d.%s", len(seen[-1]), advice)
     return seen[-1]
 
 
-def _no_set(question: PathQuestion, start: Song, end: Song) -> str:
+def _journey(start: Song, end: Song) -> str:
     one, other = (f"{song.bpm:.0f} BPM in {camelot(song.key or 'C')}" for song in (start, end))
-    length = f" of {question.count or 10} songs" * (not question.minutes)
-    return f"No set{length} mixes from {one} to {other} in steps of {question.tempo_step:g}%."
+    return f"from {one} to {other}"
 
 
 def _seconds(songs: Iterable[Song]) -> float:
