@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphtag.cache import digest
 from graphtag.kinds import KINDS
@@ -30,6 +30,15 @@ CREATE INDEX IF NOT EXISTS waiting ON facts (waiting) WHERE waiting;
 """
 _KEY = "type = ? AND kind = ? AND label = ? AND song = ? AND other = ?"
 _DAMAGED = ("SQLITE_CORRUPT", "SQLITE_NOTADB")
+
+
+class _Position(NamedTuple):
+    """Which library this is, and how far its history has come. The library node has the same properties."""
+
+    id: str
+    restored: str | None  # changes with every import
+    step: int
+    changes: int
 
 
 def path(ws: Workspace) -> Path:
@@ -76,43 +85,55 @@ def _opened(ws: Workspace) -> Iterator[sqlite3.Connection]:
 
 def _save(ws: Workspace) -> bool:
     with _opened(ws) as file:
-        saved = file.execute("SELECT * FROM position").fetchone()
-        state = library.state(ws.db)
-        if saved == _position(state):
+        row = file.execute("SELECT * FROM position").fetchone()
+        now = _position(library.state(ws.db))
+        saved = row and _Position(*row)
+        if saved == now:
             return False
         if saved is None:
-            _copy_all(file, ws.db, state)
+            _copy_all(file, ws.db, now)
             return False
-        id, restored, step, changes = saved
-        same = id == state["id"]
-        # An import replaces the library on purpose, and so does whoever empties a server of their own.
-        if state.get("restored") in (None, restored) and (same or "NEO4J_URI" not in os.environ):
-            if same and step <= state.get("step", 0):
-                _catch_up(file, ws.db, state, step)
+        if not _was_replaced(file, saved, now):
+            if saved.id == now.id and saved.step <= now.step:
+                _catch_up(file, ws.db, now, saved.step)
                 return False
             file.execute(
-                "UPDATE facts SET waiting = 1 WHERE step > ?", [state.get("step", 0) if same else -1]
+                "UPDATE facts SET waiting = 1 WHERE step > ?", [now.step if saved.id == now.id else -1]
             )
             file.commit()
             with ws.db.transaction(labels_untouched=True) as tx:
-                library.update(tx, id=id, restored=restored, step=step, changes=changes)
+                library.update(tx, **saved._asdict())
                 library.touch(tx, "sound", "names")  # Caches may know what was lost.
             return True
         worth_keeping = file.execute("SELECT 1 FROM facts LIMIT 1").fetchone()
-    _set_aside(ws) if worth_keeping else path(ws).unlink()
+    if worth_keeping:
+        _set_aside(ws)
+    else:
+        path(ws).unlink()
     return _save(ws)
 
 
-def _position(state: Mapping[str, Any]) -> tuple[Any, ...]:
-    return state["id"], state.get("restored"), state.get("step", 0), state.get("changes", 0)
+def _was_replaced(file: sqlite3.Connection, saved: _Position, now: _Position) -> bool:
+    """Whether the owner put another library here on purpose: by an import, or by emptying their own server.
+
+    A backup that is imported while all decisions wait mends damage, and the later ones still belong to it.
+    """
+    if now.restored in (None, saved.restored):
+        return saved.id != now.id and "NEO4J_URI" in os.environ
+    (all_wait,) = file.execute("SELECT min(waiting) FROM facts WHERE song <> ''").fetchone()
+    return not (all_wait and saved.id == now.id and saved.step > now.step)
 
 
-def _set_position(file: sqlite3.Connection, state: Mapping[str, Any]) -> None:
+def _position(state: Mapping[str, Any]) -> _Position:
+    return _Position(state["id"], state.get("restored"), state.get("step", 0), state.get("changes", 0))
+
+
+def _set_position(file: sqlite3.Connection, now: _Position) -> None:
     file.execute("DELETE FROM position")
-    file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", _position(state))
+    file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", now)
 
 
-def _copy_all(file: sqlite3.Connection, db: Runner, state: Mapping[str, Any]) -> None:
+def _copy_all(file: sqlite3.Connection, db: Runner, now: _Position) -> None:
     """Copy what the graph holds of the owner's: their labels and rejections, aliases and the tree."""
     found = facts.read(db, [facts.OWN_TREE])
     for kind in KINDS:
@@ -120,17 +141,17 @@ def _copy_all(file: sqlite3.Connection, db: Runner, state: Mapping[str, Any]) ->
         found |= {fact: edge for fact, edge in edges.items() if fact.other in ("owner", "accepted")}
         placed = [name for name, origin in labels.names(db, kind).items() if origin in ("tree", None)]
         found |= facts.of_labels(db, kind, placed) | facts.aliases(db, kind)
-    _copy(file, {fact: (None, value) for fact, value in found.items()}, state.get("step", 0))
-    _set_position(file, state)
+    _copy(file, {fact: (None, value) for fact, value in found.items()}, now.step)
+    _set_position(file, now)
 
 
-def _catch_up(file: sqlite3.Connection, db: Runner, state: Mapping[str, Any], step: int) -> None:
-    parts = [part for part in history.parts_after(db, step) if part[0] <= state.get("step", 0)]
+def _catch_up(file: sqlite3.Connection, db: Runner, now: _Position, step: int) -> None:
+    parts = [part for part in history.parts_after(db, step) if part[0] <= now.step]
     for number, difference in parts:
         _copy(file, difference, number)
-    if len(parts) < state.get("step", 0) - step:  # The history has forgotten some since.
-        _copy_all(file, db, state)
-    _set_position(file, state)
+    if len(parts) < now.step - step:  # The history has forgotten some since.
+        _copy_all(file, db, now)
+    _set_position(file, now)
 
 
 def _copy(file: sqlite3.Connection, difference: Difference, step: int) -> None:

@@ -14,7 +14,7 @@ from graphtag.errors import InputError, one_of
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels.vocabulary import Spellings
 from graphtag.store import labels, library, tree
-from graphtag.store.tree import closure as closure
+from graphtag.store.tree import closure
 from graphtag.workspace import Workspace
 
 

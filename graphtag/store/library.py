@@ -5,6 +5,7 @@ import uuid
 from typing import Any
 
 from graphtag.errors import DatabaseError, FormatError
+from graphtag.server import damage
 from graphtag.store.connection import RESTORING, Database, Runner, Transaction
 from graphtag.store.queries import cypher, schema
 
@@ -27,6 +28,8 @@ NODE_LABELS = (
 def inspect(db: Database) -> tuple[bool, int]:
     """Whether the database holds a library, and how many of its songs graphtag did not make."""
     (row,) = db.run(cypher("library.state"))
+    if row["state"] is not None and not isinstance(row["state"].get("format"), int):
+        raise damage.error("its library node cannot be read")
     if row["state"] and row["state"]["format"] > FORMAT:
         raise FormatError(
             f"This library has format {row['state']['format']}, from a newer graphtag; this one reads "

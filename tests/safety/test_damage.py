@@ -70,3 +70,10 @@ def test_decisions_come_back_with_their_songs_after_a_reset(made, own):
     assert (own.reset_database() / "databases/neo4j/neostore").exists()
     own.ingest(made.music, jobs=1)
     assert "hours of listening" in tags(own)
+
+
+def test_decisions_made_since_a_backup_return_when_it_mends_the_damage(made, own):
+    own.add("Shadows", tags="since the backup")
+    overwrite(own, "neo4j/neostore", 0, b"\xa5" * 8192)
+    own.restore(made.backup, replace=True)
+    assert "since the backup" in tags(own)
