@@ -9,10 +9,11 @@ from graphtag import selection
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.errors import InputError, LimitError, NotFoundError
 from graphtag.history.recording import recording
-from graphtag.kinds import KINDS, Kind
+from graphtag.kinds import KINDS, SINGULAR, Kind
 from graphtag.labels.snapshot import current_basis, label_snapshot
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
+from graphtag.names import printable
 from graphtag.results import Decision, Said, Songs
 from graphtag.store import guesses, labels, tree
 from graphtag.store.connection import Transaction
@@ -39,23 +40,26 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
     summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
     with recording(ws, summary) as recorder, ws.db.transaction() as tx:
         for kind in KINDS:
-            if pairs := _pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
-                new, gone = _store(tx, kind, action, pairs)
+            if pairs := named_pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
+                new, gone = store_pairs(tx, kind, action, pairs)
                 added, removed = added + new, removed + gone
     return Decision(added, removed, recorder.id)
 
 
-def _pairs(
+def named_pairs(
     ws: Workspace, tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
 ) -> set[Pair]:
     if not typed:
         return set()
     vocabulary = Vocabulary(tx, kind)
-    texts = [
-        part
-        for text in typed
-        for part in ([] if vocabulary.own(text) else split_labels([text], ws.settings.separators)) or [text]
-    ]
+    texts = []
+    for text in typed:
+        parts = [text] if vocabulary.own(text) else split_labels([text], ws.settings.separators)
+        if not parts:
+            raise InputError(
+                f"{printable(text)!r} is empty or a placeholder, and cannot be a {SINGULAR[kind]}."
+            )
+        texts += parts
     names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in texts]
     return {(id, name) for id in ids for name in names}
 
@@ -71,7 +75,9 @@ def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
     return {(song, name) for song, names in chosen.items() for name in most_specific_names(names, said.tree)}
 
 
-def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> tuple[list[Said], list[Said]]:
+def store_pairs(
+    tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]
+) -> tuple[list[Said], list[Said]]:
     """Returns the edges that were added and removed."""
     before = _touched(tx, kind, action, pairs)
     source = "accepted" if action == "accept" else "owner"
