@@ -58,4 +58,7 @@ RETURN collect([id, f.path_bytes, f.size, f.mtime_ns, f.ctime_ns, f.slots, s.spa
 // name: numbers
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
-RETURN collect([id, s.bpm, s.key, coalesce(s.estimated, [])]) AS songs
+UNWIND ['bpm', 'key'] AS name
+WITH id, s, name, name IN s.estimated AS estimated
+WHERE s[name] IS NOT NULL AND CASE WHEN estimated THEN s['estimated_' + name + '_score'] >= $min_score ELSE $own END
+RETURN collect([id, name, s[name], estimated]) AS numbers

@@ -84,7 +84,7 @@ def write(
     if not edits:
         summary = _why_nothing(fillings, own=own)
     elif apply:
-        summary = f"Changed {files}. To take it back: graphtag undo"
+        summary = f"Changed {files}." + " To take it back: graphtag undo" * any(edit.run for edit in edits)
     else:
         summary = f"Nothing was changed. With --apply, {files} would be."
     _report(edits, "\n".join([*_outlook(fillings), summary]), json, fails=apply)
@@ -130,14 +130,14 @@ def _filling(one: "Filling") -> str:
     elif learned:
         parts.append("too few labels to say how rightly")
     if one.by_starter:
-        parts.append(f"{one.by_starter:,} by the starter (not measured)")
+        parts.append(f"{f'{one.by_starter:,}' if learned else 'all'} by the starter (not measured)")
     return f"  {option + ':':<19}{', '.join(parts)}"
 
 
 def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
     chosen = [next(some) for _, some in groupby(fillings, lambda f: f.kind)]
     if not fillings:
-        advice = "No BPM or key field is empty where graphtag has a number for it."
+        advice = "No BPM or key field is empty where graphtag has a likely number. --min-score 0 takes any."
     elif max(one.filled for one in fillings) > max(one.filled for one in chosen):
         advice = "Take a lower --min-score, or label more songs for surer guesses: graphtag serve"
     elif any(one.filled for one in chosen):
@@ -155,7 +155,7 @@ def _report(edits: Sequence["FileEdit"], summary: str, json: bool, *, fails: boo
     if json:
         print_json(edits)
     else:
-        _print_edits([edit for edit in edits if edit.edits])
+        _print_edits([edit for edit in edits if edit.edits and (edit.run or not edit.problem)])
     for problem in problems[:_LISTED]:
         say(plain(problem))
     if len(problems) > _LISTED:

@@ -1,8 +1,8 @@
 """What planning a write reads, in bulk. Where `ids` is None, it is all songs."""
 
 import os
-from collections.abc import Collection, Sequence
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from graphtag.kinds import Kind
 from graphtag.store.connection import Runner
@@ -68,6 +68,9 @@ def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:
     return [SongFile(id, os.fsdecode(path), *rest) for id, path, *rest in row["files"]]
 
 
-def numbers(db: Runner, ids: Sequence[str]) -> list[tuple[str, float | None, str | None, Collection[str]]]:
-    """Each song with its BPM and key, and which of them graphtag estimated."""
-    return [tuple(song) for song in db.run(cypher("writing.numbers"), ids=ids)[0]["songs"]]
+def numbers(
+    db: Runner, ids: Sequence[str], min_score: float, *, own: bool
+) -> list[tuple[str, str, Any, bool]]:
+    """(song, "bpm" or "key", value, is estimated) of estimates that reach a score; with `own`, of all others."""
+    (row,) = db.run(cypher("writing.numbers"), ids=ids, min_score=min_score, own=own)
+    return [tuple(number) for number in row["numbers"]]

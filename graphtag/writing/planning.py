@@ -25,6 +25,7 @@ from graphtag.writing.wishes import Number, Style, Wish
 
 _BATCH = 10_000
 _ID_LENGTH = 12
+_NUMBERS_MIN_SCORE = 0.5  # An estimate that scores less is more often wrong than right.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -146,7 +147,13 @@ def _wishes(
         labels = {chooser.kind: chooser.labels(id, guesses[chooser.kind].get(id)) for chooser in choosers}
         new = guesses["genres"].get(id, ()) if id in on_album else ()
         album = tuple(name for name in new if name not in on_album[id])
-        wishes[id] = Wish(labels.get("genres"), labels.get("tags"), *numbers.get(id, (None, None)), album)
+        wishes[id] = Wish(
+            labels.get("genres"),
+            labels.get("tags"),
+            numbers.get((id, "bpm")),
+            numbers.get((id, "key")),
+            album,
+        )
     return wishes
 
 
@@ -163,20 +170,14 @@ def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None
                     found[id] = scores
 
 
-def _numbers(
-    ws: Workspace, ids: Sequence[str], options: Options
-) -> dict[str, tuple[Number | None, Number | None]]:
-    def number(text: str | None, guessed: bool) -> Number | None:
-        return Number(text, guessed) if text and (guessed or options.own) else None
-
-    return {
-        id: (
-            number(str(round(bpm)) if bpm else None, "bpm" in estimated),
-            number(keys.camelot(key) if key and options.camelot else key, "key" in estimated),
-        )
-        for batch in ws.batches("Planning", ids, len(ids), _BATCH)
-        for id, bpm, key, estimated in writing.numbers(ws.db, batch)
-    }
+def _numbers(ws: Workspace, ids: Sequence[str], options: Options) -> dict[tuple[str, str], Number]:
+    min_score = _NUMBERS_MIN_SCORE if options.min_score is None else options.min_score
+    found = {}
+    for batch in ws.batches("Planning", ids, len(ids), _BATCH):
+        for id, name, value, estimated in writing.numbers(ws.db, batch, min_score, own=options.own):
+            text = str(round(value)) if name == "bpm" else keys.camelot(value) if options.camelot else value
+            found[id, name] = Number(text, estimated)
+    return found
 
 
 def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], set[str], bool]:

@@ -142,7 +142,9 @@ def test_written_numbers_stay_estimates_and_cue_tracks_are_refused(library, tmp_
     whole.with_suffix(".cue").write_text(f'FILE "album.opus" WAVE\n{tracks}')
     library.ingest(tmp_path / "music")
     song = library.song(empty)
-    (edit,) = library.write(kind="numbers", apply=True)
+    assert library.write(kind="numbers", min_score=1) == []
+    (edit,) = library.write(empty, kind="numbers", min_score=0, apply=True)
+    assert library.write(full, kind="numbers", min_score=0, own=True) == []
     assert [field.after for field in edit.edits] == [(str(round(song.bpm)),), (song.key,)]
     retag(empty, bpm=str(round(song.bpm)), initialkey=camelot(song.key))  # as a DJ program would save it
     library.ingest()
