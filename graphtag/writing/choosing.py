@@ -38,6 +38,7 @@ class Chooser:
         snapshot = label_snapshot(ws, kind)
         self.basis = current_basis(ws, snapshot)
         self.answers = writing.answers(ws.db, kind, self._ids, self.basis)
+        self.starters = {answer.name for some in self.answers.values() for answer in some if answer.starter}
         self._take(snapshot)
 
     def refresh(self, ws: Workspace) -> None:
@@ -60,7 +61,9 @@ class Chooser:
         for album in self._uniform:
             if own := {id: found.pop(id) for id in album.songs if id in found}:
                 found |= {
-                    id: news for id, s in self._alike(album, own).items() if (news := self._news(id, s))
+                    id: news
+                    for id, s in self._alike(album, own, min_score).items()
+                    if (news := self._news(id, s))
                 }
         return found
 
@@ -97,23 +100,36 @@ class Chooser:
             names = tuple(name for name in names if name in self._below(given))
         return {name: scores[name] for name in self._specific(names)}
 
-    def _alike(self, album: Album, guesses: Mapping[str, Scores]) -> Mapping[str, Scores]:
-        """The same genres for all of an album: those that most of its songs would get, or else none."""
+    def _alike(
+        self, album: Album, guesses: Mapping[str, Scores], min_score: float | None
+    ) -> Mapping[str, Scores]:
+        """The same genres for all of an album, or none."""
         labelled = {self.given[id] for id in album.songs if id in self.given}
         if len(labelled) > 1:
             return guesses
-        base = next(iter(labelled), ())
-        blank = [id for id in album.songs if id not in self.given]
-        votes = Counter(name for scores in guesses.values() for name in self._above(tuple(scores)))
-        sure = fmean(max(scores.values()) for scores in guesses.values())
-        won = [name for name, count in sorted(votes.items()) if 2 * count > len(album.songs)]
-        won = [name for name in won if not base or name in self._below(base)]
-        agreeing = sum(
-            not self._above(tuple(guesses.get(id, ()))).isdisjoint(self._above(base)) for id in blank
-        )
-        if base and 2 * agreeing < len(blank):
-            return {}
-        return {id: {n: guesses.get(id, {}).get(n, sure) for n in (*base, *won)} for id in album.songs}
+        won = self._vote(guesses.values(), len(album.songs), min_score)
+        if given := next(iter(labelled), ()):
+            family = self._above(given)
+            blank = [guesses.get(id, {}) for id in album.songs if id not in self.given]
+            agreeing = [max(one.values()) for one in blank if not family.isdisjoint(self._above(tuple(one)))]
+            if 2 * len(agreeing) < len(blank):
+                return {}
+            won = {name: score for name, score in won.items() if name in self._below(given)}
+            won |= dict.fromkeys(given, fmean(agreeing or [1]))
+        return dict.fromkeys(album.songs, won)
+
+    def _vote(self, guesses: Iterable[Scores], songs: int, min_score: float | None) -> dict[str, float]:
+        """The genres that most songs get. Failing that, the best, if its mean score reaches `min_score`."""
+        votes: dict[str, list[float]] = {}
+        totals = Counter[str]()
+        for scores in guesses:
+            totals.update(scores)
+            for name in self._above(tuple(scores)):
+                votes.setdefault(name, []).append(scores.get(name) or max(scores.values()))
+        won = {name: fmean(scores) for name, scores in sorted(votes.items()) if 2 * len(scores) > songs}
+        if won or min_score is None:
+            return won
+        return {name: total / songs for name, total in totals.most_common(1) if total / songs >= min_score}
 
 
 def _rank(answer: Answer) -> tuple[float, str]:

@@ -35,9 +35,8 @@ def _filling(
 ) -> Filling:
     """The starter's guesses cannot be checked against the owner's labels, which do not reach them."""
     scores, by_starter = [], 0
-    for id, guesses in filled.items():
-        starters = {answer.name for answer in chooser.answers.get(id, ()) if answer.starter}
-        learned = [score for name, score in guesses.items() if name not in starters]
+    for guesses in filled.values():
+        learned = [score for name, score in guesses.items() if name not in chooser.starters]
         scores += learned
         by_starter += not learned
     right = expected_right(ws, chooser.kind, scores) if scores else None

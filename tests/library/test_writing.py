@@ -128,6 +128,7 @@ def test_an_albums_genre_stays_uniform_unless_the_owners_albums_are_not(library,
     guess()
     refined, by_song = ["House; Deep House"] * 2, ["House", "House", "Jazz", "House", "Jazz", ""]
     assert written() == ["House"] * 3 + [""] * 3 + refined
+    assert len(set(written(min_score=0.3)[3:6]) & {"House", "Jazz"}) == 1
     assert written(by_album=False) == by_song + refined
     assert [one.filled for one in library.filling(kind="genres", min_scores=[None, 0.99])] == [3, 0]
     library.add(labelled[0], genres="Soul")
