@@ -2,21 +2,18 @@
 
 // name: answers
 MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
-WHERE (r.chosen OR r.confident) AND r.basis = $basis
-RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter,
+WHERE r.chosen OR r.confident
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, r.basis = $basis AS current,
        collect(s.id) AS ids, collect(r.score) AS scores
+ORDER BY name
 
 // name: answers_of
 UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
-WHERE (r.chosen OR r.confident) AND r.basis = $basis
-RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter,
+WHERE r.chosen OR r.confident
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, r.basis = $basis AS current,
        collect(id) AS ids, collect(r.score) AS scores
-
-// name: stale
-MATCH (s:Song)-[r:INFERRED_TAG]->()
-WHERE r.confident AND r.basis <> $basis
-RETURN collect(DISTINCT s.id) AS ids
+ORDER BY name
 
 // name: albums
 CALL () {
@@ -40,13 +37,9 @@ RETURN NOT EXISTS { (album)-[:PERFORMED_BY]->() } AS compilation, COLLECT {
 } AS genres
 
 // name: marked
-CALL () {
-  UNWIND $ids AS id MATCH (s:Song {id: id}) RETURN s
-  UNION ALL
-  UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
-}
-MATCH (s)<-[:FILE_OF]-(f:AudioFile)
+MATCH (f:AudioFile)
 WHERE f.guessed_genres <> [] OR f.guessed_tags <> []
+MATCH (f)-[:FILE_OF]->(s:Song)
 RETURN collect(DISTINCT s.id) AS ids
 
 // name: files

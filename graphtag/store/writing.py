@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from graphtag.kinds import Kind
@@ -33,18 +34,21 @@ class SongFile(NamedTuple):
     is_track: bool  # The song is one part of the file.
 
 
-def answers(db: Runner, kind: Kind, ids: Sequence[str] | None, basis: str) -> dict[str, list[Answer]]:
-    found: dict[str, list[Answer]] = {}
+def answers(
+    db: Runner, kind: Kind, ids: Sequence[str] | None, basis: str
+) -> tuple[dict[str, list[Answer]], set[str]]:
+    """Each song's, best first, and the songs with a confident guess that is stale."""
+    found, stale = dict[str, list[Answer]](), set[str]()
     query = cypher("writing.answers" if ids is None else "writing.answers_of", kind)
-    for name, confident, starter, songs, scores in db.run(query, ids=ids, basis=basis):
-        for id, score in zip(songs, scores, strict=True):
-            found.setdefault(id, []).append(Answer(name, score, confident, starter))
-    return found
-
-
-def stale(db: Runner, kind: Kind, basis: str) -> list[str]:
-    """The songs with a confident guess that was made from other labels than today's."""
-    return list(db.run(cypher("writing.stale", kind), basis=basis)[0]["ids"])
+    for name, confident, starter, current, songs, scores in db.run(query, ids=ids, basis=basis):
+        if current:
+            for id, score in zip(songs, scores, strict=True):
+                found.setdefault(id, []).append(Answer(name, score, confident, starter))
+        elif confident:
+            stale.update(songs)
+    for some in found.values():
+        some.sort(key=itemgetter(1), reverse=True)
+    return found, stale
 
 
 def albums(db: Runner, ids: Sequence[str] | None) -> list[Album]:
@@ -58,9 +62,9 @@ def uniform_albums(db: Runner, limit: int) -> list[tuple[bool, bool]]:
     return [(row["compilation"], len(set(map(frozenset, row["genres"]))) == 1) for row in rows]
 
 
-def marked(db: Runner, ids: Sequence[str] | None) -> list[str]:
+def marked(db: Runner) -> list[str]:
     """The songs with a file that marks a label as a guess."""
-    return list(db.run(cypher("writing.marked"), ids=ids)[0]["ids"])
+    return list(db.run(cypher("writing.marked"))[0]["ids"])
 
 
 def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:
@@ -71,6 +75,6 @@ def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:
 def numbers(
     db: Runner, ids: Sequence[str], min_score: float, *, own: bool
 ) -> list[tuple[str, str, Any, bool]]:
-    """(song, "bpm" or "key", value, is estimated) of estimates that reach a score; with `own`, of all others."""
+    """(song, name, value, is estimated) of the estimates that reach a score, and with `own` the rest."""
     (row,) = db.run(cypher("writing.numbers"), ids=ids, min_score=min_score, own=own)
     return [tuple(number) for number in row["numbers"]]

@@ -66,20 +66,23 @@ class Reverted(NamedTuple):
 
 def preview(slots: Slots, wish: Wish, style: Style) -> list[FieldEdit] | None:
     """The edits as a player would show them, or None if the file is right. A mark alone shows as none."""
-    return _shown(slots, labelling.written(slots, wish, style))
+    new = labelling.written(slots, wish, style)
+    return _shown(slots, new) if new.stored or labelling.written_marker(slots, wish, style, new) else None
 
 
 def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -> Prepared | None:
     """What it takes to make the file as wished, or None if it is. Only reads."""
     with opened(path, code_page) as old:
         new = labelling.written(old.slots, wish, style)
-        if (shown := _shown(old.slots, new)) is None:
+        if not (values := {**new.stored, **labelling.written_marker(old.slots, wish, style, new)}):
             return None
         check_writable(old.path, old.status)
-        content = _edited(old, new.stored, undoing=False, drop_tag=False)
-        edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in new.stored.items())
+        content = _edited(old, values, undoing=False, drop_tag=False)
+        edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
         change = Change(edits, tuple(style.separators), old.fields.tags is None)
-        return Prepared(old.path, old.status, content.pieces, change, shown, restoring.way_back(content))
+        return Prepared(
+            old.path, old.status, content.pieces, change, _shown(old.slots, new), restoring.way_back(content)
+        )
 
 
 def apply(prepared: Prepared) -> None:
@@ -112,7 +115,7 @@ def revert(
             exact = restoring.restored(now.file, way_back) if way_back else None
             _write(now, exact or _edited(now, values, undoing=True, drop_tag=change.adds_tag), values)
         readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
-        return Reverted(tuple(_shown(now.slots, labelling.Written(values, readable)) or ()), left)
+        return Reverted(tuple(_shown(now.slots, labelling.Written(values, readable))), left)
 
 
 @contextmanager
@@ -140,13 +143,13 @@ def _reason(error: BaseException) -> str:
     return str(error).rstrip(".") or "its structure is damaged"
 
 
-def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit] | None:
+def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
     """An edit to an older tag shows as one to its field."""
     edits: dict[str, FieldEdit] = {}
     for slot in sorted(new.stored.keys() - {MARKER}, key=SLOTS.index):
         field = slot if slot in FIELDS else slot.partition("_")[2]
         edits.setdefault(field, FieldEdit(field, slots.shown(field), new.shown[slot]))
-    return list(edits.values()) if new.stored else None
+    return list(edits.values())
 
 
 def _edited(old: Opened, values: Values, *, undoing: bool, drop_tag: bool) -> Spliced:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from statistics import fmean
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.links import Ids, id_array
 from graphtag.kinds import Kind
 from graphtag.labels.snapshot import LabelSnapshot, current_basis, label_snapshot
-from graphtag.store import writing
+from graphtag.store import library, writing
 from graphtag.store.tree import closure
-from graphtag.store.writing import Album, Answer
+from graphtag.store.writing import Album
 from graphtag.workspace import Workspace
 from graphtag.writing.wishes import Labels
 
@@ -36,8 +37,7 @@ class Chooser:
             else []
         )
         snapshot = label_snapshot(ws, kind)
-        self.basis = current_basis(ws, snapshot)
-        self.answers = writing.answers(ws.db, kind, self._ids, self.basis)
+        self.answers, self.stale = writing.answers(ws.db, kind, self._ids, current_basis(ws, snapshot))
         self.starters = {answer.name for some in self.answers.values() for answer in some if answer.starter}
         self._take(snapshot)
 
@@ -51,20 +51,16 @@ class Chooser:
         """The guesses to write, best first: the confident ones, or all answers that reach `min_score`."""
         found: dict[str, Scores] = {}
         for id, answers in self.answers.items():
-            good = [a for a in answers if (a.confident if min_score is None else a.score >= min_score)]
-            if len(good) > 1:
-                good.sort(key=_rank)
-                # The starter's genre and that from the owner's labels are rivals. Tags add up.
-                good = [a for a in good if a.starter == good[0].starter or self.kind == "tags"]
-            if good and (scores := self._news(id, {a.name: a.score for a in good})):
+            if min_score is None:
+                good = {answer.name: answer.score for answer in answers if answer.confident}
+            else:
+                good = {answer.name: answer.score for answer in answers if answer.score >= min_score}
+            if good and (scores := self._news(id, good)):
                 found[id] = scores
         for album in self._uniform:
             if own := {id: found.pop(id) for id in album.songs if id in found}:
-                found |= {
-                    id: news
-                    for id, s in self._alike(album, own, min_score).items()
-                    if (news := self._news(id, s))
-                }
+                alike = self._alike(album, own, min_score)
+                found |= {id: news for id, scores in alike.items() if (news := self._news(id, scores))}
         return found
 
     def labels(self, id: str, guesses: Scores | None) -> Labels:
@@ -91,14 +87,21 @@ class Chooser:
         self._above = cache(lambda names: frozenset(closure(names, tree)))
         self._below = cache(lambda names: frozenset(n for name in names for n in snapshot.family(name)))
         self._specific = cache(lambda names: tuple(most_specific_names(names, tree)))
+        self._new_names = cache(self._find_new_names)
 
     def _news(self, id: str, scores: Scores) -> Scores:
-        """The most specific guesses that add to what the owner says. A genre can only refine the owner's."""
-        given, denied = self.given.get(id, ()), self._below(self.rejected.get(id, ()))
-        names = tuple(name for name in scores if name not in denied and name not in self._above(given))
-        if given and self.kind == "genres":
-            names = tuple(name for name in names if name in self._below(given))
-        return {name: scores[name] for name in self._specific(names)}
+        names = self._new_names(tuple(scores), self.given.get(id, ()), self.rejected.get(id, ()))
+        return scores if len(names) == len(scores) else {name: scores[name] for name in names}
+
+    def _find_new_names(self, guesses: Names, given: Names, rejected: Names) -> Names:
+        """The most specific guesses that add to what the owner says."""
+        decided = self._below(rejected) | self._above(given)
+        names = [name for name in guesses if name not in decided]
+        if self.kind == "tags":
+            return tuple(names)
+        # A genre can only refine the owner's, and the starter's are rivals of those learned from the owner.
+        best = self._specific(tuple(name for name in names if not given or name in self._below(given)))
+        return tuple(name for name in best if (name in self.starters) == (best[0] in self.starters))
 
     def _alike(
         self, album: Album, guesses: Mapping[str, Scores], min_score: float | None
@@ -132,8 +135,16 @@ class Chooser:
         return {name: total / songs for name, total in totals.most_common(1) if total / songs >= min_score}
 
 
-def _rank(answer: Answer) -> tuple[float, str]:
-    return -answer.score, answer.name
+_last: WeakKeyDictionary[Workspace, dict[Kind, tuple[object, Chooser]]] = WeakKeyDictionary()
+
+
+def chooser_for(ws: Workspace, kind: Kind, ids: Sequence[str] | None, *, by_album: bool) -> Chooser:
+    """The last one serves again while the graph is the same, so that trying another score reads nothing."""
+    state, stamp = library.stamped_state(ws.db)
+    key, last = (stamp, state, ids, by_album), _last.setdefault(ws, {})
+    if stamp is None or kind not in last or last[kind][0] != key:
+        last[kind] = key, Chooser(ws, kind, ids, by_album=by_album)
+    return last[kind][1]
 
 
 def _uniform(albums: Iterable[Album], sample: Sequence[tuple[bool, bool]]) -> list[Album]:

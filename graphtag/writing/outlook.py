@@ -7,7 +7,7 @@ from graphtag.inference.filling import expected_right
 from graphtag.results import Filling, Songs
 from graphtag.store import library
 from graphtag.workspace import Workspace
-from graphtag.writing.choosing import Chooser, Scores
+from graphtag.writing.choosing import Chooser, Scores, chooser_for
 from graphtag.writing.planning import Options
 
 
@@ -15,7 +15,7 @@ def fillings(ws: Workspace, which: Songs | None, options: Sequence[Options]) -> 
     """For each kind, one for each of the options, which differ only in `min_score`."""
     ids = None if which is None else set(selection.select(ws, which))
     for kind in options[0].kinds if options else ():
-        chooser = Chooser(ws, kind, None if ids is None else sorted(ids), by_album=options[0].by_album)
+        chooser = chooser_for(ws, kind, None if ids is None else sorted(ids), by_album=options[0].by_album)
         total = (
             library.state(ws.db)["songs"] - len(chooser.given)
             if ids is None

@@ -20,7 +20,7 @@ from graphtag.store import journal, songs, writing
 from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes, containers
-from graphtag.writing.choosing import Chooser, Scores
+from graphtag.writing.choosing import Chooser, Scores, chooser_for
 from graphtag.writing.wishes import Number, Style, Wish
 
 _BATCH = 10_000
@@ -74,7 +74,7 @@ def style_of(ws: Workspace, options: Options) -> Style:
 def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
     """The files that would change or are refused, by path."""
     ids = None if which is None else selection.select(ws, which)
-    choosers = [Chooser(ws, kind, ids, by_album=options.by_album) for kind in options.kinds]
+    choosers = [chooser_for(ws, kind, ids, by_album=options.by_album) for kind in options.kinds]
     wishes = _wishes(ws, ids, choosers, options)
     files, gone, retagged = _current_files(ws, list(wishes))
     if retagged:
@@ -83,7 +83,7 @@ def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
         wishes = _wishes(ws, ids, choosers, options)
         files, gone, _ = _current_files(ws, list(wishes))
     if not options.unattended:
-        _warn_of_stale(ws, ids, choosers)
+        _warn_of_stale(ids, choosers)
     else:
         files = [
             file for file in files if not (file.is_track or file.path in gone or file.path in options.busy)
@@ -134,10 +134,8 @@ def _wishes(
     if options.own or with_numbers:
         wanted = songs.ids(ws.db) if ids is None else ids
     else:
-        marked = writing.marked(ws.db, ids)
-        decided = (
-            id for id in marked for chooser in choosers if id in chooser.given or id in chooser.rejected
-        )
+        marked = writing.marked(ws.db) if ids is None else ids
+        decided = (id for id in marked for one in choosers if id in one.given or id in one.rejected)
         some = {*decided, *(id for found in guesses.values() for id in found)}
         wanted = list(some if ids is None else some.intersection(ids))
     numbers = _numbers(ws, wanted, options) if with_numbers else {}
@@ -191,9 +189,11 @@ def _previews(
 ) -> Iterator[Planned]:
     code_page = ws.settings.tag_encoding
 
+    parsed = cache(Slots.from_json)
+
     @cache
     def preview(snapshot: str, wish: Wish) -> list[FieldEdit] | None:
-        return changes.preview(Slots.from_json(snapshot), wish, style)
+        return changes.preview(parsed(snapshot), wish, style)
 
     def edits(file: SongFile, wish: Wish) -> list[FieldEdit] | None:
         if file.slots and not file.is_track:
@@ -204,9 +204,8 @@ def _previews(
         with changes.opened(file.path, code_page) as opened:
             return changes.preview(opened.slots, wish, style)
 
-    for file in {
-        file.path: file for file in files if _says_something(file, wishes[file.song], style)
-    }.values():
+    by_path = {file.path: file for file in files if _says_something(file, wishes[file.song], style)}
+    for file in by_path.values():
         wish = wishes[file.song]
         try:
             if file.path in gone:
@@ -223,7 +222,7 @@ def _says_something(file: SongFile, wish: Wish, style: Style) -> bool:
     return not file.is_track or any(one.guesses or (style.own and one.given) for one in labels)
 
 
-def _warn_of_stale(ws: Workspace, ids: Sequence[str] | None, choosers: Sequence[Chooser]) -> None:
-    stale = {id for chooser in choosers for id in writing.stale(ws.db, chooser.kind, chooser.basis)}
+def _warn_of_stale(ids: Sequence[str] | None, choosers: Sequence[Chooser]) -> None:
+    stale = {id for chooser in choosers for id in chooser.stale}
     if count := len(stale if ids is None else stale.intersection(ids)):
         log.warning("The stale guesses of %d songs were left out. Renew them: graphtag infer --all", count)

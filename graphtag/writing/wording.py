@@ -3,8 +3,11 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import ClassVar
 
 from graphtag.errors import WriteError
+from graphtag.labels.sync import COMMENT
+from graphtag.labels.vocabulary import FILE
 from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, field_values
 from graphtag.loaders.tags.fields import genre_names
 from graphtag.loaders.tags.metadata import MAX_FIELD_LENGTH
@@ -20,9 +23,10 @@ class ListField:
     separators: Sequence[str]
     joins: bool | None  # whether several labels make one value; None follows the field's habit
     numbered: bool = False  # `17` means Rock.
+    source: ClassVar = FILE
 
     def values(self, texts: Texts) -> list[str]:
-        return field_values(genre_names(texts) if self.numbered else texts, self.separators)
+        return field_values(genre_names(texts) if self.numbered else texts, self.separators) if texts else []
 
     editable = values
 
@@ -46,8 +50,11 @@ class ListField:
         return result
 
 
+@dataclass(frozen=True)
 class CommentField:
     """A comment, which holds tags as Rekordbox writes them: `great intro /* Dark / Peak */`."""
+
+    source: ClassVar = COMMENT
 
     def values(self, texts: Texts) -> list[str]:
         return comment_tags(texts)
@@ -79,6 +86,8 @@ def as_stored(texts: Texts, shown: Texts, stored: Texts) -> Texts:
 
     A word that is new and not ASCII needs Unicode, and then all the field is stored as it is shown.
     """
+    if shown == stored:
+        return texts
     read, raw = (_WORD.findall(" ".join(one)) for one in (shown, stored))
     words = dict(zip(read, raw, strict=True)) if len(read) == len(raw) else {}
     if not words.keys() >= set(_WORD.findall(" ".join(texts))):
