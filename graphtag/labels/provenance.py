@@ -96,6 +96,7 @@ def withdraw_copies(tx: Transaction, ids: Sequence[str], sources: Collection[str
         if copies:
             labels.withdraw(tx, kind, copies)
             labels.sweep(tx, kind)
+            _say("audio files", len(copies))
 
 
 def guessed_numbers(db: Runner, ids: Sequence[str]) -> dict[str, set[tuple[str, float | str | None]]]:
@@ -143,7 +144,14 @@ def _with_copies(
     def copies(revision: Revision) -> Iterator[tuple[Kind, str]]:
         song = revision.song
         for judge in judges:
-            guesses = _guesses(records[song], judge.kind, saved(song)) if song in records else set()
+            # A player's playlist or a folder can be named after a genre, and then gives it as a tag.
+            kinds = KINDS if judge.kind == "tags" and ":" in revision.source else [judge.kind]
+            guesses = {
+                name
+                for kind in kinds
+                if song in records
+                for name in _guesses(records[song], kind, saved(song))
+            }
             for value in revision.added(judge.kind):
                 listed = judge.kind == "tags" and song in playlists.get(value, ())
                 for name in judge.copies(song, value, revision.source, {value} if listed else guesses):

@@ -268,13 +268,13 @@ def test_a_written_guess_stays_a_guess_in_a_copy_that_undo_does_not_reach(librar
 @pytest.mark.parametrize("undone", [False, True])
 def test_a_written_guess_stays_a_guess_in_rekordbox(library, loose, tmp_path, caplog, undone):
     library.write(apply=True, tags_to="comment")
-    xml = rekordbox(tmp_path / "collection.xml", loose[0], "house, Soul", "mine /* warm / Peak */")
+    xml = rekordbox(tmp_path / "collection.xml", loose[0], "house, Soul", "mine /* warm / Peak / House */")
     if undone:
         library.undo()
     library.ingest(sources=[Source("rekordbox", str(xml))])
     assert (labels_of(library, loose[0]), labels_of(library, loose[0], "tags")) == (["Soul"], ["Peak"])
     assert "collection.xml" in caplog.text
-    assert "2 in all" in caplog.text
+    assert "3 in all" in caplog.text
 
 
 def test_a_written_guess_stays_a_guess_in_a_table_and_a_folder_name(library, loose, tmp_path):
