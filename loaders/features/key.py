@@ -32,6 +32,6 @@ def cues(roll: Samples) -> np.ndarray | None:
     return np.block([[above, above, np.zeros((12, 1))], [above, -above, np.ones((12, 1))]])
 
 
-def _unit(frames: Samples) -> Samples:
+def _unit(frames: np.ndarray) -> Samples:
     unit: Samples = frames / (np.sqrt(np.vecdot(frames, frames))[..., None] + 1e-6)
     return unit

@@ -6,6 +6,7 @@ import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError
+from graphtag.loaders.sources import tables
 from tests.library.looking import labels_of, names, rekordbox, table
 from tests.support import clip, retag, run
 
@@ -17,7 +18,7 @@ def music(tmp_path):
         folder / "Techno" / "a.opus",
         0,
         title="a",
-        genre="Hip-Hop; Pop+Rock",
+        genre="Hip-Hop; Pop*Polka",
         comment="/* Dark / Peak */ #late",
     )
     clip(folder / "Techno" / "b.opus", 1, title="b", genre=["HIP HOP ", "Unknown"], mood="Calm")
@@ -27,7 +28,7 @@ def music(tmp_path):
 
 def test_fields_give_one_label_a_key_as_first_spelled(library, music):
     library.ingest(music)
-    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop+Rock"]
+    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop*Polka"]
     assert labels_of(library, music / "Techno/b.opus") == ["Hip-Hop"]
     assert names(library, "tags") == ["Calm"]
 
@@ -37,21 +38,21 @@ def test_the_choice_of_fields_and_separators_is_remembered_and_applies_at_once(l
     library.ingest(fields=["comment"])
     library.ingest()
     assert (names(library, "tags"), names(library, "genres")) == (["Dark", "late", "Peak"], [])
-    (library.folder / "graphtag.toml").write_text('separators = [";", "+"]\n')
+    (library.folder / "graphtag.toml").write_text('separators = [";", "*"]\n')
     library.ingest()
-    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Pop", "Rock"]
+    assert labels_of(library, music / "Techno/a.opus") == ["Hip-Hop", "Polka", "Pop"]
 
 
 def test_a_field_past_the_limits_does_not_stop_the_scan(library, music, caplog):
     retag(music / "House/c.opus", genre="x" * 500)
     assert library.ingest(music).added == 3
     assert "c.opus" in caplog.text
-    assert names(library, "genres") == ["Hip-Hop", "Pop+Rock"]
+    assert names(library, "genres") == ["Hip-Hop", "Pop*Polka"]
 
 
 def test_each_source_has_its_own_edge_and_withdraws_only_that(library, music):
     song = music / "Techno/b.opus"
-    labels = table(music / "labels.csv", "Techno/b.opus,calm;warm,")
+    labels = table(music / "labels.csv", "Techno/b.opus,Calm;warm,")
     library.ingest(music, labels=labels)
     assert sorted(said.source for said in library.details(song)[0].labels if said.name == "Calm") == [
         "file",
@@ -129,8 +130,9 @@ def test_playlists_folder_names_and_rekordbox(library, music, tmp_path):
 
 def test_hostile_labels_stay_text(library, music):
     hostile = ["'}) DETACH DELETE n //", "<script>", "=1+1", "$name"]
-    retag(music / "House/c.opus", mood=hostile, genre=hostile)
-    library.ingest(music)
+    retag(music / "House/c.opus", mood=hostile)
+    retag(music / "Techno/a.opus")
+    library.ingest(music, labels=table(music / "labels.csv", f"House/c.opus,,{';'.join(hostile)}"))
     assert labels_of(library, music / "House/c.opus", "tags") == sorted(hostile)
     assert set(hostile) <= {guess.name for guess in library.infer(music / "Techno/a.opus", top=0).genres}
     assert library.status().songs == 3
@@ -194,7 +196,12 @@ def test_graphtags_playlist_gives_no_labels_after_a_player_has_had_it(library, m
     assert library.write_playlist(playlist, [listed]) == 1
     playlist.write_text(f"{listed}\n{added}\n")  # saved again, with a song of the owner's choice
     xml = rekordbox(tmp_path / "collection.xml", listed, playlists=["dark", "Dark.m3u8", "Mine"])
-    library.ingest(sources=[Source("playlists", str(playlist)), Source("rekordbox", str(xml))])
+    library.ingest(
+        sources=[
+            Source("playlists", str(playlist)),
+            Source("rekordbox", str(xml), crates=["Dark", "Dark.m3u8", "Mine"]),
+        ]
+    )
     assert [labels_of(library, song, "tags") for song in (listed, added)] == [["Mine"], ["Dark"]]
 
 
@@ -222,5 +229,45 @@ def test_the_name_of_graphtags_playlist_is_not_read_as_a_list_of_labels(library,
     library.ingest(music, fields=[])
     library.write_playlist(tmp_path / f"{name}.m3u8", [song])
     xml = rekordbox(tmp_path / "collection.xml", song, playlists=["Dark"])
-    library.ingest(sources=[Source("rekordbox", str(xml))])
+    library.ingest(sources=[Source("rekordbox", str(xml), crates=["Dark", "Dark.m3u8", "Mine"])])
     assert labels_of(library, song, "tags") == ["Dark"]
+
+
+def test_a_half_saved_table_brings_back_no_label_that_the_owner_removed(library, music):
+    rows = ["Techno/a.opus,warm;wrong,", "House/c.opus,warm;wrong,Polka"]
+    labels = table(music / "labels.csv", *rows)
+    library.ingest(music, labels=labels, fields=[])
+    library.remove([music / "Techno/a.opus", music / "House/c.opus"], tags="wrong", genres="Polka")
+    for saved in (["Techno/a.opus,wa"], rows):
+        table(labels, *saved)
+        library.ingest()
+    assert (names(library, "tags"), names(library, "genres")) == (["warm"], [])
+    assert labels_of(library, music / "House/c.opus", "tags") == ["warm"]
+
+
+def test_a_source_is_parsed_again_only_when_it_or_a_file_that_it_names_changes(library, music, monkeypatch):
+    parsed, read = [], tables.read
+    monkeypatch.setattr(tables, "read", lambda *arguments: parsed.append(1) or read(*arguments))
+    labels = table(music / "labels.csv", "House/c.opus,warm,", "/Users/me/Music/House/later.opus,cold,")
+    assert len(library.ingest(music, labels=labels, fields=[]).unmatched) == 1
+    clip(music / "other.opus", 3)
+    assert (library.ingest().unmatched, len(library.ingest(labels=labels).unmatched)) == ([], 1)
+    assert len(parsed) == 1
+    clip(music / "House/later.opus", 4)
+    library.ingest()
+    assert names(library, "tags") == ["cold", "warm"]
+    library.query("MATCH (s:Song)-[:HAS_TAG]->({name: 'warm'}) DETACH DELETE s")
+    library.ingest()
+    assert labels_of(library, music / "House/c.opus", "tags") == ["warm"]
+
+
+def test_links_inside_label_folders_give_their_labels(library, music, tmp_path):
+    for name in ("Jazz", "Folk"):
+        (tmp_path / "genres" / name).mkdir(parents=True)
+    (tmp_path / "genres/Jazz/song.opus").symlink_to(music / "House/c.opus")
+    (tmp_path / "genres/Jazz/up").symlink_to(tmp_path)
+    (tmp_path / "genres/Folk/album").symlink_to(music / "Techno")
+    (tmp_path / "genres/Blues").symlink_to(music / "House")
+    library.ingest(music, fields=[], sources=[Source("genre-folders", str(tmp_path / "genres"))])
+    assert labels_of(library, music / "House/c.opus") == ["Blues", "Jazz"]
+    assert labels_of(library, music / "Techno/a.opus") == ["Folk"]
