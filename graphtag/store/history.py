@@ -72,10 +72,10 @@ class Recorder:
         gone = {fact for fact, (_, after) in difference.items() if after is None}
         new_losers = {fact.song for fact in gone if fact.type == "given"}
         self._songs |= new_losers
-        swept = {fact.label for fact in gone if fact.type == "label"} if self._songs else set()
+        if self._songs and any(fact.type == "label" for fact in gone):
+            return difference  # The labels that went with them.
         combine(self._held_back, difference)
-        candidates = self._held_back if new_losers else difference
-        kept = [fact for fact in candidates if fact.song in self._songs or fact.label in swept]
+        kept = [fact for fact in (self._held_back if new_losers else difference) if fact.song in self._songs]
         return {fact: self._held_back.pop(fact) for fact in kept}
 
 

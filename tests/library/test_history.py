@@ -38,11 +38,10 @@ def music(saved, library):
     shutil.copytree(saved / "copy", saved / "music", dirs_exist_ok=True)
 
 
-def state(library, guesses=True):
+def state(library):
     edges = library.query(
-        "MATCH (a)-[r]->(t:Tag|Genre) WHERE $guesses OR NOT type(r) STARTS WITH 'INFERRED' "
-        "RETURN coalesce(a.id, a.name) AS a, type(r) AS type, t.name AS t, properties(r) AS r",
-        guesses=guesses,
+        "MATCH (a)-[r]->(t:Tag|Genre) "
+        "RETURN coalesce(a.id, a.name) AS a, type(r) AS type, t.name AS t, properties(r) AS r"
     )
     nodes = library.query("MATCH (n:Tag|Genre|LabelAlias) RETURN labels(n) AS kind, n")
     return sorted(
@@ -141,7 +140,7 @@ def test_unmerge_restores_a_rejection_and_the_place_in_the_tree(music, library):
 
 
 def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
-    before = state(library, guesses=False)
+    before = state(library)
     for n in range(3):
         retag(music / f"{n}.opus", title=f"song{n}", artist=f"Band {n}", mood=TAGS[n])
     (music / "4.opus").unlink()
@@ -152,7 +151,7 @@ def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
     library.revert()
     library.revert()
     library.ingest(jobs=1)
-    assert state(library, guesses=False) == before
+    assert state(library) == before
     assert library.song("song4").missing and library.infer("song4").genres
 
 
