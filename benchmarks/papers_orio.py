@@ -2,14 +2,13 @@
 
 from dataclasses import replace
 from functools import partial
-from unittest.mock import patch
 
 import numpy as np
 
 from benchmarks import data
 from benchmarks.papers_shared import AS_PRINTED, cal500, table, task, values
-from graphtag.engine.orio import WalkTagger, views
-from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_terms
+from graphtag.engine.orio import WalkTagger
+from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES
 from graphtag.engine.protocol import Rows
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import orio
@@ -138,23 +137,9 @@ def choices(folder):
         row("T = 3", steps=2),
         row("T = 6", steps=5),
         row("Ten times the published gamma", gamma=0.09),
+        row("KL one way, as printed", symmetric=False),
     ]
-    with (
-        patch.object(views, "kl_terms", one_way_terms),
-        patch("graphtag.engine.orio.tagger.kl_queries", one_way),
-    ):
-        rows.append(row("KL one way, as printed"))
     table("Readings of Orio and Piva", ["Change", "Mood AUC", "AP", "21-genre AUC", "AP"], rows)
-
-
-def one_way_terms(means, covariances):
-    """`kl_terms` with the log determinants, which cancel only when the divergence is taken both ways."""
-    return np.c_[kl_terms(means, covariances), np.linalg.slogdet(covariances)[1], np.ones(len(means))]
-
-
-def one_way(terms):
-    moments = terms[:, : terms.shape[1] // 2 - 1]
-    return np.c_[np.zeros_like(moments), moments, terms[:, -1], -terms[:, -2]] / -2
 
 
 def six_seconds(folder):

@@ -9,6 +9,7 @@ import numpy as np
 from scipy.io import arff
 
 from benchmarks import data
+from graphtag.engine import orio
 from graphtag.engine.brecheisen import TwoLayerClassifier
 from graphtag.engine.orio import WalkTagger
 from graphtag.engine.protocol import Rows
@@ -16,7 +17,8 @@ from graphtag.evaluation.evaluate import evaluate
 from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out, link_groups
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 
-AS_PRINTED = {"penalty": "every_state", "iterations": 9, "max_edges": 10**6}
+# The printed settings, with the divergence both ways: one way only lowers every figure.
+AS_PRINTED = orio.AS_PRINTED | {"symmetric": True}
 
 
 @dataclass(frozen=True)

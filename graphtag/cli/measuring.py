@@ -37,7 +37,7 @@ def evaluate(
     report: Annotated[Path | None, typer.Option(metavar="FILE.html", help="Also draw the results.")] = None,
     json: Json = False,
 ) -> None:
-    """Measure how often graphtag is right on your library.
+    """Measure how much of your library graphtag can fill, and how often it is right.
 
     It hides some labels and guesses them, and changes nothing. A selection such as --folder is a fixed
     test set, with all other songs to learn from.
@@ -65,27 +65,38 @@ def evaluate(
 
 
 def _print(reports: dict[str, "Report"]) -> None:
-    from graphtag.evaluation.words import TITLES, summary
+    from graphtag.evaluation import words
 
     for kind, report in reports.items():
-        print(kind.title(), *map(plain, summary(report, kind)), sep="\n  ", end="\n\n")
+        print(kind.title(), *words.headlines(report, kind), sep="\n  ", end="\n\n")
     for kind, report in reports.items():
-        rows = [[TITLES[key], _range(m), _range(m.baseline)] for key, m in report.measures.items()]
-        print_table([kind.title(), "graphtag (95% interval)", "Label frequency alone"], rows)
-        print()
-        print_table(
-            ["Label", "Songs", "AUC", "AP", "Verdict"],
-            [
-                [one.name, one.count, _range(one.auc), one.ap and f"{one.ap:.3f}", one.verdict]
-                for one in report.labels[:_ROWS]
-            ],
-        )
-        if len(report.labels) > _ROWS:
-            print(f"... and {len(report.labels) - _ROWS:,} more, in --report and --json.")
-        print()
-        if kind == "genres":
-            confused = [[c.given, c.guessed, c.count, f"{c.share:.0%}"] for c in report.confusions[:10]]
-            print_table(["Labelled", "Taken for", "Songs", "Share"], confused)
+        if rows := words.filling_rows(report):
+            columns = zip(["", *words.FILLING_HEADS], *rows, strict=True)
+            heads, *cells = map(list, columns)
+            print_table([kind.title(), *heads[1:]], cells)
+            print(words.FILLING_NOTE, end="\n\n")
+        print(f"{kind.title()} in detail", *map(plain, words.summary(report, kind)), sep="\n  ", end="\n\n")
+        if report.measurable:
+            _print_measures(kind, report)
+
+
+def _print_measures(kind: str, report: "Report") -> None:
+    from graphtag.evaluation.words import TITLES
+
+    rows = [[TITLES[key], _range(m), _range(m.baseline)] for key, m in report.measures.items()]
+    print_table([kind.title(), "graphtag (95% interval)", "Label frequency alone"], rows)
+    print()
+    labels = [
+        [one.name, one.count, _range(one.auc), one.ap and f"{one.ap:.3f}", one.verdict]
+        for one in report.labels
+    ]
+    print_table(["Label", "Songs", "AUC", "AP", "Verdict"], labels[:_ROWS])
+    if len(labels) > _ROWS:
+        print(f"... and {len(labels) - _ROWS:,} more, in --report and --json.")
+    print()
+    if kind == "genres":
+        confused = [[c.given, c.guessed, c.count, f"{c.share:.0%}"] for c in report.confusions[:10]]
+        print_table(["Labelled", "Taken for", "Songs", "Share"], confused)
 
 
 def _range(estimate: "Estimate | None") -> str:

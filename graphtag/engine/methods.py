@@ -1,6 +1,7 @@
 """The methods by name. Nothing else knows which there are."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Protocol, runtime_checkable
 
 from graphtag.engine.best import GraphLabeller
@@ -13,18 +14,22 @@ class Explains(Protocol):
     def explain(self, X: Features, column: int) -> Evidence: ...
 
 
-def _papers(parents: Parents | None) -> Estimator:
+def _papers(parents: Parents | None, *, printed: bool = False) -> Estimator:
     if parents is None:
-        from graphtag.engine.orio import WalkTagger
+        from graphtag.engine.orio import AS_PRINTED, WalkTagger
 
-        return WalkTagger()
+        return WalkTagger(**AS_PRINTED if printed else {})
     from graphtag.engine.brecheisen import TwoLayerClassifier
 
     return TwoLayerClassifier(parents=parents)
 
 
 # Each takes the genre tree, or None for tags.
-METHODS: dict[str, Callable[[Parents | None], Estimator]] = {"best": GraphLabeller, "papers": _papers}
+METHODS: dict[str, Callable[[Parents | None], Estimator]] = {
+    "best": GraphLabeller,
+    "papers": _papers,
+    "printed": partial(_papers, printed=True),
+}
 
 
 def estimator(method: str, parents: Parents | None) -> Estimator:

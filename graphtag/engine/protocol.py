@@ -45,9 +45,6 @@ class Estimator(Protocol):
 
     def score(self, X: Features) -> Scores: ...
 
-    def predict(self, X: Features) -> Bools:
-        """`score(X).chosen`."""
-
 
 class Rows(Mapping[str, Floats]):
     """Some songs of `X`. A representation is only read when it is asked for."""

@@ -27,10 +27,8 @@ def song_count(X: Features, name: str) -> int:
     return len(X[name if name in X else next(iter(X))])
 
 
-def labelled_rows(Y: Ints, songs: int) -> Ints:
+def labelled_rows(Y: Ints) -> Ints:
     """The rows of `Y` that have a label."""
-    if Y.ndim != 2 or len(Y) != songs:
-        raise InputError(f"Y has the shape {Y.shape}. It needs a row for each of X's {songs} songs.")
     rows = np.flatnonzero((Y > 0).any(axis=1))
     if not len(rows):
         raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -10,10 +11,12 @@ from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, P
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import metrics
 from graphtag.evaluation.baseline import label_frequency
+from graphtag.evaluation.filling import TAUGHT, filling, untaught
 from graphtag.evaluation.report import (
     LEARNABLE,
     NEEDS_EXAMPLES,
     NOT_HEARD,
+    UNMEASURABLE,
     Confusion,
     Estimate,
     Label,
@@ -26,6 +29,7 @@ from graphtag.progress import Progress, quiet
 MIN_TESTED = 5
 COMMON = 15  # songs that a label needs for its AUC to be steady enough to average, or to give up on
 MAX_CONFUSIONS = 20
+_LEAST_GROUPS = 3
 
 
 def evaluate(
@@ -69,29 +73,52 @@ def evaluate(
         for key, values, baseline in zip(("auc", "ap"), (auc, ap), chance, strict=True):
             ours[key], theirs[key] = values[:, averaged].mean(axis=1), baseline[:, averaged].mean(axis=1)
     used_names = [names[column] for column in np.flatnonzero(test.used).tolist()]
+    drawn, artists = len(np.unique(groups[tested])), np.asarray(X["artist"]) if "artist" in X else groups
+    untaught_songs = int(untaught(Y, folds).sum())
+    situations = {"known_artists": True, "new_artists": False}
+    options: dict[str, Any] = {
+        "folds": folds,
+        "groups": groups,
+        "artists": artists,
+        "parents": tree,
+        "seed": seed,
+    }
     return Report(
         songs=len(tested),
-        groups=len(np.unique(groups[tested])),
+        groups=drawn,
         folds=len(np.unique(folds[tested])),
         split_songs=_count_split(Y, folds, groups),
-        untaught_songs=_count_untaught(Y, folds),
+        untaught_songs=untaught_songs,
         unsure_songs=int(scores.unsure.sum()),
         measures={
             key: Measure(
-                found.value, found.low, found.high, _estimate(theirs[key]) if key in theirs else None
+                found.value,
+                found.low,
+                found.high,
+                metrics.estimate(theirs[key], drawn) if key in theirs else None,
             )
             for key, values in ours.items()
-            if (found := _estimate(values))
+            if (found := metrics.estimate(values, drawn))
         },
         averaged=int(averaged.sum()),
         averaged_from=least,
         pooled=pooled,
         labels=[
-            _label(used_names[j], int(counts[j]), test.truth[:, j], auc[:, j], ap[0, j], chance[1][0, j])
+            _label(
+                used_names[j],
+                int(counts[j]),
+                test.truth[:, j],
+                groups[tested],
+                auc[:, j],
+                ap[0, j],
+                chance[1][0, j],
+            )
             for j in np.argsort(-counts, kind="stable")
         ],
         confusions=test.confusions(scores, used_names),
         score_bins=test.score_bins(scores),
+        measurable=untaught_songs <= (1 - TAUGHT) * len(tested) and drawn >= _LEAST_GROUPS,
+        filling={key: filling(Y, scores, known=known, **options) for key, known in situations.items()},
     )
 
 
@@ -156,14 +183,6 @@ def _count_split(Y: Ints, folds: Ints, groups: Ints) -> int:
     pairs = np.unique(np.stack([groups[labelled], folds[labelled]]), axis=1)
     found, count = np.unique(pairs[0], return_counts=True)
     return int((np.isin(groups, found[count > 1]) & labelled & (folds >= 0)).sum())
-
-
-def _count_untaught(Y: Ints, folds: Ints) -> int:
-    given, count = Y > 0, 0
-    for fold in np.unique(folds[folds >= 0]):
-        own, taught = given[folds == fold], given[folds != fold].any(axis=0)
-        count += int((own.any(axis=1) & ~own[:, taught].any(axis=1)).sum())
-    return count
 
 
 @dataclass(frozen=True)
@@ -234,21 +253,17 @@ class _Test:
         ]
 
 
-def _estimate(resampled: Floats) -> Estimate | None:
-    value = float(resampled[0])
-    if np.isnan(value):
-        return None
-    low, high = np.nanpercentile(resampled, [2.5, 97.5])
-    return Estimate(value, min(float(low), value), max(float(high), value))
-
-
-def _label(name: str, count: int, truth: Bools, aucs: Floats, ap: float, chance: float) -> Label:
-    auc = _estimate(aucs)
-    if auc is None:
-        return Label(name, count, None, None, None, NEEDS_EXAMPLES)
-    return Label(
-        name, count, auc, float(ap), float(chance), verdict(auc, int(truth.sum()), int((~truth).sum()))
-    )
+def _label(
+    name: str, count: int, truth: Bools, groups: Ints, aucs: Floats, ap: float, chance: float
+) -> Label:
+    having, lacking = (len(np.unique(groups[songs])) for songs in (truth, ~truth))
+    auc = metrics.estimate(aucs, having + lacking)
+    if auc is None or min(having, lacking) < _LEAST_GROUPS:
+        return Label(name, count, None, None, None, UNMEASURABLE)
+    found = verdict(auc, int(truth.sum()), int((~truth).sum()))
+    if found == NOT_HEARD and min(having, lacking) < 2 * _LEAST_GROUPS:
+        found = NEEDS_EXAMPLES
+    return Label(name, count, auc, float(ap), float(chance), found)
 
 
 def verdict(auc: Estimate, positives: int, negatives: int) -> str:

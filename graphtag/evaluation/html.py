@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from graphtag.evaluation import charts
 from graphtag.evaluation.report import LEARNABLE, Estimate, Label, Report
-from graphtag.evaluation.words import TITLES, summary
+from graphtag.evaluation.words import FILLING_HEADS, FILLING_NOTE, TITLES, filling_rows, headlines, summary
 
 _OPEN_ROWS = 25
 _CONFUSIONS = 10
@@ -33,18 +33,15 @@ def render(reports: dict[str, Report]) -> str:
 
 
 def _section(kind: str, report: Report) -> str:
-    lead, *rest = summary(report, kind)
-    return "\n".join(
-        [
-            f'<section id="{escape(kind)}"><h2>{escape(kind.title())}</h2>',
-            f'<p class="lead">{escape(lead)}</p>',
-            f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in rest)}</ul>",
-            _measures(report),
-            f'<div class="pair">{_odds(report)}{_confusions(report) if kind == "genres" else ""}</div>',
-            _labels(kind, report.labels),
-            "</section>",
-        ]
-    )
+    parts = [f'<section id="{escape(kind)}"><h2>{escape(kind.title())}</h2>']
+    parts += [f'<p class="lead">{escape(line)}</p>' for line in headlines(report, kind)]
+    if rows := [list(map(escape, row)) for row in filling_rows(report)]:
+        parts.append(_block("Filling", FILLING_NOTE, _table("filling", ["", *FILLING_HEADS], rows)))
+    parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in summary(report, kind))}</ul>")
+    if report.measurable:
+        pair = f'<div class="pair">{_odds(report)}{_confusions(report) if kind == "genres" else ""}</div>'
+        parts += [_measures(report), pair, _labels(kind, report.labels)]
+    return "\n".join([*parts, "</section>"])
 
 
 def _measures(report: Report) -> str:

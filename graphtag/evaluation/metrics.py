@@ -9,6 +9,7 @@ import numpy as np
 
 from graphtag.engine.hierarchy import raise_parents
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents
+from graphtag.evaluation.report import Estimate
 
 BINS = 10
 
@@ -21,6 +22,18 @@ def group_resamples(groups: Ints, *, count: int = 400, seed: int = 0) -> Floats:
     for row in weights[1:]:
         row[:] = np.bincount(rng.integers(len(found), size=len(found)), minlength=len(found))[group]
     return weights
+
+
+def estimate(resampled: Floats, groups: int) -> Estimate | None:
+    """The first value with the resamples' interval. It is never narrower than the rule of three allows."""
+    value = float(resampled[0])
+    if np.isnan(value):
+        return None
+    low, high = np.nanpercentile(resampled, [2.5, 97.5])
+    unseen = min(3 / max(groups, 1), 1)  # the share of groups that could be unlike all that were drawn
+    return Estimate(
+        value, min(float(low), value * (1 - unseen)), max(float(high), value + (1 - value) * unseen)
+    )
 
 
 def ratio(weights: Floats, parts: Floats | Bools | Ints, wholes: Floats | Bools | Ints) -> Floats:

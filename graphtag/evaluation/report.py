@@ -1,10 +1,11 @@
 """What an evaluation found. `dataclasses.asdict` of a report is plain JSON, with no NaN."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 LEARNABLE = "learnable"
 NEEDS_EXAMPLES = "needs more examples"
 NOT_HEARD = "not heard in the audio"
+UNMEASURABLE = "cannot be measured"
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Measure(Estimate):
 class Label:
     name: str
     count: int  # labelled songs that have it
-    auc: Estimate | None  # None if no fold has songs both with and without it
+    auc: Estimate | None  # None if too few artists have it, or lack it
     ap: float | None
     baseline_ap: float | None
     verdict: str
@@ -51,6 +52,17 @@ class ScoreBin:
 
 
 @dataclass(frozen=True)
+class Filling:
+    """What becomes of hidden songs in one situation. All shares are None if too few could be tested."""
+
+    songs: int
+    filled: Estimate | None  # the share that gets a confident label
+    filled_right: Estimate | None  # the share of those labels that the songs have, if there are any
+    right: Estimate | None  # the share whose best guess is just a label that they were given
+    rule_right: Estimate | None  # the same for the artist's commonest label, else the library's
+
+
+@dataclass(frozen=True)
 class Report:
     """`measures` holds those of these keys that are defined for the library:
 
@@ -63,6 +75,9 @@ class Report:
     calibration_error    of the chosen labels' scores
     confident_precision  the share of confident guesses that are right, if there are any
     confident_coverage   the share of songs that get one
+
+    `filling` has "new_artists" and "known_artists" (their new albums). Where no artist has a second album
+    it has "known_albums" (further songs of them) as well.
     """
 
     songs: int  # tested
@@ -78,3 +93,5 @@ class Report:
     labels: list[Label]  # commonest first
     confusions: list[Confusion]  # commonest first
     score_bins: list[ScoreBin]
+    measurable: bool  # whether the tested songs are enough, and varied enough, for `measures` to mean much
+    filling: dict[str, Filling] = field(default_factory=dict)

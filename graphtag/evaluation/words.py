@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from graphtag.evaluation.report import LEARNABLE, NEEDS_EXAMPLES, NOT_HEARD, Report
+from graphtag.evaluation.report import (
+    LEARNABLE,
+    NEEDS_EXAMPLES,
+    NOT_HEARD,
+    UNMEASURABLE,
+    Estimate,
+    Filling,
+    Report,
+)
 
 TITLES = {
     "accuracy": "Best guess is right (accuracy)",
@@ -18,13 +26,61 @@ TITLES = {
 }
 """What to call each of a report's measures, in the order to show them."""
 
+SITUATIONS = {
+    "known_albums": "Further songs of labelled albums",
+    "known_artists": "New albums of artists that you have labelled",
+    "new_artists": "New artists",
+}
+FILLING_HEADS = "Songs", "Filled", "Of those, right", "Best guess right", "Artist rule right"
+FILLING_NOTE = (
+    "Filled: the song got a confident label. The artist rule listens to nothing: it gives a song its "
+    "artist's commonest label, or else the library's. Ranges are 95% intervals."
+)
+
 _FEW_GROUPS = 30
 _NAMED = 6
 
 
+def headlines(report: Report, kind: str) -> list[str]:
+    """For each situation, what would be filled and how rightly. `kind` is "tags" or "genres"."""
+    found = ((title, report.filling.get(key)) for key, title in SITUATIONS.items())
+    return [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
+
+
+def filling_rows(report: Report) -> list[list[str]]:
+    """A title and a cell under each of `FILLING_HEADS`, for the situations that could be measured."""
+
+    def cell(share: Estimate | None) -> str:
+        return f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})" if share else ""
+
+    return [
+        [title, f"{one.songs:,}", *map(cell, (one.filled, one.filled_right, one.right, one.rule_right))]
+        for key, title in SITUATIONS.items()
+        if (one := report.filling.get(key)) and one.right
+    ]
+
+
+def _filled(found: Filling, noun: str) -> str:
+    if not (found.filled and found.right and found.rule_right):
+        cause = (
+            f"too few {noun}s are shared by several artists"
+            if found.songs >= 10
+            else "too few songs were tested so"
+        )
+        return f"cannot be measured, since {cause}."
+    filled = f"none got a confident {noun}"
+    if found.filled_right:
+        share = "under 1%" if found.filled.value < 0.01 else f"{found.filled.value:.0%}"
+        filled = f"{share} filled, and {found.filled_right.value:.0%} of those right"
+    right, rule = found.right.value, found.rule_right.value
+    return f"{filled}. The best guess is right for {right:.0%}, the artist rule for {rule:.0%}."
+
+
 def summary(report: Report, kind: str) -> list[str]:
-    """Short paragraphs, the main finding first. `kind` is "tags" or "genres"."""
+    """Short paragraphs on the rest of the report."""
     noun = kind.removesuffix("s")
+    if not report.measurable:
+        return [f"To measure more, give each {noun} to songs of several artists and albums."]
     lines = [_accuracy(report, noun), _method(report), *_trust(report, noun), *_verdicts(report, noun)]
     if report.untaught_songs:
         lines.insert(
@@ -62,14 +118,6 @@ def _method(report: Report) -> str:
 
 def _trust(report: Report, noun: str) -> list[str]:
     lines = []
-    if precision := report.measures.get("confident_precision"):
-        coverage = report.measures["confident_coverage"].value
-        share = "Under 1%" if coverage < 0.01 else f"{coverage:.0%}"
-        lines.append(
-            f"{share} of the songs got a confident {noun}, and {precision.value:.0%} of those were right."
-        )
-    else:
-        lines.append(f"No {noun} was marked confident, so look the guesses over before you act on them.")
     if error := report.measures.get("calibration_error"):
         gap = f"they were {error.value:.2f} away from the share of such guesses that was right"
         if error.value < 0.05:
@@ -94,6 +142,7 @@ def _verdicts(report: Report, noun: str) -> list[str]:
         LEARNABLE: "It can learn {} from the sound",
         NEEDS_EXAMPLES: "It needs more examples of {}",
         NOT_HEARD: "It has examples enough of {} but hears no pattern",
+        UNMEASURABLE: "Too few artists have {} for it to be measured",
     }
     return [
         f"{lead.format(_count(len(names), noun))}: {_some(names)}."

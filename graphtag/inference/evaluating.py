@@ -1,17 +1,25 @@
 """How often a method is right on this library, by hiding some labels and guessing them."""
 
 import os
+from collections import ChainMap
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any, Self, cast
 
 import numpy as np
 
 from graphtag import selection
+from graphtag.engine.best import GraphLabeller
 from graphtag.engine.methods import estimator
-from graphtag.engine.protocol import Ints
+from graphtag.engine.neighbours import Neighbours
+from graphtag.engine.protocol import Estimator, Features, Ints, Scores
 from graphtag.engine.splits import joined
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import folds
 from graphtag.evaluation.evaluate import evaluate as cross_validate
+from graphtag.evaluation.evaluate import held_out_scores
+from graphtag.evaluation.filling import artist_rule, filling
 from graphtag.evaluation.report import Report
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
@@ -21,6 +29,8 @@ from graphtag.loaders.sources.tables import read_labels
 from graphtag.results import Folds, Source
 from graphtag.store import files, sources
 from graphtag.workspace import Workspace, log
+
+_LARGE, _TESTED = 10_000, 4000  # labelled songs; and past that, how many of them are tested
 
 
 def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dict[str, Report]:
@@ -33,26 +43,93 @@ def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dic
     reports: dict[str, Report] = {}
     shortfalls = []
     for trainset in training_sets(ws, kind):
-        said, groups = trainset.labels, _groups(trainset)
         try:
-            reports[said.kind] = cross_validate(
-                partial(estimator, method, said.parents),
-                trainset.X,
-                trainset.Y,
-                said.columns,
-                folds=_folds(trainset, groups, split),
-                groups=groups,
-                parents=said.parents,
-                seed=split.seed,
-                progress=lambda step, done, total, of=said.kind: ws.progress(f"{step} {of}", done, total),  # type: ignore[misc]
-            )
+            reports[trainset.labels.kind] = _report(trainset.for_method(method), method, split)
         except NotEnoughDataError as error:
-            shortfalls.append(f"The {said.kind} cannot be evaluated. {error}")
+            shortfalls.append(f"The {trainset.labels.kind} cannot be evaluated. {error}")
     if not reports:
         raise NotEnoughDataError("\n".join(shortfalls))
     for shortfall in shortfalls:
         log.warning("%s", shortfall)
     return reports
+
+
+def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
+    labels, Y, groups = trainset.labels, trainset.Y, _groups(trainset)
+    make, X = _estimators(trainset, method), _like_the_unlabelled(trainset)
+
+    def progress(step: str, done: int, total: int) -> None:
+        trainset.ws.progress(f"{step} {labels.kind}", done, total)
+
+    options: dict[str, Any] = {"groups": groups, "parents": labels.parents, "seed": split.seed}
+    report = cross_validate(
+        make, X, Y, labels.columns, folds=_folds(trainset, groups, split), progress=progress, **options
+    )
+    if method != "best" or split != Folds(count=split.count, seed=split.seed):
+        return report
+    # These folds keep artists whole, so known artists need folds of their own.
+    found, ties = dict(report.filling), trainset.groups
+    options |= {
+        "groups": ties.groups,
+        "artists": ties.artists,
+        "parents": labels.parents or [],
+        "known": True,
+    }
+    for key, units in (
+        ("known_artists", joined(ties.albums, ties.recordings)),
+        ("known_albums", ties.recordings),
+    ):
+        parts = _sampled_folds(Y, units, split)
+        if artist_rule(Y, parts, ties.artists)[1].any():
+            scores = held_out_scores(make, X, Y, folds=parts, groups=ties.groups, progress=progress)
+            found[key] = filling(Y, scores, folds=parts, **options)
+            if found[key].right:
+                break
+    return replace(report, filling=found)
+
+
+def _estimators(trainset: TrainingSet, method: str) -> Callable[[], Estimator]:
+    if method == "best" and trainset.labelled.sum() > _LARGE and (whole := trainset.best_model()):
+        return partial(_Refit, whole)
+    return partial(estimator, method, trainset.labels.parents)
+
+
+@dataclass
+class _Refit:
+    """Fits a fold of a large library quickly: the walk keeps its edges, less those to hidden songs."""
+
+    whole: GraphLabeller
+
+    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self:
+        links, kept = self.whole.links, (Y[self.whole.states] > 0).any(axis=1)
+        left = Neighbours(links.rows[kept], links.weights[kept])
+        self._model = GraphLabeller(self.whole.parents).fit(
+            X, Y, groups=groups, links=left, previous=self.whole
+        )
+        return self
+
+    def score(self, X: Features) -> Scores:
+        return self._model.score(X)
+
+
+def _like_the_unlabelled(trainset: TrainingSet) -> Features:
+    """Labels of the other kind only count in the test if most songs that lack this kind have some."""
+    X = trainset.X
+    if (
+        "other_labels" not in X
+        or 2 * X["other_labels"][~trainset.labelled].any(axis=1).sum() > (~trainset.labelled).sum()
+    ):
+        return X
+    return ChainMap({"other_labels": np.zeros_like(X["other_labels"])}, cast("Any", X))
+
+
+def _sampled_folds(Y: Ints, groups: Ints, split: Folds) -> Ints:
+    """In a large library, one fold of a few thousand songs says as much as testing them all."""
+    labelled = int((Y > 0).any(axis=1).sum())
+    if labelled <= _LARGE or split.count < 2:
+        return folds.grouped_folds(Y, groups, count=split.count, seed=split.seed)
+    parts = folds.grouped_folds(Y, groups, count=max(split.count, labelled // _TESTED), seed=split.seed)
+    return np.where(parts == 0, 0, -1)
 
 
 def _groups(trainset: TrainingSet) -> Ints:
@@ -79,7 +156,7 @@ def _folds(trainset: TrainingSet, groups: Ints, split: Folds) -> Ints:
         return folds.split_folds(np.isin(np.arange(len(groups)), rows))
     if split.leave_one_out:
         return folds.leave_one_out(trainset.Y)
-    return folds.grouped_folds(trainset.Y, groups, count=split.count, seed=split.seed)
+    return _sampled_folds(trainset.Y, groups, split)
 
 
 def _column(trainset: TrainingSet, split: Folds, column: str) -> list[str | None]:

@@ -145,7 +145,7 @@ def guessers(ws: Workspace, kind: Kind | None, method: str, *, without: str | No
 
 
 def _able(trainsets: Sequence[TrainingSet], method: str, without: str | None) -> Iterator[Guesser]:
-    for trainset in trainsets:
+    for trainset in (one.for_method(method) for one in trainsets):
         rows = trainset.songs.rows([without] if without else [])
         trainset = trainset.without(int(rows[0])) if len(rows) else trainset
         model, offer = trainset.model(method), trainset.offer if method == "best" else None

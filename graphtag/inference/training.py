@@ -58,6 +58,7 @@ class TrainingSet:
     groups: SongGroups
     labels: LabelSnapshot
     hidden: Bools | None = None  # songs whose labels are left out
+    printed: bool = False  # whether the tagger's features are of the paper's own six seconds
 
     @cached_property
     def X(self) -> Features:
@@ -70,6 +71,10 @@ class TrainingSet:
             evidence["other_labels"] = others if self.hidden is None else others & ~self.hidden[:, None]
         if self.offer and self.offer.matches:
             evidence["prior"] = _Prior(self.offer)
+        if self.printed:
+            from graphtag.inference.printed import printed_features
+
+            evidence |= printed_features(self.ws, self.songs)
         return ChainMap(evidence, cast("Any", Representations(self.ws, self.songs, groups.recordings)))
 
     @cached_property
@@ -114,6 +119,10 @@ class TrainingSet:
                 fitted = cache.fetch(name, key, lambda: self._fit(method, self.Y))
         model: Estimator | None = fitted.model
         return model
+
+    def for_method(self, method: str) -> "TrainingSet":
+        printed = method == "printed" and self.labels.kind == "tags"
+        return replace(self, printed=True) if printed else self
 
     def best_model(self) -> GraphLabeller | None:
         return cast("GraphLabeller | None", self.model("best"))

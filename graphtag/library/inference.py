@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from graphtag.kinds import Kind
 from graphtag.library.base import LibraryBase
 from graphtag.results import (
+    Arrays,
     Candidate,
     Decision,
     Explanation,
@@ -74,6 +75,12 @@ class InferenceMethods(LibraryBase):
         from graphtag.inference.evaluating import evaluate
 
         return evaluate(self._ws, kind, method, folds or Folds())
+
+    def features(self, songs: Songs | None = None, *, names: Sequence[str] | None = None) -> Arrays:
+        """Ids, features and labels as arrays. The features are the sound space's points, or the `names`."""
+        from graphtag.inference.arrays import library_arrays
+
+        return library_arrays(self._ws, songs, names)
 
     def suspects(
         self, kind: Kind | None = None, *, limit: int | None = None, by: Literal["song", "album"] = "song"

@@ -1,10 +1,13 @@
 """What graphtag guessed, and why."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from graphtag.kinds import Kind
 from graphtag.results.songs import Song, Songs, StrPath
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,3 +148,26 @@ class Explanation:
     route: list[Scored]
     unsure: bool
     reasons: list[Reason]
+
+
+@dataclass(frozen=True)
+class LabelMatrix:
+    """`Y` is songs by `names`: 1 given, -1 rejected. For genres, `parents` has the columns above each."""
+
+    names: list[str]
+    Y: "NDArray[Any]"
+    parents: list[list[int]] | None
+
+
+@dataclass(frozen=True)
+class Arrays:
+    """Songs as the estimators take them, a row for each of `ids`.
+
+    `X` is a structured array with a field a feature. `groups` keeps artists and recordings together.
+    """
+
+    ids: list[str]
+    X: "NDArray[Any]"
+    tags: LabelMatrix
+    genres: LabelMatrix
+    groups: "NDArray[Any]"

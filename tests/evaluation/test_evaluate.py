@@ -7,7 +7,7 @@ import pytest
 from graphtag.engine.protocol import Scores
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation.folds import grouped_folds, leave_one_out, split_folds
-from graphtag.evaluation.report import LEARNABLE, NEEDS_EXAMPLES, NOT_HEARD, Confusion
+from graphtag.evaluation.report import LEARNABLE, NOT_HEARD, UNMEASURABLE, Confusion
 from tests.evaluation.libraries import Oracle, run, three_genres
 
 
@@ -73,8 +73,8 @@ def test_verdicts():
     assert verdicts == {
         "heard": LEARNABLE,
         "noise": NOT_HEARD,
-        "rare": NEEDS_EXAMPLES,
-        "everywhere": NEEDS_EXAMPLES,
+        "rare": UNMEASURABLE,
+        "everywhere": UNMEASURABLE,
     }
     assert (report.averaged, report.averaged_from) == (2, 15)
     assert report.labels[0].auc is None
@@ -137,3 +137,21 @@ def test_songs_whose_only_examples_were_hidden_with_them_are_counted():
     assert run(scores, Y).untaught_songs == 0
     one_artists = np.where(Y[:, 0] > 0, 0, 1 + np.arange(120))
     assert run(scores, Y, groups=one_artists, folds=grouped_folds(Y, one_artists)).untaught_songs == 40
+
+
+def test_known_artists_are_measured_apart_and_beside_their_commonest_label():
+    scores, Y = three_genres()
+    artists = Y.argmax(axis=1) * 100 + np.arange(120) % 8
+    report = run(scores, Y, folds=np.arange(120) // 8 % 2, groups=artists)
+    known, new = report.filling["known_artists"], report.filling["new_artists"]
+    assert (known.songs, known.rule_right.value, known.right.value) == (120, 1, pytest.approx(110 / 120))
+    assert known.filled_right.low < known.filled_right.value == 1
+    assert (new.songs, new.right) == (0, None)
+
+
+def test_genres_with_one_artist_each_cannot_be_measured():
+    scores, Y = three_genres()
+    report = run(scores, Y, groups=Y.argmax(axis=1), folds=Y.argmax(axis=1))
+    assert not report.measurable
+    assert report.filling["new_artists"].right is None
+    assert {label.verdict for label in report.labels} == {UNMEASURABLE}

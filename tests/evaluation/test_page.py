@@ -6,7 +6,7 @@ import numpy as np
 
 from graphtag.evaluation.folds import leave_one_out
 from graphtag.evaluation.html import render
-from graphtag.evaluation.words import TITLES, summary
+from graphtag.evaluation.words import TITLES, headlines, summary
 from tests.evaluation.libraries import run, three_genres
 
 
@@ -25,9 +25,12 @@ class Page(HTMLParser):
 
 
 def test_the_summary_leads_with_how_often_it_is_right():
-    lines = summary(run(*three_genres(), ["jazz", "blues", "metal"]), "genres")
+    report = run(*three_genres(), ["jazz", "blues", "metal"])
+    known, new = headlines(report, "genres")
+    assert "cannot be measured" in known
+    assert new.startswith("New artists: 92% filled, and 100% of those right. The best guess is right for 92%")
+    lines = summary(report, "genres")
     assert "92% of the time" in lines[0] and lines[0].endswith("commonest genre gets 33%.")
-    assert "92% of the songs got a confident genre, and 100% of those were right." in lines
     assert "Most often confused: jazz taken for blues (10 songs)." in lines
     assert any(line.startswith("It can learn 3 genres") for line in lines)
 

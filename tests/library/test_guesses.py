@@ -3,7 +3,9 @@
 import pytest
 
 from graphtag import Filter, Folds, Selection
+from graphtag.engine.best import GraphLabeller
 from graphtag.errors import InputError, NotFoundError
+from graphtag.inference.infer import renew
 from tests.library.looking import edges
 
 LABELLED = "Elvish theme"
@@ -41,17 +43,90 @@ def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, meth
     assert stored == [{"method": method}]
 
 
-def test_one_song_walks_the_edges_that_are_in_neo4j(examples, guesses):
-    song, walked = (
-        guesses[0].song,
-        "MATCH (:Song)-[r:SIMILAR_TIMBRE {tags: true}]->(s) WHERE s.artist = $artist ",
-    )
-    witness = examples.explain(song, kind="tags")[0].paths[0][0]
-    examples.query(walked + "SET r.weight = r.weight / 1024", artist=witness.artist)
+@pytest.mark.parametrize("labelled", [False, True])
+@pytest.mark.parametrize("type", ["SIMILAR_TIMBRE", "SIMILAR_RHYTHM", "PERFORMED_BY", "ON_ALBUM"])
+def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, labelled):
+    song = examples.song("Awakening" if labelled else "Nebula")
+    before = values(examples.infer(song, top=0))
+    assert before == pytest.approx(values(examples.infer(song, top=0, dry_run=True)), abs=1e-4)
+    own = f"MATCH (s:Song {{id: $id}})-[r:{type}]->(other) "
+    change = own + "SET r.weight = r.weight / 1024"
+    undo = own + "WHERE r.weight < 0.001 SET r.weight = r.weight * 1024"
+    if not type.startswith("SIMILAR"):
+        move = "MATCH (s:Song {{id: $id}})-[r:{}]->(other) CREATE (s)-[new:{}]->(other) "
+        move += "SET new = properties(r) DELETE r"
+        change, undo = move.format(type, "WAS"), move.format("WAS", type)
+    examples.query(change, id=song.id)
     try:
-        assert values(examples.infer(song, top=0)) != pytest.approx(values(guesses[0]), abs=1e-4)
+        assert values(examples.infer(song, top=0)) != pytest.approx(before, abs=1e-4)
     finally:
-        examples.query(walked + "AND r.weight < 0.001 SET r.weight = r.weight * 1024", artist=witness.artist)
+        examples.query(undo, id=song.id)
+
+
+def test_an_artists_other_songs_decide_and_explain_says_so(examples):
+    (why,) = examples.explain("Metal madness", kind="genres")
+    assert (why.label.name, why.label.confident) == ("Metal", True)
+    assert why.reasons[0].text == "3 of this artist's 3 labelled songs are Metal"
+    assert why.witnesses[0].song.artist == "Sectoid"
+
+
+def test_broad_genres_are_refined_and_further_tags_proposed(examples):
+    changes = [
+        examples.remove("Awakening", genres="Ambient", tags="sci-fi"),
+        examples.add("Awakening", genres="Electronic"),
+    ]
+    (guess,) = examples.infer_all("Awakening", dry_run=True)
+    ranked = examples.rank("tags", "Sci-Fi")
+    for change in reversed(changes):
+        examples.revert(change)
+    assert sorted(guess.further) == ["genres", "tags"]
+    assert [(one.name, one.chosen) for one in (*guess.genres, guess.tags[0])] == [
+        ("Ambient", True),
+        ("sci-fi", True),
+    ]
+    assert len(ranked) == 48 - 17
+    assert guess.song in [one.song for one in ranked if one.chosen]
+    assert {one.song.artist for one in ranked[:7]} == {"Maxstack", "LupusMechanicus"}
+
+
+def test_a_suspect_is_listed_until_the_owner_confirms_it(examples):
+    def listed():
+        return [(one.song.title, one.name, one.likelier) for one in examples.suspects("genres")]
+
+    changes = [examples.remove("Awakening", genres="Ambient"), examples.add("Awakening", genres="Metal")]
+    before = listed()
+    changes.append(examples.confirm("Awakening", "genres", "Metal"))
+    after = listed()
+    for change in reversed(changes):
+        examples.revert(change)
+    assert set(before) - set(after) == {("Awakening", "Metal", "Ambient")}
+
+
+def test_renewing_guesses_does_only_what_is_wanting(examples):
+    examples.infer_all()
+    assert renew(examples._ws) == 0
+    examples.query("MATCH (:Song {title: 'Nebula'})-[r:INFERRED_GENRE]->() DELETE r")
+    assert renew(examples._ws) == 1
+    assert examples.status().genres.guessed == 12
+
+
+def test_the_papers_as_printed_listen_to_their_own_six_seconds(examples):
+    tuned, printed = (
+        values(examples.infer("Nebula", method=m, top=0, dry_run=True)) for m in ("papers", "printed")
+    )
+    assert tuned.keys() == printed.keys()
+    assert printed["sci-fi"] != tuned["sci-fi"]
+    assert printed["Ambient"] == tuned["Ambient"]
+
+
+def test_features_are_what_the_estimators_take(examples):
+    arrays = examples.features()
+    model = GraphLabeller(arrays.genres.parents).fit(arrays.X, arrays.genres.Y, groups=arrays.groups)
+    row = arrays.ids.index(examples.song("Breaking the chains").id)
+    assert arrays.genres.names[model.predict(arrays.X[[row]]).argmax()] == "Orchestral"
+    assert examples.features("Nebula", names=["mfcc_cov"]).X["mfcc_cov"].shape == (1, 39, 39)
+    with pytest.raises(InputError, match="no feature"):
+        examples.features(names=["lyrics"])
 
 
 def test_every_song_has_its_nearest_and_labelled_songs_their_nearest_labelled(examples):
@@ -75,6 +150,8 @@ def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
     assert examples.query(state) == before
     assert reports == examples.evaluate(folds=Folds(seed=3))
     assert (reports["genres"].songs, reports["genres"].split_songs) == (36, 0)
+    assert reports["genres"].filling["new_artists"].right is None
+    assert reports["genres"].filling["known_albums"].right.value > 0.9
 
 
 def test_folds_can_come_from_a_column_a_selection_or_one_by_one(examples, tmp_path):
@@ -185,4 +262,8 @@ def test_review_offers_unlabelled_songs_groups_and_a_map(examples, guesses):
     first = examples.next_songs(count=3)
     assert {song.id for song in first} < unlabelled
     assert first[0] not in examples.next_songs(count=3, skip=[first[0].id])
+    asked = examples.undecided(count=20)
+    assert (asked[0].by, asked[0].name, len(asked[0].songs)) == ("artist", "Mattias Westlund", 3)
+    assert sorted(id for one in asked for id in one.songs) == sorted(unlabelled)
+    assert set(examples.group_names(examples.groups())) == {"Orchestral", "Ambient", "Synth score", "Metal"}
     assert sorted(id for group in examples.groups() for id in group) == sorted(examples.map().ids)

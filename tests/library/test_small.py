@@ -1,5 +1,8 @@
 """Libraries with next to nothing in them, and the order in which songs arrive."""
 
+import os
+from pathlib import Path
+
 import pytest
 
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
@@ -82,3 +85,24 @@ def test_a_song_deleted_by_hand_comes_back_with_its_edges(library):
         library.query(f"{doomed} DETACH DELETE s")
         library.ingest()
         assert edges(library, "SIMILAR_TIMBRE") == before
+
+
+@pytest.mark.skipif(
+    not (Path(os.environ.get("GRAPHTAG_MODELS", "")) / "yamnet.tflite").exists(),
+    reason="no YAMNet in GRAPHTAG_MODELS",
+)
+def test_with_no_labels_the_starter_guesses_and_then_gives_way(library):
+    library.ingest(*CLIPS[::3])
+    guesses = library.infer_all()
+    assert len(guesses) == 16
+    assert all(g.method == "starter" and any(one.chosen for one in g.genres) and g.tags for g in guesses)
+    assert library.query("MATCH ()-[r:INFERRED_GENRE|INFERRED_TAG]->() RETURN DISTINCT r.method AS m") == [
+        {"m": "starter"}
+    ]
+    assert (library.status().genres.labelled, library.status().genres.guessed) == (0, 16)
+    assert library.rank("genres", "classical", 1)[0].score > 0.5
+    assert library.explain(guesses[0].song, "Classical")[0].reasons[0].source == "starter"
+    for name, some in (("Battle", guesses[:3]), ("Space", guesses[8:11])):
+        library.add([guess.song for guess in some], genres=name)
+    assert {one.name for guess in library.infer_all() for one in guess.genres} == {"Battle", "Space"}
+    assert library.taxonomy().keys() == {"Battle", "Space"}

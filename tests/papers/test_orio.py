@@ -136,7 +136,7 @@ def test_bad_input_names_its_cause():
     X, Y, _ = songs(6)
     with pytest.raises(NotEnoughDataError, match="No song has a label"):
         WalkTagger().fit(X, -Y)
-    with pytest.raises(InputError, match="each of X's 6 songs"):
+    with pytest.raises(InputError, match="each of the 6 songs"):
         WalkTagger().fit(X, Y[:5])
     with pytest.raises(InputError, match="one of cosine, modified_chord"):
         WalkTagger(similarity="chord").fit(X, Y)

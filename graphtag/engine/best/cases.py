@@ -32,7 +32,7 @@ def held_out_cases(sources: Sources, X: Any, groups: Ints) -> Cases:
     has, decided = targets.outcomes(rows)
     situations = np.concatenate([one.situations for one in findings])
     weights = sources.sound.ridge.gram.weights[rows]
-    return Cases(terms, situations, weights, has, decided & ~sources.sound.lone)
+    return Cases(rows, terms, situations, weights, has, decided & ~sources.sound.lone)
 
 
 def _batches(sources: Sources, X: Any, groups: Ints) -> Iterator[Batch]:

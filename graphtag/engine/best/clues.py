@@ -30,10 +30,9 @@ class Clue:
         rows = rows[features.present(rows)]
         if len(rows) < _LEAST_SONGS:
             return None
-        own[rows] = weights[rows]
-        return cls(
-            name, Ridge.fit(features, Gram.of(features, own), targets.given, targets.rejected, _PENALTY)
-        )
+        table = np.zeros((len(own), features[:1].shape[1]), np.float32)
+        own[rows], table[rows] = weights[rows], features[rows]
+        return cls(name, Ridge.fit(table, Gram.of(table, own), targets.given, targets.rejected, _PENALTY))
 
     def says(self, batch: Batch) -> tuple[Floats, Floats, Bools]:
         """The songs' scores, the targets' shares among songs with such a clue, and which songs have one."""

@@ -4,14 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.engine.best.evidence import KNOWN_ALBUM, KNOWN_ARTIST, NEW_ARTIST, SITUATIONS
+from graphtag.engine.best.evidence import IS_NEW, SITUATIONS
 from graphtag.engine.protocol import Bools, Floats, Ints
 
 MODEST = 0.7  # what a score stays below when nothing has measured it
 _KNEE = 0.4  # where that ceiling starts to bend scores
 _LEAST = 0.75  # no lower score is confident, however good the higher ones are
 _LEAST_ANSWERS = 10
-_MARGIN = 0.01  # the lowest score that passes on one sample is a little too low for the next
+_OWN_ANSWERS = 120  # with fewer, a situation is measured together with the one most like it
+# The lowest score that passes on one sample is a little too low for the next, the more so with few artists.
+_MARGIN, _MOST_MARGIN = 0.2, 0.025
+_SLACK = 0.035  # how far the scores' own claim may fall short
 _CLAIMED = 20.0  # in answers: how much the scores' own claim counts beside what was seen
 _BANDS = 10
 
@@ -24,26 +27,44 @@ class Answers:
     right: Floats  # 1 or 0; more than 1 where it also stands for true tags that were not given
     weights: Floats
     situations: Ints
+    first: Bools  # the best of its song's answers
+    groups: Ints
 
 
 def thresholds(answers: Answers, measured: Bools, precision: float) -> Floats:
-    """For each situation, the least claim that is confident, or infinity."""
-    found = np.full(len(SITUATIONS), np.inf)
+    """Situations by a song's best answer and its others: the least claim that is confident, or infinity."""
+    found = np.full((len(SITUATIONS), 2), np.inf)
+    likely = answers.claims >= _LEAST
     for situation in np.flatnonzero(measured):
-        own = answers.situations == situation
-        if situation != NEW_ARTIST and (own & (answers.claims >= _LEAST)).sum() < 3 * _LEAST_ANSWERS:
-            own = np.isin(answers.situations, (KNOWN_ARTIST, KNOWN_ALBUM))
-        order = np.flatnonzero(own & (answers.claims >= _LEAST))
-        order = order[np.argsort(-answers.claims[order], kind="stable")]
-        claims, weights = answers.claims[order], answers.weights[order]
-        total = weights.cumsum()
-        claimed = (weights * claims).cumsum() / total
-        seen = ((weights * answers.right[order]).cumsum() + _CLAIMED * claimed) / (total + _CLAIMED)
-        passes = (seen >= precision + _MARGIN) & (claimed >= precision - _MARGIN)
-        passes[: _LEAST_ANSWERS - 1] = False
-        if passes.any():
-            found[situation] = _LEAST if passes[-1] and claims[-1] < 0.85 else claims[passes][-1]
+        own = likely & (answers.situations == situation)
+        if own.sum() < _OWN_ANSWERS:
+            own = likely & (IS_NEW[answers.situations] == IS_NEW[situation])
+        first, others = (_least(answers, own & which, precision) for which in (answers.first, ~answers.first))
+        found[situation] = first, max(first, others)
     return found
+
+
+def _least(answers: Answers, which: Bools, precision: float) -> float:
+    order = np.flatnonzero(which)
+    order = order[np.argsort(-answers.claims[order], kind="stable")]
+    claims, weights = answers.claims[order], answers.weights[order]
+    total = weights.cumsum()
+    claimed = (weights * claims).cumsum() / total
+    seen = ((weights * answers.right[order]).cumsum() + _CLAIMED * claimed) / (total + _CLAIMED)
+    groups = np.isin(np.arange(len(order)), np.unique(answers.groups[order], return_index=True)[1]).cumsum()
+    margins = np.minimum(_MARGIN / groups, _MOST_MARGIN)
+    passes = (seen >= precision + margins) & (claimed >= precision - _SLACK + 2 * margins)
+    passes[: _LEAST_ANSWERS - 1] = False
+    return float(claims[passes][-1]) if passes.any() else np.inf
+
+
+def are_confident(claims: Floats, needed: Floats) -> Bools:
+    """From songs by targets, and for each song what its best answer and its others need."""
+    return np.asarray(claims >= np.where(is_first(claims), needed[:, :1], needed[:, 1:]))
+
+
+def is_first(claims: Floats) -> Bools:
+    return np.asarray(claims >= claims.max(axis=1, keepdims=True, initial=0))
 
 
 def reliability(scores: Floats, right: Floats, weights: Floats) -> Floats:

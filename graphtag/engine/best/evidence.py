@@ -23,7 +23,9 @@ from graphtag.engine.viterbi import Walks
 if TYPE_CHECKING:
     from graphtag.engine.best.walk import Subgraph
 
-NEW_ARTIST, KNOWN_ARTIST, KNOWN_ALBUM = SITUATIONS = range(3)
+# A song is alone, or by an artist with other songs but no labels, or with labels, or on a labelled album.
+ALONE, NEW_ARTIST, KNOWN_ARTIST, KNOWN_ALBUM = SITUATIONS = range(4)
+IS_NEW = np.array(SITUATIONS) <= NEW_ARTIST
 SOURCES = ("artist_sound", "artist", "album", "guests", "folder", "year", "other_labels", "prior")
 _COMPANIONS = 48  # labelled songs that are counted of one artist, album or folder
 _POOLING = 0.6  # the artist's share in a song's sound
@@ -41,6 +43,7 @@ _PRIORS = 0.005, 0.995
 class Findings:
     terms: dict[str, Floats]
     situations: Ints
+    standing: Floats | float  # what is left of a score after the rejections on the song's album
     pooled: Floats  # each song's basis, drawn towards its artist's
     walks: Walks
     counted: dict[str, Neighbours]  # the labelled songs behind a term, with their weights
@@ -77,6 +80,8 @@ class Sources:
         terms["frequency"] = logit(self._decided(self.sound.ridge.shares_without(batch)).clip(max=0.999))
         odds = logistic(terms["sound"]).clip(0.005, 0.98)
         terms["sound_rival"] = self._rivalry(odds)
+        unshared = raw[:, 0] + np.float32(_POOLING) * (raw[:, 1] - raw[:, 0]) + (heard - own)
+        terms["unshared_sound"] = (self._log_odds(unshared) - sound) * ~self.sound.lone
         if len(self.targets.above.columns):
             terms |= self._tree_terms(sound)
         if (pooled_songs > 1).any():
@@ -92,13 +97,12 @@ class Sources:
             table = counted[name].rows if name in counted else np.full((len(sound), 1), -1)
             return np.asarray((self.graph.states(table) >= 0).any(axis=1))
 
-        situations = np.select(
-            [labelled("album"), labelled("artist")], [KNOWN_ALBUM, KNOWN_ARTIST], NEW_ARTIST
-        )
+        conditions = [labelled("album"), labelled("artist"), pooled_songs > 1]
+        situations = np.select(conditions, [KNOWN_ALBUM, KNOWN_ARTIST, NEW_ARTIST], ALONE)
         if "artist" in counted:
-            terms["artist_rival"] = terms["artist_rival"] * (situations != NEW_ARTIST)[:, None]
+            terms["artist_rival"] = terms["artist_rival"] * ~IS_NEW[situations, None]
         basis = views[:, 0] + np.float32(_POOLING) * (views[:, 1] - views[:, 0])
-        return Findings(terms, situations, basis, walks, counted)
+        return Findings(terms, situations, self._standing(counted.get("album")), basis, walks, counted)
 
     def first_steps(self, batch: Batch, graph: "Subgraph") -> Neighbours:
         return self._first_steps(batch, self._companions(batch, graph), graph)
@@ -234,6 +238,15 @@ class Sources:
         )
         examples = (self.sound.means * self.sound.ridge.gram.weights.sum()).astype(np.float32)
         return {"prior": term, "early_prior": term * (_FEW_EXAMPLES / (_FEW_EXAMPLES + examples))}
+
+    def _standing(self, album: Neighbours | None) -> Floats | float:
+        """Rejections are too few to learn their weight from, so they count at face value."""
+        if album is None or not len(self.targets.rejected.columns):
+            return 1.0
+        given, rejected = (
+            m.tally(album.rows, album.weights) for m in (self.targets.given, self.targets.rejected)
+        )
+        return np.asarray((given + 2) / (given + rejected + 2))
 
     def _rivalry(self, odds: Floats) -> Floats:
         return np.asarray(np.log((self.targets.best_rivals(odds) + _RIVAL) / (_RIVAL + 0.3)))

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from graphtag.engine import hierarchy
 from graphtag.engine.best import confidence
 from graphtag.engine.best.cases import held_out_cases
 from graphtag.engine.best.clues import CLUES, Clue
-from graphtag.engine.best.evidence import NEW_ARTIST, SITUATIONS, SOURCES, Sources
+from graphtag.engine.best.evidence import IS_NEW, SITUATIONS, SOURCES, Sources
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.logistic import logistic
 from graphtag.engine.best.ridge import Gram
@@ -34,9 +34,22 @@ if TYPE_CHECKING:
 ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
 _ENOUGH_TESTS = 20  # of songs by known artists
 _GROUPS_A_TARGET = 3
-_CROWDING = 0.05  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
+_SEVERAL = 0.05  # the share of labelled songs with several tags, below which tags exclude each other
+_CROWDING = 0.02  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
 _UNLABELLED_SONGS = 1000
 _CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
+
+
+class _Verdicts(NamedTuple):
+    values: Floats  # songs by targets
+    given: Floats  # for each song, the share of true tags that the owner gives
+    needed: Floats  # for each song, the claim that makes its best answer confident, and its others
+    unsure: Bools
+
+    @property
+    def if_missing(self) -> Floats:
+        """The odds of a tag, seeing that the owner tagged the song and did not give it."""
+        return np.asarray(self.values * (1 - self.given) / np.maximum(1 - self.values * self.given, 1e-9))
 
 
 @dataclass(eq=False)
@@ -54,7 +67,7 @@ class GraphLabeller(BaseLabeller):
     parents: Parents | None = None
     _: KW_ONLY
     penalty: float = 1.0
-    sharing: float = 0.5
+    sharing: float = 0.7
     walk_share: float = 0.25
     edges: Sequence[str] = tuple(KINDS)
     evidence: Sequence[str] = SOURCES
@@ -86,6 +99,11 @@ class GraphLabeller(BaseLabeller):
         """A saved model does not hold a copy of the library's points."""
         return vars(self) if vars(self).get("_space", True) else {**vars(self), "_fitted": None}
 
+    @property
+    def links(self) -> Neighbours:
+        """The timbre edges among `states`."""
+        return self._sources.graph.links
+
     def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
         """The scores of `states`, or of `states[which]`, each without the labels of its own group.
 
@@ -113,12 +131,13 @@ class GraphLabeller(BaseLabeller):
         targets, batch = self._sources.targets, self._batch(X)
         has, decided = targets.outcomes(batch.rows)
         allowed = ~has if self.parents is None else ~decided
-        values, _, needed, _ = self._judge(batch)
-        confident = values >= needed[:, None]
+        found = self._judge(batch)
+        values, confident = found.values, found.if_missing >= found.needed[:, :1]
         if self.parents is not None:
-            afresh, _, needed, _ = self._judge(Batch.without(batch.X, batch.rows, self._groups))
-            values, confident = np.maximum(values, afresh), confident | (afresh >= needed[:, None])
-        chosen = targets.further_answers(values, has) & allowed
+            afresh = self._judge(Batch.without(batch.X, batch.rows, self._groups))
+            confident = (values >= found.needed[:, :1]) | (afresh.values >= afresh.needed[:, :1])
+            values = np.maximum(values, afresh.values)
+        chosen = targets.further_answers(values, has) & allowed & (self.parents is not None or self._several)
         scores = self._as_columns(values, chosen, chosen & confident, np.zeros(len(values), bool))
         return scores, np.pad(allowed, ((0, 0), (0, 1)))[:, targets.of_column]
 
@@ -141,7 +160,10 @@ class GraphLabeller(BaseLabeller):
         paths = list(dict.fromkeys(tuple(path.tolist()) for path in findings.walks.paths[0] if path[0] >= 0))
         if (target := self._sources.targets.of_column[column]) < 0:
             return Evidence([], paths)
-        parts = {name: float(part[0, target]) for name, part in self._trust.parts(findings.terms).items()}
+        parts = {
+            name: float(part[0, target])
+            for name, part in self._trust.parts(findings.terms, findings.situations).items()
+        }
         return Evidence(witnesses(self._sources, findings, target, parts), paths, parts)
 
     def rough_scores(self, basis: Floats, columns: Ints | slice = slice(None)) -> Floats:
@@ -213,13 +235,17 @@ class GraphLabeller(BaseLabeller):
     def _fit_trust(self, X: Any) -> None:
         targets, groups = self._sources.targets, self._groups
         self._trust, self._measured = Trust.usual(targets.count), np.zeros(len(SITUATIONS), bool)
-        self._thresholds, self._reliability = np.full(len(SITUATIONS), np.inf), np.array([[0, 1.0], [0, 1]])
+        self._thresholds, self._reliability = (
+            np.full((len(SITUATIONS), 2), np.inf),
+            np.array([[0, 1.0], [0, 1]]),
+        )
+        self._several = float(np.mean(np.diff(targets.given.starts)[self.states] > 1)) > _SEVERAL
         self._widespread = _widespread(targets, groups, self.states) & ~self._sources.sound.lone
         if len(self.states) >= ENOUGH_SONGS and not self._sources.sound.lone.all():
             cases = held_out_cases(self._sources, X, groups)
-            new = cases.situations == NEW_ARTIST
+            new = IS_NEW[cases.situations]
             self._measured[:] = (~new).sum() >= _ENOUGH_TESTS
-            self._measured[NEW_ARTIST] = (
+            self._measured[IS_NEW] = (
                 new.sum() >= _ENOUGH_TESTS
                 and len(np.unique(groups[self.states])) >= ENOUGH_GROUPS
                 and self._widespread.any()
@@ -231,20 +257,23 @@ class GraphLabeller(BaseLabeller):
         if not cases.tested.any():
             return
         targets = self._sources.targets
-        several = np.diff(targets.given.starts)[self.states] > 1
-        self._trust = Trust.fit(cases, sparse=self.parents is None and float(several.mean()) > 0.05)
+        self._trust = Trust.fit(cases, sparse=self.parents is None and self._several)
         values = self._values(cases.terms, cases.situations, np.zeros(len(cases.has), bool))
         claims = targets.answers(values)
-        typed = cases.has.copy()
-        typed[:, targets.broad] = cases.has[:, targets.count - len(targets.broad) :]
-        songs, answers = np.nonzero(targets.most_specific(claims > 0) & cases.tested)
+        specific = targets.most_specific(claims > 0)
+        songs, answers = np.nonzero(specific & cases.tested)
         situations, weights = cases.situations[songs], cases.weights[songs]
         given = self._trust.ceilings[situations, 0]
+        right = cases.has[songs, answers] / given
         found = confidence.Answers(
-            claims[songs, answers], typed[songs, answers] / given, weights * given, situations
+            claims[songs, answers],
+            right,
+            weights * given,
+            situations,
+            confidence.is_first(claims * specific)[songs, answers],
+            self._groups[cases.rows[songs]],
         )
         self._thresholds = confidence.thresholds(found, self._measured, self.precision)
-        right = cases.has[songs, answers] / given
         self._reliability = confidence.reliability(values[songs, answers], right, weights * given)
 
     def _batch(self, X: Any) -> Batch:
@@ -263,37 +292,42 @@ class GraphLabeller(BaseLabeller):
         return self._score_batch(self._batch(X))
 
     def _score_batch(self, batch: Batch, graph: "Subgraph | None" = None) -> Scores:
-        values, claims, needed, unsure = self._judge(batch, graph)
-        return self._as_columns(values, claims > 0, claims >= needed[:, None], unsure)
+        values, _, needed, unsure = self._judge(batch, graph)
+        claims = self._sources.targets.answers(values)
+        specific = self._sources.targets.most_specific(claims > 0)
+        confident = (
+            confidence.are_confident(claims * specific, needed) | (claims >= needed[:, :1]) & ~specific
+        )
+        return self._as_columns(values, specific, confident, unsure)
 
     def _as_columns(self, values: Floats, chosen: Bools, confident: Bools, unsure: Bools) -> Scores:
         targets = self._sources.targets
         chosen = hierarchy.most_specific(targets.to_columns(chosen), targets.parents)
         return Scores(targets.to_columns(values), chosen, targets.to_columns(confident), unsure)
 
-    def _judge(self, batch: Batch, graph: "Subgraph | None" = None) -> tuple[Floats, Floats, Floats, Bools]:
-        """Songs by targets: the scores, and the answers' claims. For each song: what confidence takes,
-        and whether it is unlike anything labelled."""
+    def _judge(self, batch: Batch, graph: "Subgraph | None" = None) -> _Verdicts:
         size = min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // self._sources.targets.count)
         parts = [self._judge_part(part, graph) for part in batch.parts(size)]
-        values, claims, needed, unsure = (np.concatenate(arrays) for arrays in zip(*parts, strict=True))
-        return values, claims, needed, unsure
+        return _Verdicts(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
 
-    def _judge_part(self, batch: Batch, graph: "Subgraph | None") -> tuple[Floats, Floats, Floats, Bools]:
+    def _judge_part(self, batch: Batch, graph: "Subgraph | None") -> _Verdicts:
         findings, familiarity = self._sources.gather(batch, self._shifts, graph), self._familiarity
-        new = findings.situations == NEW_ARTIST
+        new = IS_NEW[findings.situations]
         remote = familiarity.remote(batch.X["remoteness"][batch.rows]) & new
         strangeness = familiarity.strangeness(findings.pooled, remote) * new
         unsure = strangeness >= 1
         values = self._values(findings.terms, findings.situations, unsure if familiarity.gaps else remote)
         needed = self._thresholds[findings.situations]
-        needed = np.where(unsure, np.inf, needed + np.maximum(1 - needed, 0) * strangeness**2)
-        return values, self._sources.targets.answers(values), needed, unsure
+        needed = needed + np.maximum(1 - needed, 0) * strangeness[:, None] ** 2
+        needed[unsure] = np.inf
+        return _Verdicts(
+            values * findings.standing, self._trust.ceilings[findings.situations, :1], needed, unsure
+        )
 
     def _values(self, terms: Mapping[str, Floats], situations: Ints, beyond_measure: Bools) -> Floats:
         """Scores stay modest where odds were not measured, and for songs `beyond_measure`."""
         values = logistic(self._trust.log_odds(terms, situations).astype(np.float64)).clip(1e-9)
-        measured = np.where((situations == NEW_ARTIST)[:, None], self._widespread, ~self._sources.sound.lone)
+        measured = np.where(IS_NEW[situations, None], self._widespread, ~self._sources.sound.lone)
         measured &= (self._measured[situations] & ~beyond_measure)[:, None]
         np.copyto(values, confidence.modest(values), where=~measured)
         return values

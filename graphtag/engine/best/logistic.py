@@ -18,7 +18,7 @@ def fit_logistic(
     truth: Bools,
     weights: Floats,
     usual: Floats,
-    stiffness: float,
+    stiffness: Floats | float,
     ceiling: float = 1.0,
     start: Floats | None = None,
 ) -> tuple[Floats, float]:

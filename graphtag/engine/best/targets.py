@@ -17,6 +17,7 @@ from graphtag.engine.protocol import Bools, Floats, Ints, Parents
 
 LIKELY = 0.5
 _BOLDNESS = 2.0  # a subgenre is the answer unless the owner is this much likelier to leave the genre broad
+_MOSTLY_BROAD = 0.85  # a broad answer claims less if the owner is less likely than this to stop there
 _RIVALS = 4
 
 
@@ -104,7 +105,7 @@ class Targets:
         return hierarchy.raise_parents(wide, self.parents) if self.parents else wide
 
     def answers(self, values: Floats) -> Floats:
-        """For the targets to answer with, the odds that the owner would give just that label. Else 0.
+        """For the targets to answer with, the odds that they claim. Else 0.
 
         An answer is likelier than not, or else the best, so a subgenre in doubt leaves only its parent.
         """
@@ -113,7 +114,7 @@ class Targets:
         claims[:, real:] = 0
         claims *= _BOLDNESS * claims * (1 - passed) >= passed
         claims *= claims >= np.minimum(claims.max(axis=1, keepdims=True), LIKELY)
-        claims[:, self.broad] = np.minimum(claims[:, self.broad], values[:, real:])
+        claims[:, self.broad] = np.minimum(claims[:, self.broad], values[:, real:] / _MOSTLY_BROAD)
         return claims
 
     def further_answers(self, values: Floats, has: Bools) -> Bools:
@@ -141,4 +142,5 @@ def _distinct(given: Marks, rejected: Marks) -> tuple[Ints, int]:
 
 
 def _among(marks: Marks, others: Marks) -> Bools:
-    return np.isin(marks.rows * marks.width + marks.columns, others.rows * marks.width + others.columns)
+    cells, wanted = (some.rows * some.width + some.columns for some in (others, marks))
+    return np.asarray(np.append(cells, -1)[np.searchsorted(cells, wanted)] == wanted)

@@ -6,10 +6,11 @@ libraries, and each target then gets its own factors on the sound and on what re
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from graphtag.engine.best.evidence import SITUATIONS
+from graphtag.engine.best.evidence import IS_NEW, SITUATIONS
 from graphtag.engine.best.logistic import fit_logistic, logistic
 from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.sampling import scramble
@@ -17,44 +18,48 @@ from graphtag.engine.sampling import scramble
 # For each term: the evidence that it belongs to, and its weight until the library says otherwise.
 TERMS = {
     "constant": ("sound", 0.0),
-    "sound": ("sound", 1.0),
-    "frequency": ("sound", 0.0),
-    "sound_rival": ("sound", -0.3),
+    "sound": ("sound", 1.3),
+    "frequency": ("sound", -0.25),
+    "sound_rival": ("sound", -0.45),
+    "unshared_sound": ("sound", -0.3),
     "subgenre": ("sound", 0.0),
-    "subgenre_sound": ("sound", -0.1),
-    "parent_sound": ("sound", 0.2),
+    "subgenre_sound": ("sound", -0.2),
+    "parent_sound": ("sound", 0.3),
     "pooled_sound": ("sound", 0.1),
-    "own_sound": ("sound", 0.0),
+    "own_sound": ("sound", -0.3),
     "album_sound": ("sound", 0.5),
-    "compilation_sound": ("sound", 0.2),
+    "compilation_sound": ("sound", 0.3),
     "artist": ("artist", 1.0),
-    "artist_rival": ("artist", -0.3),
+    "artist_rival": ("artist", -0.15),
     "era": ("artist", 0.2),
-    "album": ("album", 0.7),
-    "compilation": ("album", 0.3),
+    "album": ("album", 0.9),
+    "compilation": ("album", 0.6),
     "guests": ("guests", 0.3),
     "folder": ("folder", 0.0),
     "year": ("year", 0.2),
     "sound_beside_year": ("sound", 0.0),
     "other_labels": ("other_labels", 0.3),
     "sound_beside_other_labels": ("sound", 0.0),
-    "prior": ("prior", 0.1),
-    "early_prior": ("prior", 0.5),
+    "prior": ("prior", 0.25),
+    "early_prior": ("prior", 1.0),
 }
 _TIES = ("artist", "album", "guests", "folder")
-_STIFFNESS = 10.0  # how strongly the weights hold to those above
+_SCALES = ("constant", "sound", "pooled_sound")
+_STIFFNESS = 5.0, 40.0  # how strongly those weights, and the others, hold to the ones above
 _OWN_STIFFNESS = np.array([10.0, 50.0, 20.0])  # and each target's to those of all
 _OWN_LEAST = np.array([-np.inf, -0.9, -1])
 _PAIRS = 30_000
 _CEILINGS = 0.9 ** np.arange(20)
 _PLATEAU = 6.0  # the log-likelihood by which a ceiling must beat none
-_PLAUSIBLE = 1.0  # and by which the ceiling that is taken may fall short of the best
+_LEVELLED = 0.15  # the share of the given tags that must lie where the curve has levelled off
+_PLAUSIBLE = 1.0  # the log-likelihood by which the ceiling that is taken may fall short of the best
 
 
 @dataclass(frozen=True)
 class Cases:
     """Labelled songs that were scored without their labels, as songs by targets."""
 
+    rows: Ints
     terms: Mapping[str, Floats]
     situations: Ints
     weights: Floats
@@ -64,7 +69,7 @@ class Cases:
 
 @dataclass(frozen=True)
 class Trust:
-    weights: Mapping[str, float]
+    weights: Mapping[str, Floats]  # for each term, one a situation
     own: Floats  # for each target: an offset, and further multiples of the sound and of the ties
     # For each situation, the share of its true tags that the owner gives a song, and the slope and offset
     # that turn the log-odds of having been given a tag into those of deserving it.
@@ -72,7 +77,7 @@ class Trust:
 
     @classmethod
     def usual(cls, targets: int) -> "Trust":
-        weights = {name: weight for name, (_, weight) in TERMS.items()}
+        weights = {name: np.full(len(SITUATIONS), weight, np.float32) for name, (_, weight) in TERMS.items()}
         return cls(
             weights, np.zeros((targets, 3), np.float32), np.tile([1.0, 1.0, 0.0], (len(SITUATIONS), 1))
         )
@@ -83,27 +88,25 @@ class Trust:
         start, names = cls.usual(cases.has.shape[1]), list(cases.terms)
         songs, targets, weights = _sample(cases, start.log_odds(cases.terms, cases.situations))
         terms = np.stack([cases.terms[name][songs, targets] for name in names], axis=1).astype(np.float64)
-        truth, usual = cases.has[songs, targets], np.array([start.weights[name] for name in names])
-        fitted = fit_logistic(terms, truth, weights, usual, _STIFFNESS)[0]
-        kinds = np.array([TERMS[name][0] for name in names])
-        parts = np.c_[
-            np.ones(len(terms)),
-            terms @ (fitted * (kinds == "sound")),
-            terms @ (fitted * np.isin(kinds, _TIES)),
-        ]
-        own = _own_weights(terms @ fitted, parts, truth, weights, targets, cases.has.shape[1])
-        scores, ceilings = terms @ fitted + (own[targets] * parts).sum(axis=1), start.ceilings
-        for situation in SITUATIONS if sparse else ():
-            some = cases.situations[songs] == situation
-            ceilings[situation] = _ceiling(scores[some], truth[some], weights[some])
-        return cls({**start.weights, **dict(zip(names, fitted.tolist(), strict=True))}, own, ceilings)
+        truth, situations = cases.has[songs, targets], cases.situations[songs]
+        fitted = _fit_weights(names, terms, truth, weights, situations)
+        kinds, weighed = np.array([TERMS[name][0] for name in names]), terms * fitted[situations]
+        parts = np.c_[np.ones(len(terms)), weighed @ (kinds == "sound"), weighed @ np.isin(kinds, _TIES)]
+        own = _own_weights(weighed.sum(axis=1), parts, truth, weights, targets, cases.has.shape[1])
+        scores, ceilings = weighed.sum(axis=1) + (own[targets] * parts).sum(axis=1), start.ceilings
+        for alike in (IS_NEW, ~IS_NEW) if sparse else ():
+            some = alike[situations]
+            ceilings[alike] = _ceiling(scores[some], truth[some], weights[some])
+        return cls(
+            {**start.weights, **dict(zip(names, fitted.T.astype(np.float32), strict=True))}, own, ceilings
+        )
 
-    def parts(self, terms: Mapping[str, Floats]) -> dict[str, Floats]:
+    def parts(self, terms: Mapping[str, Floats], situations: Ints) -> dict[str, Floats]:
         """The log-odds that each kind of evidence adds."""
         parts: dict[str, Floats] = {}
         for name, term in terms.items():
             kind = TERMS[name][0]
-            parts[kind] = parts.get(kind, np.float32(0)) + term * np.float32(self.weights[name])
+            parts[kind] = parts.get(kind, np.float32(0)) + term * self.weights[name][situations, None]
         offsets, sound, ties = self.own.T
         parts["sound"] = parts["sound"] * (1 + sound) + offsets
         parts |= {kind: parts[kind] * (1 + ties) for kind in _TIES if kind in parts}
@@ -111,7 +114,7 @@ class Trust:
 
     def log_odds(self, terms: Mapping[str, Floats], situations: Ints) -> Floats:
         _, slopes, offsets = self.ceilings[situations].T.astype(np.float32)
-        return np.asarray(sum(self.parts(terms).values()) * slopes[:, None] + offsets[:, None])
+        return np.asarray(sum(self.parts(terms, situations).values()) * slopes[:, None] + offsets[:, None])
 
 
 def _sample(cases: Cases, scores: Floats) -> tuple[Ints, Ints, Floats]:
@@ -124,6 +127,16 @@ def _sample(cases: Cases, scores: Floats) -> tuple[Ints, Ints, Floats]:
     kept = scramble(pairs) < chances * 2.0**31
     songs, targets = np.divmod(pairs[kept], scores.shape[1])
     return songs, targets, cases.weights[songs] / chances[kept]
+
+
+def _fit_weights(names: list[str], terms: Floats, truth: Bools, weights: Floats, situations: Ints) -> Floats:
+    """Situations by terms. Each situation's weights hold to those that fit them all."""
+    stiffness = np.where(np.isin(names, _SCALES), *_STIFFNESS)
+    shared, _ = fit_logistic(terms, truth, weights, np.array([TERMS[name][1] for name in names]), stiffness)
+    own = (situations == situation for situation in SITUATIONS)
+    return np.array(
+        [fit_logistic(terms[some], truth[some], weights[some], shared, stiffness)[0] for some in own]
+    )
 
 
 def _own_weights(
@@ -154,7 +167,7 @@ def _ceiling(scores: Floats, truth: Bools, weights: Floats) -> tuple[float, floa
     order = np.argsort(-scores, kind="stable")
     order = order[weights[order].cumsum() <= 8 * weights @ truth]
     terms, fits = np.c_[scores[order], np.ones(len(order))], []
-    curve = np.array([1.0, 0.0])
+    curve: Any = np.array([1.0, 0.0])
     for ceiling in _CEILINGS if truth[order].any() else ():
         curve, fit = fit_logistic(
             terms, truth[order], weights[order], np.array([1.0, 0]), 0.01, ceiling, curve
@@ -164,4 +177,6 @@ def _ceiling(scores: Floats, truth: Bools, weights: Floats) -> tuple[float, floa
             break
     if not fits or max(fits)[0] < fits[0][0] + _PLATEAU:
         return 1.0, 1.0, 0.0
-    return next((c, slope, offset) for fit, c, slope, offset in fits if fit > max(fits)[0] - _PLAUSIBLE)
+    ceiling, *curve = next(found[1:] for found in fits if found[0] > max(fits)[0] - _PLAUSIBLE)
+    levelled = logistic(curve[0] * scores[truth] + curve[1]) > 0.9
+    return (ceiling, curve[0], curve[1]) if levelled.mean() > _LEVELLED else (1.0, 1.0, 0.0)

@@ -1,6 +1,6 @@
 """Hierarchical genre classification: each inner node of the tree sends a song on to some of its children."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Literal, Self, get_args
 
@@ -9,6 +9,7 @@ import numpy as np
 from graphtag.engine.brecheisen.node import MAX_COMBINATIONS, TwoLayers
 from graphtag.engine.brecheisen.reduction import Support, SupportObjects, support_objects
 from graphtag.engine.brecheisen.selection import best_attributes
+from graphtag.engine.estimator import BaseLabeller, Songs, named
 from graphtag.engine.hierarchy import cap_children, most_specific, raise_parents, top_down
 from graphtag.engine.protocol import Bools, Features, Floats, Ints, Parents, Scores
 from graphtag.engine.validation import check_at_least, check_choice, labelled_rows, representation, song_count
@@ -32,8 +33,8 @@ class _Node:
     support: Sequence[SupportObjects]  # S_N for each representation
 
 
-@dataclass
-class TwoLayerClassifier:
+@dataclass(eq=False)
+class TwoLayerClassifier(BaseLabeller):
     """The classifier of Brecheisen et al. A score multiplies the shares down the tree and is no probability.
 
     `representations` name arrays in `X` that are songs by instances by dimensions. Of each one's
@@ -52,9 +53,12 @@ class TwoLayerClassifier:
     max_songs: int = 1000
     seed: int = 0
 
-    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self:
-        Y = np.asarray(Y)
-        rows = labelled_rows(Y, self._count(X))
+    def fit(self, X: Songs, Y: Ints, *, groups: Ints | None = None) -> Self:
+        X = named(X)
+        if not isinstance(X, Mapping):
+            raise InputError(f"X must hold the representations {', '.join(self.representations)} by name.")
+        Y = self._label_matrix(Y, self._count(X))
+        rows = labelled_rows(Y)
         self.parents_ = self.parents if self.parents is not None else [[] for _ in range(Y.shape[1])]
         self._check_settings(Y.shape[1])
         rng = np.random.default_rng(self.seed)
@@ -81,7 +85,8 @@ class TwoLayerClassifier:
             self.nodes_.append(_Node(genre, children, shares, layers, chosen))
         return self
 
-    def score(self, X: Features) -> Scores:
+    def _score(self, X: Features) -> Scores:
+        """The answers are the genres where each song's way down the tree ends."""
         instances = [representation(X, name, 3) for name in self.representations]
         values = np.zeros((len(instances[0]), len(self.parents_) + 1))  # the last column is the root
         reached = np.zeros(values.shape, bool)
@@ -95,10 +100,6 @@ class TwoLayerClassifier:
         values = (raise_parents if self.flat else cap_children)(values[:, :_ROOT], self.parents_)
         chosen = most_specific(reached[:, :_ROOT], self.parents_)
         return Scores(values, chosen, np.zeros_like(chosen), np.zeros(len(values), bool))
-
-    def predict(self, X: Features) -> Bools:
-        """The genres where each song's way down the tree ends."""
-        return self.score(X).chosen
 
     def _problems(self, given: Bools) -> list[tuple[int, Ints, Ints, Bools]]:
         """Each inner node from the top down: its genre, its children, its songs and their classes."""

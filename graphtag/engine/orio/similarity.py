@@ -32,6 +32,18 @@ def kl_queries(terms: Floats) -> Floats:
     return np.roll(terms, terms.shape[1] // 2, axis=1) / -2
 
 
+def one_way_terms(means: Floats, covariances: Floats) -> Floats:
+    """`kl_terms` with the log determinants, which cancel only when the divergence is taken both ways."""
+    determinants = np.linalg.slogdet(covariances)[1]
+    return np.asarray(np.c_[kl_terms(means, covariances), determinants, np.ones(len(means))], np.float32)
+
+
+def one_way_queries(terms: Floats) -> Floats:
+    """Equation 1 as printed: `one_way_queries(p) @ q.T` is -KL(p || q), for `one_way_terms`."""
+    moments = terms[:, : terms.shape[1] // 2 - 1]
+    return np.asarray(np.c_[np.zeros_like(moments), moments, terms[:, -1], -terms[:, -2]] / -2)
+
+
 def kl_similarity(divergence: Floats, gamma: float) -> Floats:
     """Equation 2. It stops short of 0, so that a song unlike any other still has somewhere to go."""
     return np.asarray(np.exp(-np.clip(gamma * divergence, 0, 80)))

@@ -1,24 +1,31 @@
 """The tagging model of section 2: tagged songs are states, and a query takes the tags that its walks meet."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import Self, get_args
+from typing import Any, Self, get_args
 
 import numpy as np
 
 from graphtag.engine import viterbi
+from graphtag.engine.estimator import BaseLabeller, Songs, named
 from graphtag.engine.neighbours import largest, nearest
-from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_queries, kl_similarity
+from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_similarity
 from graphtag.engine.orio.views import PAPER_FEATURES, GaussianView, VectorView
-from graphtag.engine.protocol import Bools, Evidence, Features, Floats, Ints, Rows, Scores
+from graphtag.engine.protocol import Evidence, Features, Floats, Ints, Rows, Scores
 from graphtag.engine.validation import check_at_least, check_choice, labelled_rows, song_count
 
 MIN_EDGES = 5
+AS_PRINTED: dict[str, Any] = {
+    "penalty": "every_state",
+    "iterations": 9,
+    "max_edges": 10**9,
+    "symmetric": False,
+}
 _CHUNK = 2048
 
 
-@dataclass(kw_only=True)
-class WalkTagger:
+@dataclass(kw_only=True, eq=False)
+class WalkTagger(BaseLabeller):
     """Orio and Piva's tagger. A score is a tag's share of the walks' votes, which is no probability.
 
     `transitions` and `observations` each name a feature: "timbre", "rhythm", one of `X`'s own plain
@@ -30,6 +37,7 @@ class WalkTagger:
     observations: str | None = "rhythm"
     similarity: str = "modified_chord"  # of observations
     gamma: float = 0.009
+    symmetric: bool = True  # the divergence is taken both ways
     max_edges: int = 30  # P is a tenth of the states up to this
     steps: int = 3  # T - 1
     iterations: int = 30
@@ -37,14 +45,17 @@ class WalkTagger:
     eta: float = 10.0
     weighting: viterbi.Weighting = "linear"
 
-    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self:
+    def fit(self, X: Songs, Y: Ints, *, groups: Ints | None = None) -> Self:
         self._check_settings()
-        Y = np.asarray(Y)
-        self.states_ = labelled_rows(Y, song_count(X, "mfcc_mean"))
+        X = _mapping(X)
+        Y = self._label_matrix(Y, song_count(X, "mfcc_mean"))
+        self.states_ = labelled_rows(Y)
         self.tags_ = Y[self.states_] > 0
         self.edges_ = min(max(round(len(self.states_) / 10), MIN_EDGES), self.max_edges)
         states = Rows(X, self.states_)
-        self.gaussians_ = GaussianView(states, _feature(X, self.transitions)) if self.transitions else None
+        self.gaussians_ = (
+            GaussianView(states, _feature(X, self.transitions), self.symmetric) if self.transitions else None
+        )
         self.vectors_ = VectorView(states, _feature(X, self.observations)) if self.observations else None
         if self.vectors_:
             self.state_vectors_ = self.vectors_.vectors(states)
@@ -55,7 +66,9 @@ class WalkTagger:
             self.graph_ = self.uniform_transitions()
         return self
 
-    def score(self, X: Features) -> Scores:
+    def _score(self, X: Any) -> Scores:
+        """The answers are each song's best tags, as many as a tagged song usually has."""
+        X = _mapping(X)
         values = np.zeros((song_count(X, "mfcc_mean"), self.tags_.shape[1]))
         for songs in _chunks(len(values)):
             values[songs] = self.walk(Rows(X, songs)).tally(self.tags_)
@@ -63,10 +76,6 @@ class WalkTagger:
         song, _, tag = largest(values, round(self.tags_.sum() / len(self.tags_)))
         chosen[song, tag] = values[song, tag] > 0
         return Scores(values, chosen, np.zeros_like(chosen), np.zeros(len(values), bool))
-
-    def predict(self, X: Features) -> Bools:
-        """Each song's best tags, as many as a tagged song usually has."""
-        return self.score(X).chosen
 
     def explain(self, X: Features, column: int) -> Evidence:
         """The songs that gave the one song in `X` the tag `column`, and the walks that met them."""
@@ -99,9 +108,10 @@ class WalkTagger:
 
     def transition_probabilities(self, terms: Floats, own: Ints | None = None) -> viterbi.Transitions:
         """a(i, j): equation 2 to each song's P nearest states but its `own`, normalised."""
+        assert self.gaussians_ is not None
         found = [
             nearest(
-                kl_queries(terms[songs]),
+                self.gaussians_.queries(terms[songs]),
                 self.state_terms_,
                 self.edges_,
                 exclude=None if own is None else own[songs],
@@ -138,6 +148,11 @@ class WalkTagger:
         check_at_least("gamma", self.gamma, 0)
         for setting in ("max_edges", "steps", "iterations", "eta"):
             check_at_least(setting, getattr(self, setting), 1)
+
+
+def _mapping(X: Songs) -> Features:
+    X = named(X)
+    return X if isinstance(X, Mapping) else {"features": X}
 
 
 def _feature(X: Features, wanted: str) -> str:

@@ -6,7 +6,7 @@ by the tagged songs that they are built on.
 
 import numpy as np
 
-from graphtag.engine.orio.similarity import kl_terms
+from graphtag.engine.orio.similarity import kl_queries, kl_terms, one_way_queries, one_way_terms
 from graphtag.engine.protocol import Features, Floats
 from graphtag.engine.validation import representation
 
@@ -39,14 +39,14 @@ def vectors(X: Features, feature: str) -> Floats:
 
 
 class GaussianView:
-    """Songs as vectors such that `kl_queries(terms(p)) @ terms(q).T` is minus their symmetric divergence.
+    """Songs as vectors such that `queries(terms(p)) @ terms(q).T` is minus their divergence.
 
     Whitening leaves a divergence as it is, and lets single precision hold it. A plain vector is the
     mean of a Gaussian with the features' own variances, which makes the divergence a squared distance.
     """
 
-    def __init__(self, X: Features, feature: str) -> None:
-        self.feature = feature
+    def __init__(self, X: Features, feature: str, symmetric: bool = True) -> None:
+        self.feature, self.symmetric = feature, symmetric
         if feature in PAPER_FEATURES:
             means, covariances = gaussians(X, feature)
             variances, axes = np.linalg.eigh(covariances.mean(axis=0, dtype=np.float64))
@@ -56,17 +56,23 @@ class GaussianView:
             self.scale = 1 / np.where(np.ptp(means, axis=0) > 0, means.std(axis=0), np.inf)
         self.centre = means.mean(axis=0, dtype=np.float64)
 
+    def queries(self, terms: Floats) -> Floats:
+        if self.feature not in PAPER_FEATURES:
+            return kl_queries(terms) / (1 if self.symmetric else 2)
+        return kl_queries(terms) if self.symmetric else one_way_queries(terms)
+
     def terms(self, X: Features) -> Floats:
         if self.feature not in PAPER_FEATURES:
             z = (vectors(X, self.feature) - self.centre) * self.scale
             square = (z * z).sum(axis=1, keepdims=True)
             return np.hstack([z, square, -2 * z, np.full_like(square, 2)]).astype(np.float32)
         means, covariances = gaussians(X, self.feature)
+        terms = kl_terms if self.symmetric else one_way_terms
         ridge = _RIDGE * np.eye(means.shape[1])
         chunks = (slice(first, first + _CHUNK) for first in range(0, len(means), _CHUNK))
         return np.vstack(
             [
-                kl_terms(
+                terms(
                     (means[c] - self.centre) @ self.scale, self.scale.T @ covariances[c] @ self.scale + ridge
                 )
                 for c in chunks
