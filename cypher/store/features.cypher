@@ -35,8 +35,8 @@ MATCH (f:SongFeatures) WHERE f.digest IS NOT NULL
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
 RETURN s.id AS id, f.digest AS digest
 
-// name: with_yamnet
-MATCH (f:SongFeatures {has_yamnet: true})
+// name: count_by_yamnet
+MATCH (f:SongFeatures {has_yamnet: $heard})
 RETURN count(f) AS songs
 
 // name: unencoded

@@ -36,6 +36,7 @@ class Encoders:
     listen: Listener
     other: str | None
     load_other: Callable[[], "Encoder"]
+    unheard: int  # songs without YAMNet before the scan
 
 
 def choose(ws: Workspace, name: str | None) -> Encoders:
@@ -64,7 +65,8 @@ def choose(ws: Workspace, name: str | None) -> Encoders:
             library.update(
                 tx, wanted_encoder=wanted, encoder=other if other == state.get("encoder") else None
             )
-    return Encoders(Listener(_yamnet(ws, wanted, state.get("yamnet_absent"))), other, load_other)
+    listen = Listener(_yamnet(ws, wanted, state.get("yamnet_absent")))
+    return Encoders(listen, other, load_other, features.count_by_yamnet(ws.db, heard=False))
 
 
 def outdated(ws: Workspace, encoders: Encoders) -> tuple[set[str], dict[str, str]]:
@@ -82,6 +84,8 @@ def outdated(ws: Workspace, encoders: Encoders) -> tuple[set[str], dict[str, str
 def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
     """End a scan's listening. What it changed comes into use only now, so the library works meanwhile."""
     failed = _encode_other(ws, encoders.other, encoders.load_other) if encoders.other else []
+    if encoders.listen.yamnet and features.count_by_yamnet(ws.db, heard=False) > encoders.unheard:
+        log.warning("Some workers lack the package ai-edge-litert, so YAMNet did not hear their songs.")
     state = library.state(ws.db)
     if state.get("encoder") != encoders.other or state.get("reanalysed"):
         with ws.db.transaction() as tx:

@@ -53,9 +53,14 @@ def digests(db: Runner) -> dict[str, str]:
     return {row["id"]: row["digest"] for row in db.run(cypher("features.digests"))}
 
 
+def count_by_yamnet(db: Runner, *, heard: bool) -> int:
+    """How many songs were analysed with YAMNet, or without it. Those of version 1 count as neither."""
+    return int(db.run(cypher("features.count_by_yamnet"), heard=heard)[0]["songs"])
+
+
 def uses_yamnet(db: Runner, state: Mapping[str, Any]) -> bool:
     """Whether the sound space reads YAMNet: once it has heard half of the songs, unless switched off."""
-    heard = db.run(cypher("features.with_yamnet"))[0]["songs"]
+    heard = count_by_yamnet(db, heard=True)
     return bool(state.get("wanted_encoder") != NO_ENCODER and 2 * heard >= max(state["songs"], 1))
 
 

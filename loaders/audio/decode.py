@@ -139,7 +139,7 @@ class Reader:
         bad = 0
         with suppress(av.FFmpegError):
             for packet in self._container.demux(self._stream):
-                if self._is_early(packet):
+                if self._target is not None and self._is_early(packet, self._target):
                     continue
                 try:
                     frames = packet.decode()
@@ -153,11 +153,9 @@ class Reader:
                         frame.pts = None  # Or the FIFO would refuse a gap.
                         yield frame
 
-    def _is_early(self, packet: "av.Packet[Any]") -> bool:
+    def _is_early(self, packet: "av.Packet[Any]", target: int) -> bool:
         """A seek lands somewhere before its target, and tags can move where. The target stays put."""
-        if self._target is not None and (
-            packet.pts is None or packet.pts + (packet.duration or 0) >= self._target
-        ):
+        if packet.pts is None or packet.pts + (packet.duration or 0) >= target:
             self._target = None
         return self._target is not None
 
@@ -267,10 +265,12 @@ def _without_silence(sound: Samples, rate: int) -> Samples:
     if len(sound) < step:
         return sound
     silent = sound[: len(sound) // step * step].reshape(-1, step)[:, ::13].std(axis=1) < _SILENCE_RMS
-    if silent[1:-1].all() and len(silent) > 2:  # Resampling makes a step of a constant offset at either end.
+    if not silent.any():
+        return sound
+    if silent[1:-1].all():  # Resampling turns a constant offset into a step at either end.
         return sound[:0]
     keep = np.ones(len(sound), bool)
     for start, stop in np.flatnonzero(np.diff(silent, prepend=False, append=False)).reshape(-1, 2):
         if stop - start >= _PAUSE_SECONDS * 10:
             keep[start * step : stop * step if stop < len(silent) else None] = False
-    return sound if keep.all() else sound[keep]
+    return sound[keep]

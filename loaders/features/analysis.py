@@ -63,8 +63,7 @@ def _rhythm(spectra: Spectra) -> dict[str, Samples]:
     onsets = rhythm.onset_covariance(spectra)
     return {
         "rhythm_fluctuation": rhythm.fluctuation(spectra),
-        "rhythm_onsets": rhythm.scale_transform(onsets, 8, 400),
-        "rhythm_notes": rhythm.scale_transform(rhythm.note_covariance(spectra), 3, 245),
+        "rhythm_onsets": rhythm.scale_transform(onsets),
         "rhythm_metre": rhythm.metre(onsets),
     }
 

@@ -22,7 +22,6 @@ _DESCRIPTOR_LENGTHS = {
     "timbre_cepstrum": 39,
     "rhythm_fluctuation": 104,
     "rhythm_onsets": 70,
-    "rhythm_notes": 42,
     "rhythm_metre": 54,
     "tonal_tuning": 30,
     "tonal_harmony": 36,
@@ -48,7 +47,8 @@ SHAPES: dict[str, tuple[int, ...]] = {
 EMBEDDING, CLASSES = "encoder_yamnet", "classes"
 YAMNET_SHAPES = {EMBEDDING: (1024,), CLASSES: (521,)}
 """What a song has in addition once YAMNet has heard it."""
-_ALL_SHAPES = SHAPES | YAMNET_SHAPES
+_RETIRED = {"rhythm_notes": (42,)}  # A space that was fitted to version 1 reads it.
+_ALL_SHAPES = SHAPES | YAMNET_SHAPES | _RETIRED
 
 
 def pack(name: str, array: NDArray[np.floating]) -> bytes:

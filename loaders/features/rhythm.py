@@ -6,7 +6,6 @@ from scipy import fft
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
-    PITCH_HZ,
     SHORT_RATE,
     Spectra,
     autocorrelation,
@@ -19,9 +18,10 @@ _LAGS = 440  # Up to 5 s.
 _MEL_BANDS = np.arange(40)
 _ONSET_BANDS = pooling(_MEL_BANDS, np.array([0, 3, 12, 26, 40]))
 _ENVELOPE_BANDS = pooling(_MEL_BANDS, np.array([0, 2, 5, 9, 14, 20, 26, 33, 40]))
-_REGISTERS = pooling(np.arange(len(PITCH_HZ)), np.linspace(0, len(PITCH_HZ), 4))
 _ENVELOPE_HZ = (0.08, 0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5, 6.5, 9, 13, 19, 28, 44)
 _SCALES = pooling(np.arange(129), np.unique(np.geomspace(1, 100, 18).astype(int)))
+_LOG_LAGS = np.geomspace(8, 400, 256)
+_LOG_WINDOW = np.sqrt(4 * _LOG_LAGS / _LOG_LAGS[-1]) * np.hanning(len(_LOG_LAGS))
 _PARTS_OF_A_BEAT = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 3, 4])
 
 _TEMPI = np.geomspace(60, 200, 400)
@@ -36,25 +36,16 @@ def onset_covariance(spectra: Spectra) -> Samples:
     return covariance
 
 
-def note_covariance(spectra: Spectra) -> Samples:
-    """The autocovariance of the entry of new partials, shape (3 registers, lags in long frames)."""
-    fine = spectra.pitch_fine
-    entries = np.maximum(fine[:, 2:] - fine[:, :-2], 0) @ _REGISTERS
-    covariance: Samples = autocorrelation(entries.transpose(0, 2, 1), 250).mean(axis=0)
-    return covariance
-
-
 def fluctuation(spectra: Spectra) -> Samples:
-    """How deeply each band's amplitude swings at rates from 0.1 to 43 Hz."""
+    """How deeply each band's amplitude swings at rates from 0.1 to 42 Hz."""
     envelope = np.sqrt(spectra.mel @ _ENVELOPE_BANDS)
     envelope /= flat(envelope).mean(axis=0) + 1e-4
     return vector(np.log(modulation(envelope, SHORT_RATE, _ENVELOPE_HZ) + 1e-5))
 
 
-def scale_transform(covariance: Samples, shortest: int, longest: int) -> Samples:
+def scale_transform(covariance: Samples) -> Samples:
     """Each band's pattern whatever the tempo: a change of tempo only shifts a logarithmic lag axis."""
-    lags = np.geomspace(shortest, longest, 256)
-    warped = _at(covariance, lags) * np.sqrt(4 * lags / longest) * np.hanning(len(lags))
+    warped = _at(covariance, _LOG_LAGS) * _LOG_WINDOW
     return vector(np.log(np.abs(fft.rfft(warped)) @ _SCALES + 0.01))
 
 

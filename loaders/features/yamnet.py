@@ -16,6 +16,7 @@ from graphtag.loaders.features.spectra import Spectra
 _WINDOW, _MEL, _PATCH, _EMBEDDING, _WEIGHTS, _BIASES = 11, 22, 32, 115, 116, 117  # tensors
 _CONVOLUTIONS = slice(16, 44)  # operators
 _FFT, _HOP, _FRAMES, _BANDS = 512, 160, 96, 64
+_SPACING = 160  # frames from one patch to the next. Patches that touch cost more and tell no more.
 _LEVEL = 0.1  # the RMS at which every song is heard
 _FLOOR = 0.001
 
@@ -49,9 +50,10 @@ class Yamnet:
         }
 
     def patches(self, samples: Samples) -> Samples:
-        """Log mel spectrograms of 0.96 s that tile the excerpts, shape (patches, frames, bands)."""
+        """Log mel spectrograms of 0.96 s spread over the excerpts, shape (patches, frames, bands)."""
         frames = sliding_window_view(samples, len(self._window), axis=1)[:, ::_HOP]
-        starts = np.linspace(0, frames.shape[1] - _FRAMES, frames.shape[1] // _FRAMES).astype(int)
+        count = max(round(frames.shape[1] / _SPACING), 1)
+        starts = ((np.arange(count) + 0.5) * frames.shape[1] / count - _FRAMES / 2).astype(int)
         padded = np.zeros((_FRAMES, _FFT), np.float32)
         bands = []
         for excerpt in frames:

@@ -112,7 +112,7 @@ def test_scale_transform_follows_the_pattern_and_not_the_tempo():
     def pattern(bar, hits):
         envelope = sum(np.exp(-30 * ((TIME - hit * bar) % bar)) for hit in hits)
         sound = (envelope + 0.02) * np.random.default_rng(0).standard_normal(len(TIME))
-        return rhythm.scale_transform(rhythm.onset_covariance(heard(sound)), 8, 400)
+        return rhythm.scale_transform(rhythm.onset_covariance(heard(sound)))
 
     straight, faster, swung = pattern(0.6, (0, 1 / 2)), pattern(0.5, (0, 1 / 2)), pattern(0.6, (0, 2 / 3))
     assert np.linalg.norm(straight - faster) < 0.6 * np.linalg.norm(straight - swung)
