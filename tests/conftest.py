@@ -24,6 +24,8 @@ def _never_the_users_library(tmp_path_factory):
         for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
             patch.delenv(name, raising=False)
         patch.setenv("GRAPHTAG_LIBRARY", str(tmp_path_factory.mktemp("default-library")))
+        if not os.environ.get("GRAPHTAG_MODELS"):  # So that nothing is downloaded.
+            patch.setenv("GRAPHTAG_MODELS", str(tmp_path_factory.mktemp("no-models")))
         yield
 
 
