@@ -56,11 +56,11 @@ ORDER BY song, path
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 WITH id,
-     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, w.since, w.until]]
+     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, [], w.since, w.until]]
    + [(s)<-[:FILE_OF]-(f:AudioFile)
        WHERE f.state <> 'moved'
          AND any(marks IN [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key] WHERE marks <> [])
-       | [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key, 0, null]] AS records
+       | [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key, [], 0, null]] AS records
 WHERE records <> []
 RETURN collect([id, records]) AS songs
 
@@ -70,11 +70,11 @@ MATCH (:Song {id: id})-[:ON_ALBUM]->(album)
 WITH album, collect(id) AS ids
 WITH ids, COLLECT {
   MATCH (album)<-[:ON_ALBUM]-()<-[:WRITTEN_TO]-(w:FileWrite)
-  RETURN DISTINCT [w.tags, w.genres, [], [], w.since, w.until] AS record
+  RETURN DISTINCT [w.tags, w.genres, [], [], w.album, w.since, w.until] AS record
   UNION
   MATCH (album)<-[:ON_ALBUM]-()<-[:FILE_OF]-(f:AudioFile)
   WHERE f.guessed_album <> [] AND f.state <> 'moved'
-  RETURN [[], f.guessed_album, [], [], 0, null] AS record
+  RETURN [[], f.guessed_album, [], [], f.guessed_album, 0, null] AS record
 } AS records
 WHERE records <> []
 RETURN collect([ids, records]) AS albums
@@ -84,7 +84,16 @@ OPTIONAL MATCH (same:WrittenPlaylist {path_bytes: $place, name: $name})
 WHERE same.ids = $ids
 DELETE same
 WITH count(*) AS done
-CREATE (:WrittenPlaylist {path_bytes: $place, name: $name, ids: $ids, time: $time})
+// `given` pairs songs with the owner's tags that the playlist could later be mistaken for.
+WITH COLLECT {
+  UNWIND $ids AS id
+  MATCH (:Song {id: id})-[:HAS_TAG]->(t)
+  WITH t.name AS tag, collect(DISTINCT id) AS songs
+  WHERE tag IN $tags OR 2 * size(songs) >= size($ids)
+  UNWIND songs AS song
+  RETURN song + ' ' + tag
+} AS given
+CREATE (:WrittenPlaylist {path_bytes: $place, name: $name, ids: $ids, given: given, time: $time})
 WITH count(*) AS done
 MATCH (old:WrittenPlaylist {path_bytes: $place, name: $name})
 WITH old
@@ -104,7 +113,7 @@ DELETE p
 
 // name: playlists
 MATCH (p:WrittenPlaylist)
-RETURN p.name AS name, p.ids AS ids
+RETURN p.name AS name, p.ids AS ids, coalesce(p.given, []) AS given
 
 // name: migrate_copies
 MATCH (s:Song)
@@ -144,5 +153,5 @@ WHERE folders <> []
 MATCH (w:FileWrite)-[:WRITTEN_TO]->(written:Song)
 WHERE written.folder IN folders
 WITH folders, songs, written.folder AS folder,
-     collect(DISTINCT [[], w.genres, [], [], w.since, w.until]) AS records
+     collect(DISTINCT [[], w.genres, [], [], [], w.since, w.until]) AS records
 RETURN collect([songs[head([n IN range(0, size(folders) - 1) WHERE folders[n] = folder])], records]) AS albums

@@ -29,7 +29,7 @@ from graphtag.workspace import log
 
 _SOURCES_WITHOUT_MEMORY = ("table", "playlists", "genre-folders", "tag-folders")
 _JOINERS = re.compile("[/,;|]")  # what programs put between the values of a field
-_PLAYLIST_VERSIONS = 5
+_PLAYLIST_VERSIONS, _PRINTED_PLAYLISTS = 5, 100
 _PLAYLIST_DAYS = 365
 _MIN_SHARED_SONGS, _MIN_SHARED_PART = 3, 0.75
 _BATCH = 5000
@@ -41,6 +41,7 @@ class Saved(NamedTuple):
 
     first: int
     last: int
+    in_files: bool = False  # The source is the song's own fields.
 
 
 def of_files(tx: Transaction, songs: Sequence[Node], revisions: Iterable[Revision]) -> list[Revision]:
@@ -118,11 +119,13 @@ def note_playlist(tx: Transaction, path: Path | None, ids: Sequence[str], *, nam
 
     Its last few versions are kept, until its file is gone and a year has passed.
     """
-    now = time.time_ns()
     place = os.fsencode(path.absolute()) if path else b""
     name = printable(name or (path.name if path else ""))
-    journal.note_playlist(tx, place, name, ids, time=now, versions=_PLAYLIST_VERSIONS if path else 100)
-    before = now - _PLAYLIST_DAYS * 86_400 * 10**9
+    keys = set(_playlist_keys(name))
+    tags = [tag for tag in labels.names(tx, "tags") if label_key(tag) in keys]
+    versions = _PLAYLIST_VERSIONS if path else _PRINTED_PLAYLISTS
+    journal.note_playlist(tx, place, name, ids, tags=tags, versions=versions)
+    before = time.time_ns() - _PLAYLIST_DAYS * 86_400 * 10**9
     gone = [old for old in journal.old_playlists(tx, before) if not os.path.exists(old)]  # noqa: PTH110
     if gone:
         journal.forget_playlists(tx, gone, before)
@@ -144,14 +147,7 @@ def _with_copies(
     def copies(revision: Revision) -> Iterator[tuple[Kind, str]]:
         song = revision.song
         for judge in judges:
-            # A player's playlist or a folder can be named after a genre, and then gives it as a tag.
-            kinds = KINDS if judge.kind == "tags" and ":" in revision.source else [judge.kind]
-            guesses = {
-                name
-                for kind in kinds
-                if song in records
-                for name in _guesses(records[song], kind, saved(song))
-            }
+            guesses = _guesses(records[song], judge.kind, saved(song)) if song in records else set()
             for value in revision.added(judge.kind):
                 listed = judge.kind == "tags" and song in playlists.get(value, ())
                 for name in judge.copies(song, value, revision.source, {value} if listed else guesses):
@@ -167,19 +163,26 @@ def _saved_files(songs: Sequence[Node]) -> Callable[[str], Saved]:
         current = [file for file in by_song[song] if file["state"] != "moved"]
         first = min((0 if file.get("managed") else file["mtime_ns"] for file in current), default=0)
         last = max((max(file["mtime_ns"], file.get("ctime_ns") or 0) for file in current), default=0)
-        return Saved(first, last)
+        return Saved(first, last, in_files=True)
 
     return saved
 
 
 def _guesses(records: Iterable[Record], kind: Kind, saved: Saved) -> set[str]:
-    """Those that a source can have seen. The rest of an album may have had the label all along."""
-    return {
-        name
-        for record in records
-        if (record.own or record.since <= saved.last) and (record.until is None or saved.first < record.until)
-        for name in getattr(record, kind)
-    }
+    """The guesses that a source can have copied for a song."""
+    found: set[str] = set()
+    for record in records:
+        if record.until is not None and saved.first >= record.until:
+            continue
+        if record.own:
+            # A player's playlist can be named after a genre, and then gives it as a tag.
+            found.update(getattr(record, kind), () if saved.in_files else record.genres)
+        elif record.since <= saved.last:  # Else the rest of the album has had the label all along.
+            # Tag editors spread any field over an album. Other sources learn of that only for a new genre.
+            found.update(
+                getattr(record, kind) if saved.in_files else record.album if kind == "genres" else ()
+            )
+    return found
 
 
 class _Judge:
@@ -219,17 +222,17 @@ def _is_glued(text: str, guesses: Collection[str], given: Collection[str]) -> bo
 
 def _playlists(db: Runner, statements: Mapping[str, Statement]) -> dict[str, set[str]]:
     """The tags that stand for playlists of graphtag's, by name or by content, with the songs put in those."""
-    made = journal.playlists(db)
+    made = list(journal.playlists(db))
     members: dict[str, set[str]] = {}
     for song, statement in statements.items() if made else ():
         for tag in statement.tags:
             members.setdefault(tag, set()).add(song)
     found: dict[str, set[str]] = {}
-    for name, ids in made:
+    for name, ids, given in made:
         keys = set(_playlist_keys(name))
         for tag, songs in members.items():
             if label_key(tag) in keys or _is_nearly(songs, ids):
-                found.setdefault(tag, set()).update(ids)
+                found.setdefault(tag, set()).update(ids.difference(given.get(label_key(tag), ())))
     return found
 
 

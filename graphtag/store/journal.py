@@ -1,11 +1,12 @@
 """What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
 from time import time_ns
 from typing import Any, Literal, NamedTuple
 
+from graphtag.names import label_key
 from graphtag.results import Run
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -28,9 +29,18 @@ class Record(NamedTuple):
     genres: Sequence[str]
     bpm: Sequence[str]
     key: Sequence[str]
+    album: Sequence[str]  # those of the genres that no song of the album had from a person
     since: int
     until: int | None
     own: bool  # The file is this song's, not that of another on its album.
+
+
+class Playlist(NamedTuple):
+    """One that graphtag made."""
+
+    name: str
+    songs: set[str]
+    given: Mapping[str, set[str]]  # by a tag's key, the songs that had it from the owner at the time
 
 
 def record(
@@ -42,7 +52,7 @@ def record(
         {
             "song": entry.song,
             "write": shared
-            | {name: list(guesses[name]) for name in ("tags", "genres", "bpm", "key")}
+            | {name: list(values) for name, values in guesses.items()}
             | {"path_bytes": os.fsencode(entry.path), "change": entry.change, "way_back": entry.way_back},
         }
         for entry, guesses in entries
@@ -98,19 +108,24 @@ def records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
 
 
 def _record(values: Sequence[Any], *, own: bool) -> Record:
-    tags, genres, bpm, key, since, until = values
-    return Record(tags or (), genres or (), bpm or (), key or (), since or 0, until, own)
+    tags, genres, bpm, key, album, since, until = values
+    return Record(tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own)
 
 
 def note_playlist(
-    tx: Transaction, place: bytes, name: str, ids: Sequence[str], *, time: int, versions: int
+    tx: Transaction, place: bytes, name: str, ids: Sequence[str], *, tags: Sequence[str], versions: int
 ) -> None:
-    tx.run(cypher("journal.note_playlist"), place=place, name=name, ids=ids, time=time, versions=versions)
+    """`tags` are those that have the playlist's name."""
+    query = cypher("journal.note_playlist")
+    tx.run(query, place=place, name=name, ids=ids, tags=tags, time=time_ns(), versions=versions)
 
 
-def playlists(db: Runner) -> list[tuple[str, set[str]]]:
-    """The name and songs of each playlist that graphtag made."""
-    return [(row["name"], set(row["ids"])) for row in db.run(cypher("journal.playlists"))]
+def playlists(db: Runner) -> Iterator[Playlist]:
+    for name, ids, pairs in db.run(cypher("journal.playlists")):
+        given: dict[str, set[str]] = {}
+        for song, _, tag in (pair.partition(" ") for pair in pairs):
+            given.setdefault(label_key(tag), set()).add(song)
+        yield Playlist(name, set(ids), given)
 
 
 def old_playlists(db: Runner, before: int) -> list[bytes]:

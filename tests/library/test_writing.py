@@ -135,6 +135,11 @@ def test_an_albums_genre_stays_uniform_unless_the_owners_albums_are_not(library,
     guess()
     assert written() == by_song + refined
 
+    # A table may repeat what was spread over an album, but nothing spreads its tags.
+    library.write(split[0], apply=True, kind="genres")
+    library.ingest(labels=table(tmp_path / "labels.csv", f"{split[2]},House,House; Dub"))
+    assert [labels_of(library, split[2], kind) for kind in ("genres", "tags")] == [["Dub"], ["House"]]
+
 
 def test_written_numbers_stay_estimates_and_cue_tracks_are_refused(library, tmp_path):
     empty, full = clip(tmp_path / "music/0.opus", 0), clip(tmp_path / "music/1.opus", 1, bpm="91", key="3A")
@@ -301,3 +306,8 @@ def test_a_table_repeats_no_guess_in_a_converted_file_or_to_a_new_library(librar
     with Library(tmp_path / "new") as new:
         new.ingest(loose[1], labels=labels)
         assert new.labels() == []
+
+    library.write_playlist(tmp_path / "mine.m3u8", [loose[0]])  # The owner's own word, written out again.
+    library.forget(tmp_path / "lists")
+    library.ingest(sources=[Source("playlists", str(tmp_path / "lists/Mine.m3u"))])
+    assert labels_of(library, loose[0], "tags") == ["Mine"]
