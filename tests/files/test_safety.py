@@ -181,6 +181,25 @@ def test_undo_gives_the_exact_bytes_after_any_tagger(tmp_path, kind, spare):
     round_trip(path, tags_to="grouping", bpm=Number("128", True), key=Number("8A", True))
 
 
+@pytest.mark.parametrize("kind", WRITABLE)
+def test_any_runs_undone_from_the_last_give_the_exact_bytes(tmp_path, kind):
+    path, chance = song(tmp_path, kind, genre="Rock; Pop", comment="mine"), random.Random(kind)
+    names, done = ["Rock", "Pop", "Dub", "Été", CYRILLIC, "x" * 150], []
+    for _ in range(12):
+        labels = [
+            chance.choice([guessed, writes.given])(*chance.sample(names, chance.randrange(3))) for _ in "ab"
+        ]
+        style = {name: chance.random() < 0.5 for name in ("own", "replace", "joins")}
+        style["tags_to"] = chance.choice(["mood", "comment", "grouping"])
+        if writes.prepare(path, *labels, **style):
+            done.append((path.read_bytes(), writes.write(path, *labels, **style)))
+            assert writes.prepare(path, *labels, **style) is None
+    assert len(done) > 5
+    for content, written in reversed(done):
+        written.undo()
+        assert path.read_bytes() == content
+
+
 def test_files_without_any_place_for_tags(tmp_path):
     flac = song(tmp_path, "flac")
     data = flac.read_bytes()

@@ -114,3 +114,12 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
     last = [read_fields(str(path)) for path in paths]
     assert all(one.genres and is_marked(one) for one in last)
     assert "warm" in last[0].moods
+
+
+def test_where_beets_may_not_write_the_guesses_go_into_its_database(library, beet, tmp_path):
+    paths = album(library, tmp_path, album="One", artist="Band")
+    before = [path.read_bytes() for path in paths]
+    options = {"plugins": "graphtag", "more": "graphtag: {write_options: --min-score 0}"}
+    beet(f"import --nowrite {paths[0].parent}", **options)
+    assert beet("ls -f found mood:warm genres::. graphtag_guesses:warm", **options).split() == ["found"] * 3
+    assert [path.read_bytes() for path in paths] == before
