@@ -34,6 +34,8 @@ def status(ws: Workspace) -> Status:
         encoder=features.encoder_in_use(ws.db, state),
     )
     result.advice.extend(_advice(result, has_starter=features.uses_yamnet(ws.db, state)))
+    if absent := state.get("yamnet_absent"):
+        result.advice.append(absent)
     return result
 
 
