@@ -53,5 +53,5 @@ UNWIND $ids AS id
 MATCH (s:Song {id: id})
 UNWIND ['bpm', 'key'] AS name
 WITH id, s, name, name IN s.estimated AS estimated
-WHERE s[name] IS NOT NULL AND CASE WHEN estimated THEN s['estimated_' + name + '_score'] >= $min_score ELSE $own END
+WHERE s[name] IS NOT NULL AND CASE WHEN estimated THEN coalesce(s['estimated_' + name + '_score'], 0) >= $min_score ELSE $own END
 RETURN collect([id, name, s[name], estimated]) AS numbers

@@ -130,7 +130,9 @@ def _filling(one: "Filling") -> str:
     elif learned:
         parts.append("too few labels to say how rightly")
     if one.by_starter:
-        parts.append(f"{f'{one.by_starter:,}' if learned else 'all'} by the starter (not measured)")
+        parts.append(
+            f"{f'{one.by_starter:,}' if learned else 'all'} by the starter (measured on public clips only)"
+        )
     return f"  {option + ':':<19}{', '.join(parts)}"
 
 
@@ -146,7 +148,7 @@ def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
         advice = "The unlabelled songs have no current guesses. Make some: graphtag infer --all"
     else:
         advice = "Every song has its labels."
-    more = "" if own else "\n--own writes your own labels, and --numbers fills BPM and key."
+    more = "" if own or not fillings else "\n--own writes your own labels, and --numbers fills BPM and key."
     return f"Nothing to write. {advice}{more}"
 
 

@@ -190,6 +190,11 @@ def test_a_renamed_playlist_of_graphtags_is_still_graphtags(library, loose, tmp_
         ["Renamed", "warm"],
     ]
 
+    library.write_playlist(tmp_path / "mine.m3u8", [loose[0]])  # The owner's own word, written out again.
+    library.forget(tmp_path / "lists")
+    library.ingest(sources=[Source("playlists", str(tmp_path / "lists/Mine.m3u"))])
+    assert labels_of(library, loose[0], "tags") == ["Mine"]
+
 
 def test_a_written_guess_stays_a_guess(library, loose, tmp_path):
     library.write(apply=True)
@@ -306,8 +311,3 @@ def test_a_table_repeats_no_guess_in_a_converted_file_or_to_a_new_library(librar
     with Library(tmp_path / "new") as new:
         new.ingest(loose[1], labels=labels)
         assert new.labels() == []
-
-    library.write_playlist(tmp_path / "mine.m3u8", [loose[0]])  # The owner's own word, written out again.
-    library.forget(tmp_path / "lists")
-    library.ingest(sources=[Source("playlists", str(tmp_path / "lists/Mine.m3u"))])
-    assert labels_of(library, loose[0], "tags") == ["Mine"]
