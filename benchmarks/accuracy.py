@@ -2,17 +2,21 @@
 
     python -m benchmarks.accuracy DATA [--only PART ...] [--encoder openai/whisper-base]
 
-DATA holds `moods/`, `genres/`, `cal500/` and `taxonomies/`. The parts `similar` and `teaching` need
-`pip install bliss-audio pymusly matplotlib`.
+DATA holds `moods/`, `genres/`, `collection/`, `cal500/` and `taxonomies/`. The part `similar` needs
+`pip install bliss-audio pymusly`.
 """
 
 import argparse
 import os
 from pathlib import Path
 
-from benchmarks import accuracy_explore, accuracy_labels, accuracy_teaching
+from benchmarks import accuracy_explore, accuracy_filling, accuracy_labels, accuracy_teaching
 
 PARTS = {
+    "filling": accuracy_filling.filling,
+    "evidence": accuracy_filling.evidence,
+    "sparse": accuracy_filling.sparse_tags,
+    "refining": accuracy_filling.refining,
     "figures": accuracy_labels.figures,
     "odds": accuracy_labels.odds,
     "few": accuracy_labels.few_labels,
@@ -22,7 +26,7 @@ PARTS = {
     "similar": accuracy_explore.similar_songs,
     "path": accuracy_explore.paths,
     "suspects": accuracy_explore.planted_errors,
-    "teaching": accuracy_teaching.teaching,
+    "decisions": accuracy_teaching.decisions,
 }
 
 
@@ -36,8 +40,8 @@ def main():
         parser.error("Give the evaluation data's folder, or set GRAPHTAG_DATA.")
     for part in arguments.only:
         PARTS[part](arguments.data)
-        if part == "figures" and arguments.encoder:
-            accuracy_labels.figures(arguments.data, arguments.encoder)
+        for encoder in filter(None, ("none", arguments.encoder) if part == "figures" else ()):
+            accuracy_labels.figures(arguments.data, encoder)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import data, papers_shared
+from benchmarks.accuracy_filling import starter_prior
 from benchmarks.papers_shared import table
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.protocol import Rows
@@ -33,7 +34,10 @@ def placed(features):
 def task(folder, title, encoder=None):
     name, column = TASKS[title]
     points = placed(data.load(folder, name, encoder=encoder).features)
-    return replace(papers_shared.task(folder, name, column), X=points)
+    songs = papers_shared.task(folder, name, column)
+    if encoder != "none":
+        points["prior"] = starter_prior(folder, name, "tags" if column == "tags" else "genres", songs.names)
+    return replace(songs, X=points)
 
 
 def shown(measure):
@@ -42,7 +46,8 @@ def shown(measure):
 
 def figures(folder, encoder=None):
     def rows():
-        tree = replace(papers_shared.genre_tree(folder), X=task(folder, "Moods", encoder).X)
+        tree = replace(papers_shared.genre_tree(folder), X=task(folder, "Quadrants", encoder).X.copy())
+        tree.X.pop("prior", None)
         runs = [
             ("Moods", "auc", "ap"),
             ("21 genres", "auc", "ap"),
@@ -55,7 +60,7 @@ def figures(folder, encoder=None):
             yield from ([title, key, shown(measures[key]), measures[key].baseline.value] for key in keys)
 
     heads = ["Labels", "Measure", "Value (95% interval)", "Label frequency"]
-    table(f"With {encoder}" if encoder else "With no pretrained model", heads, rows())
+    table(f"By sound alone, with the encoder {encoder or 'yamnet'}", heads, rows())
 
 
 def odds(folder):
@@ -113,7 +118,7 @@ def lone_tag_auc(songs, count):
     for label in np.flatnonzero(songs.Y.sum(axis=0) >= 30):
         truth = songs.Y[:, label] > 0
         rows = np.random.default_rng(label).choice(np.flatnonzero(truth), count, replace=False)
-        model = GraphLabeller().fit(
+        model = GraphLabeller(evidence=()).fit(
             songs.X, np.isin(np.arange(len(truth)), rows)[:, None], groups=songs.groups
         )
         test = np.flatnonzero(~np.isin(songs.groups, songs.groups[rows]))
@@ -125,6 +130,11 @@ def few_labels(folder):
     genres, moods = task(folder, "5 genres"), task(folder, "Moods")
     rows = [
         *([f"5 genres, {n} examples each", "accuracy", genre_accuracy(genres, [n] * 5)] for n in (3, 5, 10)),
+        [
+            "5 genres, 3 examples each, no encoder",
+            "accuracy",
+            genre_accuracy(task(folder, "5 genres", "none"), [3] * 5),
+        ],
         ["5 genres, 30, 30, 3, 3 and 3 examples", "accuracy", genre_accuracy(genres, [30, 30, 3, 3, 3])],
         *(
             [f"Moods, {share:.0%} of songs tagged", "AUC", mood_auc(moods, share)]

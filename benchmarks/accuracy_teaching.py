@@ -1,67 +1,63 @@
-"""A simulated owner labels the songs that graphtag asks about, or songs at random."""
-
-from pathlib import Path
+"""A simulated owner starts with no labels, and decides what graphtag asks about or songs at random."""
 
 import numpy as np
 
-from benchmarks.accuracy_labels import task
+from benchmarks.accuracy_filling import SETS, songs_of
 from benchmarks.papers_shared import table
-from graphtag.engine.best import GraphLabeller
-from graphtag.engine.explore.teaching import next_songs
+from graphtag.engine.estimator import best_answers
+from graphtag.engine.explore import teaching
 from graphtag.engine.protocol import Rows
 
-BATCH, DECISIONS, REPEATS = 5, 150, 4
-CHART = Path(__file__).parents[1] / "docs" / "images" / "teaching.svg"
-STEPS = np.arange(BATCH, DECISIONS + 1, BATCH)
+REPEATS = 3
+SHARES = 0.8, 0.9, 0.95
 
 
-def session(songs, fold, seed, asked):
-    """After each batch, how many songs of the fold have a right best guess. The owner never sees these."""
-    rng, test = np.random.default_rng([fold, seed]), np.flatnonzero(songs.folds == fold)
-    skip = (songs.folds == fold) | (rng.random(len(songs.Y)) < 0.1)  # so that repeats differ
-    labelled, model, right = np.zeros(len(songs.Y), bool), None, []
-    for _ in STEPS:
+def session(songs, seed, asked):
+    """After each few decisions, their number and the share of songs with a right label or best guess.
+
+    One decision gives an artist's or album's songs their commonest genre, which is wrong for some of them.
+    """
+    rng, truth = np.random.default_rng(seed), songs.Y > 0
+    askable = truth.any(axis=1) & (rng.random(len(truth)) < 0.98)  # so that repeats differ
+    Y, doubts, decisions = np.zeros_like(songs.Y), np.ones(len(truth)), 0
+    while (free := askable & ~Y.any(axis=1)).any():
+        count = 2 + decisions // 15
         if asked:
-            labelled[next_songs(songs.X, labelled, model, BATCH, skip=skip)] = True
+            units = np.where(free, teaching.units(songs.X["artist"], songs.X["album"], Y.any(axis=1)), -1)
+            picks = [
+                rows for rows, _ in teaching.next_units(songs.X, Y.any(axis=1), units, doubts.take, count)
+            ]
         else:
-            labelled[rng.choice(np.flatnonzero(~labelled & ~skip), BATCH, replace=False)] = True
-        model = GraphLabeller().fit(songs.X, songs.Y * labelled[:, None], groups=songs.groups)
-        right.append(songs.Y[test, model.score(Rows(songs.X, test)).values.argmax(axis=1)].sum())
-    return right
+            picks = rng.permutation(np.flatnonzero(free))[:count, None]
+        for rows in picks:
+            Y[rows] = truth[rows].all(axis=0)
+            Y[rows, truth[rows].sum(axis=0).argmax()] = 1
+        decisions += len(picks)
+        rest = np.flatnonzero(~Y.any(axis=1))
+        scores = songs.fit(Y).score(Rows(songs.X, rest))
+        right, doubts[rest] = (truth & (Y > 0)).any(axis=1), 1 - scores.values.max(axis=1)
+        right[rest] = truth[rest, best_answers(scores)]
+        yield decisions, right[truth.any(axis=1)].mean()
 
 
-def curve(songs, asked):
-    sessions = [session(songs, fold, seed, asked) for fold in range(5) for seed in range(REPEATS)]
-    return np.sum(sessions, axis=0) / (REPEATS * len(songs.Y))
+def decisions_needed(songs, asked):
+    """For each of `SHARES`, the median over the repeats, or infinity if it is never reached."""
+    needed = np.full((REPEATS, len(SHARES)), np.inf)
+    for seed, reached in enumerate(needed):
+        for decisions, share in session(songs, seed, asked):
+            reached[:] = np.minimum(reached, np.where(share >= np.array(SHARES), decisions, np.inf))
+            if share >= SHARES[-1]:
+                break
+    return np.median(needed, axis=0)
 
 
-def teaching(folder):
-    titles = "5 genres", "21 genres"
-    curves = {title: [curve(task(folder, title), asked) for asked in (True, False)] for title in titles}
+def decisions(folder):
+    def row(name):
+        asked, random = (decisions_needed(songs_of(folder, name), asked) for asked in (True, False))
+        return [
+            f"`{name}`",
+            *(f"{a:.0f} against {r:.0f}".replace("inf", "never") for a, r in zip(asked, random, strict=True)),
+        ]
 
-    def rows():
-        for title, (asked, random) in curves.items():
-            for step in np.searchsorted(STEPS, [20, 50, 100, 150]):
-                enough = STEPS[asked >= random[step]]
-                yield [title, STEPS[step], random[step], asked[step], enough[0] if len(enough) else "more"]
-
-    heads = ["Labels", "Decisions", "Random order", "graphtag's order", "Decisions to match random order"]
-    table("Accuracy of the best guess as an owner labels songs", heads, rows())
-    draw(curves)
-
-
-def draw(curves):
-    from matplotlib import rc_context
-    from matplotlib.figure import Figure
-
-    figure = Figure((8.5, 3.3), layout="constrained")
-    for axes, (title, (asked, random)) in zip(figure.subplots(1, len(curves)), curves.items(), strict=True):
-        axes.plot(STEPS, asked, color="#2563a8", linewidth=2, label="graphtag's order")
-        axes.plot(STEPS, random, color="#888888", linewidth=2, linestyle="--", label="random order")
-        axes.set(title=title, xlabel="songs labelled", ylabel="best guess right", xlim=(0, DECISIONS))
-        axes.spines[["top", "right"]].set_visible(False)
-        axes.grid(color="#eeeeee")
-        axes.legend(frameon=False, loc="lower right")
-    CHART.parent.mkdir(exist_ok=True)
-    with rc_context({"svg.fonttype": "none", "svg.hashsalt": "graphtag"}):
-        figure.savefig(CHART, metadata={"Date": None, "Creator": None})
+    heads = ["Set", *(f"{share:.0%} right" for share in SHARES)]
+    table("Decisions needed in graphtag's order, against single songs at random", heads, map(row, SETS))

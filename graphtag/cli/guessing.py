@@ -51,6 +51,7 @@ def infer(
     elif song is not None:
         _print_one(guesses[0])
     else:
+        guesses.sort(key=lambda g: [not getattr(g, kind) or kind in g.further for kind in reversed(KINDS)])
         _print_many(guesses, by, top)
     if guesses and not json:
         _say_how_to_read(guesses)
@@ -100,7 +101,6 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
             return guess.song.name
         return f"{guess.song.album or guess.song.folder} ({count(len(guess.songs), 'song')})"
 
-    guesses = sorted(guesses, key=lambda g: [not getattr(g, kind) or kind in g.further for kind in kinds])
     rows = [[g.song.id, name(g), *(cell(g, kind) for kind in kinds)] for g in guesses[:_ROWS]]
     print_table(["Id", by.title(), *(kind.title() for kind in kinds)], rows)
     if len(guesses) > _ROWS:

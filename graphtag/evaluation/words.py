@@ -62,12 +62,7 @@ def filling_rows(report: Report) -> list[list[str]]:
 
 def _filled(found: Filling, noun: str) -> str:
     if not (found.filled and found.right and found.rule_right):
-        cause = (
-            f"too few {noun}s are shared by several artists"
-            if found.songs >= 10
-            else "too few songs were tested so"
-        )
-        return f"cannot be measured, since {cause}."
+        return f"cannot be measured, since too few artists and albums share a {noun}."
     filled = f"none got a confident {noun}"
     if found.filled_right:
         share = "under 1%" if found.filled.value < 0.01 else f"{found.filled.value:.0%}"

@@ -11,6 +11,7 @@ import numpy as np
 
 from graphtag import selection
 from graphtag.engine.best import GraphLabeller
+from graphtag.engine.best.labeller import ENOUGH_SONGS
 from graphtag.engine.methods import estimator
 from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Estimator, Features, Ints, Scores
@@ -68,6 +69,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
     if method != "best" or split != Folds(count=split.count, seed=split.seed):
         return report
     # These folds keep artists whole, so known artists need folds of their own.
+    small = trainset.labelled.sum() < 2 * ENOUGH_SONGS  # Fewer folds would leave too few to measure odds.
     found, ties = dict(report.filling), trainset.groups
     options |= {
         "groups": ties.groups,
@@ -79,7 +81,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
         ("known_artists", joined(ties.albums, ties.recordings)),
         ("known_albums", ties.recordings),
     ):
-        parts = _sampled_folds(Y, units, split)
+        parts = _sampled_folds(Y, units, replace(split, count=max(split.count, 10)) if small else split)
         if artist_rule(Y, parts, ties.artists)[1].any():
             scores = held_out_scores(make, X, Y, folds=parts, groups=ties.groups, progress=progress)
             found[key] = filling(Y, scores, folds=parts, **options)

@@ -144,7 +144,7 @@ def test_a_rejection_parts_two_tags_that_always_went_together():
     Y, row = songs.labels()[:, [0, 0, 1, 2, 3]], int(np.flatnonzero(~songs.taught & (songs.genres == 0))[0])
     Y[row, 1] = -1
     kept, rejected = songs.fit(Y).score(songs.one(row)).values[0, :2]
-    assert rejected < kept - 0.05
+    assert 1 - rejected > 2 * (1 - kept)
 
 
 def test_when_the_leaf_is_in_doubt_the_answer_stops_at_the_parent():

@@ -15,7 +15,7 @@ from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.logistic import logistic
 from graphtag.engine.best.ridge import Gram
 from graphtag.engine.best.sound import Sound
-from graphtag.engine.best.targets import Targets
+from graphtag.engine.best.targets import LIKELY, Targets
 from graphtag.engine.best.ties import Batch, group_sizes, holdouts
 from graphtag.engine.best.trust import Cases, Trust
 from graphtag.engine.best.walk import EDGES, KINDS, StateGraph
@@ -35,6 +35,7 @@ ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
 _ENOUGH_TESTS = 20  # of songs by known artists
 _GROUPS_A_TARGET = 3
 _SEVERAL = 0.05  # the share of labelled songs with several tags, below which tags exclude each other
+_THOROUGH = 0.8  # the share of true tags that even a thorough owner is taken to give, for further ones
 _CROWDING = 0.02  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
 _UNLABELLED_SONGS = 1000
 _CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
@@ -46,10 +47,10 @@ class _Verdicts(NamedTuple):
     needed: Floats  # for each song, the claim that makes its best answer confident, and its others
     unsure: Bools
 
-    @property
-    def if_missing(self) -> Floats:
-        """The odds of a tag, seeing that the owner tagged the song and did not give it."""
-        return np.asarray(self.values * (1 - self.given) / np.maximum(1 - self.values * self.given, 1e-9))
+    def if_missing(self, at_most: float) -> Floats:
+        """The odds of a tag that a tagged song was not given, if the owner gives `at_most` this share."""
+        given = np.minimum(self.given, at_most)
+        return np.asarray(self.values * (1 - given) / np.maximum(1 - self.values * given, 1e-9))
 
 
 @dataclass(eq=False)
@@ -132,12 +133,15 @@ class GraphLabeller(BaseLabeller):
         has, decided = targets.outcomes(batch.rows)
         allowed = ~has if self.parents is None else ~decided
         found = self._judge(batch)
-        values, confident = found.values, found.if_missing >= found.needed[:, :1]
-        if self.parents is not None:
+        if self.parents is None:
+            values, confident = found.values, found.if_missing(1) >= found.needed[:, :1]
+            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & self._several
+        else:
             afresh = self._judge(Batch.without(batch.X, batch.rows, self._groups))
-            confident = (values >= found.needed[:, :1]) | (afresh.values >= afresh.needed[:, :1])
-            values = np.maximum(values, afresh.values)
-        chosen = targets.further_answers(values, has) & allowed & (self.parents is not None or self._several)
+            confident = (found.values >= found.needed[:, :1]) | (afresh.values >= afresh.needed[:, :1])
+            values = np.maximum(found.values, afresh.values)
+            chosen = targets.subgenre_answers(values, has)
+        chosen &= allowed
         scores = self._as_columns(values, chosen, chosen & confident, np.zeros(len(values), bool))
         return scores, np.pad(allowed, ((0, 0), (0, 1)))[:, targets.of_column]
 

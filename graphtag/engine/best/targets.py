@@ -117,12 +117,11 @@ class Targets:
         claims[:, self.broad] = np.minimum(claims[:, self.broad], values[:, real:] / _MOSTLY_BROAD)
         return claims
 
-    def further_answers(self, values: Floats, has: Bools) -> Bools:
-        """What is likelier than not; for a subgenre, given that the song is of its broad genre."""
-        if not len(self.broad):
-            return values >= LIKELY
-        broad = (values[:, self.broad] * has[:, -len(self.broad) :]).max(axis=1, keepdims=True)
-        return np.asarray(values >= LIKELY * np.maximum(broad, LIKELY))
+    def subgenre_answers(self, values: Floats, has: Bools) -> Bools:
+        """What is likelier than not, given that a song is of its broad genre."""
+        stops = has[:, self.count - len(self.broad) :]
+        broad = (values[:, self.broad] * stops).max(axis=1, keepdims=True, initial=LIKELY)
+        return np.asarray(values >= LIKELY * broad)
 
     def outcomes(self, rows: Ints) -> tuple[Bools, Bools]:
         """Songs by targets: which they have, and on which their labels give a verdict."""

@@ -44,7 +44,7 @@ TERMS = {
     "early_prior": ("prior", 1.0),
 }
 _TIES = ("artist", "album", "guests", "folder")
-_SCALES = ("constant", "sound", "pooled_sound")
+_SCALES = ("constant", "sound", "pooled_sound", "subgenre", "subgenre_sound")
 _STIFFNESS = 5.0, 40.0  # how strongly those weights, and the others, hold to the ones above
 _OWN_STIFFNESS = np.array([10.0, 50.0, 20.0])  # and each target's to those of all
 _OWN_LEAST = np.array([-np.inf, -0.9, -1])
