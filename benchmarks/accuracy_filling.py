@@ -180,7 +180,7 @@ def evidence(folder):
 
 
 def sparse_tags(folder):
-    """The 21 genres, four quadrants and two arousals of `moods` as tags, of which an owner gives only some."""
+    """The 21 genres, four quadrants and two arousals of `moods` as tags, given only in part."""
     genres, quadrants = (songs_of(folder, "moods", None, column) for column in ("genres", "quadrant"))
     sets = {
         "27 broad tags": np.c_[genres.Y, quadrants.Y, quadrants.Y.reshape(-1, 2, 2).max(axis=2)],

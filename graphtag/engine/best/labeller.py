@@ -138,7 +138,9 @@ class GraphLabeller(BaseLabeller):
             chosen = (found.if_missing(_THOROUGH) >= LIKELY) & self._several
         else:
             afresh = self._judge(Batch.without(batch.X, batch.rows, self._groups))
-            confident = (found.values >= found.needed[:, :1]) | (afresh.values >= afresh.needed[:, :1])
+            # No test shows whether a broad song is of any known subgenre, so the score itself must suffice.
+            sure = [one.values >= np.maximum(one.needed[:, :1], self.precision) for one in (found, afresh)]
+            confident = sure[0] | sure[1]
             values = np.maximum(found.values, afresh.values)
             chosen = targets.subgenre_answers(values, has)
         chosen &= allowed
