@@ -154,7 +154,9 @@ def with_librosa(sound, rate, tonal_part):
 
 def with_essentia(sound, rate, tonal_part):
     import essentia.standard as essentia
+    from essentia import log
 
+    log.infoActive = False
     if not tonal_part:
         return {"energy": essentia.Intensity(sampleRate=rate)(sound)}
     tonic, mode, _ = essentia.KeyExtractor(sampleRate=rate)(sound)

@@ -21,7 +21,7 @@ from graphtag.store.files import Stamp
 from graphtag.store.sources import Statement
 
 _VERSION = 1  # Raised when a reader or the matcher gives other results, so that sources are read again.
-_NO_SONG = "no song in the library has this path, or is the only one with its ending"
+_NO_SONG = "no song has this path, and its ending points to no single one"
 
 
 class Matched(NamedTuple):

@@ -46,8 +46,8 @@ def absolute(spelled: str, folder: str) -> str:
 
 
 def loosely(text: str) -> str:
-    """What names that differ only in case or in Unicode composition share."""
-    return _composed(text.casefold())
+    """What names that differ only in case, in Unicode composition or in no-break spaces share."""
+    return _composed(text.casefold().replace("\xa0", " "))
 
 
 def file_name(path: str) -> str:
