@@ -2,11 +2,11 @@
 
 Each tool gets the same MP3s, from the page cache, in as many processes with the workers' settings.
 It runs on few songs and on many, so that what a song costs can be told from what starting costs.
+`adding` is the exception: 200 songs go into a library of 300, and all fixed costs count.
 CPU time includes child processes, and for `graphtag ingest` the database's.
 """
 
 import argparse
-import importlib.util
 import json
 import os
 import resource
@@ -14,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -27,7 +26,6 @@ from threadpoolctl import threadpool_limits
 from benchmarks.peers import TOOLS
 from graphtag.loaders.audio.decode import ANY_TAGS
 from graphtag.loaders.audio.identity import audio_id
-from graphtag.loaders.features.analysis import analyse
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
 from graphtag.loaders.workers import ENVIRONMENT
 
@@ -39,7 +37,9 @@ FORMATS = {  # Suffix: codec, sample rate, sample format.
     "opus": ("libopus", 48000, "flt"),
     "24-96.flac": ("flac", 96000, "s32"),
 }
-SHARE_OF_SONGS = {"bliss_audio": 1 / 4, "essentia": 1 / 16}  # The slow ones need fewer for a steady figure.
+SONGS = {"pymusly": 100, "bliss_audio": 50, "essentia": 16, "musicnn": 24}  # The slow ones need fewer.
+INGESTS = {"ingest": [], "ingest_none": ["--encoder", "none"]}
+BEFORE, ADDED = 300, 200
 
 
 def encode(source: Path, target: Path, suffix: str) -> Path:
@@ -67,6 +67,8 @@ def encode(source: Path, target: Path, suffix: str) -> Path:
 
 def rotated(source: Path, target: Path, turn: int) -> Path:
     """Another song of the same cost: the MP3's frames, starting `turn` seconds in."""
+    if target.exists():
+        return target
     with av.open(source) as old, av.open(target, "w") as new:
         stream = new.add_stream_from_template(old.streams.audio[0])
         packets = [packet for packet in old.demux(audio=0) if packet.size]
@@ -102,32 +104,41 @@ def timed(commands: list[list[str | Path]]) -> np.ndarray:
         return clocks() - before
 
 
-def run_tool(tool: str, jobs: int, songs: list[Path]) -> np.ndarray:
-    return timed([[sys.executable, "-m", "benchmarks.peers", tool, *songs[job::jobs]] for job in range(jobs)])
+def run_tool(python: str, tool: str, jobs: int, songs: list[Path]) -> np.ndarray:
+    return timed([[python, "-m", "benchmarks.peers", tool, *songs[job::jobs]] for job in range(jobs)])
 
 
-def run_ingest(jobs: int, songs: list[Path]) -> np.ndarray:
-    """The whole command, into a new library whose database is already running."""
-    with tempfile.TemporaryDirectory(dir=songs[0].parent) as scratch:
+def run_ingest(options: list[str], jobs: int, *batches: list[Path]) -> np.ndarray:
+    """The whole command for the last batch, into a library of the others whose database is running."""
+    with tempfile.TemporaryDirectory(dir=batches[0][0].parent) as scratch:
         folder, library = Path(scratch, "music"), Path(scratch, "library").resolve()
         folder.mkdir()
-        for song in songs:
-            (folder / song.name).hardlink_to(song)
-        graphtag = [Path(sys.executable).with_name("graphtag"), "--library", library]
+        graphtag = [sys.executable, "-m", "graphtag", "--library", library]
         try:
             timed([[*graphtag, "db", "start"]])
             everyone = psutil.process_iter(["cmdline"])
             database = [one for one in everyone if str(library) in " ".join(one.info["cmdline"] or [])]
-            before = sum(sum(process.cpu_times()[:2]) for process in database)
-            cost = timed([[*graphtag, "ingest", folder, "--jobs", str(jobs)]])
-            cost[1] += sum(sum(process.cpu_times()[:2]) for process in database) - before
+            for songs in batches:
+                for song in songs:
+                    (folder / song.name).hardlink_to(song)
+                before = sum(sum(process.cpu_times()[:2]) for process in database)
+                cost = timed([[*graphtag, "ingest", folder, "--jobs", str(jobs), *options]])
+                cost[1] += sum(sum(process.cpu_times()[:2]) for process in database) - before
             return cost
         finally:
             timed([[*graphtag, "db", "stop"]])
 
 
-def measure(run: Callable[[list[Path]], np.ndarray], songs: list[Path], jobs: int) -> dict[str, float]:
-    run(songs[:jobs])  # Fills the tool's own caches, such as numba's.
+def measure(tool: str, python: str, songs: list[Path], jobs: int) -> dict[str, float]:
+    if tool == "adding":
+        wall, cpu = run_ingest([], jobs, songs[:BEFORE], songs[BEFORE : BEFORE + ADDED]) / ADDED
+        return {"songs": ADDED, "wall_ms": 1000 * wall, "cpu_ms": 1000 * cpu}
+    songs = songs[: max(SONGS.get(tool, len(songs)), 2 * jobs)]
+    run = (
+        partial(run_ingest, INGESTS[tool], jobs) if tool in INGESTS else partial(run_tool, python, tool, jobs)
+    )
+    if tool not in INGESTS:
+        run(songs[:1])  # Fills the tool's own caches, such as numba's.
     few, many = run(songs[:jobs]), run(songs)
     wall, cpu = (many - few) / (len(songs) - jobs)
     return {
@@ -136,6 +147,11 @@ def measure(run: Callable[[list[Path]], np.ndarray], songs: list[Path], jobs: in
         "cpu_ms": 1000 * cpu,
         "start_s": few[0] - wall * jobs,
     }
+
+
+def is_installed(python: str, tool: str) -> bool:
+    check = f"import importlib.util as u; exit(not u.find_spec({tool.removesuffix('_fed')!r}))"
+    return subprocess.run([python, "-c", check], check=False).returncode == 0
 
 
 def reading(path: Path) -> dict[str, float]:
@@ -147,7 +163,7 @@ def reading(path: Path) -> dict[str, float]:
     for _ in range(5):
         start = time.thread_time()
         audio_id(str(path))
-        analyse(str(path))
+        TOOLS["graphtag"](str(path))
         times.append(time.thread_time() - start)
     read = (psutil.Process().io_counters().read_chars - before) / len(times)
     return {"cpu_ms": 1000 * min(times), "read_mb": read / 1e6, "file_mb": path.stat().st_size / 1e6}
@@ -161,39 +177,37 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("music", type=Path, help="a folder of real music")
     parser.add_argument("--work", type=Path, default=Path("build/songs"), help="where the songs are kept")
-    parser.add_argument("--songs", type=int, default=200)
+    parser.add_argument("--songs", type=int, default=BEFORE + ADDED)
     parser.add_argument(
         "--sources", type=int, default=8, help="how many of the folder's largest files to use"
     )
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
-    parser.add_argument("--tools", nargs="+", choices=["ingest", *TOOLS], default=["ingest", *TOOLS])
+    tools = [*INGESTS, "adding", *TOOLS]
+    parser.add_argument("--tools", nargs="+", choices=tools, default=tools)
+    parser.add_argument("--musicnn", default=sys.executable, help="the Python of musicnn's environment")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     found = [path for path in options.music.rglob("*") if path.suffix.lower() in AUDIO_EXTENSIONS]
     if not found:
         sys.exit(f"There is no music in {options.music}.")
     sources = sorted(found, key=lambda path: -path.stat().st_size)[: options.sources]
-    songs, jobs = build(sources, options.work, options.songs), options.jobs
+    songs = build(sources, options.work, max(options.songs, BEFORE + ADDED))
 
     ours = {}
     for tool in options.tools:
-        if tool != "ingest" and not importlib.util.find_spec(tool.removesuffix("_fed")):
+        python = options.musicnn if tool == "musicnn" else sys.executable
+        if tool in TOOLS and not is_installed(python, tool):
             print(f"{tool} is not installed.", file=sys.stderr)
             continue
-        run = partial(run_ingest, jobs) if tool == "ingest" else partial(run_tool, tool, jobs)
-        figures = measure(run, songs[: max(int(len(songs) * SHARE_OF_SONGS.get(tool, 1)), 2 * jobs)], jobs)
-        if tool in ("ingest", "graphtag"):
-            ours[tool] = figures
+        figures = measure(tool, python, songs if tool == "adding" else songs[: options.songs], options.jobs)
+        if tool not in TOOLS:
+            ours[tool] = figures["cpu_ms"]
         else:
-            for name, own in ours.items():
-                figures |= {
-                    f"{unit}_times_{name}": figures[f"{unit}_ms"] / own[f"{unit}_ms"]
-                    for unit in ("wall", "cpu")
-                }
+            figures |= {f"cpu_times_{name}": figures["cpu_ms"] / own for name, own in ours.items()}
         report(tool, figures)
 
     threadpool_limits(1)
-    analyse(str(songs[0]))
+    TOOLS["graphtag"](str(songs[0]))
     for suffix in FORMATS:
         report(suffix, reading(encode(sources[0], options.work / f"source-0.{suffix}", suffix)))
 

@@ -1,18 +1,28 @@
 """Each tool's fastest route from a file to its features: `python -m benchmarks.peers TOOL FILE...`.
 
 Peers are installed by name: pip install pymusly bliss-audio essentia
+musicnn needs an environment of its own, on Python 3.11:
+pip install 'tensorflow-cpu==2.15.*' librosa && pip install --no-deps musicnn
 """
 
 import sys
 from functools import cache
+from pathlib import Path
 
 MIDDLE_SECONDS = 105  # Where the middle 30 s of four minutes start.
 
 
-def graphtag(path: str) -> object:
-    from graphtag.loaders.features.analysis import analyse
+@cache
+def _listener():
+    from graphtag.loaders.features.listening import Listener
+    from graphtag.progress import quiet
+    from graphtag.scanning.yamnet import load_model
 
-    return analyse(path)
+    return Listener(load_model(quiet))
+
+
+def graphtag(path: str) -> object:
+    return _listener()(path)
 
 
 @cache
@@ -29,10 +39,10 @@ def pymusly(path: str) -> object:
 
 def pymusly_fed(path: str) -> object:
     """Fed by graphtag's decoder, which leaves only Musly's own arithmetic to compare."""
-    from graphtag.loaders.audio.decode import SAMPLE_RATE, Reader, opened
+    from graphtag.loaders.audio.decode import Reader, opened
 
     with opened(path) as source:
-        sound = Reader(*source, SAMPLE_RATE).read(MIDDLE_SECONDS, 30)
+        sound = Reader(*source, 22050).read(MIDDLE_SECONDS, 30)
     return _jukebox().track_from_audiodata(sound.tolist())
 
 
@@ -71,7 +81,35 @@ def essentia(path: str) -> object:
     return MusicExtractor(startTime=MIDDLE_SECONDS, endTime=MIDDLE_SECONDS + 30)(path)
 
 
-TOOLS = {tool.__name__: tool for tool in (graphtag, pymusly, pymusly_fed, bliss_audio, librosa, essentia)}
+@cache
+def _musicnn():
+    """The network, built once. The package's own functions build it again for each file."""
+    import tensorflow as tf
+    from musicnn import models
+
+    tf.compat.v1.disable_eager_execution()
+    with tf.name_scope("model"):
+        patches = tf.compat.v1.placeholder(tf.float32, [None, 187, 96])
+        outputs = models.define_model(patches, False, "MSD_musicnn", 50)
+    one = {"intra_op_parallelism_threads": 1, "inter_op_parallelism_threads": 1}
+    session = tf.compat.v1.Session(config=tf.compat.v1.ConfigProto(**one))
+    tf.compat.v1.train.Saver().restore(session, f"{Path(models.__file__).parent}/MSD_musicnn/")
+    return session.make_callable([outputs[0], outputs[-1]], [patches])
+
+
+def musicnn(path: str) -> object:
+    """Tags and the embedding of ten patches of 3 s."""
+    import numpy as np
+    from librosa import feature, load
+
+    sound, rate = load(path, sr=16000, offset=MIDDLE_SECONDS, duration=30)
+    mel = feature.melspectrogram(y=sound, sr=rate, n_fft=512, hop_length=256, n_mels=96).T
+    return _musicnn()(np.log10(10000 * mel[: 10 * 187] + 1).reshape(10, 187, 96))
+
+
+TOOLS = {
+    tool.__name__: tool for tool in (graphtag, pymusly, pymusly_fed, bliss_audio, librosa, essentia, musicnn)
+}
 
 if __name__ == "__main__":
     for file in sys.argv[2:]:

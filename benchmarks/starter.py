@@ -38,7 +38,7 @@ def genre_counts(songs, calibrations):
     right = np.array(
         [any(NAMES[j] in names for names in song) for j, song in zip(best, songs.labels, strict=True)]
     )
-    sure = (scores.max(axis=1) > CONFIDENT) & (calibrations[0]["measured"][best] > 0)
+    sure = (scores.max(axis=1) > CONFIDENT["genres"]) & (calibrations[0]["measured"][best] > 0)
     return np.array([labelled, right, scores.max(axis=1), sure, sure & right]) @ labelled.astype(float)
 
 
@@ -82,8 +82,8 @@ def accuracy(sets, calibrations):
         ("Four moods", quadrants, truth),
         ("Energetic or calm", sides, truth.reshape(-1, 2, 2).any(axis=2)),
     ):
-        yield f"{title}, songs with a confident one", (values > CONFIDENT).any(axis=1).mean()
-        yield f"{title}, right if confident", right[values > CONFIDENT].mean()
+        yield f"{title}, songs with a confident one", (values > CONFIDENT["tags"]).any(axis=1).mean()
+        yield f"{title}, right if confident", right[values > CONFIDENT["tags"]].mean()
 
 
 def main():

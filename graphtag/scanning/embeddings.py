@@ -111,7 +111,7 @@ def _yamnet(ws: Workspace, wanted: str, absent_before: str | None) -> bytes | No
             model = yamnet.load_model(ws.progress)
         except GraphtagError as error:
             absent = (
-                f"Going on without the encoder YAMNet. {error} {_WITHOUT} A later scan adds it if it can."
+                f"The encoder YAMNet is not available. {error} {_WITHOUT} A later scan adds it if it can."
             )
     if absent != absent_before:
         if absent:

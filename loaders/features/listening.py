@@ -18,7 +18,7 @@ class Sound(NamedTuple):
 
     duration: float
     estimates: "Estimates"
-    features: dict[str, bytes | int]
+    features: dict[str, bytes | int | bool]
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,7 @@ class Spectra:
 
     def __init__(self, samples: Samples) -> None:
         centred = samples - samples.mean(axis=1, keepdims=True)
-        self.gain = max(float(np.sqrt(np.vdot(centred, centred) / centred.size)), 1e-9)  # the RMS as decoded
-        centred /= self.gain
+        centred /= max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-9)
         self.samples: Samples = centred
 
     @cached_property

@@ -48,7 +48,7 @@ def ripple_contrast(power: Samples) -> Samples:
 
 
 def persistence(spectra: Spectra) -> Samples:
-    """By octave, how clear the partials are, and how alike they are 46 ms to 0.4 s later.
+    """By octave, how clear the partials are, and how alike they are 48 ms to 0.4 s later.
 
     It tells held notes from voices and noise.
     """
@@ -93,7 +93,7 @@ def vibrato(flow: Samples) -> Samples:
 
 
 def grain(spectra: Spectra) -> tuple[Samples, Samples]:
-    """Size and burstiness of the mel spectrogram's Haar details, from 12 to 370 ms, in four registers."""
+    """Size and burstiness of the mel spectrogram's Haar details, from 12 to 380 ms, in four registers."""
     sizes, bursts = [], []
     frames = spectra.mel_db
     for _ in range(6):

@@ -32,6 +32,22 @@ def test_rhythm_hears_only_rhythm_and_an_encoder_joins_timbre():
     assert np.array_equal(other["rhythm"], songs.points["rhythm"])
 
 
+def test_the_descriptors_stand_in_for_an_embedding_that_a_song_lacks():
+    songs = library()
+    embedding = np.tanh(
+        songs.features["timbre_a"]
+        @ np.random.default_rng(0).normal(size=(songs.features["timbre_a"].shape[1], 50))
+    )
+    partly = np.where(np.arange(240)[:, None] % 3, embedding, np.nan)
+    space = Space().fit(songs.features | {"encoder": partly})
+    whole, filled = (
+        space.transform(songs.features | {"encoder": block})["timbre"] for block in (embedding, partly)
+    )
+    assert np.array_equal(whole[1::3], filled[1::3])
+    assert ((filled[::3] @ whole.T).argmax(axis=1) == np.arange(0, 240, 3)).mean() > 0.95
+    assert "encoder" not in Space().fit(songs.features | {"encoder": partly * np.nan}).blocks
+
+
 def test_units_do_not_matter():
     songs = library()
     rescaled = placed({name: block * 1000 + 5 for name, block in songs.features.items()})["overall"]

@@ -89,6 +89,7 @@ MOODS = (
     _label("tender", "Tender music", parent="calm"),
 )
 AROUSALS = (_label("energetic"), _label("calm"))
+SPEECH_TAG = _label("speech")
 
 INSTRUMENTS = (
     _label("vocals", "Singing"),
@@ -116,4 +117,4 @@ INSTRUMENTS = (
     _label("accordion", "Accordion"),
 )
 
-LABELS = {"genres": (*GENRES, *STYLES), "tags": (*MOODS, *AROUSALS, *INSTRUMENTS)}
+LABELS = {"genres": (*GENRES, *STYLES), "tags": (*MOODS, *AROUSALS, SPEECH_TAG, *INSTRUMENTS)}

@@ -14,7 +14,7 @@ import numpy as np
 
 from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.sampling import spread
-from graphtag.engine.starter.labels import AROUSALS, GENRES, LABELS, MOODS, SPEECH, STYLES
+from graphtag.engine.starter.labels import AROUSALS, GENRES, INSTRUMENTS, LABELS, MOODS, SPEECH, STYLES
 
 Calibration = Mapping[str, Floats]
 """For `genres`, `styles`, `moods` and `instruments` a matrix of logits by `CLASSES`, with the offsets as
@@ -27,7 +27,8 @@ _NEIGHBOURS, _SONGS_A_NEIGHBOUR = 10, 20  # In a small library, few songs are al
 _OF_AN_ARTIST = 16
 _SAMPLE = 2000
 _USUAL_SONGS = 20  # as which the usual frequencies count
-_SPEECH_SCORE = 0.4
+_SPEECH_SCORE = 0.4  # YAMNet's, which no music of the evaluation sets reaches
+_SPEECH_ODDS = 0.99
 USUAL = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
 _STYLE_OF = np.array([[style.parent == genre.name for genre in GENRES] for style in STYLES], np.float32)
 _AROUSAL_OF = np.array([[mood.parent == side.name for side in AROUSALS] for mood in MOODS], np.float32)
@@ -69,10 +70,9 @@ class StarterModel:
 
     def measured(self, kind: str) -> Bools:
         """The labels whose scores were checked against people's labels, and so may be confident."""
-        first = (
-            self._calibration["measured"] > 0 if kind == "genres" else np.ones(len(MOODS + AROUSALS), bool)
-        )
-        return np.pad(first, (0, len(LABELS[kind]) - len(first)))
+        if kind == "tags":
+            return np.array([label not in INSTRUMENTS for label in LABELS[kind]])
+        return np.pad(self._calibration["measured"] > 0, (0, len(STYLES)))
 
     @cached_property
     def frequencies(self) -> Floats:
@@ -96,16 +96,17 @@ class StarterModel:
         classes = self.smoothed("genres", rows)
         genres = softmax(self._logits("genres", classes) + np.log(self.frequencies))
         spoken = np.array([genre.name == SPEECH for genre in GENRES])
-        genres[speech] = 0.99 * spoken + 0.01 * genres[speech]
+        genres[speech] = _SPEECH_ODDS * spoken + (1 - _SPEECH_ODDS) * genres[speech]
         odds = np.exp(self._logits("styles", classes).clip(max=30))
         shares = odds / (1 + odds @ _STYLE_OF @ _STYLE_OF.T)
         return np.hstack([genres, genres @ _STYLE_OF.T * np.minimum(shares, UNMEASURED)])
 
     def _tags(self, rows: Ints, speech: Bools) -> Floats:
         classes = self.smoothed("tags", rows)
-        moods = softmax(self._logits("moods", classes))
-        instruments = UNMEASURED / (1 + np.exp(-self._logits("instruments", classes)))
-        return np.asarray(np.hstack([moods, moods @ _AROUSAL_OF, instruments]) * ~speech[:, None])
+        spoken = speech[:, None]
+        moods = softmax(self._logits("moods", classes)) * ~spoken
+        instruments = UNMEASURED / (1 + np.exp(-self._logits("instruments", classes))) * ~spoken
+        return np.hstack([moods, moods @ _AROUSAL_OF, _SPEECH_ODDS * spoken, instruments])
 
     def _logits(self, name: str, classes: Floats) -> Floats:
         matrix = self._calibration[name]

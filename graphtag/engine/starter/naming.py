@@ -10,7 +10,8 @@ from graphtag.engine.protocol import Bools, Floats, Parents, Scores
 from graphtag.engine.starter.labels import AROUSALS, INSTRUMENTS, LABELS, MOODS, Label
 from graphtag.engine.starter.model import UNMEASURED
 
-CONFIDENT = 0.9
+# Moods need more: they were measured on clips that were picked for a clear mood.
+CONFIDENT = {"genres": 0.9, "tags": 0.95}
 
 
 @dataclass(frozen=True)
@@ -45,8 +46,8 @@ class Naming:
     def scores(self, scores: Floats, measured: Bools, denied: Bools) -> Scores:
         """Only `measured` labels make a column confident. A `denied` one is never the answer."""
         values = np.nan_to_num(self.values(scores)) * cap_children(~denied, self.parents or [])
-        confident = (scores * measured @ self.counts > CONFIDENT) & (values > 0)
-        chosen = self._genre(values) if self.kind == "genres" else self._tags(values)
+        confident = (scores * measured @ self.counts > CONFIDENT[self.kind]) & (values > 0)
+        chosen = self._genre(values) if self.kind == "genres" else self._tags(values) | confident
         return Scores(values, chosen & (values > 0), confident, ~scores.any(axis=1))
 
     def _genre(self, values: Floats) -> Bools:

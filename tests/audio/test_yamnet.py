@@ -1,0 +1,98 @@
+"""The default encoder against the published model, and the ways of getting its file."""
+
+import socket
+import sys
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+import numpy as np
+import pytest
+
+from graphtag.errors import GraphtagError
+from graphtag.loaders.audio.decode import excerpts
+from graphtag.loaders.features import layout
+from graphtag.loaders.features.listening import Listener
+from graphtag.loaders.features.spectra import Spectra
+from graphtag.loaders.features.yamnet import Yamnet
+from graphtag.progress import quiet
+from graphtag.scanning import yamnet
+from tests.audio.models import YAMNET, needs_yamnet
+from tests.audio.sounds import music, write
+from tests.support import CLIPS
+
+pytestmark = needs_yamnet
+
+
+def test_the_cut_network_scores_as_the_published_one():
+    from ai_edge_litert.interpreter import Interpreter
+
+    ours, published = Yamnet(YAMNET.read_bytes()), Interpreter(str(YAMNET))
+    published.allocate_tensors()
+    for clip in CLIPS[::12]:
+        patch = Spectra(excerpts(str(clip)).samples).samples[:1, :15600]
+        published.set_tensor(published.get_input_details()[0]["index"], patch[0] * np.float32(0.1))
+        published.invoke()
+        expected = published.get_tensor(published.get_output_details()[0]["index"])
+        assert expected.max() > 0.3
+        np.testing.assert_allclose(ours.classify(ours.embed(ours.patches(patch))), expected, atol=0.06)
+
+
+def test_it_hears_the_song_and_not_its_gain_even_in_one_second(tmp_path):
+    listen = Listener(YAMNET.read_bytes())
+    sounds = music(0), music(0) / 8, music(1), music(0, seconds=1)
+    paths = [write(tmp_path / f"{n}.wav", sound, codec="pcm_f32le") for n, sound in enumerate(sounds)]
+    embeddings = layout.unpack(layout.EMBEDDING, [listen(path).features[layout.EMBEDDING] for path in paths])
+    _, quieter, other, short = np.linalg.norm(embeddings - embeddings[0], axis=1)
+    assert quieter < 0.05 * other
+    assert np.isfinite(short)
+
+
+@pytest.fixture
+def mirror(tmp_path, monkeypatch):
+    """The file that a server on loopback offers in place of the makers' address."""
+    monkeypatch.delenv("GRAPHTAG_MODELS")
+    monkeypatch.setattr(yamnet.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
+    monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{server.server_port}")
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    yield tmp_path / yamnet.ADDRESS[1].partition("?")[0]
+    server.shutdown()
+    server.server_close()
+
+
+def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror):
+    mirror.write_bytes(YAMNET.read_bytes()[:-1] + b"x")
+    with pytest.raises(GraphtagError, match="checksum"):
+        yamnet.load_model(quiet)
+    mirror.write_bytes(YAMNET.read_bytes())
+    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+    mirror.unlink()
+    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+
+
+def test_a_server_that_never_answers_is_given_up(mirror, monkeypatch):
+    monkeypatch.setattr(yamnet, "_PATIENCE", 0.2)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{silent.getsockname()[1]}")
+        with pytest.raises(GraphtagError, match="Could not download"):
+            yamnet.load_model(quiet)
+
+
+def test_with_a_folder_of_models_nothing_is_fetched(mirror, tmp_path, monkeypatch):
+    mirror.write_bytes(YAMNET.read_bytes())
+    monkeypatch.setenv("GRAPHTAG_MODELS", str(tmp_path))
+    with pytest.raises(GraphtagError, match=r"holds no yamnet\.tflite"):
+        yamnet.load_model(quiet)
+    (tmp_path / "yamnet.tflite").write_bytes(b"half")
+    with pytest.raises(GraphtagError, match="damaged or another model"):
+        yamnet.load_model(quiet)
+
+
+def test_without_litert_the_analysis_goes_on(monkeypatch):
+    monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
+    with pytest.raises(GraphtagError, match="ai-edge-litert"):
+        yamnet.load_model(quiet)
+    features = Listener(b"never read")(str(CLIPS[0])).features
+    assert not features["has_yamnet"]
+    assert features.keys() >= layout.SHAPES.keys()
