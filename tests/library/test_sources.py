@@ -47,7 +47,8 @@ def test_a_field_past_the_limits_does_not_stop_the_scan(library, music, caplog):
     retag(music / "House/c.opus", genre="x" * 500)
     assert library.ingest(music).added == 3
     assert "c.opus" in caplog.text
-    assert names(library, "genres") == ["Hip-Hop", "Pop*Polka"]
+    assert labels_of(library, music / "House/c.opus") == []
+    assert labels_of(library, music / "Techno/b.opus") == ["Hip-Hop"]
 
 
 def test_each_source_has_its_own_edge_and_withdraws_only_that(library, music):
