@@ -109,10 +109,14 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
 
 def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
     say("")
-    if any(scored.confident for guess in guesses for scored in (*guess.genres, *guess.tags)):
-        say("* confident: at least 95% of such guesses were right in tests.")
-    if any(scored.method == "starter" for guess in guesses for scored in (*guess.genres, *guess.tags)):
-        say("Labels that no song has yet come from the pretrained model, and give way as you label.")
+    shown = [scored for guess in guesses for scored in (*guess.genres, *guess.tags)]
+    if any(scored.confident and scored.method != "starter" for scored in shown):
+        say("* confident: at least 95% of such guesses were right in tests on this library.")
+    if any(scored.method == "starter" for scored in shown):
+        say(
+            "Labels that no song has yet come from the pretrained model, and give way as you label. "
+            "Its * means 95% right on public clips, not on your library."
+        )
     if any(guess.further for guess in guesses):
         say("+ further labels for a song that has some.")
     if any(guess.unsure for guess in guesses):

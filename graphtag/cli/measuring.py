@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from graphtag.results import Selection
 
 app = typer.Typer()
-_ROWS = 25
+_ROWS = 10
 
 
 @app.command(
@@ -89,14 +89,12 @@ def _print_measures(kind: str, report: "Report") -> None:
     labels = [
         [one.name, one.count, _range(one.auc), one.ap and f"{one.ap:.3f}", one.verdict]
         for one in report.labels
+        if one.auc
     ]
     print_table(["Label", "Songs", "AUC", "AP", "Verdict"], labels[:_ROWS])
-    if len(labels) > _ROWS:
-        print(f"... and {len(labels) - _ROWS:,} more, in --report and --json.")
+    if rest := len(report.labels) - len(labels[:_ROWS]):
+        print(f"... and {rest:,} more, in --report and --json.")
     print()
-    if kind == "genres":
-        confused = [[c.given, c.guessed, c.count, f"{c.share:.0%}"] for c in report.confusions[:10]]
-        print_table(["Labelled", "Taken for", "Songs", "Share"], confused)
 
 
 def _range(estimate: "Estimate | None") -> str:

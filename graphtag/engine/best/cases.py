@@ -32,7 +32,9 @@ def held_out_cases(sources: Sources, X: Any, groups: Ints) -> Cases:
     has, decided = targets.outcomes(rows)
     situations = np.concatenate([one.situations for one in findings])
     weights = sources.sound.ridge.gram.weights[rows]
-    return Cases(rows, terms, situations, weights, has, decided & ~sources.sound.lone)
+    # A target that went with the hidden songs would teach that rare targets are likely on no evidence.
+    taught = np.vstack([one.taught for one in findings])
+    return Cases(rows, terms, situations, weights, has, decided & taught & ~sources.sound.lone)
 
 
 def _batches(sources: Sources, X: Any, groups: Ints) -> Iterator[Batch]:

@@ -35,7 +35,7 @@ _YEARS_APART = 4.0
 _RIVAL = 0.05
 _SOFTNESS = 0.05
 _LEAST_DECIDED = 0.5
-_FEW_EXAMPLES = 10
+_FEW_EXAMPLES = 50  # labels in all
 _PRIORS = 0.005, 0.995
 
 
@@ -43,6 +43,7 @@ _PRIORS = 0.005, 0.995
 class Findings:
     terms: dict[str, Floats]
     situations: Ints
+    taught: Bools  # the targets that some song has, apart from the hidden ones
     standing: Floats | float  # what is left of a score after the rejections on the song's album
     pooled: Floats  # each song's basis, drawn towards its artist's
     walks: Walks
@@ -77,7 +78,8 @@ class Sources:
 
         sound = self._log_odds(pooled)
         terms = {"constant": np.ones_like(sound), "sound": sound + shifts}
-        terms["frequency"] = logit(self._decided(self.sound.ridge.shares_without(batch)).clip(max=0.999))
+        shares = self.sound.ridge.shares_without(batch)
+        terms["frequency"] = logit(self._decided(shares).clip(0.5 / len(self.graph.rows), 0.999))
         odds = logistic(terms["sound"]).clip(0.005, 0.98)
         terms["sound_rival"] = self._rivalry(odds)
         unshared = raw[:, 0] + np.float32(_POOLING) * (raw[:, 1] - raw[:, 0]) + (heard - own)
@@ -102,7 +104,9 @@ class Sources:
         if "artist" in counted:
             terms["artist_rival"] = terms["artist_rival"] * ~IS_NEW[situations, None]
         basis = views[:, 0] + np.float32(_POOLING) * (views[:, 1] - views[:, 0])
-        return Findings(terms, situations, self._standing(counted.get("album")), basis, walks, counted)
+        return Findings(
+            terms, situations, shares > 0, self._standing(counted.get("album")), basis, walks, counted
+        )
 
     def first_steps(self, batch: Batch, graph: "Subgraph") -> Neighbours:
         return self._first_steps(batch, self._companions(batch, graph), graph)
@@ -236,7 +240,7 @@ class Sources:
         term[:, self.targets.of_column[columns]] = np.nan_to_num(
             prior - logit(self.usual_prior[columns].clip(*_PRIORS))
         )
-        examples = (self.sound.means * self.sound.ridge.gram.weights.sum()).astype(np.float32)
+        examples = float(self.sound.means.sum() * self.sound.ridge.gram.weights.sum())
         return {"prior": term, "early_prior": term * (_FEW_EXAMPLES / (_FEW_EXAMPLES + examples))}
 
     def _standing(self, album: Neighbours | None) -> Floats | float:

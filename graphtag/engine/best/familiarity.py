@@ -20,6 +20,7 @@ _NOISE = 0.15  # a level less than this below zero is no gap in the labels
 _GAPS = 0.3  # the share of unlabelled songs with a low level that shows whole kinds of music to lack labels
 _REMOTE = 1.15  # times the remoteness that all but one in a hundred labelled songs stay within
 _GUESS_SONGS = 150  # the weight of the guess that labels are equally common, where it is made
+_START = 80  # labelled songs, past which it fades
 _SKEWS = 1.2, 2.0  # between these that guess comes into force
 _SAMPLE_DOUBT = 30  # in songs: the weight of the guess that the unlabelled are like the labelled
 _FOLLOW = 0.5  # how much of a difference between them is followed
@@ -82,7 +83,7 @@ class Familiarity:
         """
         shares = counts / songs
         seen = (others * typical + _SAMPLE_DOUBT * shares) / (others + _SAMPLE_DOUBT)
-        guessed = _GUESS_SONGS * np.interp(self.skew, _SKEWS, (0, 1))
+        guessed = _GUESS_SONGS * np.interp(self.skew, _SKEWS, (0, 1)) * min(1, _START / songs) ** 2
         evened = (counts + guessed * shares.mean()) / (songs + guessed)
         shifts = _FOLLOW * np.log(np.clip(seen / shares, 1 / 3, 3)) + np.log(evened / shares)
         return np.asarray(shifts, np.float32)

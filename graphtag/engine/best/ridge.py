@@ -14,6 +14,7 @@ from graphtag.engine.sampling import spread
 _CONSTANT = 10.0  # the first feature, large enough to escape the penalty
 _REJECTED = 0.5  # how far below a missing label a rejected one lies
 _MOST_DENIALS = 500  # a target
+_ROUNDING = 1e-3
 _BLOCK = 4096
 
 
@@ -94,7 +95,7 @@ class Ridge:
         carriers = np.bincount(self.given.columns, weights[self.given.rows], self.given.width)
         left = carriers.astype(np.float32) - self.given.sums(sets, rows, weights[rows], len(keys))
         total = weights.sum() - np.bincount(sets, weights[rows], len(keys)).astype(np.float32)
-        return np.asarray(((np.maximum(left, 0) + 0.1) / (np.maximum(total[:, None], left) + 0.2))[place])
+        return np.asarray((left * (left > _ROUNDING) / np.maximum(total[:, None], _ROUNDING))[place])
 
     def denied(self, features: Any, rows: Ints) -> "Ridge":
         """Learn from songs that have only rejections, which leaves the other targets alone.

@@ -19,7 +19,7 @@ from graphtag.engine.sampling import scramble
 TERMS = {
     "constant": ("sound", 0.0),
     "sound": ("sound", 1.3),
-    "frequency": ("sound", -0.25),
+    "frequency": ("sound", -0.1),
     "sound_rival": ("sound", -0.45),
     "unshared_sound": ("sound", -0.3),
     "subgenre": ("sound", 0.0),
@@ -40,8 +40,8 @@ TERMS = {
     "sound_beside_year": ("sound", 0.0),
     "other_labels": ("other_labels", 0.3),
     "sound_beside_other_labels": ("sound", 0.0),
-    "prior": ("prior", 0.25),
-    "early_prior": ("prior", 1.0),
+    "prior": ("prior", 0.3),
+    "early_prior": ("prior", 2.0),
 }
 _TIES = ("artist", "album", "guests", "folder")
 _SCALES = ("constant", "sound", "pooled_sound", "subgenre", "subgenre_sound")
