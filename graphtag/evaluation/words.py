@@ -95,7 +95,8 @@ def summary(report: Report, kind: str) -> list[str]:
 def _accuracy(report: Report, noun: str) -> str:
     found = report.measures["accuracy"]
     line = (
-        f"{'' if report.split_songs else 'For new artists, '}graphtag's best guess was a {noun} that you gave the song {found.value:.0%} of the time "
+        f"{'' if report.split_songs else 'For new artists, '}graphtag's best guess was a {noun} that you "
+        f"gave the song {found.value:.0%} of the time "
         f"(probably between {found.low:.0%} and {found.high:.0%})."
     )
     if found.baseline:

@@ -11,7 +11,7 @@ import numpy as np
 
 from graphtag import selection
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.best.labeller import ENOUGH_SONGS
+from graphtag.engine.best.judge import ENOUGH_SONGS
 from graphtag.engine.methods import estimator
 from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Estimator, Features, Ints, Scores

@@ -5,7 +5,8 @@ from functools import cache
 import numpy as np
 import pytest
 
-from graphtag.engine.best import GraphLabeller
+from graphtag.engine.best import GraphLabeller, ties
+from graphtag.engine.best.confidence import MODEST
 from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.hierarchy import most_specific, most_specific_names
 from graphtag.engine.neighbours import relink
@@ -100,6 +101,22 @@ def test_other_evidence_counts_as_far_as_it_holds(name):
     misled = guessed(shuffled)
     assert right(misled, TRUTH, NEW_ALBUM) > 0.97
     assert (misled.confident & ~TRUTH).any(axis=1)[NEW_ARTIST].mean() < 0.05
+
+
+def test_artists_too_large_to_hide_are_tested_by_album(monkeypatch):
+    monkeypatch.setattr(ties, "LARGEST", 5)
+    X = library(0.12)
+    scores = fit(X, TRUTH).score(X)
+    assert scores.confident[NEW_ALBUM].any(axis=1).mean() > 0.95
+    assert scores.values[NEW_ARTIST].max() < MODEST
+
+
+def test_what_holds_within_albums_does_not_make_other_albums_confident():
+    X, truth = library(0.12), np.random.default_rng(0).integers(4, size=180)[ALBUMS, None] == np.arange(4)
+    taught = (ALBUMS % 3 == 0) & (SONGS % 4 > 0)
+    confident = fit(X, truth, taught).score(X).confident.any(axis=1)
+    assert confident[(ALBUMS % 3 == 0) & ~taught].mean() > 0.9
+    assert not confident[ALBUMS % 3 > 0].any()
 
 
 def test_a_songs_own_labels_are_hidden_from_it():

@@ -67,7 +67,9 @@ def test_logistic_regression_recovers_its_coefficients(ceiling):
 def test_confidence_goes_by_what_was_right_in_each_situation():
     claims, situations = np.tile(np.linspace(0.5, 1, 400), 3), np.repeat([1, 2, 3], 400)
     right = np.r_[np.arange(400) % 5 > 0, claims[:400] > 0.92, np.ones(400)]
-    answers = confidence.Answers(claims, right, np.ones(1200), situations, claims > 0, np.arange(1200))
+    answers = confidence.Answers(
+        claims, claims, right, np.ones(1200), situations, claims > 0, np.arange(1200)
+    )
     new, artist, album = confidence.thresholds(answers, np.ones(4, bool), 0.95)[1:, 0]
     assert new > 0.98
     assert artist == pytest.approx(0.92, abs=0.01)

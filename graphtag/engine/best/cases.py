@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphtag.engine.best.evidence import Sources
-from graphtag.engine.best.ties import Batch, group_sizes, holdouts
+from graphtag.engine.best.ties import LARGEST, Batch, group_sizes, holdouts
 from graphtag.engine.best.trust import Cases
 from graphtag.engine.protocol import Ints
 from graphtag.engine.sampling import scramble
@@ -14,7 +14,6 @@ from graphtag.engine.sampling import scramble
 _SONGS = 150, 600  # of each kind of test: between these, as many as give `_PAIRS`
 _PAIRS = 120_000
 _HIDDEN = 6  # songs that may be hidden for each that is tested
-_LARGEST = 300  # songs that can be hidden at once
 _HEARD = ("basis", "timbre", "rhythm_near", "rhythm_weights", "prior")
 
 
@@ -40,9 +39,9 @@ def held_out_cases(sources: Sources, X: Any, groups: Ints) -> Cases:
 def _batches(sources: Sources, X: Any, groups: Ints) -> Iterator[Batch]:
     states, count = sources.graph.rows, int(np.clip(_PAIRS // sources.targets.count, *_SONGS))
     wider: Ints = np.zeros(len(states), np.int64)
-    for name, keys in holdouts(X, groups).items():
+    for name, keys in holdouts(X, groups, states).items():
         sizes = group_sizes(keys[states])
-        rows = _sample(states[(sizes != wider) & (sizes <= _LARGEST)], keys, count)
+        rows = _sample(states[(sizes != wider) & (sizes <= LARGEST)], keys, count)
         yield Batch.without(X, rows, keys)
         if name == "artist" and "artist" in X:  # as songs with no fields
             tied = rows[group_sizes(keys)[rows] > 1][::2]

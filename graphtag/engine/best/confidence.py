@@ -4,14 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.engine.best.evidence import IS_NEW, SITUATIONS
+from graphtag.engine.best.evidence import ALONE, KNOWN_ALBUM, KNOWN_ARTIST, NEW_ARTIST, SITUATIONS
 from graphtag.engine.protocol import Bools, Floats, Ints
 
 MODEST = 0.7  # what a score stays below when nothing has measured it
 _KNEE = 0.4  # where that ceiling starts to bend scores
 _LEAST = 0.75  # no lower score is confident, however good the higher ones are
 _LEAST_ANSWERS = 10
-_OWN_ANSWERS = 120  # with fewer, a situation is measured together with the one most like it
+# A situation with fewer likely answers than this is measured together with others. What is right of songs
+# on labelled albums says nothing for an artist's other albums.
+_STAND_INS = {
+    ALONE: (120, [NEW_ARTIST]),
+    NEW_ARTIST: (120, [ALONE]),
+    KNOWN_ARTIST: (20, [ALONE, NEW_ARTIST]),
+    KNOWN_ALBUM: (120, [KNOWN_ARTIST]),
+}
 # The lowest score that passes on one sample is a little too low for the next, the more so with few artists.
 _MARGIN, _MOST_MARGIN = 0.2, 0.025
 _SLACK = 0.035  # how far the scores' own claim may fall short
@@ -23,6 +30,7 @@ _BANDS = 10
 class Answers:
     """The answers that were given for songs whose labels were hidden."""
 
+    scores: Floats
     claims: Floats
     right: Floats  # 1 or 0; more than 1 where it also stands for true tags that were not given
     weights: Floats
@@ -35,10 +43,11 @@ def thresholds(answers: Answers, measured: Bools, precision: float) -> Floats:
     """Situations by a song's best answer and its others: the least claim that is confident, or infinity."""
     found = np.full((len(SITUATIONS), 2), np.inf)
     likely = answers.claims >= _LEAST
-    for situation in np.flatnonzero(measured):
+    for situation in np.flatnonzero(measured).tolist():
         own = likely & (answers.situations == situation)
-        if own.sum() < _OWN_ANSWERS:
-            own = likely & (IS_NEW[answers.situations] == IS_NEW[situation])
+        least, stand_ins = _STAND_INS[situation]
+        if own.sum() < least:
+            own |= likely & np.isin(answers.situations, stand_ins)
         first, others = (_least(answers, own & which, precision) for which in (answers.first, ~answers.first))
         found[situation] = first, max(first, others)
     return found
@@ -67,8 +76,9 @@ def is_first(claims: Floats) -> Bools:
     return np.asarray(claims >= claims.max(axis=1, keepdims=True, initial=0))
 
 
-def reliability(scores: Floats, right: Floats, weights: Floats) -> Floats:
+def reliability(answers: Answers) -> Floats:
     """Points of the curve from a score to the share of such answers that is right, as two rows."""
+    scores, right, weights = answers.scores, answers.right, answers.weights
     bands = np.minimum(scores * _BANDS, _BANDS - 1).astype(np.intp)
     total, claimed, seen = (np.bincount(bands, weights * part, _BANDS) for part in (1, scores, right))
     claimed, seen, total = claimed[total > 0] / total[total > 0], seen[total > 0], total[total > 0]

@@ -2,22 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from graphtag.engine import hierarchy
 from graphtag.engine.best import confidence
-from graphtag.engine.best.cases import held_out_cases
 from graphtag.engine.best.clues import CLUES, Clue
-from graphtag.engine.best.evidence import IS_NEW, SITUATIONS, SOURCES, Sources
-from graphtag.engine.best.familiarity import Familiarity
-from graphtag.engine.best.logistic import logistic
+from graphtag.engine.best.evidence import SOURCES, Sources
+from graphtag.engine.best.judge import Judge
 from graphtag.engine.best.ridge import Gram
 from graphtag.engine.best.sound import Sound
 from graphtag.engine.best.targets import LIKELY, Targets
-from graphtag.engine.best.ties import Batch, group_sizes, holdouts
-from graphtag.engine.best.trust import Cases, Trust
+from graphtag.engine.best.ties import Batch, group_sizes, holdouts, recordings
 from graphtag.engine.best.walk import EDGES, KINDS, StateGraph
 from graphtag.engine.best.witnesses import witnesses
 from graphtag.engine.estimator import BaseLabeller, Songs, named
@@ -31,26 +28,9 @@ from graphtag.errors import InputError, NotEnoughDataError
 if TYPE_CHECKING:
     from graphtag.engine.best.walk import Subgraph
 
-ENOUGH_SONGS, ENOUGH_GROUPS = 30, 10  # labelled, before odds can be measured
-_ENOUGH_TESTS = 20  # of songs by known artists
-_GROUPS_A_TARGET = 3
-_SEVERAL = 0.05  # the share of labelled songs with several tags, below which tags exclude each other
 _THOROUGH = 0.8  # the share of true tags that even a thorough owner is taken to give, for further ones
 _CROWDING = 0.02  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
-_UNLABELLED_SONGS = 1000
-_CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
-
-
-class _Verdicts(NamedTuple):
-    values: Floats  # songs by targets
-    given: Floats  # for each song, the share of true tags that the owner gives
-    needed: Floats  # for each song, the claim that makes its best answer confident, and its others
-    unsure: Bools
-
-    def if_missing(self, at_most: float) -> Floats:
-        """The odds of a tag that a tagged song was not given, if the owner gives `at_most` this share."""
-        given = np.minimum(self.given, at_most)
-        return np.asarray(self.values * (1 - given) / np.maximum(1 - self.values * given, 1e-9))
+_PRIOR_SONGS = 1000
 
 
 @dataclass(eq=False)
@@ -91,8 +71,8 @@ class GraphLabeller(BaseLabeller):
         self._check(Y, groups)
         self._groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
         self._fit_sources(points, Targets.of(Y, self.parents), links, previous)
-        self._compare_with_library(points)
-        self._fit_trust(points)
+        self._judge = Judge(self._sources, points, self._groups, self.precision)
+        self.calibrated = bool(self._judge.measured.any())
         self._fitted = points
         return self
 
@@ -112,7 +92,7 @@ class GraphLabeller(BaseLabeller):
         was saved needs the `X` that it was fitted on.
         """
         X = self._fitted if X is None else X
-        keys = holdouts(X, self._groups)
+        keys = holdouts(X, self._groups, self.states)
         rows = self.states if which is None else self.states[which]
         return self._score_batch(Batch.without(X, rows, keys.get(without, keys["artist"])))
 
@@ -132,12 +112,14 @@ class GraphLabeller(BaseLabeller):
         targets, batch = self._sources.targets, self._batch(X)
         has, decided = targets.outcomes(batch.rows)
         allowed = ~has if self.parents is None else ~decided
-        found = self._judge(batch)
+        found = self._judge.verdicts(batch)
         if self.parents is None:
             values, confident = found.values, found.if_missing(1) >= found.needed[:, :1]
-            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & self._several
+            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & self._judge.several
         else:
-            afresh = self._judge(Batch.without(batch.X, batch.rows, self._groups))
+            afresh = self._judge.verdicts(
+                Batch.without(batch.X, batch.rows, holdouts(batch.X, self._groups, self.states)["artist"])
+            )
             # No test shows whether a broad song is of any known subgenre, so the score itself must suffice.
             sure = [one.values >= np.maximum(one.needed[:, :1], self.precision) for one in (found, afresh)]
             confident = sure[0] | sure[1]
@@ -162,31 +144,31 @@ class GraphLabeller(BaseLabeller):
 
     def explain(self, X: Songs, column: int) -> Evidence:
         """What lifts one song's score: labelled songs, walks, and each kind of evidence in log-odds."""
-        findings = self._sources.gather(self._batch(named(X)), self._shifts)
+        findings = self._sources.gather(self._batch(named(X)), self._judge.shifts)
         paths = list(dict.fromkeys(tuple(path.tolist()) for path in findings.walks.paths[0] if path[0] >= 0))
         if (target := self._sources.targets.of_column[column]) < 0:
             return Evidence([], paths)
         parts = {
             name: float(part[0, target])
-            for name, part in self._trust.parts(findings.terms, findings.situations).items()
+            for name, part in self._judge.trust.parts(findings.terms, findings.situations).items()
         }
         return Evidence(witnesses(self._sources, findings, target, parts), paths, parts)
 
     def rough_scores(self, basis: Floats, columns: Ints | slice = slice(None)) -> Floats:
         """The regression's alone, with the songs' own labels in it. Far quicker, for making shortlists."""
         ridge = self._sources.sound.ridge
-        coefficients = np.pad(ridge.coefficients, ((0, 0), (0, 1)))[
-            :, self._sources.targets.of_column[columns]
-        ]
-        return replace(ridge, coefficients=coefficients).scores(basis)
+        coefficients = np.pad(ridge.coefficients, ((0, 0), (0, 1)))
+        return replace(ridge, coefficients=coefficients[:, self._sources.targets.of_column[columns]]).scores(
+            basis
+        )
 
     def measured(self) -> Bools:
         """The columns that enough artists have, and enough lack, for new artists' odds to be measured."""
-        return np.append(self._widespread, False)[self._sources.targets.of_column]
+        return np.append(self._judge.widespread, False)[self._sources.targets.of_column]
 
     def share_right(self, scores: Floats) -> Floats:
         """The share of answers with each of these scores that was right when the model tested itself."""
-        return np.asarray(np.interp(scores, *self._reliability))
+        return np.asarray(np.interp(scores, *self._judge.reliability))
 
     def _check(self, Y: Ints, groups: Ints | None) -> None:
         if self.parents is not None and len(self.parents) != Y.shape[1]:
@@ -224,63 +206,9 @@ class GraphLabeller(BaseLabeller):
     def _usual_prior(self, X: Any, targets: Targets) -> Floats:
         if "prior" not in X or "prior" not in self.evidence:
             return np.zeros(0, np.float32)
-        prior = np.asarray(X["prior"][spread(len(X["basis"]), _UNLABELLED_SONGS)], np.float32)
+        prior = np.asarray(X["prior"][spread(len(X["basis"]), _PRIOR_SONGS)], np.float32)
         heard = (~np.isnan(prior)).sum(axis=0) * (targets.of_column >= 0)
         return np.asarray(np.nansum(prior, axis=0) / np.where(heard, heard, np.nan), np.float32)
-
-    def _compare_with_library(self, X: Any) -> None:
-        sound, targets = self._sources.sound, self._sources.targets
-        others = np.flatnonzero(sound.ridge.gram.weights == 0)
-        unlabelled = np.asarray(X["basis"][others[spread(len(others), _UNLABELLED_SONGS)]])
-        self._familiarity = Familiarity.fit(X, self.states, self._groups[self.states], unlabelled)
-        counts = np.bincount(targets.given.columns, minlength=targets.count)
-        typical = sound.ridge.scores(unlabelled.sum(axis=0) / max(len(unlabelled), 1))
-        shifts = self._familiarity.shifts(counts, len(self.states), typical, len(unlabelled))
-        self._shifts = np.where(sound.lone, np.float32(0), shifts)
-
-    def _fit_trust(self, X: Any) -> None:
-        targets, groups = self._sources.targets, self._groups
-        self._trust, self._measured = Trust.usual(targets.count), np.zeros(len(SITUATIONS), bool)
-        self._thresholds, self._reliability = (
-            np.full((len(SITUATIONS), 2), np.inf),
-            np.array([[0, 1.0], [0, 1]]),
-        )
-        self._several = float(np.mean(np.diff(targets.given.starts)[self.states] > 1)) > _SEVERAL
-        self._widespread = _widespread(targets, groups, self.states) & ~self._sources.sound.lone
-        if len(self.states) >= ENOUGH_SONGS and not self._sources.sound.lone.all():
-            cases = held_out_cases(self._sources, X, groups)
-            new = IS_NEW[cases.situations]
-            self._measured[:] = (~new).sum() >= _ENOUGH_TESTS
-            self._measured[IS_NEW] = (
-                new.sum() >= _ENOUGH_TESTS
-                and len(np.unique(groups[self.states])) >= ENOUGH_GROUPS
-                and self._widespread.any()
-            )
-            self._learn_from(replace(cases, tested=cases.tested & self._measured[cases.situations, None]))
-        self.calibrated = bool(self._measured.any())
-
-    def _learn_from(self, cases: Cases) -> None:
-        if not cases.tested.any():
-            return
-        targets = self._sources.targets
-        self._trust = Trust.fit(cases, sparse=self.parents is None and self._several)
-        values = self._values(cases.terms, cases.situations, np.zeros(len(cases.has), bool))
-        claims = targets.answers(values)
-        specific = targets.most_specific(claims > 0)
-        songs, answers = np.nonzero(specific & cases.tested)
-        situations, weights = cases.situations[songs], cases.weights[songs]
-        given = self._trust.ceilings[situations, 0]
-        right = cases.has[songs, answers] / given
-        found = confidence.Answers(
-            claims[songs, answers],
-            right,
-            weights * given,
-            situations,
-            confidence.is_first(claims * specific)[songs, answers],
-            self._groups[cases.rows[songs]],
-        )
-        self._thresholds = confidence.thresholds(found, self._measured, self.precision)
-        self._reliability = confidence.reliability(values[songs, answers], right, weights * given)
 
     def _batch(self, X: Any) -> Batch:
         """The songs of `X` within their library, the labelled ones without their own labels."""
@@ -291,18 +219,18 @@ class GraphLabeller(BaseLabeller):
             return Batch(whole, rows, self._groups, np.full(len(rows), -1))
         if len(whole["artist"]) != len(self._groups):
             raise InputError("Songs with artists must be `Rows` of the points that the model was fitted on.")
-        keys = holdouts(whole, self._groups)["song"]
+        keys = recordings(whole)
         return Batch(whole, rows, keys, np.where(self._sources.graph.states(rows) >= 0, keys[rows], -1))
 
     def _score(self, X: Any) -> Scores:
         return self._score_batch(self._batch(X))
 
     def _score_batch(self, batch: Batch, graph: "Subgraph | None" = None) -> Scores:
-        values, _, needed, unsure = self._judge(batch, graph)
+        values, _, needed, unsure = self._judge.verdicts(batch, graph)
         claims = self._sources.targets.answers(values)
         specific = self._sources.targets.most_specific(claims > 0)
-        confident = (
-            confidence.are_confident(claims * specific, needed) | (claims >= needed[:, :1]) & ~specific
+        confident = np.where(
+            specific, confidence.are_confident(claims * specific, needed), claims >= needed[:, :1]
         )
         return self._as_columns(values, specific, confident, unsure)
 
@@ -310,40 +238,3 @@ class GraphLabeller(BaseLabeller):
         targets = self._sources.targets
         chosen = hierarchy.most_specific(targets.to_columns(chosen), targets.parents)
         return Scores(targets.to_columns(values), chosen, targets.to_columns(confident), unsure)
-
-    def _judge(self, batch: Batch, graph: "Subgraph | None" = None) -> _Verdicts:
-        size = min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // self._sources.targets.count)
-        parts = [self._judge_part(part, graph) for part in batch.parts(size)]
-        return _Verdicts(*(np.concatenate(arrays) for arrays in zip(*parts, strict=True)))
-
-    def _judge_part(self, batch: Batch, graph: "Subgraph | None") -> _Verdicts:
-        findings, familiarity = self._sources.gather(batch, self._shifts, graph), self._familiarity
-        new = IS_NEW[findings.situations]
-        remote = familiarity.remote(batch.X["remoteness"][batch.rows]) & new
-        strangeness = familiarity.strangeness(findings.pooled, remote) * new
-        unsure = strangeness >= 1
-        values = self._values(findings.terms, findings.situations, unsure if familiarity.gaps else remote)
-        needed = self._thresholds[findings.situations]
-        needed = needed + np.maximum(1 - needed, 0) * strangeness[:, None] ** 2
-        needed[unsure] = np.inf
-        return _Verdicts(
-            values * findings.standing, self._trust.ceilings[findings.situations, :1], needed, unsure
-        )
-
-    def _values(self, terms: Mapping[str, Floats], situations: Ints, beyond_measure: Bools) -> Floats:
-        """Scores stay modest where odds were not measured, and for songs `beyond_measure`."""
-        values = logistic(self._trust.log_odds(terms, situations).astype(np.float64)).clip(1e-9)
-        measured = np.where(IS_NEW[situations, None], self._widespread, ~self._sources.sound.lone)
-        measured &= (self._measured[situations] & ~beyond_measure)[:, None]
-        np.copyto(values, confidence.modest(values), where=~measured)
-        return values
-
-
-def _widespread(targets: Targets, groups: Ints, states: Ints) -> Bools:
-    """The targets that several groups have, and several lack."""
-    span = int(groups.max()) + 1
-    pairs, songs = np.unique(targets.given.columns * span + groups[targets.given.rows], return_counts=True)
-    whole = songs == np.bincount(groups[states], minlength=span)[pairs % span]
-    having = np.bincount(pairs // span, minlength=targets.count)
-    lacking = len(np.unique(groups[states])) - np.bincount(pairs[whole] // span, minlength=targets.count)
-    return np.asarray((having >= _GROUPS_A_TARGET) & (lacking >= _GROUPS_A_TARGET))

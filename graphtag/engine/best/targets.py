@@ -23,6 +23,7 @@ _RIVALS = 4
 
 @dataclass(frozen=True)
 class Targets:
+    are_tags: bool
     parents: Parents
     of_column: Ints  # each column's target, or -1
     given: Marks  # songs by targets, with all that the tree implies
@@ -35,7 +36,7 @@ class Targets:
 
     @classmethod
     def of(cls, Y: Ints, parents: Parents | None) -> "Targets":
-        parents = parents if parents and any(parents) else []
+        are_tags, parents = parents is None, parents if parents and any(parents) else []
         given, rejected = Marks.of(Y > 0), Marks.of(Y < 0)
         above = Marks.of(hierarchy.lineages(parents or [[]] * Y.shape[1]))
         given, rejected = given.through(above), rejected.through(above.transposed())
@@ -64,7 +65,16 @@ class Targets:
         kin = twin.transposed().through(kin).through(twin)
         above = Marks.at(lower, upper, (width, width))
         return cls(
-            parents, of_column, given, rejected, broad, below, kin, above, np.pad(inner, (0, len(broad)))
+            are_tags,
+            parents,
+            of_column,
+            given,
+            rejected,
+            broad,
+            below,
+            kin,
+            above,
+            np.pad(inner, (0, len(broad))),
         )
 
     @property

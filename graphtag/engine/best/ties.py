@@ -11,6 +11,7 @@ import numpy as np
 
 from graphtag.engine.protocol import Bools, Floats, Ints
 
+LARGEST = 300  # labelled songs that can be hidden at once
 _POOLED = 32  # songs of an artist or album whose sound is averaged
 
 
@@ -78,10 +79,21 @@ def group_sizes(keys: Ints) -> Ints:
     return sizes[number]
 
 
-def holdouts(X: Any, groups: Ints) -> dict[str, Ints]:
-    """The keys that hide a song's whole artist, its album, or only the song. Its encodings go with it."""
+def recordings(X: Any) -> Ints:
+    """The keys that hide only a song and its other encodings."""
+    return np.asarray(X["recording"] if "recording" in X else np.arange(len(X["artist"])), np.int64)
+
+
+def holdouts(X: Any, groups: Ints, labelled: Ints) -> dict[str, Ints]:
+    """The keys that hide a song's whole artist, its album, or only the song.
+
+    Of an artist or album with very many `labelled` songs, only the next smaller part is hidden.
+    """
     if "artist" not in X:
         return {"artist": groups}
-    songs = np.asarray(X["recording"] if "recording" in X else np.arange(len(groups)), np.int64)
-    albums = X["album"][songs] if "album" in X else np.full(len(songs), -1)
-    return {"artist": groups, "album": np.where(albums < 0, songs, len(songs) + albums), "song": songs}
+    keys = {"song": (finer := recordings(X))}
+    albums = X["album"][finer] if "album" in X else np.full(len(finer), -1)
+    for name, numbers in (("album", albums), ("artist", groups)):
+        sizes = np.bincount(numbers[labelled] + 1, minlength=numbers.max() + 2)[numbers + 1]
+        keys[name] = finer = np.where((numbers >= 0) & (sizes <= LARGEST), finer.max() + 1 + numbers, finer)
+    return dict(reversed(keys.items()))
