@@ -1,7 +1,8 @@
 """Reads songs and labels for the answers to questions."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, cached_property, partial
 from itertools import islice
 
 from graphtag.errors import NotEnoughDataError
@@ -11,7 +12,8 @@ from graphtag.results import Song
 from graphtag.store import songs
 from graphtag.workspace import Workspace
 
-_BATCH = 50
+_BATCH = 50  # songs read at a time until they are long enough
+_PART, _THREADS = 1000, 3
 
 
 class Reader:
@@ -24,8 +26,11 @@ class Reader:
         self.labels = cache(self._labels)
 
     def songs(self, ids: Sequence[str]) -> list[Song]:
-        if unread := [id for id in ids if id not in self._songs]:
-            self._songs |= songs.by_id(self.ws.db, unread)
+        unread = [id for id in ids if id not in self._songs]
+        parts = [unread[start : start + _PART] for start in range(0, len(unread), _PART)]
+        with ThreadPoolExecutor(_THREADS) as threads:  # Neo4j gives a query only one core.
+            for found in threads.map(partial(songs.by_id, self.ws.db), parts):
+                self._songs |= found
         return [self._songs[id] for id in ids if id in self._songs]
 
     def first(self, ids: Iterable[str], count: int | None, minutes: float | None) -> list[Song]:
