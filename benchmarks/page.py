@@ -2,8 +2,10 @@
 
     python -m benchmarks.page LIBRARY
 
-It runs the real `graphtag serve`, accepts the best guess for one song after another by key, and undoes them
-all. Times are taken in the page, from the key press. The exit status is 1 if a median misses its aim.
+It runs the real `graphtag serve`, accepts the best guess for one artist after another by key, and undoes them
+all. Times are taken in the page, from the key press. The next guesses are shown from before the decision, and
+are current once they have learned from it. The map is laid out in the background from the start.
+The exit status is 1 if a median misses its aim.
 """
 
 import argparse
@@ -16,7 +18,8 @@ from collections import defaultdict
 
 from playwright.sync_api import sync_playwright
 
-AIMS_MS = {"decision acknowledged": 100, "next song sounding": 300, "map drawn": 2000}
+AIMS_MS = {"decision acknowledged": 100, "next song sounding": 300, "next guesses shown": 300}
+AIMS_MS |= {"map drawn, first time": 2000, "map drawn": 2000}
 
 # Milliseconds from the next key press until each condition first holds, in the same order.
 WATCH = """(subject) => {
@@ -31,6 +34,7 @@ WATCH = """(subject) => {
             "decision acknowledged": stored,
             "next song sounding": () => moved() && [...document.querySelectorAll("audio")].some(sounds),
             "next guesses shown": () => moved() && find(".guess"),
+            "next guesses current": () => moved() && find(".card[aria-busy=false] .guess"),
         },
         undo: {undone: stored},
         map: {"map drawn": () => find("canvas[data-drawn]")},
@@ -58,17 +62,21 @@ def timed(page, subject, key):
 
 def measure(page, decisions, listen_seconds):
     times, stored = defaultdict(list), []
-    page.on("response", lambda reply: reply.url.endswith("/decisions") and reply.ok and stored.append(reply))
-    page.wait_for_selector(".guess")
-    for round in range(4):  # The first may have to lay the map out, which is then cached.
+    page.on("response", lambda reply: reply.url.endswith("/decide") and reply.ok and stored.append(reply))
+
+    def listen():
+        page.wait_for_selector(".card[aria-busy=false] .guess")
+        page.wait_for_timeout(max(1000 * listen_seconds, 500))  # A new guess ignores keys for a moment.
+
+    listen()
+    for round in range(4):
         drawn = timed(page, "map", "Shift+M")["map drawn"]
         times["map drawn" if round else "map drawn, first time"].append(drawn)
-        page.keyboard.press("Shift+R")
-        page.wait_for_selector(".guess")
-        page.wait_for_timeout(1000 * listen_seconds)
+        page.go_back()
+        listen()
     try:
         for _ in range(decisions):
-            page.wait_for_timeout(1000 * listen_seconds)
+            listen()
             for name, time in timed(page, "decision", "1").items():
                 times[name].append(time)
     finally:
@@ -80,7 +88,8 @@ def measure(page, decisions, listen_seconds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("library", help="the library's folder")
-    parser.add_argument("--decisions", type=int, default=20, help="fewer than the songs with no genre")
+    parser.add_argument("--decisions", type=int, default=20, help="fewer than there are to make")
+    parser.add_argument("--by", choices=["artist", "song"], default="artist")
     parser.add_argument("--listen", type=float, default=2, help="seconds between the guesses and the key")
     options = parser.parse_args()
     command = [sys.executable, "-m", "graphtag", "--library", options.library, "serve", "--no-open"]
@@ -90,7 +99,7 @@ def main():
             browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
             page = browser.new_page()
             page.set_default_timeout(600_000)
-            page.goto(link)
+            page.goto(f"{link}/decide?by={options.by}")
             times = measure(page, options.decisions, options.listen)
             print(f"Chromium {browser.version}, {os.cpu_count()} cores; milliseconds\n")
         finally:

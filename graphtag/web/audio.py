@@ -1,4 +1,4 @@
-"""The sound of an ingested song, by its id, with seeking."""
+"""The sound and the cover of an ingested song, by its id."""
 
 import re
 from itertools import chain
@@ -11,6 +11,7 @@ from starlette.background import BackgroundTask
 
 from graphtag.errors import NotFoundError
 from graphtag.loaders.audio.preview import VirtualWav
+from graphtag.loaders.tags.covers import cover
 from graphtag.web.shapes import Id, Lib, song_by_id
 
 routes = APIRouter()
@@ -35,11 +36,17 @@ def audio(
     song = song_by_id(library, id)
     path = Path(song.path)
     if not path.is_file():
-        raise NotFoundError("Its file is not there. If it has moved, run `graphtag ingest` on the new place.")
+        raise NotFoundError("Its file is not there. If it has moved, run `graphtag serve` on the new place.")
     native = _NATIVE.get(path.suffix.lower())
-    if native and not decoded and song.duration <= _NATIVE_SECONDS:
+    if native and not decoded and not song.span and song.duration <= _NATIVE_SECONDS:
         return FileResponse(path, media_type=native)
-    return _ranged(VirtualWav(song.path, song.duration), wanted)
+    return _ranged(VirtualWav(song.path, song.duration, song.span[0] if song.span else 0), wanted)
+
+
+@routes.get("/embed/cover/{id}")
+def picture(library: Lib, id: Id) -> Response:
+    found = cover(song_by_id(library, id).path)
+    return Response(found.data, media_type=found.media_type) if found else Response(status_code=204)
 
 
 def _ranged(wav: VirtualWav, wanted: str) -> Response:

@@ -1,4 +1,4 @@
-"""The library in lists: songs, labels, a label's candidates, and suspects."""
+"""The library in lists: songs, labels, a label's candidates, and what to tidy."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,30 +7,18 @@ from fastapi import APIRouter
 
 from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import KINDS, Kind
-from graphtag.results import Filter, Suspect, as_json
-from graphtag.web.shapes import Id, Json, Lib, card, labelled_cards, song_by_id
+from graphtag.results import Filter, as_json
+from graphtag.web.shapes import Id, Ids, Json, Lib, labelled_cards, song_by_id
 
 routes = APIRouter(prefix="/api")
 
 _LISTED = 100
-_SHORTLIST = 300
+_CANDIDATES = 25
 
 
 @routes.get("/labels")
 def labels(library: Lib) -> Any:
     return as_json(library.labels())
-
-
-@routes.get("/coverage")
-def coverage(library: Lib) -> Json:
-    status = library.status()
-    return {"songs": status.songs - status.whole_albums} | {k: as_json(getattr(status, k)) for k in KINDS}
-
-
-@routes.post("/infer")
-def infer(library: Lib) -> Json:
-    """Bring the stored guesses up to date, as `graphtag infer --all` does."""
-    return {"songs": len(library.infer_all())}
 
 
 @routes.get("/songs")
@@ -42,40 +30,43 @@ def songs(library: Lib, words: str = "", kind: Kind = "genres", name: str | None
     return {"songs": labelled_cards(library, ids), "more": len(found) > _LISTED}
 
 
-@routes.get("/songs/{id}")
-def song(library: Lib, id: Id) -> Json:
-    return labelled_cards(library, [song_by_id(library, id).id])[0]
+@routes.post("/songs")
+def songs_by_id(library: Lib, ids: Ids) -> list[Json]:
+    return labelled_cards(library, ids)
+
+
+@routes.get("/songs/{id}/album")
+def album(library: Lib, id: Id) -> list[Json]:
+    return labelled_cards(library, [song.id for song in library.album(song_by_id(library, id))])
 
 
 @routes.get("/candidates/{kind}")
 def candidates(library: Lib, kind: Kind, name: str) -> list[Json]:
-    """The unlabelled songs likeliest to have a label.
-
-    Stored guesses go stale with each decision, so they only make the shortlist, which is scored afresh.
-    """
-    named: Json = {kind: [name]}
-    shortlist = library.find(Filter(only="guessed", min_score=0, **named), limit=_SHORTLIST)
-    fresh = (
-        library.infer_all([one.song for one in shortlist], kind=kind, top=0, dry_run=True)
-        if shortlist
-        else []
-    )
-    found = [
-        card(guess.song) | {"score": scored.score, "confident": scored.confident}
-        for guess in fresh
-        for scored in getattr(guess, kind)
-        if scored.name == name
+    """The songs likeliest to belong under a label, by every decision so far."""
+    ranked = {one.song.id: one for one in library.rank(kind, name, _CANDIDATES)}
+    return [
+        song | {"score": ranked[song["id"]].score, "confident": ranked[song["id"]].confident}
+        for song in labelled_cards(library, list(ranked))
     ]
-    return sorted(found, key=lambda one: -one["score"])[:_LISTED]
+
+
+@routes.get("/proposals")
+def proposals(library: Lib) -> Any:
+    return as_json(library.proposals())
 
 
 @routes.get("/suspects")
 def suspects(library: Lib) -> list[Json]:
-    found: list[Suspect] = []
+    """Doubtful labels. An album's songs come together if the doubt about them is the same."""
+    found: dict[tuple[object, ...], Json] = {}
     for kind in reversed(KINDS):
         with suppress(NotEnoughDataError):  # No song has a label of this kind.
-            found += library.suspects(kind, limit=_LISTED)
-    return [
-        card(one.song) | {"kind": one.kind, "name": one.name, "score": one.score, "likelier": one.likelier}
-        for one in found
-    ]
+            doubts = library.suspects(kind, limit=_LISTED)
+            cards = {one["id"]: one for one in labelled_cards(library, [one.song.id for one in doubts])}
+            for one in (one for one in doubts if one.song.id in cards):
+                doubt = {"kind": kind, "name": one.name, "likelier": one.likelier}
+                key = (*doubt.values(), one.song.artist, one.song.album or one.song.id)
+                found.setdefault(key, doubt | {"score": one.score, "songs": []})["songs"].append(
+                    cards[one.song.id]
+                )
+    return list(found.values())

@@ -6,34 +6,41 @@ import secrets
 import socket
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 
-from graphtag.errors import InputError
+from graphtag.errors import GraphtagError, InputError
 from graphtag.library import Library
+from graphtag.results import StrPath
 
 _HOST = "127.0.0.1"
-_GRACE_SECONDS = 0.3
+_GRACE_SECONDS, _JOB_SECONDS = 0.3, 10
 
 
-def serve(library: Library, *, port: int, announce: Callable[[str], None]) -> None:
-    """Serve until Ctrl-C. Port 0 is any free one. `announce` gets the link once the page listens."""
-    with suppress(KeyboardInterrupt), running(library, port) as link:
+def serve(
+    library: Library, *, port: int, announce: Callable[[str], None], folders: Sequence[StrPath] = ()
+) -> None:
+    """Scan the `folders` and serve until Ctrl-C. Port 0 is any free one. `announce` gets the link."""
+    with suppress(KeyboardInterrupt), running(library, port, folders) as link:
         announce(link)
+        if not folders:
+            threading.Thread(target=_lay_out_map, args=[library], daemon=True).start()
         while True:
             time.sleep(60)
 
 
 @contextmanager
-def running(library: Library, port: int = 0) -> Iterator[str]:
+def running(library: Library, port: int = 0, folders: Sequence[StrPath] = ()) -> Iterator[str]:
     """The page's link, while a thread serves it. Leaving does not wait for a long computation."""
     import uvicorn
 
     from graphtag.web.app import create_app
+    from graphtag.web.jobs import Jobs
+    from graphtag.web.starting import scan
 
-    token = secrets.token_urlsafe(32)
+    token, jobs = secrets.token_urlsafe(32), Jobs(library.folder)
     config = uvicorn.Config(
-        create_app(library, token),
+        create_app(library, jobs, token),
         access_log=False,  # An audio address holds the token.
         log_config=None,
         lifespan="off",
@@ -47,6 +54,8 @@ def running(library: Library, port: int = 0) -> Iterator[str]:
         link = f"http://{_HOST}:{listener.getsockname()[1]}/#token={token}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         errors.disabled = False
+        if folders:
+            scan(jobs, folders)
         thread.start()
         try:
             yield link
@@ -54,6 +63,15 @@ def running(library: Library, port: int = 0) -> Iterator[str]:
             errors.disabled = True  # Requests that are cut short are no news.
             server.should_exit = server.force_exit = True
             thread.join(_GRACE_SECONDS)
+            jobs.stop(_JOB_SECONDS)
+
+
+def _lay_out_map(library: Library) -> None:
+    """It takes seconds, and is then cached. Whatever goes wrong is said when the map is opened."""
+    from graphtag.web.soundmap import places
+
+    with suppress(GraphtagError):
+        places(library)
 
 
 def _listen(port: int) -> socket.socket:

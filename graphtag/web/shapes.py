@@ -1,51 +1,62 @@
-"""What the routes share: the library, song ids, and songs as the page gets them."""
+"""What the routes share: the library, its jobs, song ids, and songs as the page gets them."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Body, Depends, Request
 from pydantic import StringConstraints
 
 from graphtag.errors import NotFoundError
+from graphtag.keys import camelot
 from graphtag.kinds import KINDS
+from graphtag.labels.as_seen import song_version
 from graphtag.library import Library
-from graphtag.results import Song
+from graphtag.results import Details, Song
+from graphtag.web.jobs import Jobs
 
 Json = dict[str, Any]
 Id = Annotated[str, StringConstraints(pattern=r"^[0-9a-f]{12}$")]  # never a path or words
+Ids = Annotated[list[Id], Body()]
+Name = Annotated[str, StringConstraints(min_length=1)]
 
 
 async def _library(request: Request) -> Any:
     return request.app.state.library
 
 
+async def _jobs(request: Request) -> Any:
+    return request.app.state.jobs
+
+
 Lib = Annotated[Library, Depends(_library)]
+Worker = Annotated[Jobs, Depends(_jobs)]
 
 
 def song_by_id(library: Library, id: str) -> Song:
-    song = library.song(id)
-    if song.id != id:  # It matched as a word of a title.
-        raise NotFoundError(f"No song has the id {id}.")
-    return song
+    if found := library.details_by_id([id]):
+        return found[0].song
+    raise NotFoundError(f"No song has the id {id}.")
 
 
 def card(song: Song) -> Json:
-    shown = ("id", "title", "artist", "album", "folder", "duration", "bpm")
-    return {name: getattr(song, name) for name in shown}
+    shown = ("id", "title", "artist", "album", "folder", "duration", "year", "bpm", "key", "estimated")
+    return {name: getattr(song, name) for name in shown} | {"camelot": song.key and camelot(song.key)}
 
 
 def labelled_cards(library: Library, ids: Sequence[str]) -> list[Json]:
-    """The songs in this order, with what people said of them and graphtag's current answers."""
-    cards = {}
-    for details in library.details(ids) if ids else ():
-        states = {(g.kind, g.name): "guessed" for g in details.guesses if g.chosen and not g.stale}
-        states |= {(s.kind, s.name): "rejected" if s.rejected else "known" for s in details.labels}
-        cards[details.song.id] = card(details.song) | {
-            "labels": [
-                {"kind": kind, "name": name, "state": state}
-                for wanted in reversed(KINDS)
-                for (kind, name), state in states.items()
-                if kind == wanted
-            ]
-        }
+    """Those of the songs that the library has, in this order, with the versions that a decision names."""
+    cards = {details.song.id: _labelled(details) for details in library.details_by_id(ids)}
     return [cards[id] for id in ids if id in cards]
+
+
+def _labelled(details: Details) -> Json:
+    """What people said of the song, and graphtag's confident guesses."""
+    states = {(g.kind, g.name): "guessed" for g in details.guesses if g.confident and not g.stale}
+    states |= {(s.kind, s.name): "rejected" if s.rejected else "known" for s in details.labels}
+    labels = [
+        {"kind": kind, "name": name, "state": state}
+        for wanted in reversed(KINDS)
+        for (kind, name), state in sorted(states.items(), key=lambda one: (one[1] == "guessed", one[0]))
+        if kind == wanted
+    ]
+    return card(details.song) | {"labels": labels, "version": song_version(details.labels)}

@@ -1,5 +1,7 @@
 """The map of all songs, in a form that stays small at 100,000 of them."""
 
+import threading
+
 from fastapi import APIRouter
 
 from graphtag.kinds import Kind
@@ -7,11 +9,14 @@ from graphtag.web.shapes import Json, Lib
 
 routes = APIRouter(prefix="/api")
 
+_LAYING_OUT = threading.Lock()
+
 
 @routes.get("/map")
 def places(library: Lib) -> Json:
     """`ids` is one string, with twelve characters a song."""
-    found = library.map()
+    with _LAYING_OUT:  # A second request waits for the first one's result.
+        found = library.map()
     return {"ids": "".join(found.ids), "x": found.x, "y": found.y}
 
 

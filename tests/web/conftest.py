@@ -1,4 +1,8 @@
+"""The page's tests run in Chromium, or with GRAPHTAG_TEST_BROWSER=firefox in the system's Firefox."""
+
 import json
+import os
+import shutil
 from contextlib import ExitStack
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
@@ -9,34 +13,58 @@ from playwright.sync_api import expect, sync_playwright
 from graphtag.web.server import running
 from tests.support import chromium
 
-PATIENCE_MS = 60_000
+PATIENCE_MS = 90_000
 
 
 @pytest.fixture(scope="module")
 def browser():
-    path = chromium()
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        if os.environ.get("GRAPHTAG_TEST_BROWSER") == "firefox":
+            path = shutil.which("firefox-esr") or shutil.which("firefox")
+            yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+        else:
+            yield playwright.chromium.launch(executable_path=chromium())
 
 
 @pytest.fixture
-def visit(browser):
-    """Serves a library and opens its link. A script error or a breach of the page's policy fails the test."""
+def open_tab(browser):
+    """Opens a link at a view. A script error or a breach of the page's policy fails the test."""
     faults = []
-    with ExitStack() as stack:
+    unemulated = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
+    with browser.new_context(**unemulated) as context:  # Firefox cannot emulate them.
 
-        def visit(library):
-            link = stack.enter_context(running(library))
-            page = stack.enter_context(browser.new_context()).new_page()
+        def open_tab(link, view=None):
+            page = context.new_page()
             page.set_default_timeout(PATIENCE_MS)
             page.on("pageerror", lambda error: faults.append(error.stack))
             page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
-            page.goto(link)
+            page.goto(link + (f"/{view}" if view else ""))
             return page
 
-        yield visit
+        yield open_tab
     assert not faults
+
+
+@pytest.fixture
+def visit(open_tab):
+    """Serves a library, and opens its page."""
+    with ExitStack() as stack:
+
+        def visit(library, view=None, folders=()):
+            page = open_tab(stack.enter_context(running(library, folders=folders)), view)
+            return stack.enter_context(page)
+
+        yield visit
+
+
+@pytest.fixture
+def _as_found(examples):
+    """Undoes what a test has done to the shared library."""
+    yield
+    for change in reversed(examples.history()):
+        if not change.undone:
+            examples.revert(change)
 
 
 class Client:

@@ -2,14 +2,39 @@
 
 from playwright.sync_api import expect
 
+_HEARING = """() => !document.querySelector(".saving, [aria-busy=true], .waiting") &&
+    [...document.querySelectorAll("[data-decides]")].every((one) => performance.now() - one.since > 500)"""
+
 
 def press(page, *keys):
     for key in keys:
         page.keyboard.press(key)
 
 
+def look(page):
+    """Wait until all is on show, and has been for long enough to be decided."""
+    page.wait_for_selector(".view > *")
+    page.evaluate(
+        f"""() => new Promise((resolve, reject) => {{
+            setTimeout(() => reject(new Error("The page does not come to rest.")), 60000);
+            setInterval(() => ({_HEARING})() && resolve(), 25);
+        }})"""
+    )
+
+
+def decide(page, *keys):
+    look(page)
+    press(page, *keys)
+
+
+def click(page, name, role="button", **options):
+    page.get_by_role(role, name=name, **options).first.wait_for()
+    look(page)
+    page.get_by_role(role, name=name, **options).first.click()
+
+
 def name(page, key, text):
-    """Open the completion with a key, type, and confirm."""
+    """Open the naming dialog with a key, type, and confirm."""
     press(page, key)
     page.keyboard.type(text)
     press(page, "Enter")
@@ -19,10 +44,19 @@ def told(page, text):
     expect(page.get_by_role("status")).to_contain_text(text)
 
 
+def ids(rows):
+    return rows.locator(".play").evaluate_all("all => all.map(one => one.dataset.song)")
+
+
 def on_show(page):
-    """The id of the song under review, once its guesses are there."""
-    page.wait_for_selector(".choices > :is(.guesses, .empty)")
-    return page.locator(".card").get_attribute("data-id")
+    """The ids of the songs of the question in hand."""
+    page.wait_for_selector(".card")
+    look(page)
+    return ids(page.locator(".card .song"))
+
+
+def row(page, id, within="main"):
+    return page.locator(f"{within} .song:has([data-song='{id}'])")
 
 
 def hear(page, id, beyond=0):

@@ -4,6 +4,7 @@ import signal
 import socket
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,20 @@ from graphtag.web import serve
 from tests.support import COMMAND
 from tests.web.conftest import Client
 from tests.web.pages import edges
+
+pytestmark = pytest.mark.usefixtures("_as_found")
+
+
+def decision(client, id, *steps):
+    """A decision on a song as it is now."""
+    [card] = client.json("/api/songs", [id])
+    return {"summary": "Decide", "kind": "tags", "steps": steps, "songs": {id: card["version"]}}
+
+
+def finished(client):
+    while (job := client.json("/api/state")["job"])["outcome"] is None:
+        time.sleep(0.05)
+    return job
 
 
 @pytest.fixture
@@ -27,7 +42,13 @@ def song(examples):
 
 def test_only_the_pages_own_files_need_no_token(client, song):
     assert [client.send(path, Authorization="")[0] for path in ("/", "/static/main.js")] == [200, 200]
-    for path in ("/api/labels", "/api/map", f"/embed/audio/{song.id}", "/embed/report?token=%C3%A9", "/docs"):
+    for path in (
+        "/api/labels",
+        "/api/state",
+        f"/embed/cover/{song.id}",
+        "/embed/report?token=%C3%A9",
+        "/docs",
+    ):
         for token in ("", "Bearer wrong", "Bearer é"):
             assert client.send(path, Authorization=token)[0] == 401
     assert client.send("/static/../guard.py")[0] == 404
@@ -45,8 +66,9 @@ def test_only_the_pages_own_files_need_no_token(client, song):
     ],
 )
 def test_other_hosts_and_origins_are_refused_even_with_the_token(examples, client, song, headers):
-    wish = {"action": "add", "kind": "tags", "names": ["planted"], "songs": [song.id]}
-    assert client.send("/api/decisions", wish, **headers)[0] == 403
+    assert client.send("/api/decide", decision(client, song.id, ("add", ["planted"])), **headers)[0] == 403
+    for path in ("write/apply", "playlists", "undo", "jobs/update"):
+        assert client.send(f"/api/{path}", {}, **headers)[0] == 403
     assert client.audio(song.id, **headers)[0] == 403
     assert edges(examples, song.id) == set()
 
@@ -79,28 +101,93 @@ def test_decoded_audio_is_a_wav_in_ranges(client, song):
 @pytest.mark.parametrize(
     ("change", "status", "words"),
     [
-        ({"names": []}, 422, "names"),
-        ({"songs": []}, 422, "songs"),
-        ({"songs": ["madness"]}, 422, "songs"),
-        ({"action": "prune"}, 422, "action"),
-        ({"names": ["\udce9"]}, 422, "names"),
-        ({"names": ["fine", "x" * 201]}, 400, "limit"),
-        ({"songs": ["0" * 12]}, 404, "No song"),
+        ({"steps": [("add", [])]}, 422, "steps"),
+        ({"songs": {}}, 422, "songs"),
+        ({"songs": {"madness": ""}}, 422, "songs"),
+        ({"steps": [("prune", ["fine"])]}, 422, "steps"),
+        ({"steps": [("add", ["\udce9"])]}, 422, "steps"),
+        ({"steps": [("add", ["fine"]), ("add", ["x" * 201])]}, 400, "limit"),
+        ({"songs": {"0" * 12: ""}}, 412, "no longer in the library"),
     ],
 )
-def test_a_bad_decision_is_refused_in_words(examples, client, song, change, status, words):
-    wish = {"action": "add", "kind": "tags", "names": ["fine"], "songs": [song.id]} | change
-    assert words in client.json("/api/decisions", wish, status)["detail"]
+def test_a_bad_decision_is_refused_whole_and_in_words(examples, client, song, change, status, words):
+    wish = decision(client, song.id, ("add", ["fine"])) | change
+    assert words in client.json("/api/decide", wish, status)["detail"]
     assert edges(examples, song.id) == set()
 
 
-def test_a_decision_answers_with_the_names_as_stored_and_is_undone_once(examples, client, song):
-    wish = {"action": "add", "kind": "tags", "names": ["SCI FI; eerie"], "songs": [song.id]}
-    stored = client.json("/api/decisions", wish)
-    assert stored["names"] == ["eerie", "sci-fi"]
-    client.json(f"/api/decisions/{stored['number']}/undo", {})
-    client.json(f"/api/decisions/{stored['number']}/undo", {}, 404)
+def test_a_decision_is_undone_once_and_only_by_its_own_name(examples, client, song):
+    stored = client.json("/api/decide", decision(client, song.id, ("add", ["SCI FI; eerie"])))
+    assert [label["name"] for label in stored["songs"][0]["labels"]] == ["eerie", "sci-fi"]
+    client.json("/api/undo", stored["entry"] | {"summary": "Another"}, 404)
+    client.json("/api/undo", stored["entry"])
+    client.json("/api/undo", stored["entry"], 404)
     assert edges(examples, song.id) == set()
+
+
+def test_an_edit_in_the_graph_outdates_a_decision(examples, client, song):
+    wish, version = decision(client, song.id, ("accept", ["calm"])), client.json("/api/state")["version"]
+    examples.query(
+        "MATCH (s:Song {id: $id}), (t:Tag {name: 'calm'}) CREATE (s)-[:REJECTED_TAG]->(t)", id=song.id
+    )
+    assert client.json("/api/state")["version"] != version
+    client.json("/api/decide", wish, 412)
+    assert edges(examples, song.id) == {("REJECTED_TAG", "calm", None)}
+    examples.query("MATCH (:Song {id: $id})-[r:REJECTED_TAG]->() DELETE r", id=song.id)
+
+
+def test_looking_does_not_move_the_version(client, song):
+    """Or an open page would read everything again without end."""
+
+    def look():
+        for path in (
+            "status",
+            "labels",
+            "proposals",
+            "suspects",
+            "map",
+            "map/tags",
+            "groups/genres",
+            "history",
+        ):
+            client.json(f"/api/{path}")
+        for path in (
+            "write/filling",
+            "candidates/tags?name=calm",
+            f"songs/{song.id}/why?kind=tags&label=calm",
+        ):
+            client.json(f"/api/{path}")
+        client.json("/api/questions/genres?by=artist", [])
+        client.json("/api/mix", {"start": song.id})
+        client.json("/api/write/plan", {"own": True})
+        return client.json("/api/state")["version"]
+
+    assert look() == look()
+
+
+def test_only_the_plan_that_was_seen_is_written(examples, client, song):
+    client.json("/api/jobs/guess", {})
+    finished(client)
+    assert not client.json("/api/status")["outdated"]
+    confident, *_, every = [
+        one for one in client.json("/api/write/filling?every=1") if one["kind"] == "genres"
+    ]
+    options = {"min_score": 0, "kind": "genres"}
+    plan = client.json("/api/write/plan", options)
+    assert confident["filled"] < every["filled"] <= plan["files"]
+    examples.add(song, genres="Polka")
+    client.json("/api/write/apply", {"options": options, "plan": plan["digest"]})
+    assert "No file was changed" in finished(client)["outcome"]
+    assert examples.runs() == []
+
+
+def test_a_playlist_is_not_written_through_a_link(examples, client, song, tmp_path):
+    link = Path(song.path).parent / "Playlists"
+    link.symlink_to(tmp_path)
+    refusal = client.json("/api/playlists", {"mix": {"start": song.id}, "name": "Loud"}, 400)
+    link.unlink()
+    assert "is a link" in refusal["detail"]
+    assert not list(tmp_path.iterdir())
 
 
 def test_a_taken_port_is_named(examples):

@@ -1,10 +1,10 @@
 // Requests to graphtag. The token moves from the launch link to this origin's storage, so a reload works.
 
 export function takeToken() {
-  const given = /^#token=([\w-]+)$/.exec(location.hash);
+  const given = /^#token=([\w-]+)(\/.*)?$/.exec(location.hash);
   if (!given) return;
   localStorage.setItem("token", given[1]);
-  history.replaceState(null, "", "/");
+  history.replaceState(null, "", `/#${given[2] ?? "/"}`);
 }
 
 const token = () => localStorage.getItem("token") ?? "";
@@ -13,27 +13,25 @@ const token = () => localStorage.getItem("token") ?? "";
 export const query = (values) =>
   new URLSearchParams(Object.entries(values).filter(([, value]) => value)).toString();
 
-/** The address of audio or of a frame, which cannot send the token in a header. */
+/** The address of audio, a picture or a frame, which cannot send the token in a header. */
 export const embed = (path, values = {}) => `/embed/${path}?${query({ ...values, token: token() })}`;
 
-export const get = (path, values = {}, signal) => request(`${path}?${query(values)}`, { signal });
-
-export const post = (path, body = {}, signal) =>
-  request(path, { method: "POST", body: JSON.stringify(body), signal });
-
-async function request(path, options) {
+/** A request with a body is a POST. */
+export function send(path, body, signal) {
   const headers = { Authorization: `Bearer ${token()}`, "Content-Type": "application/json" };
-  return answer(fetch(`/api/${path}`, { ...options, headers }));
+  return answer(fetch(`/api/${path}`, { method: body ? "POST" : "GET", body: JSON.stringify(body), headers, signal }));
 }
 
-/** The JSON of a reply. A failure becomes an Error with the server's words and the `status`. */
+export const request = async (path, body, signal) => (await send(path, body, signal)).json();
+
+/** A reply that succeeded. A failure becomes an Error with the server's words, and a `status` if it answered. */
 export async function answer(pending) {
   const reply = await pending.catch((error) => {
     if (error.name === "AbortError") throw error;
     throw new Error("graphtag does not answer. Run `graphtag serve` again and open the new link.");
   });
-  if (reply.ok) return reply.json();
-  const { detail } = await reply.json().catch(() => ({}));
+  if (reply.ok) return reply;
+  const { detail, lost } = await reply.json().catch(() => ({}));
   const message = detail ?? "graphtag failed. The terminal that runs `graphtag serve` says why.";
-  throw Object.assign(new Error(message), { status: reply.status });
+  throw Object.assign(new Error(message), { status: reply.status, lost });
 }

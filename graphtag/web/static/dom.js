@@ -1,81 +1,70 @@
-// Elements and small parts. Strings only ever become text nodes or attribute values, never markup.
+// Making and updating elements. Strings only ever become text nodes or attribute values, never markup.
 
+const nodes = (children) =>
+  children.flat(Infinity).filter(Boolean).map((child) => (child instanceof Node ? child : new Text(child)));
+
+/** Handlers and ticks are properties, so that `put` can hand them on to the element on show. */
 function fill(element, attributes, children) {
+  element.properties = {};
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    if (name.startsWith("on") || name === "checked") element[name] = element.properties[name] = value;
     else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (value !== false && value != null) element.setAttribute(name, value === true ? "" : value);
   }
-  return put(element, children);
+  element.append(...nodes(children));
+  return Object.assign(element, { since: performance.now() });
 }
 
-/** Replace an element's children. Lists are flattened, and false, null and "" left out. */
-export function put(element, ...children) {
-  element.replaceChildren(...children.flat(Infinity).filter(Boolean));
-  return element;
-}
-
-/** An element from "tag.class.class". */
+/** An element from "tag.class.class". Lists of children are flattened, and false, null and "" left out. */
 export function h(selector, attributes = {}, ...children) {
   const [tag, ...classes] = selector.split(".");
   const element = fill(document.createElement(tag), attributes, children);
-  element.classList.add(...classes);
+  if (classes.length) element.classList.add(...classes);
   return element;
 }
 
 export const svg = (tag, attributes = {}, ...children) =>
   fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-export const SINGULAR = { genres: "genre", tags: "tag" };
-export const PLURAL = { genres: "Genres", tags: "Tags" };
+const identity = (node) => `${node.nodeName} ${node.dataset?.key ?? node.classList?.[0]}`;
 
-export const kbd = (key) => h("kbd", {}, key);
-export const name = (text) => h("bdi", {}, text);
-export const number = (value) => value.toLocaleString("en");
-export const count = (value, noun) => `${number(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const percent = (share) => `${Math.round(share * 100)}%`;
-export const byline = (song) => [song.artist, song.album].filter(Boolean).join(" · ") || song.folder;
-export const meter = (share) => h("span.meter", { style: { "--share": percent(share) } });
-
-export function clock(seconds) {
-  const whole = Math.floor(seconds || 0);
-  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
-  const two = (value) => String(value).padStart(2, "0");
-  return `${hours ? `${hours}:${two(minutes)}` : minutes}:${two(whole % 60)}`;
+/**
+ * Give an element these children, reusing those on show, so that focus, scrolling and typing carry on.
+ * An element is only reused for one with the same `data-key`, and `since` is when it first showed.
+ */
+export function put(parent, ...children) {
+  let next = parent.firstChild;
+  for (const child of nodes(children)) {
+    let old = next;
+    while (old && identity(old) !== identity(child)) old = old.nextSibling;
+    if (!old) {
+      parent.insertBefore(child, next);
+      continue;
+    }
+    while (next !== old) next = removed(next);
+    next = old.nextSibling;
+    update(old, child);
+  }
+  while (next) next = removed(next);
+  return parent;
 }
 
-export const button = (label, key, onclick, style = "plain", attributes = {}) =>
-  h(`button.${style}`, { type: "button", onclick, ...attributes }, label, key && kbd(key));
+function removed(node) {
+  const next = node.nextSibling;
+  node.remove();
+  return next;
+}
 
-/** A message of graphtag's, in which `commands` are set as code. */
-export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
-
-export const heading = (title, note, ...tools) =>
-  h("header.heading", {}, h("div", {}, h("h1", {}, title), h("p", {}, note)), h("div.tools", {}, tools));
-
-export const empty = (title, note, ...actions) =>
-  h("div.empty", {}, h("h2", {}, title), h("p", {}, prose(note)), h("div.tools", {}, actions));
-
-export const waiting = (text) => h("p.waiting", {}, text);
-
-export const hints = (...pairs) =>
-  h("p.hints", {}, pairs.map(([keys, text]) => h("span", {}, keys.split(" ").map(kbd), ` ${text}`)));
-
-export const chip = (label, ...more) =>
-  h(`span.chip.${label.state}.${label.kind}`, { title: `${label.state} ${SINGULAR[label.kind]}` },
-    name(label.name), label.state === "guessed" && "?", more);
-
-export const failure = (error, retry) =>
-  error.status === 409
-    ? empty("Not enough to go on yet", error.message)
-    : empty("That did not work", error.message, button("Try again", "", retry));
-
-/** Show `note` in `area` until `make` gives its content, or else the reason that it failed. */
-export async function load(area, note, make) {
-  const turn = (area.turn = Symbol());
-  if (note) put(area, waiting(note));
-  const content = await make().catch(
-    (error) => error.name !== "AbortError" && failure(error, () => load(area, note, make)),
-  );
-  if (area.turn === turn) put(area, content);
+function update(old, fresh) {
+  if (old instanceof Text) return old.data !== fresh.data && (old.data = fresh.data);
+  if (old.nodeName === "CANVAS") return; // Its painter looks after it.
+  for (const name of old.getAttributeNames()) if (!fresh.hasAttribute(name) && name !== "open") old.removeAttribute(name);
+  for (const { name, value } of fresh.attributes) {
+    if (name === "style") old.style.cssText = fresh.style.cssText;
+    else if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+  }
+  for (const name in old.properties) old[name] = null;
+  Object.assign(old, fresh.properties, { properties: fresh.properties });
+  put(old, [...fresh.childNodes]);
+  if (old.matches("select, input[value]:not(:focus)")) old.value = fresh.getAttribute("value");
 }

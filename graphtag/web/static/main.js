@@ -1,96 +1,128 @@
-// Shows the view that the address names, and hands it the keys.
+// Draws the view that the address names, and turns keys into presses of its buttons.
 //
-// A view is a function (area, values, signal) that returns {keys, refresh}. The signal ends with the view.
+// A view is a function from the address's values to elements. It is called again after every change.
 
 import { takeToken } from "./api.js";
-import { decisions, undo } from "./decisions.js";
-import { h, load, put } from "./dom.js";
+import { doneBar } from "./changes.js";
+import { h, put } from "./dom.js";
 import { help } from "./help.js";
-import { dismiss } from "./messages.js";
-import { readLabels } from "./naming.js";
+import { problemBar } from "./messages.js";
+import { button } from "./parts.js";
 import { seek, toggle } from "./player.js";
 import { go, here, link } from "./routes.js";
-import groups from "./views/groups.js";
-import labels from "./views/labels.js";
-import map from "./views/map.js";
+import { moveRow } from "./songs.js";
+import { library, onDraw, redraw, sync } from "./store.js";
+import browse from "./views/browse.js";
+import decide from "./views/decide.js";
+import history from "./views/history.js";
+import map, { mapKeys } from "./views/map.js";
+import mix from "./views/mix.js";
 import report from "./views/report.js";
-import review from "./views/review.js";
-import search from "./views/search.js";
 import song from "./views/song.js";
-import suspects from "./views/suspects.js";
+import start from "./views/start.js";
+import tidy from "./views/tidy.js";
+import write from "./views/write.js";
 
+// A button that decides is deaf for this long after it first shows, so that a double press is one decision.
+const DEAF_MS = 450;
 const TABS = [
-  { name: "review", title: "Review", key: "Shift+R", show: review },
-  { name: "groups", title: "Groups", key: "Shift+G", show: groups },
-  { name: "labels", title: "Labels", key: "Shift+L", show: labels },
-  { name: "map", title: "Map", key: "Shift+M", show: map },
-  { name: "suspects", title: "Suspects", key: "Shift+S", show: suspects },
-  { name: "report", title: "Accuracy", key: "Shift+A", show: report },
-  { name: "search", title: "Search", key: "/", show: search },
+  { name: "start", title: "Start", key: "Shift+S", draw: start },
+  { name: "tidy", title: "Tidy", key: "Shift+T", draw: tidy },
+  { name: "decide", title: "Decide", key: "Shift+D", draw: decide },
+  { name: "write", title: "Write", key: "Shift+W", draw: write },
+  { name: "browse", title: "Browse", key: "Shift+B", draw: browse },
+  { name: "history", title: "History", key: "Shift+H", draw: history },
 ];
-const VIEWS = [...TABS, { name: "song", title: "Song", show: song }];
+const MAP = { name: "map", title: "Map", key: "Shift+M", under: "browse", draw: map, keys: mapKeys };
+const VIEWS = [
+  ...TABS, MAP,
+  { name: "song", title: "Song", under: "browse", draw: song },
+  { name: "mix", title: "More like this", under: "browse", draw: mix },
+  { name: "report", title: "Accuracy", under: "start", draw: report },
+];
 const KEYS = {
-  ...Object.fromEntries(TABS.map((tab) => [tab.key, () => go(tab.name)])),
   " ": () => toggle(),
   ArrowLeft: () => seek(-10),
   ArrowRight: () => seek(10),
-  u: undo,
-  "?": () => help(TABS),
+  ArrowDown: () => moveRow(1),
+  ArrowUp: () => moveRow(-1),
+  [MAP.key]: () => go(link("map")),
+  "/": search,
 };
-const [main, nav] = [document.querySelector("main"), document.querySelector("nav")];
-let [current, leaving] = [null, new AbortController()];
+const [top, main, problem, done] = ["#top", "main", "#problem", "#done"].map((selector) => document.querySelector(selector));
+let view;
 
-/** A library with no labels starts at its groups, and any other at the review of what it has. */
-function start(area, values, signal) {
-  load(area, "Opening the library", async () => {
-    const kinds = new Set((await readLabels(signal)).filter((label) => label.known).map((label) => label.kind));
-    location.replace(kinds.size ? link("review", { kind: !kinds.has("genres") && "tags" }) : link("groups"));
+function search() {
+  if (!main.querySelector("[type=search]")) go(link("browse"));
+  queueMicrotask(() => {
+    const box = main.querySelector("[type=search]");
+    box.focus();
+    box.select();
   });
 }
 
-function route() {
-  takeToken();
-  const { view, values } = here();
-  const found = VIEWS.find((one) => one.name === view);
-  const area = h("div.view", { "data-view": found?.name });
-  leaving.abort();
-  leaving = new AbortController();
-  document.title = found ? `${found.title} · graphtag` : "graphtag";
-  put(nav, TABS.map((tab) => h("a", { href: link(tab.name), title: tab.key, "aria-current": tab === found && "page" }, tab.title)));
-  put(main, area).scrollTo(0, 0);
-  main.focus();
-  current = (found?.show ?? start)(area, values, leaving.signal);
-  return found;
+function draw() {
+  const { view: named, values } = here();
+  const before = view;
+  view = VIEWS.find((one) => one.name === named) ?? TABS[0];
+  document.title = `${view.title} · graphtag`;
+  const tab = ({ name, title, key }) =>
+    h("a", { href: link(name), title: key, "aria-keyshortcuts": key, "aria-current": name === (view.under ?? view.name) && "page" }, title);
+  put(top,
+    h("span.brand", {}, h("img", { src: "/static/icon.svg", alt: "", width: 24, height: 24 }), "graphtag"),
+    h("nav", { "aria-label": "Views" }, TABS.map(tab)),
+    button("Keys", "?", () => help([...TABS, MAP]), { style: "quiet", id: "help" }));
+  const key = [view.name, values.id, values.start].join();
+  const isNew = main.firstElementChild?.dataset.key !== key;
+  put(main, h("div.view", { "data-key": key, "data-view": view.name }, view.draw(values)));
+  if (isNew && before) (main.scrollTo(0, 0), main.focus());
+  document.body.classList.toggle("saving", library.saving);
+  put(done, doneBar());
+  put(problem, problemBar());
 }
 
-/** "g", "Shift+G", "1", "Shift+1", "?" or "Enter", whatever the layout and Caps Lock. */
+/** "G", "Shift+G", "1", "Shift+1", "?" or "Enter", whatever the layout and Caps Lock. */
 function keyName({ key, code, shiftKey }) {
-  if (/^[a-z]$/i.test(key)) return shiftKey ? `Shift+${key.toUpperCase()}` : key.toLowerCase();
+  if (/^[a-z]$/i.test(key)) return (shiftKey ? "Shift+" : "") + key.toUpperCase();
   return shiftKey && /^Digit\d$/.test(code) && !/[\d/?+=]/.test(key) ? `Shift+${code.at(-1)}` : key;
 }
 
 /** Whether the focused element has its own use for the key. */
 function isTaken({ target, key }) {
-  if (target.matches("select, input:not([type=checkbox], [type=range])")) return true;
-  if (key === "Enter") return target.matches("a, button, [role=button]");
-  return key === " " && target.matches("button, [role=button], [type=checkbox]");
+  if (target.matches("[type=search]")) return key !== "ArrowDown" && key !== "Escape";
+  if (target.matches("select")) return key !== "Escape";
+  if (key.startsWith("Arrow")) return target.matches("main [type=range]");
+  if (key === "Enter") return target.matches("a, button, summary, [role=button]");
+  return key === " " && target.matches("button, summary, [role=button], [type=checkbox]");
 }
 
 document.addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
-  if (event.key === "Escape") return dismiss(), main.focus();
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]") || isTaken(event)) return;
   const key = keyName(event);
-  const action = current?.keys[key] ?? KEYS[key];
-  if (!action || isTaken(event)) return;
+  if (key === "Escape") main.focus();
+  const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.getAttribute("aria-keyshortcuts") === key);
+  const action = view.keys?.[key] ?? (control ? () => control.click() : KEYS[key]);
+  if (!action) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("Arrow")) action(); // A held key must not decide song after song.
 });
-// After a click, Enter and Space mean what the hints say, and do not press that button again.
 document.addEventListener("click", (event) => {
-  const clicked = event.detail && event.target.closest("a, button, [role=button], [type=checkbox]");
-  if (clicked && clicked === document.activeElement) (clicked.closest(".song") ?? main).focus({ preventScroll: true });
-});
-document.getElementById("help").addEventListener("click", () => help(TABS));
-decisions.addEventListener("undone", () => current?.refresh());
+  const deciding = event.target.closest("[data-decides]");
+  if (deciding && (event.detail > 1 || performance.now() - deciding.since < DEAF_MS)) return event.stopPropagation();
+  const address = event.target.closest("a[href^='#']")?.getAttribute("href");
+  if (address && !(event.ctrlKey || event.metaKey || event.shiftKey)) (event.preventDefault(), go(address));
+  // After a click, Enter and Space mean what the hints say, and do not press that button again.
+  const clicked = event.detail && event.target.closest("a, button, summary, [role=button], [type=checkbox]");
+  if (clicked && clicked === document.activeElement && !clicked.closest("dialog")) main.focus({ preventScroll: true });
+}, { capture: true });
+
+function route() {
+  const isLaunch = location.hash.startsWith("#token=");
+  takeToken();
+  if (isLaunch || !view) sync({ anew: true });
+  redraw();
+}
+
+onDraw(draw);
 addEventListener("hashchange", route);
-if (route()) readLabels().catch(() => {}); // for completion; the view reports a failure
+route();

@@ -1,22 +1,25 @@
-// What has just been stored, and what went wrong. A problem stays until something succeeds.
+// What went wrong. It stays until it is dismissed or something succeeds.
 
-import { button, h, prose, put } from "./dom.js";
+import { h } from "./dom.js";
+import { button, prose } from "./parts.js";
+import { library, redraw, sync } from "./store.js";
 
-const [problem, done] = ["problem", "done"].map((id) => document.getElementById(id));
-let fading;
+let problem = null;
 
 export function dismiss() {
-  put(problem);
+  problem = null;
+  redraw();
 }
 
 export function complain(lead, error) {
-  put(done);
-  put(problem, h("p", {}, h("strong", {}, lead), " ", prose(error.message)), button("Dismiss", "Esc", dismiss));
+  problem = { lead, error };
+  redraw();
 }
 
-export function tell(...content) {
-  dismiss();
-  put(done, content);
-  clearTimeout(fading);
-  fading = setTimeout(() => put(done), 6000);
+export function problemBar() {
+  const { lead, error } = problem ?? { lead: "This may be out of date.", error: library.error };
+  return error && [
+    h("p", {}, h("strong", {}, lead), " ", prose(error.message)),
+    problem ? button("Dismiss", "Escape", dismiss) : button("Reconnect", "", () => sync()),
+  ];
 }

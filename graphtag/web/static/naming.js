@@ -1,89 +1,61 @@
-// Asks for a tag or a genre, completing from those that the library has.
+// Asks for a name. Enter takes what was typed, and the arrows or a click one of the library's labels.
 
-import { get } from "./api.js";
-import { decisions } from "./decisions.js";
-import { SINGULAR, count, h, hints, name, put } from "./dom.js";
+import { request } from "./api.js";
+import { ask } from "./dialogs.js";
+import { h, put } from "./dom.js";
+import { SINGULAR, button, count, hints, name, tools } from "./parts.js";
 
 const OFFERED = 7;
-let vocabulary = [];
 
-/** Every label with its counts. Completion uses the last that were read. */
-export async function readLabels(signal) {
-  vocabulary = await get("labels", {}, signal);
-  return vocabulary;
+export const spelling = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, "");
+
+/** What was typed comes first, then the labels that start so, then other matches. */
+function completions(labels, text) {
+  const typed = spelling(text);
+  const rank = (label) => (spelling(label.name) === typed ? 0 : spelling(label.name).startsWith(typed) ? 1 : 2);
+  const found = labels.filter((label) => spelling(label.name).includes(typed)).sort((a, b) => rank(a) - rank(b) || b.known - a.known);
+  const isNew = /[^\s;]/.test(text) && !found.some((label) => rank(label) === 0);
+  return [...(isNew ? [{ name: text.trim(), parents: [], isNew }] : []), ...found].slice(0, OFFERED);
 }
 
-const key = (text) => text.normalize("NFKC").toLowerCase().replace(/[\s_-]+/g, "");
+/** The owner's choice as {name, typed, isNew}, or undefined. Without a `kind` nothing is offered. */
+export const askName = (title, kind, verb = "Add") =>
+  ask("naming", title, (close) => {
+    let [labels, offered, at] = [[], [], -1];
+    const list = h("ul", { id: "completions", role: "listbox", "aria-label": "Choices", hidden: !kind });
+    const pick = (index) => offered[index] && close({ ...offered[index], typed: index === 0 ? input.value.trim() : "" });
+    const done = button(verb, "Enter", () => pick(at), { style: "primary" });
+    const input = h("input", {
+      role: "combobox", "aria-label": title, "aria-controls": "completions", "aria-expanded": "true", maxlength: 200,
+      placeholder: `Type a ${SINGULAR[kind] ?? "name"}`, autocomplete: "off", spellcheck: "false", oninput: complete, onkeydown,
+    });
 
-decisions.addEventListener("stored", ({ detail: { kind, names } }) => {
-  const fresh = names.filter((one) => !vocabulary.some((label) => label.kind === kind && key(label.name) === key(one)));
-  vocabulary = [...vocabulary, ...fresh.map((one) => ({ kind, name: one, known: 1, parents: [] }))];
-});
+    function show() {
+      put(list, offered.map((label, index) =>
+        h("li", { id: `completion-${index}`, role: "option", "aria-selected": String(index === at), onclick: () => pick(index) },
+          name(label.name), h("small", {}, label.isNew ? "as typed" : name(label.parents.join(", "))),
+          label.known > 0 && h("small.end", {}, count(label.known, "song")))));
+      input.setAttribute("aria-activedescendant", at < 0 ? "" : `completion-${at}`);
+      done.disabled = !offered[at];
+    }
 
-/** The same name first, then those that start so, then the text as a new label, then other matches. */
-function completions(kind, text) {
-  const typed = key(text);
-  const rank = (label) => (key(label.name) === typed ? 0 : key(label.name).startsWith(typed) ? 1 : 3);
-  const found = vocabulary
-    .filter((label) => label.kind === kind && key(label.name).includes(typed))
-    .map((label) => ({ ...label, rank: rank(label) }))
-    .sort((a, b) => a.rank - b.rank || b.known - a.known)
-    .slice(0, OFFERED);
-  if (typed && found[0]?.rank !== 0) found.push({ name: text.trim(), rank: 2, fresh: true });
-  return found.sort((a, b) => a.rank - b.rank);
-}
+    function complete() {
+      offered = completions(labels, input.value);
+      at = spelling(input.value) ? 0 : -1;
+      show();
+    }
 
-/** The label that the owner chooses for `songs`, or undefined. */
-export function askName(kind, songs) {
-  const title = `Add a ${SINGULAR[kind]}`;
-  const list = h("ul", { id: "completions", role: "listbox" });
-  const input = h("input", {
-    role: "combobox", "aria-label": title, "aria-controls": "completions", "aria-expanded": "true",
-    placeholder: `Type a ${SINGULAR[kind]}`, maxlength: 200, autocomplete: "off", spellcheck: "false",
-  });
-  const dialog = h("dialog.naming", { "aria-label": title },
-    h("h2", {}, `${title} to `, songs.length === 1 ? name(songs[0].title) : count(songs.length, "song")),
-    input, list, hints(["↑ ↓", "choose"], ["Enter", "add"], ["Esc", "cancel"]));
-  let [offered, at] = [[], -1];
-
-  function show() {
-    put(list, offered.map((label, index) =>
-      h("li", { id: `completion-${index}`, role: "option", "aria-selected": String(index === at), onclick: () => dialog.close(label.name) },
-        name(label.name),
-        h("small", {}, label.fresh ? `new ${SINGULAR[kind]}` : name(label.parents.join(", "))),
-        label.known > 0 && h("small.end", {}, count(label.known, "song")))));
-    input.setAttribute("aria-activedescendant", at < 0 ? "" : `completion-${at}`);
-  }
-
-  function complete() {
-    offered = completions(kind, input.value);
-    at = key(input.value) ? 0 : -1;
-    show();
-  }
-
-  input.addEventListener("input", complete);
-  input.addEventListener("keydown", (event) => {
-    const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (event.isComposing || !(step || event.key === "Enter")) return;
-    event.preventDefault();
-    event.stopPropagation();
-    if (step) {
+    function onkeydown(event) {
+      const step = { ArrowDown: 1, ArrowUp: -1 }[event.key];
+      if (event.isComposing || !(step || event.key === "Enter")) return;
+      event.preventDefault();
+      event.stopPropagation();
+      if (!step) return pick(at);
       at = Math.max(0, Math.min(at + step, offered.length - 1));
       show();
-    } else if (offered[at]) dialog.close(offered[at].name);
-  });
-  complete();
-  return open(dialog);
-}
+    }
 
-/** Show a dialog until it closes, and return its value. */
-export function open(dialog) {
-  document.body.append(dialog);
-  dialog.showModal();
-  return new Promise((resolve) =>
-    dialog.addEventListener("close", () => {
-      dialog.remove();
-      resolve(dialog.returnValue || undefined);
-    }),
-  );
-}
+    if (kind) request("labels").then((all) => ((labels = all.filter((label) => label.kind === kind)), complete()), () => {});
+    complete();
+    return [input, list, h("footer", {}, tools(done, button("Cancel", "Escape", () => close())), kind && hints(["↑ ↓", "choose"]))];
+  });

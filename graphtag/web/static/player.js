@@ -1,8 +1,11 @@
 // The bar that plays one song. A second audio element holds the next song ready.
 
 import { answer, embed } from "./api.js";
-import { byline, clock, h, put } from "./dom.js";
+import { h, put } from "./dom.js";
 import { complain } from "./messages.js";
+import { byline, clock } from "./parts.js";
+import { link } from "./routes.js";
+import { redraw } from "./store.js";
 
 const WHOLE_BELOW_SECONDS = 45;
 const [toggleButton, now, elapsed, slider, length] = ["toggle", "now", "elapsed", "seek", "length"].map((id) =>
@@ -10,6 +13,7 @@ const [toggleButton, now, elapsed, slider, length] = ["toggle", "now", "elapsed"
 );
 let [active, spare] = document.querySelectorAll("audio");
 let wanted = false; // whether the active song should be sounding
+let following = []; // the rest of a playlist that is played through
 
 /** A third of the way in, past any intro. */
 const spot = (song) => (song.duration < WHOLE_BELOW_SECONDS ? 0 : Math.floor(song.duration / 3));
@@ -22,8 +26,21 @@ export function preload(song) {
   if (song && song.id !== spare.song?.id && song.id !== active.song?.id) cue(spare, song);
 }
 
+/** The song that was last played, whether or not it sounds. */
+export const heard = () => active.song;
+
+/** Play songs one after another, each from its start. */
+export function playThrough([song, ...rest]) {
+  if (!song) return;
+  play(song);
+  active.currentTime = 0;
+  following = rest;
+  if (rest.length) cue(spare, rest[0], false, 0);
+}
+
 export function play(song) {
   if (song.id !== active.song?.id) {
+    following = [];
     active.pause();
     [active, spare] = [spare, active];
   }
@@ -31,20 +48,25 @@ export function play(song) {
   start();
 }
 
+export const sounds = (song) => song?.id === active.song?.id && !active.paused && !active.error;
+
 /** Pause the song if it is the one that sounds, and else play it. */
-export function toggle(song = active.song) {
-  if (song?.id === active.song?.id && !active.paused && !active.error) {
+export function toggle(song = active.song, begin = play) {
+  if (sounds(song)) {
     wanted = false;
     active.pause();
-  } else if (song) play(song);
+  } else if (song) (song.id === active.song?.id ? play : begin)(song);
 }
 
 export function seek(seconds) {
   if (active.song) active.currentTime = Math.max(0, active.currentTime + seconds);
 }
 
-export const playButton = (song) =>
-  h("button.play", { type: "button", "data-song": song.id, "aria-label": `Play ${song.title}`, onclick: () => toggle(song) });
+export const playButton = (song, begin, key) =>
+  h(sounds(song) ? "button.play.sounding" : "button.play", {
+    type: "button", "data-song": song.id, "aria-label": `${sounds(song) ? "Pause" : "Play"} ${song.title}`,
+    "aria-keyshortcuts": key, onclick: () => toggle(song, begin),
+  });
 
 function start() {
   wanted = true;
@@ -59,30 +81,25 @@ function start() {
 async function recover(audio) {
   const { song } = audio;
   if (!audio.decoded) {
-    cue(audio, song, true, audio.currentTime || spot(song));
+    cue(audio, song, true, audio.currentTime || (following.length ? 0 : spot(song)));
     if (audio === active && wanted) start();
   } else if (audio === active) {
     audio.pause();
     const reason = await answer(fetch(audio.src, { headers: { Range: "bytes=0-0" } })).catch((error) => error);
-    complain(`${song.title} cannot be played.`, reason.name === "Error" ? reason : new Error("Its sound is damaged."));
+    complain(`${song.title} cannot be played.`, reason instanceof Error ? reason : new Error("Its sound is damaged."));
+    playThrough(following);
   }
 }
 
 function show() {
   const { song } = active;
   if (!song) return;
-  put(now, h("strong", {}, song.title), h("span", {}, byline(song)));
+  put(now, h("a", { href: link("song", { id: song.id }) }, song.title), h("span", {}, byline(song)));
   toggleButton.disabled = slider.disabled = false;
-  toggleButton.dataset.song = song.id;
+  toggleButton.classList.toggle("sounding", !active.paused);
   toggleButton.ariaLabel = active.paused ? "Play" : "Pause";
-  mark();
   tick();
-}
-
-function mark() {
-  for (const element of document.querySelectorAll("[data-song]")) {
-    element.classList.toggle("sounding", element.dataset.song === active.song?.id && !active.paused);
-  }
+  redraw();
 }
 
 function tick() {
@@ -96,8 +113,8 @@ function tick() {
 for (const audio of [active, spare]) {
   audio.addEventListener("error", () => recover(audio));
   audio.addEventListener("timeupdate", () => audio === active && tick());
+  audio.addEventListener("ended", () => audio === active && playThrough(following));
   for (const type of ["play", "pause"]) audio.addEventListener(type, () => audio === active && show());
 }
 toggleButton.addEventListener("click", () => toggle());
 slider.addEventListener("input", () => (active.currentTime = slider.valueAsNumber));
-new MutationObserver(mark).observe(document.querySelector("main"), { childList: true, subtree: true });

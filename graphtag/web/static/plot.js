@@ -7,9 +7,20 @@ export class Plot {
   selected = -1;
   #view = { zoom: 1, x: 0.5, y: 0.5 };
   #frame = 0;
+  #sizes = new ResizeObserver(() => this.redraw());
 
-  constructor(canvas, x, y) {
-    Object.assign(this, { canvas, x, y, width: 0, height: 0 });
+  constructor() {
+    Object.assign(this, { canvas: null, x: [], y: [], width: 0, height: 0 });
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => this.redraw());
+  }
+
+  attach(canvas) {
+    if (canvas && canvas !== this.canvas) {
+      this.#sizes.disconnect();
+      this.#sizes.observe(canvas);
+    }
+    this.canvas = canvas;
+    this.redraw();
   }
 
   /** The pixels that the unit square spans, across and down. */
@@ -77,11 +88,13 @@ export class Plot {
 
   #draw() {
     const { canvas } = this;
-    [this.#frame, this.width, this.height] = [0, canvas.clientWidth, canvas.clientHeight];
+    this.#frame = 0;
+    if (!canvas?.isConnected) return;
+    [this.width, this.height] = [canvas.clientWidth, canvas.clientHeight];
     [canvas.width, canvas.height] = [this.width * devicePixelRatio, this.height * devicePixelRatio];
     const [pen, style, [left, top]] = [canvas.getContext("2d"), getComputedStyle(canvas), this.#projection()];
     const inView = this.x.length / this.#view.zoom ** 2;
-    const radius = Math.max(0.8, Math.min(170 / Math.sqrt(inView), 7));
+    const radius = Math.max(0.8, Math.min(0.2 * Math.sqrt((this.width * this.height) / inView), 7));
     const circle = (row, size) => (pen.beginPath(), pen.arc(left(row), top(row), size, 0, 2 * Math.PI));
     pen.scale(devicePixelRatio, devicePixelRatio);
     for (const { colour, rows, faint } of this.layers) {

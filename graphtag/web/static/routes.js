@@ -5,9 +5,9 @@ import { query } from "./api.js";
 export const link = (view, values = {}) => `#/${view}?${query(values)}`.replace(/\?$/, "");
 
 /** The view changes at once, so that the next key never reaches the one that is left. */
-export function go(view, values) {
-  if (location.hash === link(view, values)) return;
-  history.pushState(null, "", link(view, values));
+export function go(address, { replace = false } = {}) {
+  if (location.hash === address) return;
+  history[replace ? "replaceState" : "pushState"](null, "", address);
   dispatchEvent(new HashChangeEvent("hashchange"));
 }
 

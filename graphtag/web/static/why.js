@@ -1,10 +1,13 @@
-// The evidence for a guess: the walk as a graph, the witnesses, and the route down the genre tree.
+// The evidence for a guess: the artist's and album's labels, the walk as a graph, and the witnesses.
 
-import { byline, h, meter, name, percent, svg } from "./dom.js";
-import { toggle } from "./player.js";
-import { songList, songRow } from "./songs.js";
+import { query } from "./api.js";
+import { h, svg } from "./dom.js";
+import { byline, figure, name, note, score, shown } from "./parts.js";
+import { sounds, toggle } from "./player.js";
+import { songList } from "./songs.js";
+import { read } from "./store.js";
 
-const [WIDTH, ROW, WALKS, WITNESSES] = [640, 58, 4, 5];
+const [WIDTH, ROW, WALKS, WITNESSES] = [560, 54, 4, 4];
 
 /** Each song once, in the column of the first step that reaches it, and the steps between them. */
 function layOut(song, paths) {
@@ -40,7 +43,7 @@ function walkGraph(song, { paths, carriers }) {
   const short = (text) => ([...text].length > fits ? `${[...text].slice(0, fits - 1).join("").trim()}…` : text);
   const dot = ({ song: one, x, y }) =>
     svg("g", {
-      class: one.id === song.id ? "start" : carriers.includes(one.id) ? "carrier" : "other",
+      class: (one.id === song.id ? "start" : carriers.includes(one.id) ? "carrier" : "other") + (sounds(one) ? " sounding" : ""),
       transform: `translate(${x} ${y})`, "data-song": one.id, role: "button", tabindex: 0,
       onclick: () => toggle(one),
       onkeydown: (event) => ["Enter", " "].includes(event.key) && toggle(one),
@@ -51,21 +54,34 @@ function walkGraph(song, { paths, carriers }) {
     edges.map(edge), nodes.map(dot));
 }
 
-export function explanation(song, why) {
-  const steps = why.route.length ? why.route : [why.label];
+const SOURCES = { artist: "Artist", album: "Album", guests: "Guests", folder: "Folder", sound: "Sound", other_labels: "Labels", year: "Year" };
+
+/** A reason's weight is what it adds to the score's log-odds. The sound's is where they start from. */
+function reason({ source, text, weight }) {
+  const [sign, style] = weight >= 0.1 ? ["+", "for"] : weight <= -0.1 && source !== "sound" ? ["−", "against"] : ["·", "even"];
+  return h(`li.${style}`, {}, h("i", { title: `Speaks ${style === "even" ? "neither way" : `${style} it`}` }, sign),
+    h("b", {}, SOURCES[source] ?? "Starter"), name(text));
+}
+
+/** Why one song may have a label. `odds` is as for the guess that it explains. */
+export function explanation(song, kind, label, odds, when = true) {
+  const entry = read(`songs/${song.id}/why?${query({ kind, label })}`, undefined, when);
   const swatch = (style, ...text) => h("span", {}, h(`i.dot.${style}`), text);
+  const steps = (why) => (why.route.length ? why.route : [why.label]);
   return h("section.why", {},
     h("header", {},
-      h("h2", {}, "Why ", name(why.label.name), "?"),
-      h("ol.route", {}, steps.map((step) => h("li", {}, name(step.name), h("b", {}, percent(step.score)))))),
-    why.unsure && h("p.note", {}, "This song is unlike anything labelled so far, so the evidence is weak."),
-    h("div.evidence", {},
-      why.paths.length > 0 && h("figure", {},
-        h("h3", {}, "The walk through like-sounding songs"),
-        walkGraph(song, why),
-        h("figcaption", {}, swatch("start", "this song"), swatch("carrier", "has ", name(why.label.name)), swatch("other", "has not"))),
-      h("div", {},
-        h("h3", {}, "The songs that speak for it"),
-        songList(why.witnesses.slice(0, WITNESSES).map((one) =>
-          songRow(one, { extra: h("span.score", { title: "Its share of the support" }, meter(one.share), percent(one.share)) }))))));
+      h("h2", {}, "Why ", name(label), "? ", h("small", {}, "For ", name(song.title))),
+      entry.value && h("ol.route", {}, steps(entry.value).map((step) => h("li", {}, name(step.name), h("b", {}, figure(step.score, odds)))))),
+    shown(entry, "Following the walk", (why) => [
+      why.unsure && note("This song is unlike anything labelled so far, so the evidence is weak."),
+      h("div.evidence", {},
+        h("div", {},
+          h("ul.reasons", {}, why.reasons.map(reason)),
+          why.witnesses.length > 0 && h("h3", {}, "The songs that speak for it, by their share"),
+          songList("witnesses", why.witnesses.slice(0, WITNESSES), { extra: (one) => score(one.share) })),
+        why.paths.length > 0 && h("figure", {},
+          h("h3", {}, "The walk through like-sounding songs"),
+          walkGraph(song, why),
+          h("figcaption", {}, swatch("start", "this song"), swatch("carrier", "has ", name(why.label.name)), swatch("other", "has not")))),
+    ]));
 }

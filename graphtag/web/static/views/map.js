@@ -1,16 +1,18 @@
 // Every song as a dot, with like-sounding songs together, coloured by genre or tag.
 
-import { get } from "../api.js";
-import { PLURAL, byline, chip, h, heading, hints, kbd, load, name, number, put } from "../dom.js";
-import { freshness } from "../freshness.js";
-import { complain } from "../messages.js";
+import { addLabel } from "../changes.js";
+import { h } from "../dom.js";
+import { freshness } from "../jobs.js";
+import { PLURAL, anchor, button, byline, chip, heading, hints, name, note, number, shown, tabs, tools } from "../parts.js";
 import { play, playButton } from "../player.js";
 import { Plot } from "../plot.js";
 import { go, link } from "../routes.js";
-import { addLabel } from "../songs.js";
+import { read, redraw } from "../store.js";
 
-const [ID_LENGTH, COLOURS] = [12, 8];
+const [ID_LENGTH, COLOURS, ZOOM] = [12, 8, 1.6];
 const DIRECTIONS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const [plot, slots] = [new Plot(), Array(COLOURS).fill(null)];
+let [ids, picked, dragged] = [[], null, 0];
 
 const split = (ids) => Array.from({ length: ids.length / ID_LENGTH }, (_, row) => ids.substr(row * ID_LENGTH, ID_LENGTH));
 
@@ -45,103 +47,120 @@ function coloured(all, focus) {
   return parent ? [parent, ...under(parent)] : top;
 }
 
+/** A label keeps its colour for as long as it has one, however the counts change. */
+function assignColours(labels) {
+  const names = labels.map((label) => label.name);
+  for (const one of names.filter((label) => !slots.includes(label))) {
+    const unused = slots.indexOf(null);
+    slots[unused < 0 ? slots.findIndex((other) => !names.includes(other)) : unused] = one;
+  }
+}
+
+const colourOf = (label) => `--series-${slots.indexOf(label.name)}`;
+
 /** Each song once. A known label beats a guess, and a rarer label a commoner. */
 function layers(labels, songs) {
   const kinds = [{ colour: "--unlabelled", rows: [] }];
   const layerOf = new Uint8Array(songs);
   for (const state of ["guessed", "known"]) {
-    labels.forEach((label, index) => {
+    for (const label of labels) {
       for (const row of label[state]) layerOf[row] = kinds.length;
-      kinds.push({ colour: `--series-${index}`, faint: state === "guessed", rows: [] });
-    });
+      kinds.push({ colour: colourOf(label), faint: state === "guessed", rows: [] });
+    }
   }
   layerOf.forEach((layer, row) => kinds[layer].rows.push(row));
   return kinds;
 }
 
-export default function map(area, values, signal) {
-  const kind = values.kind === "tags" ? "tags" : "genres";
-  const canvas = h("canvas", { role: "img", "aria-label": "The map of songs. The arrow keys move between them." });
-  const [holder, legend, picked] = [h("div.map"), h("div.legend"), h("div.picked", { "aria-live": "polite" })];
-  const notice = freshness(signal, refresh);
-  let plot, ids, song, dragged;
+/** A function that only does its work again when an argument is another. */
+function remembering(work) {
+  let [last, result] = [[]];
+  return (...now) => (now.some((value, index) => value !== last[index]) && ([last, result] = [now, work(...now)]), result);
+}
 
-  async function select(row) {
-    if (row < 0) return;
-    plot.select(row);
-    const found = await get(`songs/${ids[row]}`, {}, signal).catch((error) => !signal.aborted && complain("It cannot be played.", error));
-    if (!found || row !== plot.selected) return;
-    play((song = found));
-    put(picked, playButton(song), h("div.names", {},
-      h("a", { href: link("song", { id: song.id }) }, name(song.title)), h("small", {}, name(byline(song))),
-      h("div.chips", {}, song.labels.map((label) => chip(label)))));
-  }
+const laidOut = remembering((places) => {
+  const ids = split(places.ids);
+  Object.assign(plot, { x: places.x, y: places.y });
+  return { ids, rowOf: new Map(ids.map((id, row) => [id, row])) };
+});
 
-  function colour(all, focus) {
-    const labels = coloured(all, focus).slice(0, COLOURS);
-    const swatch = (variable) => h("i.dot", { style: { background: `var(${variable})` } });
-    const narrow = (label) => (colour(all, label), history.replaceState(null, "", link("map", { kind, label })));
-    const options = all.map((label) => label.name).sort().map((one) => h("option", { value: one, selected: one === focus }, one));
-    plot.layers = layers(labels, ids.length);
-    plot.redraw();
-    values.label = focus;
-    const select = h("select", { "aria-label": "Colour by", onchange: () => (narrow(select.value), legend.firstChild.focus()) },
-      h("option", { value: "" }, `All ${kind}`), options);
-    put(legend, select,
-      labels.map((label, index) =>
-        h("button", { onclick: () => narrow(label.name === focus ? "" : label.name) }, swatch(`--series-${index}`), name(label.name), h("small", {}, number(size(label))))),
-      plot.layers[0].rows.length > 0 && h("div", {}, swatch("--unlabelled"), labels.length ? "Other songs" : `No ${kind} yet`, h("small", {}, number(plot.layers[0].rows.length))),
-      h("p.note", {}, "Solid dots are known. Pale ones are guessed."));
-  }
+const painted = remembering((members, { ids, rowOf }, focus) => {
+  const all = families(members, rowOf);
+  const labels = coloured(all, focus).slice(0, COLOURS);
+  assignColours(labels);
+  plot.layers = layers(labels, ids.length);
+  return { all, labels };
+});
 
-  async function refresh() {
-    await load(holder, !plot && "Laying out the songs", async () => {
-      const [places, members] = await Promise.all([!plot && get("map", {}, signal), get(`map/${kind}`, {}, signal)]);
-      if (places) [plot, ids] = [new Plot(canvas, places.x, places.y), split(places.ids)];
-      colour(families(members, new Map(ids.map((id, row) => [id, row]))), values.label);
-      return [h("div.plot", {}, canvas), h("aside", {}, legend, picked)];
-    });
-    notice.check();
-  }
+function select(row) {
+  if (row < 0) return;
+  plot.select(row);
+  picked = { id: ids[row], played: false };
+  redraw();
+}
 
-  async function add(of) {
-    if (!song || !(await addLabel(of, [song]))) return;
-    refresh();
-    select(plot.selected);
-  }
-
+function canvas() {
   const place = (event) => [event.offsetX, event.offsetY];
-  canvas.addEventListener("pointerdown", (event) => ((dragged = 0), canvas.setPointerCapture(event.pointerId)));
-  canvas.addEventListener("pointermove", (event) => {
-    if (!event.buttons) return canvas.classList.toggle("near", plot.at(place(event)) >= 0);
-    dragged += Math.hypot(event.movementX, event.movementY);
-    plot.pan(event.movementX, event.movementY);
-  });
-  canvas.addEventListener("click", (event) => dragged < 5 && select(plot.at(place(event))));
-  canvas.addEventListener("wheel", (event) => (event.preventDefault(), plot.zoom(Math.exp(-event.deltaY / 400), place(event))), { passive: false });
-  new ResizeObserver(() => plot?.redraw()).observe(canvas);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => plot?.redraw(), { signal });
-
-  const tab = (of) => h("a", { href: link("map", { kind: of }), "aria-current": of === kind && "true" }, PLURAL[of]);
-  put(area,
-    heading("Map", "Songs that sound alike lie together. Click one to hear it.", h("div.tabs", {}, tab("genres"), tab("tags")), kbd("K")),
-    notice, holder,
-    hints(["← ↑ ↓ →", "move and listen"], ["+ −", "zoom"], ["G", "add genre"], ["T", "add tag"], ["W", "why"]));
-  refresh();
-
-  const moves = Object.entries(DIRECTIONS).map(([key, direction]) => [key, () => plot && select(plot.toward(...direction))]);
-  return {
-    refresh,
-    keys: {
-      ...Object.fromEntries(moves),
-      "+": () => plot?.zoom(1.6),
-      "=": () => plot?.zoom(1.6),
-      "-": () => plot?.zoom(1 / 1.6),
-      g: () => add("genres"),
-      t: () => add("tags"),
-      i: notice.update,
-      w: () => song && go("song", { id: song.id }),
-      k: () => go("map", { kind: kind === "tags" ? "genres" : "tags" }),
+  return h("canvas", {
+    role: "img", "aria-label": "The map of songs. The arrow keys move between them.",
+    onpointerdown: (event) => ((dragged = 0), event.target.setPointerCapture(event.pointerId)),
+    onpointermove(event) {
+      if (!event.buttons) return event.target.classList.toggle("near", plot.at(place(event)) >= 0);
+      dragged += Math.hypot(event.movementX, event.movementY);
+      plot.pan(event.movementX, event.movementY);
     },
+    onclick: (event) => dragged < 5 && select(plot.at(place(event))),
+    onwheel: (event) => (event.preventDefault(), plot.zoom(Math.exp(-event.deltaY / 400), place(event))),
+  });
+}
+
+function legend({ all, labels }, kind, focus) {
+  const swatch = (variable) => h("i.dot", { style: { background: `var(${variable})` } });
+  const narrow = (label) => go(link("map", { kind, label }), { replace: true });
+  const others = plot.layers[0].rows.length;
+  return h("div.key", {},
+    h("select", { "aria-label": "Colour by", value: focus ?? "", onchange: ({ target }) => narrow(target.value) },
+      h("option", { value: "" }, `All ${kind}`),
+      all.map((label) => label.name).sort().map((one) => h("option", { value: one, selected: one === focus }, one))),
+    labels.map((label) =>
+      h("button", { "data-key": label.name, onclick: () => narrow(label.name === focus ? "" : label.name) }, swatch(colourOf(label)), name(label.name), h("small", {}, number(size(label))))),
+    others > 0 && h("div", {}, swatch("--unlabelled"), labels.length ? "Other songs" : `No ${kind} yet`, h("small", {}, number(others))),
+    note("Solid dots are known. Pale ones are guessed."));
+}
+
+function pickedSong() {
+  const song = picked && read("songs", [picked.id]).value?.[0];
+  if (song && !picked.played) ((picked.played = true), play(song));
+  return song && h("div.picked", {},
+    playButton(song),
+    h("div.names", {}, h("a", { href: link("song", { id: song.id }), "aria-keyshortcuts": "O" }, name(song.title)), h("small", {}, name(byline(song)))),
+    h("div.chips", {}, song.labels.map((label) => chip(label))),
+    tools(button("Genre", "G", () => addLabel("genres", [song])), button("Tag", "T", () => addLabel("tags", [song])),
+      anchor("Why", "W", link("song", { id: song.id })), anchor("More like this", "M", link("mix", { start: song.id }))));
+}
+
+export const mapKeys = {
+  ...Object.fromEntries(Object.entries(DIRECTIONS).map(([key, direction]) => [key, () => select(plot.toward(...direction))])),
+  "=": () => plot.zoom(ZOOM),
+};
+
+export default function map(values) {
+  const kind = values.kind === "tags" ? "tags" : "genres";
+  const [places, members] = [read("map"), read(`map/${kind}`)];
+  const draw = () => {
+    const layout = laidOut(places.value);
+    const colours = painted(members.value, layout, values.label);
+    ({ ids } = layout);
+    plot.selected = layout.rowOf.get(picked?.id) ?? -1;
+    queueMicrotask(() => plot.attach(document.querySelector("canvas")));
+    return h("div.map", {},
+      h("div.plot", {}, canvas(), tools(button("", "+", () => plot.zoom(ZOOM), { "aria-label": "Zoom in" }), button("", "-", () => plot.zoom(1 / ZOOM), { "aria-label": "Zoom out" }))),
+      h("aside", {}, legend(colours, kind, values.label), pickedSong()));
   };
+  return [
+    heading("Map", "Songs that sound alike lie together. Click one to hear it.", tabs("map", { kind }, "kind", PLURAL, "K"), anchor("Lists", "", link("browse"))),
+    shown(places.value ? members : places, "Laying out the songs", draw),
+    hints(["← ↑ ↓ →", "move and listen"]),
+    freshness().notice,
+  ];
 }

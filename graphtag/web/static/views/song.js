@@ -1,45 +1,56 @@
-// One song: what was said of it, and the evidence for its best genre and tag.
+// One song: what was said of it, what graphtag would say without knowing that, and why.
 
-import { get } from "../api.js";
-import { decide } from "../decisions.js";
-import { button, byline, chip, clock, h, load, name, put } from "../dom.js";
-import { play, playButton } from "../player.js";
-import { link } from "../routes.js";
-import { addLabel, rowKeys } from "../songs.js";
+import { addLabel, decide } from "../changes.js";
+import { h } from "../dom.js";
+import { guessList, stateOf } from "../guesses.js";
+import { KINDS, PLURAL, anchor, button, byline, chip, clock, count, cover, empty, name, note, panel, shown, tempoAndKey, tools } from "../parts.js";
+import { playButton } from "../player.js";
+import { go, link } from "../routes.js";
+import { songList, ticked, tickButton } from "../songs.js";
+import { read } from "../store.js";
 import { explanation } from "../why.js";
 
-export default function songView(area, { id, kind, label }, signal) {
-  const [about, evidence] = [h("div"), h("div")];
-  const path = `songs/${encodeURIComponent(id)}`;
-  let song;
-
-  const add = async (of) => song && (await addLabel(of, [song])) && refresh();
-  const remove = async (said) =>
-    (await decide({ action: "remove", kind: said.kind, names: [said.name], songs: [song] })) && refresh();
-
+function header(song) {
+  const remove = (said) => () => decide({ kind: said.kind, steps: [["remove", [said.name]]], songs: [song] });
   const labelChip = (said) =>
     chip(said,
-      said.state !== "rejected" && h("a", { href: link("song", { id, kind: said.kind, label: said.name }), "aria-label": `Why ${said.name}` }, "why"),
-      said.state !== "guessed" && h("button", { onclick: () => remove(said), "aria-label": `Remove ${said.name}` }, "✕"));
-
-  function refresh() {
-    load(about, !song && "Looking it up", async () => {
-      const first = !song;
-      song = await get(path, {}, signal);
-      if (first) play(song);
-      load(evidence, "Scoring it without its own labels", async () =>
-        (await get(`${path}/why`, { kind, label }, signal)).reverse().map((why) => explanation(song, why)));
-      return h("div.about", {},
-        h("div.title", {}, playButton(song), h("div", {},
-          h("h1", {}, name(song.title)),
-          h("p", {}, name(byline(song))),
-          h("small", {}, clock(song.duration), song.bpm && ` · ${Math.round(song.bpm)} BPM`, ` · ${song.id}`))),
-        h("div.chips", {}, song.labels.map(labelChip)),
-        h("div.tools", {}, button("Add genre", "G", () => add("genres")), button("Add tag", "T", () => add("tags"))));
-    });
-  }
-
-  put(area, about, evidence);
-  refresh();
-  return { refresh, keys: { ...rowKeys, g: () => add("genres"), t: () => add("tags"), p: () => song && play(song) } };
+      said.state === "known" && h("a", { href: link("song", { id: song.id, kind: said.kind, label: said.name }), "aria-label": `Why ${said.name}` }, "why"),
+      button("✕", "", remove(said), { style: "remove", decides: `remove ${said.kind} ${said.name}`, "aria-label": `Remove ${said.name}` }));
+  return h("div.about", {},
+    h("div.title", {}, cover(song), h("div", {},
+      h("h1", {}, name(song.title)), h("p", {}, name(byline(song))),
+      h("small", {}, [song.year, clock(song.duration), tempoAndKey(song), song.id].filter(Boolean).join(" · ")))),
+    h("div.chips", {}, song.labels.filter((said) => said.state !== "guessed").map(labelChip)),
+    tools(playButton(song, undefined, "P"),
+      button("Add genre", "G", () => addLabel("genres", [song])), button("Add tag", "T", () => addLabel("tags", [song])),
+      anchor("More like this", "M", link("mix", { start: song.id }))));
 }
+
+function album(song) {
+  const [all, list] = [read(`songs/${song.id}/album`).value ?? [], `album ${song.album}`];
+  const songs = ticked(list, all);
+  const add = (kind, text) => button(text, "", () => addLabel(kind, songs, { about: `on ${song.album}` }), { disabled: !songs.length });
+  return all.length > 1 && panel(name(song.album ?? song.folder),
+    [tickButton(list, all), add("genres", `Add genre to ${count(songs.length, "song")}`), add("tags", "Add tag")],
+    songList(list, all, { box: true, sub: tempoAndKey }));
+}
+
+function guesses(song, values) {
+  const found = Object.fromEntries(KINDS.map((kind) => [kind, read(`question/${kind}`, [song.id])]));
+  const kind = KINDS.includes(values.kind) ? values.kind : KINDS.find((one) => found[one].value?.guesses.length) ?? KINDS[0];
+  const isStanding = (label) => label && stateOf({ name: label }, kind, [song]) !== "rejected";
+  const explained = [values.label, ...(found[kind].value?.guesses ?? []).map((guess) => guess.name)].find(isStanding);
+  const list = (of) =>
+    panel(PLURAL[of], null, shown(found[of], "Scoring it without its own labels", (joint) => joint.guesses.length
+      ? guessList(joint, {
+        kind: of, songs: [song], target: song.id, explained: of === kind && explained, keys: of === kind,
+        onDecide: (action, names) => decide({ kind: of, steps: [[action, names]], songs: [song] }),
+        onExplain: (label) => go(link("song", { id: song.id, kind: of, label }), { replace: true }),
+      })
+      : note("There is nothing to guess from yet.")));
+  return [h("div.pair", {}, KINDS.map(list)), explained && found[kind].value && explanation(song, kind, explained, found[kind].value.odds)];
+}
+
+export default (values) =>
+  shown(read("songs", [values.id ?? ""]), "Looking it up", ([song]) =>
+    song ? [header(song), guesses(song, values), album(song)] : empty("No such song", "It is not in the library."));

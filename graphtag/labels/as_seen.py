@@ -1,0 +1,61 @@
+"""Decisions from a view that may be out of date. Each names the versions of the songs that it was made on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from graphtag.cache import digest
+from graphtag.errors import GraphtagError
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels.editing import Action, named_pairs, store_pairs
+from graphtag.labels.vocabulary import Vocabulary
+from graphtag.results import Said
+from graphtag.store import labels, songs
+from graphtag.store.connection import Transaction
+from graphtag.workspace import Workspace
+
+Step = tuple[Action, Sequence[str]]  # what to do, and with which labels
+
+
+class OutdatedError(GraphtagError):
+    """What a decision was about has changed since it was shown."""
+
+
+class OverrulingError(GraphtagError):
+    """A decision on several songs would take these labels or rejections from some of them."""
+
+    def __init__(self, lost: Sequence[Said]) -> None:
+        super().__init__("That would overrule what was said of some of these songs.")
+        self.lost = lost
+
+
+def song_version(said: Iterable[Said]) -> str:
+    """Changes with a song's labels and rejections."""
+    return digest(sorted({(one.kind, one.name, one.rejected) for one in said}))[:12]
+
+
+def decide_as_seen(
+    ws: Workspace, kind: Kind, steps: Sequence[Step], versions: Mapping[str, str], *, overrule: bool
+) -> None:
+    """Songs that have left the library are passed over."""
+    with ws.db.transaction() as tx:
+        ids, lost = _unchanged(tx, versions), list[Said]()
+        for action, names in steps:
+            if action in ("accept", "reject"):  # The starter's guesses need not be labels yet.
+                vocabulary = Vocabulary(tx, kind)
+                for name in (name for name in names if not vocabulary.find(name)):
+                    vocabulary.ensure(name, origin="starter")
+            lost += store_pairs(tx, kind, action, named_pairs(ws, tx, kind, action, ids, names))[1]
+        if lost and len(ids) > 1 and not overrule:
+            raise OverrulingError(lost)
+
+
+def _unchanged(tx: Transaction, versions: Mapping[str, str]) -> list[str]:
+    present, said = songs.by_id(tx, list(versions)), defaultdict[str, list[Said]](list)
+    if not present:
+        raise OutdatedError("That is no longer in the library.")
+    for one in (one for kind in KINDS for one in labels.of_songs(tx, kind, list(present))):
+        said[one.song].append(one)
+    if changed := [song for id, song in present.items() if song_version(said[id]) != versions[id]]:
+        others = f" and {len(changed) - 1:,} more" * (len(changed) > 1)
+        raise OutdatedError(f"The labels of {changed[0].title}{others} have just changed. Look again.")
+    return sorted(present)

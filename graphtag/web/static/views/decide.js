@@ -1,0 +1,164 @@
+// One question at a time: an artist, an album, a song or a group of like-sounding songs. Hear it, and decide.
+
+import { addLabel, decide } from "../changes.js";
+import { h } from "../dom.js";
+import { guessList, stateOf } from "../guesses.js";
+import {
+  PLURAL, SINGULAR, anchor, button, byline, clock, count, cover, empty, failure, heading, hints, name, tabs,
+  tempoAndKey, tools, waiting,
+} from "../parts.js";
+import { heard, play, preload } from "../player.js";
+import { link } from "../routes.js";
+import { songList, ticked, tickButton } from "../songs.js";
+import { library, read, redraw } from "../store.js";
+import { explanation } from "../why.js";
+
+const BY = { artist: "Artists", song: "Songs", group: "Groups" };
+const NOTES = {
+  artist: "The artists and albums that put the most songs right come first.",
+  song: "The songs that teach graphtag the most come first.",
+  group: "Each group sounds alike. Name its most typical songs, and graphtag guesses the rest.",
+};
+const queues = new Map();
+let sounded = null; // the question whose first song was started
+
+/** The question in hand stays put while the library changes. The next ones wait with their sound and guesses. */
+class Queue {
+  hand = null;
+  ahead = [];
+  skipped = [];
+
+  constructor(kind, by) {
+    Object.assign(this, { kind, by });
+  }
+
+  isOpen = (song) => !song.labels.some((label) => label.kind === this.kind && label.state === "known");
+
+  /** Returns the reply that holds the next questions, and whether the one in hand is current. */
+  update() {
+    const settled = !this.hand || this.#refresh(this.hand);
+    const next = read(`questions/${this.kind}?by=${this.by}`, [...this.skipped, ...(this.hand?.ids ?? [])], settled);
+    if (next.current && next.value && library.epoch > (this.leftAt ?? -1)) {
+      const pinned = this.ahead.slice(0, 1).map((one) => next.value.find((fresh) => fresh.ids.join() === one.ids.join())).filter(Boolean);
+      this.ahead = [...pinned, ...next.value.filter((one) => !pinned.includes(one))];
+    }
+    if (this.hand || !this.ahead.length) return { next, settled };
+    this.hand = { ...this.ahead.shift() };
+    return this.update();
+  }
+
+  /** Once the owner has begun to answer, the guesses stand still, so that each digit keeps its meaning. */
+  #refresh(hand) {
+    const { value, current } = read(hand.begun ? "songs" : `question/${this.kind}`, hand.ids);
+    if (current && value && value !== hand.read) {
+      Object.assign(hand, hand.begun ? { songs: value } : { ...value, songs: value.songs.filter(this.isOpen) }, { read: value });
+      if (!hand.songs.length) this.hand = null; // They were labelled or removed elsewhere.
+    }
+    return current || !this.hand;
+  }
+
+  leave(question, { skip = false } = {}) {
+    if (skip) this.skipped.push(...question.ids);
+    if (question !== this.hand) return;
+    // What was read before a decision may still list the songs that it decided.
+    Object.assign(this, { hand: null, leftAt: skip ? -1 : library.epoch });
+    redraw();
+  }
+
+  bringBack(question) {
+    if (this.hand && this.hand !== question) this.ahead.unshift(this.hand);
+    this.ahead = this.ahead.filter((one) => !one.ids.some((id) => question.ids.includes(id)));
+    this.skipped = this.skipped.filter((id) => !question.ids.includes(id));
+    this.hand = question;
+  }
+}
+
+function about({ by, name: title, size, songs: [song], songs }, kind) {
+  const lacking = `${count(songs.length, "song")} without a ${SINGULAR[kind]}`;
+  const [what, headline, line] = {
+    artist: ["Artist", title, lacking],
+    album: ["Album", title, [song.artist, lacking].filter(Boolean).join(" · ")],
+    group: ["Sounds alike", title, `The most typical of ${count(size ?? 0, "song")}`],
+    song: ["Song", song.title, byline(song)],
+  }[by];
+  return h("div.title", {}, cover(song), h("div", {}, h("small", {}, what), h("h2", {}, name(headline)), h("p", {}, name(line))));
+}
+
+function card(queue, settled) {
+  const { hand, kind } = queue;
+  const list = `${kind} ${hand.ids[0]} ${hand.ids.length}`;
+  const songs = ticked(list, hand.songs);
+  const whose = { artist: `by ${hand.name}`, album: `on ${hand.name}`, group: `of ${hand.name}` }[hand.by];
+  const proposed = hand.guesses.find((guess) => guess.name === hand.proposed);
+  const guesses = proposed && kind === "genres" ? hand.guesses.map((guess) => ({ ...guess, answer: guess === proposed })) : hand.guesses;
+  const answers = guesses.filter((guess) => stateOf(guess, kind, songs) === "answer").map((guess) => guess.name);
+  const standing = guesses.filter((guess) => stateOf(guess, kind, songs) !== "rejected").map((guess) => guess.name);
+  const explained = standing.includes(hand.explained) ? hand.explained : answers[0] ?? standing[0];
+  // Why follows the song that is heard, and stays with it while a witness plays.
+  const song = [heard()?.id, hand.focus].map((id) => hand.songs.find((one) => one.id === id)).find(Boolean) ?? hand.songs[0];
+  hand.focus = song.id;
+
+  /** A decision that `ends` the question can only be made once. */
+  async function store(ends, make) {
+    const [{ begun }, before] = [hand, structuredClone(hand.songs)];
+    hand.begun = true;
+    const stored = await make({ about: whose, target: ends ? list : undefined, undone: () => queue.bringBack(Object.assign(hand, { songs: before })) });
+    if (!stored) Object.assign(hand, { begun, read: null });
+    if (stored && ends) queue.leave(hand);
+    redraw();
+  }
+  const answer = (action, names, ends = action === "accept" && kind === "genres") =>
+    store(ends, (more) => decide({ kind, steps: [[action, names]], songs, ...more }));
+  const add = (of) => () => store(of === "genres" && of === kind, (more) => addLabel(of, songs, more));
+  const isAnswered = !answers.length && hand.songs.some((one) => !queue.isOpen(one));
+  const decides = (action) => ({ decides: `${action} ${answers} ${list}`, disabled: !answers.length || !songs.length });
+
+  return [
+    h("article.card", { "data-key": list, "data-id": hand.songs[0].id, "aria-busy": String(!settled) },
+      h("div.about", {}, about(hand, kind),
+        songList(list, hand.songs, {
+          box: hand.songs.length > 1,
+          sub: hand.by === "group" ? byline : (one) => [hand.by === "artist" ? one.album : hand.by === "album" && one.artist, clock(one.duration), tempoAndKey(one)].filter(Boolean).join(" · "),
+        })),
+      h("div.choices", {}, guesses.length
+        ? guessList({ ...hand, guesses }, { kind, songs, target: list, explained, keys: true, onDecide: answer, onExplain: (label) => ((hand.explained = label), redraw()) })
+        : empty(`No ${SINGULAR[kind]} to suggest yet`, `Add a ${SINGULAR[kind]}, and graphtag starts to guess for the next.`)),
+      h("footer", {},
+        tools(
+          isAnswered
+            ? button("Next", "Enter", () => queue.leave(hand), { style: "primary" })
+            : button(songs.length > 1 ? `Accept for ${count(songs.length, "song")}` : "Accept", "Enter", () => answer("accept", answers, true), { style: "primary", ...decides("accept") }),
+          button("Reject", "R", () => answer("reject", answers), decides("reject")),
+          button("Add genre", "G", add("genres"), { disabled: !songs.length }),
+          button("Add tag", "T", add("tags"), { disabled: !songs.length }),
+          button("Skip", "S", () => queue.leave(hand, { skip: true })),
+          hand.songs.length > 1 && tickButton(list, hand.songs)),
+        hints(["↑ ↓", "listen"], ...(hand.songs.length > 1 ? [["X", "untick"]] : []), ["W", "why"]))),
+    explained && explanation(song, kind, explained, hand.odds, settled),
+  ];
+}
+
+function finished(queue) {
+  const again = () => ((queue.skipped = []), redraw());
+  const [title, text] = queue.by === "group"
+    ? ["No group is left to name", "Each has a label among its most typical songs, or you skipped it."]
+    : ["Nothing is left to decide", `Every song that can be played has a ${SINGULAR[queue.kind]}, or you skipped it.`];
+  return empty(title, text,
+    queue.by === "group" ? anchor("Decide by artist", "Enter", link("decide", { kind: queue.kind }), "primary") : anchor("Write to the files", "Enter", link("write"), "primary"),
+    queue.skipped.length > 0 && button("Look at the skipped ones again", "", again));
+}
+
+export default function decideView(values) {
+  const kind = values.kind === "tags" ? "tags" : "genres";
+  const by = Object.hasOwn(BY, values.by) ? values.by : kind === "tags" ? "song" : "artist";
+  const queue = queues.get(kind + by) ?? queues.set(kind + by, new Queue(kind, by)).get(kind + by);
+  const { next, settled } = queue.update();
+  if (queue.hand && queue.hand !== sounded) play(queue.hand.songs[0]);
+  sounded = queue.hand;
+  preload(queue.ahead[0]?.songs[0]);
+  const isKnown = next.current && library.epoch > (queue.leftAt ?? -1);
+  return [
+    heading("Decide", NOTES[by], tabs("decide", { kind, by }, "by", BY, "B"), tabs("decide", { kind, by: values.by }, "kind", PLURAL, "K")),
+    queue.hand ? card(queue, settled) : !isKnown ? waiting("Choosing what to ask") : next.error ? failure(next.error) : finished(queue),
+  ];
+}
