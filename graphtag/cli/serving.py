@@ -1,5 +1,6 @@
 """serve."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,14 +13,18 @@ app = typer.Typer()
 Open = Annotated[bool, typer.Option("--open/--no-open", help="Open the link in your browser.")]
 
 
-@app.command(epilog=examples("graphtag serve"))
+@app.command(epilog=examples("graphtag serve ~/Music", "graphtag serve"))
 def serve(
+    folders: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="FOLDER", exists=True, help="Scan this music first, while the page shows it."),
+    ] = None,
     port: Annotated[
         int, typer.Option(min=0, max=65535, help="The port on 127.0.0.1. Default: a free one.")
     ] = 0,
     launch: Open = True,
 ) -> None:
-    """Open a local page where you listen, decide, and see graphtag learn."""
+    """Open a local page where you listen, decide, tidy and write."""
     from graphtag import Library
     from graphtag.web import serve
 
@@ -30,7 +35,7 @@ def serve(
     with opened() as library:  # with a progress bar, as this may have to fetch Neo4j
         library.open()
     with Library(LIBRARY.get()) as library:
-        serve(library, port=port, announce=announce)
+        serve(library, port=port, announce=announce, folders=folders or ())
 
 
 def offer(link: str, launch: bool) -> None:

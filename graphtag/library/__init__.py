@@ -1,7 +1,6 @@
 """The Python interface, in a module a subject. A method imports its subject's code when it is called."""
 
 from graphtag.library.history import HistoryMethods
-from graphtag.library.inference import InferenceMethods
 from graphtag.library.labels import LabelMethods
 from graphtag.library.scanning import ScanMethods
 from graphtag.library.search import SearchMethods
@@ -9,12 +8,13 @@ from graphtag.library.sources import SourceMethods
 from graphtag.library.tidying import TidyMethods
 from graphtag.library.transfer import TransferMethods
 from graphtag.library.updating import UpdateMethods
+from graphtag.library.viewing import ViewMethods
 
 
 class Library(
     ScanMethods,
     SourceMethods,
-    InferenceMethods,
+    ViewMethods,
     LabelMethods,
     SearchMethods,
     HistoryMethods,

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags
 from graphtag.loaders.tags.cuesheets import CueAlbum, cue_album
 from graphtag.loaders.tags.fields import MARKER, StoredFields
-from graphtag.loaders.tags.marker import Guesses, is_managed, parse_marker
+from graphtag.loaders.tags.marker import is_managed, marked
 from graphtag.loaders.tags.slots import snapshot
 from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
@@ -53,7 +53,9 @@ def read_fields(path: str, code_page: str | None = None, view: View | None = Non
     """
     with Path(path).open("rb") as file:
         stored = StoredFields(view(file) if view else file, code_page)
-    guesses: dict[str, Any] = {f"guessed_{name}": v for name, v in marked_guesses(stored)._asdict().items()}
+    guesses: dict[str, Any] = {
+        f"guessed_{name}": v for name, v in marked(stored.stored(MARKER), stored.shown)._asdict().items()
+    }
     fields = Fields(
         title=_text(stored, "title"),
         artist=_text(stored, "artist"),
@@ -89,14 +91,6 @@ def _of_album(fields: Fields, album: CueAlbum) -> Fields:
         disc=fields.disc or _number(texts.get("DISCNUMBER")),
         attributes={"year": (*fields.attributes.get("year", ()), texts.get("DATE", ""))},
         cue=album,
-    )
-
-
-def marked_guesses(stored: StoredFields) -> Guesses:
-    """What the marker says. A damaged one does not say which labels are guesses, so then all are."""
-    return parse_marker(stored.stored(MARKER)) or Guesses(
-        _values(stored.shown("genre")),
-        (*_values(stored.shown("mood") + stored.shown("grouping")), *comment_tags(stored.shown("comment"))),
     )
 
 
