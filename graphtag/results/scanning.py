@@ -95,10 +95,6 @@ class Status:
     encoder: str | None = None
     advice: list[str] = field(default_factory=list)
 
-    @property
-    def whole_albums(self) -> int:
-        return 0
-
 
 @dataclass(frozen=True)
 class Pruned:
