@@ -17,7 +17,7 @@ from graphtag.evaluation.evaluate import evaluate
 from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out, link_groups
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 
-# The printed settings, with the divergence both ways: one way only lowers every figure.
+# The printed settings, but for the direction of the divergence, which has a row of its own.
 AS_PRINTED = orio.AS_PRINTED | {"symmetric": True}
 
 
