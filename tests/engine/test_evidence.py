@@ -58,6 +58,23 @@ def test_artists_fill_what_the_sound_cannot_and_confidence_knows_the_difference(
     assert scores.confident[NEW_ARTIST].any(axis=1).mean() < 0.3
 
 
+@pytest.mark.parametrize("kind", ["rhythm", "artist", "album"])
+def test_each_kind_of_edge_leads_the_walk_elsewhere(kind):
+    X, rows = library(0.12), range(4, 200, 12)
+    first_steps = []
+    for edges in (["timbre"], ["timbre", kind]):
+        model = fit(X, TRUTH, edges=edges)
+        first_steps.append(
+            {(row, path[0]) for row in rows for path in model.explain(Rows(X, [row]), 0).paths}
+        )
+    gained = first_steps[1] - first_steps[0]
+    along = [
+        end in X["rhythm_near"][row] if kind == "rhythm" else X[kind][end] == X[kind][row]
+        for row, end in gained
+    ]
+    assert np.mean(along) > 0.7
+
+
 def test_a_new_artist_is_heard_in_all_their_songs():
     X = library(0.25)
     pooled, alone = (fit(X, TRUTH, **settings).score(X) for settings in ({}, {"evidence": ()}))

@@ -70,43 +70,25 @@ class Sources:
         tied = self._companions(batch, graph)
         views, pooled_songs, strangers = self._views(batch)
         raw = self.sound.ridge.scores_without(views, batch.X["basis"], batch)
-        own, artist, album = self.sound.shared(raw, views, self.sharing).swapaxes(0, 1)
-        guides = self.sound.guides(raw[:, 0])
-        walks = self.graph.walk(batch, self._first_steps(batch, tied, graph), guides, graph)
-        heard = own + self._walk_pull(walks, own)
-        pooled = heard + np.float32(_POOLING) * (artist - own)
-
-        sound = self._log_odds(pooled)
-        terms = {"constant": np.ones_like(sound), "sound": sound + shifts}
-        shares = self.sound.ridge.shares_without(batch)
+        first = self._first_steps(batch, tied, graph)
+        walks = self.graph.walk(batch, first, self.sound.guides(raw[:, 0]), graph)
+        terms = self._sound_terms(views, raw, walks, pooled_songs, strangers)
+        sound, shares = terms["sound"], self.sound.ridge.shares_without(batch)
+        odds = logistic(sound + shifts).clip(0.005, 0.98)
+        terms |= {
+            "constant": np.ones_like(sound),
+            "sound": sound + shifts,
+            "sound_rival": self._rivalry(odds),
+        }
         terms["frequency"] = logit(self._decided(shares).clip(0.5 / len(self.graph.rows), 0.999))
-        odds = logistic(terms["sound"]).clip(0.005, 0.98)
-        terms["sound_rival"] = self._rivalry(odds)
-        unshared = raw[:, 0] + np.float32(_POOLING) * (raw[:, 1] - raw[:, 0]) + (heard - own)
-        terms["unshared_sound"] = (self._log_odds(unshared) - sound) * ~self.sound.lone
-        if len(self.targets.above.columns):
-            terms |= self._tree_terms(sound)
-        if (pooled_songs > 1).any():
-            terms["pooled_sound"] = sound * (1 - 1 / pooled_songs[:, None].astype(np.float32))
-            terms["own_sound"] = self._log_odds(heard) - sound
-        if (album != artist).any():
-            lift = self._log_odds(pooled + np.float32(_ALBUM_POOLING) * (album - artist)) - sound
-            terms["album_sound"], terms["compilation_sound"] = lift * ~strangers, lift * strangers
         counted = self._weighed(batch, tied)
-        terms |= self._tie_terms(counted, odds) | self._clue_terms(batch, sound) | self._prior_terms(batch)
-
-        def labelled(name: str) -> Bools:
-            table = counted[name].rows if name in counted else np.full((len(sound), 1), -1)
-            return np.asarray((self.graph.states(table) >= 0).any(axis=1))
-
-        conditions = [labelled("album"), labelled("artist"), pooled_songs > 1]
-        situations = np.select(conditions, [KNOWN_ALBUM, KNOWN_ARTIST, NEW_ARTIST], ALONE)
+        terms |= self._tree_terms(sound) | self._tie_terms(counted, odds)
+        terms |= self._clue_terms(batch, sound) | self._prior_terms(batch)
+        situations = self._situations(counted, pooled_songs)
         if "artist" in counted:
             terms["artist_rival"] = terms["artist_rival"] * ~IS_NEW[situations, None]
-        basis = views[:, 0] + np.float32(_POOLING) * (views[:, 1] - views[:, 0])
-        return Findings(
-            terms, situations, shares > 0, self._standing(counted.get("album")), basis, walks, counted
-        )
+        standing = self._standing(counted.get("album"))
+        return Findings(terms, situations, shares > 0, standing, _pooled(views), walks, counted)
 
     def first_steps(self, batch: Batch, graph: "Subgraph") -> Neighbours:
         return self._first_steps(batch, self._companions(batch, graph), graph)
@@ -121,10 +103,10 @@ class Sources:
             pairs = [(X["artist"], guests) for guests in X["guests"][rows].T]
             pairs += [(guests, X["artist"][rows]) for guests in X["guests"].T]
             tables["guests"] = np.hstack([companions(a, self.judged, b, _COMPANIONS // 2) for a, b in pairs])
-        for name in tables.keys() - {"folder"} if graph is not None else ():
-            assert graph is not None
-            stored = edges_of(graph, "album" if name == "album" else "artist").rows
-            tables[name] = np.where(np.isin(tables[name], stored), tables[name], -1)
+        if graph is not None:
+            for name in tables.keys() - {"folder"}:
+                stored = edges_of(graph, "album" if name == "album" else "artist").rows
+                tables[name] = np.where(np.isin(tables[name], stored), tables[name], -1)
         return {name: batch.visible(table) for name, table in tables.items()}
 
     def _views(self, batch: Batch) -> tuple[Floats, Ints, Bools]:
@@ -149,6 +131,34 @@ class Sources:
             kind: self.graph.by_timbre(batch, tied[kind]) for kind in ("artist", "album") if kind in tied
         }
         return self.graph.first_steps(batch, {kind: edges[kind] for kind in edges if kind in self.edges})
+
+    def _situations(self, counted: Mapping[str, Neighbours], pooled_songs: Ints) -> Ints:
+        situations = np.where(pooled_songs > 1, NEW_ARTIST, ALONE)
+        for name, situation in (("artist", KNOWN_ARTIST), ("album", KNOWN_ALBUM)):
+            if name in counted:
+                situations[(self.graph.states(counted[name].rows) >= 0).any(axis=1)] = situation
+        return situations
+
+    def _sound_terms(
+        self, views: Floats, raw: Floats, walks: Walks, pooled_songs: Ints, strangers: Bools
+    ) -> dict[str, Floats]:
+        """The song's sound pooled with its artist's, and how other mixtures differ from that."""
+        scores = self.sound.shared(raw, views, self.sharing)
+        own, artist, album = scores.swapaxes(0, 1)
+        pull = self._walk_pull(walks, own)
+        pooled = _pooled(scores) + pull
+        sound = self._log_odds(pooled)
+        terms = {
+            "sound": sound,
+            "unshared_sound": (self._log_odds(_pooled(raw) + pull) - sound) * ~self.sound.lone,
+        }
+        if (pooled_songs > 1).any():
+            terms["pooled_sound"] = sound * (1 - 1 / pooled_songs[:, None].astype(np.float32))
+            terms["own_sound"] = self._log_odds(own + pull) - sound
+        if (album != artist).any():
+            lift = self._log_odds(pooled + np.float32(_ALBUM_POOLING) * (album - artist)) - sound
+            terms["album_sound"], terms["compilation_sound"] = lift * ~strangers, lift * strangers
+        return terms
 
     def _walk_pull(self, walks: Walks, linear: Floats) -> Floats:
         """How the walks' votes move the scores. A lone target is on every song, so they have no say in it."""
@@ -186,6 +196,8 @@ class Sources:
     def _tree_terms(self, sound: Floats) -> dict[str, Floats]:
         """Subgenres may be harder to hear than their parents, and then owe more to the parent's score."""
         parents = self.targets.nearest_above
+        if parents.max() < 0:
+            return {}
         below = (parents >= 0).astype(np.float32)
         unlikely = -np.logaddexp(np.float32(0), -sound[:, parents])
         return {
@@ -265,3 +277,8 @@ class Sources:
         """The logit well inside 0 to 1, continued smoothly outside, where a regression's scores may stray."""
         scores = self._decided(scores) / np.float32(_SOFTNESS)
         return np.asarray(np.arcsinh(scores) - np.arcsinh(np.float32(1 / _SOFTNESS) - scores))
+
+
+def _pooled(views: Floats) -> Floats:
+    """From songs by views, each song's own drawn towards its artist's."""
+    return np.asarray(views[:, 0] + np.float32(_POOLING) * (views[:, 1] - views[:, 0]))
