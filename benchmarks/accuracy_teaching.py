@@ -15,7 +15,7 @@ SHARES = 0.8, 0.9, 0.95
 def session(songs, seed, asked):
     """After each few decisions, their number and the share of songs with a right label or best guess.
 
-    One decision gives an artist's or album's songs their commonest genre, which is wrong for some of them.
+    One decision gives an artist's or album's commonest genre to those of its songs that have it.
     """
     rng, truth = np.random.default_rng(seed), songs.Y > 0
     askable = truth.any(axis=1) & (rng.random(len(truth)) < 0.98)  # so that repeats differ
@@ -30,8 +30,9 @@ def session(songs, seed, asked):
         else:
             picks = rng.permutation(np.flatnonzero(free))[:count, None]
         for rows in picks:
+            genre = truth[rows].sum(axis=0).argmax()
+            rows = rows[truth[rows, genre]]
             Y[rows] = truth[rows].all(axis=0)
-            Y[rows, truth[rows].sum(axis=0).argmax()] = 1
         decisions += len(picks)
         rest = np.flatnonzero(~Y.any(axis=1))
         scores = songs.fit(Y).score(Rows(songs.X, rest))

@@ -32,6 +32,7 @@ _POOLING = 0.6  # the artist's share in a song's sound
 _ALBUM_POOLING = 0.5
 _ALBUM_DISCOUNT = 0.8  # n songs of one album count as n to the power of 1 less this
 _YEARS_APART = 4.0
+_WEAK = -1.5  # log-odds below which the sound has a slope of its own
 _RIVAL = 0.05
 _SOFTNESS = 0.05
 _LEAST_DECIDED = 0.5
@@ -75,17 +76,15 @@ class Sources:
         terms = self._sound_terms(views, raw, walks, pooled_songs, strangers)
         sound, shares = terms["sound"], self.sound.ridge.shares_without(batch)
         odds = logistic(sound + shifts).clip(0.005, 0.98)
-        terms |= {
-            "constant": np.ones_like(sound),
-            "sound": sound + shifts,
-            "sound_rival": self._rivalry(odds),
-        }
+        terms |= {"constant": np.ones_like(sound), "sound": sound + shifts}
+        if not self.targets.mingle:
+            terms["sound_rival"] = self._rivalry(odds)
         terms["frequency"] = logit(self._decided(shares).clip(0.5 / len(self.graph.rows), 0.999))
         counted = self._weighed(batch, tied)
         terms |= self._tree_terms(sound) | self._tie_terms(counted, odds)
         terms |= self._clue_terms(batch, sound) | self._prior_terms(batch)
         situations = self._situations(counted, pooled_songs)
-        if "artist" in counted:
+        if "artist_rival" in terms:
             terms["artist_rival"] = terms["artist_rival"] * ~IS_NEW[situations, None]
         standing = self._standing(counted.get("album"))
         return Findings(terms, situations, shares > 0, standing, _pooled(views), walks, counted)
@@ -152,6 +151,7 @@ class Sources:
             "sound": sound,
             "unshared_sound": (self._log_odds(_pooled(raw) + pull) - sound) * ~self.sound.lone,
         }
+        terms["weak_sound"] = np.minimum(sound - _WEAK, 0)
         if (pooled_songs > 1).any():
             terms["pooled_sound"] = sound * (1 - 1 / pooled_songs[:, None].astype(np.float32))
             terms["own_sound"] = self._log_odds(own + pull) - sound
@@ -227,7 +227,7 @@ class Sources:
             for name, prior in before.items()
             if name in counted
         }
-        if "artist" in counted:
+        if "artist" in counted and not self.targets.mingle:
             terms["artist_rival"] = self._rivalry(artist)
         if "era" in counted:
             terms["era"] = logit(updated("era", odds)) - logit(artist)

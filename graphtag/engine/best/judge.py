@@ -24,7 +24,6 @@ ENOUGH_SONGS = 30  # labelled, before odds can be measured
 _ENOUGH_GROUPS = 10  # and for new artists
 _ENOUGH_TESTS = 20
 _GROUPS_A_TARGET = 3
-_SEVERAL = 0.05  # the share of labelled songs with several tags, below which tags exclude each other
 _UNLABELLED_SONGS = 1000
 _CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
 
@@ -43,13 +42,12 @@ class Verdicts(NamedTuple):
 
 class Judge:
     """`measured` marks the situations whose odds were measured, and `widespread` the targets that enough
-    artists have and lack for that to hold of new artists. `several` says whether songs have several labels.
+    artists have and lack for that to hold of new artists.
     """
 
     def __init__(self, sources: Sources, X: Any, groups: Ints, precision: float) -> None:
         targets, states = sources.targets, sources.graph.rows
         self.sources, self.trust = sources, Trust.usual(targets.count)
-        self.several = float(np.mean(np.diff(targets.given.starts)[states] > 1)) > _SEVERAL
         self.widespread = _widespread(targets, groups, states) & ~sources.sound.lone
         self.measured = np.zeros(len(SITUATIONS), bool)
         self.thresholds: Floats = np.full((len(SITUATIONS), 2), np.inf)
@@ -80,7 +78,7 @@ class Judge:
         self.measured[~IS_NEW] = (~new).sum() >= _ENOUGH_TESTS
         cases = replace(cases, tested=cases.tested & self.measured[cases.situations, None])
         if cases.tested.any():
-            self.trust = Trust.fit(cases, sparse=targets.are_tags and self.several)
+            self.trust = Trust.fit(cases, sparse=targets.mingle)
             answers = self._answers(cases, groups)
             self.thresholds = confidence.thresholds(answers, self.measured, precision)
             self.reliability = confidence.reliability(answers)

@@ -115,7 +115,7 @@ class GraphLabeller(BaseLabeller):
         found = self._judge.verdicts(batch)
         if self.parents is None:
             values, confident = found.values, found.if_missing(1) >= found.needed[:, :1]
-            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & self._judge.several
+            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & targets.mingle
         else:
             afresh = self._judge.verdicts(
                 Batch.without(batch.X, batch.rows, holdouts(batch.X, self._groups, self.states)["artist"])

@@ -18,12 +18,13 @@ from graphtag.engine.protocol import Bools, Floats, Ints, Parents
 LIKELY = 0.5
 _BOLDNESS = 2.0  # a subgenre is the answer unless the owner is this much likelier to leave the genre broad
 _MOSTLY_BROAD = 0.85  # a broad answer claims less if the owner is less likely than this to stop there
+_SEVERAL = 0.05  # the share of tagged songs with several tags, below which tags exclude each other
 _RIVALS = 4
 
 
 @dataclass(frozen=True)
 class Targets:
-    are_tags: bool
+    mingle: bool  # whether they are tags of which songs have several, so that none excludes another
     parents: Parents
     of_column: Ints  # each column's target, or -1
     given: Marks  # songs by targets, with all that the tree implies
@@ -64,8 +65,10 @@ class Targets:
         below = Marks.at(upper, lower, (count, width)).dense(broad).astype(np.float32)
         kin = twin.transposed().through(kin).through(twin)
         above = Marks.at(lower, upper, (width, width))
+        counts = np.diff(given.starts)
+        mingle = are_tags and int((counts > 1).sum()) > _SEVERAL * int((counts > 0).sum())
         return cls(
-            are_tags,
+            mingle,
             parents,
             of_column,
             given,

@@ -19,6 +19,7 @@ from graphtag.engine.sampling import scramble
 TERMS = {
     "constant": ("sound", 0.0),
     "sound": ("sound", 1.3),
+    "weak_sound": ("sound", 0.0),
     "frequency": ("sound", -0.1),
     "sound_rival": ("sound", -0.45),
     "unshared_sound": ("sound", -0.3),
@@ -40,7 +41,7 @@ TERMS = {
     "sound_beside_year": ("sound", 0.0),
     "other_labels": ("other_labels", 0.3),
     "sound_beside_other_labels": ("sound", 0.0),
-    "prior": ("prior", 0.3),
+    "prior": ("prior", 0.5),
     "early_prior": ("prior", 2.0),
 }
 _TIES = ("artist", "album", "guests", "folder")
