@@ -54,15 +54,8 @@ def main() -> None:
                 done = json.loads(watcher.stdout.readline())
                 seconds = time.perf_counter() - start
                 counts = done["scan"]["added"], done["guessed"], len(done["written"]), len(done["playlists"])
-                print(
-                    "",
-                    album.name,
-                    "stopped" if asleep else "running",
-                    *counts,
-                    f"{seconds:.1f}",
-                    "",
-                    sep=" | ",
-                )
+                cells = album.name, "stopped" if asleep else "running", *counts, f"{seconds:.1f}"
+                print(f"| {' | '.join(map(str, cells))} |")
         finally:
             watcher.terminate()
             library.server.stop()
