@@ -136,7 +136,6 @@ def _version(name: str) -> str:
 def _code() -> str:
     """Changes with the code that makes cached values, which a version number would not."""
     package = Path(__file__).parent
-    sources = sorted(
-        [*package.glob("engine/**/*.py"), *package.glob("inference/*.py"), package / "labels/snapshot.py"]
-    )
+    folders = ("engine", "inference", "labels", "results", "search", "songs", "store")
+    sources = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
     return digest(*(path.read_bytes() for path in sources))[:8]

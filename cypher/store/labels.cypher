@@ -1,8 +1,9 @@
 // name: names
 MATCH (t:Tag)
 WHERE t.name IS :: STRING NOT NULL
-RETURN t.name AS name, t.origin AS origin
-ORDER BY name
+WITH t
+ORDER BY t.name
+RETURN collect([t.name, t.origin]) AS rows
 
 // name: checksums
 // Cheap to take, and changed by any edit to a label's songs. Two unrelated moduli scatter the songs' numbers,
@@ -21,7 +22,7 @@ CALL (t) {
 }
 WITH t, given, rejected
 WHERE given[0] + rejected[0] > 0
-RETURN t.name AS name, given + rejected AS checksum
+RETURN collect([t.name, given + rejected]) AS rows
 
 // name: members
 UNWIND $names AS name

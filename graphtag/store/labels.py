@@ -19,7 +19,7 @@ Origin = Literal["label", "field", "built-in", "tree", "starter"]
 
 
 def names(db: Runner, kind: Kind) -> dict[str, Origin | None]:
-    return {row["name"]: row["origin"] for row in db.run(cypher("labels.names", kind))}
+    return dict(db.run(cypher("labels.names", kind))[0]["rows"])
 
 
 def create(tx: Transaction, kind: Kind, names: Sequence[str], origin: Origin) -> None:
@@ -39,7 +39,7 @@ def respell(tx: Transaction, kind: Kind, name: str, to: str) -> None:
 
 def checksums(db: Runner, kind: Kind) -> dict[str, list[int]]:
     """For each label in use, numbers that change when its songs do."""
-    return {row["name"]: row["checksum"] for row in db.run(cypher("labels.checksums", kind))}
+    return dict(db.run(cypher("labels.checksums", kind))[0]["rows"])
 
 
 def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, list[str], list[str]]]:

@@ -11,7 +11,7 @@ Tree = dict[str, tuple[str, ...]]
 
 
 def read(db: Runner) -> Tree:
-    return {row["name"]: tuple(sorted(set(row["parents"]))) for row in db.run(cypher("tree.read"))}
+    return {name: tuple(sorted(set(parents))) for name, parents in db.run(cypher("tree.read"))[0]["rows"]}
 
 
 def place(tx: Transaction, parents: Mapping[str, Sequence[str]]) -> None:
