@@ -6,8 +6,8 @@ The set `moods` gets its genres from a clean table, and then from file fields as
 people fill them: respelled, mistyped, joined in six ways, with junk in the fields that name no genre.
 Half of the songs have no genre, and are guessed. A label stands for the true genres whose spellings led
 to it.
-The spellings below are model-made. They were written after the built-in tree and the rules
-for reading, which must not be fitted to them.
+The spellings below are model-made. They were written after the built-in tree and the words for junk,
+which must not be extended from them.
 """
 
 import argparse
@@ -111,7 +111,8 @@ class Twin:
                 stands_for.setdefault(label, set()).add(truth)
         merged = sum(len(truths) > 1 for truths in stands_for.values())
         stands_for = _inherited(stands_for, tree)
-        guesses = {g.song.path: g.genres for g in self.library.infer_all(kind="genres", top=0, dry_run=True)}
+        found = self.library.infer_all(kind="genres", top=0, dry_run=True)
+        guesses = {guess.song.path: guess.genres for guess in found if not guess.further}
         right, sure = [], []
         for path, truth, known in zip(self.paths, self.truths, given, strict=True):
             if not known:
@@ -154,7 +155,7 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path, help="the folder of the evaluation data")
     parser.add_argument("work", type=Path, help="a folder for the copies and their library")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3, 4, 5])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[11, 12, 13, 14, 15])
     arguments = parser.parse_args()
     os.environ.pop("NEO4J_URI", None)
     names = [name for spellings in SPELLINGS.values() for name in spellings.split("|")]

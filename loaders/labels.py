@@ -13,7 +13,7 @@ MY_TAGS = re.compile(r"/\*((?:(?!/\*).)*?)\*/", re.DOTALL)
 MY_TAG_SEPARATOR = " / "
 # Not the sharp of `F#m`, the fragment of an address, or the number in `#1 hit`.
 _HASHTAG = re.compile(r"(?<![^\s,;(\[])(?:#[^\s#,;()\[\]]+)+")
-_ENTITY = re.compile(r"&(?:amp|apos|quot|#\d{2,5});")  # as in `R&amp;B`, from a store's web page
+_ENTITY = re.compile(r"&(?:amp|apos|quot|#\d{2,5});", re.IGNORECASE)  # as in `R&amp;B`, from the web
 _clean = lru_cache(maxsize=65536)(clean_label)  # A library repeats a few labels very often.
 
 
@@ -27,7 +27,7 @@ def split_labels(values: Iterable[str], separators: Sequence[str] = (";",)) -> l
 
 def field_values(values: Iterable[str], separators: Sequence[str] = (";",)) -> list[str]:
     """As `split_labels`, for a genre or mood field: a list that is too long for one label is cut up."""
-    plain = (_ENTITY.sub(lambda entity: html.unescape(entity[0]), value) for value in values)
+    plain = (_ENTITY.sub(lambda entity: html.unescape(entity[0].lower()), value) for value in values)
     return unique_labels(
         part
         for value in _separated(plain, separators)

@@ -1,25 +1,25 @@
 // name: sources
-MATCH (said:LabelStatement)
-RETURN DISTINCT said.source AS source
+MATCH (statement:LabelStatement)
+RETURN DISTINCT statement.source AS source
 
 // name: values
-MATCH (said:LabelStatement)
-UNWIND said[$kind] AS value
+MATCH (statement:LabelStatement)
+UNWIND statement[$kind] AS value
 RETURN DISTINCT value
 
 // name: stating
-MATCH (said:LabelStatement)
-WHERE any(value IN said[$kind] WHERE value IN $values)
-MATCH (s:Song)-[:HAS_STATEMENT]->(said)
-RETURN collect([s.id, said.source, said[$kind]]) AS found
+MATCH (statement:LabelStatement)
+WHERE any(value IN statement[$kind] WHERE value IN $values)
+MATCH (s:Song)-[:HAS_STATEMENT]->(statement)
+RETURN collect([s.id, statement.source, statement[$kind]]) AS found
 
 // name: given_only_by
 // To accept a guess is not to choose its spelling.
 MATCH (t:Tag {origin: 'label'})
 WHERE NOT EXISTS { (t)<-[r:HAS_TAG]-() WHERE NOT coalesce(r.source, 'owner') IN $sources + 'accepted' }
   AND EXISTS {
-    (t)<-[:HAS_TAG|REJECTED_TAG]-()-[:HAS_STATEMENT]->(said)
-    WHERE said.source IN $sources AND t.name IN said[$kind]
+    (t)<-[:HAS_TAG|REJECTED_TAG]-()-[:HAS_STATEMENT]->(statement)
+    WHERE statement.source IN $sources AND t.name IN statement[$kind]
   }
 RETURN t.name AS name
 

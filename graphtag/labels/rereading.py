@@ -120,14 +120,9 @@ def _split(ws: Workspace, kind: Kind, names: Collection[str]) -> None:
             vocabulary = Vocabulary(tx, kind)
             parts = {name: vocabulary.read(name) for name in names}
             label = vocabulary.ensure_all((part for name in names for part in parts[name]), FILE)
-            old = [
-                said
-                for said in labels.of_songs(tx, kind, batch)
-                if said.name in parts
-                and not said.rejected
-                and (parts[said.name] or is_field(kind, said.source))
-            ]
-            _move(tx, kind, old, [replace(said, name=label[p]) for said in old for p in parts[said.name]])
+            given = [e for e in labels.of_songs(tx, kind, batch) if e.name in parts and not e.rejected]
+            old = [edge for edge in given if parts[edge.name] or is_field(kind, edge.source)]
+            _move(tx, kind, old, [replace(edge, name=label[p]) for edge in old for p in parts[edge.name]])
 
 
 def _give_kept(ws: Workspace, kind: Kind, kept: Mapping[str, bool]) -> None:
@@ -147,9 +142,9 @@ def _give_kept_to(
     tx: Transaction, kind: Kind, kept: Mapping[str, bool], rows: Sequence[tidying.Stated]
 ) -> None:
     spellings, held = Spellings.stored(tx, kind), dict[tuple[str, str], set[str]]()
-    for said in labels.of_songs(tx, kind, sorted({row.song for row in rows})):
-        if not said.rejected:
-            held.setdefault((said.song, said.source), set()).add(said.name)
+    for edge in labels.of_songs(tx, kind, sorted({row.song for row in rows})):
+        if not edge.rejected:
+            held.setdefault((edge.song, edge.source), set()).add(edge.name)
     old, new = [], []
     for song, source, values in rows:
         meant = {label for value in values for label in spellings.labels_in(value, source)}
@@ -160,8 +155,8 @@ def _give_kept_to(
             old += [Said(song, kind, label, source) for label in former - meant]
             new += [Said(song, kind, name, source)] if former or kept[name] else []
     _move(tx, kind, old, new)
-    if revived := [said for said in new if kept[said.name]]:  # A field may have it from graphtag.
-        provenance.withdraw_copies(tx, [said.song for said in revived], {said.source for said in revived})
+    if revived := [edge for edge in new if kept[edge.name]]:  # A field may have it from graphtag.
+        provenance.withdraw_copies(tx, [edge.song for edge in revived], {edge.source for edge in revived})
 
 
 def _move(tx: Transaction, kind: Kind, old: Sequence[Said], new: Sequence[Said]) -> None:
@@ -189,9 +184,7 @@ def _place(tx: Transaction, *, everything: bool) -> None:
         loose = (everything and not parents[name]) or (usual and parents[name] == parents.get(usual))
         places = vocabulary.places(name) if loose and vocabulary.origins[name] != "tree" else []
         above = filter(None, map(vocabulary.find, ancestors_of(name)))
-        if places and name not in tree.closure(
-            above, ChainMap[str, Any](placed, parents)
-        ):  # or it is a cycle
+        if places and name not in tree.closure(above, ChainMap[str, Any](placed, parents)):
             placed[name] = places
     if placed:
         tree.place(tx, placed)

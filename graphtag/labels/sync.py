@@ -97,11 +97,11 @@ def _dropped(
 
     changes = {(r.song, r.source): (meant(r.old, r.source), meant(r.new, r.source)) for r in revisions}
     changes = {place: (before, after) for place, (before, after) in changes.items() if before - after}
-    for said in labels.of_songs(tx, kind, sorted({song for song, _ in changes})) if changes else ():
-        if (said.song, said.source) in changes:
-            before, after = changes[said.song, said.source]
-            if said.name not in after and (said.name in before or None not in after):
-                yield said
+    for edge in labels.of_songs(tx, kind, sorted({song for song, _ in changes})) if changes else ():
+        if (edge.song, edge.source) in changes:
+            before, after = changes[edge.song, edge.source]
+            if edge.name not in after and (edge.name in before or None not in after):
+                yield edge
 
 
 def _file_revisions(song: Node, settings: Settings) -> Iterator[Revision]:
@@ -111,7 +111,7 @@ def _file_revisions(song: Node, settings: Settings) -> Iterator[Revision]:
     """
     current = [file for file in song["files"] if file["state"] != "moved"]
     old = {
-        said["source"]: Statement(tuple(said["tags"]), tuple(said["genres"])) for said in song["statements"]
+        node["source"]: Statement(tuple(node["tags"]), tuple(node["genres"])) for node in song["statements"]
     }
 
     def values(field: str, stored_as: str) -> tuple[str, ...]:

@@ -1,11 +1,12 @@
 """Proposals that follow from the genres' names."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from graphtag.loaders.genres.builtin import ancestors_of, genre_key, standard_name, usual_name
 from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import split_value
-from graphtag.loaders.genres.typos import is_short_for, is_slip_of, mistyped_genres
+from graphtag.loaders.genres.typos import is_slip_of, mistyped_genres, written_out
 from graphtag.results.tidying import Proposal
 from graphtag.tidying.genres import Genres
 
@@ -30,26 +31,24 @@ def synonyms(genres: Genres) -> Iterator[Proposal]:
         for name in names:
             if name != best and not genres.is_placed_by_owner(name):
                 same = genre_key(name) == genre_key(best)
-                yield genres.propose("merge", name, best, "another spelling" if same else "mostly used alike")
+                yield genres.propose(
+                    "merge", name, best, "another spelling" if same else "two names for one genre"
+                )
 
 
 def typos(genres: Genres) -> Iterator[Proposal]:
     """Unknown names that are a slip away from a much more usual genre of the library, or a built-in one."""
-    usual = sorted(
-        (name for name in genres.snapshot.tree if genres.songs(name)), key=genres.songs, reverse=True
-    )
-    for name in genres.open_to_change:
-        if standard_name(name):
-            continue
-        others = [other for other in usual if genres.songs(other) >= _MORE_USUAL * genres.songs(name)]
-        for other in (other for other in others if is_slip_of(name, other)):
-            yield genres.propose("merge", name, other, "looks mistyped")
-        for standard in mistyped_genres(name):
-            yield genres.propose(
-                "merge", name, genres.spellings.nearest(standard) or standard, "looks mistyped"
-            )
-        if len(longer := [other for other in usual if is_short_for(name, other)]) == 1:
-            yield genres.propose("merge", name, longer[0], "looks like its abbreviation")
+    songs = Counter({name: genres.songs(name) for name in genres.snapshot.members})
+    ranked = [name for name, number in songs.most_common() if number]
+    for name in (name for name in genres.open_to_change if not standard_name(name)):
+        meant = [o for o in ranked if songs[o] >= _MORE_USUAL * songs[name] and is_slip_of(name, o)]
+        meant += [genres.spellings.nearest(standard) or standard for standard in mistyped_genres(name)]
+        if meant:
+            yield genres.propose("merge", name, meant[0], "looks mistyped")
+        elif (longer := written_out(name, ranked)) and all(
+            _family(o) == _family(longer[0]) or _MORE_USUAL * songs[o] <= songs[longer[0]] for o in longer
+        ):
+            yield genres.propose("merge", name, longer[0], "looks abbreviated")
 
 
 def parents(genres: Genres) -> Iterator[Proposal]:
@@ -65,7 +64,7 @@ def parents(genres: Genres) -> Iterator[Proposal]:
             label = genres.spellings.nearest(above)
             for place in (label, holders.get(genre_key(above))):
                 if place and place not in genres.snapshot.family(name):
-                    reason = "part of its name" if above == name else f"a kind of {above}"
+                    reason = f"{place} includes it" if above == name else f"it is a kind of {above}"
                     yield genres.propose("parent", name, place, reason)
 
 

@@ -35,7 +35,7 @@ def artists_names(genres: Genres, credits: Credits) -> Iterator[Proposal]:
 
 def loose_genres(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
     """Places for the genres that their names do not place. One with no place may be no genre."""
-    snapshot, loose = genres.snapshot, genres.unknown
+    snapshot, loose, unknown = genres.snapshot, genres.unknown, set(genres.unknown)
     if genres.has_own_tree:
         loose = [name for name in genres.open_to_change if not snapshot.tree[name]]
     columns = sorted(set(snapshot.columns) - {below for name in loose for below in snapshot.family(name)})
@@ -48,16 +48,14 @@ def loose_genres(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Pr
         likely = [c for c in by_word or company.parents if len(rows[columns[c]]) > len(rows[name])]
         shares = {columns[c]: company.shares[c] for c in likely}
         if best := max(most_specific_names(shares, snapshot.tree), key=shares.__getitem__, default=None):
-            reason = f"{shares[best]:.0%} like it, by sound and artist"
-            yield genres.propose(
-                "parent", name, best, f"may be {named[best]}; {reason}" if by_word else reason
+            hint = f"may be short for {named[best]}, and " if by_word else ""
+            reason = (
+                f"{hint}{shares[best]:.0%} of the songs with a similar sound or the same artist are {best}"
             )
-        elif (
-            name in genres.unknown and not genres.spellings.is_owners(name) and companies.is_stray(rows[name])
-        ):
-            yield genres.propose(
-                "junk", name, None, "its songs sound unalike, and their artists have other genres"
-            )
+            yield genres.propose("parent", name, best, reason)
+        elif name in unknown and not genres.spellings.is_owners(name) and companies.is_stray(rows[name]):
+            reason = "its songs do not sound alike, and their artists have other genres"
+            yield genres.propose("junk", name, None, reason)
 
 
 def _companies(
@@ -74,9 +72,8 @@ def _companies(
     places = np.concatenate(members), np.repeat(np.arange(len(columns)), list(map(len, members)))
     Y = sparse.csr_array((np.ones(len(places[0])), places), shape=(len(labelled), len(columns)))
     artists = [(credits[id].artists or (credits[id].album or id,))[0] for id in catalogue.names(labelled)]
-    return Companies(
-        catalogue.points["timbre"][labelled], np.unique(artists, return_inverse=True)[1], Y
-    ), rows
+    numbers = np.unique(artists, return_inverse=True)[1]
+    return Companies(catalogue.points["timbre"][labelled], numbers, Y), rows
 
 
 def _named_places(genres: Genres, name: str) -> dict[str, str]:

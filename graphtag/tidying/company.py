@@ -62,7 +62,7 @@ class Companies:
         artists, place, songs = np.unique(self._artists[rows], return_inverse=True, return_counts=True)
         others = np.bincount(self._artists[self._labelled], minlength=self._artists.max() + 1)[artists]
         against, faithful = (others >= songs).sum(), (songs > np.maximum(others, 1)).sum()
-        if len(artists) < _FEWEST_ARTISTS or against < 2 + 3 * faithful or self._labelled[rows].mean() > 0.2:
+        if len(artists) < _FEWEST_ARTISTS or against < 1 + 4 * faithful or self._labelled[rows].mean() > 0.2:
             return False
         sample = self._candidate_points[spread(len(self._candidates), _SAMPLE)]
         centre = self._candidate_points.mean(axis=0)

@@ -1,6 +1,6 @@
 """Gathers the proposals, and applies or refuses those that the owner picks."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from graphtag.errors import InputError, NotFoundError
 from graphtag.history.recording import recording
@@ -53,7 +53,8 @@ def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
     """A genre has one open proposal at most. When that is refused, one of another kind may follow."""
     refusals, best = tidying.refusals(ws.db), dict[tuple[object, ...], Proposal]()
     for proposal in _candidates(ws):
-        best.setdefault((proposal.action, proposal.name, proposal.album), proposal)
+        if proposal.action != "junk" or not _was_typed(ws, proposal.name):
+            best.setdefault((proposal.action, proposal.name, proposal.album), proposal)
     ranked = sorted(best.values(), key=lambda p: (_ORDER.index(p.action), -p.songs, p.name))
     standing: dict[tuple[str, str | None], Proposal] = {}
     for proposal in ranked:
@@ -62,6 +63,12 @@ def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
     merged = {(p.name, p.to) for p in standing.values() if p.action == "merge"}
     found = [p for p in standing.values() if p.action != "parent" or (p.to, p.name) not in merged]
     return found, [proposal for proposal in ranked if proposal.id in refusals]
+
+
+def _was_typed(ws: Workspace, genre: str) -> bool:
+    return any(
+        edge.source == "owner" and not edge.rejected for edge in labels.spellings(ws.db, "genres", genre)
+    )
 
 
 def _candidates(ws: Workspace) -> Iterator[Proposal]:
@@ -78,12 +85,14 @@ def _candidates(ws: Workspace) -> Iterator[Proposal]:
     yield from by_songs.albums(ws, genres, credits)
 
 
-def _picked(ws: Workspace, picked: Iterable[Proposal | str]) -> list[Proposal]:
+def _picked(ws: Workspace, picked: Picked) -> list[Proposal]:
     """The proposals as they stand now. One that has changed since it was shown is refused."""
     open_ones, refused = _standing(ws)
     standing = {proposal.id: proposal for proposal in (*open_ones, *refused)}
     ids = {one if isinstance(one, str) else one.id for one in picked}
-    if unknown := sorted(ids - standing.keys()):
+    shown = [one for one in picked if not isinstance(one, str) and one.id in standing]
+    changed = {one.id for one in shown if (one.to, one.ids) != (standing[one.id].to, standing[one.id].ids)}
+    if unknown := sorted(ids - standing.keys() | changed):
         raise NotFoundError(
             f"There is no proposal {printable(unknown[0])!r} any more, so nothing was changed. "
             "`graphtag label tidy` shows those that stand."
@@ -107,7 +116,7 @@ def _apply(tx: Transaction, proposal: Proposal) -> None:
     elif proposal.action == "parent":
         tree.place(tx, {name: [to]})
     else:
-        wrong = [said for said in labels.of_songs(tx, "genres", proposal.ids) if said.name == name]
+        wrong = [edge for edge in labels.of_songs(tx, "genres", proposal.ids) if edge.name == name]
         right = [Said(id, "genres", to, "accepted") for id in proposal.ids]
         denied = [Said(id, "genres", name, rejected=True) for id in proposal.ids]
         labels.say(tx, "genres", [*right, *denied], wrong)

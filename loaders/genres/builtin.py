@@ -130,6 +130,7 @@ def ancestors_of(name: str) -> list[str]:
     return found
 
 
+@lru_cache(maxsize=65536)
 def spelling_key(name: str) -> str:
     """A name as the tree's spellings are looked up."""
     return _key(_without_filler(words(name)))
@@ -138,7 +139,9 @@ def spelling_key(name: str) -> str:
 def genres_with(word: str) -> list[str]:
     """The built-in genres that a word may be short for: Hardcore Punk and Hardcore Techno for `Hardcore`."""
     spelled = set(words(word))
-    return [name for name in built_in().parents if spelled and spelled < set(words(name))]
+    if not spelled or not spelled <= built_in().words:
+        return []
+    return [name for name in built_in().parents if spelled < set(words(name))]
 
 
 def _key(spelled: list[str]) -> str:

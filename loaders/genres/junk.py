@@ -24,6 +24,8 @@ _PLACEHOLDER_WORDS = CATCH_ALLS | frozenset(
     onbekend overig overige anders geen muziek okänd okänt övrigt annan ukjent ukendt andet annet tuntematon
     muu nieznany gatunek inne inny brak muzyka neznámý žánr ismeretlen műfaj egyéb bilinmeyen tür diğer müzik
     неизвестно неизвестный неизвестен жанр другое другой разное прочее нет без жанра музыка невідомий інше
+    angabe angegeben nicht undefiniert spécifié renseigné especificado definido clasificar specificato nessun
+    задан указан определен неизвестная 未分類 未設定 なし 無 无 未分类 默认
     άγνωστο είδος άλλο 不明 不明なジャンル ジャンル情報なし その他 音楽
     未知 未知流派 其他 其它 音乐 音樂 기타 음악 알 수 없는 없음 장르
     """)

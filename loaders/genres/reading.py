@@ -26,7 +26,7 @@ _BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 _ID3_NUMBER = re.compile(r"\(([1-9]\d{0,2})\)\s*(\w.*)?")
 _WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
 _LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
-_SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\b[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
+_SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\s[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
 _ANDS = re.compile(r"\s*[&+]\s*|\s+(?:and|und|et)\s+", re.IGNORECASE)
 _WEAK_SIGNS = re.compile(r"\s*:\s*|\s+(?:en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
 _GLUE = re.compile(r"(?<=[a-z])(?=[A-Z])")
@@ -135,6 +135,8 @@ class _Reader:
         return len(names) < 2 or any(map(self._is_likely, names))
 
     def _two_are_likely(self, names: Sequence[str]) -> bool:
+        if any(mistyped_genres(" & ".join(names))):  # `Rhytm & Blues` is not Blues.
+            return False
         return sum(self._is_likely(name) or any(mistyped_genres(name)) for name in names) >= 2
 
     def _all_are_genres(self, names: Sequence[str]) -> bool:

@@ -14,7 +14,7 @@ from graphtag.loaders.genres import builtin
 from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.genres.taxonomy import check_tree
-from graphtag.loaders.genres.typos import is_short_for, is_slip_of, mistyped_genres
+from graphtag.loaders.genres.typos import is_slip_of, mistyped_genres, written_out
 from graphtag.loaders.labels import field_values
 from graphtag.names import clean_label, printable
 from graphtag.tidying.company import Companies
@@ -34,6 +34,7 @@ JOINED = {
     "['Rock', 'Pop']": "Rock|Pop",
     "Melodic Drum & Bass & Finnish Metal": "Melodic Drum & Bass|Finnish Metal",
     "Coutry & Comedy": "Coutry|Comedy",
+    "C&W/Pop": "C&W|Pop",
     "(17)": "Rock",
     "(13)Pop/Soul": "Pop|Soul",
     "Pop, Other": "Pop",
@@ -42,7 +43,7 @@ JOINED = {
 }
 WHOLE = """Folk, World, & Country|Techno (Peak Time / Driving)|Singer/Songwriter|Minimal / Deep Tech|R&B|AC/DC
 Crosby, Stills & Nash|Rock & Roll Revival|Jazz 3/4|Rock w/ vocals|Ambient Black Metal|Jazz Metal|80s|2-Step
-Alt.Country|World Music|🔥|Warm & Fuzzy|Kids & Family|House - Straight"""
+Alt.Country|World Music|🔥|Warm & Fuzzy|Kids & Family|Rhythmm&Blues|House - Straight"""
 JUNK = """Music|People & Blogs|http://example.org/rock|Visit www.example.com|songs.pk|@channel|Unbekannt|null
 Genre inconnu|Неизвестный жанр|(255)|1726361_174651|???|Other/Unknown|ripped by someone|320 kbps"""
 
@@ -157,12 +158,23 @@ def test_a_web_pages_entities_are_no_separators():
 
 def test_slips_are_corrected_but_other_words_are_not():
     slips = {"Regae": "Reggae", "Electornic Music": "Electronic", "Alternitive Rock": "Alternative Rock"}
+    slips["Generla Pop"] = "Pop"
     assert {name: next(mistyped_genres(name)) for name in slips} == slips
     assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Urban") if any(mistyped_genres(name))]
+    assert (
+        is_slip_of("Avante-Garde", "Avantgarde")
+        and is_slip_of("Rck", "Rock")
+        and is_slip_of("Weihnachte", "Xmas")
+    )
+    assert not (is_slip_of("Jazz Pop", "Jazz Hop") or is_slip_of("US Garage", "UKG"))
     assert is_slip_of("Ppo", "Pop") and is_slip_of("Warm-Upp", "Warmup")
     assert not (is_slip_of("Fun", "Funk") or is_slip_of("Set 12", "Set 122") or is_slip_of("K-Rock", "Rock"))
-    assert is_short_for("Int'l", "International") and is_short_for("Easy List.", "Easy Listening")
-    assert not is_short_for("Tech", "Techno")
+    others = ["International", "Easy Listening", "Techno"]
+    assert [written_out(name, others) for name in ("Int'l", "Easy List.", "Tech")] == [
+        others[:1],
+        others[1:2],
+        [],
+    ]
 
 
 def test_a_genre_goes_under_its_company_unless_it_has_a_sound_of_its_own():

@@ -134,6 +134,7 @@ def test_genres_of_the_first_release_are_read_again_and_no_decision_is_lost(libr
 def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     fields = "Hip-Hop", "Hip-Hop", "Rap", "Regae", "Nadir 4", "Punk", "Punk Rock"
     scanned(*fields, labels=table(tmp_path / "labels.csv", "music/7.opus,,www.example.org"))
+    library.add("Song 0", genres="1999")
     before = library.details(Selection()), library.taxonomy()
     found = {(p["action"], p["name"], p["to"]): p for p in run_json("label", "tidy")}
     assert set(found) == {
@@ -146,7 +147,15 @@ def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     refused = found["merge", "Punk Rock", "Punk"]["id"]
     library.refuse(refused)
     assert "Made 4 changes" in run("label", "tidy", "--apply").stderr
-    assert genres(library) == [*[["Hip-Hop"]] * 3, ["Reggae"], [], ["Punk"], ["Punk Rock"], []]
+    assert genres(library) == [
+        ["1999", "Hip-Hop"],
+        *[["Hip-Hop"]] * 2,
+        ["Reggae"],
+        [],
+        ["Punk"],
+        ["Punk Rock"],
+        [],
+    ]
     library.revert()
     assert (library.details(Selection()), library.taxonomy()) == before
 
@@ -170,14 +179,14 @@ def test_sound_and_artist_place_a_genre_and_refile_an_album(library, tmp_path):
         if maker == "doug" and "battle" not in path.stem and "siege" not in path.stem:
             fields |= {"album": "Misfiled", "genre": "Metal"}
         if maker == "mattias":
-            fields |= {"artist": "Mattias", "genre": "Quests" if "king" in path.stem else "Classical"}
+            fields |= {"artist": "Mattias", "genre": "Chamber" if "king" in path.stem else "Classical"}
         retag(shutil.copy(path, tmp_path), **fields)
     library.ingest(tmp_path, encoder="none")
     parent, album = library.proposals()
-    assert (parent.name, parent.to) == ("Quests", "Classical")
+    assert (parent.name, parent.to) == ("Chamber", "Classical")
     assert (album.album, album.name, album.to, album.songs) == ("Doug - Misfiled", "Metal", "Classical", 2)
     library.tidy()
-    assert library.taxonomy()["Quests"] == ("Classical",)
+    assert library.taxonomy()["Chamber"] == ("Classical",)
     assert {(s.name, s.rejected) for one in library.details(album.ids) for s in one.labels} == {
         ("Classical", False),
         ("Metal", True),
