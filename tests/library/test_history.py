@@ -116,6 +116,7 @@ def test_undo_follows_a_rename_and_names_a_change_in_the_way(music, library):
 
 
 def test_a_label_does_not_return_under_a_later_rejection(music, library):
+    library.move_genre("Punk Rock", "Rock")
     removal = library.remove("song0", genres="Punk Rock")
     library.reject("song0", genres="Rock")
     with pytest.raises(InputError, match="Reject Rock"):

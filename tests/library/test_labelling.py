@@ -124,7 +124,7 @@ def test_edits_in_neo4j_browser_count_at_once_and_outlast_a_scan(library, music)
         "MATCH (s:Song)-[r:IN_GENRE]->(:Genre {name: 'Zeuhl'}) DELETE r "
         "CREATE (s)-[:IN_GENRE]->(:Genre {name: 'By hand'})"
     )
-    assert all(guess.stale for guess in library.details("Song 4")[0].guesses)
+    assert {guess.stale for guess in library.details("Song 4")[0].guesses if guess.kind == "genres"} == {True}
     library.ingest()
     guessed = {guess.name for guess in library.infer("Song 4", top=0).genres}
     assert "By hand" in guessed
@@ -181,7 +181,7 @@ def test_a_wrong_argument_is_named(library, music):
     for call in (
         lambda: library.labels("genre"),
         lambda: library.merge("genre", "House", "Club"),
-        lambda: library.write(tags_to="grouping"),
+        lambda: library.write(tags_to="title"),
         lambda: Filter(only="confident"),
         lambda: Filter(bpm=(120, None)),
     ):
