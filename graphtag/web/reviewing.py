@@ -19,8 +19,13 @@ _SHOWN = 300  # songs of an artist or album. The rest come up as another questio
 
 
 @routes.post("/questions/{kind}")
-def questions(library: Lib, kind: Kind, by: Literal["artist", "song", "group"], skip: Ids) -> list[Json]:
-    """The next few things to decide, each with its songs and guesses, so that it can be shown at once."""
+def questions(
+    library: Lib, kind: Kind, by: Literal["artist", "song", "group"], skip: Ids, first: int = 1
+) -> list[Json]:
+    """The next few things to decide, each with its songs and guesses, so that it can be shown at once.
+
+    Groups come in turn from the number `first`.
+    """
     found: list[Json]
     if by == "artist":
         units = library.undecided(kind, count=_AHEAD, skip=skip)
@@ -28,7 +33,8 @@ def questions(library: Lib, kind: Kind, by: Literal["artist", "song", "group"], 
     elif by == "song":
         found = [{"by": by, "ids": [song.id]} for song in library.next_songs(kind, count=_AHEAD, skip=skip)]
     else:
-        found = [group for group in groups(library, kind) if set(group["ids"]).isdisjoint(skip)][:_AHEAD]
+        in_turn = sorted(groups(library, kind), key=lambda group: group["number"] < first)
+        found = [group for group in in_turn if set(group["ids"]).isdisjoint(skip)][:_AHEAD]
     return [one | question(library, kind, one["ids"]) for one in found]
 
 
@@ -48,7 +54,14 @@ def groups(library: Lib, kind: Kind) -> list[Json]:
     unnamed = {number: ids for number, ids in enumerate(found, 1) if labelled.isdisjoint(ids[:_TYPICAL])}
     names = library.group_names(list(unnamed.values()), kind) if unnamed else []
     return [
-        {"by": "group", "name": f"Group {number}", "size": len(ids), "ids": ids[:_TYPICAL], "proposed": name}
+        {
+            "by": "group",
+            "number": number,
+            "name": f"Group {number}",
+            "size": len(ids),
+            "ids": ids[:_TYPICAL],
+            "proposed": name,
+        }
         for (number, ids), name in zip(unnamed.items(), names, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-"""The page's tests run in Chromium, or with GRAPHTAG_TEST_BROWSER=firefox in the system's Firefox."""
+"""The page's tests run in Chromium, or with GRAPHTAG_TEST_BROWSER=firefox in Firefox (see docs/page.md)."""
 
 import json
 import os
@@ -31,8 +31,7 @@ def browser():
 def open_tab(browser):
     """Opens a link at a view. A script error or a breach of the page's policy fails the test."""
     faults = []
-    unemulated = dict.fromkeys(["color_scheme", "reduced_motion", "forced_colors", "contrast"], "null")
-    with browser.new_context(**unemulated) as context:  # Firefox cannot emulate them.
+    with browser.new_context() as context:
 
         def open_tab(link, view=None):
             page = context.new_page()

@@ -37,5 +37,6 @@ export function guessList({ guesses, odds, unsure }, { kind, songs, target, expl
   const caveat = guesses.every((guess) => guess.method === "starter") ? "These come from the pretrained model, and owe nothing to your labels."
     : !odds ? "With so few labels, the scores rank the guesses but are not yet odds."
     : unsure && "This is unlike anything labelled so far, so your answer teaches a lot.";
-  return [h("ol.guesses", {}, guesses.map(row)), caveat && note(caveat)];
+  const words = [!guesses.some((guess) => guess.answer) && "None is likely enough to suggest: pick one, or add your own.", caveat];
+  return [h("ol.guesses", {}, guesses.map(row)), words.some(Boolean) && note(words.filter(Boolean).join(" "))];
 }

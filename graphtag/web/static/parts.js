@@ -61,7 +61,7 @@ export function tabs(view, values, parameter, choices, key) {
 export function cover(song) {
   const hue = [...(song.album ?? song.artist ?? song.title)].reduce((sum, letter) => sum * 31 % 360 + letter.codePointAt(0), 0);
   return h("span.cover", { style: { "--hue": hue }, "aria-hidden": "true", "data-key": song.id },
-    [...(song.artist ?? song.title)][0], h("i", { style: { "background-image": `url("${embed(`cover/${song.id}`)}")` } }));
+    [...(song.artist ?? song.title).replace(/^the /i, "")][0], h("i", { style: { "background-image": `url("${embed(`cover/${song.id}`)}")` } }));
 }
 
 /** A message of graphtag's, in which `commands` are set as code. */

@@ -63,14 +63,14 @@ function reason({ source, text, weight }) {
     h("b", {}, SOURCES[source] ?? "Starter"), name(text));
 }
 
-/** Why one song may have a label. `odds` is as for the guess that it explains. */
-export function explanation(song, kind, label, odds, when = true) {
+/** Why one song may have a label. `odds` is as for the guess, which may be of several songs together. */
+export function explanation(song, kind, label, { odds, ofSeveral = false, when = true }) {
   const entry = read(`songs/${song.id}/why?${query({ kind, label })}`, undefined, when);
   const swatch = (style, ...text) => h("span", {}, h(`i.dot.${style}`), text);
   const steps = (why) => (why.route.length ? why.route : [why.label]);
   return h("section.why", {},
     h("header", {},
-      h("h2", {}, "Why ", name(label), "? ", h("small", {}, "For ", name(song.title))),
+      h("h2", {}, "Why ", name(label), "? ", h("small", {}, "For ", name(song.title), ofSeveral && " alone")),
       entry.value && h("ol.route", {}, steps(entry.value).map((step) => h("li", {}, name(step.name), h("b", {}, figure(step.score, odds)))))),
     shown(entry, "Following the walk", (why) => [
       why.unsure && note("This song is unlike anything labelled so far, so the evidence is weak."),

@@ -1,5 +1,6 @@
 // One question at a time: an artist, an album, a song or a group of like-sounding songs. Hear it, and decide.
 
+import { query } from "../api.js";
 import { addLabel, decide } from "../changes.js";
 import { h } from "../dom.js";
 import { guessList, stateOf } from "../guesses.js";
@@ -17,7 +18,7 @@ const BY = { artist: "Artists", song: "Songs", group: "Groups" };
 const NOTES = {
   artist: "The artists and albums that put the most songs right come first.",
   song: "The songs that teach graphtag the most come first.",
-  group: "Each group sounds alike. Name its most typical songs, and graphtag guesses the rest.",
+  group: "Name a group's most typical songs, and graphtag guesses the rest.",
 };
 const queues = new Map();
 let sounded = null; // the question whose first song was started
@@ -28,8 +29,8 @@ class Queue {
   ahead = [];
   skipped = [];
 
-  constructor(kind, by) {
-    Object.assign(this, { kind, by });
+  constructor(kind, path) {
+    Object.assign(this, { kind, path });
   }
 
   isOpen = (song) => !song.labels.some((label) => label.kind === this.kind && label.state === "known");
@@ -37,7 +38,7 @@ class Queue {
   /** Returns the reply that holds the next questions, and whether the one in hand is current. */
   update() {
     const settled = !this.hand || this.#refresh(this.hand);
-    const next = read(`questions/${this.kind}?by=${this.by}`, [...this.skipped, ...(this.hand?.ids ?? [])], settled);
+    const next = read(this.path, [...this.skipped, ...(this.hand?.ids ?? [])], settled);
     if (next.current && next.value && library.epoch > (this.leftAt ?? -1)) {
       const pinned = this.ahead.slice(0, 1).map((one) => next.value.find((fresh) => fresh.ids.join() === one.ids.join())).filter(Boolean);
       this.ahead = [...pinned, ...next.value.filter((one) => !pinned.includes(one))];
@@ -127,31 +128,32 @@ function card(queue, settled) {
         tools(
           isAnswered
             ? button("Next", "Enter", () => queue.leave(hand), { style: "primary" })
-            : button(songs.length > 1 ? `Accept for ${count(songs.length, "song")}` : "Accept", "Enter", () => answer("accept", answers, true), { style: "primary", ...decides("accept") }),
+            : button(songs.length > 1 ? `Accept for ${songs.length}` : "Accept", "Enter", () => answer("accept", answers, true), { style: "primary", ...decides("accept") }),
           button("Reject", "R", () => answer("reject", answers), decides("reject")),
           button("Add genre", "G", add("genres"), { disabled: !songs.length }),
           button("Add tag", "T", add("tags"), { disabled: !songs.length }),
           button("Skip", "S", () => queue.leave(hand, { skip: true })),
           hand.songs.length > 1 && tickButton(list, hand.songs)),
-        hints(["↑ ↓", "listen"], ...(hand.songs.length > 1 ? [["X", "untick"]] : []), ["W", "why"]))),
-    explained && explanation(song, kind, explained, hand.odds, settled),
+        hints(["↑ ↓", "listen"], ...(hand.songs.length > 1 ? [["X", "untick"]] : [])))),
+    explained && explanation(song, kind, explained, { odds: hand.odds, ofSeveral: hand.songs.length > 1, when: settled }),
   ];
 }
 
-function finished(queue) {
+function finished(queue, by) {
   const again = () => ((queue.skipped = []), redraw());
-  const [title, text] = queue.by === "group"
+  const [title, text] = by === "group"
     ? ["No group is left to name", "Each has a label among its most typical songs, or you skipped it."]
     : ["Nothing is left to decide", `Every song that can be played has a ${SINGULAR[queue.kind]}, or you skipped it.`];
   return empty(title, text,
-    queue.by === "group" ? anchor("Decide by artist", "Enter", link("decide", { kind: queue.kind }), "primary") : anchor("Write to the files", "Enter", link("write"), "primary"),
+    by === "group" ? anchor("Decide by artist", "Enter", link("decide", { kind: queue.kind }), "primary") : anchor("Write to the files", "Enter", link("write"), "primary"),
     queue.skipped.length > 0 && button("Look at the skipped ones again", "", again));
 }
 
 export default function decideView(values) {
   const kind = values.kind === "tags" ? "tags" : "genres";
   const by = Object.hasOwn(BY, values.by) ? values.by : kind === "tags" ? "song" : "artist";
-  const queue = queues.get(kind + by) ?? queues.set(kind + by, new Queue(kind, by)).get(kind + by);
+  const path = `questions/${kind}?${query({ by, first: values.first })}`;
+  const queue = queues.get(path) ?? queues.set(path, new Queue(kind, path)).get(path);
   const { next, settled } = queue.update();
   if (queue.hand && queue.hand !== sounded) play(queue.hand.songs[0]);
   sounded = queue.hand;
@@ -159,6 +161,6 @@ export default function decideView(values) {
   const isKnown = next.current && library.epoch > (queue.leftAt ?? -1);
   return [
     heading("Decide", NOTES[by], tabs("decide", { kind, by }, "by", BY, "B"), tabs("decide", { kind, by: values.by }, "kind", PLURAL, "K")),
-    queue.hand ? card(queue, settled) : !isKnown ? waiting("Choosing what to ask") : next.error ? failure(next.error) : finished(queue),
+    queue.hand ? card(queue, settled) : !isKnown ? waiting("Choosing what to ask") : next.error ? failure(next.error) : finished(queue, by),
   ];
 }

@@ -48,7 +48,7 @@ function guesses(song, values) {
         onExplain: (label) => go(link("song", { id: song.id, kind: of, label }), { replace: true }),
       })
       : note("There is nothing to guess from yet.")));
-  return [h("div.pair", {}, KINDS.map(list)), explained && found[kind].value && explanation(song, kind, explained, found[kind].value.odds)];
+  return [h("div.pair", {}, KINDS.map(list)), explained && found[kind].value && explanation(song, kind, explained, found[kind].value)];
 }
 
 export default (values) =>

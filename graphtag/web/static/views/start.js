@@ -2,7 +2,7 @@
 
 import { h } from "../dom.js";
 import { freshness, progress, start } from "../jobs.js";
-import { KINDS, PLURAL, anchor, button, chip, count, empty, folded, heading, name, note, number, panel, percent, shown } from "../parts.js";
+import { KINDS, PLURAL, anchor, button, count, empty, folded, heading, name, note, number, panel, percent, shown } from "../parts.js";
 import { link } from "../routes.js";
 import { library, read } from "../store.js";
 
@@ -39,7 +39,8 @@ function steps(status, filling, proposals) {
 
 function groups(found) {
   const tile = (group) =>
-    h("a.tile", { href: link("decide", { by: "group" }) }, group.proposed ? chip({ kind: "genres", name: group.proposed, state: "guessed" }) : group.name, h("small", {}, count(group.size, "song")));
+    h("a.tile", { href: link("decide", { by: "group", first: group.number }) },
+      group.proposed ? h("b", {}, name(group.proposed), "?") : "No guess", h("small", {}, `${group.name} · ${count(group.size, "song")}`));
   return found?.length > 0 &&
     panel("Groups that sound alike and have no name", anchor("Name them", "N", link("decide", { by: "group" })), h("div.tiles", {}, found.map(tile)));
 }
