@@ -1,6 +1,5 @@
 """Decisions from a view that may be out of date. Each names the versions of the songs that it was made on."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from graphtag.cache import digest
@@ -35,27 +34,34 @@ def song_version(said: Iterable[Said]) -> str:
 
 def decide_as_seen(
     ws: Workspace, kind: Kind, steps: Sequence[Step], versions: Mapping[str, str], *, overrule: bool
-) -> None:
-    """Songs that have left the library are passed over."""
+) -> dict[str, set[Said]]:
+    """Returns all that is then said of each song. Those that have left the library are passed over."""
     with ws.db.transaction() as tx:
-        ids, lost = _unchanged(tx, versions), list[Said]()
+        said, lost = _unchanged(tx, versions), list[Said]()
         for action, names in steps:
             if action in ("accept", "reject"):  # The starter's guesses need not be labels yet.
                 vocabulary = Vocabulary(tx, kind)
                 for name in (name for name in names if not vocabulary.find(name)):
                     vocabulary.ensure(name, origin="starter")
-            lost += store_pairs(tx, kind, action, named_pairs(ws, tx, kind, action, ids, names))[1]
-        if lost and len(ids) > 1 and not overrule:
+            added, removed = store_pairs(
+                tx, kind, action, named_pairs(ws, tx, kind, action, list(said), names)
+            )
+            for one in (*added, *removed):
+                said[one.song] ^= {one}
+            lost += removed
+        if lost and len(said) > 1 and not overrule:
             raise OverrulingError(lost)
+    return said
 
 
-def _unchanged(tx: Transaction, versions: Mapping[str, str]) -> list[str]:
-    present, said = songs.by_id(tx, list(versions)), defaultdict[str, list[Said]](list)
+def _unchanged(tx: Transaction, versions: Mapping[str, str]) -> dict[str, set[Said]]:
+    present = songs.by_id(tx, list(versions))
     if not present:
         raise OutdatedError("That is no longer in the library.")
+    said = {id: set[Said]() for id in present}
     for one in (one for kind in KINDS for one in labels.of_songs(tx, kind, list(present))):
-        said[one.song].append(one)
+        said[one.song].add(one)
     if changed := [song for id, song in present.items() if song_version(said[id]) != versions[id]]:
         others = f" and {len(changed) - 1:,} more" * (len(changed) > 1)
         raise OutdatedError(f"The labels of {changed[0].title}{others} have just changed. Look again.")
-    return sorted(present)
+    return said

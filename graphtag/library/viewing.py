@@ -8,7 +8,7 @@ from graphtag.cache import digest
 from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import KINDS, Kind
 from graphtag.library.inference import InferenceMethods
-from graphtag.results import Details
+from graphtag.results import Details, Said
 
 if TYPE_CHECKING:
     from graphtag.inference.together import JointGuess
@@ -33,11 +33,11 @@ class ViewMethods(InferenceMethods):
 
     def decide_as_seen(
         self, kind: Kind, steps: Sequence["Step"], versions: Mapping[str, str], *, overrule: bool = False
-    ) -> None:
+    ) -> dict[str, set[Said]]:
         """Store all the steps or none, for songs that still have the versions in which they were shown."""
         from graphtag.labels.as_seen import decide_as_seen
 
-        decide_as_seen(self._ws, kind, steps, versions, overrule=overrule)
+        return decide_as_seen(self._ws, kind, steps, versions, overrule=overrule)
 
     def details_by_id(self, ids: Sequence[str]) -> list[Details]:
         """As `details`, but passing over the songs that have gone."""

@@ -10,7 +10,7 @@ from graphtag.kinds import Kind
 from graphtag.labels.editing import Action
 from graphtag.results import as_json
 from graphtag.store.history import Recorder
-from graphtag.web.shapes import Id, Json, Lib, Name, labelled_cards
+from graphtag.web.shapes import Id, Json, Lib, Name, labelling
 
 routes = APIRouter(prefix="/api")
 
@@ -50,10 +50,12 @@ class Entry(Change):
 
 @routes.post("/decide")
 def decide(library: Lib, decision: Decision) -> Json:
-    """Answers once the decision is in the graph, with its songs as they now are."""
+    """Answers once the decision is in the graph, with its songs' labels and versions."""
     with library.one_change(decision.summary) as recorder:
-        library.decide_as_seen(decision.kind, decision.steps, decision.songs, overrule=decision.overrule)
-    return _stored(recorder) | {"songs": labelled_cards(library, list(decision.songs))}
+        said = library.decide_as_seen(
+            decision.kind, decision.steps, decision.songs, overrule=decision.overrule
+        )
+    return _stored(recorder) | {"songs": [{"id": id} | labelling(some) for id, some in said.items()]}
 
 
 @routes.post("/labels/edit")

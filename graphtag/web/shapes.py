@@ -1,6 +1,6 @@
 """What the routes share: the library, its jobs, song ids, and songs as the page gets them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any
 
 from fastapi import Body, Depends, Request
@@ -8,10 +8,9 @@ from pydantic import StringConstraints
 
 from graphtag.errors import NotFoundError
 from graphtag.keys import camelot
-from graphtag.kinds import KINDS
 from graphtag.labels.as_seen import song_version
 from graphtag.library import Library
-from graphtag.results import Details, Song
+from graphtag.results import Said, Song, StoredGuess
 from graphtag.web.jobs import Jobs
 
 Json = dict[str, Any]
@@ -33,9 +32,10 @@ Worker = Annotated[Jobs, Depends(_jobs)]
 
 
 def song_by_id(library: Library, id: str) -> Song:
-    if found := library.details_by_id([id]):
-        return found[0].song
-    raise NotFoundError(f"No song has the id {id}.")
+    song = library.song(id)
+    if song.id != id:  # It matched as a word of a title.
+        raise NotFoundError(f"No song has the id {id}.")
+    return song
 
 
 def card(song: Song) -> Json:
@@ -45,18 +45,15 @@ def card(song: Song) -> Json:
 
 def labelled_cards(library: Library, ids: Sequence[str]) -> list[Json]:
     """Those of the songs that the library has, in this order, with the versions that a decision names."""
-    cards = {details.song.id: _labelled(details) for details in library.details_by_id(ids)}
+    found = library.details_by_id(ids)
+    cards = {one.song.id: card(one.song) | labelling(one.labels, one.guesses) for one in found}
     return [cards[id] for id in ids if id in cards]
 
 
-def _labelled(details: Details) -> Json:
-    """What people said of the song, and graphtag's confident guesses."""
-    states = {(g.kind, g.name): "guessed" for g in details.guesses if g.confident and not g.stale}
-    states |= {(s.kind, s.name): "rejected" if s.rejected else "known" for s in details.labels}
-    labels = [
-        {"kind": kind, "name": name, "state": state}
-        for wanted in reversed(KINDS)
-        for (kind, name), state in sorted(states.items(), key=lambda one: (one[1] == "guessed", one[0]))
-        if kind == wanted
-    ]
-    return card(details.song) | {"labels": labels, "version": song_version(details.labels)}
+def labelling(said: Collection[Said], guesses: Iterable[StoredGuess] = ()) -> Json:
+    """What people said of a song, and graphtag's confident guesses."""
+    states = {(g.kind, g.name): "guessed" for g in guesses if g.confident and not g.stale}
+    states |= {(s.kind, s.name): "rejected" if s.rejected else "known" for s in said}
+    in_order = sorted(states.items(), key=lambda one: (one[1] == "guessed", one[0]))
+    labels = [{"kind": kind, "name": name, "state": state} for (kind, name), state in in_order]
+    return {"labels": labels, "version": song_version(said)}

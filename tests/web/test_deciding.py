@@ -32,7 +32,7 @@ def test_an_artist_is_heard_and_decided_by_key_without_its_unticked_song(example
     assert songs == first.songs
     assert len(songs) > 1
     expect(page.locator(".card h2")).to_have_text(first.name)
-    press(page, "ArrowDown", "ArrowDown")
+    press(page, "ArrowDown")
     hear(page, songs[1])
     press(page, "ArrowRight")
     assert hear(page, songs[1], beyond=10) > 10

@@ -70,7 +70,7 @@ def test_the_group_in_hand_is_named_and_songs_come_and_go_under_the_page(library
     [group] = library.groups()
     page = visit(library, "decide?by=group")
     assert on_show(page) == group[:4]
-    press(page, "ArrowDown", "ArrowDown", "x")
+    press(page, "ArrowDown", "x")
     page.locator("#toggle").click()
     press(page, "g")
     expect(page.get_by_role("dialog")).to_contain_text("Add a genre to 3 songs of Group 1")

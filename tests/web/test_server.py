@@ -181,6 +181,10 @@ def test_only_the_plan_that_was_seen_is_written(examples, client, song):
     assert examples.runs() == []
 
 
+def test_a_download_lists_the_songs_in_full(client, song):
+    assert song.path in client.send("/api/playlists/download", [song.id])[2].decode().splitlines()
+
+
 def test_a_playlist_is_not_written_through_a_link(examples, client, song, tmp_path):
     link = Path(song.path).parent / "Playlists"
     link.symlink_to(tmp_path)

@@ -48,6 +48,19 @@ def test_a_labelled_song_gets_a_second_opinion_with_its_artists_evidence(example
     expect(page.locator(".guess.answer b").first).to_have_text("Metal")
 
 
+def test_a_genre_is_moved_and_merged_and_the_view_follows_it(examples, visit):
+    page = visit(examples, "browse?kind=genres&name=Ambient")
+    for action, other in (("Move", "Rock"), ("Rename or merge", "Metal")):
+        click(page, action, exact=True)
+        page.keyboard.type(other)
+        page.get_by_role("option", name="songs").first.click()
+        told(page, other)
+    expect(page.locator(".detail h2").first).to_have_text("Metal 15 songs")
+    press(page, "u")
+    told(page, "Undone: Merge Ambient into Metal")
+    assert examples.taxonomy()["Ambient"] == ("Rock",)
+
+
 def test_a_path_is_played_through_and_kept_beside_the_music(examples, visit):
     start, end = examples.song("metal madness"), examples.song("silvan sanctuary")
     page = visit(examples, f"mix?start={start.id}")

@@ -3,7 +3,7 @@
 import { addLabel } from "./changes.js";
 import { h } from "./dom.js";
 import { anchor, button, byline, chip, name, tools } from "./parts.js";
-import { playButton } from "./player.js";
+import { heard, playButton } from "./player.js";
 import { link } from "./routes.js";
 import { redraw } from "./store.js";
 
@@ -63,9 +63,11 @@ export function tickButton(list, songs) {
   return button(label, "A", () => songs.forEach((song, index) => tick(list, song, index < end)), { style: "quiet" });
 }
 
+/** Move on from the row in hand, or else from the song that was last heard. */
 export function moveRow(step) {
   const rows = [...document.querySelectorAll("main .song")];
-  const row = rows[Math.max(0, rows.findIndex((one) => one.dataset.key === inHand) + step)];
+  const places = [(one) => one.dataset.key === inHand, (one) => one.dataset.key.endsWith(heard()?.id)].map((is) => rows.findIndex(is));
+  const row = rows[Math.max(0, (places.find((place) => place >= 0) ?? -1) + step)];
   if (!row) return;
   row.focus();
   take(row.dataset.key);
