@@ -36,7 +36,8 @@ def open_tab(browser):
         def open_tab(link, view=None):
             page = context.new_page()
             page.set_default_timeout(PATIENCE_MS)
-            page.on("pageerror", lambda error: faults.append(error.stack))
+            origin = link.partition("#")[0]  # Firefox reports what it keeps from other pages as errors.
+            page.on("pageerror", lambda error: page.url.startswith(origin) and faults.append(error.stack))
             page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
             page.goto(link + (f"/{view}" if view else ""))
             return page

@@ -102,17 +102,21 @@ def test_quick_keys_decide_several_tags_of_one_song(examples, visit):
 def test_a_double_press_or_click_is_one_decision(examples, visit):
     page = visit(examples, SONGS)
     [first] = on_show(page)
-    # The second press comes the moment that the next song shows, however slow the machine.
-    page.evaluate("""() => new MutationObserver((_, observer) => {
-        if (!document.querySelector("#done p")) return;
-        observer.disconnect();
-        const second = new KeyboardEvent("keydown", {key: "1", bubbles: true});
-        setTimeout(() => document.body.dispatchEvent(second));
-    }).observe(document.body, {childList: true, subtree: true})""")
-    press(page, "1", "2", "Enter")
+    # Three presses come at once, and another the moment that the next song shows, however slow the machine.
+    page.evaluate("""() => {
+        const press = (key) =>
+            document.body.dispatchEvent(new KeyboardEvent("keydown", {key, bubbles: true}));
+        const card = document.querySelector(".card");
+        new MutationObserver((_, observer) => {
+            if (card.isConnected || !document.querySelector(".card")) return;
+            observer.disconnect();
+            press("1");
+        }).observe(document.body, {childList: true, subtree: true});
+        ["1", "2", "Enter"].forEach(press);
+    }""")
     told(page, "Saved")
     [second] = on_show(page)
-    page.locator(".pick").first.dblclick(delay=150)
+    page.locator(".pick").first.dblclick()
     told(page, examples.song(second).title)
     look(page)
     decided = examples.query("MATCH (s)-[{source: 'accepted'}]->() RETURN s.id AS id")

@@ -96,19 +96,21 @@ function isTaken({ target, key }) {
   return key === " " && target.matches("button, summary, [role=button], [type=checkbox]");
 }
 
+/** It goes by when the press was made, as a busy page hears of it late. */
+const isDeaf = (control, event) => control?.matches("[data-decides]") && (event.detail > 1 || event.timeStamp - control.since < DEAF_MS);
+
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]") || isTaken(event)) return;
   const key = keyName(event);
   if (key === "Escape") main.focus();
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.getAttribute("aria-keyshortcuts") === key);
-  const action = view.keys?.[key] ?? (control ? () => control.click() : KEYS[key]);
+  const action = view.keys?.[key] ?? (control ? () => isDeaf(control, event) || control.click() : KEYS[key]);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("Arrow")) action(); // A held key must not decide song after song.
 });
 document.addEventListener("click", (event) => {
-  const deciding = event.target.closest("[data-decides]");
-  if (deciding && (event.detail > 1 || performance.now() - deciding.since < DEAF_MS)) return event.stopPropagation();
+  if (isDeaf(event.target.closest("[data-decides]"), event)) return event.stopPropagation();
   const address = event.target.closest("a[href^='#']")?.getAttribute("href");
   if (address && !(event.ctrlKey || event.metaKey || event.shiftKey)) (event.preventDefault(), go(address));
   // After a click, Enter and Space mean what the hints say, and do not press that button again.
