@@ -13,8 +13,9 @@ from graphtag.engine import orio
 from graphtag.engine.brecheisen import TwoLayerClassifier
 from graphtag.engine.orio import WalkTagger
 from graphtag.engine.protocol import Rows
+from graphtag.engine.splits import joined
 from graphtag.evaluation.evaluate import evaluate
-from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out, link_groups
+from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 
 # The printed settings, but for the direction of the divergence, which has a row of its own.
@@ -43,7 +44,8 @@ def task(folder: Path, name: str, column: str) -> Task:
     loaded = data.load(folder, name)
     names, Y = data.label_matrix(loaded.rows, column)
     artists, folds = ([row[key] for row in loaded.rows] for key in ("artist", "fold"))
-    return Task(loaded.features, Y.astype(np.int8), names, link_groups(artists), column_folds(folds))
+    groups = joined(np.where(list(map(bool, artists)), np.unique(artists, return_inverse=True)[1], -1))
+    return Task(loaded.features, Y.astype(np.int8), names, groups, column_folds(folds))
 
 
 def genre_tree(folder: Path) -> Task:

@@ -1,21 +1,12 @@
 """Which songs are tested together. Folds are a number a song, and -1 for a song that is never tested."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from graphtag.engine.protocol import Bools, Ints
-from graphtag.engine.splits import balanced_folds, joined
+from graphtag.engine.splits import balanced_folds
 from graphtag.errors import InputError, NotEnoughDataError
-
-
-def link_groups(*keys: Sequence[Hashable | None]) -> Ints:
-    """A group number a song. Songs that share a value of any key, even through others, share a group.
-
-    A key (artists, albums, recordings) has one value a song. None or "" is unknown, and joins nothing.
-    """
-    numbers: dict[Hashable, int] = {None: -1, "": -1}
-    return joined(*(np.array([numbers.setdefault(value, len(numbers)) for value in key]) for key in keys))
 
 
 def grouped_folds(Y: Ints, groups: Ints, *, count: int = 5, seed: int = 0) -> Ints:
