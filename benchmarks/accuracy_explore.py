@@ -101,7 +101,7 @@ def planted_errors(folder, repeats=10):
         songs, results = task(folder, title), []
         for seed in range(repeats):
             Y, wrong = plant(songs.Y, np.random.default_rng(seed))
-            found = suspects(GraphLabeller().fit(songs.X, Y, groups=songs.groups), songs.X, Y)
+            found = suspects(GraphLabeller(songs.parents).fit(songs.X, Y, groups=songs.groups), songs.X, Y)
             hits = np.isin([suspect.row for suspect in found], wrong)
             mended = [songs.Y[s.row, s.better] for s in found if s.row in wrong and s.better is not None]
             results.append([len(wrong), len(found), hits.sum(), hits[:10].sum(), len(mended), sum(mended)])

@@ -37,7 +37,7 @@ def task(folder, title, encoder=None):
     songs = papers_shared.task(folder, name, column)
     if encoder != "none":
         points["prior"] = starter_prior(folder, name, "tags" if column == "tags" else "genres", songs.names)
-    return replace(songs, X=points)
+    return replace(songs, X=points, parents=None if column == "tags" else [[]] * len(songs.names))
 
 
 def shown(measure):
@@ -66,7 +66,9 @@ def figures(folder, encoder=None):
 def odds(folder):
     def row(title):
         songs = task(folder, title)
-        scores = held_out_scores(GraphLabeller, songs.X, songs.Y, folds=songs.folds, groups=songs.groups)
+        scores = held_out_scores(
+            partial(GraphLabeller, songs.parents), songs.X, songs.Y, folds=songs.folds, groups=songs.groups
+        )
         truth, once = songs.Y > 0, np.ones((1, len(songs.Y)))
         cells = np.ones_like(truth), scores.chosen
         errors = [float(calibration_error(truth, scores.values, which, once)[0]) for which in cells]

@@ -126,6 +126,12 @@ class Guesser:
         if own is None:
             return Rankings(rows, [extra], self._odds)
         allowed = np.isin(np.arange(len(offer.names)), offer.extra) | (speech[:, None] & extra.scores.chosen)
+        if offer.extra and not self._odds:  # A first few examples do not undo what the starter knew.
+            ours = [n for n, name in enumerate(offer.names) if name in own.names]
+            theirs = [own.names.index(offer.names[n]) for n in ours]
+            kept = np.ones(own.excluded.shape, bool)
+            kept[:, theirs] = own.scores.values[:, theirs] >= extra.scores.values[:, ours]
+            own, allowed[:, ours] = own.only(kept), allowed[:, ours] | ~kept[:, theirs]
         extra = extra.only(allowed)
         if self.kind == "genres":  # There is one answer: the likelier of the two.
             yields = extra.best_answer > own.best_answer

@@ -102,6 +102,17 @@ def test_with_no_labels_the_starter_guesses_and_then_gives_way(library):
     assert (library.status().genres.labelled, library.status().genres.guessed) == (0, 16)
     assert library.rank("genres", "classical", 1)[0].score > 0.5
     assert library.explain(guesses[0].song, "Classical")[0].reasons[0].source == "starter"
+    first = library.add(guesses[0].song, genres="Classical")
+    after = {
+        g.song.id: {one.name: one.score for one in g.genres} for g in library.infer_all(top=0, dry_run=True)
+    }
+    library.revert(first)
+    for guess in guesses[1:]:
+        assert all(
+            after[guess.song.id][one.name] > one.score - 1e-3
+            for one in guess.genres
+            if one.name == "Classical"
+        )
     for name, some in (("Battle", guesses[:3]), ("Space", guesses[8:11])):
         library.add([guess.song for guess in some], genres=name)
     assert {one.name for guess in library.infer_all() for one in guess.genres} == {"Battle", "Space"}

@@ -32,7 +32,6 @@ _POOLING = 0.6  # the artist's share in a song's sound
 _ALBUM_POOLING = 0.5
 _ALBUM_DISCOUNT = 0.8  # n songs of one album count as n to the power of 1 less this
 _YEARS_APART = 4.0
-_WEAK = -1.5  # log-odds below which the sound has a slope of its own
 _RIVAL = 0.05
 _SOFTNESS = 0.05
 _LEAST_DECIDED = 0.5
@@ -151,7 +150,6 @@ class Sources:
             "sound": sound,
             "unshared_sound": (self._log_odds(_pooled(raw) + pull) - sound) * ~self.sound.lone,
         }
-        terms["weak_sound"] = np.minimum(sound - _WEAK, 0)
         if (pooled_songs > 1).any():
             terms["pooled_sound"] = sound * (1 - 1 / pooled_songs[:, None].astype(np.float32))
             terms["own_sound"] = self._log_odds(own + pull) - sound

@@ -24,6 +24,7 @@ ENOUGH_SONGS = 30  # labelled, before odds can be measured
 _ENOUGH_GROUPS = 10  # and for new artists
 _ENOUGH_TESTS = 20
 _GROUPS_A_TARGET = 3
+_SPARSE_SLACK = 0.03
 _UNLABELLED_SONGS = 1000
 _CHUNK_SONGS, _CHUNK_PAIRS = 1024, 400_000
 
@@ -81,6 +82,9 @@ class Judge:
             self.trust = Trust.fit(cases, sparse=targets.mingle)
             answers = self._answers(cases, groups)
             self.thresholds = confidence.thresholds(answers, self.measured, precision)
+            # Where tags are sparse, the share that is right is itself an estimate, so the score must suffice.
+            sparse = self.trust.ceilings[:, :1] < 1
+            self.thresholds = np.maximum(self.thresholds, sparse * (precision - _SPARSE_SLACK))
             self.reliability = confidence.reliability(answers)
 
     def _answers(self, cases: Cases, groups: Ints) -> confidence.Answers:

@@ -18,6 +18,7 @@ from graphtag.engine.protocol import Bools, Floats, Ints, Parents
 LIKELY = 0.5
 _BOLDNESS = 2.0  # a subgenre is the answer unless the owner is this much likelier to leave the genre broad
 _MOSTLY_BROAD = 0.85  # a broad answer claims less if the owner is less likely than this to stop there
+_STRAYS = 0.2  # unless no more than this share of the genre's songs have a subgenre
 _SEVERAL = 0.05  # the share of tagged songs with several tags, below which tags exclude each other
 _RIVALS = 4
 
@@ -127,7 +128,10 @@ class Targets:
         claims[:, real:] = 0
         claims *= _BOLDNESS * claims * (1 - passed) >= passed
         claims *= claims >= np.minimum(claims.max(axis=1, keepdims=True), LIKELY)
-        claims[:, self.broad] = np.minimum(claims[:, self.broad], values[:, real:] / _MOSTLY_BROAD)
+        songs = np.bincount(self.given.columns, minlength=self.count)
+        refined = songs[real:] < (1 - _STRAYS) * songs[self.broad]
+        limits = np.where(refined, values[:, real:] / _MOSTLY_BROAD, 1)
+        claims[:, self.broad] = np.minimum(claims[:, self.broad], limits)
         return claims
 
     def subgenre_answers(self, values: Floats, has: Bools) -> Bools:

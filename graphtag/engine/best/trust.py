@@ -19,7 +19,6 @@ from graphtag.engine.sampling import scramble
 TERMS = {
     "constant": ("sound", 0.0),
     "sound": ("sound", 1.3),
-    "weak_sound": ("sound", 0.0),
     "frequency": ("sound", -0.1),
     "sound_rival": ("sound", -0.45),
     "unshared_sound": ("sound", -0.3),
