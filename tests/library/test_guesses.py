@@ -50,8 +50,9 @@ def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, label
     before = values(examples.infer(song, top=0))
     assert before == pytest.approx(values(examples.infer(song, top=0, dry_run=True)), abs=1e-4)
     own = f"MATCH (s:Song {{id: $id}})-[r:{type}]->(other) "
-    change = own + "SET r.weight = r.weight / 1024"
-    undo = own + "WHERE r.weight < 0.001 SET r.weight = r.weight * 1024"
+    own += "WHERE other.artist <> s.artist "
+    change = own + "SET r.weight = r.weight * 1024"
+    undo = own + "AND r.weight > 1 SET r.weight = r.weight / 1024"
     if not type.startswith("SIMILAR"):
         move = "MATCH (s:Song {{id: $id}})-[r:{}]->(other) CREATE (s)-[new:{}]->(other) "
         move += "SET new = properties(r) DELETE r"
