@@ -5,6 +5,7 @@ import pytest
 from graphtag import Filter, Folds, Selection
 from graphtag.engine.best import GraphLabeller
 from graphtag.errors import InputError, NotFoundError
+from graphtag.inference import candidates, evaluating
 from graphtag.inference.infer import renew
 from tests.library.looking import edges
 
@@ -153,6 +154,17 @@ def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
     assert (reports["genres"].songs, reports["genres"].split_songs) == (36, 0)
     assert reports["genres"].filling["new_artists"].right is None
     assert reports["genres"].filling["known_albums"].right.value > 0.9
+
+
+def test_a_large_library_is_evaluated_and_ranked_by_a_part_of_it(examples, monkeypatch):
+    ranked = examples.rank("genres", "Metal", 2)
+    monkeypatch.setattr(evaluating, "_LARGE", 20)
+    monkeypatch.setattr(candidates, "_SHORTLIST", 0)
+    report = examples.evaluate(kind="tags", folds=Folds(count=3))["tags"]
+    assert report.folds == 1
+    assert 5 <= report.songs < 24
+    assert report.filling["known_albums"].songs > 0
+    assert examples.rank("genres", "Metal", 2) == ranked
 
 
 def test_folds_can_come_from_a_column_a_selection_or_one_by_one(examples, tmp_path):
