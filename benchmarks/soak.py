@@ -38,7 +38,10 @@ from graphtag.server import processes
 
 ROOT = Path(__file__).parent.parent
 COMMANDS = ("ingest", "infer", "import", "label")
-TOKENS_AND_TIMES = {"sound", "names", "restored", "unlabelling_writes", "added"}
+TOKENS_AND_TIMES = {
+    *("sound", "names", "files", "revision", "restored", "token", "unlabelling_writes"),
+    *("added", "copies_checked", "time"),
+}
 ACKNOWLEDGED = "acknowledged"
 
 

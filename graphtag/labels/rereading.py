@@ -86,7 +86,9 @@ def reread(ws: Workspace) -> None:
 
 
 def _evidence(spellings: Spellings) -> str:
-    return digest(VERSION, sorted(spellings.origins.items()), sorted(spellings.aliases.items()))
+    """Labels that only graphtag has named say nothing about how people write."""
+    named = [pair for pair in spellings.origins.items() if pair[1] not in ("starter", "built-in")]
+    return digest(VERSION, sorted(named), sorted(spellings.aliases.items()))
 
 
 def _upgrade(ws: Workspace, kind: Kind) -> None:
