@@ -80,6 +80,10 @@ class Guesser:
         scores = self.model.score(Rows(trainset.X, rows)) if self.model else None
         return self._rankings(rows, scores, trainset.given[rows] < 0, speech=trainset.speech[rows])
 
+    def together(self, rows: Ints) -> Rankings:
+        """Unlabelled songs, each with the mean scores of all."""
+        return self.unlabelled(rows).pooled(np.zeros(len(rows), np.int64))
+
     def further(self, rows: Ints) -> Rankings:
         """For labelled songs: further tags, or the subgenres of a broad genre."""
         assert isinstance(self.model, GraphLabeller)

@@ -100,4 +100,4 @@ def _ask(trainset: TrainingSet, guesser: Guesser | None, units: Ints, count: int
 
 
 def _pooled(guesser: Guesser | None, rows: Ints) -> list[Scored]:
-    return guesser.unlabelled(rows).pooled(np.zeros(len(rows), np.int64)).best(None)[0] if guesser else []
+    return guesser.together(rows).best(None)[0] if guesser else []

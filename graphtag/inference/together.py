@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-import numpy as np
-
 from graphtag.engine.sampling import spread
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference.guesser import guessers
@@ -34,8 +32,7 @@ def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
         if len(ids) == len(rows) == 1:
             found = guesser.one(int(rows[0]), stored_edges=False)
         elif len(rows := rows[~guesser.trainset.labelled[rows]]):
-            heard = rows[spread(len(rows), _HEARD)]
-            found = guesser.unlabelled(heard).pooled(np.zeros(len(heard), np.int64))
+            found = guesser.together(rows[spread(len(rows), _HEARD)])
         else:
             return JointGuess()
         return JointGuess(found.best(None)[0], found.unsure[0], found.odds, guesser.tree)

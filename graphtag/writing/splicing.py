@@ -8,10 +8,9 @@ import io
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, islice
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
+from typing import BinaryIO, TypeAlias, cast
 
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from graphtag.loaders.views import FileView
 
 Piece = bytes | range  # new data, or the places of bytes in the file
 Part: TypeAlias = "bytes | Spliced"
@@ -96,26 +95,17 @@ class Spliced:
         return list(filter(None, [*pieces, bytes(old[done:])]))
 
 
-class _Reader(io.RawIOBase):
+class _Reader(FileView):
     def __init__(self, content: Spliced) -> None:
-        self._content, self._position = content, 0
+        self._content, self.size = content, len(content)
 
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        data = self._content.at(self._position, len(view))
-        view[: len(data)] = data
-        self._position += len(data)
-        return len(data)
+    def at(self, offset: int, count: int) -> bytes:
+        return self._content.at(offset, count)
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        position = offset + (0, self._position, len(self._content))[whence]
-        if position < 0:
+        """As in a real file, on which Mutagen relies, there is no place before the start."""
+        before = self._position
+        if super().seek(offset, whence) < 0:
+            self._position = before
             raise OSError("a place before the start of the file")
-        self._position = position
-        return position
+        return self._position

@@ -11,12 +11,9 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from graphtag.errors import AudioError, InputError
-
-if TYPE_CHECKING:
-    from _typeshed import WriteableBuffer
+from graphtag.loaders.views import FileView
 
 Span = tuple[int, int]
 """A stretch of bytes as (start, stop)."""
@@ -29,12 +26,12 @@ _XING = re.compile(rb"\xff[\xe0-\xff](?:.{11}|.{19}|.{34})(?:Xing|Info)", re.DOT
 _XING_AND_LAME_BYTES = 152
 
 
-class Untagged(io.RawIOBase):
+class Untagged(FileView):
     """A file seen without the ID3, APEv2 and Lyrics3 tags at its two ends."""
 
     def __init__(self, file: io.FileIO) -> None:
         self._file = file
-        self._start = self._position = 0
+        self._start = 0
         self.size = file.seek(0, io.SEEK_END)
         while length := self._leading_tag():
             self._start += length
@@ -48,23 +45,6 @@ class Untagged(io.RawIOBase):
             return b""
         self._file.seek(self._start + offset)
         return self._file.read(min(count, self.size - offset))
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: "WriteableBuffer") -> int:
-        view = memoryview(buffer)
-        data = self.at(self._position, len(view))
-        view[: len(data)] = data
-        self._position += len(data)
-        return len(data)
-
-    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self.size)[whence]
-        return self._position
 
     def _leading_tag(self) -> int:
         head = self.at(0, 10)
