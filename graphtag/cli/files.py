@@ -126,7 +126,7 @@ def _filling(one: "Filling") -> str:
     option = "confident guesses" if one.min_score is None else f"--min-score {one.min_score:g}"
     parts, learned = [f"{one.filled:,} filled"], one.filled - one.by_starter
     if one.right is not None:
-        parts.append(f"about {round(one.right * learned):,} rightly ({one.right:.0%})")
+        parts.append(f"about {one.right:.0%} rightly")
     elif learned:
         parts.append("too few labels to say how rightly")
     if one.by_starter:
@@ -145,7 +145,10 @@ def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
     elif any(one.filled for one in chosen):
         advice = "The files already hold these guesses."
     elif any(one.unlabelled for one in chosen):
-        advice = "The unlabelled songs have no current guesses. Make some: graphtag infer --all"
+        advice = (
+            "The unlabelled songs have no current answers. Run `graphtag infer --all`; where it is not sure, "
+            "label a few such songs: graphtag serve"
+        )
     else:
         advice = "Every song has its labels."
     more = "" if own or not fillings else "\n--own writes your own labels, and --numbers fills BPM and key."

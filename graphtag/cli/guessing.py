@@ -114,7 +114,7 @@ def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
         say("* confident: at least 95% of such guesses were right in tests on this library.")
     if any(scored.method == "starter" for scored in shown):
         say(
-            "Labels that no song has yet come from the pretrained model, and give way as you label. "
+            "Some guesses are the starter's, a pretrained model that gives way as you label. "
             "Its * means 95% right on public clips, not on your library."
         )
     if any(guess.further for guess in guesses):
@@ -137,8 +137,8 @@ def _print_explanation(explanation: "Explanation") -> None:
     if len(explanation.route) > 1:
         print("Down the tree:", " > ".join(plain(scores([step])) for step in explanation.route))
     if rows := [[f"{one.share:.0%}", one.song.id, one.song.name] for one in explanation.witnesses]:
-        print_table(["Share", "Id", f"Labelled {explanation.label.name}"], rows)
+        print_table(["Support", "Id", f"Labelled {explanation.label.name}"], rows)
     if explanation.paths:
-        print("Walks from this song:")
+        print("Walks from this song, through labelled songs that are like it:")
     for path in explanation.paths:
         print("".join(f"  > {plain(song.name)}" for song in path))

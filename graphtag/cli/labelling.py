@@ -1,5 +1,6 @@
 """label and taxonomy."""
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -29,7 +30,7 @@ KindArgument = Annotated[Literal["tag", "genre"], typer.Argument(metavar="tag|ge
 _PLURAL = {one: many for many, one in SINGULAR.items()}
 _DECISIONS = {
     "add": "Give songs tags and genres, which no scan takes away.",
-    "accept": "Make guesses your labels: those named, or else all of graphtag's answers.",
+    "accept": "Make guesses your labels: those named, or else all of graphtag's answers, tags too.",
     "reject": "Say that songs do not have labels, whatever their files say. graphtag learns from it.",
     "remove": "Take labels, or rejections of them, off songs.",
 }
@@ -82,7 +83,11 @@ def _add_decision(action: str, help: str) -> None:
         if json:
             return print_json([decision])
         changed = decision.removed if action == "remove" else decision.added
-        names = ", ".join(sorted({said.name for said in changed}))
+        counts = Counter(name for _, name in {(said.song, said.name) for said in changed})
+        ranked = sorted(counts, key=lambda name: (-counts[name], name))
+        names = ", ".join(
+            f"{name} ({counts[name]:,})" if len(set(counts.values())) > 1 else name for name in ranked
+        )
         done = {"add": "Added", "accept": "Accepted", "reject": "Rejected", "remove": "Removed"}[action]
         songs = count(len({said.song for said in changed}), "song")
         return print(

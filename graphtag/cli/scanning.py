@@ -140,7 +140,7 @@ def prune(
     lost = sum(one.labels for one in gone if not one.heir)
     what = f"{count(len(gone), 'song')} with {count(lost, 'label')}"
     if not gone:
-        say("Nothing to remove.")
+        say("Nothing to remove. If files have gone since the last scan, run `graphtag ingest` first.")
     elif apply or (sys.stdin.isatty() and not json and typer.confirm(f"Remove {what}?", err=True)):
         with opened() as library:
             library.prune([one.song for one in gone], offline=offline, apply=True)

@@ -136,7 +136,9 @@ class Guesser:
             kept = np.ones(own.excluded.shape, bool)
             kept[:, theirs] = own.scores.values[:, theirs] >= extra.scores.values[:, ours]
             own, allowed[:, ours] = own.only(kept), allowed[:, ours] | ~kept[:, theirs]
-        extra = extra.only(allowed)
+        # Until the starter gives way, it answers in full for the songs that are unlike the labelled ones.
+        stands_in = own.scores.unsure[:, None] & bool(offer.further)
+        own, extra = own.only(~(stands_in & np.isin(own.names, offer.names))), extra.only(allowed | stands_in)
         if self.kind == "genres":  # There is one answer: the likelier of the two.
             yields = extra.best_answer > own.best_answer
             own, extra = own.unanswered(yields), extra.unanswered(~yields)

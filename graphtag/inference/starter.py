@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from graphtag.engine.links import Ids
+from graphtag.engine.links import Ids, rows_of
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Scores
 from graphtag.engine.starter.labels import GENRES, LABELS
 from graphtag.engine.starter.model import StarterModel, is_speech
@@ -25,6 +25,7 @@ METHOD = "starter"
 ABSENT = "Guesses without labels need the encoder YAMNet, which this library lacks: see `graphtag status`."
 _OWN_NAMES, _OWN_SONGS = 2, 6  # make a vocabulary of the owner's own
 _ENOUGH_SHARE, _ENOUGH_SONGS = 0.1, (30, 500)  # of labelled songs, within these bounds
+_ENOUGH_ARTISTS = 10  # or half of them
 _COMMON = 0.05  # the share of the library that a genre needs to be offered beside the owner's
 
 
@@ -86,7 +87,11 @@ class Offer:
 
     def _replaced(self, name: str) -> bool:
         """Whether a genre that is only in the owner's tree is left to the owner's labels by now."""
-        return name not in self.further and has_enough(self.labels, len(self.ids))
+        return name not in self.further and self._has_enough
+
+    @cached_property
+    def _has_enough(self) -> bool:
+        return has_enough(self.labels, self.ids, self.model.artists)
 
     @cached_property
     def _naming(self) -> Naming:
@@ -143,7 +148,7 @@ def make_offer(
         if (match := spellings.nearest(label.name)) in labels.tree and match
     }
     further: dict[str, Sequence[str]] = {}
-    if not (own_tree or has_enough(labels, len(ids)) or _has_own_words(labels, matches)):
+    if not (own_tree or has_enough(labels, ids, model.artists) or _has_own_words(labels, matches)):
         rare = _rare_genres(model) if labels.kind == "genres" and labels.columns else set()
         for label in ours:
             under = label.parent if labels.kind == "genres" else None
@@ -152,10 +157,18 @@ def make_offer(
     return Offer(model, ids, labels, matches, further)
 
 
-def has_enough(labels: LabelSnapshot, songs: int) -> bool:
-    """Whether the owner has labelled so many songs that the library's vocabulary is theirs."""
-    needed = np.clip(_ENOUGH_SHARE * songs, *_ENOUGH_SONGS)
-    return _at_least(labels, labels.columns, needed)
+def has_enough(labels: LabelSnapshot, ids: Ids, artists: Ints) -> bool:
+    """Whether the owner has labelled so many songs, by so many artists, that the vocabulary is theirs."""
+    if not _at_least(labels, labels.columns, np.clip(_ENOUGH_SHARE * len(ids), *_ENOUGH_SONGS)):
+        return False
+    labelled: set[int] = set()
+    needed = min(_ENOUGH_ARTISTS, (artists.max() + 1 + (artists < 0).sum()) / 2)
+    for members in labels.members.values():
+        rows = rows_of(members.given, ids)
+        labelled.update(np.where(artists[rows] < 0, -1 - rows, artists[rows])[rows >= 0].tolist())
+        if len(labelled) >= needed:
+            return True
+    return False
 
 
 def _has_own_words(labels: LabelSnapshot, matches: Mapping[str, str]) -> bool:

@@ -35,7 +35,10 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
         raise NotFoundError("No song is selected, so nothing was changed. `graphtag find` shows a selection.")
     answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
     if not named and not any(answers.values()):
-        raise NotFoundError(f"These songs have no current guesses to {action}. Run `graphtag infer` first.")
+        raise NotFoundError(
+            f"These songs have no current guesses to {action}. Any change of labels outdates them: run "
+            "`graphtag infer --all`. Where it is not sure, use `graphtag label add`."
+        )
     added, removed = list[Said](), list[Said]()
     summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
     with recording(ws, summary) as recorder, ws.db.transaction() as tx:

@@ -18,6 +18,8 @@ from graphtag.workspace import Workspace
 Term = dict[str, Matched]  # the songs that answer to one label, or to one of several
 _FIRST_LOOK = 400  # songs whose attributes are checked at first, when only the best few are wanted
 
+_LEAST_TAG_SCORE = 0.2  # A song's best tag is its answer however unlikely, but that does not make it a match.
+
 
 def find(reader: Reader, question: Question, *, speech: bool) -> list[Found]:
     """With `speech`, podcasts and the like are found whatever the filter says of them."""
@@ -120,8 +122,9 @@ def _term(reader: Reader, wanted: Filter, kind: Kind, text: str) -> Term:
     family, term = labels.family(name), Term()
     if wanted.only != "known":
         stored = guesses.of_labels(reader.ws.db, kind, family, basis, wanted.min_score)
+        least = _LEAST_TAG_SCORE if kind == "tags" and wanted.min_score is None else 0
         for id, score, current in stored:
-            if id not in term or score > term[id].score:
+            if score >= least and (id not in term or score > term[id].score):
                 term[id] = Matched(kind, name, score, "guessed" if current else "stale")
         for id in labels.songs_with(closure([name], labels.tree), rejected=True).astype(str).tolist():
             term.pop(id, None)

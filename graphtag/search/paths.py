@@ -95,6 +95,7 @@ def _of_the_right_length(
     count = question.count or (MAX_PATH if question.minutes else 10)
     seconds, seen = 60 * (question.minutes or math.inf), list[list[Song]]()
     advice = " A larger --tempo-step allows more." * question.mix
+    advice += " So does a start whose energy leaves room to rise or fall." * bool(question.trend)
     for songs in paths:
         if len(songs) > count:
             if not seen:

@@ -22,7 +22,8 @@ def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
     with ws.lock("ingest"):
         standing = [earlier.run for earlier in journal.runs(ws.db) if earlier.standing]
         if not standing or run not in (None, *standing):
-            raise NotFoundError("There is no such write left to undo. `graphtag undo --list` shows the runs.")
+            which = "write" if run is None else f"run {run}"
+            raise NotFoundError(f"There is no {which} left to undo. `graphtag undo --list` shows the runs.")
         run = standing[-1] if run is None else run
         entries = journal.standing(ws.db, run)
         written = {(entry.song, entry.path) for entry in entries}

@@ -58,7 +58,7 @@ class StarterModel:
     def __init__(
         self, classes: Floats, nearest: Ints, artists: Ints, calibration: Calibration | None = None
     ) -> None:
-        self._classes, self._artists = classes, np.asarray(artists)
+        self._classes, self.artists = classes, np.asarray(artists)
         self._nearest = nearest[:, : min(_NEIGHBOURS, len(classes) // _SONGS_A_NEIGHBOUR)]
         self._calibration = calibration or shipped()
 
@@ -129,7 +129,7 @@ class StarterModel:
     def _same_artist(self, rows: Ints) -> Ints:
         """Some other songs of each one's artist, padded with -1."""
         order, in_order = self._by_artist
-        artists = self._artists[rows]
+        artists = self.artists[rows]
         first = np.searchsorted(in_order, artists)[:, None]
         count = np.searchsorted(in_order, artists, side="right")[:, None] - first
         places = np.arange(_OF_AN_ARTIST) * np.maximum(count, _OF_AN_ARTIST) // _OF_AN_ARTIST
@@ -138,8 +138,8 @@ class StarterModel:
 
     @cached_property
     def _by_artist(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self._artists, kind="stable")
-        return order, self._artists[order]
+        order = np.argsort(self.artists, kind="stable")
+        return order, self.artists[order]
 
 
 def softmax(logits: Floats) -> Floats:
