@@ -7,6 +7,7 @@ from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, SINGULAR
 from graphtag.labels import renaming
 from graphtag.labels.sync import sync_songs
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree
 from graphtag.results import Change
 from graphtag.store import facts, history, labels, tree
@@ -29,6 +30,7 @@ def undo(ws: Workspace, id: int) -> list[str]:
         done = history.difference(tx, id)
         later = [one for one in entries[entries.index(entry) + 1 :] if not one.undone]
         decided_since = _refuse_if_built_on(tx, entry, done, later)
+        _remake_starters_labels(tx, done)
         found = facts.read(tx, {*done, *map(_label, done)})
         wanted = _former_values(entry, done, found, decided_since)
         facts.write(tx, wanted, found)
@@ -104,6 +106,15 @@ def _clash(ones: Sequence[Fact], others: Sequence[Fact], parents: Mapping[str, S
     rejected = {(f.song, f.label) for f in others if f.type == "rejected" and f.kind == "genres"}
     given = (f for f in ones if f.type == "given" and f.kind == "genres") if rejected else ()
     return any((f.song, above) in rejected for f in given for above in tree.closure([f.label], parents))
+
+
+def _remake_starters_labels(tx: Transaction, done: Difference) -> None:
+    """Those that only guesses had may have gone with a later `infer`, which is not in the history."""
+    guessed = {_label(f) for f, (old, _) in done.items() if old and old.get("method") == "starter"}
+    for kind in {label.kind for label in guessed}:
+        vocabulary = Vocabulary(tx, kind)
+        for name in sorted(label.label for label in guessed - done.keys() if label.kind == kind):
+            vocabulary.ensure(name, origin="starter")
 
 
 def _former_values(

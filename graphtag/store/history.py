@@ -133,9 +133,9 @@ def _pack(difference: Difference) -> tuple[list[str], bytes]:
 
     rows = [
         [type, place(kind, label), song, place(kind, other) if type == "parent" else other, *pair]
-        for (type, kind, label, song, other), pair in difference.items()
+        for (type, kind, label, song, other), pair in sorted(difference.items())
     ]
-    text = json.dumps(rows, default=lambda value: {"$": values.encode({"": value}, blobs)})
+    text = json.dumps(rows, sort_keys=True, default=lambda value: {"$": values.encode({"": value}, blobs)})
     return list(places), zlib.compress(text.encode() + b"\n" + blobs.getvalue(), 1)
 
 

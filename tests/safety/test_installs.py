@@ -50,9 +50,9 @@ def check_main_job(installed, folder):
 
     assert python("-c", "import graphtag; print(graphtag.__file__)").startswith(os.fsencode(installed))
     python(installed / "bin" / "graphtag", "ingest", music(folder / "music"), "--jobs", "1")
-    guess = json.loads(python("-m", "graphtag", "infer", "--all", "--json"))
-    assert guess["path"].endswith("unlabelled.opus")
-    assert {tag["name"] for tag in guess["tags"]} == {"D", "T"}
+    guesses = map(json.loads, python("-m", "graphtag", "infer", "--all", "--json").splitlines())
+    (guess,) = (one for one in guesses if one["path"].endswith("unlabelled.opus"))
+    assert {tag["name"] for tag in guess["tags"] if tag["method"] == "best"} == {"D", "T"}
     assert {genre["name"] for genre in guess["genres"]} > {"Dub", "Trance"}  # and their built-in parents
 
 

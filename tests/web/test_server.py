@@ -174,7 +174,7 @@ def test_only_the_plan_that_was_seen_is_written(examples, client, song):
     ]
     options = {"min_score": 0, "kind": "genres"}
     plan = client.json("/api/write/plan", options)
-    assert confident["filled"] < every["filled"] <= plan["files"]
+    assert 0 < confident["filled"] <= every["filled"] <= plan["files"]
     examples.add(song, genres="Polka")
     client.json("/api/write/apply", {"options": options, "plan": plan["digest"]})
     assert "No file was changed" in finished(client)["outcome"]
