@@ -23,8 +23,8 @@ def held(db: Database, restoring: str | None = None) -> Iterator[Transaction]:
 
     `restoring` is the token of the restore that the caller has begun, if any.
     """
-    with db.schema_transaction() as tx:
-        if [row["restoring"] for row in tx.run(cypher("backup.hold"))] != [restoring]:
+    with db.locked(cypher("backup.hold")) as (tx, rows):
+        if [row["restoring"] for row in rows] != [restoring]:
             raise DatabaseError("Another import has begun to replace this library. Let it finish.")
         yield tx
 

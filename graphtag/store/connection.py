@@ -19,6 +19,7 @@ _BOLT_ADDRESS = re.compile(
 _BAD_ADDRESS = "NEO4J_URI should look like bolt://localhost:7687, with the password in NEO4J_PASSWORD."
 _REFUSED_QUERY = tuple(f"Neo.ClientError.{kind}." for kind in ("Statement", "Procedure", "Schema"))
 _UNREADABLE = tuple(f"Neo.DatabaseError.{kind}." for kind in ("Statement", "Schema", "General"))
+_DEADLOCK = "Neo.TransientError.Transaction.DeadlockDetected"
 RESTORING = (
     "An import into this library is running or was cut short. If none is running, run "
     "`graphtag import BACKUP` again. Whatever it replaced is in the library's folder `replaced`."
@@ -89,11 +90,29 @@ class Database:
         """
         if self._routed:
             self.run(cypher("library.lock"), count=1)  # The driver's retries wait for a cluster's new leader.
-        with self._session() as session, session.begin_transaction() as transaction:
-            for row in list(transaction.run(cypher("library.lock"), count=int(labels_untouched))):
-                if row["restoring"]:
-                    raise DatabaseError(RESTORING)
-            yield Transaction(transaction)
+        with self.locked(cypher("library.lock"), count=int(labels_untouched)) as (tx, rows):
+            if any(row["restoring"] for row in rows):
+                raise DatabaseError(RESTORING)
+            yield tx
+
+    @contextmanager
+    def locked(self, query: str, /, **parameters: Any) -> Iterator[tuple[Transaction, list[neo4j.Record]]]:
+        """A transaction that begins with a query that takes the library's lock, and that query's rows.
+
+        Where writers take the lock in quick turns, Neo4j may report a deadlock and end the one that waits.
+        """
+        with self._session() as session:
+            while True:
+                with session.begin_transaction() as transaction:
+                    try:
+                        rows = list(transaction.run(query, parameters))
+                    except exceptions.TransientError as error:
+                        if error.code != _DEADLOCK:
+                            raise
+                        transaction.close()
+                        continue
+                    yield Transaction(transaction), rows
+                    return
 
     @contextmanager
     def schema_transaction(self) -> Iterator[Transaction]:

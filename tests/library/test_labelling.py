@@ -1,5 +1,7 @@
 """The owner's decisions, renames and the genre tree."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 from graphtag import Filter, Selection
@@ -203,3 +205,16 @@ def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, mus
         ("House", True),
         ("Zeuhl", False),
     ]
+
+
+def test_writers_in_quick_turns_all_get_the_lock(library):
+    library.open()
+
+    def write(number):
+        for _ in range(100):
+            with library._ws.db.transaction(labels_untouched=True):
+                pass
+
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(write, range(3)))
+    assert library.query("MATCH (l:Graphtag) RETURN l.unlabelling_writes AS n") == [{"n": 300}]
