@@ -24,6 +24,7 @@ from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.linking import NEAREST
+from graphtag.results import RadioQuestion
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "audio"
 REPEATS = 5
@@ -102,7 +103,7 @@ class Bench:
                 lambda id: ["path", id, self.made.paths[0]],
                 lambda id: library.path(id, self.made.paths[0]),
             ),
-            "radio": (lambda _: ["radio"], lambda _: library.radio()),
+            "radio": (lambda _: ["radio"], lambda _: library.ask(RadioQuestion())),
             "suggest": (lambda _: ["suggest", tag], lambda _: library.rank("tags", tag, limit=20)),
             "history": (lambda _: ["history"], lambda _: library.history()),
             "status": (lambda _: ["status"], lambda _: library.status()),

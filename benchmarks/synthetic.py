@@ -41,7 +41,10 @@ class Synthetic:
         for genre in np.unique(genres):
             rows = np.flatnonzero(typical & (usual == genre))
             self._parents[rows, 0] = chance.choice(np.flatnonzero(genres == genre), len(rows))
+        self._turns = np.random.default_rng(1).random(songs)[self._albums]  # the lowest are labelled first
+        self._turns[-1000 if songs > 2000 else -300 :] = 1  # These are kept for questions.
         self.paths = [self.music / f"{album:05}" / f"{n:06}.mp3" for n, album in enumerate(self._albums)]
+        self.labelled = self.paths[self._turns.argmin()]
 
     def make_files(self) -> None:
         originals = self.music.with_name("clips")
@@ -66,8 +69,7 @@ class Synthetic:
 
     def write_labels(self, table: Path, share: float, *, many: int = 0) -> None:
         """Label a share of the albums, all over the library. With `many`, there are so many of each kind."""
-        chosen = np.random.default_rng(1).random(len(self.paths))[self._albums] < share
-        chosen[-1000 if len(self.paths) > 2000 else -200 :] = False  # These are kept for questions.
+        chosen = self._turns < share
         with table.open("w", encoding="utf-8", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["path", "tags", "genres"])
@@ -75,7 +77,6 @@ class Synthetic:
                 row = self.real.rows[self._parents[number, 0]]
                 made_up = [f"tag {place % many}", f"genre {place // 2 % many}"] if many else None
                 writer.writerow([self.paths[number], *(made_up or [row["tags"], row["genres"]])])
-        self.labelled = self.paths[int(chosen.argmax())]
 
     def _examined(self, number: int) -> Examined:
         features = {"version": layout.VERSION, "has_yamnet": True}
