@@ -26,7 +26,7 @@ Value = TypeVar("Value")
 _ALIGNMENT = 64
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
-_LASTING = dict.fromkeys(("catalogue", "timbre_near", "rhythm_near"), "1")
+_LASTING = dict.fromkeys(("catalogue", "timbre_near", "rhythm_near", "timbre_tags", "timbre_genres"), "1")
 
 
 def digest(*parts: object) -> str:

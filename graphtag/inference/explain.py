@@ -78,10 +78,10 @@ def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explan
 
 def _counts(trainset: TrainingSet, row: int, name: str, weights: Mapping[str, float]) -> Iterator[Reason]:
     """What the labelled songs of the artist, the album, the guests and the folder have."""
-    labels, groups, songs = trainset.labels, trainset.groups, trainset.songs
-    others = songs.rows(labels.songs_with(labels.columns))
-    others = others[groups.recordings[others] != groups.recordings[row]]
-    carriers = np.isin(others, songs.rows(labels.songs_with(labels.family(name))))
+    labels, groups = trainset.labels, trainset.groups
+    others = np.flatnonzero(trainset.labelled & (groups.recordings != groups.recordings[row]))
+    family = np.flatnonzero(np.isin(labels.columns, labels.family(name)))
+    carriers = (trainset.given[:, family][others] > 0).any(axis=1)
 
     def share(
         numbers: np.typing.NDArray[np.integer], own: np.typing.NDArray[np.integer]

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from graphtag.cache import digest
 from graphtag.engine.links import Ids, rows_of
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Scores
 from graphtag.engine.starter.labels import GENRES, LABELS
@@ -126,8 +127,11 @@ def load_starter(ws: Workspace, catalogue: Catalogue) -> Starter | None:
     """None for a library without YAMNet."""
     if CLASSES not in catalogue.points:
         return None
-    nearest, artists = linking.nearest_songs(ws, catalogue).rows, song_groups(ws, catalogue).artists
-    return Starter(ws, catalogue, StarterModel(catalogue.points[CLASSES], nearest, artists))
+    nearest, groups = linking.nearest_songs(ws, catalogue).rows, song_groups(ws, catalogue)
+    model = StarterModel(catalogue.points[CLASSES], nearest, groups.artists)
+    key = digest(catalogue.key, groups.key)
+    model.frequencies = ws.cache.fetch("starter_frequencies", key, lambda: model.frequencies)
+    return Starter(ws, catalogue, model)
 
 
 def speech(ws: Workspace, catalogue: Catalogue) -> Bools:
