@@ -3,10 +3,14 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+from graphtag.engine.links import id_array
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
 from graphtag.inference import space
+from graphtag.inference.starter import has_enough
+from graphtag.labels.snapshot import LabelSnapshot, LabelSongs
 from tests.library.looking import edges
 from tests.support import CLIPS, clip
 
@@ -117,3 +121,12 @@ def test_with_no_labels_the_starter_guesses_and_then_gives_way(library):
         library.add([guess.song for guess in some], genres=name)
     assert {one.name for guess in library.infer_all() for one in guess.genres} == {"Battle", "Space"}
     assert library.taxonomy().keys() == {"Battle", "Space"}
+
+
+def test_the_starter_does_not_give_way_to_one_prolific_artist():
+    ids = id_array([f"{number:012x}" for number in range(100)])
+    labelled = LabelSongs(ids[:40], ids[:0], [], "")
+    labels = LabelSnapshot("genres", "", {"Rock": labelled}, {"Rock": ()}, {}, "")
+    assert not has_enough(labels, ids, np.maximum(np.arange(100) - 39, 0))
+    assert has_enough(labels, ids, np.arange(100) // 4)
+    assert has_enough(labels, ids, np.full(100, -1))
