@@ -136,9 +136,14 @@ class Guesser:
             kept = np.ones(own.excluded.shape, bool)
             kept[:, theirs] = own.scores.values[:, theirs] >= extra.scores.values[:, ours]
             own, allowed[:, ours] = own.only(kept), allowed[:, ours] | ~kept[:, theirs]
-        # Until the starter gives way, it answers in full for the songs that are unlike the labelled ones.
-        stands_in = own.scores.unsure[:, None] & bool(offer.further)
-        own, extra = own.only(~(stands_in & np.isin(own.names, offer.names))), extra.only(allowed | stands_in)
+        if offer.further:  # Until it gives way, the starter answers for songs unlike the labelled ones.
+            _, ours, theirs = np.intersect1d(own.names, offer.names, return_indices=True)
+            likelier = extra.scores.values[:, theirs] > own.scores.values[:, ours]
+            replaced = np.zeros(own.excluded.shape, bool)
+            replaced[:, ours] = own.scores.unsure[:, None] & extra.scores.chosen[:, theirs] & likelier
+            allowed[:, theirs] |= replaced[:, ours]
+            own = own.only(~replaced)
+        extra = extra.only(allowed)
         if self.kind == "genres":  # There is one answer: the likelier of the two.
             yields = extra.best_answer > own.best_answer
             own, extra = own.unanswered(yields), extra.unanswered(~yields)
