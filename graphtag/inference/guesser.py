@@ -137,11 +137,11 @@ class Guesser:
             kept[:, theirs] = own.scores.values[:, theirs] >= extra.scores.values[:, ours]
             own, allowed[:, ours] = own.only(kept), allowed[:, ours] | ~kept[:, theirs]
         if offer.further:  # Until it gives way, the starter answers for songs unlike the labelled ones.
-            _, ours, theirs = np.intersect1d(own.names, offer.names, return_indices=True)
-            likelier = extra.scores.values[:, theirs] > own.scores.values[:, ours]
+            _, mine, its = np.intersect1d(own.names, offer.names, return_indices=True)
+            likelier = extra.scores.values[:, its] > own.scores.values[:, mine]
             replaced = np.zeros(own.excluded.shape, bool)
-            replaced[:, ours] = own.scores.unsure[:, None] & extra.scores.chosen[:, theirs] & likelier
-            allowed[:, theirs] |= replaced[:, ours]
+            replaced[:, mine] = own.scores.unsure[:, None] & extra.scores.chosen[:, its] & likelier
+            allowed[:, its] |= replaced[:, mine]
             own = own.only(~replaced)
         extra = extra.only(allowed)
         if self.kind == "genres":  # There is one answer: the likelier of the two.
