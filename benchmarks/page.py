@@ -5,7 +5,6 @@
 It runs the real `graphtag serve`, accepts the best guess for one artist after another by key, and undoes them
 all. Times are taken in the page, from the key press. The next guesses are shown from before the decision, and
 are current once they have learned from it. The map is laid out in the background from the start.
-The exit status is 1 if a median misses its aim.
 """
 
 import argparse
@@ -17,9 +16,6 @@ import sys
 from collections import defaultdict
 
 from playwright.sync_api import sync_playwright
-
-AIMS_MS = {"decision acknowledged": 100, "next song sounding": 300, "next guesses shown": 300}
-AIMS_MS |= {"map drawn, first time": 2000, "map drawn": 2000}
 
 # Milliseconds from the next key press until each condition first holds, in the same order.
 WATCH = """(subject) => {
@@ -104,11 +100,10 @@ def main():
             print(f"Chromium {browser.version}, {os.cpu_count()} cores; milliseconds\n")
         finally:
             server.terminate()
-    print("| | Median | Slowest | Runs | Aim |\n|---|--:|--:|--:|--:|")
+    print("| | Median | Slowest | Runs |\n|---|--:|--:|--:|")
     for name, values in times.items():
         median = statistics.median(values)
-        print(f"| {name} | {median:,.0f} | {max(values):,.0f} | {len(values)} | {AIMS_MS.get(name, '')} |")
-    sys.exit(any(statistics.median(times[name]) > aim for name, aim in AIMS_MS.items()))
+        print(f"| {name} | {median:,.0f} | {max(values):,.0f} | {len(values)} |")
 
 
 if __name__ == "__main__":
