@@ -130,20 +130,16 @@ class Guesser:
         if own is None:
             return Rankings(rows, [extra], self._odds)
         allowed = np.isin(np.arange(len(offer.names)), offer.extra) | (speech[:, None] & extra.scores.chosen)
-        if offer.extra and not self._odds:  # A first few examples do not undo what the starter knew.
-            ours = [n for n, name in enumerate(offer.names) if name in own.names]
-            theirs = [own.names.index(offer.names[n]) for n in ours]
-            kept = np.ones(own.excluded.shape, bool)
-            kept[:, theirs] = own.scores.values[:, theirs] >= extra.scores.values[:, ours]
-            own, allowed[:, ours] = own.only(kept), allowed[:, ours] | ~kept[:, theirs]
-        if offer.further:  # Until it gives way, the starter answers for songs unlike the labelled ones.
-            _, mine, its = np.intersect1d(own.names, offer.names, return_indices=True)
-            likelier = extra.scores.values[:, its] > own.scores.values[:, mine]
-            replaced = np.zeros(own.excluded.shape, bool)
-            replaced[:, mine] = own.scores.unsure[:, None] & extra.scores.chosen[:, its] & likelier
-            allowed[:, its] |= replaced[:, mine]
-            own = own.only(~replaced)
-        extra = extra.only(allowed)
+        _, in_own, in_starter = np.intersect1d(own.names, offer.names, return_indices=True)
+        # A first few examples do not undo what the starter knew. Later, and until it gives way, it answers
+        # only for songs unlike the labelled ones.
+        too_few = bool(offer.extra) and not self._odds
+        unlike = bool(offer.further) & own.scores.unsure[:, None] & extra.scores.chosen[:, in_starter]
+        likelier = extra.scores.values[:, in_starter] > own.scores.values[:, in_own]
+        replaced = np.zeros(own.excluded.shape, bool)
+        replaced[:, in_own] = likelier & (too_few | unlike)
+        allowed[:, in_starter] |= replaced[:, in_own]
+        own, extra = own.only(~replaced), extra.only(allowed)
         if self.kind == "genres":  # There is one answer: the likelier of the two.
             yields = extra.best_answer > own.best_answer
             own, extra = own.unanswered(yields), extra.unanswered(~yields)
