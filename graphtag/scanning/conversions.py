@@ -31,13 +31,13 @@ def mark_guesses(ws: Workspace) -> None:
         library.update(tx, copies_checked=last)
 
 
-def heirs(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
+def other_encodings(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
     """For those of the missing songs that have one, another encoding whose file is there."""
     gone = set(missing)
     return {
-        id: heir
+        id: present
         for ids in (_recordings(ws) if gone else ())
-        if (heir := next((id for id in ids if id not in gone), None))
+        if (present := next((id for id in ids if id not in gone), None))
         for id in gone.intersection(ids)
     }
 

@@ -53,9 +53,8 @@ def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> 
         ids = _gone(ws, chosen, offline) if chosen else []
         given = {(x.song, x.kind, x.name) for kind in KINDS for x in labels.of_songs(ws.db, kind, ids)}
         counts = Counter(song for song, _, _ in given)
-        others = {
-            id: new for id, new in conversions.heirs(ws, missing if given else ()).items() if counts[id]
-        }
+        encodings = conversions.other_encodings(ws, missing if given else ())
+        others = {id: other for id, other in encodings.items() if counts[id]}
         named = songs.by_id(ws.db, [*ids, *others.values()])
         found = [Pruned(named[id], counts[id], named.get(others.get(id, ""))) for id in ids]
         if apply and ids:
