@@ -7,6 +7,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from datetime import datetime
 from enum import Enum
 from functools import cache, partial
 from pathlib import Path
@@ -116,10 +117,11 @@ class _Disk:
 
     def reason_to_keep(self, song: Mapping[str, Any]) -> _Kept | None:
         own = [file for file in song["files"] if file["state"] != "moved"]
-        reasons = {self._of_file(file["path"], file["size"]) for file in own} or {self._of_replaced(song)}
+        added = song["stored"].get("added")
+        reasons = {self._of_file(f["path"], f["size"], added) for f in own} or {self._of_replaced(song)}
         return next((reason for reason in _Kept if reason in reasons), None)
 
-    def _of_file(self, path: str, size: int) -> _Kept | None:
+    def _of_file(self, path: str, size: int, added: str | None) -> _Kept | None:
         if path in self._met:
             return _Kept.BACK
         state = self._absence.state(path)
@@ -127,20 +129,21 @@ class _Disk:
             return _Kept.EXCLUDED
         if {size, os.path.basename(path)} & self._new:
             return _Kept.MOVED
-        if state == "offline" or self._may_be_on_absent_drive(path):
+        if state == "offline" or self._may_be_on_absent_drive(path, added):
             return _Kept.AWAY
         folder, name = os.path.split(path)
         return _Kept.UNFINISHED if name in self._unfinished(folder) else None
 
-    def _may_be_on_absent_drive(self, path: str) -> bool:
-        """An empty folder may be a mount point. A folder that only a link led to may be a whole drive."""
+    def _may_be_on_absent_drive(self, path: str, added: str | None) -> bool:
+        """An empty folder may be a mount point that no scan saw mounted.
+
+        A folder that only a link led to may be a whole drive.
+        """
         above = list(folders_above(path))
         nearest = next(filter(os.path.isdir, above), None)
-        return (
-            nearest is None
-            or is_away(nearest)
-            or (nearest != above[0] and self._absence.tops.isdisjoint(above))
-        )
+        if nearest == above[0]:
+            return is_away(nearest) and not _has_changed(nearest, since=added)
+        return nearest is None or is_away(nearest) or self._absence.tops.isdisjoint(above)
 
     def _of_replaced(self, song: Mapping[str, Any]) -> _Kept | None:
         """The song's file came to hold other songs. They may be only a part of it."""
@@ -158,6 +161,13 @@ class _Disk:
         if len(openings - {None}) > 1:
             return None
         return _Kept.UNFINISHED if new < old else _Kept.NO_SHEET if new == old and last.get("span") else None
+
+
+def _has_changed(folder: str, *, since: str | None) -> bool:
+    """Deleting a file changes its folder. Unmounting a drive uncovers a folder that has long been as it is."""
+    with suppress(OSError):
+        return since is not None and Path(folder).stat().st_mtime > datetime.fromisoformat(since).timestamp()
+    return False
 
 
 def _unfinished(folder: str) -> set[str]:

@@ -137,6 +137,18 @@ def test_a_drive_that_is_away_loses_nothing_even_to_prune(library, music, tmp_pa
     assert library.status().missing == 0
 
 
+def test_prune_tells_an_emptied_album_from_the_folder_under_a_drive(library, music, tmp_path):
+    (beneath := tmp_path / "beneath").mkdir()
+    deleted = clip(music / "Album" / "1.opus", 10, title="deleted")
+    clip(music / "usb" / "1.opus", 11, title="unmounted")
+    library.ingest(music)
+    deleted.unlink()
+    (music / "usb").rename(tmp_path / "drive")
+    beneath.rename(music / "usb")
+    assert library.ingest().missing == 2
+    assert [gone.song.title for gone in library.prune()] == ["deleted"]
+
+
 def test_a_bad_file_fails_alone_and_keeps_a_song_that_it_had(library, music):
     (music / "page.mp3").write_text("<html></html>")
     report = library.ingest(music)
