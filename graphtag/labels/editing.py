@@ -24,7 +24,7 @@ Pair = tuple[str, str]  # a song's id and a label
 
 
 def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Sequence[str]]) -> Decision:
-    """Store a decision whole or not at all. With no names, accept or reject the songs' current answers."""
+    """Store a decision whole or not at all. With no names, accept or reject the songs' answers."""
     if any(len(given) > MAX_LABELS_A_SONG for given in names.values()):
         raise LimitError(f"That is more labels than the limit of {MAX_LABELS_A_SONG:,} a song.")
     named = any(names.values())
@@ -36,8 +36,8 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
     answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
     if not named and not any(answers.values()):
         raise NotFoundError(
-            f"These songs have no current guesses to {action}. Any change of labels outdates them: run "
-            "`graphtag infer --all`. Where it is not sure, use `graphtag label add`."
+            f"These songs have no current guesses to {action}. Run `graphtag infer --all`, or where it "
+            "is not sure, `graphtag label add`."
         )
     added, removed = list[Said](), list[Said]()
     summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
@@ -68,12 +68,17 @@ def named_pairs(
 
 
 def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
-    """The current answers, without the genres that only stand above others."""
+    """The stored answers, without the genres that only stand above others.
+
+    Each decision makes all other guesses stale, so a stale one counts unless its own song has labels or
+    rejections, which it may contradict.
+    """
     said = label_snapshot(ws, kind)
     stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, said))
+    decided = {one.song for one in labels.of_songs(ws.db, kind, ids)}
     chosen: dict[str, list[str]] = {}
     for guess in stored:
-        if guess.chosen and not guess.stale:
+        if guess.chosen and not (guess.stale and guess.song in decided):
             chosen.setdefault(guess.song, []).append(guess.name)
     return {(song, name) for song, names in chosen.items() for name in most_specific_names(names, said.tree)}
 

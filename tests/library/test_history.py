@@ -1,6 +1,7 @@
 import logging
 import random
 import shutil
+from contextlib import suppress
 
 import pytest
 
@@ -97,6 +98,16 @@ def test_undo_restores_the_guesses_and_they_are_current_again(music, library):
         g for g in before.guesses if g.kind == "genres"
     ]
     assert before.guesses and library.status().genres.stale
+
+
+def test_guesses_are_accepted_one_after_another_unless_the_song_was_decided_since(music, library):
+    answers = {g.name for g in library.details("song7")[0].guesses if g.chosen and g.kind == "genres"}
+    library.add("song6", genres="Polka")
+    assert library.status().genres.stale
+    assert answers >= {said.name for said in library.accept("song7").added if said.kind == "genres"} != set()
+    with suppress(NotFoundError):
+        library.accept("song6")
+    assert labels_of(library, "song6") == ["Polka"]
 
 
 def test_undo_follows_a_rename_and_names_a_change_in_the_way(music, library):
