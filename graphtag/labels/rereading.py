@@ -26,7 +26,7 @@ from graphtag.store import labels, library, tidying, tree
 from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
-VERSION = 1  # Raise it when values are read in a new way, or the built-in tree has new spellings.
+VERSION = 2  # Raise it when values are read in a new way, or the built-in tree has new spellings.
 _BATCH = 5000
 
 
@@ -99,12 +99,13 @@ def _upgrade(ws: Workspace, kind: Kind) -> None:
 
 
 def _kept(spellings: Spellings) -> set[str]:
-    """The owner's names that a field would be read otherwise without."""
+    """The owner's names, and the blends, that a field would be read otherwise without."""
     owners = {name for name in spellings.origins if spellings.is_owners(name)}
     kept = {name for name in owners if spellings.parts(name, even_the_owners=True) != [name]}
     if spellings.kind == "genres":
         twins = Counter(map(genre_key, (*owners, *spellings.aliases)))
         kept |= {name for name in owners if twins[genre_key(name)] > 1}
+        kept |= set(filter(spellings.halves, spellings.origins))
     return kept
 
 
@@ -152,7 +153,8 @@ def _give_kept_to(
         meant = {label for value in values for label in spellings.labels_in(value, source)}
         had = held.get((song, source), set())
         for name in meant.intersection(kept):
-            keys = set(map(genre_key, [name, *spellings.parts(name, even_the_owners=True)]))
+            parts = *spellings.parts(name, even_the_owners=True), *spellings.halves(name)
+            keys = set(map(genre_key, [name, *parts]))
             former = {label for label in had if genre_key(label) in keys}
             old += [Said(song, kind, label, source) for label in former - meant]
             new += [Said(song, kind, name, source)] if former or kept[name] else []

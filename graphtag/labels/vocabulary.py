@@ -12,6 +12,7 @@ from typing import TypeVar
 from graphtag.errors import InputError, LimitError, NotFoundError, one_of
 from graphtag.kinds import KINDS, SINGULAR, Kind
 from graphtag.loaders.genres.builtin import (
+    blended_genres,
     built_in,
     genre_key,
     is_listed,
@@ -116,7 +117,17 @@ class Spellings:
 
         if self.kind == "tags":
             return [value] if is_owners(value) else unique_labels(_TAG_SIGNS.split(value))
-        return unique_labels(split_value(value, is_owners=is_owners, in_library=lambda n: bool(self.find(n))))
+        names = unique_labels(
+            split_value(value, is_owners=is_owners, in_library=lambda n: bool(self.find(n)))
+        )
+        blend = self.own(" ".join(names)) if len(names) == 2 and value.count("/") == 1 else None
+        return [blend] if blend and self.halves(blend) and not even_the_owners else names
+
+    def halves(self, label: str) -> tuple[str, ...]:
+        """The two genres that a label blends, if people have named it. `Folk/Rock` then means Folk Rock."""
+        return (
+            blended_genres(label) if self.kind == "genres" and self.origins[label] not in _UNSPELLED else ()
+        )
 
     def is_owners(self, label: str) -> bool:
         """Whether the owner chose a label's name: by typing it, or in a table, a folder or the tree."""

@@ -122,6 +122,16 @@ def parents_of(name: str) -> tuple[str, ...]:
     return tuple(sorted({genre, other})) if other and hybrid else (genre,)
 
 
+def blended_genres(name: str) -> tuple[str, ...]:
+    """Folk and Rock for `Folk Rock`: the two genres that a name consists of and is under, or none.
+
+    Pop Rock does not count, since `Pop/Rock` is what shops call all of pop and rock.
+    """
+    halves = tuple(filter(None, map(standard_name, words(name))))
+    is_blend = len(words(name)) == len(halves) == 2 and set(halves) <= set(ancestors_of(name))
+    return halves if is_blend and standard_name(name) != "Pop Rock" else ()
+
+
 def ancestors_of(name: str) -> list[str]:
     """All the built-in genres above a name, the nearest first."""
     found = list(parents_of(name))

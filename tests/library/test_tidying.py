@@ -94,6 +94,17 @@ def test_the_order_of_songs_does_not_matter(library, scanned):
     assert (results[0][1]["Rap"], results[0][1]["Opera"]) == (("Hip-Hop",), ("Classique",))
 
 
+@pytest.mark.parametrize("first", ["Folk/Rock", "folk rock", None])
+def test_a_slash_spells_a_blend_that_the_library_has_whichever_comes_first(library, scanned, first):
+    fields = "Folk/Rock", "folk rock", "Blues/Rock", "Pop/Rock", "Pop Rock", "Folk, Rock"
+    scanned(*(field if field == first else "" for field in fields))
+    scanned(*fields)
+    assert genres(library)[:6] == [
+        *(["folk rock"], ["folk rock"], ["Blues", "Rock"]),
+        *(["Pop", "Rock"], ["Pop Rock"], ["Folk", "Rock"]),
+    ]
+
+
 def test_the_owners_names_win_whenever_they_come(library, scanned, tmp_path):
     scanned("Pop/Rock", "Jazz/Funk", "DnB", "Rock, Pop")
     library.ingest(labels=table(tmp_path / "labels.csv", "music/7.opus,,Jazz/Funk"))
