@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
+from operator import itemgetter
 
 from graphtag.errors import InputError, NotFoundError
 from graphtag.history.recording import recording
@@ -47,6 +48,21 @@ def choose(ws: Workspace, *, use: Sequence[str], drop: Sequence[str]) -> list[Cr
     return _listed(readings, library)
 
 
+def find(ws: Workspace, path: str) -> tuple[str, bool] | None:
+    """The name of the playlist with this name or `Folder/Name`, and whether it is a tag."""
+    found = [
+        (playlist.name, reading.is_tag(playlist))
+        for reading in _readings(ws)
+        for playlist in reading.playlists
+        if label_key(path) in map(label_key, _spellings(playlist))
+    ]
+    return max(found, key=itemgetter(1), default=None)
+
+
+def _spellings(playlist: Playlist) -> tuple[str, str]:
+    return playlist.name, f"{playlist.folder}/{playlist.name}"
+
+
 def _readings(ws: Workspace) -> list[Reading]:
     readings = []
     for source in permitted(ws, sources.remembered(ws.db)):
@@ -80,7 +96,7 @@ def _listed(readings: Sequence[Reading], library: Files) -> list[Crate]:
 
 def _named(pattern: str, playlists: Sequence[Playlist]) -> set[str]:
     """The keys of the playlists with this name or, if there is none, of those that the glob matches."""
-    spellings = [(label_key(p.name), text) for p in playlists for text in (p.name, f"{p.folder}/{p.name}")]
+    spellings = [(label_key(p.name), text) for p in playlists for text in _spellings(p)]
     found = {key for key, text in spellings if label_key(text) == label_key(pattern)}
     found = found or {key for key, text in spellings if fnmatchcase(loosely(text), loosely(pattern))}
     if not found:

@@ -57,11 +57,10 @@ def suggestions(reader: Reader, question: SuggestQuestion) -> list[Found]:
 
 
 def _label(reader: Reader, question: SuggestQuestion) -> tuple[Kind, str]:
-    found: list[tuple[Kind, str]] = []
     kinds = [question.kind] if question.kind else KINDS
-    for kind in kinds:
-        with suppress(NotFoundError):
-            found.append((kind, reader.labels(kind)[0].spelled(question.label)))
+    found = _spelled(reader, kinds, question.label)
+    if not found and "tags" in kinds:
+        found = _crates_tag(reader, question.label)
     if len(found) > 1:
         raise InputError(f"{printable(question.label)!r} is both a tag and a genre. Choose with --kind.")
     if not found:
@@ -70,3 +69,22 @@ def _label(reader: Reader, question: SuggestQuestion) -> tuple[Kind, str]:
             f"There is no {nouns} {printable(question.label)!r}. `graphtag label list` shows them all."
         )
     return found[0]
+
+
+def _spelled(reader: Reader, kinds: Sequence[Kind], name: str) -> list[tuple[Kind, str]]:
+    found: list[tuple[Kind, str]] = []
+    for kind in kinds:
+        with suppress(NotFoundError):
+            found.append((kind, reader.labels(kind)[0].spelled(name)))
+    return found
+
+
+def _crates_tag(reader: Reader, path: str) -> list[tuple[Kind, str]]:
+    from graphtag.labels import crates
+
+    if (crate := crates.find(reader.ws, path)) is None:
+        return []
+    name, is_tag = crate
+    if not is_tag:
+        raise NotFoundError(f'The crate {name!r} is not a tag yet. Run `graphtag crates --use "{name}"`.')
+    return _spelled(reader, ["tags"], name)

@@ -57,10 +57,11 @@ def test_from_a_collection_to_a_fuller_crate_and_a_set_that_mixes(library, booth
     assert [(one.name, one.songs, one.is_tag) for one in library.crates()] == [
         (name, len(held), False) for name, held in CRATES.items()
     ]
+    assert 'crates --use "Heavy"' in run("suggest", "Sets/Heavy", status=1).stderr
     run("crates", "--use", "Sets/*", "--drop", "flashdrive")
     assert names(library, "tags") == ["Heavy", "Strings"]
 
-    suggested = run_json("suggest", "Heavy", "--top", 2)
+    suggested = run_json("suggest", "Sets/Heavy", "--top", 2)
     assert {song["path"] for song in suggested} <= {str(booth[1] / "crates" / name) for name in METAL[5:]}
     library.add([song["id"] for song in suggested], tags="Heavy")
     run("find", "--tag", "Heavy", "--only", "known", "--m3u", tmp_path / "Heavy.m3u8")
