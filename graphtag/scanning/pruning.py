@@ -164,7 +164,7 @@ class _Disk:
 
 
 def _has_changed(folder: str, *, since: str | None) -> bool:
-    """Deleting a file changes its folder. Unmounting a drive uncovers a folder that has long been as it is."""
+    """Deleting a file changes its folder. Unmounting a drive uncovers one that has not changed."""
     with suppress(OSError):
         return since is not None and Path(folder).stat().st_mtime > datetime.fromisoformat(since).timestamp()
     return False
