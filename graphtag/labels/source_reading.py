@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections.abc import Iterator, Mapping
-from functools import cached_property
+from functools import cached_property, reduce
 from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
@@ -12,13 +12,12 @@ from graphtag.cache import digest
 from graphtag.errors import InputError, one_of
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
-from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Listing, Playlist, Track
+from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Listing, Playlist, Statement, Track
 from graphtag.loaders.sources.matching import PathMatcher, file_name
 from graphtag.names import MAX_LABEL_LENGTH, label_key, printable
 from graphtag.results import Problem, Source
 from graphtag.settings import Settings
 from graphtag.store.files import Stamp
-from graphtag.store.sources import Statement
 
 _VERSION = 1  # Raised when a reader or the matcher gives other results, so that sources are read again.
 _NO_SONG = "no song has this path, and its ending points to no single one"
@@ -97,12 +96,12 @@ class Reading:
 
     def match(self, files: Files) -> Matched:
         paths, name = self.paths(files), printable(Path(self.source.path).name)
-        tracks: dict[str, list[Track]] = {}
+        said: dict[str, list[Statement]] = {}
         unmatched: dict[tuple[str, int | None], Problem] = {}
         names = set(map(file_name, paths.values()))
         for track, playlist in self._tracks():
             for song in files.songs(paths.get(track.path)):
-                tracks.setdefault(song, []).append(track)
+                said.setdefault(song, []).append(track.statement)
             names.add(file_name(track.path))
             if track.path not in paths and os.path.islink(track.path):  # noqa: PTH114 - never raises
                 names.add(file_name(os.path.realpath(track.path)))
@@ -110,14 +109,15 @@ class Reading:
                 where = f"{name}, line {track.line}" if track.line else playlist or name
                 cause = "its file could not be analysed" if track.path in paths else _NO_SONG
                 unmatched.setdefault((track.path, track.line), Problem(track.path, f"{where}: {cause}"))
-        statements = {song: _statement(its) for song, its in tracks.items()}
+        statements = {song: reduce(_combined, its) for song, its in said.items()}
         return Matched(statements, list(unmatched.values()), names)
 
     def _tracks(self) -> Iterator[tuple[Track, str | None]]:
         """Each track, and each place in a playlist that is a tag, with the playlist's name."""
         yield from ((track, None) for track in self.listing.tracks)
         for playlist in filter(self.is_tag, self.playlists):
-            yield from ((Track(path, (playlist.name,)), playlist.name) for path in playlist.paths)
+            tagged = Statement(tags=(playlist.name,))
+            yield from ((Track(path, tagged), playlist.name) for path in playlist.paths)
 
     def _content(self) -> object:
         path = self.source.path
@@ -137,12 +137,9 @@ def _hash(path: Path) -> str | None:
         return None
 
 
-def _statement(tracks: list[Track]) -> Statement:
+def _combined(first: Statement, other: Statement) -> Statement:
     """Of several entries for one song, all the labels count, and the first value of any other field."""
-    first, *others = tracks
-    values = {name: getattr(first, name) for name in Statement._fields}
-    for track in others:
-        for name, value in values.items():
-            other = getattr(track, name)
-            values[name] = tuple(dict.fromkeys(value + other)) if isinstance(value, tuple) else value or other
-    return Statement(**values)
+    return Statement._make(
+        tuple(dict.fromkeys(value + more)) if isinstance(value, tuple) else value or more  # type: ignore[operator]
+        for value, more in zip(first, other, strict=True)
+    )

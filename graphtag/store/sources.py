@@ -6,27 +6,11 @@ from dataclasses import asdict
 from typing import NamedTuple
 
 from graphtag.kinds import Kind
+from graphtag.loaders.sources.listing import Statement as Statement
 from graphtag.names import label_key
 from graphtag.results import Source
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
-
-
-class Statement(NamedTuple):
-    """One source's word on one song, spelled as the source spells it."""
-
-    tags: tuple[str, ...] = ()
-    genres: tuple[str, ...] = ()
-    artist: str | None = None
-    title: str | None = None
-    bpm: float | None = None
-    key: str | None = None
-
-    @property
-    def description(self) -> tuple[object, ...]:
-        """All but the labels."""
-        return self[2:]
-
 
 SILENCE = Statement()
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from graphtag.errors import InputError
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
-from graphtag.loaders.sources.listing import Listing, Track
+from graphtag.loaders.sources.listing import Listing, Statement, Track
 from graphtag.names import MAX_LABEL_LENGTH, printable
 from graphtag.results import Source
 
@@ -25,7 +25,8 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     for name, path, is_folder in _children(root):
         names = tuple(unique_labels([printable(name)[:MAX_LABEL_LENGTH]])) if is_folder else ()
         tags, genres = ((), names) if source.kind == "genre-folders" else (names, ())
-        tracks += [Track(file, tags, genres) for file in (_files_under(path, root) if is_folder else [path])]
+        files = _files_under(path, root) if is_folder else [path]
+        tracks += [Track(file, Statement(tags, genres)) for file in files]
     return Listing(tracks)
 
 

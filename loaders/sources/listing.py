@@ -14,14 +14,25 @@ MAX_COLLECTION_BYTES = 500_000_000
 _STREAM = re.compile(r"(file://localhost/?)?(?!file:)[a-z][a-z0-9+.-]+:", re.IGNORECASE)
 
 
-class Track(NamedTuple):
-    path: str  # absolute, links not resolved
+class Statement(NamedTuple):
+    """One source's word on one song, spelled as the source spells it."""
+
     tags: tuple[str, ...] = ()
     genres: tuple[str, ...] = ()
     artist: str | None = None
     title: str | None = None
     bpm: float | None = None
     key: str | None = None
+
+    @property
+    def description(self) -> tuple[object, ...]:
+        """All but the labels."""
+        return self[2:]
+
+
+class Track(NamedTuple):
+    path: str  # absolute, links not resolved
+    statement: Statement
     line: int | None = None
 
 
@@ -58,4 +69,4 @@ def collection_track(
     except LimitError as error:
         raise LimitError(f"The genre that the collection gives {printable(path)}: {error}") from error
     tags = tuple(comment_tags([comment])) if comment else ()
-    return Track(path, tags, genres, bpm=parse_bpm(bpm), key=parse_key(key))
+    return Track(path, Statement(tags, genres, bpm=parse_bpm(bpm), key=parse_key(key)))

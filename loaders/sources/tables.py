@@ -8,7 +8,7 @@ from typing import NamedTuple, TextIO
 
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.labels import split_labels, unique_labels
-from graphtag.loaders.sources.listing import Listing, Track
+from graphtag.loaders.sources.listing import Listing, Statement, Track
 from graphtag.loaders.sources.matching import absolute, folder_of
 from graphtag.loaders.sources.sheets import Sheet, column_name, guard, read_sheet
 from graphtag.loaders.text import UNDECODED, at_line, one_line
@@ -42,7 +42,9 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     table = read_labels(
         source.path, separators=separators, path_column=source.path_column, tag_columns=source.tag_columns
     )
-    return Listing([Track(r.path, r.tags, r.genres, r.artist, r.title, line=r.line) for r in table.rows])
+    return Listing(
+        [Track(r.path, Statement(r.tags, r.genres, r.artist, r.title), r.line) for r in table.rows]
+    )
 
 
 def read_labels(

@@ -6,7 +6,7 @@ import pytest
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
 from graphtag.labels.source_reading import Reading
-from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Track
+from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Statement, Track
 from graphtag.settings import Settings
 from tests.dj.programs import PROGRAMS
 
@@ -36,9 +36,12 @@ def test_every_program_gives_the_same_tracks_and_crates_and_is_only_read(kind, t
     before, found = content(tmp_path), listing(kind, path)
     keys = [None, None] if kind == "itunes" else ["F#m", "C"]
     assert found.tracks == [
-        Track(TRACKS[0][0], ("Dark", "Peak", "vinyl"), ("Drum & Bass", "Jungle"), bpm=174, key=keys[0]),
-        Track(TRACKS[1][0]),
-        Track(TRACKS[2][0], (), ("House",), bpm=124, key=keys[1]),
+        Track(
+            TRACKS[0][0],
+            Statement(("Dark", "Peak", "vinyl"), ("Drum & Bass", "Jungle"), bpm=174, key=keys[0]),
+        ),
+        Track(TRACKS[1][0], Statement()),
+        Track(TRACKS[2][0], Statement((), ("House",), bpm=124, key=keys[1])),
     ]
     folder = "Crates" if kind == "mixxx" else "Sets"
     assert found.playlists == [(name, folder, [TRACKS[id][0] for id in ids]) for name, ids in CRATES.items()]

@@ -72,7 +72,7 @@ def test_from_a_collection_to_a_fuller_crate_and_a_set_that_mixes(library, booth
     text = (tmp_path / "set.xml").read_text("utf-8").replace('Name="graphtag"', 'Name="rekordbox"')
     (tmp_path / "set.xml").write_text(text, "utf-8")
     found = rekordbox.read(Source("rekordbox", str(tmp_path / "set.xml")), ";")
-    by_path = {track.path: track for track in found.tracks}
+    by_path = {track.path: track.statement for track in found.tracks}
     played = [by_path[path] for path in found.playlists[0].paths]
     assert len(set(played)) == 6
     for one, following in pairwise(played):
