@@ -155,6 +155,7 @@ def _print_counts(report: "Ingested") -> None:
         "unchanged": report.unchanged,
         "moved": report.moved,
         "read again": report.retagged,
+        "returned": report.returned,
         "duplicated": report.duplicates,
         "analysed again": report.reanalysed,
         "missing": report.missing,

@@ -75,7 +75,7 @@ def _newly_failed(updated: "Updated") -> Sequence["Problem"]:
 
 def _summary(updated: "Updated") -> Iterator[str]:
     scan = updated.scan
-    files = {name: getattr(scan, name) for name in ("added", "moved", "retagged", "reanalysed")}
+    files = {name: getattr(scan, name) for name in ("added", "moved", "retagged", "returned", "reanalysed")}
     files |= {"duplicated": scan.duplicates, "gone": updated.gone}
     if counts := [f"{number:,} {name}" for name, number in files.items() if number]:
         yield f"Files: {', '.join(counts)}. The library has {count(scan.songs, 'song')}."

@@ -35,9 +35,11 @@ class Ingested:
     unchanged: int = 0
     moved: int = 0
     retagged: int = 0
+    returned: int = 0  # were missing, and are in their place again
     duplicates: int = 0
     reanalysed: int = 0
     missing: int = 0
+    newly_missing: int = 0  # those of them that the last scan still found
     withdrawn: int = 0  # labels that their file or source no longer gives
     videos: int = 0  # passed over
     failed: Sequence[Problem] = ()
@@ -54,7 +56,8 @@ class Ingested:
     @property
     def usable(self) -> int:
         """The files that the scan found and could use."""
-        return self.added + self.unchanged + self.moved + self.retagged + self.duplicates + self.reanalysed
+        known = self.unchanged + self.moved + self.retagged + self.returned + self.reanalysed
+        return known + self.added + self.duplicates
 
 
 @dataclass(frozen=True)

@@ -40,7 +40,7 @@ class Updated:
     """What one update did."""
 
     scan: Ingested
-    gone: int  # files that have gone missing since the last update
+    gone: int  # files that have gone missing since the last scan
     guessed: int  # songs whose guesses were made or renewed
     written: Sequence[FileEdit]
     playlists: Sequence[Refreshed]

@@ -26,6 +26,7 @@ def scan_folders(
     remember_mounts(ws, found)
     absence = Absence(ws, found)
     lost = comparing.mark_lost(ws, roots, {path: stamps[path] for path in stamps.keys() - met}, absence)
+    lost_before = {path for path in lost if stamps[path].state in ("missing", "offline")}
     stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
     outdated, digests = embeddings.outdated(ws, encoders)
     report, todo = Ingested(), comparing.to_read(found, stamps, outdated, ws.settings)
@@ -40,7 +41,8 @@ def scan_folders(
     report.unchanged += len(met) - len(unusable) - report.usable
     if unusable:
         _list_failures(ws, report, unusable, read_now={file.path for file in todo})
-    report.missing = sum(stamps[path].state != "moved" for path in lost.keys() & stamps if stamps[path].songs)
+    missing = {path for path in lost.keys() & stamps if stamps[path].songs and stamps[path].state != "moved"}
+    report.missing, report.newly_missing = len(missing), len(missing - lost_before)
     vacated = comparing.forget_vacated(ws, stamps)
     report.skipped = [Problem(path, why) for path, why in found.unreadable if path not in vacated]
     return report, stamps

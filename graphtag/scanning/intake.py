@@ -189,7 +189,9 @@ class Intake:
         rival = audio and self._rival(audio, file)
         if not ids <= self._analysed:
             event = "reanalysed" if ids <= self._songs else "added"
-        elif self._held(file, examined) or (audio and file.path in audio.files):
+        elif self._held(file, examined):
+            event = "returned" if self._stamps[file.path].state in ("missing", "offline") else "retagged"
+        elif audio and file.path in audio.files:
             event = "retagged"
         else:
             event = "duplicates" if rival or not audio else "moved"

@@ -28,16 +28,16 @@ def update(ws: Workspace) -> Updated:
         scan = (
             _scan(ws, present) if present or not remembered else Ingested(songs=library.state(ws.db)["songs"])
         )
-        state, missing = ws.cache.get("update", "last") or (None, 0)
+        state = ws.cache.get("update", "last")
         if not scan.songs or (state and state == _state(ws, away)):
-            return Updated(scan, 0, 0, [], [], away, [])
+            return Updated(scan, scan.newly_missing, 0, [], [], away, [])
         inputs = _songs_and_labels(ws)
         guessed, written = _guess(ws), _write(ws)
         refreshed, problems = refreshing.refresh(ws, away)
         state = _state(ws, away)
         finished = not problems and inputs == _songs_and_labels(ws)  # Another command may have changed them.
-        ws.cache.put("update", "last", (state if finished else None, scan.missing))
-    return Updated(scan, max(scan.missing - missing, 0), guessed, written, refreshed, away, problems)
+        ws.cache.put("update", "last", state if finished else None)
+    return Updated(scan, scan.newly_missing, guessed, written, refreshed, away, problems)
 
 
 def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:

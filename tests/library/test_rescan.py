@@ -149,6 +149,23 @@ def test_prune_tells_an_emptied_album_from_the_folder_under_a_drive(library, mus
     assert [gone.song.title for gone in library.prune()] == ["deleted"]
 
 
+def test_an_update_says_once_that_a_file_has_gone_and_then_that_it_is_back(library, music, tmp_path):
+    def update():
+        updated = library.update()
+        return updated.gone, updated.scan.returned, updated.scan.retagged
+
+    library.ingest(music)
+    (music / "0.opus").rename(tmp_path / "aside")
+    assert update() == (1, 0, 0)
+    music.rename(tmp_path / "unplugged")
+    assert update() == (0, 0, 0)
+    (tmp_path / "unplugged").rename(music)
+    assert update() == (0, 0, 0)
+    (tmp_path / "aside").rename(music / "0.opus")
+    (music / "1.opus").unlink()
+    assert update() == (1, 1, 0)
+
+
 def test_a_bad_file_fails_alone_and_keeps_a_song_that_it_had(library, music):
     (music / "page.mp3").write_text("<html></html>")
     report = library.ingest(music)
