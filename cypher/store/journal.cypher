@@ -43,7 +43,9 @@ RETURN collect(s.id) AS ids, max(s.added) AS last
 // name: runs
 MATCH (w:FileWrite)
 WHERE w.run IS NOT NULL
-RETURN w.run AS run, min(w.time) AS time, count(*) AS files, count(CASE w.state WHEN 'written' THEN 1 END) AS standing
+WITH w.run AS run, min(w.time) AS time, count(*) AS files, count(CASE w.state WHEN 'written' THEN 1 END) AS standing
+MATCH (l:Graphtag)
+RETURN run, time, coalesce(l.run_sizes[run - 1], files) AS files, standing
 ORDER BY run
 
 // name: of_run

@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from graphtag.names import label_key
 from graphtag.results import Run
+from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
@@ -145,6 +146,17 @@ def migrate(tx: Transaction) -> None:
 
 def runs(db: Runner) -> list[Run]:
     return [Run(*row) for row in db.run(cypher("journal.runs"))]
+
+
+def next_run(db: Runner) -> int:
+    return max([len(library.state(db).get("run_sizes", ())), *(one.run for one in runs(db))]) + 1
+
+
+def close_run(tx: Transaction, run: int) -> None:
+    """Note on the library how many files each run has written, since a write goes with its pruned song."""
+    sizes = dict(enumerate(library.state(tx).get("run_sizes", ()), 1))
+    sizes |= {one.run: one.files for one in runs(tx)}
+    library.update(tx, run_sizes=[sizes.get(number, 0) for number in range(1, run + 1)])
 
 
 def standing(db: Runner, run: int) -> list[Entry]:

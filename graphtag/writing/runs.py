@@ -25,12 +25,12 @@ def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) 
         if not todo:
             return [one.edit for one in planned]
         done = [one.edit for one in planned if one.edit.problem]
-        run, style = (
-            max((earlier.run for earlier in journal.runs(ws.db)), default=0) + 1,
-            style_of(ws, options),
-        )
+        run, style = journal.next_run(ws.db), style_of(ws, options)
         for batch in ws.batches("Writing", todo, len(todo), _BATCH):
             done += _write_batch(ws, run, batch, style)
+        if any(edit.run for edit in done):
+            with ws.db.transaction(labels_untouched=True) as tx:
+                journal.close_run(tx, run)
     return sorted(done, key=lambda edit: edit.path)
 
 

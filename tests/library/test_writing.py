@@ -55,6 +55,17 @@ def test_nothing_changes_without_apply_and_undo_takes_back_a_run(library, loose)
     assert fields(loose[0]) == {"comment": ["mine"]}
 
 
+def test_a_run_keeps_its_size_and_number_when_its_songs_are_pruned(library, loose):
+    library.write(apply=True)
+    for path, runs in zip(loose, ([("w1", 2)], []), strict=True):
+        path.unlink()
+        library.ingest()
+        library.prune(apply=True)
+        assert [(one.id, one.songs) for one in library.history() if isinstance(one.id, str)] == runs
+    library.add(Selection(), tags="mine")
+    assert {edit.run for edit in library.write(apply=True, own=True)} == {2}
+
+
 def test_planning_opens_no_file_and_says_what_a_lower_score_would_fill(library, loose, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(changes, "opened", None)
