@@ -168,7 +168,7 @@ def _copy(file: sqlite3.Connection, difference: Difference, step: int) -> None:
         (
             (*fact, json.dumps(after, default=str), step)
             for fact, (_, after) in difference.items()
-            if fact.type not in ("guess", "song")
+            if fact.type not in ("guess", "song", "source")
         ),
     )
     pruned = [[fact.song] for fact, (_, after) in difference.items() if fact.type == "song" and not after]

@@ -10,7 +10,7 @@ from graphtag.cache import digest
 from graphtag.errors import InputError, NotFoundError
 from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels import provenance
+from graphtag.labels import provenance, source_history
 from graphtag.labels.source_reading import Files, Reading
 from graphtag.labels.sync import revise, sync_songs
 from graphtag.labels.vocabulary import Spellings
@@ -107,9 +107,10 @@ def forget(ws: Workspace, path: StrPath) -> list[Source]:
         if not found:
             raise NotFoundError(f"{printable(wanted)} is not a source. `graphtag label sources` lists them.")
         found = [source for source in found if source.kind != "music"] or found
-        with recording(ws, f"Forget {printable(Path(wanted).name)}"):
+        with recording(ws, f"Forget {printable(Path(wanted).name)}") as recorder:
             for source in found:
-                _forget(ws, source)
+                with source_history.changing(ws, recorder, source.name):
+                    _forget(ws, source)
     return found
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from graphtag.errors import InputError, NotFoundError
 from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, SINGULAR
-from graphtag.labels import renaming
+from graphtag.labels import renaming, source_history
 from graphtag.labels.sync import sync_songs
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree
@@ -34,6 +34,7 @@ def undo(ws: Workspace, id: int) -> list[str]:
         found = facts.read(tx, {*done, *map(_label, done)})
         wanted = _former_values(entry, done, found, decided_since)
         facts.write(tx, wanted, found)
+        source_history.restore(ws, tx, done)
         _part_later_songs(tx, done)
         if any(fact.type == "parent" for fact in wanted):
             check_tree(tree.read(tx))
@@ -91,7 +92,7 @@ def _subjects(done: Difference) -> Iterator[tuple[str, ...]]:
             yield fact.kind, fact.song, fact.label
         elif fact.type == "parent" and _label(fact) not in new_labels:
             yield "place", fact.label
-        elif fact.type in ("alias", "own_tree"):
+        elif fact.type in ("alias", "own_tree", "source"):
             yield fact.type, fact.kind, fact.other
         elif fact.type == "label" and before and before["name"] != (after or {}).get("name"):
             yield from (("name", fact.kind, node["name"]) for node in (before, after) if node)
@@ -132,7 +133,7 @@ def _former_values(
             wanted |= {} if now else {fact: before}  # A scan may have brought it back.
         elif fact.type == "guess":
             wanted[fact] = None if (fact.kind, fact.song, fact.label) in decided_since else before
-        elif fact.type != "parent" or _label(fact) not in new_labels:
+        elif fact.type != "source" and (fact.type != "parent" or _label(fact) not in new_labels):
             wanted[fact] = before
     for fact, (before, after) in done.items():
         label = _label(fact)

@@ -18,12 +18,12 @@ from graphtag.store.queries import cypher
 
 MAX_ENTRIES, MAX_BYTES = 1000, 500_000_000
 
-FactType = Literal["given", "rejected", "guess", "label", "parent", "alias", "own_tree", "song"]
+FactType = Literal["given", "rejected", "guess", "label", "parent", "alias", "own_tree", "song", "source"]
 Value = Mapping[str, Any] | None  # the properties of a node or edge, or None if it does not exist
 
 
 class Fact(NamedTuple):
-    """Names one node or edge. `other` is an edge's source, a genre's parent or an alias's key."""
+    """Names one node or edge. `other` is a source's name, a genre's parent or an alias's key."""
 
     type: FactType
     kind: Kind = "genres"

@@ -108,6 +108,38 @@ def test_a_tables_names_beat_the_files_while_they_stand(library, music):
     assert library.song(music / "House/c.opus").name == "House - c"
 
 
+def test_undo_brings_back_a_forgotten_source_with_all_that_it_said(library, music):
+    labels, song = music / "labels.csv", music / "House/c.opus"
+    labels.write_text("path,title,tags\nHouse/c.opus,Better title,warm;cold;damp\n")
+    library.ingest(music, labels=labels)
+    library.remove(song, tags="cold")
+    before = library.sources(), library.details(song)
+    library.forget(labels)
+    library.revert()
+    assert (library.sources(), library.details(song)) == before
+    labels.write_text("path,title,tags\nHouse/c.opus,Better title,warm;cold;new\n")
+    library.ingest()
+    assert labels_of(library, song, "tags") == ["new", "warm"]
+
+
+def test_undo_brings_back_the_choice_of_crates(library, music, tmp_path):
+    def chosen():
+        library.ingest()
+        assert [one.name for one in library.crates() if one.is_tag] == labels_of(library, song, "tags")
+        return labels_of(library, song, "tags")
+
+    song = music / "House/c.opus"
+    collection = rekordbox(tmp_path / "all.xml", song, playlists=["Early", "Late"])
+    library.ingest(music, sources=[Source("rekordbox", str(collection))])
+    library.choose_crates("Early")
+    library.choose_crates("Late", drop="Early")
+    with pytest.raises(InputError, match=r"Crates: use Late; drop Early\) is in the way"):
+        library.revert(library.history()[0])
+    for expected in (["Early"], []):
+        library.revert()
+        assert chosen() == expected
+
+
 def test_playlists_folder_names_and_rekordbox(library, music, tmp_path):
     (tmp_path / "lists").mkdir()
     (tmp_path / "lists" / "Warm up.m3u8").write_text("../music/House/c.opus\n")
