@@ -4,21 +4,41 @@ They follow Tzanetakis and Cook (2002), with the multipitch model of Tolonen and
 """
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import EXCERPT_CENTRES, SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import pooling
-from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, autocorrelation, hann, windows
+from graphtag.loaders.features.spectra import (
+    SHORT_HZ,
+    SHORT_RATE,
+    Spectra,
+    autocorrelation,
+    average,
+    hann,
+    positive,
+    spread,
+    windows,
+)
 
 _EXCERPTS = len(EXCERPT_CENTRES)
 _OCTAVES = pooling(np.arange(40), np.array([0, 2, 5, 10, 19, 28, 37]))  # Mel bands, from 200 Hz to 6.4 kHz.
 _ROLLOFF_HZ = SHORT_HZ[4::4]
-_BELOW = (SHORT_HZ[:, None] <= _ROLLOFF_HZ).astype(np.float32)
+_STEPS = Banded(np.searchsorted(_ROLLOFF_HZ, SHORT_HZ)[:, None] == np.arange(len(_ROLLOFF_HZ)))
+_UP_TO = np.tri(len(_ROLLOFF_HZ), dtype=np.float32).T
 _BEAT_LAGS = np.arange(round(SHORT_RATE * 60 / 200), round(SHORT_RATE * 60 / 40))
+_BEAT_BPM = 60 * SHORT_RATE / _BEAT_LAGS
+_OUTLINE = np.sign(pooling(_BEAT_BPM, np.geomspace(40, 201, 9)))
 _PITCH_FFT = 768
 _PITCH_LAGS = np.arange(SAMPLE_RATE // 1000, SAMPLE_RATE // 60)
 _PITCH_FRAMES = 12  # For each instance.
+_NOTES = (np.rint(69 + 12 * np.log2(SAMPLE_RATE / _PITCH_LAGS / 440))[:, None] == np.arange(96)).astype(
+    np.float32
+)
+_PITCH_HZ = np.fft.rfftfreq(_PITCH_FFT, 1 / SAMPLE_RATE).astype(np.float32)
+_LOW_PASS = 1 / np.sqrt(1 + (_PITCH_HZ / 1000) ** 4)
+_HIGH_PASS = np.sqrt(1 - _LOW_PASS**2)
+_BAND_PASS = _LOW_PASS * _PITCH_HZ**2 / np.sqrt(_PITCH_HZ**4 + 70**4)
 
 
 def mfcc_instances(spectra: Spectra) -> Samples:
@@ -41,23 +61,24 @@ def rolloff_instances(spectra: Spectra) -> Samples:
 
 def rolloff(magnitudes: Samples) -> Samples:
     """The frequency below which 85% of each frame's magnitude lies, in Hz, to the next fourth bin."""
-    running = magnitudes @ _BELOW
+    running = _STEPS(magnitudes) @ _UP_TO
     hertz: Samples = _ROLLOFF_HZ[(running >= 0.85 * running[..., -1:]).argmax(axis=-1)].astype(np.float32)
     return hertz
 
 
 def beat_instances(spectra: Spectra) -> Samples:
     """For stretches of 5 s, the beat histogram's two top peaks (share, ratio, bpm / 100), sum and outline."""
-    envelope = np.sqrt(spectra.mel @ _OCTAVES).sum(axis=2, keepdims=True)
-    stretches = windows(envelope, round(5 * SHORT_RATE), 3)[..., 0]
+    envelope = np.sqrt(_OCTAVES.T @ spectra.mel.mT).sum(axis=1)
+    stretches = windows(envelope, round(5 * SHORT_RATE), 3)
     correlation = autocorrelation(stretches, _BEAT_LAGS[-1] + 2)
     histogram = _peaks(correlation / (correlation[:, :1] + 1e-9))[:, _BEAT_LAGS]
-    bpm = 60 * SHORT_RATE / _BEAT_LAGS
     top = np.argsort(-histogram, axis=1, kind="stable")[:, :2]
     heights, total = np.take_along_axis(histogram, top, axis=1), histogram.sum(axis=1, keepdims=True)
-    outline = histogram @ (pooling(bpm, np.geomspace(40, 201, 9)) > 0)
+    outline = histogram @ _OUTLINE
     ratio = heights[:, 1:] / (heights[:, :1] + 1e-6)
-    return _for_every_excerpt(np.hstack([heights / (total + 1e-6), ratio, bpm[top] / 100, total, outline]), 3)
+    return _for_every_excerpt(
+        np.hstack([heights / (total + 1e-6), ratio, _BEAT_BPM[top] / 100, total, outline]), 3
+    )
 
 
 def pitch_instances(spectra: Spectra) -> Samples:
@@ -80,24 +101,19 @@ def pitch_instances(spectra: Spectra) -> Samples:
 
 def pitch_histograms(samples: Samples) -> Samples:
     """The strength of each MIDI note below 96 among every frame's three strongest pitches, by third."""
-    starts = np.linspace(0, samples.shape[1] - _PITCH_FFT, 3 * _PITCH_FRAMES).astype(int)
-    frames = sliding_window_view(samples, _PITCH_FFT, axis=1)[:, starts].reshape(-1, _PITCH_FFT)
+    frames = windows(samples, _PITCH_FFT, 3 * _PITCH_FRAMES)
     strength = _peaks(_enhanced(_summary_autocorrelation(frames)))[:, _PITCH_LAGS]
     strength *= strength >= np.partition(strength, -3, axis=1)[:, -3:-2]
-    notes = np.rint(69 + 12 * np.log2(SAMPLE_RATE / _PITCH_LAGS / 440))
-    by_lag = strength.reshape(-1, _PITCH_FRAMES, len(_PITCH_LAGS)).mean(axis=1)
-    histograms: Samples = by_lag @ (notes[:, None] == np.arange(96))
+    by_excerpt = strength.reshape(-1, len(samples), len(_PITCH_LAGS)).swapaxes(0, 1)
+    histograms: Samples = average(by_excerpt.reshape(-1, _PITCH_FRAMES, len(_PITCH_LAGS))) @ _NOTES
     return histograms
 
 
 def _summary_autocorrelation(frames: Samples) -> Samples:
     """The generalised autocorrelations of the sound below 1 kHz and of the envelope above, summed."""
-    hertz = np.fft.rfftfreq(_PITCH_FFT, 1 / SAMPLE_RATE).astype(np.float32)
-    low_pass = 1 / np.sqrt(1 + (hertz / 1000) ** 4)
-    band_pass = low_pass * hertz**2 / np.sqrt(hertz**4 + 70**4)
     spectrum = fft.rfft(frames * hann(_PITCH_FFT))
-    envelope = np.maximum(fft.irfft(spectrum * np.sqrt(1 - low_pass**2)), 0)
-    compressed = sum(np.cbrt(np.abs(channel) * band_pass) ** 2 for channel in (spectrum, fft.rfft(envelope)))
+    envelope = positive(fft.irfft(spectrum * _HIGH_PASS))
+    compressed = sum(np.cbrt(np.abs(channel) * _BAND_PASS) ** 2 for channel in (spectrum, fft.rfft(envelope)))
     summary: Samples = fft.irfft(compressed)[:, : _PITCH_LAGS[-1] + 2]
     return summary / (summary[:, :1] + 1e-9)
 
@@ -105,12 +121,13 @@ def _summary_autocorrelation(frames: Samples) -> Samples:
 def _enhanced(summary: Samples) -> Samples:
     """The summary less its echoes at two and three times each period."""
     lags = np.arange(summary.shape[1])
-    positive = np.maximum(summary, 0)
-    positive[:, : _PITCH_LAGS[0] // 2] = 0
-    result = positive
+    peaks = positive(summary)
+    peaks[:, : _PITCH_LAGS[0] // 2] = 0
+    result = peaks
     for factor in (2, 3):
-        stretched = np.maximum(positive[:, lags // factor], positive[:, -(-lags // factor)])
-        result = np.maximum(result - stretched, 0)
+        result = positive(
+            result - np.maximum(peaks.take(lags // factor, 1), peaks.take(-(-lags // factor), 1))
+        )
     return result
 
 
@@ -124,9 +141,9 @@ def _peaks(rows: Samples) -> Samples:
 
 def _texture(frames: np.ndarray) -> Samples:
     seconds = windows(frames, int(SHORT_RATE), 10)
-    return _for_every_excerpt(np.hstack([seconds.mean(axis=1), seconds.std(axis=1)]), 10)
+    return _for_every_excerpt(np.hstack([average(seconds), spread(seconds)]), 10)
 
 
 def _for_every_excerpt(instances: np.ndarray, count: int) -> Samples:
     """A short clip has one excerpt; its instances are repeated, so that every song has as many."""
-    return np.resize(instances, (_EXCERPTS * count, instances.shape[1])).astype(np.float32)
+    return instances.take(np.arange(_EXCERPTS * count), axis=0, mode="wrap").astype(np.float32)

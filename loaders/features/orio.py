@@ -5,8 +5,17 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
+from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import Samples
-from graphtag.loaders.features.spectra import SHORT_HZ, SHORT_RATE, Spectra, flat
+from graphtag.loaders.features.spectra import (
+    SHORT_HZ,
+    SHORT_RATE,
+    Spectra,
+    average,
+    centred,
+    covariance,
+    flat,
+)
 
 # Zwicker's first 23 critical bands. Sound ends at 8 kHz, so the last holds only what masking spreads to it.
 BARK_EDGES = (
@@ -14,6 +23,8 @@ BARK_EDGES = (
     *(1720, 2000, 2320, 2700, 3150, 3700, 4400, 5300, 6400, 7700, 9500, 12000),
 )
 MODULATION_HZ = np.arange(1, 121) * SHORT_RATE / 1024
+_FLUCTUATION_STRENGTH = (2 / (MODULATION_HZ / 4 + 4 / MODULATION_HZ)).astype(np.float32)
+_BANDS = np.arange(len(BARK_EDGES) - 1)
 _LISTENING_LEVEL_DB = 75
 _VARIANCE_FLOOR = 1e-3  # In dB squared. It lets even a drone's covariance invert.
 
@@ -26,10 +37,8 @@ def mfcc_gaussian(spectra: Spectra, *, seconds: float | None = None) -> tuple[Sa
     mfcc = _excerpt(spectra.mfcc, seconds)
     first = derivative(mfcc)
     frames = flat(np.concatenate([mfcc[:, 4:-4], first[:, 2:-2], derivative(first)], axis=2))
-    covariance = np.cov(frames, rowvar=False)
-    covariance += np.diag(_VARIANCE_FLOOR + 1e-3 * covariance.diagonal())
-    mean: Samples = frames.mean(axis=0)
-    return mean, covariance.astype(np.float32)
+    matrix = covariance(frames)
+    return average(frames), matrix + np.diag(_VARIANCE_FLOOR + 1e-3 * matrix.diagonal())
 
 
 def derivative(frames: Samples) -> Samples:
@@ -44,13 +53,11 @@ def rhythm_pattern(spectra: Spectra, *, seconds: float | None = None) -> Samples
     The steps are Bark bands, masking, the ear's sensitivity, sone, a Fourier transform over time,
     weighting by fluctuation strength, and smoothing. Summing the bands gives the Rhythm Histogram.
     """
-    phon = 10 * np.log10(np.maximum(_excerpt(spectra.short_power, seconds) @ _hearing(), 1))
-    loudness = sone(phon).transpose(0, 2, 1)
-    loudness = loudness - loudness.mean(axis=2, keepdims=True)
+    bark = _outer_ear()(_excerpt(spectra.short_power, seconds))
+    loudness = centred(sone(10 * np.log10((bark @ _masking()).clip(1, np.inf)))).transpose(0, 2, 1)
     modulation = np.abs(fft.rfft(loudness, 1024)[..., 1:121]).mean(axis=0) / loudness.shape[2]
-    fluctuation_strength = 2 / (MODULATION_HZ / 4 + 4 / MODULATION_HZ)
-    pattern: Samples = _blur(len(modulation)) @ (modulation * fluctuation_strength) @ _blur(120).T
-    return pattern.astype(np.float32)
+    pattern: Samples = _blur(len(modulation)) @ (modulation * _FLUCTUATION_STRENGTH) @ _blur(120).T
+    return pattern
 
 
 def sone(phon: Samples) -> Samples:
@@ -63,16 +70,20 @@ def _excerpt(frames: Samples, seconds: float | None) -> Samples:
 
 
 @cache
-def _hearing() -> Samples:
-    """From power to Bark bands, through Terhardt's outer ear and Schroeder's spreading function."""
+def _outer_ear() -> Banded:
+    """From power to Bark bands, weighted by Terhardt's curve."""
     khz = np.maximum(SHORT_HZ, 20) / 1000
     ear_db = -3.64 * khz**-0.8 + 6.5 * np.exp(-0.6 * (khz - 3.3) ** 2) - 1e-3 * khz**4
-    bands = np.arange(len(BARK_EDGES) - 1)
-    member = np.digitize(SHORT_HZ, BARK_EDGES)[:, None] - 1 == bands
-    gap = bands - bands[:, None] + 0.474
+    member = np.digitize(SHORT_HZ, BARK_EDGES)[:, None] - 1 == _BANDS
+    return Banded(member * 10 ** ((ear_db[:, None] + _LISTENING_LEVEL_DB) / 10))
+
+
+@cache
+def _masking() -> Samples:
+    """Schroeder's spreading function, from each Bark band to each."""
+    gap = _BANDS - _BANDS[:, None] + 0.474
     spread_db = 15.81 + 7.5 * gap - 17.5 * np.sqrt(1 + gap**2)
-    gain = 10 ** ((ear_db + _LISTENING_LEVEL_DB) / 10)
-    matrix: Samples = ((member * gain[:, None]) @ 10 ** (spread_db / 10)).astype(np.float32)
+    matrix: Samples = (10 ** (spread_db / 10)).astype(np.float32)
     return matrix
 
 

@@ -8,15 +8,19 @@ from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     SHORT_RATE,
     Spectra,
+    at_lags,
     autocorrelation,
+    average,
     flat,
     modulation,
+    rises,
     vector,
 )
 
 _LAGS = 440  # Up to 5 s.
 _MEL_BANDS = np.arange(40)
 _ONSET_BANDS = pooling(_MEL_BANDS, np.array([0, 3, 12, 26, 40]))
+_WITH_THEIR_MEAN = np.column_stack([_ONSET_BANDS, _ONSET_BANDS.mean(axis=1)])
 _ENVELOPE_BANDS = pooling(_MEL_BANDS, np.array([0, 2, 5, 9, 14, 20, 26, 33, 40]))
 _ENVELOPE_HZ = (0.08, 0.3, 0.6, 1, 1.5, 2.2, 3.2, 4.5, 6.5, 9, 13, 19, 28, 44)
 _SCALES = pooling(np.arange(129), np.unique(np.geomspace(1, 100, 18).astype(int)))
@@ -25,13 +29,12 @@ _LOG_WINDOW = np.sqrt(4 * _LOG_LAGS / _LOG_LAGS[-1]) * np.hanning(len(_LOG_LAGS)
 _PARTS_OF_A_BEAT = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 3, 4])
 
 _TEMPI = np.geomspace(60, 200, 400)
-_USUAL_BPM, _USUAL_OCTAVES = 120, 0.9
+_USUAL = np.exp(-0.5 * (np.log2(_TEMPI / 120) / 0.9) ** 2)
 
 
 def onset_covariance(spectra: Spectra) -> Samples:
     """The autocovariance of rises in dB, shape (4 bands and their mean, lags in short frames)."""
-    rises = np.maximum(spectra.mel_db[:, 2:] - spectra.mel_db[:, :-2], 0) @ _ONSET_BANDS
-    bands = np.concatenate([rises, rises.mean(axis=2, keepdims=True)], axis=2)
+    bands = rises(spectra.mel_db, 2) @ _WITH_THEIR_MEAN
     covariance: Samples = autocorrelation(bands.transpose(0, 2, 1), _LAGS).mean(axis=0)
     return covariance
 
@@ -39,7 +42,7 @@ def onset_covariance(spectra: Spectra) -> Samples:
 def fluctuation(spectra: Spectra) -> Samples:
     """How deeply each band's amplitude swings at rates from 0.1 to 42 Hz."""
     envelope = np.sqrt(spectra.mel @ _ENVELOPE_BANDS)
-    envelope /= flat(envelope).mean(axis=0) + 1e-4
+    envelope /= average(flat(envelope)) + 1e-4
     return vector(np.log(modulation(envelope, SHORT_RATE, _ENVELOPE_HZ) + 1e-5))
 
 
@@ -58,11 +61,10 @@ def metre(covariance: Samples) -> Samples:
 def _likeliest_period(covariance: Samples) -> float:
     """In frames: the beat whose halves, pairs and bars recur most, with a leaning to usual tempi."""
     periods = 60 * SHORT_RATE / _TEMPI
-    salience = _at(covariance[-1:], periods[:, None] * np.array([0.5, 1, 2, 4]))[0].sum(axis=1)
-    usual = np.exp(-0.5 * (np.log2(_TEMPI / _USUAL_BPM) / _USUAL_OCTAVES) ** 2)
-    return float(periods[((salience + 0.3) * usual).argmax()])
+    salience = _at(covariance[-1:], periods * np.array([[0.5], [1], [2], [4]]))[0].sum(axis=0)
+    return float(periods[((salience + 0.3) * _USUAL).argmax()])
 
 
 def _at(covariance: Samples, lags: np.ndarray) -> np.ndarray:
     """Each row's correlation at fractional lags."""
-    return np.stack([np.interp(lags, np.arange(len(row)), row) / (row[0] + 1e-4) for row in covariance])
+    return at_lags(covariance / (covariance[:, :1] + 1e-4), lags)

@@ -4,12 +4,13 @@ Arrays are float32 of shape (excerpts, frames, bins). No window or lag crosses f
 next, so the joins leave no trace. Loudness is normalised: the bins of a mean frame sum to about 1.
 """
 
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import mel_bank, pooling
 
@@ -29,9 +30,9 @@ class Spectra:
     """Views of the excerpts (excerpts, time), each computed once. A short clip's frames are looped."""
 
     def __init__(self, samples: Samples) -> None:
-        centred = samples - samples.mean(axis=1, keepdims=True)
-        centred /= max(np.sqrt(np.vdot(centred, centred) / centred.size), 1e-9)
-        self.samples: Samples = centred
+        levelled = samples - samples.mean(axis=1, keepdims=True)
+        levelled /= max(np.sqrt(np.vdot(levelled, levelled) / levelled.size), 1e-9)
+        self.samples: Samples = levelled
 
     @cached_property
     def short(self) -> Samples:
@@ -45,7 +46,7 @@ class Spectra:
     @cached_property
     def mel(self) -> Samples:
         """Power in 40 mel bands of the short windows."""
-        return self.short_power @ mel_bank()
+        return _mel_bands()(self.short_power)
 
     @cached_property
     def mel_db(self) -> Samples:
@@ -65,7 +66,7 @@ class Spectra:
     @cached_property
     def pitch(self) -> Samples:
         """`long` at `PITCH_HZ`, a third of a semitone apart."""
-        return _banded(self.long, _pitch_bank())
+        return _pitch_bands()(self.long)
 
     @cached_property
     def pitch_log(self) -> Samples:
@@ -110,8 +111,45 @@ def flat(frames: Samples) -> Samples:
 
 def windows(frames: Samples, length: int, count: int) -> Samples:
     """`count` evenly spread stretches of each excerpt, shape (stretches, length, bins)."""
-    starts = np.linspace(0, frames.shape[1] - length, count).astype(int)
+    starts = [(frames.shape[1] - length) * number // (count - 1) for number in range(count)]
     return np.concatenate([frames[:, start : start + length] for start in starts])
+
+
+def average(frames: Samples) -> Samples:
+    """The mean over frames, which are the last axis but one. NumPy's own is slow where rows are short."""
+    mean: Samples = _shares(frames.shape[-2]) @ frames
+    return mean
+
+
+def centred(frames: Samples) -> Samples:
+    return frames - average(frames)[..., None, :]
+
+
+def spread(frames: Samples) -> Samples:
+    """The standard deviation over frames."""
+    return np.sqrt(average(np.square(centred(frames))))
+
+
+def covariance(frames: Samples) -> Samples:
+    """Of each pair of bins over all frames."""
+    deviations = centred(flat(frames))
+    return deviations.T @ deviations / (len(deviations) - 1)
+
+
+def positive(values: Samples) -> Samples:
+    """With zero for what is negative. NumPy vectorises this, and not `maximum` with a number."""
+    return values.clip(0, np.inf)
+
+
+def rises(frames: Samples, lag: int) -> Samples:
+    """How much each bin has grown in `lag` frames."""
+    return positive(frames[:, lag:] - frames[:, :-lag])
+
+
+def band_means(frames: Samples, width: int) -> Samples:
+    """The mean of each `width` neighbouring bins."""
+    means: Samples = frames.reshape(-1, width) @ _shares(width)
+    return means.reshape(*frames.shape[:-1], -1)
 
 
 def autocorrelation(signals: Samples, lags: int) -> Samples:
@@ -124,17 +162,26 @@ def autocorrelation(signals: Samples, lags: int) -> Samples:
     return sums
 
 
+def at_lags(curves: Samples, lags: np.ndarray) -> Samples:
+    """The curves at fractional places of their last axis: interpolated, and 0 past the end."""
+    inside = lags < curves.shape[-1] - 1
+    whole = lags.astype(int) * inside
+    part = (lags - whole).astype(np.float32)
+    values: Samples = (curves.take(whole, -1) * (1 - part) + curves.take(whole + 1, -1) * part) * inside
+    return values
+
+
 def local_mean(frames: Samples, width: int) -> Samples:
     """The mean of the `width` bins around each bin."""
-    return _banded(frames, _boxes(frames.shape[-1], width))
+    return _boxes(frames.shape[-1], width)(frames)
 
 
 def modulation(frames: Samples, rate: float, edges_hz: tuple[float, ...]) -> Samples:
     """The power of each bin's course over time between the edges, shape (rates, bins)."""
     size = 1 << frames.shape[1].bit_length()
-    spectrum = fft.rfft(frames - frames.mean(axis=1, keepdims=True), size, axis=1)
+    spectrum = fft.rfft(centred(frames), size, axis=1)
     power: Samples = np.square(np.abs(spectrum)).mean(axis=0) / frames.shape[1]
-    return pooling(np.fft.rfftfreq(size, 1 / rate), np.array(edges_hz)).T @ power
+    return _rate_bands(size, rate, edges_hz) @ power
 
 
 def quantiles(frames: Samples, shares: tuple[float, ...]) -> Samples:
@@ -145,44 +192,40 @@ def quantiles(frames: Samples, shares: tuple[float, ...]) -> Samples:
 
 def pairwise_correlations(frames: Samples) -> Samples:
     """The correlation over time of each pair of bins; 0 for a bin that never changes."""
-    covariance = np.cov(flat(frames), rowvar=False)
-    spread = np.sqrt(covariance.diagonal()) + 1e-4
-    return vector((covariance / np.outer(spread, spread))[np.triu_indices(len(spread), 1)])
+    together = covariance(frames)
+    sizes = np.sqrt(together.diagonal()) + 1e-4
+    bins = np.arange(len(sizes))
+    return vector((together / (sizes[:, None] * sizes))[bins[:, None] < bins])
 
 
 def vector(*parts: np.ndarray) -> Samples:
     """The parts, flattened, end to end."""
-    return np.concatenate([np.ravel(part) for part in parts], dtype=np.float32)
+    return np.concatenate(parts, axis=None, dtype=np.float32)
 
 
-Blocks = list[tuple[slice, slice, Samples]]
+@lru_cache(64)
+def _shares(count: int) -> Samples:
+    return np.full(count, 1 / count, np.float32)
 
 
 @cache
-def _pitch_bank() -> Blocks:
+def _rate_bands(size: int, rate: float, edges_hz: tuple[float, ...]) -> Samples:
+    return pooling(np.fft.rfftfreq(size, 1 / rate), np.array(edges_hz)).T
+
+
+@cache
+def _mel_bands() -> Banded:
+    return Banded(mel_bank())
+
+
+@cache
+def _pitch_bands() -> Banded:
     width = np.maximum(PITCH_HZ * (2 ** (1 / BINS_PER_OCTAVE) - 1), LONG_HZ[1])
-    return _blocks(np.maximum(1 - np.abs(LONG_HZ[:, None] - PITCH_HZ) / width, 0))
+    weights = np.maximum(1 - np.abs(LONG_HZ[:, None] - PITCH_HZ) / width, 0)
+    return Banded(weights / weights.sum(axis=0))
 
 
 @cache
-def _boxes(bins: int, width: int) -> Blocks:
-    return _blocks(np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= width // 2)
-
-
-def _blocks(weights: np.ndarray) -> Blocks:
-    """A banded averaging matrix as its dense blocks (rows, columns, weights), to skip the zeros."""
-    matrix = (weights / weights.sum(axis=0)).astype(np.float32)
-    blocks = []
-    for start in range(0, matrix.shape[1], 32):
-        columns = slice(start, min(start + 32, matrix.shape[1]))
-        used = np.flatnonzero(matrix[:, columns].any(axis=1))
-        rows = slice(used[0], used[-1] + 1)
-        blocks.append((rows, columns, np.ascontiguousarray(matrix[rows, columns])))
-    return blocks
-
-
-def _banded(frames: Samples, blocks: Blocks) -> Samples:
-    result = np.empty((*frames.shape[:-1], blocks[-1][1].stop), np.float32)
-    for rows, columns, weights in blocks:
-        np.matmul(frames[..., rows], weights, out=result[..., columns])
-    return result
+def _boxes(bins: int, width: int) -> Banded:
+    near = np.abs(np.arange(bins)[:, None] - np.arange(bins)) <= width // 2
+    return Banded(near / near.sum(axis=0))

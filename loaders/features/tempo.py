@@ -7,12 +7,26 @@ from scipy import fft
 
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
 from graphtag.loaders.features.banks import pooling
-from graphtag.loaders.features.spectra import LONG_RATE, PITCH_HZ, SHORT_RATE, Spectra, autocorrelation
+from graphtag.loaders.features.spectra import (
+    LONG_RATE,
+    PITCH_HZ,
+    SHORT_RATE,
+    Spectra,
+    at_lags,
+    autocorrelation,
+    band_means,
+    positive,
+    rises,
+)
 
 TOLERANCE = 0.04  # Tempi that differ by a smaller part are the same.
 _LAGS = 440  # in short frames: just over 5 s
 _TEMPI = np.geomspace(40, 260, 480)
 _PEAK_REACH = 10  # Candidates lie at least this many of the tempi apart, which is 4%.
+_AROUND = (np.arange(len(_TEMPI)) + np.arange(-_PEAK_REACH, _PEAK_REACH + 1)[:, None]).clip(
+    0, len(_TEMPI) - 1
+)
+_NEARBY = np.linspace(0.98, 1.02, 161)
 _CANDIDATES = 14
 _BEATS = np.array([1 / 4, 1 / 3, 1 / 2, 2 / 3, 3 / 4, 1, 1.5, 2, 3, 4, 6, 8])  # the lags that are looked at
 _HARMONICS = np.array([1 / 4, 1 / 2, 1, 1.5, 2, 3, 4])  # and the rates, in events a beat
@@ -43,11 +57,11 @@ def candidates(spectra: Spectra, *, has_notes: bool) -> Candidates | None:
     ):
         return None  # A low drone beats against the short windows, but stands still in the long ones.
     curves = _onset_correlations(spectra)
-    rates = np.maximum(fft.rfft(curves * _TAPER, _FFT).real, 0)
+    rates = positive(fft.rfft(curves * _TAPER, _FFT).real)
     rates = np.sqrt(rates / (rates[:, 10:400].mean(axis=1, keepdims=True) + 1e-6))
     periods = 60 * SHORT_RATE / _TEMPI[:, None]
     lags = periods * np.arange(1, 5)
-    pulse = _at_lags(curves[-1], lags).sum(axis=1) / (lags < _LAGS - 1).sum(axis=1)
+    pulse = at_lags(curves[-1], lags).sum(axis=1) / (lags < _LAGS - 1).sum(axis=1)
     least = _MIN_PULSE_WITH_NOTES if has_notes else _MIN_PULSE
     if pulse.max() < least / np.sqrt(spectra.samples.size / SAMPLE_RATE):
         return None
@@ -56,7 +70,7 @@ def candidates(spectra: Spectra, *, has_notes: bool) -> Candidates | None:
     height = np.abs(curves[:, 8:]).max(axis=1)
     octaves = np.log2(_TEMPI[peaks, None] / 120)
     cues = [
-        *_at_lags(curves / (height[:, None] + 0.05), periods[peaks] * _BEATS),
+        *at_lags(curves / (height[:, None] + 0.05), periods[peaks] * _BEATS),
         *_at_rates(rates, _HARMONICS / periods[peaks]),
         salience[peaks, None] / [1, abs(salience[peaks[0]]) + 0.01],
         octaves ** [1, 2],
@@ -67,9 +81,9 @@ def candidates(spectra: Spectra, *, has_notes: bool) -> Candidates | None:
 
 def refine(bpm: float, correlation: Samples) -> float:
     """The tempo within 2% of a candidate at which all the beats of five seconds line up best."""
-    periods = 60 * SHORT_RATE / bpm * np.linspace(0.98, 1.02, 161)
+    periods = 60 * SHORT_RATE / bpm * _NEARBY
     beats = np.arange(1, int((_LAGS - 1) / periods[-1]) + 1)
-    smooth = fft.irfft(fft.rfft(np.r_[correlation, correlation[:0:-1]]), 8 * (2 * _LAGS - 1))
+    smooth = fft.irfft(fft.rfft(np.concatenate([correlation, correlation[:0:-1]])), 8 * (2 * _LAGS - 1))
     pulse = smooth[np.rint(8 * periods[:, None] * beats).astype(int)].sum(axis=1)
     return round(float(60 * SHORT_RATE / periods[pulse.argmax()]), 1)
 
@@ -80,23 +94,18 @@ def _onset_correlations(spectra: Spectra) -> Samples:
     Short windows hear the drums, and long ones the entry of notes, which is all that soft music has.
     """
     loudness = np.exp(spectra.mel_db * np.float32(np.log(10) / 30))
-    hits = np.dstack([_rises(loudness) @ _DRUM_BANDS, _rises(spectra.mel_db) @ _OUTER_BANDS])
+    hits = np.dstack([rises(loudness, 2) @ _DRUM_BANDS, rises(spectra.mel_db, 2) @ _OUTER_BANDS])
     hits = _levelled(hits, SHORT_RATE)
     backbeat = hits[:, :1] - hits[:, 2:3]  # the kick against the snare
     drums = autocorrelation(np.hstack([hits, backbeat, hits.mean(axis=1, keepdims=True)]), _LAGS).mean(axis=0)
-    bass = _rises(np.sqrt(spectra.long[..., _BASS_BINS])).mean(axis=2)
-    entries = _levelled(np.dstack([_rises(np.sqrt(spectra.pitch)) @ _REGISTERS, bass]), LONG_RATE)
+    bass = band_means(rises(np.sqrt(spectra.long[..., _BASS_BINS]), 2), _BASS_BINS.stop - _BASS_BINS.start)
+    entries = _levelled(np.dstack([rises(np.sqrt(spectra.pitch), 2) @ _REGISTERS, bass]), LONG_RATE)
     lags = np.arange(_LAGS) * LONG_RATE / SHORT_RATE
     notes = autocorrelation(np.hstack([entries, entries.mean(axis=1, keepdims=True)]), int(lags[-1]) + 3)
-    curves = np.vstack([drums, _at_lags(notes.mean(axis=0), lags)])
+    curves = np.vstack([drums, at_lags(notes.mean(axis=0), lags)])
     curves /= curves[:, :1] + 1e-6
     together: Samples = np.vstack([curves, (curves[len(drums) - 1] + curves[-1]) / 2])
     return together
-
-
-def _rises(frames: Samples) -> Samples:
-    rises: Samples = frames[:, 2:] - frames[:, :-2]
-    return np.maximum(rises, 0, out=rises)
 
 
 def _levelled(onsets: Samples, rate: float) -> Samples:
@@ -120,20 +129,8 @@ def _running_mean(values: Samples, reach: int) -> Samples:
 
 def _peaks(salience: np.ndarray) -> np.ndarray:
     """The highest local maxima, repeated if they are too few."""
-    around = np.lib.stride_tricks.sliding_window_view(
-        np.pad(salience, _PEAK_REACH, "edge"), 2 * _PEAK_REACH + 1
-    )
-    peaks = np.flatnonzero(salience == around.max(axis=1))
+    peaks = np.flatnonzero(salience == salience.take(_AROUND).max(axis=0))
     return np.resize(peaks[np.argsort(-salience[peaks])], _CANDIDATES)
-
-
-def _at_lags(curves: Samples, lags: np.ndarray) -> Samples:
-    """Interpolated, and 0 past the end."""
-    inside = lags < curves.shape[-1] - 1
-    whole = lags.astype(int) * inside
-    part = (lags - whole).astype(np.float32)
-    values: Samples = (curves[..., whole] * (1 - part) + curves[..., whole + 1] * part) * inside
-    return values
 
 
 def _at_rates(rates: Samples, per_frame: np.ndarray) -> Samples:

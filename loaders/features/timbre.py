@@ -10,16 +10,21 @@ from graphtag.loaders.features.spectra import (
     LONG_RATE,
     OCTAVES,
     Spectra,
+    average,
+    band_means,
+    centred,
     flat,
     modulation,
     pairwise_correlations,
     quantiles,
+    spread,
     vector,
     windows,
 )
 
 _BINS = OCTAVES * BINS_PER_OCTAVE
-_BY_OCTAVE = pooling(np.arange(_BINS), np.arange(0, _BINS + 1, BINS_PER_OCTAVE))
+_BALANCE_BANDS = pooling(np.arange(_BINS), np.linspace(0, _BINS, 10))
+_VOICE_REGISTERS = np.hstack([pooling(np.arange(OCTAVES), np.array(ends)) for ends in ((1, 3, 6), (1, 5))])
 _RATES_HZ = (0.08, 0.3, 0.7, 1.4, 2.8, 4.5, 7.5, 12, 22)
 _VIBRATO_HZ = (0.08, 0.5, 1, 2, 3, 4, 5, 6, 7, 8.5, 11, 15, 22)
 
@@ -31,11 +36,10 @@ _PATCH_SCALES = pooling(np.abs(np.fft.fftfreq(72, 1 / 72)), np.array([0, 2, 4, 7
 
 def ripples(spectra: Spectra) -> Samples:
     """Spectro-temporal modulation: the log power of 3 s patches, shape (3 registers, rates, scales)."""
-    patches = windows(spectra.pitch_log, _PATCH_FRAMES, 5)
-    patches -= patches.mean(axis=1, keepdims=True)
+    patches = centred(windows(spectra.pitch_log, _PATCH_FRAMES, 5))
     patches *= _PATCH_WINDOW
     over_time = fft.rfft(patches, axis=1).reshape(len(patches), -1, 3, _PATCH_BINS)
-    power = np.square(np.abs(fft.fft(over_time))).mean(axis=0).transpose(1, 0, 2)
+    power = np.square(np.abs(fft.fft(over_time, overwrite_x=True))).mean(axis=0).transpose(1, 0, 2)
     result: Samples = np.log(_PATCH_RATES.T @ power @ _PATCH_SCALES + 1e-2)
     return result
 
@@ -53,9 +57,9 @@ def persistence(spectra: Spectra) -> Samples:
     It tells held notes from voices and noise.
     """
     fine = spectra.pitch_fine
-    norm = np.sqrt(np.square(fine) @ _BY_OCTAVE + 1e-4)
+    norm = np.sqrt(_by_octave(np.square(fine)) + 1e-4)
     alike = [
-        (fine[:, lag:] * fine[:, :-lag]) @ _BY_OCTAVE / (norm[:, lag:] * norm[:, :-lag]) for lag in (2, 6, 16)
+        _by_octave(fine[:, lag:] * fine[:, :-lag]) / (norm[:, lag:] * norm[:, :-lag]) for lag in (2, 6, 16)
     ]
     return vector(*(quantiles(part, (0.1, 0.5, 0.9)) for part in (*alike, norm)))
 
@@ -69,8 +73,8 @@ def pitch_flow(spectra: Spectra) -> Samples:
     change, both = np.diff(fine, axis=1), fine[:, 1:] + fine[:, :-1]
     slope = np.zeros_like(change)
     np.subtract(both[..., :-2], both[..., 2:], out=slope[..., 1:-1])
-    scale = (np.square(slope) @ _BY_OCTAVE + 1e-3) * (np.square(change) @ _BY_OCTAVE + 1e-4)
-    flow: Samples = (slope * change) @ _BY_OCTAVE
+    scale = (_by_octave(np.square(slope)) + 1e-3) * (_by_octave(np.square(change)) + 1e-4)
+    flow = _by_octave(slope * change)
     flow /= np.sqrt(scale)
     return flow
 
@@ -82,12 +86,12 @@ def glides(flow: Samples) -> Samples:
 
 def vibrato(flow: Samples) -> Samples:
     """In the registers of a voice, the rates, sizes and direction of slides, and how they come and go."""
-    voice = np.stack([flow[..., low:high].mean(axis=2) for low, high in ((1, 3), (3, 6), (1, 5))], axis=2)
+    voice = flow @ _VOICE_REGISTERS
     size = np.abs(voice)
     return vector(
         np.log(modulation(voice, LONG_RATE, _VIBRATO_HZ) + 1e-6),
         np.log(quantiles(size, (0.25, 0.5, 0.75, 0.9, 0.98)) + 1e-3),
-        flat(voice * voice * voice).mean(axis=0) / (flat(voice).std(axis=0) + 1e-3) ** 3,
+        average(flat(voice * voice * voice)) / (spread(flat(voice)) + 1e-3) ** 3,
         np.log(modulation(size, LONG_RATE, _RATES_HZ) + 1e-6),
     )
 
@@ -97,9 +101,9 @@ def grain(spectra: Spectra) -> tuple[Samples, Samples]:
     sizes, bursts = [], []
     frames = spectra.mel_db
     for _ in range(6):
-        details = flat(np.abs(np.diff(frames, axis=1) @ _HAAR) @ _HAAR_REGISTERS)
-        sizes.append(details.mean(axis=0) + 1e-2)
-        bursts.append(details.std(axis=0) / sizes[-1] + 1e-2)
+        details = flat(np.abs((frames[:, 1:] - frames[:, :-1]) @ _HAAR) @ _HAAR_REGISTERS)
+        sizes.append(average(details) + 1e-2)
+        bursts.append(spread(details) / sizes[-1] + 1e-2)
         frames = (frames[:, :-1:2] + frames[:, 1::2]) / 2
     return np.log(vector(*sizes)), np.log(vector(*bursts))
 
@@ -110,18 +114,21 @@ def balance(spectra: Spectra) -> Samples:
     held = np.minimum(every_other[:, :-1], every_other[:, 1:])
     held = np.minimum(np.minimum(held[:, :-3], held[:, 3:]), held[:, 1:-2])
     noise = np.minimum(np.minimum(every_other[..., :-4], every_other[..., 4:]), every_other[..., 2:-2])
-    bands = pooling(np.arange(_BINS), np.linspace(0, _BINS, 10))
-    total, steady = flat(every_other).mean(axis=0) @ bands, flat(held).mean(axis=0) @ bands
-    bass = flat(spectra.long[:, ::2, 3:11]).mean(axis=0).reshape(2, -1).mean(axis=1)
-    levels = vector(steady, np.abs(total - steady), flat(noise).mean(axis=0) @ bands[2:-2], bass)
+    total, steady = (average(flat(part)) @ _BALANCE_BANDS for part in (every_other, held))
+    bass = band_means(average(flat(spectra.long[:, ::2, 3:11])), 4)
+    levels = vector(steady, np.abs(total - steady), average(flat(noise)) @ _BALANCE_BANDS[2:-2], bass)
     return vector(np.log(levels + 1e-4))
 
 
 def cepstrum(spectra: Spectra) -> Samples:
     """Mean and spread of 13 MFCC, and the spread of their change."""
     mfcc = spectra.mfcc
-    spreads = [np.log(flat(part).std(axis=0) + 0.1) for part in (mfcc, np.diff(mfcc, axis=1))]
-    return vector(flat(mfcc).mean(axis=0), *spreads)
+    spreads = [np.log(spread(flat(part)) + 0.1) for part in (mfcc, np.diff(mfcc, axis=1))]
+    return vector(average(flat(mfcc)), *spreads)
+
+
+def _by_octave(frames: Samples) -> Samples:
+    return band_means(frames, BINS_PER_OCTAVE)
 
 
 def _haar_filters() -> tuple[Samples, Samples]:

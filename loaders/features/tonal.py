@@ -1,12 +1,23 @@
 """Tonal descriptors of the default method: tuning, intervals, chords and mode. None depends on the key."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy import fft
 
 from graphtag.loaders.audio.decode import Samples
-from graphtag.loaders.features.spectra import AMPLITUDE_FLOOR, LONG_HZ, Spectra, flat, local_mean, vector
+from graphtag.loaders.features.spectra import (
+    AMPLITUDE_FLOOR,
+    LONG_HZ,
+    Spectra,
+    average,
+    flat,
+    local_mean,
+    positive,
+    spread,
+    vector,
+)
 
 _BINS = 413  # Up to 4.3 kHz.
 _LOWEST_NOTE, _NOTES = 24, 84  # MIDI numbers, from C1.
@@ -16,6 +27,7 @@ _KEY_PROFILES = (
     (6.33, 2.68, 3.52, 5.38, 2.60, 3.53, 2.54, 4.75, 3.98, 2.69, 3.34, 3.17),
 )
 _KEYS = np.array([[np.roll(profile, tonic) for tonic in range(12)] for profile in _KEY_PROFILES])
+_PITCH_CLASSES = np.tile(np.eye(12, dtype=np.float32), (5, 1))
 
 
 @dataclass(frozen=True)
@@ -33,34 +45,33 @@ class Notes:
 def notes(spectra: Spectra) -> Notes:
     """Find the peaks that stand out from their surroundings, and place them between bins."""
     magnitudes = spectra.long[:, ::2, :_BINS]
-    log = flat(np.log(magnitudes + AMPLITUDE_FLOOR))
+    log = np.log(magnitudes + AMPLITUDE_FLOOR)
     fine = log - local_mean(log, 15)
-    is_peak = fine > 0.5
-    is_peak[:, 1:-1] &= (log[:, 1:-1] > log[:, :-2]) & (log[:, 1:-1] >= log[:, 2:])
-    is_peak[:, :5] = is_peak[:, -1] = False
-    places = np.flatnonzero(is_peak)
-    frame, index = np.divmod(places.astype(np.int32), _BINS)
-    below, top, above = (log.ravel()[places + step] for step in (-1, 0, 1))
+    fine[..., :5] = fine[..., -1] = 0
+    frames, log, fine = len(flat(log)), log.ravel(), fine.ravel()
+    places = 1 + np.flatnonzero((fine[1:-1] > 0.5) & (log[1:-1] > log[:-2]) & (log[1:-1] >= log[2:]))
+    frame = places // _BINS
+    index = places - frame * _BINS
+    below, top, above = (log.take(places + step) for step in (-1, 0, 1))
     sharpness = 2 * top - below - above + 1e-6
     hertz = (index.astype(np.float32) + (above - below) / (2 * sharpness)) * float(LONG_HZ[1])
-    weight, clarity = np.exp(top / 2), fine.ravel()[places]
+    weight, clarity = np.exp(top / 2), fine.take(places)
     pitch = _retuned(69 - _LOWEST_NOTE + 12 * np.log2(hertz / 440), weight * (hertz > 200))
     in_tune = np.cos(2 * np.pi * pitch)
     cells = frame * _NOTES + np.rint(pitch).astype(np.int32).clip(0, _NOTES - 1)
-    roll = np.bincount(cells, weight * clarity * (1 + in_tune) / 2, len(log) * _NOTES)
-    octave = (pitch / 12 - 1).astype(np.intp).clip(0, 5)
-    total = np.bincount(octave, weight, 6) + 1e-2
-    means = [
-        np.bincount(octave, weight * part, 6) / total
-        for part in (in_tune, 2 * in_tune**2, sharpness, clarity)
-    ]
-    tuning = vector(*means, np.bincount(octave, minlength=6) / len(log))
+    roll = np.bincount(cells, weight * clarity * (1 + in_tune) / 2, frames * _NOTES)
+    in_octave = ((pitch / 12 - 1).clip(0, 5).astype(np.int8) == np.arange(6, dtype=np.int8)[:, None]).astype(
+        np.float32
+    )
+    total = in_octave @ weight + 1e-2
+    means = [in_octave @ (weight * part) / total for part in (in_tune, 2 * in_tune**2, sharpness, clarity)]
+    tuning = vector(*means, in_octave.sum(axis=1) / frames)
     return Notes(roll.astype(np.float32).reshape(*magnitudes.shape[:2], _NOTES), tuning)
 
 
 def chromagram(roll: Samples) -> Samples:
     """The twelve pitch classes from C2 to B6 over 0.14 s, each frame of unit length."""
-    classes = roll[..., 12:72] @ np.tile(np.eye(12, dtype=np.float32), (5, 1))
+    classes = roll[..., 12:72] @ _PITCH_CLASSES
     chroma: Samples = classes[:, :-2] + classes[:, 1:-1] + classes[:, 2:]
     chroma /= np.sqrt(np.vecdot(chroma, chroma))[..., None] + 1e-6
     return chroma
@@ -70,19 +81,19 @@ def harmony(chroma: Samples) -> Samples:
     """The chroma's Fourier sizes (how chromatic, triadic, diatonic...), and how fast each one moves."""
     qualities = fft.rfft(chroma)[..., 1:]
     sizes = flat(np.abs(qualities))
-    level = sizes.mean(axis=0)
-    moves = [flat(np.abs(qualities[:, lag:] - qualities[:, :-lag])).mean(axis=0) for lag in (2, 8, 32)]
-    lasting = np.abs(qualities.mean(axis=1)).mean(axis=0)
-    return vector(level, sizes.std(axis=0), lasting, np.stack(moves) / (level + 1e-6))
+    level = average(sizes)
+    moves = [average(flat(np.abs(qualities[:, lag:] - qualities[:, :-lag]))) for lag in (2, 8, 32)]
+    lasting = average(np.abs(average(qualities)))
+    return vector(level, spread(sizes), lasting, np.stack(moves) / (level + 1e-6))
 
 
 def mode(chroma: Samples) -> Samples:
     """The use of each step above the likeliest tonic, and the fit of major and minor."""
-    profile = flat(chroma).mean(axis=0)
-    fit = _standard(_KEYS) @ _standard(profile) / 12
+    profile = average(flat(chroma))
+    fit = _standard_keys() @ _standard(profile) / 12
     tonic = fit.max(axis=0).argmax()
     major, minor = fit.max(axis=1)
-    steps = np.roll([profile, flat(chroma).std(axis=0)], -tonic, axis=1)
+    steps = np.array([profile, spread(flat(chroma))])[:, (tonic + np.arange(12)) % 12]
     return vector(steps, np.sort(profile), np.array([major, minor, major - minor]))
 
 
@@ -99,7 +110,7 @@ def melody(roll: Samples) -> Samples:
     """How often a note that ends is followed by one up to an octave below or above."""
     smooth = (roll[:, :-2] + roll[:, 1:-1] + roll[:, 2:])[..., 30:]
     change = flat(smooth[:, 3:] - smooth[:, :-3])
-    follows = np.maximum(-change, 0).T @ np.maximum(change, 0)
+    follows = positive(-change).T @ positive(change)
     steps = np.array([follows.trace(step) for step in range(-12, 13) if step])
     return vector(steps / (steps.mean() + 1e-9))
 
@@ -107,6 +118,11 @@ def melody(roll: Samples) -> Samples:
 def _retuned(pitch: Samples, weight: Samples) -> Samples:
     angle = 2 * np.pi * pitch
     return pitch - float(np.arctan2(weight @ np.sin(angle), weight @ np.cos(angle))) / (2 * np.pi)
+
+
+@cache
+def _standard_keys() -> np.ndarray:
+    return _standard(_KEYS)
 
 
 def _standard(values: np.ndarray) -> np.ndarray:

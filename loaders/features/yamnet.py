@@ -9,6 +9,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
+from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.spectra import Spectra
@@ -38,7 +39,7 @@ class Yamnet:
         self._interpreter.allocate_tensors()
         self._scales = {t["index"]: t["quantization"] for t in self._interpreter.get_tensor_details()}
         self._window = self._interpreter.get_tensor(_WINDOW) * np.float32(_LEVEL)
-        self._mel = np.ascontiguousarray(self._interpreter.get_tensor(_MEL).T)
+        self._mel = Banded(self._interpreter.get_tensor(_MEL).T)
         self._weights, self._biases = np.ascontiguousarray(self._read(_WEIGHTS).T), self._read(_BIASES)
 
     def describe(self, spectra: Spectra) -> dict[str, Samples]:
@@ -61,7 +62,7 @@ class Yamnet:
                 np.multiply(
                     excerpt[start : start + _FRAMES], self._window, out=padded[:, : len(self._window)]
                 )
-                bands.append(np.abs(fft.rfft(padded)) @ self._mel)
+                bands.append(self._mel(np.abs(fft.rfft(padded))))
         return np.asarray(np.log(np.array(bands) + np.float32(_FLOOR)))
 
     def embed(self, patches: Samples) -> Samples:
