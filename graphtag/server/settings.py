@@ -36,6 +36,10 @@ def configuration(bolt_port: int, http_port: int) -> str:
         "browser.post_connect_cmd": "config autoComplete: false",
         # This holds the graph of 100,000 songs without their features, which are seldom read.
         "server.memory.pagecache.size": f"{min(memory_megabytes(), 1024)}m",
+        # Planning a query costs more than running it. Neo4j would plan it anew for each size of list,
+        # and every ten seconds while a library grows.
+        "internal.cypher.use_parameter_size": "false",
+        "dbms.cypher.min_replan_interval": "1m",
         # An empty library takes half a gigabyte otherwise.
         "db.tx_log.preallocate": "false",
         "db.tx_log.rotation.retention_policy": "keep_none",
