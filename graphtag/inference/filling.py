@@ -13,4 +13,8 @@ def expected_right(ws: Workspace, kind: Kind, scores: Sequence[float]) -> float 
     """How many of the answers with these scores should be right, or None if that cannot be measured."""
     (trainset,) = all_training_sets(ws, kind)
     model = trainset.best_model()
-    return float(model.share_right(np.array(scores)).sum()) if model and model.calibrated else None
+    return (
+        float(model.share_right(np.array(scores)).sum())
+        if model and model.calibrated_for_new_artists
+        else None
+    )

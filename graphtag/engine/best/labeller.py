@@ -9,7 +9,7 @@ import numpy as np
 from graphtag.engine import hierarchy
 from graphtag.engine.best import confidence
 from graphtag.engine.best.clues import CLUES, Clue
-from graphtag.engine.best.evidence import SOURCES, Sources
+from graphtag.engine.best.evidence import IS_NEW, SOURCES, Sources
 from graphtag.engine.best.judge import Judge
 from graphtag.engine.best.ridge import Gram
 from graphtag.engine.best.sound import Sound
@@ -84,6 +84,11 @@ class GraphLabeller(BaseLabeller):
     def links(self) -> Neighbours:
         """The timbre edges among `states`."""
         return self._sources.graph.links
+
+    @property
+    def calibrated_for_new_artists(self) -> bool:
+        """Whether enough artists are labelled for the scores of the others' songs to be odds too."""
+        return bool(self._judge.measured[IS_NEW].any())
 
     def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
         """The scores of `states`, or of `states[which]`, each without the labels of its own group.
