@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from graphtag.results import Ingested, Selection, Source
 
 app = typer.Typer()
-_LISTED = 20
+_LISTED, _FEW = 20, 3
 
 
 @app.command(epilog=examples("graphtag ingest ~/Music --labels labels.csv", "graphtag ingest"))
@@ -71,7 +71,7 @@ def ingest(
         )
     if json:
         print_json([report])
-    _say_problems(report)
+    _say_problems(report, sources_named=bool(sources))
     if not report.usable:
         raise AudioError(_nothing_read(report))
     if not json:
@@ -182,14 +182,18 @@ def _next_step(report: "Ingested") -> str:
     return "Next: label some songs with graphtag serve, or read a table with graphtag ingest --labels FILE"
 
 
-def _say_problems(report: "Ingested") -> None:
+def _say_problems(report: "Ingested", *, sources_named: bool) -> None:
     before = report.failed_before if report.usable else 0
     new = report.failed[: len(report.failed) - before]
     say_problems(f"{count(len(new), 'file')} failed:", new)
     if before:
         say(f"{count(before, 'file')} failed in an earlier scan; `graphtag status` shows them.")
     say_problems("Could not be read:", report.skipped)
-    say_problems(f"Labels for {count(len(report.unmatched), 'path')} found no song:", report.unmatched)
+    unmatched = f"Labels for {count(len(report.unmatched), 'path')} found no song"
+    if sources_named or len(report.unmatched) <= _FEW:
+        say_problems(f"{unmatched}:", report.unmatched)
+    else:  # A DJ's collection changes at every use, and its lost tracks stay.
+        say(f"{unmatched}. Name their source again to list them.")
     if report.whole_albums:
         say(f"Read {count(len(report.whole_albums), 'album file')} track by track, following the cue sheets.")
     say_readings(report.readings)

@@ -99,6 +99,14 @@ def test_rows_that_match_no_song_are_reported_with_their_line(library, music):
     assert (problem.path, problem.reason[:18]) == (str(music / "gone.mp3"), "labels.csv, line 3")
 
 
+def test_a_rescan_only_counts_the_many_unmatched_paths_of_a_source_that_changed(library, music):
+    rows = [f"gone{number}.mp3,cold," for number in range(5)]
+    assert "gone4.mp3" in run("ingest", music, "--labels", table(music / "labels.csv", *rows)).stderr
+    table(music / "labels.csv", *rows, "House/c.opus,warm,")
+    said = run("ingest").stderr
+    assert "5 paths found no song" in said and "gone4.mp3" not in said
+
+
 def test_a_tables_names_beat_the_files_while_they_stand(library, music):
     labels = music / "labels.csv"
     labels.write_text("path,artist,title\nHouse/c.opus,Someone,Better title\n")
