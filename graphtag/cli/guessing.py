@@ -55,6 +55,8 @@ def infer(
         _print_many(guesses, by, top)
     if guesses and not json:
         _say_how_to_read(guesses)
+        if song is None:
+            _sum_up(guesses, stored=not dry_run)
 
 
 @app.command(epilog=examples('graphtag explain "blue in green" Jazz'))
@@ -127,6 +129,20 @@ def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
             "once about 30 songs by 10 artists are labelled."
         )
     say(f"Why? graphtag explain {guesses[0].song.id}")
+
+
+def _sum_up(guesses: Sequence["Guess"], *, stored: bool) -> None:
+    say("")
+    for kind in reversed(KINDS):
+        guessed = confident = 0
+        for guess in (one for one in guesses if getattr(one, kind) and kind not in one.further):
+            songs = len(guess.songs) if guess.songs else 1
+            guessed += songs
+            confident += songs * any(scored.confident for scored in getattr(guess, kind))
+        if guessed:
+            say(f"Guessed {kind} for {count(guessed, 'song')} that had none, {confident:,} confidently.")
+    if stored:
+        say("Next: graphtag write shows what would go into the files; graphtag serve lets you review by ear")
 
 
 def _print_explanation(explanation: "Explanation") -> None:

@@ -17,6 +17,8 @@ def test_infer_prints_names_and_scores_or_json():
     shown = run("infer", "--all")
     assert "Maxstack - Nebula" in shown.stdout
     assert "graphtag explain" in shown.stderr
+    confident = run_json("status")[0]["genres"]["confident"]
+    assert f"genres for 12 songs that had none, {confident} confidently" in shown.stderr
     (guess,) = run_json("infer", "--song", "nebula", "--top", 2)
     assert {"id", "path", "tags", "genres"} <= guess.keys()
     assert [list(scored)[:2] for scored in guess["tags"]] == [["name", "score"]] * 2
