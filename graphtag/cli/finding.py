@@ -1,7 +1,7 @@
 """find, similar, radio, path and suggest: the questions that a playlist can answer."""
 
 from dataclasses import replace
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
@@ -9,6 +9,7 @@ from graphtag.cli.listing import Minutes, Output, lists_songs, show
 from graphtag.cli.options import SONG_HELP, OneKind, examples, opened, selects_by_option, selects_songs
 from graphtag.cli.output import say
 from graphtag.errors import InputError
+from graphtag.kinds import SINGULAR
 
 if TYPE_CHECKING:
     from graphtag.results import Filter, Found, Question, Selection
@@ -152,9 +153,9 @@ def suggest(
         found = library.ask(question)
         show(library, question, found, output, "Score", lambda one: f"{one.score:.2f}")
     if found and not output.json:
-        say(
-            "Add those that belong with `graphtag label add`, and refuse others with `graphtag label reject`."
-        )
+        (missing,) = cast("Found", found[0]).labels
+        option = f'--{SINGULAR[missing.kind]} "{missing.name}"'
+        say(f"Add those that belong with `graphtag label add ID... {option}`; `label reject` refuses others.")
 
 
 def _show_sequence(question: "Question", output: Output) -> None:

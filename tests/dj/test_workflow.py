@@ -61,6 +61,7 @@ def test_from_a_collection_to_a_fuller_crate_and_a_set_that_mixes(library, booth
     run("crates", "--use", "Sets/*", "--drop", "flashdrive")
     assert names(library, "tags") == ["Heavy", "Strings"]
 
+    assert 'label add ID... --tag "Heavy"' in run("suggest", "Sets/Heavy").stderr
     suggested = run_json("suggest", "Sets/Heavy", "--top", 2)
     assert {song["path"] for song in suggested} <= {str(booth[1] / "crates" / name) for name in METAL[5:]}
     library.add([song["id"] for song in suggested], tags="Heavy")
