@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from graphtag.errors import AudioError
 from graphtag.loaders.audio.payload import Untagged, audio_spans, untagged, xing_frame_length
+from graphtag.loaders.audio.resample import resampled
 
 Samples = NDArray[np.float32]
 Span = Sequence[float | None]
@@ -103,7 +104,7 @@ class Reader:
         first = round(settle * self._rate)
         last = first + round(seconds * self._rate)
         blocks = []
-        for block in self.blocks(settle + seconds + 0.06):
+        for block in self.blocks(settle + seconds + 0.01):
             blocks.append(block)
             if sum(map(len, blocks)) >= last:
                 break
@@ -132,17 +133,17 @@ class Reader:
         if frame is None:
             return _NOTHING
         self.seconds_decoded += frame.samples / frame.sample_rate
-        return _resampled(_mono(frame), frame.sample_rate, self._rate)
+        return resampled(_mono(frame), frame.sample_rate, self._rate)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
-        bad = 0
+        bad, decode = 0, self._stream.codec_context.decode
         with suppress(av.FFmpegError):
             for packet in self._container.demux(self._stream):
                 if self._target is not None and self._is_early(packet, self._target):
                     continue
                 try:
-                    frames = packet.decode()
+                    frames = decode(packet)
                 except av.FFmpegError:
                     bad += 1
                     if bad > _MAX_BAD_PACKETS:
@@ -242,16 +243,6 @@ def _mono(frame: av.AudioFrame) -> Samples:
             mix(mono, channel, out=mono, dtype=np.float32)
         mono *= (1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize)) / count
         return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
-
-
-def _resampled(sound: Samples, old_rate: int, new_rate: int) -> Samples:
-    try:
-        import soxr
-    except ImportError:  # It has no wheel for Windows on ARM. SciPy takes several times as long.
-        from scipy.signal import resample_poly
-
-        return np.asarray(resample_poly(sound, new_rate, old_rate, padtype="edge"), np.float32)
-    return np.asarray(soxr.resample(sound, old_rate, new_rate, quality="MQ"))
 
 
 def _cancel(left: np.ndarray, right: np.ndarray) -> bool:
