@@ -113,7 +113,9 @@ class Guesser:
 
     @property
     def _odds(self) -> bool:
-        return self.model is None or (isinstance(self.model, GraphLabeller) and self.model.calibrated)
+        """Whether the scores are odds, also for the songs of artists with no label."""
+        model = self.model
+        return model is None or (isinstance(model, GraphLabeller) and model.calibrated_for_new_artists)
 
     def _own(self, scores: Scores, denied: Bools) -> Ranking:
         return Ranking.of(

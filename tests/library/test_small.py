@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from graphtag import Selection
 from graphtag.engine.links import id_array
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
 from graphtag.inference import space
@@ -13,6 +14,11 @@ from graphtag.inference.starter import has_enough
 from graphtag.labels.snapshot import LabelSnapshot, LabelSongs
 from tests.library.looking import edges
 from tests.support import CLIPS, clip
+
+needs_yamnet = pytest.mark.skipif(
+    not (Path(os.environ.get("GRAPHTAG_MODELS", "")) / "yamnet.tflite").exists(),
+    reason="no YAMNet in GRAPHTAG_MODELS",
+)
 
 
 @pytest.mark.parametrize("method", ["best", "papers"])
@@ -91,10 +97,7 @@ def test_a_song_deleted_by_hand_comes_back_with_its_edges(library):
         assert edges(library, "SIMILAR_TIMBRE") == before
 
 
-@pytest.mark.skipif(
-    not (Path(os.environ.get("GRAPHTAG_MODELS", "")) / "yamnet.tflite").exists(),
-    reason="no YAMNet in GRAPHTAG_MODELS",
-)
+@needs_yamnet
 def test_with_no_labels_the_starter_guesses_and_then_gives_way(library):
     library.ingest(*CLIPS[::3])
     guesses = library.infer_all()
@@ -121,6 +124,26 @@ def test_with_no_labels_the_starter_guesses_and_then_gives_way(library):
         library.add([guess.song for guess in some], genres=name)
     assert {one.name for guess in library.infer_all() for one in guess.genres} == {"Battle", "Space"}
     assert library.taxonomy().keys() == {"Battle", "Space"}
+
+
+@needs_yamnet
+def test_many_songs_by_a_few_artists_do_not_undo_what_the_starter_knew_of_the_others(library, tmp_path):
+    def scores():
+        guesses = library.infer_all(kind="genres", top=0, dry_run=True)
+        new = [guess for guess in guesses if guess.song.artist not in genres]
+        return new, {(g.song.id, one.name): one.score for g in new for one in g.genres}
+
+    genres = {"lupusmechanicus": "Electronic", "maxstack": "Classical", "muldjord": "Rock", "sectoid": "Rock"}
+    for number, path in enumerate(CLIPS):
+        artist = path.name.partition("-")[0]
+        clip(tmp_path / "music" / path.name, number, artist=artist if artist in genres else path.stem)
+    library.ingest(tmp_path / "music")
+    _, before = scores()
+    for artist, genre in genres.items():
+        library.add(Selection(artist=artist), genres=genre)
+    guesses, after = scores()
+    assert [guess.uncalibrated for guess in guesses] == [["genres"]] * 16
+    assert all(after[pair] > before[pair] - 1e-3 for pair in before if pair[1] in genres.values())
 
 
 def test_the_starter_does_not_give_way_to_one_prolific_artist():
