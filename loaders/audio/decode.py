@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial, reduce
 from io import BytesIO
 from typing import Any
 
@@ -37,6 +38,7 @@ _SETTLE_SECONDS = 0.12  # After a seek a decoder lacks the frames that the next 
 _SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
 _PAUSE_SECONDS = 2  # A shorter silence is part of the music.
 _MAX_BAD_PACKETS = 500
+_PIECE_SAMPLES = 60000  # Channels are mixed in pieces that stay in the processor's cache.
 _NOTHING = np.zeros(0, np.float32)
 # FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
 _OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
@@ -115,25 +117,21 @@ class Reader:
         frames = self._frames()
         first = next(frames, None)
         while first:
-            source_rate, fifo = first.sample_rate, av.AudioFifo()
-            fifo.write(first)
+            mixer = _Mixer(first)
             first = None
             for frame in frames:
                 try:
-                    fifo.write(frame)
+                    mixer.add(frame)
                 except ValueError:  # The rate or the channels changed, as where two files were joined.
                     first = frame
                     break
-                if fifo.samples >= seconds * source_rate:
-                    yield self._drain(fifo)
-            yield self._drain(fifo)
+                if mixer.samples >= seconds * mixer.rate:
+                    yield self._drain(mixer)
+            yield self._drain(mixer)
 
-    def _drain(self, fifo: av.AudioFifo) -> Samples:
-        frame = fifo.read()
-        if frame is None:
-            return _NOTHING
-        self.seconds_decoded += frame.samples / frame.sample_rate
-        return resampled(_mono(frame), frame.sample_rate, self._rate)
+    def _drain(self, mixer: "_Mixer") -> Samples:
+        self.seconds_decoded += mixer.samples / mixer.rate
+        return resampled(mixer.take(), mixer.rate, self._rate)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
@@ -159,6 +157,55 @@ class Reader:
         if packet.pts is None or packet.pts + (packet.duration or 0) >= target:
             self._target = None
         return self._target is not None
+
+
+class _Mixer:
+    """Gathers frames of one format as their channels' mean, with full scale at 1.
+
+    Where a stereo pair has cancelled so far, one channel is inverted.
+    """
+
+    def __init__(self, first: av.AudioFrame) -> None:
+        self.rate, self.samples = first.sample_rate, 0
+        self._kind, self._count = np.dtype(format_dtypes[first.format.name]), first.layout.nb_channels
+        self._is_planar = first.format.is_planar
+        self._fifo, self._pieces, self._agreement = av.AudioFifo(), [_NOTHING], 0.0
+        self.add(first)
+
+    def add(self, frame: av.AudioFrame) -> None:
+        """Raises ValueError for a frame of another format."""
+        self._fifo.write(frame)
+        self.samples += frame.samples
+        if self._fifo.samples >= _PIECE_SAMPLES:
+            self._mix()
+
+    def take(self) -> Samples:
+        """The sound that was added since the last call."""
+        self._mix()
+        mono = np.concatenate(self._pieces)
+        self._pieces, self.samples = [_NOTHING], 0
+        with np.errstate(all="ignore"):
+            mono *= (1 if self._kind.kind == "f" else 2.0 ** (1 - 8 * self._kind.itemsize)) / self._count
+            return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
+
+    @np.errstate(all="ignore")
+    def _mix(self) -> None:
+        if frame := self._fifo.read():
+            channels = self._channels(frame)
+            if self._count == 2:
+                left, right = (channel[::61].astype(float) for channel in channels)
+                self._agreement += left @ right + 0.25 * (left @ left + right @ right)
+            mix = np.subtract if self._agreement < 0 else np.add
+            self._pieces.append(np.asarray(reduce(partial(mix, dtype=np.float32), channels), np.float32))
+
+    def _channels(self, frame: av.AudioFrame) -> list[np.ndarray]:
+        kind, count = self._kind, self._count
+        planes: Any = frame.planes  # They are buffers, which types cannot say before Python 3.12.
+        if self._is_planar:
+            channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes[:count]]
+        else:
+            channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
+        return [channel.astype(np.int16) - 128 for channel in channels] if kind == np.uint8 else channels
 
 
 @contextmanager
@@ -224,30 +271,6 @@ def _cut(sound: Samples, length: int) -> Samples:
         return sound[None]
     starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
     return np.stack([sound[start : start + length] for start in starts])
-
-
-def _mono(frame: av.AudioFrame) -> Samples:
-    """The channels' mean, with full scale at 1. Where a stereo pair cancels, one channel is inverted."""
-    kind, count = np.dtype(format_dtypes[frame.format.name]), frame.layout.nb_channels
-    planes: Any = frame.planes  # They are buffers, which types cannot say before Python 3.12.
-    if frame.format.is_planar:
-        channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes[:count]]
-    else:
-        channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
-    if kind == np.uint8:
-        channels = [channel.astype(np.int16) - 128 for channel in channels]
-    with np.errstate(all="ignore"):
-        mix = np.subtract if count == 2 and _cancel(*channels) else np.add
-        mono = channels[0].astype(np.float32)
-        for channel in channels[1:]:
-            mix(mono, channel, out=mono, dtype=np.float32)
-        mono *= (1 if kind.kind == "f" else 2.0 ** (1 - 8 * kind.itemsize)) / count
-        return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
-
-
-def _cancel(left: np.ndarray, right: np.ndarray) -> bool:
-    left, right = left[::61].astype(float), right[::61].astype(float)
-    return bool(left @ right < -0.25 * (left @ left + right @ right))
 
 
 def _without_silence(sound: Samples, rate: int) -> Samples:

@@ -83,7 +83,7 @@ def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:
     """The lowest `bins` of the Hann-windowed STFT, looped if the clip is very short."""
     frames = sliding_window_view(samples, n_fft, axis=1)[:, ::hop]
     result = np.empty((*frames.shape[:2], bins), np.float32)
-    step = 65536 // n_fft  # A block of this size stays in the processor's cache.
+    step = 8 * (16384 // n_fft)  # Whole vectors of frames, in a block that stays in the processor's cache.
     for excerpt, out in zip(frames, result, strict=True):
         for start in range(0, len(excerpt), step):
             spectrum = fft.rfft(excerpt[start : start + step] * hann(n_fft))

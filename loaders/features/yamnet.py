@@ -55,15 +55,13 @@ class Yamnet:
         frames = sliding_window_view(samples, len(self._window), axis=1)[:, ::_HOP]
         count = max(round(frames.shape[1] / _SPACING), 1)
         starts = ((np.arange(count) + 0.5) * frames.shape[1] / count - _FRAMES / 2).astype(int)
-        padded = np.zeros((_FRAMES, _FFT), np.float32)
+        padded = np.zeros((count, _FRAMES, _FFT), np.float32)
         bands = []
         for excerpt in frames:
-            for start in starts:
-                np.multiply(
-                    excerpt[start : start + _FRAMES], self._window, out=padded[:, : len(self._window)]
-                )
-                bands.append(self._mel(np.abs(fft.rfft(padded))))
-        return np.asarray(np.log(np.array(bands) + np.float32(_FLOOR)))
+            for start, patch in zip(starts, padded, strict=True):
+                np.multiply(excerpt[start : start + _FRAMES], self._window, out=patch[:, : len(self._window)])
+            bands.append(self._mel(np.abs(fft.rfft(padded))))
+        return np.asarray(np.log(np.concatenate(bands) + np.float32(_FLOOR)))
 
     def embed(self, patches: Samples) -> Samples:
         scale, zero = self._scales[_PATCH]
