@@ -6,11 +6,10 @@ from scipy.sparse.csgraph import dijkstra
 
 from benchmarks import data
 from benchmarks.accuracy_labels import task
+from benchmarks.explore_arrays import route, similar
 from benchmarks.papers_shared import table
 from benchmarks.similar_peers import PEERS
 from graphtag.engine.best import EDGES, GraphLabeller
-from graphtag.engine.explore.route import route
-from graphtag.engine.explore.similar import similar
 from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.neighbours import nearest
 

@@ -3,9 +3,8 @@ from itertools import permutations
 import numpy as np
 import pytest
 
+from benchmarks.explore_arrays import route, similar
 from graphtag.engine.explore import layout, teaching
-from graphtag.engine.explore.route import route
-from graphtag.engine.explore.similar import similar
 from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.protocol import Rows
 from tests.engine.libraries import library, placed

@@ -1,28 +1,15 @@
 """A smooth way from one song to another."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
-from graphtag.engine.explore.twins import twin_matrix
 from graphtag.engine.neighbours import nearest
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
 
 POOL = 1000  # songs considered
 _WAYPOINTS = 12
 _STEEPNESS = 12  # a step costs its distance to this power, so the largest one decides
-
-
-def route(points: Features, start: int, end: int, length: int, *, allowed: Bools | None = None) -> Ints:
-    """`length` rows from `start` to `end`, both included, whose largest step is small.
-
-    No recording comes twice, and the songs between the ends are `allowed`. If there are too few of
-    those, the route is shorter.
-    """
-    pool = along_the_way(points, start, end, POOL, allowed)
-    *_, longest = islice(routes(smooth_costs(points, pool), twin_matrix(points, pool)), length - 1)
-    return pool[longest]
 
 
 def along_the_way(points: Features, start: int, end: int, count: int, allowed: Bools | None) -> Ints:

@@ -2,29 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
 
 import numpy as np
 
 from graphtag.engine.explore.twins import twins
 from graphtag.engine.neighbours import Neighbours, weight
-from graphtag.engine.protocol import Bools, Features, Floats, Ints
-
-
-def similar(
-    points: Features,
-    seeds: Ints,
-    by: str = "overall",
-    *,
-    count: int,
-    artists: Ints,
-    per_artist: int | None,
-    allowed: Bools | None = None,
-) -> tuple[Ints, Floats]:
-    """The first `count` of `most_similar`, as rows and similarities."""
-    ranked = most_similar(points, seeds, by, artists=artists, per_artist=per_artist, allowed=allowed)
-    found = dict(islice(ranked, count))
-    return np.array(list(found), np.int32), np.array(list(found.values()), np.float32)
+from graphtag.engine.protocol import Bools, Features, Ints
 
 
 def most_similar(
