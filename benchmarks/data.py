@@ -21,10 +21,7 @@ from graphtag.progress import quiet
 from graphtag.scanning.yamnet import load_model
 
 SOURCE = Path(loaders.__file__).parent
-_FEATURE_CODE = {
-    "audio": "banded decode resample",
-    "features": "analysis banks brecheisen layout orio rhythm spectra timbre tonal yamnet",
-}
+_FEATURE_CODE = "analysis banded banks brecheisen layout orio rhythm spectra timbre tonal yamnet"
 
 
 @dataclass(frozen=True)
@@ -42,9 +39,7 @@ def load(folder: str | Path, name: str, *, encoder: str | None = None) -> Datase
     """
     rows = _rows(Path(folder) / name)
     paths = [str(Path(folder) / name / row["path"]) for row in rows]
-    code = [
-        SOURCE / f"{folder}/{part}.py" for folder, parts in _FEATURE_CODE.items() for part in parts.split()
-    ]
+    code = [SOURCE / "audio/decode.py", *(SOURCE / f"features/{part}.py" for part in _FEATURE_CODE.split())]
     songs = "\n".join(row["path"] for row in rows)
     yamnet = encoder != "none"
     features = _cached(cache_path(name, code, f"{songs}{yamnet}"), lambda: _analysed(paths, yamnet))

@@ -17,7 +17,6 @@ from numpy.typing import NDArray
 
 from graphtag.errors import AudioError
 from graphtag.loaders.audio.payload import Untagged, audio_spans, untagged, xing_frame_length
-from graphtag.loaders.audio.resample import resampled
 
 Samples = NDArray[np.float32]
 Span = Sequence[float | None]
@@ -106,7 +105,7 @@ class Reader:
         first = round(settle * self._rate)
         last = first + round(seconds * self._rate)
         blocks = []
-        for block in self.blocks(settle + seconds + 0.01):
+        for block in self.blocks(settle + seconds + 0.06):
             blocks.append(block)
             if sum(map(len, blocks)) >= last:
                 break
@@ -131,7 +130,7 @@ class Reader:
 
     def _drain(self, mixer: "_Mixer") -> Samples:
         self.seconds_decoded += mixer.samples / mixer.rate
-        return resampled(mixer.take(), mixer.rate, self._rate)
+        return _resampled(mixer.take(), mixer.rate, self._rate)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
         """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
@@ -271,6 +270,16 @@ def _cut(sound: Samples, length: int) -> Samples:
         return sound[None]
     starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
     return np.stack([sound[start : start + length] for start in starts])
+
+
+def _resampled(sound: Samples, old_rate: int, new_rate: int) -> Samples:
+    try:
+        import soxr
+    except ImportError:  # It has no wheel for Windows on ARM. SciPy takes several times as long.
+        from scipy.signal import resample_poly
+
+        return np.asarray(resample_poly(sound, new_rate, old_rate, padtype="edge"), np.float32)
+    return np.asarray(soxr.resample(sound, old_rate, new_rate, quality="MQ"))
 
 
 def _without_silence(sound: Samples, rate: int) -> Samples:

@@ -6,8 +6,8 @@ They follow Tzanetakis and Cook (2002), with the multipitch model of Tolonen and
 import numpy as np
 from scipy import fft
 
-from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import EXCERPT_CENTRES, SAMPLE_RATE, Samples
+from graphtag.loaders.features.banded import Banded
 from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     SHORT_HZ,

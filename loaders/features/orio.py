@@ -5,8 +5,8 @@ from functools import cache
 import numpy as np
 from scipy import fft
 
-from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import Samples
+from graphtag.loaders.features.banded import Banded
 from graphtag.loaders.features.spectra import (
     SHORT_HZ,
     SHORT_RATE,

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
+from graphtag.loaders.features.banded import Banded
 from graphtag.loaders.features.banks import mel_bank, pooling
 
 SHORT_FFT, SHORT_HOP = 384, 192

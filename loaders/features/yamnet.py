@@ -9,9 +9,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import fft
 
-from graphtag.loaders.audio.banded import Banded
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features import layout
+from graphtag.loaders.features.banded import Banded
 from graphtag.loaders.features.spectra import Spectra
 
 _WINDOW, _MEL, _PATCH, _EMBEDDING, _WEIGHTS, _BIASES = 11, 22, 32, 115, 116, 117  # tensors

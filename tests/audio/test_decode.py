@@ -1,4 +1,5 @@
 import os
+import sys
 import wave
 from functools import partial
 from pathlib import Path
@@ -56,6 +57,13 @@ def test_a_span_is_heard_as_if_it_were_a_file(span, duration, times, tmp_path):
     assert [time_heard(part) for part in heard.samples] == pytest.approx(times, abs=0.5)
     with pytest.raises(AudioError, match="No audio"):
         excerpts(path, span=(200, None))
+
+
+def test_without_soxr_the_sound_is_the_same(tmp_path, monkeypatch):
+    path = write(tmp_path / "song.wav", tone(220, 5, harmonics=20), rate=44100)
+    usual = excerpts(path).samples
+    monkeypatch.setitem(sys.modules, "soxr", None)
+    assert 0 < (excerpts(path).samples - usual).std() < 0.01 * usual.std()
 
 
 def test_a_clip_is_heard_whole_and_exactly(tmp_path):
