@@ -1,17 +1,22 @@
 """Nearest neighbours by inner product, in bounded memory, and their upkeep as songs come and go."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from importlib.util import find_spec
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from graphtag.engine.protocol import Bools, Floats, Ints
+from graphtag.engine.protocol import Floats, Ints
 from graphtag.engine.sampling import spread
 
-BLOCK = 1 << 24  # inner products held at once: 64 MB
-EXACT_PAIRS = 2 * 10**10  # about half a minute; a larger search is approximate, where Faiss is installed
+TILE = 1 << 19  # inner products worked out at once, which stay in the processor's cache
+EXACT_PAIRS = 6 * 10**10  # about half a minute; a larger search is approximate
+_SHARED_PAIRS = 2 * 10**7
+_QUERIES = 256, 8192  # at once, by the number of candidates
+_GROWTH = 6
 _RECALL = 0.98
 _ROUNDING = 1e-5  # how far a stored weight may be from the same weight computed again
 
@@ -44,26 +49,57 @@ def nearest(
     """
     rows = np.full((len(queries), k), -1, np.int32)
     weights = np.zeros((len(queries), k), np.float32)
-    if not len(candidates) or not k:
-        return Neighbours(rows, weights)
-    if len(queries) * len(candidates) > EXACT_PAIRS and find_spec("faiss"):
-        found, products = _approximate(queries, candidates, k + 1)
-        others = np.argsort(found == (-2 if exclude is None else exclude[:, None]), axis=1, kind="stable")[
-            :, :k
-        ]
-        rows[:] = np.take_along_axis(found, others, axis=1)
-        weights[:] = np.where(rows < 0, 0, weight(np.take_along_axis(products, others, axis=1)))
-        return Neighbours(rows, weights)
-    step = max(1, BLOCK // len(candidates))
-    for start in range(0, len(queries), step):
-        products = np.asarray(queries[start : start + step] @ candidates.T)
-        if exclude is not None:
-            own = np.asarray(exclude[start : start + step])
-            products[own >= 0, own[own >= 0]] = -np.inf
-        query, rank, column = largest(products, k)
-        rows[start + query, rank] = column
-        weights[start + query, rank] = weight(products[query, column])
+    if len(queries) and len(candidates) and k:
+        search = _approximate if len(queries) * len(candidates) > EXACT_PAIRS else _exact
+        found, products = search(queries, candidates, k + 1)
+        others = np.argsort(found == (-1 if exclude is None else exclude[:, None]), axis=1, kind="stable")
+        rows[:] = np.take_along_axis(found, others[:, :k], axis=1)
+        weights[rows >= 0] = weight(np.take_along_axis(products, others[:, :k], axis=1)[rows >= 0])
     return Neighbours(rows, weights)
+
+
+def _exact(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
+    """Rows and products. A large search gives each core its own queries, as BLAS shares small tiles badly."""
+    step = int(np.clip(TILE // len(candidates), *_QUERIES))
+    blocks = [queries[start : start + step] for start in range(0, len(queries), step)]
+    search = partial(_best, candidates=candidates, k=k)
+    if len(queries) * len(candidates) < _SHARED_PAIRS:
+        found = list(map(search, blocks))
+    else:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as cores:
+            found = list(cores.map(search, blocks))
+    return np.vstack([rows for rows, _ in found]), np.vstack([products for _, products in found])
+
+
+def _best(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
+    """The best among the first candidates set a bar that few of the others pass, so few need sorting."""
+    width = max(TILE // len(queries), _GROWTH * k)
+    if len(candidates) <= width:
+        products: Floats = queries @ candidates.T
+        return _top(np.broadcast_to(np.arange(len(candidates)), products.shape), products, k)
+    first = len(candidates) // _GROWTH
+    rows, products = _best(queries, candidates[:first], k)
+    passed = [(np.repeat(np.arange(len(queries)), k), rows.ravel(), products.ravel())]
+    for start in range(first, len(candidates), width):
+        tile = queries @ candidates[start : start + width].T
+        query, column = np.divmod(np.flatnonzero(tile > products[:, -1:]), tile.shape[1])
+        passed.append((query, start + column, tile[query, column]))
+    query, row, product = map(np.concatenate, zip(*passed, strict=True))
+    order, counts = np.argsort(query.astype(np.int16), kind="stable"), np.bincount(query)
+    filled = np.arange(counts.max()) < counts[:, None]
+    rows, products = np.empty(filled.shape, np.int64), np.full_like(product, -np.inf, shape=filled.shape)
+    rows[filled], products[filled] = row[order], product[order]
+    return _top(rows, products, k)
+
+
+def _top(rows: Ints, products: Floats, k: int) -> tuple[Ints, Floats]:
+    """Each query's `k` largest products with their rows, padded with -1 and minus infinity."""
+    query, rank, column = largest(products, k)
+    top = np.full((len(rows), k), -1), np.full((len(rows), k), -np.inf, products.dtype)
+    top[0][query, rank], top[1][query, rank] = rows[query, column], products[query, column]
+    return top
 
 
 def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
@@ -127,17 +163,9 @@ def relink(
         links.weights[now[now >= 0]] = previous[1].weights[now >= 0]
         added = np.isin(todo, now, invert=True)
         bereft = (position[links.rows] < 0).any(axis=1)
-        todo = np.flatnonzero(bereft | _overtaken(own, added, links.weights[:, -1]))
+        kept = np.flatnonzero(~bereft)
+        closest = nearest(own[kept], own[added], 1).weights[:, 0]
+        todo = np.union1d(np.flatnonzero(bereft), kept[closest >= links.weights[kept, -1] - _ROUNDING])
     found = renumber(nearest(own[todo], own, k, exclude=todo), members)
     links.rows[todo], links.weights[todo] = found.rows, found.weights
     return links
-
-
-def _overtaken(points: Floats, added: Bools, weakest: Floats) -> Bools:
-    """The songs to which an added song is as close as their weakest neighbour."""
-    new = points[added]
-    closest = np.full(len(points), -np.inf, np.float32)
-    step = max(1, BLOCK // max(1, len(points)))
-    for start in range(0, len(new), step):
-        np.maximum(closest, (new[start : start + step] @ points.T).max(axis=0), out=closest)
-    return np.asarray(weight(closest) >= weakest - _ROUNDING)

@@ -31,10 +31,11 @@ def test_nearest_equals_a_full_stable_sort(seed, count, k):
 
 
 def test_blocks_do_not_change_the_answer(monkeypatch):
-    points = grid_points(0, 90)
-    whole = relink(points, np.arange(90), 7)
-    monkeypatch.setattr(neighbours, "BLOCK", 400)
-    assert np.array_equal(relink(points, np.arange(90), 7).rows, whole.rows)
+    points = grid_points(0, 700)
+    whole = relink(points, np.arange(700), 7)
+    monkeypatch.setattr(neighbours, "TILE", 400)
+    monkeypatch.setattr(neighbours, "_SHARED_PAIRS", 0)
+    assert np.array_equal(relink(points, np.arange(700), 7).rows, whole.rows)
 
 
 @seeded
