@@ -8,6 +8,7 @@ import hashlib
 import hmac
 import json
 import mmap
+import os
 import pickle
 import time
 from collections.abc import Callable, Sequence
@@ -26,7 +27,11 @@ Value = TypeVar("Value")
 _ALIGNMENT = 64
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
-_LASTING = dict.fromkeys(("catalogue", "timbre_near", "rhythm_near", "timbre_tags", "timbre_genres"), "1")
+_LASTING = {
+    **dict.fromkeys(("catalogue", "additions", "credit_table", "stamps"), "1"),
+    **dict.fromkeys(("timbre_near", "rhythm_near", "timbre_tags", "timbre_genres"), "1"),
+    **dict.fromkeys(("tags", "genres", "among_tags", "among_genres"), "1"),
+}
 
 
 def digest(*parts: object) -> str:
@@ -57,11 +62,9 @@ class Cache:
 
     def latest(self, name: str) -> Any:
         """The value whatever its key, as a start for the next."""
-        if name in self._open:
-            return self._open[name][1]
-        return next(
-            (self._load(name, path) for path in self._folder.glob(f"{name}.{_version(name)}.*")), None
-        )
+        with suppress(OSError, ValueError):  # There is none, or another command is replacing it.
+            self._load(name, max(self._folder.glob(f"{name}.{_version(name)}.*"), key=os.path.getmtime))
+        return self._open[name][1] if name in self._open else None
 
     def put(self, name: str, key: str, value: Value) -> Value:
         path = self._path(name, key)
@@ -129,11 +132,11 @@ def _signature(path: Path, parts: Sequence[memoryview]) -> str:
 
 
 def _version(name: str) -> str:
-    return _LASTING.get(name) or _code()
+    return _LASTING.get(name) or code_version()
 
 
 @cache
-def _code() -> str:
+def code_version() -> str:
     """Changes with the code that makes cached values, which a version number would not."""
     package = Path(__file__).parent
     folders = ("engine", "inference", "labels", "results", "search", "songs", "store")

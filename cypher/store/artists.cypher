@@ -5,16 +5,21 @@ CALL () {
   UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
 }
 RETURN collect([s.id,
-                [(s)-[by:PERFORMED_BY]->(a:GraphtagArtist) | [coalesce(by.place, 0), a.name, by.featured]],
+                [(s)-[by:PERFORMED_BY]->(a:GraphtagArtist) | [coalesce(by.place, 0), a[$by], by.featured]],
                 head([(s)-[:ON_ALBUM]->(album:GraphtagAlbum) | album.key]),
                 s.year, s.folder, s.missing]) AS songs
 
+// name: count_credits
+CALL () { MATCH (:Song)-[r:PERFORMED_BY]->() RETURN count(r) AS artists }
+CALL () { MATCH (:Song)-[r:ON_ALBUM]->() RETURN count(r) AS albums }
+RETURN artists, albums
+
 // name: related
-MATCH (:Song {id: $id})-[mine:PERFORMED_BY]->(a:GraphtagArtist)<-[theirs:PERFORMED_BY]-(s:Song)
-RETURN s.id AS song, 'artist' AS via, a.name AS name, coalesce(mine.featured OR theirs.featured, false) AS featured
-UNION ALL
-MATCH (:Song {id: $id})-[:ON_ALBUM]->(album:GraphtagAlbum)<-[:ON_ALBUM]-(s:Song)
-RETURN s.id AS song, 'album' AS via, album.title AS name, false AS featured
+RETURN COLLECT {
+  MATCH (:Song {id: $id})-[:PERFORMED_BY]->(:GraphtagArtist)<-[:PERFORMED_BY]-(s:Song) RETURN s.id
+} AS artist, COLLECT {
+  MATCH (:Song {id: $id})-[:ON_ALBUM]->(:GraphtagAlbum)<-[:ON_ALBUM]-(s:Song) RETURN s.id
+} AS album
 
 // name: songs_by
 CALL () {

@@ -42,8 +42,3 @@ UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:SIMILAR_TIMBRE]->(other)
 WHERE r[$role]
 RETURN id, collect(other.id) AS to, collect(r.weight) AS weights
-
-// name: count_credits
-CALL () { MATCH ()-[r:PERFORMED_BY]->() RETURN count(r) AS artists }
-CALL () { MATCH ()-[r:ON_ALBUM]->() RETURN count(r) AS albums }
-RETURN artists, albums

@@ -7,17 +7,34 @@ MERGE (s)-[:HAS_FEATURES]->(f:SongFeatures)
 WITH f, row, f.version AS old, f {.digest, .encoder, .encoder_name} AS kept
 SET f = row.features
 SET f += kept
-RETURN count(old) AS replaced
+WITH count(*) AS saved, count(old) AS replaced
+MATCH (l:Graphtag)
+SET l.songs_added = coalesce(l.songs_added, 0) + saved - replaced
+RETURN replaced
 
 // name: update
 UNWIND $rows AS row
 MATCH (:Song {id: row.id})-[:HAS_FEATURES]->(f)
 SET f += row.values
 
-// name: usable
+// name: unusable
+CALL () {
+  MATCH (f:SongFeatures) WHERE f.version < $oldest RETURN f
+  UNION
+  MATCH (f:SongFeatures) WHERE f.version > $version RETURN f
+  UNION
+  UNWIND CASE WHEN $encoder IS NOT NULL THEN [1] END AS once
+  MATCH (f:SongFeatures) WHERE coalesce(f.encoder_name, '') <> $encoder RETURN f
+}
 MATCH (s:Song)-[:HAS_FEATURES]->(f)
-WHERE $oldest <= f.version <= $version AND ($encoder IS NULL OR f.encoder_name = $encoder)
-RETURN collect(s.id) AS ids, max(f.version) AS newest
+RETURN collect(s.id) AS ids
+
+// name: newest
+MATCH (f:SongFeatures)
+WHERE f.version <= $version AND ($encoder IS NULL OR f.encoder_name = $encoder) AND EXISTS { (f)--() }
+RETURN f.version AS version
+ORDER BY version DESC
+LIMIT 1
 
 // name: outdated
 CALL () {

@@ -1,13 +1,15 @@
 """The library's songs as rows of arrays, in the order of their ids."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Floats, Ints
+from graphtag.engine.spliced import Spliced
 from graphtag.errors import EMPTY, NotEnoughDataError
 from graphtag.inference import space
 from graphtag.loaders.features import layout
@@ -18,6 +20,8 @@ from graphtag.workspace import Workspace
 OUTDATED = (
     "must be analysed again, for this version or encoder. Run `graphtag ingest` with its audio at hand."
 )
+_WIDE = ("basis", "signature", layout.CLASSES)
+_MOST_ADDED = 0.05  # the share of the songs that may stand outside the bulk
 
 
 @dataclass(frozen=True)
@@ -27,7 +31,7 @@ class Catalogue:
     key: str  # changes with the songs or the space
     space: str
     ids: Ids
-    points: Mapping[str, Floats]
+    points: Mapping[str, Floats]  # the `_WIDE` ones are `Spliced`
 
     def rows(self, ids: Sequence[str] | Ids) -> Ints:
         """The rows of those songs that are in the catalogue."""
@@ -48,12 +52,21 @@ class Catalogue:
         return list(self.ids[np.asarray(rows, np.int64)].astype(str).tolist())
 
 
+@dataclass(frozen=True)
+class _Additions:
+    """How the songs differ from the catalogue `bulk`, which is too large to write again for a few."""
+
+    bulk: str
+    catalogue: Catalogue  # of the `_WIDE` points it has only the rows that the bulk lacks
+    places: Ints  # as `Spliced` has them
+
+
 def load_catalogue(ws: Workspace) -> Catalogue:
-    found: Catalogue | None = ws.cache.get("catalogue", _key(ws))
-    if found is not None:
-        return found
-    with ws.lock("catalogue"):
-        return ws.cache.fetch("catalogue", _key(ws), lambda: _build(ws))
+    found = _cached(ws)
+    if found is None:
+        with ws.lock("catalogue"):
+            found = _cached(ws) or _build(ws)
+    return found
 
 
 def songs_at(ws: Workspace, catalogue: Catalogue, rows: Ints | Sequence[int]) -> list[Song]:
@@ -94,25 +107,65 @@ class Representations(Mapping[str, Floats]):
 def _key(ws: Workspace) -> str:
     state = library.state(ws.db)
     settings = [state.get(name) for name in ("encoder", "wanted_encoder", "revision")]
-    return digest(state["sound"], state["songs"], *settings, layout.VERSION)
+    return digest(library.songs_version(state), *settings, layout.VERSION)
+
+
+def _cached(ws: Workspace) -> Catalogue | None:
+    additions: _Additions | None = ws.cache.get("additions", _key(ws))
+    bulk: Catalogue | None = ws.cache.latest("catalogue") if additions else None
+    return _joined(bulk, additions) if additions and bulk and bulk.key == additions.bulk else None
+
+
+def _joined(bulk: Catalogue, additions: _Additions) -> Catalogue:
+    own = additions.catalogue.points
+    points: dict[str, Any] = {
+        name: Spliced(values, own[name], additions.places) if name in _WIDE else own.get(name, values)
+        for name, values in bulk.points.items()
+    }
+    return replace(additions.catalogue, points=points)
 
 
 def _build(ws: Workspace) -> Catalogue:
-    state = library.state(ws.db)
+    key, state = _key(ws), library.state(ws.db)
     names, version = features.usable(ws.db, state.get("encoder"))
     if not names:
         raise NotEnoughDataError(f"Every song {OUTDATED}" if state["songs"] else EMPTY)
     recipe = space.Recipe(
         version, state.get("encoder"), features.uses_yamnet(ws.db, state), state.get("revision")
     )
-    fitted = space.space_for(ws, names, recipe)
-    ids = id_array(names)
-    old: Catalogue | None = ws.cache.latest("catalogue")
-    was = rows_of(ids, old.ids) if old and old.space == fitted.token else np.full(len(ids), -1)
-    new = np.flatnonzero(was < 0)
-    points = fitted.points(ws, [names[row] for row in new])
-    if old and len(new) < len(ids):
-        added, points = points, {name: np.take(values, was, axis=0) for name, values in old.points.items()}
-        for name, values in added.items():
-            points[name][new] = values
-    return Catalogue(digest(fitted.token, ids.tobytes()), fitted.token, ids, points)
+    fitted, ids = space.space_for(ws, names, recipe), id_array(names)
+    empty = Catalogue(digest(fitted.token, ids.tobytes()), fitted.token, ids, {})
+    bulk: Catalogue | None = ws.cache.latest("catalogue")
+    if bulk is None or bulk.space != fitted.token:
+        bulk = ws.cache.put("catalogue", empty.key, replace(empty, points=fitted.points(ws, names)))
+    additions = _additions(ws, fitted, bulk, empty)
+    if (additions.places >= len(bulk.ids)).sum() > _MOST_ADDED * len(ids):
+        whole = {name: values[:] for name, values in _joined(bulk, additions).points.items()}
+        bulk = ws.cache.put("catalogue", empty.key, replace(empty, points=whole))
+        additions = _additions(ws, fitted, bulk, empty)
+    return _joined(bulk, ws.cache.put("additions", key, additions))
+
+
+def _additions(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, empty: Catalogue) -> _Additions:
+    places = rows_of(empty.ids, bulk.ids)
+    new = np.flatnonzero(places < 0)
+    places[new] = len(bulk.ids) + np.arange(len(new))
+    recent = _points(ws, fitted, bulk, empty.ids[new])
+    points = {
+        name: recent[name] if name in _WIDE else Spliced(values, recent[name], places)[:]
+        for name, values in bulk.points.items()
+        if name in _WIDE or empty.key != bulk.key
+    }
+    return _Additions(bulk.key, replace(empty, points=points), places)
+
+
+def _points(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, ids: Ids) -> dict[str, Floats]:
+    """The points of songs that the bulk lacks. Those that were added before are not read again."""
+    points = {name: np.empty((len(ids), *v.shape[1:]), v.dtype) for name, v in bulk.points.items()}
+    last: _Additions | None = ws.cache.latest("additions")
+    was = rows_of(ids, last.catalogue.ids) if last and last.bulk == bulk.key else np.full(len(ids), -1)
+    for name, values in _joined(bulk, last).points.items() if last and (was >= 0).any() else ():
+        points[name][was >= 0] = values[was[was >= 0]]
+    for name, values in fitted.points(ws, ids[was < 0].astype(str).tolist()).items():
+        points[name][was < 0] = values
+    return points

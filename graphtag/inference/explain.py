@@ -5,10 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from graphtag import selection
+from graphtag.engine.best import GraphLabeller
 from graphtag.engine.best.logistic import logistic
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.methods import Explains
-from graphtag.engine.protocol import Evidence, Rows
+from graphtag.engine.protocol import Bools, Evidence, Ints, Rows
 from graphtag.errors import NotEnoughDataError, NotFoundError
 from graphtag.inference import starter
 from graphtag.inference.catalogue import load_catalogue, songs_at
@@ -64,6 +65,9 @@ def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explan
     paths = sorted(evidence.paths, key=carriers.isdisjoint)[:_PATHS]
     rows = sorted({row for row, _ in witnesses}.union(*paths))
     at = dict(zip(rows, songs_at(trainset.ws, trainset.songs, rows), strict=True))
+    reasons = list(_hints(trainset, song, row, evidence.weights))
+    if isinstance(guesser.model, GraphLabeller):
+        reasons[:0] = _counts(trainset, guesser.model.states, row, name, evidence.weights)
     return Explanation(
         song,
         labels.kind,
@@ -72,20 +76,19 @@ def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explan
         [[at[row] for row in path] for path in paths],
         route,
         found.unsure[0],
-        [*_counts(trainset, row, name, evidence.weights), *_hints(trainset, song, row, evidence.weights)],
+        reasons,
     )
 
 
-def _counts(trainset: TrainingSet, row: int, name: str, weights: Mapping[str, float]) -> Iterator[Reason]:
+def _counts(
+    trainset: TrainingSet, labelled: Ints, row: int, name: str, weights: Mapping[str, float]
+) -> Iterator[Reason]:
     """What the labelled songs of the artist, the album, the guests and the folder have."""
     labels, groups = trainset.labels, trainset.groups
-    others = np.flatnonzero(trainset.labelled & (groups.recordings != groups.recordings[row]))
-    family = np.flatnonzero(np.isin(labels.columns, labels.family(name)))
-    carriers = (trainset.given[:, family][others] > 0).any(axis=1)
+    others = labelled[groups.recordings[labelled] != groups.recordings[row]]
+    carriers = np.isin(others, trainset.songs.rows(labels.songs_with(labels.family(name))))
 
-    def share(
-        numbers: np.typing.NDArray[np.integer], own: np.typing.NDArray[np.integer]
-    ) -> np.typing.NDArray[np.bool_]:
+    def share(numbers: Ints, own: Ints) -> Bools:
         return np.isin(numbers[others], own[own >= 0]).reshape(len(others), -1).any(axis=1)
 
     artist, album, folder = (share(n, n[[row]]) for n in (groups.artists, groups.albums, groups.folders))

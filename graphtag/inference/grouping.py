@@ -1,6 +1,5 @@
 """Which songs belong together: by artist, album or folder, or as encodings of one recording."""
 
-from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +10,8 @@ from graphtag.engine.protocol import Bools, Ints
 from graphtag.engine.splits import joined
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue
-from graphtag.store import artists, edges, library
+from graphtag.songs import credits
 from graphtag.workspace import Workspace
-
-_GUESTS = 2
 
 
 @dataclass(frozen=True)
@@ -22,6 +19,7 @@ class SongGroups:
     """A number a catalogue row, shared by songs that belong together; -1 where it is not known."""
 
     key: str
+    names: str  # stays the same while songs are only added
     artists: Ints  # the first main artist
     guests: Ints  # songs by the next performers, numbered like `artists`
     albums: Ints
@@ -37,30 +35,28 @@ class SongGroups:
 
 
 def song_groups(ws: Workspace, catalogue: Catalogue) -> SongGroups:
-    key = digest(catalogue.key, library.state(ws.db)["names"], edges.count_credits(ws.db))
-    return ws.cache.fetch("credits", key, lambda: _read(ws, catalogue))
+    version = credits.version(ws)
+    return ws.cache.fetch(
+        "song_groups", digest(catalogue.key, version), lambda: _read(ws, catalogue, version)
+    )
 
 
-def _read(ws: Workspace, catalogue: Catalogue) -> SongGroups:
-    by_id, nothing = artists.credits(ws.db), artists.Credit()
-    credits = [by_id.get(id, nothing) for id in catalogue.ids.astype(str).tolist()]
-    lineups = ((*(one.artists or [None]), *one.guests, *[None] * _GUESTS)[: 1 + _GUESTS] for one in credits)
-    performers = _numbered(name for lineup in lineups for name in lineup).reshape(-1, 1 + _GUESTS)
+def _read(ws: Workspace, catalogue: Catalogue, version: credits.Version) -> SongGroups:
+    table = credits.table(ws, catalogue.ids, version)
+    performers = _numbered(table["performers"])
     main, guests = performers[:, 0].copy(), performers[:, 1:].copy()
-    albums, folders = _numbered(one.album for one in credits), _numbered(one.folder for one in credits)
-    years = np.array([one.year or -1 for one in credits], np.int32)
+    albums, folders = _numbered(table["album"]), _numbered(table["folder"])
     recordings = _recordings(ws, catalogue)
     # Albums stand in only for unknown artists here: compilations would chain everyone into one group.
     groups = joined(main, np.where(main < 0, albums, -1), recordings)
-    arrays = main, guests, albums, folders, years, recordings, groups
-    playable = np.array([not one.missing for one in credits])
-    return SongGroups(digest(*(part.tobytes() for part in arrays)), *arrays, playable)
+    arrays = main, guests, albums, folders, table["year"].copy(), recordings, groups
+    return SongGroups(digest(*(part.tobytes() for part in arrays)), version.names, *arrays, ~table["missing"])
 
 
-def _numbered(values: Iterable[Hashable | None]) -> Ints:
-    numbers: dict[Hashable, int] = {}
-    found = [-1 if value is None else numbers.setdefault(value, len(numbers)) for value in values]
-    return np.array(found, np.int32)
+def _numbered(hashes: Ints) -> Ints:
+    """Numbers in the order of first appearance, and -1 for a hash of 0."""
+    _, firsts, which = np.unique(np.append(np.zeros(1, hashes.dtype), hashes), True, True)
+    return np.asarray(np.argsort(np.argsort(firsts))[which[1:]] - 1, np.int32).reshape(hashes.shape)
 
 
 def _recordings(ws: Workspace, catalogue: Catalogue) -> Ints:

@@ -100,10 +100,7 @@ class Guesser:
         trainset, model = self.trainset, self.model
         ws, labels, X = trainset.ws, trainset.labels, Rows(trainset.X, [row])
         if stored_edges and isinstance(model, GraphLabeller):
-            with ws.lock("edges"):
-                linking.link_songs(ws, trainset.songs, {self.kind: model.states})
-                graph = linking.own_edges(ws, trainset.songs, self.kind, row, model.entries(X))
-                linking.add_onward_edges(ws, trainset.songs, self.kind, graph, model.first_steps(X, graph))
+            graph = linking.subgraph(ws, trainset.songs, self.kind, model, X)
             scores: Scores | None = model.score_subgraph(X, graph)
         else:
             scores = model.score(X) if model else None

@@ -1,7 +1,8 @@
 """Keeps the stored similarity edges in step with the songs and their labels.
 
 The library node records, for each set of edges, what it was made from. While a set is being rewritten it
-says so, and a run that was cut off is then done again in full.
+says so, and a run that was cut off is then done again in full. Very many labelled songs are not linked
+among themselves in advance: each gets its edges when a walk comes to it.
 """
 
 from collections.abc import Iterable, Mapping
@@ -11,10 +12,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.best import EDGES, QUERY
-from graphtag.engine.links import Links, link
+from graphtag.engine.best import EDGES, QUERY, GraphLabeller
+from graphtag.engine.links import Links, link, rows_of
 from graphtag.engine.neighbours import Neighbours
-from graphtag.engine.protocol import Ints
+from graphtag.engine.protocol import Ints, Rows
 from graphtag.inference.catalogue import Catalogue
 from graphtag.kinds import KINDS, Kind
 from graphtag.store import artists, edges, library
@@ -28,13 +29,17 @@ NEAREST = 20
 _SETS = ("timbre_near", "rhythm_near", *(f"timbre_{kind}" for kind in KINDS))
 _PARTLY = "partly"
 _BATCH = 1000
+MOST_LINKED = 10_000  # labelled songs of one kind
 
 
 def link_songs(ws: Workspace, catalogue: Catalogue, labelled: Mapping[Kind, Ints]) -> None:
     """Give every song edges to its nearest, and the `labelled` also to their nearest among themselves."""
     everyone, state = np.arange(len(catalogue.ids)), library.state(ws.db)
-    sets = [("timbre", "near", everyone, NEAREST), ("rhythm", "near", everyone, NEAREST)]
-    sets += [("timbre", kind, np.asarray(states), EDGES) for kind, states in labelled.items()]
+    sets: list[tuple[str, str, Ints, int]] = [
+        ("timbre", "near", everyone, NEAREST),
+        ("rhythm", "near", everyone, NEAREST),
+    ]
+    sets += [("timbre", kind, rows, EDGES) for kind, rows in labelled.items() if len(rows) <= MOST_LINKED]
     for by, role, members, k in sets:
         if state.get(f"{by}_{role}") != _key(catalogue, members, k):
             _sync(ws, catalogue, by, role, members, k)
@@ -48,38 +53,65 @@ def forget_edges(tx: Transaction) -> None:
 
 def nearest_songs(ws: Workspace, catalogue: Catalogue, by: str = "timbre") -> Neighbours:
     """Every song's nearest, without writing anything."""
-    return _links(ws, catalogue, by, "near", np.arange(len(catalogue.ids)), NEAREST, None).neighbours
+    name, everyone = f"{by}_near", np.arange(len(catalogue.ids))
+    links: Links | None = ws.cache.get(name, _key(catalogue, everyone, NEAREST))
+    if links is None:
+        state = library.state(ws.db)
+        old = (
+            ws.cache.get(name, state.get(name) or "")
+            if state.get("linked_space") == catalogue.space
+            else None
+        )
+        links, _, _ = link(catalogue.ids, catalogue.points[by], everyone, NEAREST, old)
+    return links.neighbours
 
 
-def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints, old: Links | None) -> Links:
-    """The labelled songs' nearest among themselves, without writing anything. `old` links save work."""
-    return _links(ws, catalogue, "timbre", kind, rows, EDGES, old)
+def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints) -> Neighbours:
+    """The labelled songs' nearest among themselves, worked out from the last such links of either kind."""
+
+    def make() -> tuple[str, Links]:
+        last = filter(None, (ws.cache.latest(f"among_{each}") for each in KINDS))
+        old = min(
+            (links for space, links in last if space == catalogue.space),
+            key=lambda links: len(np.setxor1d(rows_of(links.ids[links.members], catalogue.ids), rows)),
+            default=None,
+        )
+        return catalogue.space, link(catalogue.ids, catalogue.points["timbre"], rows, EDGES, old)[0]
+
+    return ws.cache.fetch(f"among_{kind}", _key(catalogue, rows, EDGES), make)[1].neighbours
 
 
-def own_edges(ws: Workspace, catalogue: Catalogue, kind: Kind, row: int, entries: Neighbours) -> "Subgraph":
-    """Store a song's timbre edges to its nearest labelled songs, and pull its edges of every kind."""
-    import networkx as nx
-
-    own, (id,) = Links(catalogue.ids, np.array([row]), entries), catalogue.names([row])
-    with ws.db.transaction(labels_untouched=True) as tx:
-        edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
-    graph: Subgraph = nx.MultiDiGraph()
-    graph.add_node(QUERY)
-    for by, role in (("timbre", kind), ("rhythm", "near")):
-        for _, to, weights in edges.leaving(ws.db, by, role, [id]):
-            _add_edges(graph, catalogue, QUERY, by, to, weights)
-    related = artists.related(ws.db, id)
-    for via in ("artist", "album"):
-        songs = [one.song for one in related if one.via == via]
-        _add_edges(graph, catalogue, QUERY, via, songs, [1.0] * len(songs))
+def subgraph(ws: Workspace, catalogue: Catalogue, kind: Kind, model: GraphLabeller, X: Rows) -> "Subgraph":
+    """Store the edges that the walks from one song need, and pull them from Neo4j."""
+    _, row = X.within("basis")
+    own = Links(catalogue.ids, row, model.entries(X))
+    with ws.lock("edges"):
+        link_songs(ws, catalogue, {kind: model.states})
+        with ws.db.transaction(labels_untouched=True) as tx:
+            edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
+            graph = _own_edges(tx, catalogue, kind, catalogue.names(row)[0])
+            rows = model.first_steps(X, graph)
+            if len(model.states) > MOST_LINKED:
+                onward = Links(catalogue.ids, model.states, model.links)
+                edges.replace(tx, "timbre", kind, list(onward.rows(model.states.searchsorted(rows))))
+                library.update(tx, **{f"timbre_{kind}": _PARTLY})
+            starts = dict(zip(catalogue.names(rows), rows.tolist(), strict=True))
+            for id, to, weights in edges.leaving(tx, "timbre", kind, list(starts)):
+                _add_edges(graph, catalogue, starts[id], "timbre", to, weights)
     return graph
 
 
-def add_onward_edges(ws: Workspace, catalogue: Catalogue, kind: Kind, graph: "Subgraph", rows: Ints) -> None:
-    """Pull the timbre edges that lead from these labelled songs to others."""
-    starts = dict(zip(catalogue.names(rows), rows.tolist(), strict=True))
-    for id, to, weights in edges.leaving(ws.db, "timbre", kind, list(starts)):
-        _add_edges(graph, catalogue, starts[id], "timbre", to, weights)
+def _own_edges(tx: Transaction, catalogue: Catalogue, kind: Kind, id: str) -> "Subgraph":
+    import networkx as nx
+
+    graph: Subgraph = nx.MultiDiGraph()
+    graph.add_node(QUERY)
+    for by, role in (("timbre", kind), ("rhythm", "near")):
+        for _, to, weights in edges.leaving(tx, by, role, [id]):
+            _add_edges(graph, catalogue, QUERY, by, to, weights)
+    for via, songs in artists.related(tx, id).items():
+        _add_edges(graph, catalogue, QUERY, via, songs, [1.0] * len(songs))
+    return graph
 
 
 def _add_edges(
@@ -88,20 +120,6 @@ def _add_edges(
     for end, weight in zip(catalogue.rows_or_none(to), weights, strict=True):
         if end is not None:
             graph.add_edge(start, end, kind, weight=weight)
-
-
-def _links(
-    ws: Workspace, catalogue: Catalogue, by: str, role: str, members: Ints, k: int, old: Links | None
-) -> Links:
-    """The links as they were last stored if those are current, else worked out from what is at hand."""
-    name = f"{by}_{role}"
-    links: Links | None = ws.cache.get(name, _key(catalogue, members, k))
-    if links is None:
-        state = library.state(ws.db)
-        if old is None and state.get("linked_space") == catalogue.space:
-            old = ws.cache.get(name, state.get(name) or "")
-        links, _, _ = link(catalogue.ids, catalogue.points[by], members, k, old)
-    return links
 
 
 def _key(catalogue: Catalogue, members: Ints, k: int) -> str:

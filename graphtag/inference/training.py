@@ -11,7 +11,7 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.hierarchy import raise_parents
-from graphtag.engine.links import Links
+from graphtag.engine.links import Ids, rows_of
 from graphtag.engine.methods import estimator
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints
 from graphtag.errors import NotEnoughDataError
@@ -31,12 +31,12 @@ _OTHER_LABELS = 64  # the commonest of the other kind, which serve as evidence
 
 @dataclass(frozen=True)
 class _Fitted:
-    """A model, with what saves work for the next: its catalogue's key and space, and its walk's edges."""
+    """A model, with what saves work for the next: its catalogue's songs and space."""
 
-    songs: str
+    ids: Ids
     space: str
+    names: str  # as `SongGroups` has it
     model: Estimator | None
-    links: Links | None
 
 
 @dataclass(frozen=True)
@@ -149,17 +149,21 @@ class TrainingSet:
     def _fit(self, method: str, Y: Ints) -> _Fitted:
         songs, kind, states = self.songs, self.labels.kind, np.flatnonzero((Y > 0).any(axis=1))
         if not len(states):
-            return _Fitted(songs.key, songs.space, None, None)
+            return _Fitted(songs.ids, songs.space, self.groups.names, None)
         self.ws.progress(f"Learning {kind}", 0, 0)
         model, groups = estimator(method, self.labels.parents), self.groups.groups
         if not isinstance(model, GraphLabeller):
-            return _Fitted(songs.key, songs.space, model.fit(self.X, Y, groups=groups), None)
+            return _Fitted(songs.ids, songs.space, self.groups.names, model.fit(self.X, Y, groups=groups))
         earlier: _Fitted | None = self.ws.cache.latest(f"{method}_{kind}")
-        old = earlier.links if earlier and earlier.space == songs.space else None
-        links = linking.labelled_links(self.ws, songs, kind, states, old)
-        previous = cast("GraphLabeller", earlier.model) if earlier and earlier.songs == songs.key else None
-        model.fit(self.X, Y, groups=groups, links=links.neighbours, previous=previous)
-        return _Fitted(songs.key, songs.space, model, links)
+        links = linking.labelled_links(self.ws, songs, kind, states)
+        previous, was = None, None
+        if earlier and earlier.space == songs.space:
+            previous = cast("GraphLabeller | None", earlier.model)
+            was = None if np.array_equal(earlier.ids, songs.ids) else rows_of(songs.ids, earlier.ids)
+        # The last test knew the labels that are hidden now.
+        retest = self.hidden is not None or not earlier or earlier.names != self.groups.names
+        model.fit(self.X, Y, groups=groups, links=links, previous=previous, was=was, retest=retest)
+        return _Fitted(songs.ids, songs.space, self.groups.names, model)
 
 
 def training_sets(ws: Workspace, kind: Kind | None = None) -> list[TrainingSet]:

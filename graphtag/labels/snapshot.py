@@ -31,7 +31,7 @@ class LabelSnapshot:
     """The labels of one kind. `tree` has every label with its parents; a tag has none."""
 
     kind: Kind
-    songs: str  # the checksums only hold while these are the same songs
+    songs: str  # the checksums only hold while songs keep their numbers
     members: Mapping[str, LabelSongs]
     tree: Mapping[str, Sequence[str]]
     aliases: Mapping[str, str]  # what renamed and merged labels are called now
@@ -100,7 +100,7 @@ class LabelSnapshot:
 def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
     one_of("kind", kind, KINDS)
     state, stamp = library.stamped_state(ws.db)
-    songs = digest(state["sound"], state["songs"])
+    songs = digest(library.numbering(state))
     key = digest(songs, stamp)
     if stamp is None:
         return ws.cache.put(kind, key, _read(ws, kind, songs))

@@ -38,7 +38,9 @@ def describe_songs(tx: Transaction, found: Sequence[Node], guessed: Mapping[str,
         artists.credit(tx, credited)
     titles = {values.get("album_key") for song, new in placed for values in (song["stored"], new)}
     regroup_albums(tx, titles, [song["id"] for song, _ in placed])
-    if credited or placed or any(_differ(song, new, ["missing", "span"]) for song, new in pairs):
+    changed = {*credited, *(song["id"] for song, _ in placed)}
+    known = ((song, new) for song, new in pairs if "path" in song["stored"])
+    if any(song["id"] in changed or _differ(song, new, ["missing", "span"]) for song, new in known):
         library.touch(tx, "names")
 
 

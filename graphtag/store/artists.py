@@ -6,6 +6,7 @@ graphtag's own have the second labels GraphtagArtist and GraphtagAlbum. Others a
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
+from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
@@ -19,15 +20,6 @@ class Credit(NamedTuple):
     year: int | None = None
     folder: str | None = None  # the discs of an album (CD1, CD2) have one folder
     missing: bool = True
-
-
-class Related(NamedTuple):
-    """Another song that one song reaches over an Artist or an Album node."""
-
-    song: str
-    via: Literal["artist", "album"]
-    name: str  # the artist's, or the album's title
-    featured: bool  # the artist is only a guest on one of the two
 
 
 class Performer(NamedTuple):
@@ -59,9 +51,11 @@ class Album(NamedTuple):
     tracks: Sequence[AlbumTrack]
 
 
-def credits(db: Runner, ids: Sequence[str] | None = None) -> dict[str, Credit]:
-    """By id, of these songs or of all."""
-    (row,) = db.run(cypher("artists.credits"), ids=ids)
+def credits(
+    db: Runner, ids: Sequence[str] | None = None, *, by: Literal["name", "key"] = "name"
+) -> dict[str, Credit]:
+    """By id, of these songs or of all. An artist's key stays when its name changes."""
+    (row,) = db.run(cypher("artists.credits"), ids=ids, by=by)
     found = {}
     for id, performers, *rest in row["songs"]:
         performers.sort()
@@ -70,9 +64,14 @@ def credits(db: Runner, ids: Sequence[str] | None = None) -> dict[str, Credit]:
     return found
 
 
-def related(db: Runner, id: str) -> list[Related]:
-    """The songs that share an artist or the album with this one, once for each that they share."""
-    return sorted(Related(*row) for row in db.run(cypher("artists.related"), id=id))
+def count_credits(db: Runner) -> list[int]:
+    """How many edges lead from songs to artists and to albums. It is quick."""
+    return list(db.run(cypher("artists.count_credits"))[0])
+
+
+def related(db: Runner, id: str) -> dict[str, list[str]]:
+    """The songs that share an `artist` with this one, and those that share its `album`."""
+    return db.run(cypher("artists.related"), id=id)[0].data()
 
 
 def songs_by(db: Runner, *, key: str, name: str) -> list[str]:
@@ -116,6 +115,7 @@ def save_albums(tx: Transaction, albums: Sequence[Album], ids: Sequence[str]) ->
     ]
     tx.run(cypher("artists.save_albums"), albums=rows, labels=_labels(tx, "Album"))
     if left["keys"]:
+        library.touch(tx, "names")
         (row,) = tx.run(cypher("artists.delete_empty_albums"), keys=left["keys"])
         _tidy_artists(tx, row["artists"])
 

@@ -26,11 +26,6 @@ def delete_some(tx: Transaction, by: str, limit: int) -> int:
     return int(tx.run(cypher("edges.delete_some", by), limit=limit)[0]["deleted"])
 
 
-def count_credits(db: Runner) -> list[int]:
-    """How many edges lead to artists and to albums. It is quick, and notices edits by hand."""
-    return list(db.run(cypher("edges.count_credits"))[0])
-
-
 def leaving(db: Runner, by: str, role: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
     """For each of the songs that has such edges: its id, their ends and their weights."""
     return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids, role=role)]

@@ -7,7 +7,7 @@ from typing import Any
 from graphtag.errors import NotFoundError
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Sound
-from graphtag.store import library
+from graphtag.store import library, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
@@ -25,9 +25,8 @@ def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> Non
         }
         for id, sound in sounds.items()
     ]
-    if rows:
-        if tx.run(cypher("features.save"), rows=rows, added=added)[0]["replaced"]:
-            library.update(tx, reanalysed=True)
+    if rows and tx.run(cypher("features.save"), rows=rows, added=added)[0]["replaced"]:
+        library.update(tx, reanalysed=True)
         library.touch(tx, "sound")
 
 
@@ -38,8 +37,10 @@ def update(tx: Transaction, values: Mapping[str, Mapping[str, Any]]) -> None:
 def usable(db: Runner, encoder: str | None) -> tuple[list[str], int]:
     """The songs that can have a place in the sound space, and the newest version of their features."""
     versions = {"oldest": layout.OLDEST_USABLE, "version": layout.VERSION}
-    (row,) = db.run(cypher("features.usable"), encoder=encoder, **versions)
-    return sorted(row["ids"]), row["newest"]
+    ids = songs.ids(db)
+    unusable = set(db.run(cypher("features.unusable"), encoder=encoder, **versions)[0]["ids"])
+    newest = db.run(cypher("features.newest"), encoder=encoder, **versions)
+    return [id for id in ids if id not in unusable], newest[0]["version"] if newest else 0
 
 
 def outdated(db: Runner, *, yamnet: bool) -> dict[str, int]:

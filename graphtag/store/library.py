@@ -2,6 +2,7 @@
 
 import base64
 import uuid
+from collections.abc import Mapping
 from typing import Any
 
 from graphtag.errors import DatabaseError, FormatError
@@ -74,8 +75,21 @@ def update(tx: Transaction, **values: object) -> None:
 
 
 def touch(tx: Transaction, *keys: str) -> None:
-    """Outdate the caches built on `sound` (songs and their features) or `names` (artists and albums)."""
+    """Outdate the caches built on `sound` (songs and their features) or `names` (artists and albums).
+
+    A scan's new songs change neither. They are counted in `songs_added`, so that caches need only add them.
+    """
     update(tx, **{key: uuid.uuid4().hex for key in keys})
+
+
+def numbering(state: Mapping[str, Any]) -> tuple[str, int]:
+    """Stays the same while songs are only added, and so no node's number passes to another song."""
+    return state["sound"], state["songs"] - state.get("songs_added", 0)
+
+
+def songs_version(state: Mapping[str, Any]) -> tuple[str, int, int]:
+    """Changes with the songs or their features."""
+    return *numbering(state), state["songs"]
 
 
 def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:

@@ -45,7 +45,10 @@ def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:
 
 
 def _songs_and_labels(ws: Workspace) -> list[str]:
-    return [library.state(ws.db)["sound"], *(label_snapshot(ws, kind).key for kind in KINDS)]
+    return [
+        digest(library.songs_version(library.state(ws.db))),
+        *(label_snapshot(ws, kind).key for kind in KINDS),
+    ]
 
 
 def _state(ws: Workspace, away: Sequence[str]) -> str | None:

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 
-from graphtag.engine.best import GraphLabeller
+from graphtag.engine.best import GraphLabeller, judge
 from graphtag.engine.best.confidence import MODEST
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.protocol import Rows
@@ -215,6 +215,32 @@ def test_an_earlier_model_changes_nothing(tmp_path):
     assert np.allclose(
         refitted.score(songs.points).values, songs.fit(Y).score(songs.points).values, atol=1e-3
     )
+
+
+def test_an_earlier_model_of_fewer_songs_changes_nothing():
+    songs = library(apart=0.5)
+    Y, old = songs.labels(), np.flatnonzero(np.arange(240) % 9)
+    previous = GraphLabeller().fit(Rows(songs.points, old), Y[old], groups=songs.artists[old])
+    was = np.where(np.arange(240) % 9, np.searchsorted(old, np.arange(240)), -1)
+
+    refitted = GraphLabeller().fit(songs.points, Y, groups=songs.artists, previous=previous, was=was)
+
+    expected = songs.fit(Y).score(songs.points).values
+    assert np.allclose(refitted.score(songs.points).values, expected, atol=1e-3)
+
+
+def test_a_large_model_tests_itself_again_once_enough_labels_have_changed(monkeypatch):
+    monkeypatch.setattr(judge, "_SETTLED_SONGS", 100)
+    monkeypatch.setattr(judge, "_UNTESTED", 0.03)
+    songs, scale = library(apart=0.5), np.linspace(0, 1, 50)
+    Y = songs.labels()
+    model, kept = songs.fit(Y), []
+    for row in model.states[:7]:
+        Y[row], before = np.roll(Y[row], 1), model.share_right(scale)
+        model = GraphLabeller().fit(songs.points, Y, groups=songs.artists, previous=model, retest=False)
+        kept.append(np.array_equal(model.share_right(scale), before))
+    assert kept.index(False) == int(0.03 * len(model.states))
+    assert kept.count(False) == 1
 
 
 def test_a_saved_model_scores_read_only_and_without_slow_imports(tmp_path):

@@ -38,7 +38,7 @@ class Familiarity:
     @classmethod
     def fit(cls, points: Features, states: Ints, groups: Ints, unlabelled: Floats) -> "Familiarity":
         """`groups` has a number a state. `unlabelled` is the basis of a sample of the other songs."""
-        basis = np.asarray(points["basis"])
+        basis = points["basis"]
         recordings = points["recording"] if "recording" in points else np.arange(len(basis), dtype=float)
         shares, own_shares = _shares(recordings), _shares(recordings[states])
         some = spread(len(basis), _SAMPLE)

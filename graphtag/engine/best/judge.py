@@ -1,7 +1,7 @@
 """From the evidence to scores and confidence, by what the model learned from testing itself."""
 
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from graphtag.engine.best.cases import held_out_cases
 from graphtag.engine.best.evidence import IS_NEW, SITUATIONS, Sources
 from graphtag.engine.best.familiarity import Familiarity
 from graphtag.engine.best.logistic import logistic
+from graphtag.engine.best.ridge import Ridge
 from graphtag.engine.best.targets import Targets
 from graphtag.engine.best.ties import Batch
 from graphtag.engine.best.trust import Cases, Trust
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 ENOUGH_SONGS = 30  # labelled, before odds can be measured
 _ENOUGH_GROUPS = 10  # and for new artists
 _ENOUGH_TESTS = 20
+_SETTLED_SONGS, _UNTESTED = 2000, 0.01  # of so many labelled songs, this share may change between tests
 _GROUPS_A_TARGET = 3
 _SPARSE_SLACK = 0.03
 _UNLABELLED_SONGS = 1000
@@ -41,21 +43,51 @@ class Verdicts(NamedTuple):
         return np.asarray(self.values * (1 - given) / np.maximum(1 - self.values * given, 1e-9))
 
 
-class Judge:
-    """`measured` marks the situations whose odds were measured, and `widespread` the targets that enough
-    artists have and lack for that to hold of new artists.
-    """
+@dataclass
+class SelfTest:
+    """What the model learned from scoring labelled songs without their labels."""
 
-    def __init__(self, sources: Sources, X: Any, groups: Ints, precision: float) -> None:
+    trust: Trust
+    measured: Bools  # the situations whose odds were measured
+    thresholds: Floats
+    reliability: Floats
+    changed: int = 0  # how many songs' labels have changed since
+
+    @classmethod
+    def none(cls, targets: int) -> "SelfTest":
+        count = len(SITUATIONS)
+        modest = np.full((count, 2), np.inf), np.array([[0, 1.0], [0, 1]])
+        return cls(Trust.usual(targets), np.zeros(count, bool), *modest)
+
+
+class Judge:
+    """`widespread` marks the targets that enough artists have and lack for odds to hold of new artists."""
+
+    def __init__(
+        self, sources: Sources, X: Any, groups: Ints, precision: float, test: SelfTest | None = None
+    ) -> None:
         targets, states = sources.targets, sources.graph.rows
-        self.sources, self.trust = sources, Trust.usual(targets.count)
+        self.sources, self.test = sources, test or SelfTest.none(targets.count)
         self.widespread = _widespread(targets, groups, states) & ~sources.sound.lone
-        self.measured = np.zeros(len(SITUATIONS), bool)
-        self.thresholds: Floats = np.full((len(SITUATIONS), 2), np.inf)
-        self.reliability: Floats = np.array([[0, 1.0], [0, 1]])
         self._compare_with_library(X, groups)
-        if len(states) >= ENOUGH_SONGS and not sources.sound.lone.all():
+        if not test and len(states) >= ENOUGH_SONGS and not sources.sound.lone.all():
             self._test(held_out_cases(sources, X, groups), groups, precision)
+
+    def still_holding(self, now: Sources, before: Ridge) -> SelfTest | None:
+        """This judge's test, if little has changed. `before` is its regression, in the rows of `now`."""
+        old, new = self.sources.targets, now.targets
+        alike = (
+            len(now.graph.rows) >= _SETTLED_SONGS
+            and (old.mingle, old.parents) == (new.mingle, new.parents)
+            and np.array_equal(old.of_column, new.of_column)
+            and np.array_equal(old.broad, new.broad)
+            and [clue.name for clue in self.sources.clues] == [clue.name for clue in now.clues]
+        )
+        if not alike:
+            return None
+        differing = new.given.differs(before.given) | new.rejected.differs(before.rejected)
+        changed = self.test.changed + int(differing.sum())
+        return replace(self.test, changed=changed) if changed <= _UNTESTED * len(now.graph.rows) else None
 
     def verdicts(self, batch: Batch, graph: "Subgraph | None" = None) -> Verdicts:
         size = min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // self.sources.targets.count)
@@ -75,24 +107,24 @@ class Judge:
     def _test(self, cases: Cases, groups: Ints, precision: float) -> None:
         new, targets = IS_NEW[cases.situations], self.sources.targets
         varied = len(np.unique(groups[self.sources.graph.rows])) >= _ENOUGH_GROUPS and self.widespread.any()
-        self.measured[IS_NEW] = varied and new.sum() >= _ENOUGH_TESTS
-        self.measured[~IS_NEW] = (~new).sum() >= _ENOUGH_TESTS
-        cases = replace(cases, tested=cases.tested & self.measured[cases.situations, None])
+        self.test.measured[IS_NEW] = varied and new.sum() >= _ENOUGH_TESTS
+        self.test.measured[~IS_NEW] = (~new).sum() >= _ENOUGH_TESTS
+        cases = replace(cases, tested=cases.tested & self.test.measured[cases.situations, None])
         if cases.tested.any():
-            self.trust = Trust.fit(cases, sparse=targets.mingle)
+            self.test.trust = Trust.fit(cases, sparse=targets.mingle)
             answers = self._answers(cases, groups)
-            self.thresholds = confidence.thresholds(answers, self.measured, precision)
+            self.test.thresholds = confidence.thresholds(answers, self.test.measured, precision)
             # Where tags are sparse, the share that is right is itself an estimate, so the score must suffice.
-            sparse = self.trust.ceilings[:, :1] < 1
-            self.thresholds = np.maximum(self.thresholds, sparse * (precision - _SPARSE_SLACK))
-            self.reliability = confidence.reliability(answers)
+            sparse = self.test.trust.ceilings[:, :1] < 1
+            self.test.thresholds = np.maximum(self.test.thresholds, sparse * (precision - _SPARSE_SLACK))
+            self.test.reliability = confidence.reliability(answers)
 
     def _answers(self, cases: Cases, groups: Ints) -> confidence.Answers:
         values = self._values(cases.terms, cases.situations, np.zeros(len(cases.has), bool))
         claims = self.sources.targets.answers(values)
         specific = self.sources.targets.most_specific(claims > 0)
         songs, _ = pairs = np.nonzero(specific & cases.tested)
-        given = self.trust.ceilings[cases.situations[songs], 0]
+        given = self.test.trust.ceilings[cases.situations[songs], 0]
         return confidence.Answers(
             scores=values[pairs],
             claims=claims[pairs],
@@ -109,17 +141,17 @@ class Judge:
         situations, new = findings.situations, IS_NEW[findings.situations]
         remote = familiarity.remote(batch.X["remoteness"][batch.rows]) & new
         strangeness = familiarity.strangeness(findings.pooled, remote) * new
-        unsure, needed = strangeness >= 1, self.thresholds[situations]
+        unsure, needed = strangeness >= 1, self.test.thresholds[situations]
         values = self._values(findings.terms, situations, unsure if familiarity.gaps else remote)
         needed += np.maximum(1 - needed, 0) * strangeness[:, None] ** 2
         needed[unsure] = np.inf
-        return Verdicts(values * findings.standing, self.trust.ceilings[situations, :1], needed, unsure)
+        return Verdicts(values * findings.standing, self.test.trust.ceilings[situations, :1], needed, unsure)
 
     def _values(self, terms: Mapping[str, Floats], situations: Ints, beyond_measure: Bools) -> Floats:
         """Scores stay modest where odds were not measured, and for songs `beyond_measure`."""
-        values = logistic(self.trust.log_odds(terms, situations).astype(np.float64)).clip(1e-9)
+        values = logistic(self.test.trust.log_odds(terms, situations).astype(np.float64)).clip(1e-9)
         measured = np.where(IS_NEW[situations, None], self.widespread, ~self.sources.sound.lone)
-        measured &= (self.measured[situations] & ~beyond_measure)[:, None]
+        measured &= (self.test.measured[situations] & ~beyond_measure)[:, None]
         np.copyto(values, confidence.modest(values), where=~measured)
         return values
 

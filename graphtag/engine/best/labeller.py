@@ -11,7 +11,7 @@ from graphtag.engine.best import confidence
 from graphtag.engine.best.clues import CLUES, Clue
 from graphtag.engine.best.evidence import IS_NEW, SOURCES, Sources
 from graphtag.engine.best.judge import Judge
-from graphtag.engine.best.ridge import Gram
+from graphtag.engine.best.ridge import Ridge
 from graphtag.engine.best.sound import Sound
 from graphtag.engine.best.targets import LIKELY, Targets
 from graphtag.engine.best.ties import Batch, group_sizes, holdouts, recordings
@@ -62,17 +62,28 @@ class GraphLabeller(BaseLabeller):
         groups: Ints | None = None,
         links: Neighbours | None = None,
         previous: "GraphLabeller | None" = None,
+        was: Ints | None = None,
+        retest: bool = True,
     ) -> Self:
-        """`links` among the labelled songs, and a `previous` model of the same points, only save work."""
+        """`links` among the labelled songs, and a `previous` model in the same space, only save work.
+
+        `was` has each song's row in that model, or -1, if songs have come or gone. Without `retest`, a model
+        of thousands of songs keeps the odds that it measured until a hundredth of them have changed.
+        """
         X = named(X)
         self._space = None if isinstance(X, Mapping) and "basis" in X else Space().fit(X)
         points: Any = self._space.transform(X) if self._space else X
         Y = self._label_matrix(Y, len(points["basis"]))
         self._check(Y, groups)
         self._groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
-        self._fit_sources(points, Targets.of(Y, self.parents), links, previous)
-        self._judge = Judge(self._sources, points, self._groups, self.precision)
-        self.calibrated = bool(self._judge.measured.any())
+        ridge = previous._sources.sound.ridge if previous else None
+        ridge = ridge.moved(was) if ridge and was is not None else ridge
+        self._fit_sources(points, Targets.of(Y, self.parents), links, ridge)
+        test = (
+            previous._judge.still_holding(self._sources, ridge) if previous and ridge and not retest else None
+        )
+        self._judge: Judge = Judge(self._sources, points, self._groups, self.precision, test)
+        self.calibrated = bool(self._judge.test.measured.any())
         self._fitted = points
         return self
 
@@ -88,7 +99,7 @@ class GraphLabeller(BaseLabeller):
     @property
     def calibrated_for_new_artists(self) -> bool:
         """Whether enough artists are labelled for the scores of the others' songs to be odds too."""
-        return bool(self._judge.measured[IS_NEW].any())
+        return bool(self._judge.test.measured[IS_NEW].any())
 
     def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
         """The scores of `states`, or of `states[which]`, each without the labels of its own group.
@@ -155,7 +166,7 @@ class GraphLabeller(BaseLabeller):
             return Evidence([], paths)
         parts = {
             name: float(part[0, target])
-            for name, part in self._judge.trust.parts(findings.terms, findings.situations).items()
+            for name, part in self._judge.test.trust.parts(findings.terms, findings.situations).items()
         }
         return Evidence(witnesses(self._sources, findings, target, parts), paths, parts)
 
@@ -173,7 +184,7 @@ class GraphLabeller(BaseLabeller):
 
     def share_right(self, scores: Floats) -> Floats:
         """The share of answers with each of these scores that was right when the model tested itself."""
-        return np.asarray(np.interp(scores, *self._judge.reliability))
+        return np.asarray(np.interp(scores, *self._judge.test.reliability))
 
     def _check(self, Y: Ints, groups: Ints | None) -> None:
         if self.parents is not None and len(self.parents) != Y.shape[1]:
@@ -187,16 +198,15 @@ class GraphLabeller(BaseLabeller):
                 check_choice(f"An entry of {setting}", value, allowed)
 
     def _fit_sources(
-        self, X: Any, targets: Targets, links: Neighbours | None, previous: "GraphLabeller | None"
+        self, X: Any, targets: Targets, links: Neighbours | None, previous: Ridge | None
     ) -> None:
-        basis, labelled = np.asarray(X["basis"]), np.diff(targets.given.starts) > 0
+        basis, labelled = X["basis"], np.diff(targets.given.starts) > 0
         self.states = states = np.flatnonzero(labelled)
         if not len(states):
             raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
         weights = np.zeros(len(basis), np.float32)
         weights[states] = 1 / (1 + _CROWDING * (group_sizes(self._groups[states]) - 1))
-        gram = Gram.of(basis, weights, previous._sources.sound.ridge.gram if previous else None)
-        sound = Sound.fit(basis, states, targets, gram, self.penalty)
+        sound = Sound.fit(basis, weights, targets, self.penalty, previous)
         links = links or relink(X["timbre"], states, EDGES)
         graph = StateGraph.build(
             states, np.asarray(X["timbre"][states]), links, sound.guides_of(basis)[states]

@@ -38,6 +38,17 @@ class Marks:
         firsts = self.starts[rows] - (counts.cumsum() - counts)
         return places, self.columns[firsts[places] + np.arange(len(places))]
 
+    def take(self, rows: Ints) -> "Marks":
+        """These rows, where -1 gives an empty one."""
+        places, columns = self.of_rows(rows[rows >= 0])
+        return Marks.at(np.flatnonzero(rows >= 0)[places], columns, (len(rows), self.width))
+
+    def differs(self, other: "Marks") -> Bools:
+        """Which rows have other marks in a matrix of the same shape."""
+        noise = np.random.default_rng(0).random(self.width)
+        mine, theirs = (np.bincount(m.rows, noise[m.columns], len(m.starts) - 1) for m in (self, other))
+        return np.asarray(mine != theirs)
+
     def through(self, other: "Marks") -> "Marks":
         """The boolean product: each mark is replaced by the marks of that row of `other`."""
         places, columns = other.of_rows(self.columns)

@@ -50,14 +50,43 @@ class Ridge:
     given: Marks
     rejected: Marks
     depths: Floats  # one a target: how far a rejection lies below zero
+    gained: Floats  # for each target, the weighted sum of the design of the songs that have it
 
     @classmethod
-    def fit(cls, features: Any, gram: Gram, given: Marks, rejected: Marks, penalty: float) -> "Ridge":
+    def fit(
+        cls,
+        features: Any,
+        gram: Gram,
+        given: Marks,
+        rejected: Marks,
+        penalty: float,
+        previous: "Ridge | None" = None,
+    ) -> "Ridge":
+        """`previous`, if it is of the same features, leaves only the songs that changed to add."""
         inverse = np.linalg.inv(gram.matrix + penalty * np.eye(len(gram.matrix))).astype(np.float32)
-        (gained, carriers), (lost, deniers) = (_moments(features, gram.weights, m) for m in (given, rejected))
+        if previous and previous.given.width == given.width:
+            changed = given.differs(previous.given) | (gram.weights != previous.gram.weights)
+            gained: Floats = previous.gained - _moments(
+                features, previous.gram.weights * changed, previous.given
+            )
+            gained += _moments(features, gram.weights * changed, given)
+        else:
+            gained = _moments(features, gram.weights, given)
+        # Rounding must not leave a trace of songs that are gone.
+        gained[0] = _CONSTANT * np.bincount(given.columns, gram.weights[given.rows], given.width)
+        lost = _moments(features, gram.weights, rejected)
+        carriers, deniers = gained[0] / np.float32(_CONSTANT), lost[0] / np.float32(_CONSTANT)
         # Where every song without a label was denied it, a rejection says no more than silence would.
         depths = _REJECTED * (1 - deniers / np.maximum(gram.weights.sum() - carriers, 1e-6)).clip(0, 1)
-        return cls(gram, inverse, inverse @ (gained - lost * depths), given, rejected, depths)
+        return cls(gram, inverse, inverse @ (gained - lost * depths), given, rejected, depths, gained)
+
+    def moved(self, was: Ints) -> "Ridge | None":
+        """As a `previous` for songs that were in these rows, or -1. None if one that counted is gone."""
+        weights = np.append(self.gram.weights, np.float32(0))[was]
+        if np.count_nonzero(weights) < np.count_nonzero(self.gram.weights):
+            return None
+        gram = Gram(weights, self.gram.matrix)
+        return replace(self, gram=gram, given=self.given.take(was), rejected=self.rejected.take(was))
 
     def scores(self, features: Floats) -> Floats:
         return np.asarray(features @ self.coefficients[1:] + _CONSTANT * self.coefficients[0])
@@ -92,8 +121,7 @@ class Ridge:
         keys, place = np.unique(batch.hidden, return_inverse=True)
         rows = self._hidden_rows(batch)
         sets = np.searchsorted(keys, batch.keys[rows])
-        carriers = np.bincount(self.given.columns, weights[self.given.rows], self.given.width)
-        left = carriers.astype(np.float32) - self.given.sums(sets, rows, weights[rows], len(keys))
+        left = self.gained[0] / np.float32(_CONSTANT) - self.given.sums(sets, rows, weights[rows], len(keys))
         total = weights.sum() - np.bincount(sets, weights[rows], len(keys)).astype(np.float32)
         return np.asarray((left * (left > _ROUNDING) / np.maximum(total[:, None], _ROUNDING))[place])
 
@@ -141,14 +169,15 @@ def design(features: Floats) -> Floats:
     return whole
 
 
-def _moments(features: Any, weights: Floats, marks: Marks) -> tuple[Floats, Floats]:
-    """For each target, the weighted sums of its songs' design and of their weights."""
-    sums = np.zeros((marks.width, features[:1].shape[1] + 1), np.float32)
-    songs = marks.transposed()
+def _moments(features: Any, weights: Floats, marks: Marks) -> Floats:
+    """For each target, a column with the weighted sum of its songs' design."""
+    sums, counted = np.zeros((marks.width, features[:1].shape[1] + 1), np.float32), np.flatnonzero(weights)
+    places, targets = marks.of_rows(counted)
+    songs = Marks.at(targets, counted[places], (marks.width, len(weights)))
     for target in np.flatnonzero(np.diff(songs.starts)).tolist():
         rows = songs.row(target)
         for start in range(0, len(rows), 256):  # Blocks that stay in the processor's cache.
             block = rows[start : start + 256]
             sums[target, 1:] += weights[block] @ features[block]
         sums[target, 0] = _CONSTANT * weights[rows].sum()
-    return sums.T, sums[:, 0] / np.float32(_CONSTANT)
+    return sums.T

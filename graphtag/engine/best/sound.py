@@ -30,14 +30,18 @@ class Sound:
     leading: Floats  # the labelled songs' first features
 
     @classmethod
-    def fit(cls, basis: Floats, states: Ints, targets: Targets, gram: Gram, penalty: float) -> "Sound":
-        ridge = Ridge.fit(basis, gram, targets.given, targets.rejected, penalty)
+    def fit(
+        cls, basis: Floats, weights: Floats, targets: Targets, penalty: float, previous: Ridge | None
+    ) -> "Sound":
+        """The labelled songs are those with `weights`."""
+        states, gram = np.flatnonzero(weights), Gram.of(basis, weights, previous.gram if previous else None)
+        ridge = Ridge.fit(basis, gram, targets.given, targets.rejected, penalty, previous)
         deniers = np.setdiff1d(targets.rejected.rows, states)
         counts = np.bincount(targets.given.columns, minlength=targets.count)
         means = np.bincount(targets.given.columns, gram.weights[targets.given.rows], targets.count)
         means = (means / gram.weights.sum()).astype(np.float32)
         lone = (len(states) - counts < np.minimum(_COUNTEREXAMPLES, counts / 2)) & ~targets.inner
-        leading = np.asarray(basis[:, : max(_KEPT_FLOATS // len(states), 32)])[states]
+        leading = basis[states, : max(_KEPT_FLOATS // len(states), 32)]
         fitted = cls(
             ridge.denied(basis, deniers),
             means,

@@ -20,7 +20,8 @@ def witnesses(
     does least against it stands alone.
     """
     graph = sources.graph
-    carriers = np.intersect1d(sources.targets.given.transposed().row(target), graph.rows)
+    given = sources.targets.given
+    carriers = np.searchsorted(given.starts, np.flatnonzero(given.columns == target), side="right") - 1
     votes = np.zeros(len(graph.rows))
     for row, share in findings.walks.shares(0):
         votes[graph.states(np.array(row))] = share

@@ -12,6 +12,7 @@ from importlib.resources import files
 
 import numpy as np
 
+from graphtag.engine.best.ties import companions
 from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.sampling import spread
 from graphtag.engine.starter.labels import AROUSALS, GENRES, INSTRUMENTS, LABELS, MOODS, SPEECH, STYLES
@@ -128,18 +129,8 @@ class StarterModel:
 
     def _same_artist(self, rows: Ints) -> Ints:
         """Some other songs of each one's artist, padded with -1."""
-        order, in_order = self._by_artist
-        artists = self.artists[rows]
-        first = np.searchsorted(in_order, artists)[:, None]
-        count = np.searchsorted(in_order, artists, side="right")[:, None] - first
-        places = np.arange(_OF_AN_ARTIST) * np.maximum(count, _OF_AN_ARTIST) // _OF_AN_ARTIST
-        others = order[first + np.minimum(places, count - 1)]
-        return np.where((places < count) & (artists[:, None] >= 0) & (others != rows[:, None]), others, -1)
-
-    @cached_property
-    def _by_artist(self) -> tuple[Ints, Ints]:
-        order = np.argsort(self.artists, kind="stable")
-        return order, self.artists[order]
+        others = companions(self.artists, np.arange(len(self.artists)), self.artists[rows], _OF_AN_ARTIST)
+        return np.where(others == rows[:, None], -1, others)
 
 
 def softmax(logits: Floats) -> Floats:

@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+
+from graphtag.engine.spliced import Spliced
+
+ROWS = np.arange(40, dtype=np.float32).reshape(10, 4)
+PLACES = np.array([8, 0, 3, 9, 6, 1])
+SPLICED, WHOLE = Spliced(ROWS[:7], ROWS[7:], PLACES), ROWS[PLACES]
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        np.s_[:],
+        np.s_[3],
+        np.s_[:, 1],
+        np.s_[[5, 0, -1], :2],
+        np.s_[np.array([[0, 1], [3, 3]])],
+        np.s_[np.arange(0)],
+        np.s_[PLACES > 5],
+    ],
+)
+def test_it_is_indexed_as_an_array(index):
+    assert np.array_equal(SPLICED[index], WHOLE[index])
+
+
+def test_it_is_multiplied_as_an_array():
+    assert np.array_equal(SPLICED @ ROWS.T, WHOLE @ ROWS.T)
+    assert np.array_equal(ROWS[:6, 0] @ SPLICED, ROWS[:6, 0] @ WHOLE)

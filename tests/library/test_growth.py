@@ -1,0 +1,99 @@
+"""What a large library does to save work, in a small one that is told that it is large."""
+
+import shutil
+
+import pytest
+
+from graphtag import Library
+from graphtag.inference import catalogue, linking, space
+from graphtag.store import artists
+from tests.library.looking import edges
+from tests.support import clip, retag
+
+
+@pytest.fixture
+def music(library, tmp_path, monkeypatch):
+    monkeypatch.setattr(space, "SMALL", 0)
+    add(tmp_path / "music", range(30))
+    library.ingest(tmp_path / "music")
+    library.infer_all()
+    return tmp_path / "music"
+
+
+def add(music, numbers):
+    for n in numbers:
+        labels = {"mood": "ab"[n % 2], "genre": ["Jazz", "Rock", "Folk"][n % 3]} if n % 4 else {}
+        clip(music / f"{n}.opus", n, artist=f"Artist {n % 7}", album=f"Album {n % 7}", **labels)
+
+
+def scores(guesses):
+    return {(one.song.id, g.name): g.score for one in guesses for g in (*one.tags, *one.genres)}
+
+
+def answers(library, song):
+    return scores(library.infer_all(top=0, dry_run=True)), [match.song for match in library.similar(song)]
+
+
+def assert_same_without_the_cache(library, song):
+    kept = answers(library, song)
+    shutil.rmtree(library.folder / "cache")
+    with Library() as fresh:
+        anew = answers(fresh, song)
+    assert kept == (pytest.approx(anew[0], abs=1e-3), anew[1])
+
+
+@pytest.mark.parametrize("most_added", [0.1, 0.5])
+def test_songs_that_come_and_go_give_what_a_fresh_start_does(library, music, monkeypatch, most_added):
+    monkeypatch.setattr(catalogue, "_MOST_ADDED", most_added)
+    (bulk,) = (library.folder / "cache").glob("catalogue.*")
+    for numbers in (range(30, 32), range(32, 36)):
+        add(music, numbers)
+        library.ingest()
+        library.infer_all()
+    (music / "4.opus").unlink()
+    library.ingest()
+    library.prune(apply=True)
+    assert bulk.exists() == (most_added == 0.5)
+    assert_same_without_the_cache(library, music / "32.opus")
+
+
+def test_only_the_new_songs_credits_are_read(library, music, monkeypatch):
+    asked, credits = [], artists.credits
+    monkeypatch.setattr(artists, "credits", lambda db, ids, **by: asked.append(ids) or credits(db, ids, **by))
+    add(music, [32])
+    clip(music / "33.opus", 33, artist="ARTIST 1")
+    library.ingest()
+    library.infer_all()
+    assert [len(ids) for ids in asked] == [2]
+    assert_same_without_the_cache(library, music / "32.opus")
+
+
+@pytest.mark.parametrize("by_hand", [False, True])
+def test_an_old_songs_artist_counts_though_songs_were_added(library, music, by_hand):
+    if by_hand:
+        library.query("MATCH (:Song {title: '8'})-[by:PERFORMED_BY]->() DELETE by")
+    else:
+        retag(music / "8.opus", artist="Artist 3")
+    add(music, [32])
+    library.ingest()
+    assert_same_without_the_cache(library, music / "32.opus")
+
+
+def test_very_many_labelled_songs_are_linked_as_walks_come_to_them(library, music, monkeypatch):
+    def labelled_edges():
+        return {pair for pair, edge in edges(library, "SIMILAR_TIMBRE").items() if "tags" in edge}
+
+    before = labelled_edges()
+    with monkeypatch.context() as large:
+        large.setattr(linking, "MOST_LINKED", 10)
+        add(music, range(33, 48, 2))
+        library.ingest()
+        assert labelled_edges() == before
+        walked = scores([library.infer(music / "0.opus", top=0)])
+        assert walked == pytest.approx(
+            scores([library.infer(music / "0.opus", top=0, dry_run=True)]), abs=1e-4
+        )
+        assert len({start for start, _ in labelled_edges() - before}) > 10
+    library.ingest()
+    ends = [start for start, _ in labelled_edges()]
+    assert ({ends.count(start) for start in ends}, len(set(ends))) == ({20}, 30)
