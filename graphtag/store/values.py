@@ -1,7 +1,8 @@
 """Neo4j's property values in JSON. A property is never a map, so a map can stand for what JSON lacks."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain
 from typing import Any
 
 import pytz  # type: ignore[import-untyped]
@@ -14,9 +15,9 @@ _DATES: dict[str, Any] = {kind.__name__: kind for kind in (time.Date, time.Time,
 _POINTS: dict[str, Any] = {kind.__name__: kind for kind in (spatial.CartesianPoint, spatial.WGS84Point)}
 
 
-def are_plain(properties: Mapping[str, Any]) -> bool:
-    """Whether `encode` would change nothing, which is quicker to find out than to do."""
-    return _PLAIN.issuperset(map(type, properties.values()))
+def are_plain(properties: Iterable[dict[str, Any]]) -> bool:
+    """Whether `encode` would change none of them, which is far quicker to find out than to do."""
+    return _PLAIN.issuperset(map(type, chain.from_iterable(map(dict.values, properties))))
 
 
 def encode(properties: Mapping[str, Any], blobs: io.BytesIO) -> dict[str, Any]:
@@ -30,13 +31,11 @@ def decode(properties: Mapping[str, Any], blobs: io.BytesIO) -> dict[str, Any]:
 
 
 def _encode(value: Any, blobs: io.BytesIO) -> Any:
-    kind = type(value).__name__
-    if type(value) in _PLAIN:
-        return value
-    if isinstance(value, list):
-        return [_encode(item, blobs) for item in value]
-    if isinstance(value, bytes | bytearray):
+    if isinstance(value, (bytes, bytearray)):
         return {"bytes": blobs.write(value)}
+    if isinstance(value, list):
+        return [item if type(item) in _PLAIN else _encode(item, blobs) for item in value]
+    kind = type(value).__name__
     if isinstance(value, time.DateTime) and (zone := getattr(value.tzinfo, "zone", None)):
         return {"ZonedDateTime": [value.iso_format(), zone]}
     if kind in _DATES:

@@ -12,13 +12,18 @@ import logging
 import os
 import tempfile
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cached_property
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, BinaryIO, Literal
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
+
+from pydantic_core import to_json
 
 from graphtag import settings
 from graphtag.errors import FormatError, InputError
@@ -29,28 +34,40 @@ from graphtag.trust import permits
 
 MANIFEST = "manifest.json"
 MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
+_PENDING = 4
 Section = Literal["nodes", "edges"]
 Row = tuple[Any, ...]  # its properties come last
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError)
 
 
 class Writer:
-    def __init__(self, archive: ZipFile) -> None:
-        self._archive = archive
+    """One member is packed and written by `thread` while the caller prepares the next."""
+
+    def __init__(self, archive: ZipFile, thread: Executor) -> None:
+        self._archive, self._thread = archive, thread
+        self._pending = deque[Future[None]]()
         self.checksums: dict[str, str] = {}
 
     def add_part(self, section: Section, rows: Sequence[Row]) -> None:
         name, blobs = f"{section}/{len(self.checksums):06}", io.BytesIO()
-        plain = [
-            row if values.are_plain(row[-1]) else (*row[:-1], values.encode(row[-1], blobs)) for row in rows
-        ]
-        self.add(f"{name}.json", json.dumps(plain, separators=(",", ":"), check_circular=False).encode())
+        if not values.are_plain(map(itemgetter(-1), rows)):
+            rows = [(*row[:-1], values.encode(row[-1], blobs)) for row in rows]
+        self.add(f"{name}.json", to_json(rows, inf_nan_mode="constants"))
         if blobs.tell():
             self.add(f"{name}.bin", blobs.getvalue())
 
     def add(self, name: str, data: bytes) -> None:
         if len(data) > MAX_MEMBER_BYTES:
             raise InputError("Some nodes or edges have properties too large for a backup. Remove those.")
+        self.checksums[name] = ""
+        self._pending.append(self._thread.submit(self._write, name, data))
+        self.wait(_PENDING)
+
+    def wait(self, unwritten: int = 0) -> None:
+        while len(self._pending) > unwritten:
+            self._pending.popleft().result()
+
+    def _write(self, name: str, data: bytes) -> None:
         method = ZIP_STORED if name.endswith(".bin") else ZIP_DEFLATED  # Features hardly compress.
         self._archive.writestr(name, data, method, compresslevel=1)
         self.checksums[name] = hashlib.sha256(data).hexdigest()
@@ -58,9 +75,10 @@ class Writer:
 
 @contextmanager
 def writing(file: BinaryIO, *, trusted: bool) -> Iterator[Writer]:
-    with ZipFile(file, "w") as archive:
-        writer = Writer(archive)
+    with ZipFile(file, "w") as archive, ThreadPoolExecutor(1) as thread:
+        writer = Writer(archive, thread)
         yield writer
+        writer.wait()
         made = datetime.now(UTC).isoformat(timespec="seconds")
         manifest = {"graphtag": FORMAT, "made": made, "sha256": writer.checksums}
         if trusted:

@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
+from operator import itemgetter
 
 from graphtag.store import backup, library
 
@@ -20,7 +22,7 @@ class Checker:
         self._own: list[backup.Node] = []
 
     def nodes(self, rows: Sequence[backup.Node]) -> None:
-        _check_names({name for _, labels, properties in rows for name in (*labels, *properties)})
+        _check_names(set().union(*map(itemgetter(1), rows), *map(itemgetter(2), rows)))
         for number, labels, properties in rows:
             if number in self.numbers or set(library.NODE_LABELS).isdisjoint(labels):
                 raise ValueError("it holds a node twice, or one that is not graphtag's")
@@ -33,10 +35,11 @@ class Checker:
                 self._own.append((number, labels, properties))
 
     def edges(self, rows: Sequence[backup.Edge]) -> None:
-        if not self.numbers.issuperset({row[0] for row in rows} | {row[2] for row in rows}):
+        starts, types, ends, properties = (list(map(itemgetter(column), rows)) for column in range(4))
+        if not (self.numbers.issuperset(starts) and self.numbers.issuperset(ends)):
             raise ValueError("an edge lacks one of its nodes")
-        _check_names({row[1] for row in rows}.union(*(row[3] for row in rows)))
-        self._unanalysed.difference_update(row[0] for row in rows if row[1] == "HAS_FEATURES")
+        _check_names(set(types).union(*properties))
+        self._unanalysed.difference_update(compress(starts, map("HAS_FEATURES".__eq__, types)))
 
     def finish(self) -> backup.Node:
         """The library node."""

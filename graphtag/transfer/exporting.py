@@ -86,14 +86,14 @@ def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
 
 def _save_graph(ws: Workspace, tx: Transaction, writer: archive.Writer) -> tuple[int, int]:
     """Returns what `backup.counted` should: Neo4j passes over a damaged record without a word."""
-    checker, ids, edges_met = Checker(), backup.node_ids(tx), 0
+    checker, ids, ours, edges_met = Checker(), backup.node_ids(tx), set(NODE_LABELS), 0
     labelled: dict[int, int] = {}  # how many of graphtag's labels each node has
     for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, ids):
         checker.nodes(nodes)
-        labelled |= {id: sum(label in NODE_LABELS for label in labels) for id, labels, _ in nodes}
+        labelled |= {id: len(ours.intersection(labels)) for id, labels, _ in nodes}
         writer.add_part("nodes", nodes)
     for edges in _read_ahead(ws, "Saving edges", backup.edges, sorted(labelled)):
-        edges_met += sum(labelled[edge[0]] for edge in edges)
+        edges_met += sum([labelled[edge[0]] for edge in edges])
         inside = [edge for edge in edges if edge[2] in labelled]
         checker.edges(inside)
         writer.add_part("edges", inside)
