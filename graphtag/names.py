@@ -31,5 +31,7 @@ def clean_label(value: str) -> str | None:
 
 def printable(text: str) -> str:
     r"""The text as valid Unicode: a file name's undecodable byte shows as `\xe9`, half a pair as `\ud83c`."""
+    if text.isascii():
+        return text
     text = _HALF_PAIR.sub(lambda half: ascii(half[0])[1:-1], text)
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")

@@ -1,15 +1,12 @@
 // What planning a write reads. Where `$ids` is null, a query is about all songs.
 
 // name: answers
-MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
-WHERE r.chosen OR r.confident
-RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, r.basis = $basis AS current,
-       collect(s.id) AS ids, collect(r.score) AS scores
-ORDER BY name
-
-// name: answers_of
-UNWIND $ids AS id
-MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
+CALL () {
+  UNWIND $ids AS id MATCH (s:Song {id: id}) RETURN s, id
+  UNION ALL
+  UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s, s.id AS id
+}
+MATCH (s)-[r:INFERRED_TAG]->(t)
 WHERE r.chosen OR r.confident
 RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, r.basis = $basis AS current,
        collect(id) AS ids, collect(r.score) AS scores

@@ -39,7 +39,7 @@ def answers(
 ) -> tuple[dict[str, list[Answer]], set[str]]:
     """Each song's, best first, and the songs with a confident guess that is stale."""
     found, stale = dict[str, list[Answer]](), set[str]()
-    query = cypher("writing.answers" if ids is None else "writing.answers_of", kind)
+    query = cypher("writing.answers", kind)
     for name, confident, starter, current, songs, scores in db.run(query, ids=ids, basis=basis):
         if current:
             for id, score in zip(songs, scores, strict=True):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from statistics import fmean
 from weakref import WeakKeyDictionary
 
@@ -47,7 +47,7 @@ class Chooser:
         self._take(label_snapshot(ws, self.kind))
         self.answers = {id: some for id, some in self.answers.items() if before.get(id) == self.given.get(id)}
 
-    def guesses(self, min_score: float | None) -> dict[str, Scores]:
+    def _find_guesses(self, min_score: float | None) -> Mapping[str, Scores]:
         """The guesses to write, best first: the confident ones, or all answers that reach `min_score`."""
         found: dict[str, Scores] = {}
         for id, answers in self.answers.items():
@@ -88,6 +88,7 @@ class Chooser:
         self._below = cache(lambda names: frozenset(n for name in names for n in snapshot.family(name)))
         self._specific = cache(lambda names: tuple(most_specific_names(names, tree)))
         self._new_names = cache(self._find_new_names)
+        self.guesses = lru_cache(1)(self._find_guesses)
 
     def _news(self, id: str, scores: Scores) -> Scores:
         names = self._new_names(tuple(scores), self.given.get(id, ()), self.rejected.get(id, ()))

@@ -1,8 +1,9 @@
 """What a write would do, worked out from the graph. Only files that changed since their scan are opened."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Literal, NamedTuple, get_args
 
 from graphtag import keys, players, selection
@@ -74,7 +75,10 @@ def style_of(ws: Workspace, options: Options) -> Style:
 def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
     """The files that would change or are refused, by path."""
     ids = None if which is None else selection.select(ws, which)
-    choosers = [chooser_for(ws, kind, ids, by_album=options.by_album) for kind in options.kinds]
+    with ThreadPoolExecutor() as threads:  # Neo4j gives a query only one core.
+        choosers = list(
+            threads.map(partial(chooser_for, ws, ids=ids, by_album=options.by_album), options.kinds)
+        )
     wishes = _wishes(ws, ids, choosers, options)
     files, gone, retagged = _current_files(ws, list(wishes))
     if retagged:
@@ -127,7 +131,7 @@ def reread(ws: Workspace, paths: Iterable[str]) -> None:
 def _wishes(
     ws: Workspace, ids: list[str] | None, choosers: Sequence[Chooser], options: Options
 ) -> dict[str, Wish]:
-    guesses = {chooser.kind: chooser.guesses(options.min_score) for chooser in choosers}
+    guesses = {chooser.kind: dict(chooser.guesses(options.min_score)) for chooser in choosers}
     if options.unattended:
         _drop_written(ws, guesses)
     with_numbers = options.numbers or options.kind == "numbers"
