@@ -22,6 +22,7 @@ import psutil
 
 from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
+from graphtag.cache import code_version
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.linking import NEAREST
 from graphtag.results import RadioQuestion
@@ -65,12 +66,9 @@ class Bench:
 
     def building(self) -> Iterator[Row]:
         self.made.make_files()
-        self.library.start_server()
+        self.library.open()
         seconds = _timed(lambda: self.made.store(self.library))
         yield "storing analysed songs (the single writer)", f"{self.songs / seconds:,.0f} songs/s"
-        self.library.close()
-        self.library.server.stop()  # Java's options follow the size that a library has when Neo4j starts.
-        self.library.start_server()
         yield "all edges from stored features, with a scan", self.once("ingest")
         yield "recall of the stored edges against exact", f"{self._recall():.3f}"
         yield "Neo4j's memory after that", self._database_memory()
@@ -126,6 +124,9 @@ class Bench:
         )
         yield "`infer --song` just after a label changed", f"{statistics.median(after):.2f} s"
         yield "`infer --song` of a labelled song", self.once("infer", "--song", self.made.labelled)
+        for entry in (library.folder / "cache").glob(f"*.{code_version()}.*"):
+            entry.unlink()  # as an upgrade outdates them
+        yield "the first `infer --song` after an upgrade", self.once("infer", "--song", self.song())
         yield "`--help`", f"{statistics.median(self.command('--help')[0] for _ in range(REPEATS)):.2f} s"
 
     def scanning(self) -> Iterator[Row]:

@@ -1,8 +1,10 @@
-"""The neo4j.conf of a managed server: private, silent and sized for 100,000 songs."""
+"""The neo4j.conf of a managed server: private, silent and sized for its library."""
 
 import psutil
 
 MEGABYTE = 2**20
+LARGE_SONGS = 20_000
+_CACHED_BYTES = 4000  # of a song: its part of the graph without its features, which are seldom read
 
 
 def memory_megabytes() -> int:
@@ -10,7 +12,17 @@ def memory_megabytes() -> int:
     return max(512, min(2560, psutil.virtual_memory().total // MEGABYTE // 6))
 
 
-def configuration(bolt_port: int, http_port: int) -> str:
+def page_cache_megabytes(songs: int) -> int:
+    return min(memory_megabytes(), max(1024, songs * _CACHED_BYTES // MEGABYTE))
+
+
+def is_outgrown(sized_for: int, songs: int) -> bool:
+    """Whether a server that was started for fewer songs would be much slower with these."""
+    more_cache = page_cache_megabytes(songs) > 1.5 * page_cache_megabytes(sized_for)
+    return more_cache or sized_for < LARGE_SONGS <= songs
+
+
+def configuration(bolt_port: int, http_port: int, songs: int = 0) -> str:
     """The text of neo4j.conf. It names no path, so a library can be moved."""
     bolt, http = f"127.0.0.1:{bolt_port}", f"127.0.0.1:{http_port}"
     settings = {
@@ -34,8 +46,7 @@ def configuration(bolt_port: int, http_port: int) -> str:
         ),
         # Browser would add every edge between a result's songs, and those hide the answer.
         "browser.post_connect_cmd": "config autoComplete: false",
-        # This holds the graph of 100,000 songs without their features, which are seldom read.
-        "server.memory.pagecache.size": f"{min(memory_megabytes(), 1024)}m",
+        "server.memory.pagecache.size": f"{page_cache_megabytes(songs)}m",
         # Planning a query costs more than running it. Neo4j would plan it anew for each size of list,
         # and every ten seconds while a library grows.
         "internal.cypher.use_parameter_size": "false",

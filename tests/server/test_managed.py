@@ -242,6 +242,20 @@ def test_a_pinned_server_stays_until_it_is_stopped(folder, server):
     assert not server.stop()
 
 
+def test_a_server_that_nobody_uses_is_started_again_for_many_more_songs(folder, server):
+    def is_for_large():
+        server.ensure()
+        return "-XX:TieredStopAtLevel=1" not in psutil.Process(server.status().pid).cmdline()
+
+    with server.in_use():
+        server.make_room(30_000)
+    assert not is_for_large()
+    server.make_room(30_000)
+    assert is_for_large()
+    assert not server.is_too_small(100_000)
+    server.stop()
+
+
 def test_a_port_taken_at_the_last_moment_is_given_up(folder, monkeypatch):
     server, choose = ManagedServer(folder), startup.free_ports
     server.stop()
