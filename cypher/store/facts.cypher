@@ -17,7 +17,7 @@ RETURN collect(DISTINCT s.id) AS ids
 // name: delete_edges
 UNWIND $rows AS row
 MATCH (:Song {id: row[0]})-[r:HAS_TAG]->(t)
-WHERE t.name = row[1] AND coalesce(r.source, 'owner') = row[2]
+WHERE t.name IN row[2] AND coalesce(r.source, 'owner') = row[1]
 DELETE r
 
 // name: create_edges

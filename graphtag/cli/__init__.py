@@ -85,6 +85,7 @@ def _arguments() -> list[str]:
 def main() -> None:
     """Run a command. Whatever goes wrong is said in one place, without a traceback."""
     gc.set_threshold(200_000)  # A large library is many small objects, and next to no cycles.
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Its idle threads would spin, and slow Neo4j.
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

@@ -137,9 +137,10 @@ def _copy_all(file: sqlite3.Connection, db: Runner, now: _Position) -> None:
     """Copy what the graph holds of the owner's: their labels and rejections, aliases and the tree."""
     found = facts.read(db, [facts.OWN_TREE])
     for kind in KINDS:
-        edges = facts.of_songs(db, kind, facts.decided_songs(db, kind))
+        names = labels.names(db, kind)
+        edges = facts.of_songs(db, kind, facts.decided_songs(db, kind) if names else ())
         found |= {fact: edge for fact, edge in edges.items() if fact.other in ("owner", "accepted")}
-        placed = [name for name, origin in labels.names(db, kind).items() if origin in ("tree", None)]
+        placed = [name for name, origin in names.items() if origin in ("tree", None)]
         found |= facts.of_labels(db, kind, placed) | facts.aliases(db, kind)
     _copy(file, {fact: (None, value) for fact, value in found.items()}, now.step)
     _set_position(file, now)

@@ -21,7 +21,7 @@ from graphtag.store import files, labels, sources
 from graphtag.store.sources import SILENCE, Revision, Statement
 from graphtag.workspace import Workspace, log
 
-_BATCH = 2000
+_BATCH = 500
 Statements = Mapping[str, Statement]  # by song
 
 

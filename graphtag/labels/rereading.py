@@ -93,6 +93,8 @@ def _evidence(spellings: Spellings) -> str:
 
 def _upgrade(ws: Workspace, kind: Kind) -> None:
     """The first release did not note which labels only fields give."""
+    if not labels.names(ws.db, kind):
+        return
     with ws.db.transaction() as tx:
         sources = [source for source in tidying.sources(tx) if is_field(kind, source)]
         labels.create(tx, kind, tidying.given_only_by(tx, kind, sources), "field")

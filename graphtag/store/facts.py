@@ -123,11 +123,15 @@ def _apply(tx: Transaction, changes: Difference) -> None:
 
 
 def _apply_edges(tx: Transaction, kind: Kind, type: FactType, changes: Difference) -> None:
-    if rows := [[f.song, f.label, f.other] for f, (old, _) in changes.items() if old is not None]:
-        tx.run(cypher("facts.delete_edges", type, kind), rows=rows)
-    by_label = defaultdict(list)
-    for fact, (_, new) in changes.items():
+    by_song, by_label = defaultdict(list), defaultdict(list)
+    for fact, (old, new) in changes.items():
+        if old is not None:
+            by_song[fact.song, fact.other].append(fact.label)
         if new is not None:
             by_label[fact.label].append([fact.song, new])
+    if by_song:
+        tx.run(
+            cypher("facts.delete_edges", type, kind), rows=[[*key, names] for key, names in by_song.items()]
+        )
     if by_label:
         tx.run(cypher("facts.create_edges", type, kind), labels=[list(pair) for pair in by_label.items()])

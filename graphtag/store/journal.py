@@ -83,7 +83,8 @@ def added_after(db: Runner, after: str) -> tuple[list[str], str | None]:
 
 def pass_on(tx: Transaction, recordings: Sequence[Sequence[str]], after: str) -> None:
     """Record written guesses for the later encodings of each recording that were added after a time."""
-    tx.run(cypher("journal.pass_on"), recordings=recordings, after=after)
+    if recordings:
+        tx.run(cypher("journal.pass_on"), recordings=recordings, after=after)
 
 
 def own_records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:

@@ -70,7 +70,7 @@ def say(tx: Transaction, kind: Kind, said: Sequence[Said], withdrawn: Sequence[S
         fact = _fact(one)
         if one.rejected or not denied or not any((one.song, name) in denied for name in above(one.name)):
             wanted[fact] = found.get(fact, {} if one.rejected else {"source": one.source})
-            wanted[fact._replace(type="guess", other="owner")] = None
+            wanted[Fact("guess", kind, one.name, one.song, "owner")] = None
     facts.write(tx, wanted, found)
 
 
