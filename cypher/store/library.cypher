@@ -23,6 +23,9 @@ MATCH (l:Graphtag)
 SET l.unlabelling_writes = l.unlabelling_writes + $count
 RETURN l.restoring AS restoring
 
+// name: replan
+CALL db.prepareForReplanning()
+
 // name: update
 MATCH (l:Graphtag)
 SET l += $values

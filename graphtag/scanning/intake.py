@@ -15,12 +15,13 @@ from graphtag.loaders.workers import Failure, map_isolated
 from graphtag.scanning import successors
 from graphtag.scanning.absence import Absence, is_unchanged
 from graphtag.scanning.records import Outcome, context, file_record
-from graphtag.store import features, files, songs
+from graphtag.store import features, files, library, songs
 from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
 TIMEOUT = 120  # seconds a file
 _BATCH_FILES, _BATCH_SECONDS = 500, 3
+_REPLANNED_AT = 200  # songs; with fewer, no plan is slow
 Result = TypeVar("Result")
 Batch = Sequence[tuple[File, Outcome]]
 
@@ -161,7 +162,7 @@ class Intake:
         sounds = {
             s.id: s.sound for _, one in heard for s in one.songs if s.sound and s.id not in self._analysed
         }
-        known = self._known(batch)
+        known, before = self._known(batch), len(self._songs)
         events = {file.path: self._event(file, examined, known.get(examined.id)) for file, examined in heard}
         records = [
             file_record(file, outcome, context(file.sheets, self._settings)) for file, outcome in batch
@@ -175,6 +176,8 @@ class Intake:
             self._supersede(tx, heard, saved.dropped, known)
             touched.update(saved.songs, (song.id for _, examined in heard for song in examined.songs))
             self.counts["withdrawn"] += sync_songs(tx, touched, self._settings)
+        if before < _REPLANNED_AT <= len(self._songs):
+            library.replan(self._ws.db)
         self.counts.update(events.values())
         self.failures += [outcome for _, outcome in batch if isinstance(outcome, Failure)]
         self.found_lost += self._lost

@@ -3,6 +3,7 @@
 import base64
 import uuid
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from graphtag.errors import DatabaseError, FormatError
@@ -52,6 +53,12 @@ def apply_schema(db: Database) -> None:
     with db.schema_transaction() as tx:
         for statement in schema():
             tx.run(statement)
+
+
+def replan(db: Database) -> None:
+    """For after filling empty indexes: until Neo4j samples them, it takes a scan of one to cost nothing."""
+    with suppress(DatabaseError):  # On a server of the owner's, that may be for its administrator alone.
+        db.run(cypher("library.replan"))
 
 
 def foreign_nodes(db: Database, label: str) -> FormatError:

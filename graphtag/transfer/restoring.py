@@ -79,6 +79,7 @@ def _replace(ws: Workspace, reader: archive.Reader, own_node: backup.Node, *, re
         permits.revoke(ws.folder)
     _clear(ws, db, token)
     _load(ws, db, token, reader, own_node)
+    library.replan(db)
     ws.close()  # The next use opens the library anew, and migrates one of an older format.
 
 
