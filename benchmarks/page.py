@@ -4,7 +4,8 @@
 
 It runs the real `graphtag serve`, accepts the best guess for one artist after another by key, and undoes them
 all. Times are taken in the page, from the key press. The next guesses are shown from before the decision, and
-are current once they have learned from it. The map is laid out in the background from the start.
+are current once they have learned from it. The map is laid out in the background from the start. Last,
+each other view is opened once.
 """
 
 import argparse
@@ -34,7 +35,9 @@ WATCH = """(subject) => {
         },
         undo: {undone: stored},
         map: {"map drawn": () => find("canvas[data-drawn]")},
-    }[subject];
+    }[subject] ?? {
+        [`${subject} filled`]: () => location.hash.includes(subject.toLowerCase()) && !find(".waiting"),
+    };
     window.timed = new Promise((resolve, reject) => addEventListener("keydown", ({timeStamp}) => {
         const times = {};
         const timer = setInterval(() => {
@@ -78,6 +81,9 @@ def measure(page, decisions, listen_seconds):
     finally:
         for _ in stored:
             timed(page, "undo", "u")
+    listen()
+    for view in ("History", "Browse", "Tidy", "Write", "Start"):
+        times |= {name: [time] for name, time in timed(page, view, f"Shift+{view[0]}").items()}
     return times
 
 

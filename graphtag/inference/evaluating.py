@@ -32,6 +32,8 @@ from graphtag.store import files, sources
 from graphtag.workspace import Workspace, log
 
 _LARGE, _TESTED = 10_000, 4000  # labelled songs; and past that, how many of them are tested
+_ENOUGH = 1000  # tested songs by known artists, of whose answers nearly all are right
+_REFITTED = 2000  # labelled songs, past which a fold starts from the whole model
 
 
 def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dict[str, Report]:
@@ -82,6 +84,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
         ("known_albums", ties.recordings),
     ):
         parts = _sampled_folds(Y, units, replace(split, count=max(split.count, 10)) if small else split)
+        parts[parts >= _ENOUGH / max(np.count_nonzero(parts == 0), 1)] = -1
         if artist_rule(Y, parts, ties.artists)[1].any():
             scores = held_out_scores(make, X, Y, folds=parts, groups=ties.groups, progress=progress)
             found[key] = filling(Y, scores, folds=parts, **options)
@@ -91,7 +94,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
 
 
 def _estimators(trainset: TrainingSet, method: str) -> Callable[[], Estimator]:
-    if method == "best" and trainset.labelled.sum() > _LARGE and (whole := trainset.best_model()):
+    if method == "best" and trainset.labelled.sum() > _REFITTED and (whole := trainset.best_model()):
         return partial(_Refit, whole)
     return partial(estimator, method, trainset.labels.parents)
 

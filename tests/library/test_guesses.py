@@ -159,6 +159,7 @@ def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
 def test_a_large_library_is_evaluated_and_ranked_by_a_part_of_it(examples, monkeypatch):
     ranked = examples.rank("genres", "Metal", 2)
     monkeypatch.setattr(evaluating, "_LARGE", 20)
+    monkeypatch.setattr(evaluating, "_REFITTED", 20)
     monkeypatch.setattr(candidates, "_SHORTLIST", 0)
     report = examples.evaluate(kind="tags", folds=Folds(count=3))["tags"]
     assert report.folds == 1
