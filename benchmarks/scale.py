@@ -70,7 +70,10 @@ class Bench:
         seconds = _timed(lambda: self.made.store(self.library))
         yield "storing analysed songs (the single writer)", f"{self.songs / seconds:,.0f} songs/s"
         yield "all edges from stored features, with a scan", self.once("ingest")
-        yield "recall of the stored edges against exact", f"{self._recall():.3f}"
+        yield (
+            "recall of the stored edges against exact: timbre / rhythm",
+            " / ".join(f"{self._recall(by):.3f}" for by in ("timbre", "rhythm")),
+        )
         yield "Neo4j's memory after that", self._database_memory()
 
     def guessing(self) -> Iterator[Row]:
@@ -174,14 +177,15 @@ class Bench:
     def _database_memory(self) -> str:
         return f"{psutil.Process(self.library.server.status().pid).memory_info().rss / 1e9:.1f} GB"
 
-    def _recall(self) -> float:
+    def _recall(self, by: str) -> float:
         catalogue = load_catalogue(self.library._ws)
-        points, found = catalogue.points["timbre"].astype(np.float64), []
+        points, found = catalogue.points[by].astype(np.float64), []
         for row in range(0, self.songs, self.songs // 100):
             products = points @ points[row]
             products[row] = -np.inf
             stored = self.library.query(
-                "MATCH (:Song {id: $id})-[:SIMILAR_TIMBRE {near: true}]->(other) RETURN other.id AS id",
+                "MATCH (:Song {id: $id})-[r {near: true}]->(s) WHERE type(r) = $type RETURN s.id AS id",
+                type=f"SIMILAR_{by.upper()}",
                 id=catalogue.names([row])[0],
             )
             found.append(
@@ -202,7 +206,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path, help="the folder of the evaluation data")
-    parser.add_argument("work", type=Path, help="where the libraries go; 100,000 songs take about 12 GB")
+    parser.add_argument("work", type=Path, help="where the libraries go; 100,000 songs take about 6 GB")
     parser.add_argument("--songs", type=int, nargs="+", default=[1000, 10_000, 100_000])
     parser.add_argument(
         "--parts", nargs="+", choices=parts, default=parts, help="later parts need the earlier"
