@@ -12,6 +12,7 @@ import os
 import pickle
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -25,6 +26,7 @@ from graphtag.trust.permits import sign
 
 Value = TypeVar("Value")
 _ALIGNMENT = 64
+_PIECE = 1 << 26  # bytes that one core checks at a time
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
@@ -124,11 +126,13 @@ def _read(path: Path) -> Any:
 def _signature(path: Path, parts: Sequence[memoryview]) -> str:
     """The pickle is signed itself. Arrays are only numbers, and large, so a fast checksum stands for each."""
     body, *arrays = parts
-    return sign(
-        b"".join(
-            [b"cache ", digest(path.name, len(body)).encode(), body, *map(xxhash.xxh3_128_digest, arrays)]
-        )
-    )
+    pieces = [
+        array[start : start + _PIECE] for array in arrays for start in range(0, len(array) or 1, _PIECE)
+    ]
+    with ThreadPoolExecutor(os.cpu_count()) as cores:
+        each = cores.map if sum(map(len, pieces)) > _PIECE else map
+        checksums = list(each(xxhash.xxh3_128_digest, pieces))
+    return sign(b"".join([b"cache ", digest(path.name, len(body)).encode(), body, *checksums]))
 
 
 def _version(name: str) -> str:

@@ -6,6 +6,7 @@ among themselves in advance: each gets its edges when a walk comes to it.
 """
 
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import chain
 from typing import TYPE_CHECKING
 
@@ -123,7 +124,15 @@ def _add_edges(
 
 
 def _key(catalogue: Catalogue, members: Ints, k: int) -> str:
+    if len(members) == len(catalogue.ids):
+        return _everyones_key(catalogue.key, len(members), k)
     return digest(catalogue.key, np.asarray(members, np.int64).tobytes(), k)
+
+
+@lru_cache(4)
+def _everyones_key(catalogue: str, songs: int, k: int) -> str:
+    """A question asks for it often, and its digest is of megabytes."""
+    return digest(catalogue, np.arange(songs, dtype=np.int64).tobytes(), k)
 
 
 def _sync(ws: Workspace, catalogue: Catalogue, by: str, role: str, members: Ints, k: int) -> None:

@@ -142,10 +142,7 @@ class Ridge:
         return replace(self, coefficients=coefficients)
 
     def _hidden_rows(self, batch: Batch) -> Ints:
-        if (batch.hidden < 0).all():
-            return np.arange(0)
-        rows = np.flatnonzero(self.gram.weights)
-        return rows[np.isin(batch.keys[rows], batch.hidden)]
+        return batch.hidden_rows[self.gram.weights[batch.hidden_rows] > 0]
 
     def _hidden_sets(self, features: Any, batch: Batch) -> Iterator[tuple[Ints, Ints, Floats, Floats]]:
         """Sets of one shape at a time: the batch's songs, the hidden rows, their features and pulls."""

@@ -5,6 +5,7 @@ Each is an optional entry of `X` with a number a song, shared by songs that belo
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -35,6 +36,12 @@ class Batch:
         for start in range(0, max(len(self.rows), 1), size):
             part = slice(start, start + size)
             yield replace(self, rows=self.rows[part], hidden=self.hidden[part])
+
+    @cached_property
+    def hidden_rows(self) -> Ints:
+        """The songs of `X` that are hidden from any of these."""
+        keys = self.hidden[self.hidden >= 0]
+        return np.flatnonzero(np.isin(self.keys, keys)) if len(keys) else np.arange(0)
 
     def visible(self, table: Ints) -> Ints:
         """A table with a row of other songs for each song, with the hidden ones as padding."""
