@@ -21,6 +21,8 @@ _LISTED = 20
 
 def plain(text: str) -> str:
     """Someone's text on one line, with nothing in it that a terminal would obey."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], printable(text))
 
 
@@ -49,11 +51,7 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
         _print_wrapped(header, cells, widths)
     else:
         for row in (header, *cells):
-            print(
-                "  ".join(
-                    cell + " " * (width - _width(cell)) for cell, width in zip(row, widths, strict=True)
-                ).rstrip()
-            )
+            print("  ".join(map(_padded, row, widths)).rstrip())
 
 
 def scores(guesses: Iterable["Scored"]) -> str:
@@ -71,6 +69,10 @@ def say_problems(heading: str, problems: Sequence["Problem"]) -> None:
             say(f"  {plain(problem.path)}: {plain(problem.reason)}")
         if len(problems) > _LISTED:
             say(f"  and {len(problems) - _LISTED:,} more; --json lists them all.")
+
+
+def _padded(text: str, width: int) -> str:
+    return text + " " * (width - _width(text))
 
 
 def _width(text: str) -> int:

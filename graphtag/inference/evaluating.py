@@ -84,7 +84,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
         ("known_albums", ties.recordings),
     ):
         parts = _sampled_folds(Y, units, replace(split, count=max(split.count, 10)) if small else split)
-        parts[parts >= _ENOUGH / max(np.count_nonzero(parts == 0), 1)] = -1
+        parts[parts >= _ENOUGH / max(int((parts == 0).sum()), 1)] = -1
         if artist_rule(Y, parts, ties.artists)[1].any():
             scores = held_out_scores(make, X, Y, folds=parts, groups=ties.groups, progress=progress)
             found[key] = filling(Y, scores, folds=parts, **options)

@@ -69,9 +69,10 @@ def _doubted(trainset: TrainingSet, by: str) -> Iterator[Sequence[suspects.Suspe
     if model is None or not model.calibrated:
         log.warning("Too few songs have %s to tell which are wrong.", trainset.labels.kind)
         return
-    found = suspects.suspects(model, trainset.X, trainset.Y, without="album")
+    among = suspects.shortlist(model, trainset.X, trainset.Y)
+    found = suspects.suspects(model, trainset.X, trainset.Y, without="album", among=among)
     if by == "song":
-        alone = suspects.suspects(model, trainset.X, trainset.Y)
+        alone = suspects.suspects(model, trainset.X, trainset.Y, among=among)
         found = list({(one.row, one.column): one for one in (*alone, *found, *alone)}.values())
         yield from ([one] for one in _unconfirmed(trainset, found))
         return

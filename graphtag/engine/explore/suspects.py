@@ -22,19 +22,20 @@ class Suspect(NamedTuple):
     better: int | None  # a likely label that the song lacks
 
 
-def suspects(model: GraphLabeller, X: Any, Y: Ints, *, without: str = "song") -> list[Suspect]:
+def suspects(
+    model: GraphLabeller, X: Any, Y: Ints, *, without: str = "song", among: Ints | None = None
+) -> list[Suspect]:
     """Given labels that the other songs speak against, most suspect first. `X` and `Y` are the model's.
 
     Each song is scored `without` its own labels, or its album's. A label is suspect if it scores far below
     its frequency, the more so if the song's other labels do too and if a label that the song lacks scores
     high. That takes a label which enough artists have to measure it. A genre is also suspect beside a far
-    stronger rival.
+    stronger rival. `among` saves working out the `shortlist` again.
     """
     if not model.calibrated:
         return []
-    parents, given = model.parents or [], np.asarray(Y)[model.states]
-    implied = hierarchy.implied(given, parents) if any(parents) else given
-    states = _shortlist(model.rough_scores(X["basis"])[model.states], given > 0, implied == 0)
+    parents, (given, implied) = model.parents or [], _labels(model, Y)
+    states = shortlist(model, X, Y) if among is None else among
     scores = model.held_out(states, X, without=without)
     has = hierarchy.most_specific(given[states] > 0, parents)
     rivals = _rivals(scores, has, implied[states], parents)
@@ -52,9 +53,16 @@ def suspects(model: GraphLabeller, X: Any, Y: Ints, *, without: str = "song") ->
     return [Suspect(row, c, score, None if b < 0 else b) for row, c, score, b in zip(*parts, strict=True)]
 
 
-def _shortlist(rough: Floats, given: Bools, lacking: Bools) -> Ints:
+def _labels(model: GraphLabeller, Y: Ints) -> tuple[Ints, Ints]:
+    """The states' labels as they were given, and with all that the tree implies."""
+    given = np.asarray(Y)[model.states]
+    return given, hierarchy.implied(given, model.parents) if model.parents and any(model.parents) else given
+
+
+def shortlist(model: GraphLabeller, X: Any, Y: Ints) -> Ints:
     """The states whose weakest label does worst beside the best that they lack."""
-    margins = rough.min(axis=1, where=given, initial=1) - rough.max(axis=1, where=lacking, initial=0)
+    rough, (given, implied) = model.rough_scores(X["basis"])[model.states], _labels(model, Y)
+    margins = rough.min(axis=1, where=given > 0, initial=1) - rough.max(axis=1, where=implied == 0, initial=0)
     return np.sort(np.argsort(margins, kind="stable")[: max(_SHORTLIST[0], int(_SHORTLIST[1] * len(rough)))])
 
 
