@@ -9,7 +9,7 @@ SET f = row.features
 SET f += kept
 WITH count(*) AS saved, count(old) AS replaced
 MATCH (l:Graphtag)
-SET l.songs_added = coalesce(l.songs_added, 0) + saved - replaced
+SET l.songs_added = coalesce(l.songs_added, 0) + saved - replaced, l.grown = randomUUID()
 RETURN replaced
 
 // name: update

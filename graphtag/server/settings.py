@@ -18,8 +18,8 @@ def page_cache_megabytes(songs: int) -> int:
 
 def is_outgrown(sized_for: int, songs: int) -> bool:
     """Whether a server that was started for fewer songs would be much slower with these."""
-    more_cache = page_cache_megabytes(songs) > 1.5 * page_cache_megabytes(sized_for)
-    return more_cache or sized_for < LARGE_SONGS <= songs
+    more_cache = page_cache_megabytes(songs) > 1.2 * page_cache_megabytes(sized_for)
+    return songs > 1.5 * sized_for and (more_cache or sized_for < LARGE_SONGS <= songs)
 
 
 def configuration(bolt_port: int, http_port: int, songs: int = 0) -> str:

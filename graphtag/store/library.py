@@ -84,7 +84,7 @@ def update(tx: Transaction, **values: object) -> None:
 def touch(tx: Transaction, *keys: str) -> None:
     """Outdate the caches built on `sound` (songs and their features) or `names` (artists and albums).
 
-    A scan's new songs change neither. They are counted in `songs_added`, so that caches need only add them.
+    A scan's new songs change neither. They change `grown` and `songs_added`, so caches need only add them.
     """
     update(tx, **{key: uuid.uuid4().hex for key in keys})
 
@@ -94,9 +94,9 @@ def numbering(state: Mapping[str, Any]) -> tuple[str, int]:
     return state["sound"], state["songs"] - state.get("songs_added", 0)
 
 
-def songs_version(state: Mapping[str, Any]) -> tuple[str, int, int]:
+def songs_version(state: Mapping[str, Any]) -> tuple[str, int, str | None]:
     """Changes with the songs or their features."""
-    return *numbering(state), state["songs"]
+    return *numbering(state), state.get("grown")
 
 
 def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
