@@ -94,7 +94,7 @@ def _ingested(folder, encoder):
         try:
             library.ingest(folder / "collection", encoder=encoder)
             (found,) = training_sets(library._ws, "genres")
-            X = {name: np.array(found.X[name]) for name in _HELD.split()}
+            X = {name: np.array(found.X[name][:]) for name in _HELD.split()}
             songs = Songs(
                 X, found.Y, found.labels.columns, np.array(found.groups.groups), found.labels.parents
             )
