@@ -30,7 +30,8 @@ _PIECE = 1 << 26  # bytes that one core checks at a time
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
-    **dict.fromkeys(("catalogue", "additions", "credit_table", "stamps"), "1"),
+    "catalogue": "2",
+    **dict.fromkeys(("additions", "credit_table", "stamps"), "1"),
     **dict.fromkeys(("timbre_near", "rhythm_near", "timbre_tags", "timbre_genres"), "1"),
     **dict.fromkeys(("tags", "genres", "among_tags", "among_genres"), "1"),
 }

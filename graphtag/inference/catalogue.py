@@ -9,7 +9,7 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Floats, Ints
-from graphtag.engine.spliced import Spliced
+from graphtag.engine.stacked import Stacked
 from graphtag.errors import EMPTY, NotEnoughDataError
 from graphtag.inference import space
 from graphtag.loaders.features import layout
@@ -31,7 +31,7 @@ class Catalogue:
     key: str  # changes with the songs or the space
     space: str
     ids: Ids
-    points: Mapping[str, Floats]  # the `_WIDE` ones are `Spliced`
+    points: Mapping[str, Floats]  # the `_WIDE` ones are `Stacked`
 
     def rows(self, ids: Sequence[str] | Ids) -> Ints:
         """The rows of those songs that are in the catalogue."""
@@ -58,7 +58,7 @@ class _Additions:
 
     bulk: str
     catalogue: Catalogue  # of the `_WIDE` points it has only the rows that the bulk lacks
-    places: Ints  # as `Spliced` has them
+    places: Ints  # as `Stacked` has them
 
 
 def load_catalogue(ws: Workspace) -> Catalogue:
@@ -104,29 +104,29 @@ class Representations(Mapping[str, Floats]):
         return np.concatenate([space.read(self._ws, batch, [name])[name] for batch in batches])
 
 
-def _key(ws: Workspace) -> str:
-    state = library.state(ws.db)
+def _key(state: Mapping[str, Any]) -> str:
     settings = [state.get(name) for name in ("encoder", "wanted_encoder", "revision")]
     return digest(library.songs_version(state), *settings, layout.VERSION)
 
 
 def _cached(ws: Workspace) -> Catalogue | None:
-    additions: _Additions | None = ws.cache.get("additions", _key(ws))
-    bulk: Catalogue | None = ws.cache.latest("catalogue") if additions else None
-    return _joined(bulk, additions) if additions and bulk and bulk.key == additions.bulk else None
+    additions: _Additions | None = ws.cache.get("additions", _key(library.state(ws.db)))
+    if additions and (bulk := ws.cache.get("catalogue", additions.bulk)):
+        return _joined(bulk, additions)
+    return None
 
 
 def _joined(bulk: Catalogue, additions: _Additions) -> Catalogue:
     own = additions.catalogue.points
     points: dict[str, Any] = {
-        name: Spliced(values, own[name], additions.places) if name in _WIDE else own.get(name, values)
+        name: Stacked(values, own[name], additions.places) if name in _WIDE else own.get(name, values)
         for name, values in bulk.points.items()
     }
     return replace(additions.catalogue, points=points)
 
 
 def _build(ws: Workspace) -> Catalogue:
-    key, state = _key(ws), library.state(ws.db)
+    state = library.state(ws.db)
     names, version = features.usable(ws.db, state.get("encoder"))
     if not names:
         raise NotEnoughDataError(f"Every song {OUTDATED}" if state["songs"] else EMPTY)
@@ -143,7 +143,7 @@ def _build(ws: Workspace) -> Catalogue:
         whole = {name: values[:] for name, values in _joined(bulk, additions).points.items()}
         bulk = ws.cache.put("catalogue", empty.key, replace(empty, points=whole))
         additions = _additions(ws, fitted, bulk, empty)
-    return _joined(bulk, ws.cache.put("additions", key, additions))
+    return _joined(bulk, ws.cache.put("additions", _key(state), additions))
 
 
 def _additions(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, empty: Catalogue) -> _Additions:
@@ -152,7 +152,7 @@ def _additions(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, empty:
     places[new] = len(bulk.ids) + np.arange(len(new))
     recent = _points(ws, fitted, bulk, empty.ids[new])
     points = {
-        name: recent[name] if name in _WIDE else Spliced(values, recent[name], places)[:]
+        name: recent[name] if name in _WIDE else Stacked(values, recent[name], places)[:]
         for name, values in bulk.points.items()
         if name in _WIDE or empty.key != bulk.key
     }
@@ -163,9 +163,11 @@ def _points(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, ids: Ids)
     """The points of songs that the bulk lacks. Those that were added before are not read again."""
     points = {name: np.empty((len(ids), *v.shape[1:]), v.dtype) for name, v in bulk.points.items()}
     last: _Additions | None = ws.cache.latest("additions")
-    was = rows_of(ids, last.catalogue.ids) if last and last.bulk == bulk.key else np.full(len(ids), -1)
-    for name, values in _joined(bulk, last).points.items() if last and (was >= 0).any() else ():
-        points[name][was >= 0] = values[was[was >= 0]]
+    was: Ints = np.full(len(ids), -1)
+    if last and last.bulk == bulk.key:
+        was = rows_of(ids, last.catalogue.ids)
+        for name, values in _joined(bulk, last).points.items():
+            points[name][was >= 0] = values[was[was >= 0]]
     for name, values in fitted.points(ws, ids[was < 0].astype(str).tolist()).items():
         points[name][was < 0] = values
     return points

@@ -68,9 +68,12 @@ def nearest_songs(ws: Workspace, catalogue: Catalogue, by: str = "timbre") -> Ne
 
 
 def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints) -> Neighbours:
-    """The labelled songs' nearest among themselves, worked out from the last such links of either kind."""
+    """The labelled songs' nearest among themselves, as stored or from the last such links of either kind."""
+    key = _key(catalogue, rows, EDGES)
 
     def make() -> tuple[str, Links]:
+        if stored := ws.cache.get(f"timbre_{kind}", key):
+            return catalogue.space, stored
         last = filter(None, (ws.cache.latest(f"among_{each}") for each in KINDS))
         old = min(
             (links for space, links in last if space == catalogue.space),
@@ -79,7 +82,7 @@ def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints) 
         )
         return catalogue.space, link(catalogue.ids, catalogue.points["timbre"], rows, EDGES, old)[0]
 
-    return ws.cache.fetch(f"among_{kind}", _key(catalogue, rows, EDGES), make)[1].neighbours
+    return ws.cache.fetch(f"among_{kind}", key, make)[1].neighbours
 
 
 def subgraph(ws: Workspace, catalogue: Catalogue, kind: Kind, model: GraphLabeller, X: Rows) -> "Subgraph":

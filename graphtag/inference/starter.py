@@ -39,6 +39,7 @@ class Offer:
     labels: LabelSnapshot
     matches: Mapping[str, str]  # the owner's label for each of the starter's that has one
     further: Mapping[str, Sequence[str]]  # the starter's labels that the owner lacks, with their parents
+    enough: bool  # see `has_enough`
 
     @property
     def leads(self) -> bool:
@@ -88,11 +89,7 @@ class Offer:
 
     def _replaced(self, name: str) -> bool:
         """Whether a genre that is only in the owner's tree is left to the owner's labels by now."""
-        return name not in self.further and self._has_enough
-
-    @cached_property
-    def _has_enough(self) -> bool:
-        return has_enough(self.labels, self.ids, self.model.artists)
+        return name not in self.further and self.enough
 
     @cached_property
     def _naming(self) -> Naming:
@@ -152,13 +149,14 @@ def make_offer(
         if (match := spellings.nearest(label.name)) in labels.tree and match
     }
     further: dict[str, Sequence[str]] = {}
-    if not (own_tree or has_enough(labels, ids, model.artists) or _has_own_words(labels, matches)):
+    enough = has_enough(labels, ids, model.artists)
+    if not (own_tree or enough or _has_own_words(labels, matches)):
         rare = _rare_genres(model) if labels.kind == "genres" and labels.columns else set()
         for label in ours:
             under = label.parent if labels.kind == "genres" else None
             if label.name not in matches and label.name not in rare and (not under or under in further):
                 further[label.name] = [under] if under else []
-    return Offer(model, ids, labels, matches, further)
+    return Offer(model, ids, labels, matches, further, enough)
 
 
 def has_enough(labels: LabelSnapshot, ids: Ids, artists: Ints) -> bool:

@@ -110,13 +110,17 @@ class TrainingSet:
         """The method fitted to all the labels, or None if there are none."""
         estimator(method, None)  # An unknown name is refused before it names a file.
         if self.hidden is not None:
-            return self._fit(method, self.Y).model
+            return self._fit(method)
         name, cache = f"{method}_{self.labels.kind}", self.ws.cache
         others = self._other_labels[0] if method == "best" else None
         key = digest(self.songs.key, self.groups.key, self.labels.key, others)
         if (fitted := cache.get(name, key)) is None:
             with self.ws.lock(name):
-                fitted = cache.fetch(name, key, lambda: self._fit(method, self.Y))
+                fitted = cache.fetch(
+                    name,
+                    key,
+                    lambda: _Fitted(self.songs.ids, self.songs.space, self.groups.names, self._fit(method)),
+                )
         model: Estimator | None = fitted.model
         return model
 
@@ -146,24 +150,24 @@ class TrainingSet:
 
         return self.ws.cache.fetch(f"commonest_{other.kind}", digest(self.songs.key, other.key), commonest)
 
-    def _fit(self, method: str, Y: Ints) -> _Fitted:
-        songs, kind, states = self.songs, self.labels.kind, np.flatnonzero((Y > 0).any(axis=1))
+    def _fit(self, method: str) -> Estimator | None:
+        songs, kind, Y = self.songs, self.labels.kind, self.Y
+        states = np.flatnonzero((Y > 0).any(axis=1))
         if not len(states):
-            return _Fitted(songs.ids, songs.space, self.groups.names, None)
+            return None
         self.ws.progress(f"Learning {kind}", 0, 0)
         model, groups = estimator(method, self.labels.parents), self.groups.groups
         if not isinstance(model, GraphLabeller):
-            return _Fitted(songs.ids, songs.space, self.groups.names, model.fit(self.X, Y, groups=groups))
+            return model.fit(self.X, Y, groups=groups)
         earlier: _Fitted | None = self.ws.cache.latest(f"{method}_{kind}")
         links = linking.labelled_links(self.ws, songs, kind, states)
-        previous, was = None, None
-        if earlier and earlier.space == songs.space:
-            previous = cast("GraphLabeller | None", earlier.model)
-            was = None if np.array_equal(earlier.ids, songs.ids) else rows_of(songs.ids, earlier.ids)
+        if earlier is None or earlier.space != songs.space:
+            return model.fit(self.X, Y, groups=groups, links=links)
+        previous = cast("GraphLabeller | None", earlier.model)
+        was = None if np.array_equal(earlier.ids, songs.ids) else rows_of(songs.ids, earlier.ids)
         # The last test knew the labels that are hidden now.
-        retest = self.hidden is not None or not earlier or earlier.names != self.groups.names
-        model.fit(self.X, Y, groups=groups, links=links, previous=previous, was=was, retest=retest)
-        return _Fitted(songs.ids, songs.space, self.groups.names, model)
+        retest = self.hidden is not None or earlier.names != self.groups.names
+        return model.fit(self.X, Y, groups=groups, links=links, previous=previous, was=was, retest=retest)
 
 
 def training_sets(ws: Workspace, kind: Kind | None = None) -> list[TrainingSet]:

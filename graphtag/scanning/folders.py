@@ -26,7 +26,7 @@ def scan_folders(
     remember_mounts(ws, found)
     absence = Absence(ws, found)
     lost = comparing.mark_lost(ws, roots, {path: stamps[path] for path in stamps.keys() - met}, absence)
-    lost_before = {path for path in lost if stamps[path].state in ("missing", "offline")}
+    lost_before = {path for path in lost if stamps[path].is_lost}
     stamps |= {path: stamps[path]._replace(state=state) for path, state in lost.items()}
     outdated, digests = embeddings.outdated(ws, encoders)
     report, todo = Ingested(), comparing.to_read(found, stamps, outdated, ws.settings)
@@ -67,7 +67,7 @@ def _stamps_after(
     """Read again only those that the intake may have changed."""
     if intake.superseded:
         return all_stamps(ws)
-    away = [path for path, stamp in stamps.items() if stamp.state in ("missing", "offline")]
+    away = [path for path, stamp in stamps.items() if stamp.is_lost]
     stamps |= files.stamps(ws.db, {*(file.path for file in todo), *intake.found_lost, *away})
     keep_stamps(ws, stamps)
     return stamps

@@ -193,7 +193,7 @@ class Intake:
         if not ids <= self._analysed:
             event = "reanalysed" if ids <= self._songs else "added"
         elif self._held(file, examined):
-            event = "returned" if self._stamps[file.path].state in ("missing", "offline") else "retagged"
+            event = "returned" if self._stamps[file.path].is_lost else "retagged"
         elif audio and file.path in audio.files:
             event = "retagged"
         else:

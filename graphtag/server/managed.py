@@ -81,8 +81,7 @@ class ManagedServer:
             if self._running() is None:
                 self._clear_strays()
                 return False
-            for process in processes.find_all(processes.NEO4J, self._home):
-                processes.terminate(process)
+            self._terminate()
             self._clear_strays()
             return True
 
@@ -95,8 +94,7 @@ class ManagedServer:
         self._expected = songs
         with self._plain_errors(), self._home.lock():
             if self.is_too_small(songs) and not self._home.is_held():
-                for process in processes.find_all(processes.NEO4J, self._home):
-                    processes.terminate(process)
+                self._terminate()
 
     def is_damaged(self, progress: Progress = quiet) -> bool:
         """Stop the server and have Neo4j check every record, which takes minutes in a large library."""
@@ -163,6 +161,10 @@ class ManagedServer:
         if not processes.find(record.watchdog_pid, processes.WATCHDOG, self._home):
             record.watchdog_pid = watchdog.start(self._home, record.pid, self._idle_seconds)
             self._home.write(record)
+
+    def _terminate(self) -> None:
+        for process in processes.find_all(processes.NEO4J, self._home):
+            processes.terminate(process)
 
     def _clear_strays(self) -> None:
         """End what is left from before the folder was moved, or from a start that was never recorded."""

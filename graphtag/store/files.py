@@ -24,6 +24,10 @@ class Stamp(NamedTuple):
     ctime_ns: int | None = None
     context: str | None = None
 
+    @property
+    def is_lost(self) -> bool:
+        return self.state in ("missing", "offline")
+
 
 class Version(NamedTuple):
     """Changes with any file's stamp. The counts also show what was deleted by hand."""

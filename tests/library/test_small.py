@@ -1,8 +1,5 @@
 """Libraries with next to nothing in them, and the order in which songs arrive."""
 
-import os
-from pathlib import Path
-
 import numpy as np
 import pytest
 
@@ -12,13 +9,9 @@ from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
 from graphtag.inference import space
 from graphtag.inference.starter import has_enough
 from graphtag.labels.snapshot import LabelSnapshot, LabelSongs
+from tests.audio.models import needs_yamnet
 from tests.library.looking import edges
 from tests.support import CLIPS, clip
-
-needs_yamnet = pytest.mark.skipif(
-    not (Path(os.environ.get("GRAPHTAG_MODELS", "")) / "yamnet.tflite").exists(),
-    reason="no YAMNet in GRAPHTAG_MODELS",
-)
 
 
 @pytest.mark.parametrize("method", ["best", "papers"])

@@ -9,7 +9,7 @@ from graphtag.engine.protocol import Floats, Ints
 
 
 @dataclass(frozen=True)
-class Spliced:
+class Stacked:
     """Row `i` is row `places[i]` of `bulk` followed by `recent`. It is indexed and multiplied as an array."""
 
     bulk: Floats

@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from graphtag.engine.spliced import Spliced
+from graphtag.engine.stacked import Stacked
 
 ROWS = np.arange(40, dtype=np.float32).reshape(10, 4)
 PLACES = np.array([8, 0, 3, 9, 6, 1])
-SPLICED, WHOLE = Spliced(ROWS[:7], ROWS[7:], PLACES), ROWS[PLACES]
+STACKED, WHOLE = Stacked(ROWS[:7], ROWS[7:], PLACES), ROWS[PLACES]
 
 
 @pytest.mark.parametrize(
@@ -21,9 +21,9 @@ SPLICED, WHOLE = Spliced(ROWS[:7], ROWS[7:], PLACES), ROWS[PLACES]
     ],
 )
 def test_it_is_indexed_as_an_array(index):
-    assert np.array_equal(SPLICED[index], WHOLE[index])
+    assert np.array_equal(STACKED[index], WHOLE[index])
 
 
 def test_it_is_multiplied_as_an_array():
-    assert np.array_equal(SPLICED @ ROWS.T, WHOLE @ ROWS.T)
-    assert np.array_equal(ROWS[:6, 0] @ SPLICED, ROWS[:6, 0] @ WHOLE)
+    assert np.array_equal(STACKED @ ROWS.T, WHOLE @ ROWS.T)
+    assert np.array_equal(ROWS[:6, 0] @ STACKED, ROWS[:6, 0] @ WHOLE)
