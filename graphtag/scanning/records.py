@@ -18,7 +18,7 @@ from graphtag.workspace import Workspace
 if TYPE_CHECKING:
     from graphtag.loaders.tags.metadata import Fields, View
 
-READER_VERSION = 2  # Raise it when files' fields are read differently, and the next scan reads them again.
+READER_VERSION = 3  # Raise it when files' fields are read differently, and the next scan reads them again.
 Outcome = Examined | Unusable | Failure
 _NOT_STORED = ("attributes", "code_page", "blank_genre", "cue")
 

@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from graphtag.errors import WriteError
+from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.identity import full_digest
 from graphtag.loaders.tags.fields import MARKER, StoredFields
-from graphtag.loaders.tags.slots import FIELDS, SLOTS, Slots, Values, held, keys, read_slots
+from graphtag.loaders.tags.slots import FIELDS, SLOTS, Container, Slots, Values, held, keys, read_slots
 from graphtag.names import printable
 from graphtag.results import FieldEdit
 from graphtag.writing import containers, labelling, restoring
@@ -66,17 +67,19 @@ class Reverted(NamedTuple):
 
 def preview(slots: Slots, wish: Wish, style: Style) -> list[FieldEdit] | None:
     """The edits as a player would show them, or None if the file is right. A mark alone shows as none."""
-    new = labelling.written(slots, wish, style)
-    return _shown(slots, new) if new.stored or labelling.written_marker(slots, wish, style, new) else None
+    new, values = _wished(slots, wish, style)
+    return _shown(slots, new) if values else None
 
 
 def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -> Prepared | None:
     """What it takes to make the file as wished, or None if it is. Only reads."""
     with opened(path, code_page) as old:
-        new = labelling.written(old.slots, wish, style)
-        if not (values := {**new.stored, **labelling.written_marker(old.slots, wish, style, new)}):
+        new, values = _wished(old.slots, wish, style)
+        if not values:
             return None
         check_writable(old.path, old.status)
+        if unfinished := incompleteness(str(old.path), thorough=True):
+            raise WriteError(unfinished)
         content = _edited(old, values, undoing=False, drop_tag=False)
         edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
         change = Change(edits, tuple(style.separators), old.fields.tags is None)
@@ -122,7 +125,7 @@ def revert(
 def opened(path: str, code_page: str | None = None) -> Iterator[Opened]:
     with refusing(path), Path(real := os.path.realpath(path)).open("rb") as file:
         status, fields = os.fstat(file.fileno()), StoredFields(containers.without_pictures(file), code_page)
-        yield Opened(Path(real), file, status, fields, read_slots(fields))
+        yield Opened(Path(real), file, status, fields, read_slots(real, fields))
 
 
 @contextmanager
@@ -143,6 +146,22 @@ def _reason(error: BaseException) -> str:
     return str(error).rstrip(".") or "its structure is damaged"
 
 
+def _wished(slots: Slots, wish: Wish, style: Style) -> tuple[labelling.Written, Values]:
+    """Return the new labels, and the text of each slot that changes. Raises WriteError if none may."""
+    _container(slots)
+    new = labelling.written(slots, wish, style)
+    values = {**new.stored, **labelling.written_marker(slots, wish, style, new)}
+    if values and slots.refusal:
+        raise WriteError(slots.refusal)
+    return new, values
+
+
+def _container(slots: Slots) -> Container:
+    if slots.container is None:  # The scans of earlier releases stored no reason.
+        raise WriteError(slots.refusal or "it is in a format that graphtag does not write")
+    return slots.container
+
+
 def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
     """An edit to an older tag shows as one to its field."""
     edits: dict[str, FieldEdit] = {}
@@ -153,10 +172,8 @@ def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
 
 
 def _edited(old: Opened, values: Values, *, undoing: bool, drop_tag: bool) -> Spliced:
-    if old.slots.container is None:
-        raise WriteError("it is damaged, or in a format that graphtag does not write")
     return containers.edited(
-        old.file, old.slots.container, old.fields, values, undoing=undoing, drop_tag=drop_tag
+        old.file, _container(old.slots), old.fields, values, undoing=undoing, drop_tag=drop_tag
     )
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from graphtag.errors import WriteError
 from graphtag.keys import parse_bpm, parse_key
 from graphtag.kinds import KINDS
 from graphtag.loaders.tags.fields import MARKER
@@ -24,8 +23,6 @@ class Written(NamedTuple):
 
 
 def written(slots: Slots, wish: Wish, style: Style) -> Written:
-    if slots.container is None:
-        raise WriteError("it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file")
     old, shown = _marks(slots), dict[str, Texts]()
     for kind in KINDS:
         if labels := getattr(wish, kind):

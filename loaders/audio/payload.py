@@ -20,23 +20,27 @@ Span = tuple[int, int]
 
 _ASF_HEADER = bytes.fromhex("3026b2758e66cf11a6d900aa0062ce6c")
 _MATROSKA_HEADER, _SEGMENT, _CLUSTER = map(bytes.fromhex, ("1a45dfa3", "18538067", "1f43b675"))
-_MPEG_SYNC = re.compile(rb"\xff[\xe0-\xff]")
+MPEG_SYNC = re.compile(rb"\xff[\xe0-\xff]")
 _PADDING = re.compile(rb"\0+(?=\xff[\xe0-\xff])")  # Some taggers pad past the length that they declare.
 _XING = re.compile(rb"\xff[\xe0-\xff](?:.{11}|.{19}|.{34})(?:Xing|Info)", re.DOTALL)
 _XING_AND_LAME_BYTES = 152
 
 
 class Untagged(FileView):
-    """A file seen without the ID3, APEv2 and Lyrics3 tags at its two ends."""
+    """A file seen without the ID3, APEv2 and Lyrics3 tags at its two ends.
+
+    `trailer` is the size of those that follow the audio.
+    """
 
     def __init__(self, file: io.FileIO) -> None:
         self._file = file
-        self._start = 0
+        self._start = self.trailer = 0
         self.size = file.seek(0, io.SEEK_END)
         while length := self._leading_tag():
             self._start += length
             self.size -= length
         while length := self._trailing_tag():
+            self.trailer += length
             self.size -= length
 
     def at(self, offset: int, count: int) -> bytes:
@@ -86,7 +90,7 @@ def xing_frame_length(file: Untagged) -> int:
     """The bytes of an MP3's first frame if that is an index and not sound, else 0."""
     head = file.at(0, 2048)
     index = _XING.match(head)
-    sound = index and _MPEG_SYNC.search(head, index.end() + _XING_AND_LAME_BYTES)
+    sound = index and MPEG_SYNC.search(head, index.end() + _XING_AND_LAME_BYTES)
     return sound.start() if sound else 0
 
 

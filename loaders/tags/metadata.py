@@ -69,7 +69,7 @@ def read_fields(path: str, code_page: str | None = None, view: View | None = Non
         compilation=(_text(stored, "compilation") or "").lower() in ("1", "true", "yes"),
         attributes={name: texts for name in _ATTRIBUTES if (texts := stored.shown(name))},
         managed=is_managed(stored),
-        slots=snapshot(stored),
+        slots=snapshot(path, stored),
         code_page=stored.repair.detected,
         blank_genre=stored.has_blank_genre,
         **guesses,

@@ -10,6 +10,7 @@ from typing import Literal
 
 from mutagen.aiff import AIFF
 from mutagen.flac import FLAC
+from mutagen.id3 import ID3FileType
 from mutagen.mp3 import MP3
 from mutagen.mp4 import MP4
 from mutagen.oggflac import OggFLAC
@@ -17,6 +18,10 @@ from mutagen.oggopus import OggOpus
 from mutagen.oggvorbis import OggVorbis
 from mutagen.wave import WAVE
 
+from graphtag.errors import AudioError
+from graphtag.loaders.audio.completeness import incompleteness
+from graphtag.loaders.audio.formats import format_name
+from graphtag.loaders.audio.payload import untagged
 from graphtag.loaders.tags.fields import MARKER, StoredFields
 
 Texts = tuple[str, ...]
@@ -29,13 +34,13 @@ INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
 V1_GENRE = "v1_genre"  # The number in an MP3's ID3v1 tag, which shows where ID3v2 has no genre.
 SLOTS = (*FIELDS, *INFO_SLOTS, V1_GENRE)
 NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
-_CONTAINERS: dict[type, Container] = {
-    MP3: "mp3",
-    WAVE: "wav",
-    AIFF: "aiff",
-    FLAC: "flac",
-    MP4: "mp4",
-    **dict.fromkeys((OggVorbis, OggOpus, OggFLAC), "ogg"),
+_WRITTEN: dict[str, tuple[Container, tuple[type, ...]]] = {  # by format, with what mutagen must take it for
+    "MP3": ("mp3", (MP3,)),
+    "WAV": ("wav", (WAVE,)),
+    "AIFF": ("aiff", (AIFF,)),
+    "FLAC": ("flac", (FLAC,)),
+    "M4A": ("mp4", (MP4,)),
+    "Ogg": ("ogg", (OggVorbis, OggOpus, OggFLAC)),
 }
 _MAX_STORED_LENGTH = 4000
 
@@ -47,6 +52,7 @@ class Slots:
     texts: Values  # by slot, exactly as stored
     displayed: Values  # what a player shows, where that is not the slot's text
     elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
+    refusal: str | None = None  # why the file must not be written
 
     def held(self, slot: str) -> Texts:
         return self.texts.get(slot, ())
@@ -56,14 +62,14 @@ class Slots:
 
     @classmethod
     def from_json(cls, text: str) -> "Slots":
-        container, id3, *parts = json.loads(text)
-        return cls(container, id3, *({name: tuple(texts) for name, texts in part.items()} for part in parts))
+        parts = json.loads(text)
+        return cls(*({k: tuple(v) for k, v in p.items()} if isinstance(p, dict) else p for p in parts))
 
 
-def read_slots(fields: StoredFields) -> Slots:
-    container = _CONTAINERS.get(type(fields.audio))
+def read_slots(path: str, fields: StoredFields) -> Slots:
+    container, refusal = _container(path, fields)
     if container is None:
-        return Slots(None, 0, {}, {}, {})
+        return Slots(None, 0, {}, {}, {}, refusal)
     older = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
     texts = {slot: found for slot in (*FIELDS, *older) if (found := held(fields, slot))}
     shown = {name: fields.shown(name) for name in FIELDS}
@@ -75,12 +81,34 @@ def read_slots(fields: StoredFields) -> Slots:
         if found := (*others, *fields.stray(name), *(() if container == "wav" else fields.older(name))):
             elsewhere[name] = found
     id3 = id3_version(fields) if container in ("mp3", "wav", "aiff") else 0
-    return Slots(container, id3, texts, displayed, elsewhere)
+    return Slots(container, id3, texts, displayed, elsewhere, refusal)
 
 
-def snapshot(fields: StoredFields) -> str | None:
+def _container(path: str, fields: StoredFields) -> tuple[Container | None, str | None]:
+    """Return the container if graphtag can edit it, and any reason not to write the file.
+
+    The signature decides, since mutagen finds a few seeming MP3 frames in almost any data.
+    """
+    try:
+        with untagged(path) as file:
+            name = format_name(file)
+    except AudioError:
+        return None, "it holds no audio"
+    if name not in _WRITTEN:
+        return None, f"graphtag reads {name} files but does not write them"
+    (container, kinds), unfinished = _WRITTEN[name], incompleteness(path)
+    if isinstance(fields.audio, kinds) and not getattr(fields.audio.info, "sketchy", False):
+        return container, unfinished
+    if name == "MP3":
+        return None, "it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file"
+    if name != "FLAC" and type(fields.audio) in (MP3, ID3FileType) and fields.tags is not None:
+        return None, f"an ID3 tag stands before its {name} header, where none belongs"
+    return None, unfinished or f"its {name} headers are damaged"
+
+
+def snapshot(path: str, fields: StoredFields) -> str | None:
     """The slots as JSON, or None if they are too long to be worth storing."""
-    text = json.dumps(list(vars(read_slots(fields)).values()), separators=(",", ":"))
+    text = json.dumps(list(vars(read_slots(path, fields)).values()), separators=(",", ":"))
     return text if len(text) <= _MAX_STORED_LENGTH else None
 
 

@@ -10,6 +10,7 @@ import av
 import numpy as np
 import pytest
 import soundfile
+import taglib
 
 from graphtag.loaders.audio.decode import ANY_TAGS
 
@@ -32,14 +33,14 @@ WRITABLE = ["mp3", "flac", "ogg", "opus", "oga", "m4a", "aiff", "wav"]
 TONE = (8000 * np.sin(np.arange(12000) * 0.06)).astype(np.int16)
 
 
-def song(folder, kind, name=None, *, options=None, **metadata):
-    """A quarter of a second of a tone, with the fields that FFmpeg (for Vorbis, libsndfile) writes."""
+def song(folder, kind, name=None, *, options=None, sound=TONE, **metadata):
+    """A sound, by default a short tone, with the fields that FFmpeg (for Vorbis, libsndfile) writes."""
     path = folder / (name or f"song.{kind}")
     if kind == "ogg":
         with soundfile.SoundFile(path, "w", 48000, 1, format="OGG") as file:
             for field, text in metadata.items():
                 setattr(file, field, text)
-            file.write(TONE)
+            file.write(sound)
         return path
     container, codec = ENCODERS[kind]
     plain = folder / "being-encoded"
@@ -47,7 +48,7 @@ def song(folder, kind, name=None, *, options=None, **metadata):
         stream = output.add_stream(codec, rate=48000, layout="mono")
         stream.codec_context.bit_rate = 64000
         output.metadata.update(metadata)
-        frame = av.AudioFrame.from_ndarray(TONE[None], format="s16", layout="mono")
+        frame = av.AudioFrame.from_ndarray(sound[None], format="s16", layout="mono")
         frame.sample_rate, frame.pts = 48000, 0
         output.mux(stream.encode(frame) + stream.encode(None))
     return plain.replace(path)
@@ -87,6 +88,12 @@ def id3v1(title=b"Old title", genre=255, comment=b""):
 def decoded(path):
     with av.open(io.BytesIO(path.read_bytes()), **ANY_TAGS) as container:
         return b"".join(frame.to_ndarray().tobytes() for frame in container.decode(audio=0))
+
+
+def seen_by_taglib(path):
+    """The fields as players that use TagLib read them, by their names in upper case."""
+    with taglib.File(path) as file:
+        return dict(file.tags)
 
 
 def probed(path):

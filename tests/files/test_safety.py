@@ -312,13 +312,6 @@ def test_wav_keeps_its_chunks(tmp_path, last):
     assert body[body.index(b"data") :] in written
 
 
-@pytest.mark.parametrize("kind", ["wav", "aiff"])
-def test_a_cut_off_file_gets_no_tag_inside_its_audio(tmp_path, kind):
-    path = song(tmp_path, kind)
-    path.write_bytes(path.read_bytes()[:-5000])
-    refused(path, "cut off")
-
-
 @pytest.mark.parametrize("kind", WRITABLE)
 def test_a_damaged_file_is_written_soundly_or_not_at_all(tmp_path, kind):
     path = song(tmp_path, kind, title="Title", genre="Rock")

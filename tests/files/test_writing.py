@@ -213,7 +213,7 @@ def test_a_label_that_would_not_read_back_is_refused(tmp_path, labels):
 def test_what_cannot_be_written_is_refused(tmp_path):
     (tmp_path / "page.mp3").write_text("<html>")
     for path, reason in [
-        (song(tmp_path, "wma"), "not an MP3"),
+        (song(tmp_path, "wma"), "reads WMA files"),
         (tmp_path / "page.mp3", "not an MP3"),
         (tmp_path / "gone.mp3", "No such file"),
     ]:
