@@ -2,8 +2,8 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -11,11 +11,13 @@ from typing import BinaryIO, NamedTuple
 from graphtag.errors import WriteError
 from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.identity import full_digest
+from graphtag.loaders.tags.codepages import as_latin1, from_latin1
 from graphtag.loaders.tags.fields import MARKER, StoredFields
-from graphtag.loaders.tags.slots import FIELDS, SLOTS, Container, Slots, Values, held, keys, read_slots
+from graphtag.loaders.tags.properties import Properties
+from graphtag.loaders.tags.slots import FIELDS, SLOTS, Container, Slots, Texts, Values, held, keys, read_slots
 from graphtag.names import printable
 from graphtag.results import FieldEdit
-from graphtag.writing import containers, labelling, restoring
+from graphtag.writing import containers, inheriting, labelling, restoring
 from graphtag.writing.replacing import check_writable, clean_up, replacing
 from graphtag.writing.splicing import Piece, Spliced
 from graphtag.writing.wishes import Style, Wish
@@ -27,7 +29,8 @@ class Change:
 
     edits: tuple[FieldEdit, ...]
     separators: tuple[str, ...] = (";",)
-    adds_tag: bool = False  # The file had no tag of the kind that is written.
+    adds_tag: bool = False  # The file had no text in the kind of tag that is written.
+    marks_legacy: bool = True  # Earlier releases stored legacy text as Latin-1, like any other text.
 
     def to_json(self) -> str:
         return json.dumps(asdict(self))
@@ -38,7 +41,7 @@ class Change:
         edits = tuple(FieldEdit(e["field"], tuple(e["before"]), tuple(e["after"])) for e in data["edits"])
         if any(edit.field not in SLOTS for edit in edits):
             raise ValueError("its entry in the journal names a field that graphtag does not write")
-        return cls(edits, tuple(data["separators"]), data["adds_tag"])
+        return cls(edits, tuple(data["separators"]), data["adds_tag"], data.get("marks_legacy", False))
 
 
 class Opened(NamedTuple):
@@ -58,6 +61,7 @@ class Prepared(NamedTuple):
     change: Change
     shown: list[FieldEdit]
     way_back: bytes
+    inherited: Properties
 
 
 class Reverted(NamedTuple):
@@ -71,20 +75,38 @@ def preview(slots: Slots, wish: Wish, style: Style) -> list[FieldEdit] | None:
     return _shown(slots, new) if values else None
 
 
+def check_access(path: str) -> None:
+    """Raise WriteError if the file's permissions or links rule out a write. Does not open the file."""
+    with refusing(path):
+        _check_access(Path(path), Path(path).stat())
+
+
+def unreadable(path: str) -> str | None:
+    """Return a message if the file is there and the system cannot read it."""
+    try:
+        with refusing(path), suppress(FileNotFoundError), Path(path).open("rb") as file:
+            file.read(1)
+    except WriteError as error:
+        return str(error)
+    return None
+
+
 def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -> Prepared | None:
     """What it takes to make the file as wished, or None if it is. Only reads."""
     with opened(path, code_page) as old:
         new, values = _wished(old.slots, wish, style)
         if not values:
             return None
-        check_writable(old.path, old.status)
+        _check_access(old.path, old.status)
         if unfinished := incompleteness(str(old.path), thorough=True):
             raise WriteError(unfinished)
-        content = _edited(old, values, undoing=False, drop_tag=False)
+        inherited = inheriting.inherited(old.fields, values, new.shown)
+        content = _edited(old, values, inherited, None)
         edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
-        change = Change(edits, tuple(style.separators), old.fields.tags is None)
+        change = Change(edits, tuple(style.separators), old.fields.tags is None or old.fields.is_blank)
+        shown = _shown(old.slots, new)
         return Prepared(
-            old.path, old.status, content.pieces, change, _shown(old.slots, new), restoring.way_back(content)
+            old.path, old.status, content.pieces, change, shown, restoring.way_back(content), inherited
         )
 
 
@@ -92,7 +114,12 @@ def apply(prepared: Prepared) -> None:
     """Make the change. On WriteError the file is as it was."""
     with opened(str(prepared.path)) as old:
         values = {edit.field: edit.after for edit in prepared.change.edits}
-        _write(old._replace(status=prepared.status), Spliced(old.file, prepared.pieces), values)
+        _write(
+            old._replace(status=prepared.status),
+            Spliced(old.file, prepared.pieces),
+            values,
+            prepared.inherited,
+        )
 
 
 def revert(
@@ -105,20 +132,36 @@ def revert(
     with opened(path, code_page) as now:
         clean_up(now.path)
         style = Style(separators=change.separators)
-        edits = [e for e in change.edits if e.field != MARKER and now.slots.held(e.field) != e.before]
+        edits = [e if change.marks_legacy else _upgraded(e, now.slots) for e in change.edits]
+        edits = [e for e in edits if e.field != MARKER and now.slots.held(e.field) != e.before]
         values = {
             e.field: e.before for e in edits if labelling.still_holds(now.slots, style, e.field, e.after)
         }
         left = tuple(edit.field for edit in edits if edit.field not in values)
+        readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
         for edit in (edit for edit in change.edits if edit.field == MARKER):
             values |= labelling.reverted_marker(
-                now.slots, style, values, edit.before, edit.after, all_restored=not left
+                now.slots, style, readable, edit.before, edit.after, all_restored=not left
             )
-        if values:
-            exact = restoring.restored(now.file, way_back) if way_back else None
-            _write(now, exact or _edited(now, values, undoing=True, drop_tag=change.adds_tag), values)
-        readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
-        return Reverted(tuple(_shown(now.slots, labelling.Written(values, readable))), left)
+        shown = tuple(_shown(now.slots, labelling.Written(values, readable)))
+        if values and (exact := way_back and restoring.restored(now.file, way_back)):
+            _write(now, exact, values, {})
+        elif values:
+            others = inheriting.inheritable(now.fields, values) if change.adds_tag else None
+            kept = inheriting.uncovered(values, others or {})
+            _write(now, _edited(now, kept, {}, others), kept, {})
+        return Reverted(shown, left)
+
+
+def _upgraded(edit: FieldEdit, slots: Slots) -> FieldEdit:
+    """Mark the legacy text in an earlier release's edit. In ID3, that is all that Latin-1 can hold."""
+
+    def marked(texts: Sequence[str]) -> Texts:
+        if as_latin1(slots.held(edit.field)) == texts:
+            return slots.held(edit.field)
+        return from_latin1(texts) if slots.id3 and edit.field in FIELDS else tuple(texts)
+
+    return FieldEdit(edit.field, marked(edit.before), marked(edit.after))
 
 
 @contextmanager
@@ -146,6 +189,12 @@ def _reason(error: BaseException) -> str:
     return str(error).rstrip(".") or "its structure is damaged"
 
 
+def _check_access(path: Path, seen: os.stat_result) -> None:
+    check_writable(path, seen)
+    if not os.access(path.parent, os.W_OK):
+        raise WriteError("its folder is read-only, and the file is replaced by an edited copy")
+
+
 def _wished(slots: Slots, wish: Wish, style: Style) -> tuple[labelling.Written, Values]:
     """Return the new labels, and the text of each slot that changes. Raises WriteError if none may."""
     _container(slots)
@@ -171,16 +220,16 @@ def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
     return list(edits.values())
 
 
-def _edited(old: Opened, values: Values, *, undoing: bool, drop_tag: bool) -> Spliced:
-    return containers.edited(
-        old.file, _container(old.slots), old.fields, values, undoing=undoing, drop_tag=drop_tag
-    )
+def _edited(old: Opened, values: Values, inherited: Properties, redundant: Properties | None) -> Spliced:
+    return containers.edited(old.file, _container(old.slots), old.fields, values, inherited, redundant)
 
 
-def _write(old: Opened, content: Spliced, values: Values) -> None:
+def _write(old: Opened, content: Spliced, values: Values, inherited: Properties) -> None:
     def check(copy: Path) -> None:
         with copy.open("rb") as file:
-            _compare(old, StoredFields(containers.without_pictures(file)), values)
+            new = StoredFields(containers.without_pictures(file))
+        _compare(old, new, values)
+        inheriting.check(new, inherited)
         if full_digest(str(copy)) != full_digest(str(old.path)):
             raise WriteError("its audio would not survive the write")
         old.file.close()  # Windows cannot replace a file that is open.
@@ -197,15 +246,23 @@ def _compare(old: Opened, new: StoredFields, values: Values) -> None:
     """mutagen must find the new values, and all else as it was. That checks where graphtag cut the file."""
     if type(new.audio) is not type(old.fields.audio):
         raise WriteError("its structure is damaged")
+    found = {slot: held(new, slot) for slot in values}
+    showing = inheriting.uncovered(found, inheriting.inheritable(new, {}) if new.is_blank else {})
     for slot, texts in values.items():
-        if held(new, slot) != texts:
+        if as_latin1(texts) not in (as_latin1(found[slot]), as_latin1(showing[slot])):
             raise WriteError(f"its {slot} field would not read back as written")
-    before, after = _other_fields(old.fields, values), _other_fields(new, values)
+    # Text may be inherited, or cease to be. An older tag has it then.
+    with_text = not any(one.is_blank or one.tag_offset for one in (old.fields, new))
+    before, after = (_other_fields(one, values, with_text=with_text) for one in (old.fields, new))
     for name in before | after if old.fields.tags is not None and new.tags is not None else ():
         if before.get(name) != after.get(name):
             raise WriteError(f"its field {name!r} would not survive the write")
 
 
-def _other_fields(fields: StoredFields, edited: Collection[str]) -> dict[str, str]:
+def _other_fields(fields: StoredFields, edited: Collection[str], *, with_text: bool) -> dict[str, str]:
     ours = {key for slot in edited for key in keys(fields, slot)}
-    return {key: repr(value) for key, value in (fields.tags or {}).items() if key not in ours}
+    return {
+        key: repr(value)
+        for key, value in (fields.tags or {}).items()
+        if key not in ours and (with_text or not (hasattr(value, "text") or isinstance(value, list)))
+    }

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import BinaryIO
 
 from graphtag.loaders.tags.fields import StoredFields
+from graphtag.loaders.tags.properties import Properties
 from graphtag.loaders.tags.slots import INFO_SLOTS, V1_GENRE, Container, Values
 from graphtag.writing import id3, iff, mp4, ogg, vorbis
 from graphtag.writing.splicing import LARGE, Part, Spliced
@@ -16,34 +17,35 @@ def edited(
     container: Container,
     fields: StoredFields,
     values: Values,
-    *,
-    undoing: bool,
-    drop_tag: bool,
+    inherited: Properties,
+    redundant: Properties | None,
 ) -> Spliced:
-    """`drop_tag` removes an ID3v2 tag that is left with nothing of its own."""
+    """The main tag also gets the `inherited` fields. An ID3v2 tag goes if it has only `redundant` ones."""
     whole = Spliced.whole(file)
     if container == "mp4":
         return mp4.edited(whole, fields, values)
     if container in ("flac", "ogg"):
         wrap = vorbis.in_flac if container == "flac" else ogg.with_comments
-        return wrap(whole, lambda block: vorbis.edited(block, fields, values))
+        return wrap(whole, lambda block: vorbis.edited(block, fields, values, inherited))
     if info := {slot: texts for slot, texts in values.items() if slot in INFO_SLOTS}:
         whole = iff.with_info(whole, info)
     if V1_GENRE in values:
         whole = whole[:-1] + bytes([int(*values[V1_GENRE] or [_NO_V1_GENRE])])
     main = {slot: texts for slot, texts in values.items() if slot not in (*INFO_SLOTS, V1_GENRE)}
-    inherited = id3.inherited_frames(whole.open()) if container == "mp3" else {}
 
     def change(tag: Spliced) -> Part:
-        new = id3.edited(tag, fields, main, inherited, undoing=undoing)
-        return b"" if drop_tag and id3.holds_only(new, inherited) else new
+        new = id3.edited(tag, fields, main, inherited)
+        if redundant is None or whole.at(len(tag), 3) == b"ID3":  # A second tag is not to become the first.
+            return new
+        return b"" if id3.holds_only(new, redundant) else new
 
     if not main:
         return whole
     if container != "mp3":
         return iff.with_id3(whole, change)
-    size = id3.tag_size(whole.at(0, 10))
-    return whole.of([change(whole[:size]), whole[size:]])
+    tag = whole[fields.tag_offset :][: id3.tag_size(whole.at(fields.tag_offset, 10))]
+    # A tag behind junk counts towards the song's id, so it stays, and an edited copy goes in front.
+    return bytes(change(tag)) + whole if fields.tag_offset else whole.of([change(tag), whole[len(tag) :]])
 
 
 def without_pictures(file: BinaryIO) -> BinaryIO:

@@ -5,18 +5,20 @@ Saving with mutagen would drop the frames that it cannot decode, merge twins and
 
 import io
 import re
-from collections.abc import Mapping
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
-from mutagen.id3 import ID3
+from mutagen.id3 import ID3, Frames_2_2
 
 from graphtag.errors import WriteError
-from graphtag.loaders.tags.fields import ID3_NAMES, StoredFields, genre_names, id3v1_frames
-from graphtag.loaders.tags.slots import NEW_ID3_VERSION, Texts, Values, id3_version, keys
-from graphtag.writing.splicing import LARGE, Part, Patch, Spliced
+from graphtag.loaders.tags.codepages import is_legacy
+from graphtag.loaders.tags.fields import ID3_NAMES, StoredFields
+from graphtag.loaders.tags.properties import ID3_FRAMES, Properties
+from graphtag.loaders.tags.slots import Texts, Values, id3_version, keys
+from graphtag.writing.splicing import LARGE, Patch, Spliced
 
 _UNSYNCHRONISED, _EXTENDED, _FOOTER = 0x80, 0x40, 0x10
-_V22_IDS = {"TCON": "TCO", "COMM": "COM", "TXXX": "TXX", "TIT1": "TT1", "TBPM": "TBP", "TKEY": "TKE"}
+_V22_IDS = {kind.__mro__[1].__name__: name for name, kind in Frames_2_2.items()}
+_DESCRIBED = ("COMM", "USLT", "TXXX")
 
 
 class _Frame(NamedTuple):
@@ -63,6 +65,9 @@ class _Tag:
             raise WriteError("its ID3 tag would grow past the 256 MB that the format allows")
         return self.header + _syncsafe(len(body)) + body
 
+    def stuff(self, frames: bytes) -> bytes:
+        return frames.replace(b"\xff", b"\xff\0") if self.stuffed else frames
+
     def _frame_size(self, header: bytes) -> int:
         if not header[:3].isalnum():
             return 0
@@ -76,34 +81,24 @@ def tag_size(header: bytes) -> int:
     return 10 + _unsyncsafe(header[6:10]) if header.startswith(b"ID3") else 0
 
 
-def inherited_frames(file: BinaryIO) -> dict[str, bytes]:
-    """An MP3's ID3v1 fields as frames. A new ID3v2 tag needs them, since players then ignore ID3v1."""
-    frames = {}
-    for frame in id3v1_frames(file):
-        texts = genre_names(tuple(frame.text)) if frame.FrameID == "TCON" else tuple(frame.text)
-        frames[frame.FrameID] = _render(frame.FrameID, "", "eng", texts, NEW_ID3_VERSION, latin=True)
-    return frames
-
-
 def without_pictures(data: Spliced) -> Spliced:
     if len(data) <= LARGE or not (tag := _Tag(data)).is_sound:
         return data
     return tag.patched([(frame.places, b"") for frame in tag.frames if _is_picture(frame)])
 
 
-def edited(
-    data: Spliced, fields: StoredFields, values: Values, inherited: Mapping[str, bytes], *, undoing: bool
-) -> Spliced:
-    """The tag (empty if the file has none) with the values set."""
+def edited(data: Spliced, fields: StoredFields, values: Values, inherited: Properties) -> Spliced:
+    """The tag (empty if the file has none) with the values set, and the `inherited` fields added."""
     if data and fields.tags is None:
         raise WriteError("its ID3 tag cannot be read")
     major = id3_version(fields)
     tag = _Tag(data or data.of([b"ID3" + bytes([major]) + bytes(6)]))
-    written = {ID3_NAMES[slot][0][:4] for slot in values}
     first = range(tag.start, tag.start)
-    patches: list[Patch] = [
-        (first, new) for name, new in inherited.items() if name not in written and not data
-    ]
+    patches: list[Patch] = []
+    for added in (_frames(*field, major) for field in inherited.items()):
+        (key, *_) = _parsed(tag.header, added)
+        blank = [frame for frame in tag.frames if _is_replaced(major, tag.header, frame, key[:4], [key])]
+        patches += [(first, tag.stuff(added)), *((frame.places, b"") for frame in blank)]
     for slot, texts in values.items():
         old_keys = keys(fields, slot)
         name, description, language = _identity(fields, slot, old_keys)
@@ -112,22 +107,29 @@ def edited(
         ]
         if old_keys and not old:
             raise WriteError("its ID3 frames have wrong sizes; save it once with a tag editor")
-        new: Part = b""
-        if texts:
-            new = _render(name, description, language, texts, major, latin=undoing or _is_latin(fields, slot))
-            new = new.replace(b"\xff", b"\xff\0") if tag.stuffed else new
+        new = tag.stuff(_render(name, description, language, texts, major)) if texts else b""
         patches += [(old[0] if old else first, new), *((twin, b"") for twin in old[1:])]
     return tag.patched(patches)
 
 
-def holds_only(data: Spliced, inherited: Mapping[str, bytes]) -> bool:
-    """Whether a tag says no more than these frames do. The first release wrote them as UTF-16."""
+def holds_only(data: Spliced, inherited: Properties) -> bool:
+    """Whether a tag says no more than these fields do. The first release wrote them as UTF-16."""
     tag = _Tag(data)
     if not tag.is_sound or any(len(frame.content) > LARGE for frame in tag.frames):
         return False
-    given = _parsed(b"ID3" + bytes([NEW_ID3_VERSION, 0, 0]), b"".join(inherited.values()))
+    given = _parsed(tag.header, b"".join(_frames(*field, tag.major) for field in inherited.items()))
     found = [_parsed(tag.header, bytes(frame.content)) for frame in tag.frames]
     return all(one and all(str(given.get(key)) == str(one[key]) for key in one) for one in found)
+
+
+def _frames(name: str, texts: Texts, major: int) -> bytes:
+    """Render a property. Before ID3v2.4, a date is a year and, in another frame, a day and month."""
+    frame = ID3_FRAMES.get(name, "TXXX")
+    if frame != "TDRC" or major == 4:
+        return _render(frame, name * (frame == "TXXX"), "eng", texts, major)
+    date = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", texts[0])
+    parts = {"TYER": (date[1],), "TDAT": (date[3] + date[2],)} if date else {"TYER": texts}
+    return b"".join(_render(frame, "", "", part, major) for frame, part in parts.items())
 
 
 def _is_picture(frame: _Frame) -> bool:
@@ -142,13 +144,6 @@ def _unstuffed(data: Spliced) -> list[range]:
         for found in re.finditer(b"\xff\0", data.at(start, LARGE + 1))
     ]
     return [range(after + 1, stop) for after, stop in zip([9, *zeros], [*zeros, len(data)], strict=True)]
-
-
-def _is_latin(fields: StoredFields, slot: str) -> bool:
-    """Whether the slot's text is bytes marked as Latin-1, which may really be of any code page."""
-    if not (old := keys(fields, slot)):
-        return not "".join(fields.older(slot)).isascii()
-    return not fields.tags[old[0]].encoding and not "".join(fields.stored(slot)).isascii()
 
 
 def _identity(fields: StoredFields, slot: str, old_keys: list[str]) -> tuple[str, str, str]:
@@ -184,15 +179,15 @@ def _frame_id(name: str, major: int) -> bytes:
     return (_V22_IDS.get(name, name) if major == 2 else name).encode()
 
 
-def _render(name: str, description: str, language: str, texts: Texts, major: int, *, latin: bool) -> bytes:
-    strings = [description, *texts] if name in ("COMM", "TXXX") else list(texts)
-    if max("".join(strings), default="") <= ("\xff" if latin else "\x7f"):
-        encoding, text = b"\0", "\0".join(strings).encode("latin-1")
+def _render(name: str, description: str, language: str, texts: Texts, major: int) -> bytes:
+    strings = [description, *texts] if name in _DESCRIBED else list(texts)
+    if (joined := "\0".join(strings)).isascii() or is_legacy(joined):
+        encoding, text = b"\0", joined.encode(errors="surrogateescape")
     elif major == 4:
-        encoding, text = b"\3", "\0".join(strings).encode()
+        encoding, text = b"\3", joined.encode()
     else:
         encoding, text = b"\1", b"\0\0".join(f"\ufeff{string}".encode("utf-16-le") for string in strings)
-    data = encoding + (language.encode("latin-1") if name == "COMM" else b"") + text
+    data = encoding + (language.encode("latin-1") if name in ("COMM", "USLT") else b"") + text
     if major == 2:
         return _frame_id(name, major) + len(data).to_bytes(3) + data
     return name.encode() + (_syncsafe(len(data)) if major == 4 else len(data).to_bytes(4)) + b"\0\0" + data

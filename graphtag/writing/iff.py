@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Literal
 
 from graphtag.errors import WriteError
-from graphtag.loaders.tags.fields import INFO_IDS, Chunk, chunks, info_lists
-from graphtag.loaders.tags.slots import INFO_SLOTS, Values
+from graphtag.loaders.tags.chunks import Chunk, chunks, info_lists
+from graphtag.loaders.tags.slots import Values
 from graphtag.writing import id3
 from graphtag.writing.splicing import Part, Spliced
 
 Order = Literal["little", "big"]
+_INFO_IDS = {"info_genre": b"IGNR", "info_comment": b"ICMT"}
 
 
 def with_id3(file: Spliced, change: Callable[[Spliced], Part]) -> Spliced:
@@ -62,7 +63,7 @@ def _edited_info(data: bytes, values: Values) -> bytes:
         raise WriteError("its RIFF INFO list is damaged")
     new = {}
     for slot, texts in values.items():
-        name = INFO_IDS[INFO_SLOTS[slot]]
+        name = _INFO_IDS[slot]
         if sum(item.id == name for item in items) > 1:
             raise WriteError(f"its RIFF INFO list has {name.decode()} twice")
         new[name] = b"".join(_item(name, f"{text}\0".encode(errors="surrogateescape")) for text in texts)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from graphtag.keys import parse_bpm, parse_key
 from graphtag.kinds import KINDS
+from graphtag.loaders.tags.codepages import as_latin1
 from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.marker import Guesses, format_marker, marked, parse_marker
 from graphtag.loaders.tags.slots import Slots, Texts, Values
@@ -54,13 +55,14 @@ def still_holds(slots: Slots, style: Style, slot: str, texts: Texts) -> bool:
     if slots.held(slot) == texts or slot not in ("genre", "mood"):
         return slots.held(slot) == texts
     fields = LabelFields(slots, "genres" if slot == "genre" else "tags", style)
-    return bool(texts) and fields.listed(slot, slots.held(slot)) == fields.listed(slot, texts)
+    listed = fields.listed(slot, as_latin1(slots.held(slot)))
+    return bool(texts) and listed == fields.listed(slot, as_latin1(texts))
 
 
 def reverted_marker(
     slots: Slots, style: Style, values: Values, before: Texts, after: Texts, *, all_restored: bool
 ) -> Values:
-    """The marker, if it changes, once `values` are put back. A guess that stays stays marked."""
+    """The marker, if it changes, once `values` (as shown) are back. A guess that stays stays marked."""
     is_ours = slots.held(MARKER) == after
     if is_ours and all_restored:
         return _marker(slots, before)

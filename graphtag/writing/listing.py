@@ -7,6 +7,7 @@ from graphtag.errors import WriteError
 from graphtag.kinds import Kind
 from graphtag.labels.vocabulary import Spellings
 from graphtag.loaders.labels import field_values, unique_labels
+from graphtag.loaders.tags.codepages import as_latin1
 from graphtag.loaders.tags.slots import INFO_SLOTS, V1_GENRE, Slots, Texts, Values
 from graphtag.writing.wishes import Labels, Style
 from graphtag.writing.wording import CommentField, ListField
@@ -25,7 +26,8 @@ class LabelFields:
         self._slots, self._kind, self._style = slots, kind, style
         self._spellings = style.spellings[kind]
         self._identity = partial(_identity, self._spellings)
-        older = [slot for slot in INFO_SLOTS if slots.container == "wav" and INFO_SLOTS[slot] in FIELDS[kind]]
+        has_info = slots.container == "wav" and slots.writes_info
+        older = [slot for slot in INFO_SLOTS if has_info and INFO_SLOTS[slot] in FIELDS[kind]]
         self._wordings = {slot: self._wording(slot) for slot in (*FIELDS[kind], *older)}
 
     def identities(self, names: Iterable[str]) -> set[str]:
@@ -49,7 +51,8 @@ class LabelFields:
         """Those of the labels that stand anywhere in the file once `new` is set, as they stand there."""
         names = []
         for slot in self._wordings if identities else ():
-            texts = (*new.get(slot, self._slots.shown(slot)), *self._slots.elsewhere.get(slot, ()))
+            elsewhere = as_latin1(self._slots.elsewhere.get(slot, ()))
+            texts = (*new.get(slot, self._slots.shown(slot)), *elsewhere)
             names += self._names(slot, texts)
         return tuple(unique_labels(name for name in names if self._identity(name) in identities))
 

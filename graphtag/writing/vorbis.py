@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 from graphtag.errors import WriteError
 from graphtag.loaders.tags.fields import StoredFields
+from graphtag.loaders.tags.properties import Properties
 from graphtag.loaders.tags.slots import Values, keys
 from graphtag.writing import id3
 from graphtag.writing.splicing import LARGE, Part, Patch, Spliced
@@ -17,11 +18,16 @@ _NO_COMMENTS = bytes(8)
 _LONGEST_NAME = 100
 
 
-def edited(block: Spliced, fields: StoredFields, values: Values) -> Spliced:
+def edited(block: Spliced, fields: StoredFields, values: Values, inherited: Properties) -> Spliced:
     count_at, comments = _parse(block)
     names = [block.at(one.start + 4, _LONGEST_NAME).partition(b"=")[0] for one in comments]
-    patches: list[Patch] = []
-    count, end = len(comments), comments[-1].stop if comments else count_at + 4
+    end = comments[-1].stop if comments else count_at + 4
+    patches: list[Patch] = [
+        (range(end, end), _comment(name.encode(), text))
+        for name, texts in inherited.items()
+        for text in texts
+    ]
+    count = len(comments) + len(patches)
     for slot, texts in values.items():
         old_keys = [key.lower().encode() for key in keys(fields, slot)]
         old = [(name, one) for name, one in zip(names, comments, strict=True) if name.lower() in old_keys]

@@ -9,6 +9,7 @@ from graphtag.errors import WriteError
 from graphtag.labels.sync import COMMENT
 from graphtag.labels.vocabulary import FILE
 from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, field_values
+from graphtag.loaders.tags.codepages import is_legacy
 from graphtag.loaders.tags.fields import genre_names
 from graphtag.loaders.tags.metadata import MAX_FIELD_LENGTH
 from graphtag.loaders.tags.slots import Texts
@@ -90,9 +91,11 @@ def as_stored(texts: Texts, shown: Texts, stored: Texts) -> Texts:
         return texts
     read, raw = (_WORD.findall(" ".join(one)) for one in (shown, stored))
     words = dict(zip(read, raw, strict=True)) if len(read) == len(raw) else {}
-    if not words.keys() >= set(_WORD.findall(" ".join(texts))):
-        return texts
-    return tuple(_WORD.sub(lambda word: words[word[0]], text) for text in texts)
+    if all(is_legacy(words.get(word, "")) for word in _WORD.findall(" ".join(texts))):
+        return tuple(_WORD.sub(lambda word: words[word[0]], text) for text in texts)
+    if any(map(is_legacy, stored)) and "\ufffd" in "".join(texts):
+        raise WriteError("a field is in an unknown code page; name that with the setting tag_encoding")
+    return texts
 
 
 def _block(names: Sequence[str]) -> str:

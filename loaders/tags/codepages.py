@@ -1,12 +1,14 @@
-"""Tag text that is marked as Latin-1 and is not.
+"""Decode legacy tag text: text whose encoding the file does not truly state.
 
-Old taggers wrote the computer's code page, and others UTF-8, into tags that can only say Latin-1. Later
-ones often converted the garbled text to Unicode as it stood.
+Old taggers wrote the computer's code page, and others UTF-8, into tags that can only say Latin-1 or say
+nothing. Such text is held as its bytes, in surrogate escapes, until it is shown. So it is never confused
+with text that is marked as Unicode, which is taken as it stands.
 """
 
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+
+from graphtag.loaders.text import UNDECODED
 
 _CANDIDATES = (
     *("cp1250", "cp1251", "cp1252", "cp1253", "cp1254", "cp1255", "cp1256", "cp1257", "cp874"),
@@ -17,22 +19,18 @@ _NOT_WESTERN = re.compile(
     rb"(?<![A-Za-z\x80-\xff])(?=[\x80-\xbf]*[\xc0-\xff])[\x80-\xff]{3,}(?![A-Za-z\x80-\xff])"
     rb"|[\x81-\x83\x88\x89\x8d\x8f\x90]|[\xa3\xa5\xaf\xb3\xb9][a-z]|[a-z][\xb1\xb6\xb9\xbf]"
 )
-_WINDOWS_BYTES = {
-    ord(char): byte for byte in range(128, 160) for char in bytes([byte]).decode("cp1252", "ignore")
-}
-_AS_BYTES = _WINDOWS_BYTES | {0xDC00 + byte: byte for byte in range(128, 256)}
+_ESCAPES = {byte: 0xDC00 + byte for byte in range(128, 256)}
 _SAMPLE_BYTES = 2000
 
 
 class Repair:
-    """Reads one file's texts as they were meant.
+    """Decodes one file's legacy text.
 
-    `texts` are its names and labels, and `latin` those texts that it marks as Latin-1. `detected` is the
-    code page that was guessed, if the text is not Western and the owner has named no `code_page`.
+    `texts` are its names and labels. `detected` is the code page that was guessed from them, if they are
+    not Western and the owner has named no `code_page`.
     """
 
-    def __init__(self, texts: Iterable[str], latin: Iterable[str], code_page: str | None) -> None:
-        self._latin = set(latin)
+    def __init__(self, texts: Iterable[str], code_page: str | None) -> None:
         self._code_page = code_page
         sample = b" ".join(data for text in texts if (data := _bytes(text)) and _utf8(data) is None)
         self._is_foreign = bool(_NOT_WESTERN.search(sample))
@@ -45,16 +43,29 @@ class Repair:
             return repaired
         code_page = self._code_page or self.detected
         # A code page for Latin letters changes only a few, so its text may well look Western.
-        if code_page and (self._is_foreign or (text in self._latin and _is_for_latin_letters(code_page))):
+        if code_page and (self._is_foreign or _is_for_latin_letters(code_page)):
             return data.decode(code_page, "replace")
+        if not self._is_foreign and _NOT_WESTERN.search(data):  # such as a comment beside plain names
+            return data.decode(code_page or _detect(data) or "cp1252", "replace")
         return data.decode("cp1252", "replace")
 
 
+def is_legacy(text: str) -> bool:
+    return bool(UNDECODED.search(text))
+
+
+def from_latin1(texts: Iterable[str]) -> tuple[str, ...]:
+    """Mark as legacy text those texts that can have been read as Latin-1."""
+    return tuple(text.translate(_ESCAPES) if max(text, default="") <= "\xff" else text for text in texts)
+
+
+def as_latin1(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return legacy text as a reader of Latin-1 sees it, and other text as it is."""
+    return tuple(data.decode("latin-1") if (data := _bytes(text)) else text for text in texts)
+
+
 def _bytes(text: str) -> bytes | None:
-    """The bytes that were read as this text. None if it is ASCII, or cannot have been garbled."""
-    with suppress(UnicodeEncodeError):
-        return None if text.isascii() else text.translate(_AS_BYTES).encode("latin-1")
-    return None
+    return text.encode("utf-8", "surrogateescape") if is_legacy(text) else None
 
 
 def _utf8(data: bytes) -> str | None:

@@ -1,21 +1,25 @@
 """Where each kind of audio file keeps a field, and the text stored there."""
 
-import io
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, BinaryIO, Literal, NamedTuple
+from functools import partial
+from typing import Any, BinaryIO
 
 import mutagen
 from mutagen.aiff import AIFF
 from mutagen.apev2 import APETextValue, APEv2
 from mutagen.asf import ASFTags
 from mutagen.flac import FLAC
-from mutagen.id3 import ID3, TCON, ID3FileType, ParseID3v1
+from mutagen.id3 import ID3, TCON, ID3FileType
 from mutagen.mp3 import MP3
 from mutagen.mp4 import MP4Tags
 from mutagen.wave import WAVE
 
+from graphtag.loaders.tags import properties
+from graphtag.loaders.tags.chunks import aiff_items, info_items, info_lists
 from graphtag.loaders.tags.codepages import Repair
+from graphtag.loaders.tags.properties import Properties
 
 MARKER = "GRAPHTAG_GUESSES"
 _ITUNES = "----:com.apple.iTunes:"
@@ -76,7 +80,7 @@ ASF_NAMES = {
     "key": ("WM/InitialKey",),
     MARKER: (MARKER,),
 }
-PLAIN_NAMES = {  # Vorbis comments and APEv2
+PLAIN_NAMES = {  # Vorbis comments, APEv2, and the properties of any tag
     "title": ("TITLE",),
     "artist": ("ARTIST",),
     "album": ("ALBUM",),
@@ -89,67 +93,15 @@ PLAIN_NAMES = {  # Vorbis comments and APEv2
     "track": ("TRACKNUMBER", "TRACK", "PART_NUMBER", "TRACK NUMBER"),
     "disc": ("DISCNUMBER", "DISC"),
     "compilation": ("COMPILATION",),
-    "year": ("DATE", "YEAR", "ORIGINALDATE", "DATE_RELEASED"),
+    "year": ("DATE", "YEAR", "ORIGINALDATE", "DATE_RELEASED", "RELEASEDATE"),
     "bpm": ("BPM", "TEMPO"),
     "key": ("INITIALKEY", "KEY", "INITIAL KEY"),
     "energy": ("ENERGYLEVEL", "ENERGY"),
     MARKER: (MARKER,),
 }
-INFO_IDS = {"title": b"INAM", "artist": b"IART", "album": b"IPRD", "genre": b"IGNR", "comment": b"ICMT"}
-_READ_INFO_IDS = {**INFO_IDS, "year": b"ICRD", "track": b"ITRK"}
-_AIFF_IDS = {"title": b"NAME", "artist": b"AUTH", "comment": b"ANNO"}
 _OTHER_CONTAINERS = (b"\x1a\x45\xdf\xa3", b"caff", b"riff", b".snd")  # Matroska, CAF, Wave64, AU
 _NAMES_AND_LABELS = ("title", "artist", "album", "album_artist", "genre", "mood")
-_MAX_CHUNKS = 10_000
-_MAX_INFO_BYTES = 1 << 20
-
-
-class Chunk(NamedTuple):
-    """A part of a WAV or AIFF file. Its data follows an 8-byte header and is padded to an even size."""
-
-    id: bytes
-    start: int
-    size: int
-
-    @property
-    def end(self) -> int:
-        return self.start + 8 + self.size + self.size % 2
-
-    def read(self, file: BinaryIO, limit: int | None = None) -> bytes:
-        file.seek(self.start + 8)
-        return file.read(min(self.size, limit or self.size))
-
-
-def chunks(file: BinaryIO, order: Literal["little", "big"], start: int = 12) -> Iterator[Chunk]:
-    """The chunks from `start` on, up to the first thing that is not one."""
-    for _ in range(_MAX_CHUNKS):
-        file.seek(start)
-        header = file.read(8)
-        if len(header) < 8 or not all(32 <= byte < 127 for byte in header[:4]):
-            return
-        chunk = Chunk(header[:4], start, int.from_bytes(header[4:], order))
-        yield chunk
-        start = chunk.end
-
-
-def info_lists(file: BinaryIO) -> list[Chunk]:
-    """The RIFF INFO lists of a WAV file, which mutagen does not read."""
-    return [
-        chunk for chunk in chunks(file, "little") if chunk.id == b"LIST" and chunk.read(file, 4) == b"INFO"
-    ]
-
-
-def info_items(file: BinaryIO) -> list[tuple[bytes, bytes]]:
-    """The id and data of each item in a WAV file's RIFF INFO."""
-    lists = (io.BytesIO(info.read(file, _MAX_INFO_BYTES)) for info in info_lists(file))
-    return [(item.id, item.read(data)) for data in lists for item in chunks(data, "little", start=4)]
-
-
-def id3v1_frames(file: BinaryIO) -> list[Any]:
-    """The ID3v1 tag at the end of a file, as ID3v2.3 frames."""
-    file.seek(max(0, file.seek(0, io.SEEK_END) - 128))
-    data = file.read()
-    return list((ParseID3v1(data, 3) or {}).values()) if data.startswith(b"TAG") else []
+_ID3_HEADER = re.compile(rb"ID3[\2-\4]\0.[\0-\x7f]{4}", re.DOTALL)
 
 
 def id3_name(frame: Any) -> str:
@@ -167,20 +119,26 @@ def genre_names(values: tuple[str, ...]) -> tuple[str, ...]:
 class StoredFields:
     """The text fields of an open audio file. `audio` is mutagen's view of it, or None if it has none.
 
-    `code_page` is that of text which is marked as Latin-1 and is not. Without it, one is guessed.
+    `tags` is the main tag, the one that graphtag writes. `code_page` is that of legacy text. Without it,
+    one is guessed. Raises OSError if the system cannot read the file.
     """
 
     def __init__(self, file: BinaryIO, code_page: str | None = None) -> None:
         self.audio = _load(file)
         self.tags: Any = getattr(self.audio, "tags", None)
+        self.tag_offset = 0  # of an MP3's ID3v2 tag, which junk may precede
+        if isinstance(self.audio, MP3) and self.tags is None:
+            self.tag_offset, self.tags = _id3_behind_junk(file, self.audio)
         self.uses_id3 = isinstance(self.audio, ID3FileType | WAVE | AIFF) or isinstance(self.tags, ID3)
         self.names = ID3_NAMES if self.uses_id3 else _names(self.tags)
         self._entries = list(_entries(self.tags, self.names))
+        # Only in these formats is there a choice of tags.
+        self.is_blank = (self.uses_id3 or isinstance(self.audio, FLAC)) and not properties.of_tag(self.tags)
+        self.has_info = isinstance(self.audio, WAVE) and bool(info_lists(file))
         self._older = self._read_older(file)
         self._stray = self._read_stray(file)
         self.has_blank_genre = self._has_blank_genre()
-        texts = [text for field in _NAMES_AND_LABELS for text in self._first(field)]
-        self.repair = Repair(texts, self._marked_as_latin(), code_page)
+        self.repair = Repair((text for field in _NAMES_AND_LABELS for text in self._first(field)), code_page)
 
     def entries(self, field: str) -> list[tuple[str, tuple[str, ...]]]:
         """The places that hold a field, in the order of its names: the file's own key, and the text."""
@@ -193,25 +151,28 @@ class StoredFields:
 
     def older(self, field: str) -> tuple[str, ...]:
         """The text of a field in ID3v1, RIFF INFO or AIFF's text chunks."""
-        return self._older.get(field, ())
+        return _find(self._older, field)
 
     def stray(self, field: str) -> tuple[str, ...]:
         """The text of a field in a tag that graphtag only reads, such as APEv2 in an MP3 or ID3 in a FLAC."""
-        return self._stray.get(field, ())
+        return _find(self._stray, field)
+
+    def secondary(self) -> Properties:
+        """All the text that shows from the tags other than the main one, with names for genre numbers."""
+        found = {**self._older, **self._stray}
+        if (genres := found.pop("GENRE", ())) and not self.has_blank_genre:
+            found["GENRE"] = genre_names(genres)
+        return {name: texts for name, texts in found.items() if texts}
 
     def shown(self, field: str) -> tuple[str, ...]:
         """What a player shows: the first tag that has the field, readable, with names for genre numbers."""
         values = tuple(map(self.repair, self._first(field)))
-        return genre_names(values) if field == "genre" and self.uses_id3 else values
+        may_be_numbered = self.uses_id3 or not any(map(str.strip, self.stored(field)))
+        return genre_names(values) if field == "genre" and may_be_numbered else values
 
     def _first(self, field: str) -> tuple[str, ...]:
         older = () if field == "genre" and self.has_blank_genre else self.older(field)
         return tuple(filter(str.strip, self.stored(field))) or self.stray(field) or older
-
-    def _marked_as_latin(self) -> Iterator[str]:
-        yield from (text for texts in self._older.values() for text in texts)
-        if isinstance(self.tags, ID3):
-            yield from (t for _, key, texts in self._entries if not self.tags[key].encoding for t in texts)
 
     def _has_blank_genre(self) -> bool:
         """Genre 0 is Blues, and also what taggers leave in an ID3v1 tag that they fill with zeros.
@@ -220,74 +181,79 @@ class StoredFields:
         """
         if any(map(str.strip, self.stored("genre") + self.stray("genre"))):
             return False
-        is_zero = isinstance(self.audio, ID3FileType) and self.older("genre") == ("0",)
+        is_zero = self.older("genre") == ("0",)
         return is_zero and (bool(self.stored("title")) or not (self.older("title") or self.older("artist")))
 
-    def _read_stray(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
+    def _read_stray(self, file: BinaryIO) -> Properties:
+        found: dict[str, tuple[str, ...]] = {}
         file.seek(0)
         if file.read(4) in _OTHER_CONTAINERS:
             from graphtag.loaders.tags.containers import container_tags
 
-            found = _by_field({name: [text] for name, text in container_tags(file).items()}, PLAIN_NAMES)
-        else:
-            found = {}
-        for kind, names in ((APEv2, PLAIN_NAMES), (ID3, ID3_NAMES)):
-            if not (isinstance(self.tags, kind) or (kind is ID3 and self.uses_id3)):
-                found = _by_field(_load_tag(kind, file), names) | found
+            found |= properties.of_tag({name: [text] for name, text in container_tags(file).items()})
+        if not isinstance(self.tags, APEv2):
+            found = {**properties.of_tag(_attempt(APEv2, file)), **found}
+        if not self.uses_id3:
+            found = {**properties.of_tag(_attempt(partial(ID3, load_v1=False), file)), **found}
+        elif isinstance(self.audio, MP3) and self.tags is not None:  # A second ID3v2 tag may follow it.
+            second = _attempt(partial(ID3, load_v1=False), file, self.tag_offset + self.tags.size)
+            found |= properties.of_tag(second)
         return found
 
-    def _read_older(self, file: BinaryIO) -> dict[str, tuple[str, ...]]:
+    def _read_older(self, file: BinaryIO) -> Properties:
         file.seek(8)
         if file.read(4) == b"WAVE":
-            return _chunk_texts(info_items(file), _READ_INFO_IDS)
-        if isinstance(self.audio, AIFF):
-            texts = [chunk for chunk in chunks(file, "big") if chunk.id in _AIFF_IDS.values()]
-            return _chunk_texts([(chunk.id, chunk.read(file, _MAX_INFO_BYTES)) for chunk in texts], _AIFF_IDS)
-        if not isinstance(self.audio, ID3FileType):
-            return {}
-        frames = {frame.FrameID: tuple(frame.text) for frame in id3v1_frames(file)}
-        frames["TDRC"] = frames.get("TYER", ())
-        return {field: frames.get(names[0].rstrip(":"), ()) for field, names in ID3_NAMES.items()}
+            return properties.of_chunks(info_items(file))
+        return (
+            properties.of_chunks(aiff_items(file))
+            if isinstance(self.audio, AIFF)
+            else properties.of_id3v1(file)
+        )
 
 
-def _chunk_texts(items: list[tuple[bytes, bytes]], ids: dict[str, bytes]) -> dict[str, tuple[str, ...]]:
-    texts = {name: data.partition(b"\0")[0].decode("utf-8", "surrogateescape") for name, data in items}
-    return {field: (texts[name],) for field, name in ids.items() if texts.get(name)}
-
-
-def _by_field(tags: Any, names: dict[str, tuple[str, ...]]) -> dict[str, tuple[str, ...]]:
-    texts = {name: values for name, _, values in _entries(tags, names) if any(map(str.strip, values))}
-    return {field: texts[n.lower()] for field, ns in names.items() for n in ns[::-1] if n.lower() in texts}
-
-
-def _load_tag(kind: Any, file: BinaryIO) -> Any:
-    file.seek(0)
-    with suppress(Exception):  # As in _load.
-        tags = kind(_Unnamed(file))
-        if kind is ID3 and tags.version[0] == 1 and tags.get("TCON") == "Blues" and "TIT2" not in tags:
-            del tags["TCON"]
-        return tags
-    return None
+def _find(found: Properties, field: str) -> tuple[str, ...]:
+    names = (*PLAIN_NAMES[field], *(["WORK"] if field == "grouping" else []))  # ID3's TIT1 is either.
+    return next((found[name] for name in names if name in found), ())
 
 
 class _Unnamed:
     """A file without its name, so that mutagen goes by the content and not by the extension."""
 
     def __init__(self, file: BinaryIO) -> None:
-        self.read, self.seek, self.tell = file.read, file.seek, file.tell
+        self._file, self.seek, self.tell = file, file.seek, file.tell
+        self.failure: OSError | None = None
+
+    def read(self, size: int = -1) -> bytes:
+        try:
+            return self._file.read(size)
+        except OSError as error:
+            self.failure = error
+            raise
+
+
+def _attempt(load: Callable[[Any], Any], file: BinaryIO, offset: int = 0) -> Any:
+    """Return what mutagen loads, or None. Raises OSError if a read fails, which mutagen may hide."""
+    file.seek(offset)
+    unnamed, loaded = _Unnamed(file), None
+    with suppress(Exception):  # On damaged tags mutagen also raises IndexError, struct.error and the like.
+        loaded = load(unnamed)
+    if unnamed.failure:
+        raise unnamed.failure
+    return loaded
 
 
 def _load(file: BinaryIO) -> Any:
     # FLAC comes first because an ID3 tag in front of it passes for MP3.
-    for load in (FLAC, _detect, _id3_loader(MP3), _id3_loader(ID3FileType)):
-        file.seek(0)
-        try:
-            audio = load(_Unnamed(file))
-        except Exception:  # On damaged tags mutagen also raises IndexError, struct.error and the like.
-            continue
-        if audio is not None:
-            return audio
-    return None
+    loaded = (_attempt(load, file) for load in (FLAC, _detect, _id3_loader(MP3), _id3_loader(ID3FileType)))
+    return next((audio for audio in loaded if audio is not None), None)
+
+
+def _id3_behind_junk(file: BinaryIO, audio: Any) -> tuple[int, Any]:
+    """Return the offset and content of the first ID3v2 tag before an MP3's audio, if there is one."""
+    file.seek(0)
+    found = _ID3_HEADER.search(file.read(audio.info.frame_offset))
+    tags = found and _attempt(_id3_loader(ID3), file, found.start())
+    return (found.start(), tags) if found and tags is not None else (0, None)
 
 
 def _id3_loader(kind: Any) -> Any:
@@ -315,6 +281,9 @@ def _entries(tags: Any, names: dict[str, tuple[str, ...]]) -> Iterator[tuple[str
     for key, value in tags.items() if tags else ():
         name = id3_name(value) if isinstance(tags, ID3) else key.lower()
         if name not in wanted or (isinstance(tags, APEv2) and not isinstance(value, APETextValue)):
+            continue
+        if isinstance(tags, ID3):
+            yield name, key, properties.frame_texts(value)
             continue
         items = [value] if isinstance(value, bool) else value  # MP4's flags are bare.
         texts = (text.decode("utf-8", "replace") if isinstance(text, bytes) else str(text) for text in items)

@@ -6,7 +6,7 @@ A scan stores this for each file, so that a write can be planned without opening
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from mutagen.aiff import AIFF
 from mutagen.flac import FLAC
@@ -53,6 +53,7 @@ class Slots:
     displayed: Values  # what a player shows, where that is not the slot's text
     elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
     refusal: str | None = None  # why the file must not be written
+    writes_info: bool = True  # whether a WAV file has the `INFO_SLOTS`
 
     def held(self, slot: str) -> Texts:
         return self.texts.get(slot, ())
@@ -62,8 +63,11 @@ class Slots:
 
     @classmethod
     def from_json(cls, text: str) -> "Slots":
-        parts = json.loads(text)
-        return cls(*({k: tuple(v) for k, v in p.items()} if isinstance(p, dict) else p for p in parts))
+        parts: list[Any] = [
+            {name: tuple(texts) for name, texts in part.items()} if isinstance(part, dict) else part
+            for part in json.loads(text)
+        ]
+        return cls(*parts)
 
 
 def read_slots(path: str, fields: StoredFields) -> Slots:
@@ -81,7 +85,8 @@ def read_slots(path: str, fields: StoredFields) -> Slots:
         if found := (*others, *fields.stray(name), *(() if container == "wav" else fields.older(name))):
             elsewhere[name] = found
     id3 = id3_version(fields) if container in ("mp3", "wav", "aiff") else 0
-    return Slots(container, id3, texts, displayed, elsewhere, refusal)
+    # FFmpeg ignores the ID3 tag of a WAV file that has RIFF INFO, so a first INFO list would hide it.
+    return Slots(container, id3, texts, displayed, elsewhere, refusal, fields.has_info or fields.is_blank)
 
 
 def _container(path: str, fields: StoredFields) -> tuple[Container | None, str | None]:
@@ -97,7 +102,7 @@ def _container(path: str, fields: StoredFields) -> tuple[Container | None, str |
     if name not in _WRITTEN:
         return None, f"graphtag reads {name} files but does not write them"
     (container, kinds), unfinished = _WRITTEN[name], incompleteness(path)
-    if isinstance(fields.audio, kinds) and not getattr(fields.audio.info, "sketchy", False):
+    if type(fields.audio) in kinds and not getattr(fields.audio.info, "sketchy", False):
         return container, unfinished
     if name == "MP3":
         return None, "it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file"

@@ -96,6 +96,12 @@ def seen_by_taglib(path):
         return dict(file.tags)
 
 
+def seen_by_pyav(path):
+    """As `probed`, by the newer FFmpeg in PyAV."""
+    with av.open(str(path), **ANY_TAGS) as container:
+        return {name.lower(): text for name, text in container.metadata.items()}
+
+
 def probed(path):
     """The fields as ffprobe reads them, by their names in lower case."""
     if not shutil.which("ffprobe"):

@@ -10,7 +10,8 @@ from graphtag.errors import LimitError
 from graphtag.loaders.labels import comment_tags, split_labels
 from graphtag.loaders.tags import covers
 from graphtag.loaders.tags.metadata import Fields, read_fields
-from tests.files.samples import frame, id3v1, mp3, song, syncsafe
+from graphtag.loaders.text import decode
+from tests.files.samples import WRITABLE, frame, id3v1, mp3, song, syncsafe
 
 FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Rock; Pop", "comment": "#dark"}
 
@@ -168,14 +169,34 @@ def test_genre_0_is_blues_only_where_someone_may_have_meant_it(tmp_path):
 )
 def test_text_that_is_marked_as_latin_1(tmp_path, text, encoding, detected):
     data = text.encode(encoding)
-    converted = b"\3" + data.decode("latin-1").encode()
-    for body in (b"\0" + data, converted):
-        fields = read(mp3(tmp_path, frame(b"TCON", body), frame(b"TPE1", body)))
-        assert (fields.genres, fields.artist, fields.code_page) == ((text,), text, detected)
+    fields = read(mp3(tmp_path, frame(b"TCON", b"\0" + data), frame(b"TPE1", b"\0" + data)))
+    assert (fields.genres, fields.artist, fields.code_page) == ((text,), text, detected)
     assert read(mp3(tmp_path, tail=id3v1(title=data))).title == text
     wav = song(tmp_path, "wav", title="x" * len(data))
     wav.write_bytes(wav.read_bytes().replace(b"x" * len(data), data, 1))
     assert read(wav).title == text
+
+
+@pytest.mark.parametrize("code_page", [None, "cp1250", "cp1251"])
+@pytest.mark.parametrize("kind", [*WRITABLE, "wma", "wv", "mka", "caf"])
+def test_text_that_is_marked_as_unicode_is_taken_as_it_stands(tmp_path, kind, code_page):
+    names = {"title": "¥en Town", "artist": "ÆØÅ", "album": "Ã©", "genre": "Mélodie"}
+    path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **names)
+    assert read_fields(str(path), code_page) == Fields("¥en Town", "ÆØÅ", "Ã©", genres=("Mélodie",))
+
+
+def test_each_text_of_a_file_goes_by_its_own_marking(tmp_path):
+    legacy = "Кино".encode("cp1251")
+    same_letters = b"\1" + legacy.decode("latin-1").encode("utf-16")
+    path, tags = mp3(tmp_path, frame(b"TIT2", b"\0" + legacy), frame(b"TPE1", same_letters)), APEv2()
+    tags["Album"] = "Début"
+    tags.save(path)
+    assert read(path) == Fields("Кино", "Êèíî", "Début", code_page="cp1251")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_a_text_file_in_unicode_is_taken_as_it_stands(encoding):
+    assert decode('TITLE "¥en Town"'.encode(encoding))[0] == 'TITLE "¥en Town"'
 
 
 def test_a_named_code_page_spares_western_and_unicode_text(tmp_path):

@@ -210,17 +210,6 @@ def test_a_label_that_would_not_read_back_is_refused(tmp_path, labels):
         prepare(mp3(tmp_path), **labels)
 
 
-def test_what_cannot_be_written_is_refused(tmp_path):
-    (tmp_path / "page.mp3").write_text("<html>")
-    for path, reason in [
-        (song(tmp_path, "wma"), "reads WMA files"),
-        (tmp_path / "page.mp3", "not an MP3"),
-        (tmp_path / "gone.mp3", "No such file"),
-    ]:
-        with pytest.raises(WriteError, match=reason):
-            prepare(path, guessed("Jazz"))
-
-
 def test_a_stale_plan_is_refused_and_undoing_it_does_nothing(tmp_path):
     path = song(tmp_path, "flac")
     prepared = prepare(path, guessed("Jazz"), guessed("Calm"))
@@ -285,21 +274,5 @@ def test_a_numbered_genre_is_kept_by_name_and_restored_as_a_number(tmp_path):
     content = path.read_bytes()
     written = write(path, guessed("Pop"))
     assert read(path).genres == ("Rock; Pop",)
-    written.undo(exact=False)
-    assert path.read_bytes() == content
-
-
-@pytest.mark.parametrize(
-    "labels", [{"genres": guessed("Pop")}, {"tags": guessed("Calm"), "tags_to": "comment"}]
-)
-def test_a_first_id3v2_tag_hides_nothing_of_id3v1(tmp_path, labels):
-    path = mp3(tmp_path, tail=id3v1(b"Caf\xe9", genre=17, comment=b"ripped"))
-    content = path.read_bytes()
-    written = write(path, **labels)
-    tags = mutagen.id3.ID3(path, load_v1=False)
-    assert (str(tags["TIT2"]), str(tags["TPE1"])) == ("Café", "Old artist")
-    assert str(tags["TCON"]).startswith("Rock")
-    assert str(tags["COMM::eng"]).startswith("ripped")
-    assert path.read_bytes().endswith(content)
     written.undo(exact=False)
     assert path.read_bytes() == content

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.slots import Slots
 from graphtag.writing import changes
 from graphtag.writing.wishes import Labels, Style, Wish
 
@@ -28,6 +29,11 @@ def given(*names, **more):
 
 def prepare(path, genres=None, tags=None, *, bpm=None, key=None, **style):
     return changes.prepare(str(path), Wish(genres, tags, bpm, key), Style(**style))
+
+
+def previewed(path, genres=None, tags=None):
+    """The edits as they are planned, from what a scan stores of the file."""
+    return changes.preview(Slots.from_json(read(path).slots), Wish(genres, tags), Style())
 
 
 def write(path, *labels, **options):
