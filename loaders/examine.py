@@ -5,7 +5,7 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
-from graphtag.errors import AudioError
+from graphtag.errors import AudioError, InputError
 from graphtag.loaders.features.listening import Sound
 
 if TYPE_CHECKING:
@@ -52,6 +52,7 @@ def examine(
 ) -> Examined | Unusable:
     """A file's id and fields, and the sound of those of its songs that are not among the `analysed`."""
     # Only workers pay for these imports.
+    from graphtag.loaders.audio.completeness import incompleteness
     from graphtag.loaders.audio.identity import audio_id, extent
     from graphtag.loaders.tags.containers import is_video
     from graphtag.loaders.tags.metadata import read_fields
@@ -64,7 +65,10 @@ def examine(
         sound = None if tracks or id in analysed else listen(path, None)
         return Examined(id, fields, sound, *extent(path), tracks)
     except AudioError as error:
-        return Unusable(str(error))
+        unfinished = incompleteness(path)
+        return Unusable(f"{unfinished.capitalize()}." if unfinished else str(error))
+    except OSError as error:
+        raise InputError(f"The file cannot be read: {error.strerror}.") from error
 
 
 def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
