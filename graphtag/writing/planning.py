@@ -105,7 +105,8 @@ def holds(path: str, song: str) -> bool:
 
 
 def other_audio(path: str) -> str:
-    return f"{printable(path)} is gone, holds other audio or has just changed. Run `graphtag ingest`."
+    changed = f"{printable(path)} is gone, holds other audio or has just changed. Run `graphtag ingest`."
+    return changes.unreadable(path) or changed
 
 
 def changed(files: Iterable[SongFile]) -> set[str]:
@@ -215,6 +216,7 @@ def _previews(
             if file.path in gone:
                 raise WriteError(other_audio(file.path))
             if (found := edits(file, wish)) is not None:
+                changes.check_access(file.path)
                 yield Planned(FileEdit(file.song, file.path, list(found)), wish, file)
         except WriteError as error:
             yield Planned(FileEdit(file.song, file.path, [], str(error)), wish, file)

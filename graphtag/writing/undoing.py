@@ -60,7 +60,8 @@ def _revert(
     try:
         if not paths:
             raise WriteError(
-                f"{printable(entry.path)} is gone. If it moved, ingest its folder and undo again."
+                changes.unreadable(entry.path)
+                or f"{printable(entry.path)} is gone. If it moved, ingest its folder and undo again."
             )
         with changes.refusing(entry.path):
             change = replace(Change.from_json(entry.change), adds_tag=had_no_tag)
