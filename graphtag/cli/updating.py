@@ -85,6 +85,8 @@ def _summary(updated: "Updated") -> Iterator[str]:
         yield f"Guessed labels for {count(updated.guessed, 'song')}."
     if written := sum(edit.problem is None for edit in updated.written):
         yield f"Wrote labels to {count(written, 'file')}. To take it back: graphtag undo"
+    if updated.waiting:
+        yield f"Left {count(len(updated.waiting), 'file')} that just changed for a later update to write."
     if changed := updated.playlists:
         names = [
             f"{plain(Path(one.path).name)} ({'removed' if one.songs is None else count(one.songs, 'song')})"

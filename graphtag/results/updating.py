@@ -46,6 +46,7 @@ class Updated:
     playlists: Sequence[Refreshed]
     away: Sequence[str]  # music folders that are not there, whose songs were left as they are
     problems: Sequence[Problem]  # kept playlists that could not be refreshed
+    waiting: Sequence[str] = ()  # files that changed too lately to be written; a later update does it
 
     @property
     def changed(self) -> bool:
