@@ -1,10 +1,30 @@
 """Whether a file has changed, and whether it may yet."""
 
+import time
 from pathlib import Path
 
 import psutil
 
 Stat = tuple[int, int] | None
+SETTLE_SECONDS = 300  # after a file's last change, when a download or a tagger counts as done with it
+
+
+class Busy:
+    """The files that another program may still be writing: those that are open for it, or changed lately.
+
+    A write that nobody watches leaves them for later. `met` lists those that it asked about.
+    """
+
+    def __init__(self) -> None:
+        self.met: set[str] = set()
+        self._open = open_for_writing()
+
+    def __contains__(self, path: object) -> bool:
+        seen = stat(name := str(path))
+        # A file server's clock may be ahead, and a wrong date may be years ahead.
+        if name in self._open or (seen and abs(time.time() - seen[1] / 1e9) < SETTLE_SECONDS):
+            self.met.add(name)
+        return name in self.met
 
 
 def stat(path: str | Path) -> Stat:

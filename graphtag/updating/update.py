@@ -14,7 +14,7 @@ from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
 from graphtag.trust import permits
 from graphtag.trust.sources import permitted
-from graphtag.updating.files import open_for_writing, stat
+from graphtag.updating.files import Busy, stat
 from graphtag.workspace import Workspace
 
 
@@ -32,12 +32,13 @@ def update(ws: Workspace) -> Updated:
         if not scan.songs or (state and state == _state(ws, away)):
             return Updated(scan, scan.newly_missing, 0, [], [], away, [])
         inputs = _songs_and_labels(ws)
-        guessed, written = _guess(ws), _write(ws)
+        guessed, (written, waiting) = _guess(ws), _write(ws)
         refreshed, problems = refreshing.refresh(ws, away)
         state = _state(ws, away)
-        finished = not problems and inputs == _songs_and_labels(ws)  # Another command may have changed them.
+        # Another command may have changed the inputs.
+        finished = not problems and not waiting and inputs == _songs_and_labels(ws)
         ws.cache.put("update", "last", state if finished else None)
-    return Updated(scan, scan.newly_missing, guessed, written, refreshed, away, problems)
+    return Updated(scan, scan.newly_missing, guessed, written, refreshed, away, problems, waiting)
 
 
 def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:
@@ -70,9 +71,11 @@ def _guess(ws: Workspace) -> int:
     return renew(ws)
 
 
-def _write(ws: Workspace) -> list[FileEdit]:
+def _write(ws: Workspace) -> tuple[list[FileEdit], list[str]]:
+    """Write new guesses if the owner wants that. Returns the edits, and the files that are left for later."""
     if not (ws.settings.update_writes and permits.check(ws.folder, "setting:update_writes")):
-        return []
+        return [], []
     from graphtag.writing.runs import write_new
 
-    return write_new(ws, busy=open_for_writing())
+    busy = Busy()
+    return write_new(ws, busy), sorted(busy.met)

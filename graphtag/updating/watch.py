@@ -19,7 +19,7 @@ from graphtag.playlists import refreshing
 from graphtag.results import Updated
 from graphtag.store import playlists, sources
 from graphtag.trust.sources import permitted
-from graphtag.updating.files import Stat, open_for_writing, stat
+from graphtag.updating.files import SETTLE_SECONDS, Stat, open_for_writing, stat
 from graphtag.updating.update import update
 from graphtag.workspace import Workspace, log
 
@@ -132,6 +132,8 @@ class _Watcher:
             self._traces = _traces(self._ws)
         written = [edit.path for edit in updated.written] + [file.path for file in updated.playlists]
         self._written = {path: stat(path) for path in written}
+        if updated.waiting:
+            self._due = time.monotonic() + SETTLE_SECONDS
         yield updated
 
 

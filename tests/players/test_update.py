@@ -1,5 +1,6 @@
 """An album is dropped into a watched folder, and shows in a real player with its labels and playlists."""
 
+import os
 import queue
 import shutil
 import sys
@@ -14,15 +15,16 @@ import pytest
 from graphtag import Filter, Library, Selection
 from graphtag.loaders.sources.playlists import read_playlist
 from graphtag.results import Question
-from graphtag.updating import watch
+from graphtag.updating import files, watch
 from tests.conftest import empty_library
+from tests.files.samples import seen_by_taglib
 from tests.players.mpd import running_mpd
 from tests.support import CLIPS, clip, converted, run
 
 GENRES = {"doug": "Orchestral", "mattias": "Orchestral", "ryan": "Orchestral", "tyler": "Orchestral"}
 GENRES |= {"lupusmechanicus": "Electronic", "maxstack": "Electronic", "muldjord": "Metal", "sectoid": "Metal"}
 MOODS = {"Orchestral": "epic", "Electronic": "cold", "Metal": "angry"}
-NEW_ALBUM = [30, 31, 32]
+NEW_ALBUM, DOWNLOAD = [30, 31, 32], 12
 QUIET = 0.5
 
 
@@ -32,7 +34,7 @@ def home(neo4j_server, tmp_path_factory):
     folder = tmp_path_factory.mktemp("home").resolve()
     for number, path in enumerate(CLIPS):
         artist = path.name.partition("-")[0]
-        if artist in GENRES and number not in NEW_ALBUM:
+        if artist in GENRES and number not in (*NEW_ALBUM, DOWNLOAD):
             fields = {"artist": artist, "album": f"{artist} {number // 3}", "genre": GENRES[artist]}
             clip(folder / "music" / artist / path.name, number, mood=MOODS[GENRES[artist]], **fields)
     with empty_library(neo4j_server, folder / "library") as library:
@@ -60,6 +62,7 @@ def watching(folder):
 
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
         patch.setattr(watch, "QUIET_SECONDS", QUIET)
+        patch.setattr(watch, "SETTLE_SECONDS", QUIET)
         done = thread.submit(work)
         try:
             assert next_update()
@@ -69,7 +72,7 @@ def watching(folder):
             done.result()
 
 
-def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path):
+def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path, monkeypatch):
     library, music, playlists = home
     fields = {"artist": "maxstack", "album": "New"}
     *first, last = (clip(tmp_path / "New" / f"#{n} é.opus", n, **fields) for n in NEW_ALBUM)
@@ -82,8 +85,12 @@ def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path):
             assert sys.platform != "linux" or next_update(5 * QUIET) is None
             stalled.write(last.read_bytes()[40_000:])
         updated = next_update()
-        assert (updated.scan.added, len(updated.written)) == (3, 3)
+        assert (updated.scan.added, len(updated.written), len(updated.waiting)) == (3, 0, 3)
         assert sorted(Path(one.path).name for one in updated.playlists) == ["Electronic.m3u", "cold.m3u"]
+        monkeypatch.setattr(files, "SETTLE_SECONDS", 0)  # The watcher comes back though nothing changes.
+        while updated.waiting:
+            updated = next_update()
+        assert len(updated.written) == 3
         assert next_update(5 * QUIET) is None  # Its own writes are no change.
 
         mpc("update", "--wait")
@@ -93,10 +100,31 @@ def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path):
             mpc("clear")
             mpc("load", name)
             loaded = mpc("--format", "%file%", "playlist")
-            assert len(loaded) == 24 and set(album) <= set(loaded)
+            assert len(loaded) == 23 and set(album) <= set(loaded)
     assert not library.find(Filter(among=Selection(album="New"), genres="Electronic", only="known"))
     assert len(library.undo()) == 3
     assert not library.update().written and "genre" not in mutagen.File(music / "New" / last.name)
+
+
+def test_a_paused_download_comes_to_no_harm(home, tmp_path):
+    library, music, _ = home
+    whole = clip(tmp_path / "whole.opus", DOWNLOAD, artist="lupusmechanicus", album="Late").read_bytes()
+    path = music / "download.opus"
+    path.write_bytes(whole[: len(whole) * 2 // 3])
+    assert "Left 1 file that just changed" in run("update").stdout
+    os.utime(path, (0, 0))
+    (edit,) = library.update().written
+    assert "unfinished download" in edit.problem
+    assert [edit.problem for edit in library.write(Selection(album="Late"))] == [edit.problem]
+    with path.open("ab") as file:
+        file.write(whole[len(whole) * 2 // 3 :])
+    assert not library.update().written and path.read_bytes() == whole
+    os.utime(path, (0, 0))
+    (edit,) = library.update().written
+    assert seen_by_taglib(path)["GENRE"] == ["Electronic"]
+    library.undo()
+    path.chmod(0o444)
+    assert "read-only" in library.write(Selection(album="Late"))[0].problem
 
 
 def test_an_update_with_nothing_to_do_writes_nothing(home):
