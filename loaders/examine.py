@@ -54,6 +54,7 @@ def examine(
     # Only workers pay for these imports.
     from graphtag.loaders.audio.completeness import incompleteness
     from graphtag.loaders.audio.identity import audio_id, extent
+    from graphtag.loaders.audio.payload import untagged
     from graphtag.loaders.tags.containers import is_video
     from graphtag.loaders.tags.metadata import read_fields
 
@@ -65,8 +66,10 @@ def examine(
         sound = None if tracks or id in analysed else listen(path, None)
         return Examined(id, fields, sound, *extent(path), tracks)
     except AudioError as error:
-        unfinished = incompleteness(path)
-        return Unusable(f"{unfinished.capitalize()}." if unfinished else str(error))
+        with suppress(AudioError), untagged(path) as file:
+            if unfinished := incompleteness(file):
+                return Unusable(f"{unfinished.capitalize()}.")
+        return Unusable(str(error))
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.") from error
 

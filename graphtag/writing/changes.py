@@ -11,6 +11,7 @@ from typing import BinaryIO, NamedTuple
 from graphtag.errors import WriteError
 from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.identity import full_digest
+from graphtag.loaders.audio.payload import Untagged
 from graphtag.loaders.tags.codepages import as_latin1, from_latin1
 from graphtag.loaders.tags.fields import MARKER, StoredFields
 from graphtag.loaders.tags.properties import Properties
@@ -98,7 +99,7 @@ def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -
         if not values:
             return None
         _check_access(old.path, old.status)
-        if unfinished := incompleteness(str(old.path), thorough=True):
+        if unfinished := incompleteness(Untagged(old.file), thorough=True):
             raise WriteError(unfinished)
         inherited = inheriting.inherited(old.fields, values, new.shown)
         content = _edited(old, values, inherited, None)
@@ -114,12 +115,8 @@ def apply(prepared: Prepared) -> None:
     """Make the change. On WriteError the file is as it was."""
     with opened(str(prepared.path)) as old:
         values = {edit.field: edit.after for edit in prepared.change.edits}
-        _write(
-            old._replace(status=prepared.status),
-            Spliced(old.file, prepared.pieces),
-            values,
-            prepared.inherited,
-        )
+        content = Spliced(old.file, prepared.pieces)
+        _write(old._replace(status=prepared.status), content, values, prepared.inherited)
 
 
 def revert(
@@ -168,7 +165,7 @@ def _upgraded(edit: FieldEdit, slots: Slots) -> FieldEdit:
 def opened(path: str, code_page: str | None = None) -> Iterator[Opened]:
     with refusing(path), Path(real := os.path.realpath(path)).open("rb") as file:
         status, fields = os.fstat(file.fileno()), StoredFields(containers.without_pictures(file), code_page)
-        yield Opened(Path(real), file, status, fields, read_slots(real, fields))
+        yield Opened(Path(real), file, status, fields, read_slots(file, fields))
 
 
 @contextmanager
@@ -246,8 +243,13 @@ def _compare(old: Opened, new: StoredFields, values: Values) -> None:
     """mutagen must find the new values, and all else as it was. That checks where graphtag cut the file."""
     if type(new.audio) is not type(old.fields.audio):
         raise WriteError("its structure is damaged")
-    found = {slot: held(new, slot) for slot in values}
-    showing = inheriting.uncovered(found, inheriting.inheritable(new, {}) if new.is_blank else {})
+    found: Values = {slot: held(new, slot) for slot in values}
+    showing = found
+    # After an undo, a slot's text may be in a tag that is not written: an older one, or one behind junk.
+    if new.tag_offset:
+        found = dict.fromkeys(values, ())
+    elif new.is_blank:
+        showing = inheriting.uncovered(found, inheriting.inheritable(new, {}))
     for slot, texts in values.items():
         if as_latin1(texts) not in (as_latin1(found[slot]), as_latin1(showing[slot])):
             raise WriteError(f"its {slot} field would not read back as written")

@@ -18,7 +18,7 @@ from mutagen.ogg import OggPage
 
 from graphtag.errors import AudioError
 from graphtag.loaders.audio.formats import format_name
-from graphtag.loaders.audio.payload import MPEG_SYNC, Span, Untagged, audio_spans, ogg_pages, untagged
+from graphtag.loaders.audio.payload import MPEG_SYNC, Span, Untagged, audio_spans, ogg_pages
 
 _CUT_SHORT = "it ends before its headers say it should, as an unfinished download does"
 _HAS_GAP = "part of its audio is blank, as in an unfinished download"
@@ -31,20 +31,19 @@ _AUDIBLE_RMS = 0.01  # -40 dB
 _INDEX = re.compile(rb".{13,38}?(?:Xing|Info)...(.)(.{8})|.{36}VBRI.{6}(.{4})(.{4})", re.DOTALL)
 
 
-def incompleteness(path: str, *, thorough: bool = False) -> str | None:
+def incompleteness(file: Untagged, *, thorough: bool = False) -> str | None:
     """Return why the file looks unfinished, or None. Only the formats that graphtag writes are judged.
 
     Unless `thorough`, the whole file is searched for gaps only if one of a few probes finds zeros.
     """
-    with suppress(AudioError, MutagenError), untagged(path) as file:  # Such a file is no audio at all.
-        name = format_name(file)
-        if name not in _IS_CUT:
-            return None
+    if (name := format_name(file)) not in _IS_CUT:
+        return None
+    with suppress(AudioError, MutagenError):  # Such a file is no audio at all.
         if _IS_CUT[name](file):
             return _CUT_SHORT
         for audio in _audio(file, name):
             gaps = _zero_runs(file, *audio) if thorough or _probes_zeros(file, *audio) else ()
-            if any(name not in ("WAV", "AIFF") or _is_no_silence(path, gap, audio) for gap in gaps):
+            if any(name not in ("WAV", "AIFF") or _is_no_silence(file, gap, audio) for gap in gaps):
                 return _HAS_GAP
     return None
 
@@ -172,19 +171,19 @@ def _zero_runs(file: Untagged, start: int, stop: int) -> Iterator[Span]:
             yield first, offset
 
 
-def _is_no_silence(path: str, zeros: Span, audio: Span) -> bool:
+def _is_no_silence(file: Untagged, zeros: Span, audio: Span) -> bool:
     """Tell missing data from digital silence, which in uncompressed audio is zeros too.
 
     Missing data cuts the music off while it is audible. Some music stops like that as well, so the zeros
     must also start on a disk block, or make up a fifth of the audio.
     """
-    from graphtag.loaders.audio.decode import SAMPLE_RATE, Reader, opened
+    from graphtag.loaders.audio.decode import SAMPLE_RATE, Reader, demuxed
 
     length = audio[1] - audio[0]
     if -zeros[0] % _DISK_BLOCK > 1 and zeros[1] - zeros[0] < length / 5:  # The last byte may be a true 0.
         return False
-    with opened(path) as source:
-        reader = Reader(*source, SAMPLE_RATE)
+    with demuxed(file) as container:
+        reader = Reader(file, container, SAMPLE_RATE)
         seconds = reader.claimed_duration * (zeros[0] - audio[0]) / length
         last = reader.read(max(0, seconds - 0.01), 0.01)
     return bool(last @ last > len(last) * _AUDIBLE_RMS**2)

@@ -210,15 +210,22 @@ class _Mixer:
 @contextmanager
 def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
     """A file without its tags, and FFmpeg's view of it, which has an audio stream."""
-    with untagged(path) as file:
-        try:
-            container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
-        except av.FFmpegError as error:
-            raise AudioError("It is not audio in a known format, or its header is damaged.") from error
-        with container:
-            if not container.streams.audio or container.streams.audio[0].codec_context is None:
-                raise AudioError("The file has no audio stream that can be decoded.")
-            yield file, container
+    with untagged(path) as file, demuxed(file) as container:
+        yield file, container
+
+
+@contextmanager
+def demuxed(file: Untagged) -> Iterator[InputContainer]:
+    """Open a file with FFmpeg. Raises AudioError unless it has an audio stream."""
+    file.seek(0)
+    try:
+        container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
+    except av.FFmpegError as error:
+        raise AudioError("It is not audio in a known format, or its header is damaged.") from error
+    with container:
+        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+            raise AudioError("The file has no audio stream that can be decoded.")
+        yield container
 
 
 def _of_span(path: str, start: float, end: float | None, rate: int, seconds: int) -> Excerpts:

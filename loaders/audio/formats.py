@@ -7,6 +7,7 @@ from graphtag.loaders.audio.payload import Untagged
 _SIGNATURES = {  # The first that matches counts.
     "FLAC": rb"fLaC",
     "Speex": rb"OggS.{24}Speex",
+    "Theora": rb"OggS.{24}\x80theora",
     "Ogg": rb"OggS",
     "M4A": rb"....ftyp",
     "WAV": rb"RIFF....WAVE",

@@ -11,6 +11,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from graphtag.errors import AudioError, InputError
 from graphtag.loaders.views import FileView
@@ -32,7 +33,7 @@ class Untagged(FileView):
     `trailer` is the size of those that follow the audio.
     """
 
-    def __init__(self, file: io.FileIO) -> None:
+    def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._start = self.trailer = 0
         self.size = file.seek(0, io.SEEK_END)

@@ -204,11 +204,9 @@ class StoredFields:
         file.seek(8)
         if file.read(4) == b"WAVE":
             return properties.of_chunks(info_items(file))
-        return (
-            properties.of_chunks(aiff_items(file))
-            if isinstance(self.audio, AIFF)
-            else properties.of_id3v1(file)
-        )
+        if isinstance(self.audio, AIFF):
+            return properties.of_chunks(aiff_items(file))
+        return properties.of_id3v1(file)
 
 
 def _find(found: Properties, field: str) -> tuple[str, ...]:

@@ -53,6 +53,7 @@ def read_fields(path: str, code_page: str | None = None, view: View | None = Non
     """
     with Path(path).open("rb") as file:
         stored = StoredFields(view(file) if view else file, code_page)
+        slots = snapshot(file, stored)
     guesses: dict[str, Any] = {
         f"guessed_{name}": v for name, v in marked(stored.stored(MARKER), stored.shown)._asdict().items()
     }
@@ -69,7 +70,7 @@ def read_fields(path: str, code_page: str | None = None, view: View | None = Non
         compilation=(_text(stored, "compilation") or "").lower() in ("1", "true", "yes"),
         attributes={name: texts for name in _ATTRIBUTES if (texts := stored.shown(name))},
         managed=is_managed(stored),
-        slots=snapshot(path, stored),
+        slots=slots,
         code_page=stored.repair.detected,
         blank_genre=stored.has_blank_genre,
         **guesses,

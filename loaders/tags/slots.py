@@ -6,7 +6,7 @@ A scan stores this for each file, so that a write can be planned without opening
 import json
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, BinaryIO, Literal
 
 from mutagen.aiff import AIFF
 from mutagen.flac import FLAC
@@ -18,10 +18,9 @@ from mutagen.oggopus import OggOpus
 from mutagen.oggvorbis import OggVorbis
 from mutagen.wave import WAVE
 
-from graphtag.errors import AudioError
 from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.formats import format_name
-from graphtag.loaders.audio.payload import untagged
+from graphtag.loaders.audio.payload import Untagged
 from graphtag.loaders.tags.fields import MARKER, StoredFields
 
 Texts = tuple[str, ...]
@@ -70,8 +69,8 @@ class Slots:
         return cls(*parts)
 
 
-def read_slots(path: str, fields: StoredFields) -> Slots:
-    container, refusal = _container(path, fields)
+def read_slots(file: BinaryIO, fields: StoredFields) -> Slots:
+    container, refusal = _container(Untagged(file), fields)
     if container is None:
         return Slots(None, 0, {}, {}, {}, refusal)
     older = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
@@ -89,19 +88,17 @@ def read_slots(path: str, fields: StoredFields) -> Slots:
     return Slots(container, id3, texts, displayed, elsewhere, refusal, fields.has_info or fields.is_blank)
 
 
-def _container(path: str, fields: StoredFields) -> tuple[Container | None, str | None]:
+def _container(file: Untagged, fields: StoredFields) -> tuple[Container | None, str | None]:
     """Return the container if graphtag can edit it, and any reason not to write the file.
 
     The signature decides, since mutagen finds a few seeming MP3 frames in almost any data.
     """
-    try:
-        with untagged(path) as file:
-            name = format_name(file)
-    except AudioError:
+    if not file.size:
         return None, "it holds no audio"
+    name = format_name(file)
     if name not in _WRITTEN:
         return None, f"graphtag reads {name} files but does not write them"
-    (container, kinds), unfinished = _WRITTEN[name], incompleteness(path)
+    (container, kinds), unfinished = _WRITTEN[name], incompleteness(file)
     if type(fields.audio) in kinds and not getattr(fields.audio.info, "sketchy", False):
         return container, unfinished
     if name == "MP3":
@@ -111,9 +108,9 @@ def _container(path: str, fields: StoredFields) -> tuple[Container | None, str |
     return None, unfinished or f"its {name} headers are damaged"
 
 
-def snapshot(path: str, fields: StoredFields) -> str | None:
+def snapshot(file: BinaryIO, fields: StoredFields) -> str | None:
     """The slots as JSON, or None if they are too long to be worth storing."""
-    text = json.dumps(list(vars(read_slots(path, fields)).values()), separators=(",", ":"))
+    text = json.dumps(list(vars(read_slots(file, fields)).values()), separators=(",", ":"))
     return text if len(text) <= _MAX_STORED_LENGTH else None
 
 

@@ -10,6 +10,7 @@ from mutagen.id3 import ID3, TIT2, TPE1, TPE2
 from mutagen.wave import WAVE
 
 from graphtag.loaders.audio.identity import audio_id
+from graphtag.writing import changes
 from tests.files.samples import (
     bare_mp3,
     decoded,
@@ -157,6 +158,14 @@ def test_a_tag_behind_junk_is_read_and_keeps_its_cover(tmp_path):
     write(path, None, guessed("Calm"))
     assert ID3(path)["APIC:"].data == PICTURE[14:]
     assert probed(path)["title"] == "Old title"
+
+
+def test_an_earlier_releases_tag_in_front_of_junk_is_undone(tmp_path):
+    content = (path := around(b"junk" + FULL_ID3)(tmp_path)).read_bytes()
+    path.write_bytes(id3v2(frame(b"TCON", b"\0Jazz")) + content)
+    entry = '{"edits":[{"field":"genre","before":[],"after":["Jazz"]}],"separators":[";"],"adds_tag":true}'
+    changes.revert(str(path), changes.Change.from_json(entry))
+    assert path.read_bytes() == content
 
 
 def test_undo_hides_nothing_in_a_tag_that_another_program_has_added_to(tmp_path):

@@ -66,6 +66,7 @@ def test_a_scan_says_that_a_file_is_unfinished_if_that_is_why_it_fails(tmp_path)
     assert "unfinished download" in examined(path).reason
 
 
+@pytest.mark.skipif(os.name == "nt", reason="Windows has other errors, and few may make links")
 def test_an_error_of_the_system_is_named(tmp_path):
     (tmp_path / "loop.mp3").symlink_to("loop.mp3")
     (tmp_path / "folder.mp4").mkdir()
