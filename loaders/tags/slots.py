@@ -33,14 +33,15 @@ INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
 V1_GENRE = "v1_genre"  # The number in an MP3's ID3v1 tag, which shows where ID3v2 has no genre.
 SLOTS = (*FIELDS, *INFO_SLOTS, V1_GENRE)
 NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
-_WRITTEN: dict[str, tuple[Container, tuple[type, ...]]] = {  # by format, with what mutagen must take it for
-    "MP3": ("mp3", (MP3,)),
-    "WAV": ("wav", (WAVE,)),
-    "AIFF": ("aiff", (AIFF,)),
-    "FLAC": ("flac", (FLAC,)),
-    "M4A": ("mp4", (MP4,)),
-    "Ogg": ("ogg", (OggVorbis, OggOpus, OggFLAC)),
+_CONTAINERS: dict[type, Container] = {
+    MP3: "mp3",
+    WAVE: "wav",
+    AIFF: "aiff",
+    FLAC: "flac",
+    MP4: "mp4",
+    **dict.fromkeys((OggVorbis, OggOpus, OggFLAC), "ogg"),
 }
+_WRITTEN_FORMATS = {"MP3": "mp3", "WAV": "wav", "AIFF": "aiff", "FLAC": "flac", "M4A": "mp4", "Ogg": "ogg"}
 _MAX_STORED_LENGTH = 4000
 
 
@@ -51,7 +52,7 @@ class Slots:
     texts: Values  # by slot, exactly as stored
     displayed: Values  # what a player shows, where that is not the slot's text
     elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
-    refusal: str | None = None  # why the file must not be written
+    refusal: str | None = None  # why the file must not be written; an undo is still allowed
     writes_info: bool = True  # whether a WAV file has the `INFO_SLOTS`
 
     def held(self, slot: str) -> Texts:
@@ -70,7 +71,8 @@ class Slots:
 
 
 def read_slots(file: BinaryIO, fields: StoredFields) -> Slots:
-    container, refusal = _container(Untagged(file), fields)
+    container = _CONTAINERS.get(type(fields.audio))
+    refusal = _refusal(Untagged(file), fields, container)
     if container is None:
         return Slots(None, 0, {}, {}, {}, refusal)
     older = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
@@ -88,24 +90,22 @@ def read_slots(file: BinaryIO, fields: StoredFields) -> Slots:
     return Slots(container, id3, texts, displayed, elsewhere, refusal, fields.has_info or fields.is_blank)
 
 
-def _container(file: Untagged, fields: StoredFields) -> tuple[Container | None, str | None]:
-    """Return the container if graphtag can edit it, and any reason not to write the file.
+def _refusal(file: Untagged, fields: StoredFields, container: Container | None) -> str | None:
+    """Return any reason not to write the file.
 
-    The signature decides, since mutagen finds a few seeming MP3 frames in almost any data.
+    Its signature tells the format, since mutagen finds a few seeming MP3 frames in almost any data.
     """
     if not file.size:
-        return None, "it holds no audio"
-    name = format_name(file)
-    if name not in _WRITTEN:
-        return None, f"graphtag reads {name} files but does not write them"
-    (container, kinds), unfinished = _WRITTEN[name], incompleteness(file)
-    if type(fields.audio) in kinds and not getattr(fields.audio.info, "sketchy", False):
-        return container, unfinished
+        return "it holds no audio"
+    if (name := format_name(file)) not in _WRITTEN_FORMATS:
+        return f"graphtag reads {name} files but does not write them"
+    if container == _WRITTEN_FORMATS[name] and not getattr(fields.audio.info, "sketchy", False):
+        return incompleteness(file)
     if name == "MP3":
-        return None, "it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file"
-    if name != "FLAC" and type(fields.audio) in (MP3, ID3FileType) and fields.tags is not None:
-        return None, f"an ID3 tag stands before its {name} header, where none belongs"
-    return None, unfinished or f"its {name} headers are damaged"
+        return "it is damaged, or not an MP3, FLAC, Ogg, Opus, M4A, AIFF or WAV file"
+    if name != "FLAC" and isinstance(fields.audio, ID3FileType) and fields.tags is not None:
+        return f"an ID3 tag stands before its {name} header, where none belongs"
+    return incompleteness(file) or f"its {name} headers are damaged"
 
 
 def snapshot(file: BinaryIO, fields: StoredFields) -> str | None:

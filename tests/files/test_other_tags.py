@@ -160,8 +160,9 @@ def test_a_tag_behind_junk_is_read_and_keeps_its_cover(tmp_path):
     assert probed(path)["title"] == "Old title"
 
 
-def test_an_earlier_releases_tag_in_front_of_junk_is_undone(tmp_path):
-    content = (path := around(b"junk" + FULL_ID3)(tmp_path)).read_bytes()
+@pytest.mark.parametrize("head", [b"junk" + FULL_ID3, b"\xff\xf1\x50\x80"], ids=["junk", "raw AAC"])
+def test_a_tag_that_an_earlier_release_put_in_the_wrong_place_is_undone(tmp_path, head):
+    content = (path := around(head)(tmp_path)).read_bytes()
     path.write_bytes(id3v2(frame(b"TCON", b"\0Jazz")) + content)
     entry = '{"edits":[{"field":"genre","before":[],"after":["Jazz"]}],"separators":[";"],"adds_tag":true}'
     changes.revert(str(path), changes.Change.from_json(entry))
