@@ -23,7 +23,7 @@ from graphtag.engine.starter.naming import Naming
 from graphtag.evaluation.filling import artist_rule
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.training import training_sets
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 
 SETS = "genres", "moods", "collection"
 DRAWS = range(5)
@@ -62,8 +62,8 @@ def songs_of(folder, name, encoder=None, column="genres"):
 
 
 def starter_prior(folder, name, kind, names, parents=None):
-    spellings = Spellings(kind, dict.fromkeys(names), {})
-    columns = {one.name: names.index(ours) for one in LABELS[kind] if (ours := spellings.nearest(one.name))}
+    vocabulary = Vocabulary.of_labels(kind, names, {})
+    columns = {one.name: names.index(ours) for one in LABELS[kind] if (ours := vocabulary.nearest(one.name))}
     scores = starter.held_out(starter_calibration.libraries(folder)[name], _calibrations(folder), kind)
     return Naming.of(kind, columns, len(names), parents).values(scores)
 

@@ -22,9 +22,9 @@ from statistics import mean
 from mutagen.id3 import ID3, TCON
 
 from graphtag import Library
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.derive import vocabularies
 from graphtag.loaders.genres.builtin import is_listed
-from graphtag.store.tree import closure
+from graphtag.trees import closure
 
 SPELLINGS = {
     "Pop/Rock": "POP / ROCK|Rock, Pop|Pop Rock|Pop and Rock|Pop\\Rock|Rock - Pop|Pop/Rock (General)|Pop+Rock",
@@ -104,10 +104,10 @@ class Twin:
 
     def _scores(self, given: Truths, meant: Sequence[tuple[str, str]], source: str) -> dict[str, float]:
         """A song that is left with junk gets no guess, which counts as wrong."""
-        spellings, tree = Spellings.stored(self.library._ws.db, "genres"), self.library.taxonomy()
+        vocabulary, tree = vocabularies(self.library._ws.db)["genres"], self.library.taxonomy()
         stands_for: dict[str, set[str]] = {}
         for name, truth in meant:
-            for label in spellings.labels_in(name, source):
+            for label in vocabulary.labels_in(name, source):
                 stands_for.setdefault(label, set()).add(truth)
         merged = sum(len(truths) > 1 for truths in stands_for.values())
         stands_for = _inherited(stands_for, tree)

@@ -39,7 +39,7 @@ from graphtag.server import processes
 ROOT = Path(__file__).parent.parent
 COMMANDS = ("ingest", "infer", "import", "label")
 TOKENS_AND_TIMES = {
-    *("sound", "names", "grown", "files", "revision", "restored", "token", "unlabelling_writes"),
+    *("sound", "names", "grown", "files", "revision", "restored", "token", "writes", "labels"),
     *("added", "copies_checked", "time"),
 }
 ACKNOWLEDGED = "acknowledged"

@@ -15,3 +15,5 @@ CREATE INDEX graphtag_missing IF NOT EXISTS FOR (s:Song) ON (s.missing);
 CREATE INDEX graphtag_duplicated IF NOT EXISTS FOR (s:Song) ON (s.duplicated);
 CREATE INDEX graphtag_file_state IF NOT EXISTS FOR (f:AudioFile) ON (f.state);
 CREATE INDEX graphtag_added IF NOT EXISTS FOR (s:Song) ON (s.added);
+CREATE INDEX graphtag_other_album_key IF NOT EXISTS FOR (t:AlbumTrack) ON (t.album_key);
+CREATE INDEX graphtag_written_song IF NOT EXISTS FOR (w:FileWrite) ON (w.song);

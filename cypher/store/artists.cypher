@@ -6,7 +6,7 @@ CALL () {
 }
 RETURN collect([s.id,
                 [(s)-[by:PERFORMED_BY]->(a:GraphtagArtist) | [coalesce(by.place, 0), a[$by], by.featured]],
-                head([(s)-[:ON_ALBUM]->(album:GraphtagAlbum) | album.key]),
+                head([(s)-[:ON_ALBUM]->(album:GraphtagAlbum) WHERE album.key STARTS WITH s.album_key + '\n' | album.key]),
                 s.year, s.folder, s.missing]) AS songs
 
 // name: count_credits
@@ -30,12 +30,16 @@ CALL () {
 RETURN collect(s.id) AS ids
 
 // name: songs_on
-MATCH (s:Song)
-WHERE s.album_key = $key OR toLower(s.album) = toLower($title)
+CALL () {
+  MATCH (s:Song) WHERE s.album_key = $key OR toLower(s.album) = toLower($title) RETURN s
+  UNION
+  MATCH (s:Song)-[:ALSO_ON]->(t) WHERE t.album_key = $key OR toLower(t.album) = toLower($title) RETURN s
+}
 RETURN collect(s.id) AS ids
 
 // name: album_of
-MATCH (:Song {id: $id})-[:ON_ALBUM]->(album:GraphtagAlbum)
+MATCH (song:Song {id: $id})-[:ON_ALBUM]->(album:GraphtagAlbum)
+WHERE album.key STARTS WITH song.album_key + '\n'
 MATCH (album)<-[on:ON_ALBUM]-(s:Song)
 RETURN s.id AS id
 ORDER BY coalesce(on.disc, 1), on.track, s.path
@@ -78,17 +82,29 @@ WHERE NOT EXISTS { (a)--() }
 DELETE a
 
 // name: album_tracks
+// A song describes its own place on its first album, and an AlbumTrack its place on each later one.
 UNWIND $keys AS key
-MATCH (s:Song {album_key: key})
-WHERE s.album IS NOT NULL
-WITH s, key ORDER BY s.id
-RETURN collect([s.id, key, s.album, s.folder, s.artist, s.album_artist, s.disc, s.track, s.year,
-                s.compilation]) AS songs
+CALL (key) {
+  MATCH (s:Song {album_key: key}) WHERE s.album IS NOT NULL RETURN s.id AS id, s AS t
+  UNION ALL
+  MATCH (t:AlbumTrack {album_key: key})<-[:ALSO_ON]-(s:Song) RETURN s.id AS id, t
+}
+WITH id, t, key ORDER BY id
+RETURN collect([id, key, t.album, t.folder, t.artist, t.album_artist, t.disc, t.track, t.year,
+                t.compilation]) AS songs
+
+// name: save_other_albums
+UNWIND $rows AS row
+MATCH (s:Song {id: row[0]})
+CALL (s) { MATCH (s)-[:ALSO_ON]->(old:AlbumTrack) DETACH DELETE old }
+UNWIND row[1] AS track
+CREATE (s)-[:ALSO_ON]->(t:AlbumTrack)
+SET t = track
 
 // name: leave_albums
 UNWIND $rows AS row
 MATCH (:Song {id: row[0]})-[on:ON_ALBUM]->(album:GraphtagAlbum)
-WHERE album.key <> row[1]
+WHERE NOT album.key IN row[1] AND split(album.key, '\n')[0] IN $titles
 DELETE on
 RETURN collect(DISTINCT album.key) AS keys
 
@@ -103,10 +119,10 @@ CALL (album, row) {
   MATCH (a:GraphtagArtist {key: key})
   MERGE (album)-[:PERFORMED_BY]->(a)
 }
-UNWIND row.tracks AS id
-MATCH (s:Song {id: id})
+UNWIND row.tracks AS track
+MATCH (s:Song {id: track[0]})
 MERGE (s)-[on:ON_ALBUM]->(album)
-SET on.disc = s.disc, on.track = s.track
+SET on.disc = track[1], on.track = track[2]
 
 // name: delete_empty_albums
 UNWIND $keys AS key

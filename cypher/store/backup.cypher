@@ -61,9 +61,9 @@ SET r = row[3]
 // name: finish
 // The count of writes goes with this database's transactions, so it stays.
 MATCH (l:Graphtag)
-WITH l, l.unlabelling_writes AS writes
+WITH l, l.writes AS writes
 SET l = $properties
-SET l:$($labels), l.unlabelling_writes = writes
+SET l:$($labels), l.writes = writes
 
 // name: some_files
 MATCH (f:AudioFile {state: 'present'})

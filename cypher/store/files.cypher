@@ -52,16 +52,6 @@ CALL (f, row) {
 }
 RETURN f.path_bytes AS path, same, before, dropped
 
-// name: copy_statements
-UNWIND $pairs AS pair
-MATCH (:Song {id: pair[0]})-[:HAS_STATEMENT]->(statement)
-MATCH (new:Song {id: pair[1]})
-WHERE NOT EXISTS { (new)-[:HAS_STATEMENT]->({source: statement.source}) }
-WITH new, statement.source AS source, collect(statement)[0] AS statement
-CREATE (new)-[:HAS_STATEMENT]->(copy:LabelStatement)
-SET copy = properties(statement)
-RETURN new.id AS id, source
-
 // name: hand_over
 // A source may know a song only by a path that its file once had.
 UNWIND $pairs AS pair
@@ -112,6 +102,6 @@ ORDER BY f.path
 
 // name: sweep
 // What is left of songs that were removed, here or by hand.
-MATCH (n:AudioFile|SongFeatures|LabelStatement)
+MATCH (n:AudioFile|SongFeatures|LabelStatement|LabelDecision|AlbumTrack)
 WHERE NOT EXISTS { (n)--() } AND NOT coalesce(n.state, '') IN ['failed', 'unreadable', 'video']
 DELETE n

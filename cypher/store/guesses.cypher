@@ -8,7 +8,7 @@ UNWIND row.guesses AS guess
 MATCH (t:Tag {name: guess[0]})
 WHERE NOT EXISTS { MATCH (s)-[:REJECTED_TAG]->(denied) WHERE denied.name = guess[0] }
 CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3],
-                          method: guess[4], basis: $basis}]->(t)
+                          method: guess[4], basis: guess[5]}]->(t)
 
 // name: wanting
 MATCH (s:Song)
@@ -60,3 +60,26 @@ WITH s, max(r.basis = $basis) AS current, max(r.confident) AS confident
 RETURN count(CASE WHEN current THEN 1 END) AS guessed,
        count(CASE WHEN current AND confident THEN 1 END) AS confident,
        count(CASE WHEN NOT current THEN 1 END) AS stale
+
+// name: drop_decided
+// The song's other guesses were made beside that one, so they are stale for good.
+UNWIND $rows AS row
+MATCH (s:Song {id: row[0]})-[r:INFERRED_TAG]->(t)
+WHERE t.name IN row[1]
+DELETE r
+WITH DISTINCT s
+MATCH (s)-[other:INFERRED_TAG]->()
+SET other.basis = ''
+
+// name: whole
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+WITH id, [(s)-[r:INFERRED_TAG]->(t) | [t.name, r.score, r.confident, r.chosen, r.method, r.basis]] AS guesses
+WHERE guesses <> []
+RETURN collect([id, guesses]) AS songs
+
+// name: by_starter
+UNWIND $names AS name
+MATCH (t:Tag {name: name})
+WHERE EXISTS { (t)<-[:INFERRED_TAG {method: 'starter'}]-() }
+RETURN collect(name) AS names

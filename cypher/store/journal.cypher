@@ -1,26 +1,26 @@
 // A write is recorded before its file is touched. `tags`, `genres`, `bpm` and `key` are the guesses in it,
-// which the file held from `since` to `until`.
+// which the file held from `since` to `until`, and `labels` are the owner's. It names its song by id and not
+// by an edge, so that it outlives the song: a file that is pruned may come back.
 
 // name: record
 UNWIND $rows AS row
-MATCH (s:Song {id: row.song})
-CREATE (w:FileWrite)-[:WRITTEN_TO]->(s)
-SET w = row.write
+CREATE (w:FileWrite)
+SET w = row
 
 // name: set_state
 UNWIND $rows AS row
-MATCH (s:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
+MATCH (w:FileWrite {song: row.song, run: $run, path_bytes: row.path_bytes}) USING INDEX w:FileWrite(song)
 SET w.state = row.state, w.until = CASE row.state WHEN 'undone' THEN $time END
 FOREACH (done IN CASE WHEN row.state <> 'written' THEN [w] END | REMOVE done.way_back)
 
 // name: forget
 UNWIND $rows AS row
-MATCH (:Song {id: row.song})<-[:WRITTEN_TO]-(w:FileWrite {run: $run, path_bytes: row.path_bytes})
+MATCH (w:FileWrite {song: row.song, run: $run, path_bytes: row.path_bytes}) USING INDEX w:FileWrite(song)
 DETACH DELETE w
 
 // name: tagged_first
 UNWIND $ids AS id
-MATCH (:Song {id: id})<-[:WRITTEN_TO]-(w:FileWrite)
+MATCH (w:FileWrite {song: id}) USING INDEX w:FileWrite(song)
 WHERE w.change CONTAINS '"adds_tag": true'
 RETURN DISTINCT w.path_bytes AS path
 
@@ -28,12 +28,12 @@ RETURN DISTINCT w.path_bytes AS path
 // Give each song a record, of no run, of the guesses written into its other encodings before it was added.
 UNWIND $recordings AS ids
 UNWIND ids AS id
-MATCH (written:Song {id: id})<-[:WRITTEN_TO]-(w:FileWrite)
+MATCH (w:FileWrite {song: id}) USING INDEX w:FileWrite(song)
 UNWIND ids AS other
 MATCH (s:Song {id: other})
-WHERE s <> written AND s.added > w.time AND s.added > $after
-CREATE (:FileWrite {state: 'copied', time: w.time, tags: w.tags, genres: w.genres, bpm: w.bpm, key: w.key,
-                    since: w.since, until: w.until})-[:WRITTEN_TO]->(s)
+WHERE other <> id AND s.added > w.time AND s.added > $after
+CREATE (:FileWrite {song: other, state: 'copied', time: w.time, tags: w.tags, genres: w.genres, bpm: w.bpm,
+                    key: w.key, since: w.since, until: w.until})
 
 // name: added_after
 MATCH (s:Song)
@@ -41,28 +41,55 @@ WHERE s.added > $after
 RETURN collect(s.id) AS ids, max(s.added) AS last
 
 // name: runs
+// A run is listed while the library has any of its songs.
 MATCH (w:FileWrite)
 WHERE w.run IS NOT NULL
-WITH w.run AS run, min(w.time) AS time, count(*) AS files, count(CASE w.state WHEN 'written' THEN 1 END) AS standing
-MATCH (l:Graphtag)
-RETURN run, time, coalesce(l.run_sizes[run - 1], files) AS files, standing
+OPTIONAL MATCH (s:Song {id: w.song})
+WITH w.run AS run, min(w.time) AS time, count(*) AS files, count(s) AS present,
+     count(CASE w.state WHEN 'written' THEN s END) AS standing
+WHERE present > 0
+RETURN run, time, files, standing
 ORDER BY run
 
+// name: next_run
+MATCH (l:Graphtag)
+SET l.runs = coalesce(l.runs, 0) + 1
+RETURN l.runs AS run
+
 // name: of_run
-MATCH (w:FileWrite {run: $run, state: 'written'})-[:WRITTEN_TO]->(s:Song)
+MATCH (w:FileWrite {run: $run, state: 'written'})
+MATCH (s:Song {id: w.song})
 RETURN s.id AS song, w.path_bytes AS path, w.change AS change, w.way_back AS way_back
 ORDER BY song, path
 
-// name: own_records
-// From the journal, and from the marks in the song's files.
+// name: last_rewrite
+// The latest run that has written to a file of this one since, wherever the file has moved.
+MATCH (earlier:FileWrite {run: $run, state: 'written'})
+MATCH (s:Song {id: earlier.song})
+MATCH (w:FileWrite {song: s.id, state: 'written'}) USING INDEX w:FileWrite(song)
+WHERE w.run > $run AND (w.path_bytes = earlier.path_bytes
+  OR NOT EXISTS { (s)<-[:FILE_OF]-(:AudioFile {path_bytes: earlier.path_bytes, state: 'present'}) })
+RETURN max(w.run) AS run
+
+// name: last_write_of_labels
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
-WITH id,
-     [(s)<-[:WRITTEN_TO]-(w:FileWrite) | [w.tags, w.genres, w.bpm, w.key, [], w.since, w.until]]
-   + [(s)<-[:FILE_OF]-(f:AudioFile)
-       WHERE f.state <> 'moved'
-         AND any(marks IN [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key] WHERE marks <> [])
-       | [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key, [], 0, null]] AS records
+MATCH (w:FileWrite {song: id, state: 'written', own: true}) USING INDEX w:FileWrite(song)
+WHERE w.since > $since
+RETURN max(w.run) AS run
+
+// name: own_records
+// From the journal, and from the marks in the song's files. Once a song has been pruned, the owner's labels
+// in its file have no other source, and count as the file's.
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+WITH id, COLLECT {
+  MATCH (w:FileWrite {song: id}) USING INDEX w:FileWrite(song)
+  RETURN [w.tags, w.genres, w.bpm, w.key, [], w.since, w.until, CASE WHEN w.time >= s.added THEN w.labels END]
+} + [(s)<-[:FILE_OF]-(f:AudioFile)
+      WHERE f.state <> 'moved'
+        AND any(marks IN [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key] WHERE marks <> [])
+      | [f.guessed_tags, f.guessed_genres, f.guessed_bpm, f.guessed_key, [], 0, null]] AS records
 WHERE records <> []
 RETURN collect([id, records]) AS songs
 
@@ -71,7 +98,8 @@ UNWIND $ids AS id
 MATCH (:Song {id: id})-[:ON_ALBUM]->(album)
 WITH album, collect(id) AS ids
 WITH ids, COLLECT {
-  MATCH (album)<-[:ON_ALBUM]-()<-[:WRITTEN_TO]-(w:FileWrite)
+  MATCH (album)<-[:ON_ALBUM]-(other)
+  MATCH (w:FileWrite {song: other.id}) USING INDEX w:FileWrite(song)
   RETURN DISTINCT [w.tags, w.genres, [], [], w.album, w.since, w.until] AS record
   UNION
   MATCH (album)<-[:ON_ALBUM]-()<-[:FILE_OF]-(f:AudioFile)
@@ -117,33 +145,6 @@ DELETE p
 MATCH (p:WrittenPlaylist)
 RETURN p.name AS name, p.ids AS ids, coalesce(p.given, []) AS given
 
-// name: migrate_copies
-MATCH (s:Song)
-WHERE s.copied_tags IS NOT NULL
-CREATE (:FileWrite {state: 'copied', time: s.added, tags: s.copied_tags, genres: s.copied_genres})-[:WRITTEN_TO]->(s)
-REMOVE s.copied_tags, s.copied_genres
-
-// name: migrate_playlists
-MATCH (s:Song)
-WHERE s.listed_in IS NOT NULL
-WITH s, s.listed_in AS names
-REMOVE s.listed_in
-WITH s, names
-UNWIND names AS name
-WITH name, collect(s.id) AS ids
-CREATE (:WrittenPlaylist {path_bytes: $place, name: name, ids: ids, time: $time})
-
-// name: migrate_times
-// Format 1 did not keep the time of an undo, which counts as long ago.
-MATCH (w:FileWrite)
-WHERE w.since IS NULL
-SET w.since = datetime(w.time).epochMillis * 1000000, w.until = CASE w.state WHEN 'undone' THEN 1 END
-WITH count(*) AS done
-OPTIONAL MATCH (s:Song)
-WITH max(s.added) AS last
-MATCH (l:Graphtag)
-SET l.copies_checked = coalesce(l.copies_checked, last)
-
 // name: folder_records
 // beets takes a folder of songs with no album field for an album.
 UNWIND $ids AS id
@@ -152,7 +153,8 @@ WHERE NOT EXISTS { (s)-[:ON_ALBUM]->() }
 WITH s.folder AS folder, collect(DISTINCT id) AS ids
 WITH collect(folder) AS folders, collect(ids) AS songs
 WHERE folders <> []
-MATCH (w:FileWrite)-[:WRITTEN_TO]->(written:Song)
+MATCH (w:FileWrite)
+MATCH (written:Song {id: w.song})
 WHERE written.folder IN folders
 WITH folders, songs, written.folder AS folder,
      collect(DISTINCT [[], w.genres, [], [], [], w.since, w.until]) AS records

@@ -1,9 +1,11 @@
-// name: names
+// name: nodes
 MATCH (t:Tag)
 WHERE t.name IS :: STRING NOT NULL
 WITH t
 ORDER BY t.name
-RETURN collect([t.name, t.origin]) AS rows
+RETURN collect([t.name, t.derived,
+                [(t)-[:SUBGENRE_OF]->(p:Genre) WHERE t:Genre AND p.name IS :: STRING NOT NULL | p.name],
+                EXISTS { (t)<-[:HAS_TAG]-() } OR EXISTS { (t)<-[:REJECTED_TAG]-() }]) AS rows
 
 // name: checksums
 // Cheap to take, and changed by any edit to a label's songs. Two unrelated moduli scatter the songs' numbers,
@@ -34,23 +36,67 @@ RETURN name,
 // name: of_songs
 UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:HAS_TAG|REJECTED_TAG]->(t:Tag)
-WITH id, t.name AS name, r:REJECTED_TAG AS rejected, coalesce(r.source, 'owner') AS source
+WITH id, t.name AS name, r:REJECTED_TAG AS rejected, coalesce(toStringOrNull(r.source), 'owner') AS source
 ORDER BY id, name, source
 RETURN collect([id, name, source, rejected]) AS said
 
-// name: spellings
-MATCH (s:Song)-[r:HAS_TAG|REJECTED_TAG]->(:Tag {name: $name})
-RETURN s.id AS id, coalesce(r.source, 'owner') AS source, r:REJECTED_TAG AS rejected,
-       coalesce(head([(s)-[:HAS_STATEMENT]->(said {source: r.source}) | said[$kind]]), r.was, [$name]) AS spellings
+// name: note_edges
+UNWIND $rows AS row
+MATCH (s:Song {id: row[0]})
+SET s.label_edges = row[1]
 
-// name: unused
-// Labels that graphtag made and that nothing uses any more.
-MATCH (t:Tag)
-WHERE t.origin IN ['label', 'field', 'built-in', 'starter'] AND NOT EXISTS { (t)<-[:HAS_TAG|REJECTED_TAG|SUBGENRE_OF]-() }
-  AND NOT (t.origin = 'starter' AND EXISTS { (t)<-[:INFERRED_TAG]-() })
-RETURN collect(t.name) AS names
+// name: edited_songs
+MATCH (s:Song)
+WITH s, coalesce(s.label_edges, []) AS noted, COLLECT {
+  MATCH (s)-[r:HAS_TAG|IN_GENRE|REJECTED_TAG|REJECTED_GENRE]->(t)
+  WHERE t.name IS :: STRING NOT NULL AND CASE WHEN r:HAS_TAG|REJECTED_TAG THEN t:Tag ELSE t:Genre END
+  RETURN [type(r), t.name, coalesce(toStringOrNull(r.source), 'owner')]
+} AS edges
+WHERE size(noted) <> 3 * size(edges) OR any(n IN range(0, size(noted) - 1, 3) WHERE NOT noted[n..n + 3] IN edges)
+RETURN collect([s.id, noted, reduce(flat = [], edge IN edges | flat + edge)]) AS rows
 
-// name: aliases
-MATCH (a:LabelAlias {kind: $kind})
-RETURN a.spelling AS spelling, a.name AS name
-ORDER BY spelling
+// name: delete_edges
+UNWIND $rows AS row
+MATCH (:Song {id: row[0]})-[r:HAS_TAG|IN_GENRE|REJECTED_TAG|REJECTED_GENRE]->(t)
+WHERE type(r) = row[1] AND t.name = row[2] AND coalesce(toStringOrNull(r.source), 'owner') = row[3]
+DELETE r
+
+// name: create_edges
+UNWIND $labels AS label
+MERGE (t:Tag {name: label[0]})
+ON CREATE SET t.derived = [label[0]]
+WITH t, label
+UNWIND label[1] AS row
+MATCH (s:Song {id: row[0]})
+CREATE (s)-[:HAS_TAG {source: row[1]}]->(t)
+
+// name: save_nodes
+UNWIND $rows AS row
+MERGE (t:Tag {name: row[0]})
+SET t.derived = [row[0]] + row[1]
+WITH collect([t, row[1]]) AS saved
+UNWIND saved AS pair
+WITH pair[0] AS t, pair[1] AS parents
+CALL (t, parents) {
+  MATCH (t:Genre)-[r:SUBGENRE_OF]->(p:Genre)
+  WHERE NOT p.name IN parents
+  DELETE r
+}
+UNWIND parents AS name
+MATCH (p:Genre {name: name})
+MERGE (t)-[:SUBGENRE_OF]->(p)
+
+// name: rename_nodes
+UNWIND $rows AS row
+MATCH (t:Tag {name: row[0]})
+SET t.name = row[1], t.derived = [row[1]] + t.derived[1..]
+
+// name: delete_nodes
+// A song that loses one of its guesses with the label has to be guessed for again.
+UNWIND $names AS name
+MATCH (t:Tag {name: name})
+CALL (t) {
+  MATCH (t)<-[:INFERRED_TAG]-()-[other:INFERRED_TAG]->()
+  SET other.basis = ''
+}
+DETACH DELETE t

@@ -14,14 +14,16 @@ LIMIT 1
 
 // name: create
 MERGE (l:Graphtag {name: 'graphtag'})
-ON CREATE SET l.format = $format, l.id = randomUUID(), l.sound = randomUUID(), l.names = randomUUID(), l.unlabelling_writes = 0
+ON CREATE SET l.format = $format, l.id = randomUUID(), l.sound = randomUUID(), l.names = randomUUID(), l.writes = 0
 
 // name: lock
-// Every write begins here, so writers take turns. The count tells writes that cannot have changed
-// a label from all others.
+// Every write begins here, so writers take turns. The count tells graphtag's writes from other programs'.
 MATCH (l:Graphtag)
-SET l.unlabelling_writes = l.unlabelling_writes + $count
+SET l.writes = coalesce(l.writes, 0) + 1
 RETURN l.restoring AS restoring
+
+// name: await_indexes
+CALL db.awaitIndexes(3600)
 
 // name: replan
 CALL db.prepareForReplanning()

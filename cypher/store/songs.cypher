@@ -34,6 +34,10 @@ CALL () { MATCH (s:Song {missing: true}) RETURN count(s) AS missing }
 CALL () { MATCH (s:Song {duplicated: true}) RETURN count(s) AS duplicated }
 RETURN missing, duplicated
 
+// name: duplicated
+MATCH (s:Song {duplicated: true})
+RETURN collect(s.id) AS ids
+
 // name: last_added
 MATCH (s:Song)
 WHERE s.added > ''
@@ -50,7 +54,7 @@ SET s += row
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 CALL (s) {
-  MATCH (s)-[:FILE_OF|HAS_FEATURES|HAS_STATEMENT|WRITTEN_TO]-(part)
+  MATCH (s)-[:FILE_OF|HAS_FEATURES|HAS_STATEMENT|ALSO_ON]-(part)
   DETACH DELETE part
 }
 DETACH DELETE s

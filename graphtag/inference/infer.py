@@ -14,10 +14,10 @@ from graphtag.inference.catalogue import load_catalogue, songs_at
 from graphtag.inference.guesser import Guesser, Rankings, guessers
 from graphtag.inference.training import TrainingSet
 from graphtag.kinds import SINGULAR, Kind
+from graphtag.labels import derive
 from graphtag.labels.snapshot import basis
-from graphtag.labels.vocabulary import Vocabulary
 from graphtag.results import Guess, Scored, Selection, SongRef, Songs
-from graphtag.store import guesses, labels
+from graphtag.store import guesses
 from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
@@ -189,11 +189,11 @@ def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> N
     names = {
         one.name for some in found for one in some if one.method == starter.METHOD
     } - trainset.labels.tree.keys()
-    with trainset.ws.db.transaction(labels_untouched=not names) as tx:
+    with trainset.ws.db.transaction() as tx:
         if names:
-            vocabulary = Vocabulary(tx, guesser.kind)
-            for name in sorted(names):
-                vocabulary.ensure(name, origin="starter")
+            vocabulary = derive.vocabularies(tx)[guesser.kind]
+            by_song = {id: [replace(g, name=vocabulary.label(g.name)) for g in by_song[id]] for id in by_song}
+            derive.sync_nodes(tx, vocabulary, {one.name for some in by_song.values() for one in some})
         guesses.replace(tx, guesser.kind, by_song, basis=_basis(trainset))
 
 
@@ -201,8 +201,8 @@ def _delete_stale(trainset: TrainingSet) -> None:
     """What is still stale is of songs that were labelled since. The starter's unused labels go too."""
     deleted = 1
     while deleted:
-        with trainset.ws.db.transaction(labels_untouched=True) as tx:
+        with trainset.ws.db.transaction() as tx:
             deleted = guesses.delete_some_stale(tx, trainset.labels.kind, _basis(trainset), _BATCH * 25)
     if trainset.offer:
         with trainset.ws.db.transaction() as tx:
-            labels.sweep(tx, trainset.labels.kind)
+            derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.labels.kind])

@@ -91,7 +91,7 @@ def subgraph(ws: Workspace, catalogue: Catalogue, kind: Kind, model: GraphLabell
     own = Links(catalogue.ids, row, model.entries(X))
     with ws.lock("edges"):
         link_songs(ws, catalogue, {kind: model.states})
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
             graph = _own_edges(tx, catalogue, kind, catalogue.names(row)[0])
             rows = model.first_steps(X, graph)
@@ -172,7 +172,7 @@ def _write(
 ) -> None:
     batches = ws.batches(f"Linking songs by {by}", rows, total, _BATCH)
     for number, batch in enumerate(batches if total else [[]], 1):
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             if fresh:
                 edges.create(tx, by, batch)
             else:
@@ -188,8 +188,8 @@ def _clear_other_space(ws: Workspace, catalogue: Catalogue) -> None:
     for by in ("timbre", "rhythm"):
         deleted = 1
         while deleted:
-            with ws.db.transaction(labels_untouched=True) as tx:
+            with ws.db.transaction() as tx:
                 forget_edges(tx)
                 deleted = edges.delete_some(tx, by, _BATCH * 50)
-    with ws.db.transaction(labels_untouched=True) as tx:
+    with ws.db.transaction() as tx:
         library.update(tx, linked_space=catalogue.space)

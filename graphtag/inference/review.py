@@ -10,11 +10,11 @@ import numpy as np
 from graphtag import selection
 from graphtag.engine.explore import suspects
 from graphtag.errors import InputError
-from graphtag.history.recording import recording
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
 from graphtag.labels.editing import decide
+from graphtag.labels.recording import recording
 from graphtag.results import Decision, Songs, Suspect
 from graphtag.store import labels
 from graphtag.workspace import Workspace, log

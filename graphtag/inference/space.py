@@ -80,7 +80,7 @@ def space_for(ws: Workspace, ids: Sequence[str], made_from: Recipe) -> StoredSpa
     ):
         data = _fit(ws, [ids[row] for row in spread(len(ids), SAMPLE)], names)
         stored = {"token": digest(recipe, ids), "recipe": recipe, "songs": len(ids), "data": data}
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             features.save_space(tx, stored)
     return StoredSpace(stored["token"], Space.from_state(np.load(io.BytesIO(stored["data"]))))
 

@@ -15,11 +15,11 @@ from graphtag.engine.starter.naming import Naming
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue
 from graphtag.inference.grouping import song_groups
+from graphtag.labels import derive
 from graphtag.labels.snapshot import LabelSnapshot
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.features.layout import CLASSES
-from graphtag.store import library
-from graphtag.store.tree import closure
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 METHOD = "starter"
@@ -112,12 +112,10 @@ class Starter:
         return speech(self.ws, self.catalogue)
 
     def offer(self, labels: LabelSnapshot) -> Offer:
-        stored = Spellings.stored(self.ws.db, labels.kind)
-        wanted = {*labels.columns, *labels.aliases.values()}
-        owners = {n: o for n, o in stored.origins.items() if n in wanted or o not in ("starter", "built-in")}
-        own_tree = labels.kind == "genres" and bool(library.state(self.ws.db).get("own_tree"))
-        spellings = Spellings(labels.kind, owners, labels.aliases)
-        return make_offer(self.model, self.catalogue.ids, labels, spellings, own_tree=own_tree)
+        stored = derive.vocabularies(self.ws.db)[labels.kind]
+        spelled = {*labels.columns, *filter(stored.find, labels.tree)}  # not those that only guesses have
+        vocabulary = Vocabulary.of_labels(labels.kind, spelled, labels.aliases)
+        return make_offer(self.model, self.catalogue.ids, labels, vocabulary, own_tree=stored.rules.own_tree)
 
 
 def load_starter(ws: Workspace, catalogue: Catalogue) -> Starter | None:
@@ -139,14 +137,14 @@ def speech(ws: Workspace, catalogue: Catalogue) -> Bools:
 
 
 def make_offer(
-    model: StarterModel, ids: Ids, labels: LabelSnapshot, spellings: Spellings, *, own_tree: bool
+    model: StarterModel, ids: Ids, labels: LabelSnapshot, vocabulary: Vocabulary, *, own_tree: bool
 ) -> Offer:
-    """`spellings` are those of the owner's labels. With `own_tree`, no genre outside it is offered."""
-    ours = [label for label in LABELS[labels.kind] if spellings.read(label.name, "owner")]  # not called junk
+    """The `vocabulary` is that of the owner's labels. With `own_tree`, no genre outside it is offered."""
+    ours = [label for label in LABELS[labels.kind] if vocabulary.read(label.name, "owner")]  # not called junk
     matches = {
         label.name: match
         for label in ours
-        if (match := spellings.nearest(label.name)) in labels.tree and match
+        if (match := vocabulary.nearest(label.name)) in labels.tree and match
     }
     further: dict[str, Sequence[str]] = {}
     enough = has_enough(labels, ids, model.artists)

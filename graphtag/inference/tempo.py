@@ -1,7 +1,7 @@
 """Lets the known tempi of a song's nearest songs settle whether its estimate is half or double."""
 
 from graphtag.engine.octaves import settle
-from graphtag.labels.sync import sync_songs
+from graphtag.labels.sync import describe
 from graphtag.store import tempi
 from graphtag.workspace import Workspace
 
@@ -22,7 +22,7 @@ def settle_octaves(ws: Workspace) -> None:
         if settled:
             with ws.db.transaction() as tx:
                 tempi.save(tx, settled)
-                sync_songs(tx, settled, ws.settings)
+                describe(tx, settled)
     for batch in ws.batches("Settling tempi", ids, len(ids), 10 * _BATCH):
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             tempi.mark_settled(tx, batch)

@@ -191,7 +191,7 @@ def link_all(ws: Workspace) -> None:
     try:
         songs = load_catalogue(ws)
     except NotEnoughDataError:
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             linking.forget_edges(tx)
         return
     music, labelled = ~starter.speech(ws, songs), {}

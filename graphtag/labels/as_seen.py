@@ -4,12 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from graphtag.cache import digest
 from graphtag.errors import GraphtagError
-from graphtag.kinds import KINDS, Kind
-from graphtag.labels.editing import Action, named_pairs, store_pairs
-from graphtag.labels.vocabulary import Vocabulary
+from graphtag.kinds import Kind
+from graphtag.labels.editing import meant_labels, store_pairs
 from graphtag.results import Said
 from graphtag.store import labels, songs
 from graphtag.store.connection import Transaction
+from graphtag.store.inputs import Action
 from graphtag.workspace import Workspace
 
 Step = tuple[Action, Sequence[str]]  # what to do, and with which labels
@@ -39,16 +39,12 @@ def decide_as_seen(
     with ws.db.transaction() as tx:
         said, lost = _unchanged(tx, versions), list[Said]()
         for action, names in steps:
-            if action in ("accept", "reject"):  # The starter's guesses need not be labels yet.
-                vocabulary = Vocabulary(tx, kind)
-                for name in (name for name in names if not vocabulary.find(name)):
-                    vocabulary.ensure(name, origin="starter")
-            added, removed = store_pairs(
-                tx, kind, action, named_pairs(ws, tx, kind, action, list(said), names)
-            )
-            for one in (*added, *removed):
+            # The starter's guesses need not be labels yet.
+            meant = meant_labels(ws, tx, kind, names, must_exist=action == "remove")
+            effect = store_pairs(tx, kind, action, {(id, label) for id in said for label in meant})
+            for one in (edge for edge in effect.added | effect.removed if edge.song in said):
                 said[one.song] ^= {one}
-            lost += removed
+            lost += sorted((edge for edge in effect.removed if edge.song in said), key=repr)
         if lost and len(said) > 1 and not overrule:
             raise OverrulingError(lost)
     return said
@@ -59,7 +55,7 @@ def _unchanged(tx: Transaction, versions: Mapping[str, str]) -> dict[str, set[Sa
     if not present:
         raise OutdatedError("That is no longer in the library.")
     said = {id: set[Said]() for id in present}
-    for one in (one for kind in KINDS for one in labels.of_songs(tx, kind, list(present))):
+    for one in labels.of_all_kinds(tx, list(present)):
         said[one.song].add(one)
     if changed := [song for id, song in present.items() if song_version(said[id]) != versions[id]]:
         others = f" and {len(changed) - 1:,} more" * (len(changed) > 1)

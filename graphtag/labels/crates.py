@@ -7,8 +7,8 @@ from fnmatch import fnmatchcase
 from operator import itemgetter
 
 from graphtag.errors import InputError, NotFoundError
-from graphtag.history.recording import recording
-from graphtag.labels import label_sources, source_history
+from graphtag.labels import derive, label_sources
+from graphtag.labels.recording import recording
 from graphtag.labels.source_reading import Files, Reading
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
 from graphtag.loaders.sources.listing import Playlist
@@ -16,6 +16,7 @@ from graphtag.loaders.sources.matching import loosely
 from graphtag.names import label_key, printable
 from graphtag.results import Crate
 from graphtag.store import files, sources
+from graphtag.store.inputs import Input
 from graphtag.trust.sources import permitted
 from graphtag.workspace import Workspace, log
 
@@ -27,7 +28,7 @@ def crates(ws: Workspace) -> list[Crate]:
 def choose(ws: Workspace, *, use: Sequence[str], drop: Sequence[str]) -> list[Crate]:
     """Make some playlists tags, and withdraw the tags of others. `drop` outranks `use`."""
     parts = [f"{verb} {', '.join(names)}" for verb, names in (("use", use), ("drop", drop)) if names]
-    with ws.lock("ingest"), recording(ws, f"Crates: {'; '.join(parts)}") as recorder:
+    with ws.lock("ingest"), recording(ws, f"Crates: {'; '.join(parts)}"):
         readings, library = _readings(ws), Files(files.stamps(ws.db))
         playlists = [playlist for reading in readings for playlist in reading.playlists]
         used, dropped = (
@@ -43,10 +44,10 @@ def choose(ws: Workspace, *, use: Sequence[str], drop: Sequence[str]) -> list[Cr
                 names = {label_key(name): name for name in reading.source.crates or ()} | before | added
                 chosen = tuple(sorted(name for key, name in names.items() if key not in dropped))
                 reading.source = replace(reading.source, crates=chosen)
-                with source_history.changing(ws, recorder, reading.source.name):
-                    with ws.db.transaction() as tx:
-                        sources.remember(tx, reading.source)
-                    label_sources.apply(ws, reading, library)
+                with ws.db.transaction() as tx:
+                    key = Input("source", name=reading.source.name)
+                    derive.change(tx, {key: sources.as_value(reading.source)})
+                label_sources.apply(ws, reading, library)
     return _listed(readings, library)
 
 

@@ -1,25 +1,24 @@
 """The owner's decisions on songs: add, accept, reject and remove labels."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
-from typing import Literal
 
 from graphtag import selection
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.errors import InputError, LimitError, NotFoundError
-from graphtag.history.recording import recording
-from graphtag.kinds import KINDS, SINGULAR, Kind
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels import derive, rules
+from graphtag.labels.recording import recording
 from graphtag.labels.snapshot import current_basis, label_snapshot
-from graphtag.labels.vocabulary import Vocabulary
+from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
-from graphtag.names import printable
-from graphtag.results import Decision, Said, Songs
-from graphtag.store import guesses, labels, tree
+from graphtag.results import Decision, Songs
+from graphtag.store import guesses, labels
 from graphtag.store.connection import Transaction
+from graphtag.store.history import Effect
+from graphtag.store.inputs import Action, Inputs
 from graphtag.workspace import Workspace
 
-Action = Literal["add", "accept", "reject", "remove"]
 Pair = tuple[str, str]  # a song's id and a label
 
 
@@ -39,32 +38,51 @@ def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Seq
             f"These songs have no current guesses to {action}. Run `graphtag infer --all`, or where it "
             "is not sure, `graphtag label add`."
         )
-    added, removed = list[Said](), list[Said]()
+    effect = Effect()
     summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
     with recording(ws, summary) as recorder, ws.db.transaction() as tx:
         for kind in KINDS:
-            if pairs := named_pairs(ws, tx, kind, action, ids, names[kind]) if named else answers[kind]:
-                new, gone = store_pairs(tx, kind, action, pairs)
-                added, removed = added + new, removed + gone
-    return Decision(added, removed, recorder.id)
+            if named:
+                meant = meant_labels(ws, tx, kind, names[kind], must_exist=action != "add")
+                answers[kind] = {(id, label) for id in ids for label in meant}
+            effect.extend(store_pairs(tx, kind, action, answers[kind]))
+    return Decision(sorted(effect.added, key=repr), sorted(effect.removed, key=repr), recorder.id)
 
 
-def named_pairs(
-    ws: Workspace, tx: Transaction, kind: Kind, action: Action, ids: Sequence[str], typed: Sequence[str]
-) -> set[Pair]:
+def meant_labels(
+    ws: Workspace, tx: Transaction, kind: Kind, typed: Sequence[str], *, must_exist: bool
+) -> list[str]:
+    """Return the labels that the owner means by what they typed. A new one is spelled as it was typed."""
     if not typed:
-        return set()
-    vocabulary = Vocabulary(tx, kind)
-    texts = []
+        return []
+    vocabulary, nodes, names = derive.vocabularies(tx)[kind], labels.nodes(tx, kind), list[str]()
     for text in typed:
-        parts = [text] if vocabulary.own(text) else split_labels([text], ws.settings.separators)
-        if not parts:
-            raise InputError(
-                f"{printable(text)!r} is empty or a placeholder, and cannot be a {SINGULAR[kind]}."
-            )
-        texts += parts
-    names = [vocabulary.ensure(text) if action == "add" else vocabulary.require(text) for text in texts]
-    return {(id, name) for id in ids for name in names}
+        is_label = vocabulary.label(text) in nodes
+        names += (not is_label and split_labels([text], ws.settings.separators)) or [
+            rules.cleaned(text, kind)
+        ]
+    if must_exist:
+        return [rules.existing(vocabulary, nodes, name) for name in names]
+    return [vocabulary.find(name) or name for name in names]
+
+
+def store_pairs(tx: Transaction, kind: Kind, action: Action, pairs: Collection[Pair]) -> Effect:
+    """Store a decision for each song and label, unless it is so already."""
+    if not pairs:
+        return Effect()
+    vocabulary, wanted = derive.vocabularies(tx)[kind], Inputs()
+    present: dict[Pair, set[str]] = {}
+    for edge in labels.of_songs(tx, kind, sorted({id for id, _ in pairs})):
+        done = "reject" if edge.rejected else {"owner": "add", "accepted": "accept"}.get(edge.source, "")
+        present.setdefault((edge.song, edge.name), set()).add(done)
+    if action == "remove":
+        pairs = [pair for pair in pairs if pair in present]
+    else:
+        pairs = [pair for pair in pairs if action not in present.get(pair, ())]
+    for name in {name for _, name in pairs if action == "add" and vocabulary.label(name) == NO_LABEL}:
+        wanted |= rules.kept(vocabulary, name)  # The owner can name what they once called junk.
+    decisions = [(id, kind, name, action) for id, name in pairs]
+    return derive.change(tx, wanted | rules.decided(tx, decisions))
 
 
 def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
@@ -81,32 +99,3 @@ def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
         if guess.chosen and not (guess.stale and guess.song in decided):
             chosen.setdefault(guess.song, []).append(guess.name)
     return {(song, name) for song, names in chosen.items() for name in most_specific_names(names, said.tree)}
-
-
-def store_pairs(
-    tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]
-) -> tuple[list[Said], list[Said]]:
-    """Returns the edges that were added and removed."""
-    before = _touched(tx, kind, action, pairs)
-    source = "accepted" if action == "accept" else "owner"
-    after = {Said(id, kind, name, source, action == "reject") for id, name in pairs if action != "remove"}
-    if action in ("add", "accept"):
-        after |= {said for said in before if not said.rejected}
-    added, removed = (sorted(part, key=repr) for part in (after - before, before - after))
-    labels.say(tx, kind, added, removed)
-    if removed:
-        labels.sweep(tx, kind)
-    return added, removed
-
-
-def _touched(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> set[Said]:
-    """The edges to these labels, and those up or down the tree that the decision contradicts."""
-    edges = labels.of_songs(tx, kind, sorted({id for id, _ in pairs}))
-    parents = tree.read(tx) if kind == "genres" and edges and action != "remove" else {}
-    above = cache(lambda name: tree.closure([name], parents))
-    if action == "reject":
-        clashing = {e for e in edges if not e.rejected and any((e.song, n) in pairs for n in above(e.name))}
-    else:
-        implied = {(id, other) for id, name in pairs for other in above(name)}
-        clashing = {e for e in edges if e.rejected and (e.song, e.name) in implied}
-    return clashing | {e for e in edges if (e.song, e.name) in pairs}

@@ -1,27 +1,27 @@
 """Labels that people keep outside the audio files: tables, playlists, folder names and collections."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 from graphtag.cache import digest
-from graphtag.errors import InputError, NotFoundError
-from graphtag.history.recording import recording
-from graphtag.kinds import KINDS, Kind
-from graphtag.labels import provenance, source_history
+from graphtag.errors import InputError, LimitError, NotFoundError
+from graphtag.kinds import KINDS
+from graphtag.labels import derive, provenance, sync
+from graphtag.labels.recording import recording
 from graphtag.labels.source_reading import Files, Reading
-from graphtag.labels.sync import revise, sync_songs
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.sync import SILENCE, Revision
+from graphtag.labels.vocabulary import Vocabulary, is_field
+from graphtag.loaders.sources.listing import Statement
 from graphtag.names import printable
 from graphtag.results import Ingested, Problem, Source, StrPath
 from graphtag.settings import Settings
-from graphtag.store import files, labels, sources
-from graphtag.store.sources import SILENCE, Revision, Statement
+from graphtag.store import files, inputs, sources
+from graphtag.store.inputs import Input
 from graphtag.workspace import Workspace, log
 
-_BATCH = 500
+_BATCH = 2000
 Statements = Mapping[str, Statement]  # by song
 
 
@@ -30,8 +30,22 @@ def check(ws: Workspace, given: Iterable[Source], settings: Settings) -> list[Re
     readings = [Reading(replace(one, path=os.path.abspath(one.path)), settings) for one in given]  # noqa: PTH100
     for reading in readings:
         if ws.cache.get(_cache_name(reading.source), reading.digest) is None:
-            _ = reading.listing
+            _check_size(ws, reading.source, [track.statement for track in reading.listing.tracks])
     return readings
+
+
+def _check_size(ws: Workspace, source: Source, statements: Collection[Statement]) -> None:
+    """Refuse a source that would give the library more labels than it can hold."""
+    present = derive.vocabularies(ws.db) if ws.exists else {kind: Vocabulary(kind) for kind in KINDS}
+    for kind, vocabulary in present.items():
+        names = {name for one in statements for name in getattr(one, kind)}
+        if len(names) + len(vocabulary.tree) > derive.MAX_LABELS:
+            typed, values = {*vocabulary.typed}, {*vocabulary.values}
+            (values if is_field(kind, source.name) else typed).update(names)
+            try:
+                derive.check_size(Vocabulary(kind, vocabulary.rules, typed, values))
+            except LimitError as error:
+                raise LimitError(f"{printable(source.path)} has too many {kind}. {error}") from error
 
 
 def remember(ws: Workspace, readings: Sequence[Reading]) -> None:
@@ -69,14 +83,11 @@ def apply_all(
             reading = readings.get(source.name) or Reading(source, ws.settings)
             unmatched = _unmatched_if_applied(ws, reading, library, wanted=source.name in readings)
             if unmatched is None:
-                _ = reading.listing
+                unmatched = apply(ws, reading, library)
+                _offer_crates(reading)
         except InputError as error:
             failed.append((source, error))
             continue
-        if unmatched is None:
-            withdrawn, unmatched = apply(ws, reading, library)
-            report.withdrawn += withdrawn
-            _offer_crates(reading)
         report.unmatched = [*report.unmatched, *unmatched]
         present.append(source)
     for source, cause in failed:
@@ -84,19 +95,19 @@ def apply_all(
             report.skipped = [*report.skipped, Problem(source.path, f"{cause} Its labels stay.")]
 
 
-def apply(ws: Workspace, reading: Reading, library: Files) -> tuple[int, list[Problem]]:
-    """Make the graph say what the source says now. Returns how many labels went, and the unmatched paths."""
+def apply(ws: Workspace, reading: Reading, library: Files) -> list[Problem]:
+    """Store what a source says now, and return the paths in it that match no song."""
     source, matched = reading.source, reading.match(library)
-    old = sources.statements(ws.db, source.name)
-    new = old | matched.statements if reading.type.on_disk else matched.statements
-    withdrawn = _store(ws, source, old, _with_removed_labels(ws, source, old, new))
+    _check_size(ws, source, matched.statements.values())
+    old = _statements(ws, source)
+    _store(ws, source, old, {**old, **matched.statements} if reading.type.on_disk else matched.statements)
     unmatched = [[problem.path, problem.reason] for problem in matched.unmatched]
     ws.cache.put(
         _cache_name(source), reading.digest, {"names": list(matched.file_names), "unmatched": unmatched}
     )
-    with ws.db.transaction(labels_untouched=True) as tx:
+    with ws.db.transaction() as tx:
         sources.mark_applied(tx, source, _fingerprint(reading, library, matched.file_names))
-    return withdrawn, matched.unmatched
+    return matched.unmatched
 
 
 def forget(ws: Workspace, path: StrPath) -> list[Source]:
@@ -107,10 +118,9 @@ def forget(ws: Workspace, path: StrPath) -> list[Source]:
         if not found:
             raise NotFoundError(f"{printable(wanted)} is not a source. `graphtag label sources` lists them.")
         found = [source for source in found if source.kind != "music"] or found
-        with recording(ws, f"Forget {printable(Path(wanted).name)}") as recorder:
+        with recording(ws, f"Forget {printable(Path(wanted).name)}"):
             for source in found:
-                with source_history.changing(ws, recorder, source.name):
-                    _forget(ws, source)
+                _forget(ws, source)
     return found
 
 
@@ -146,19 +156,12 @@ def _offer_crates(reading: Reading) -> None:
 
 def _forget_if_moved(ws: Workspace, absent: Source, present: Sequence[Source]) -> bool:
     """Forget a source that is gone if another gives the same labels, as after a move."""
-    old = sources.statements(ws.db, absent.name)
-    for successor in present if old else ():
-        if successor.kind != absent.kind:
-            continue
-        new = _with_removed_labels(ws, absent, old, sources.statements(ws.db, successor.name))
-        if _labels(new) == _labels(old):
-            with ws.db.transaction() as tx:
-                for kind in KINDS:
-                    labels.keep_removed(tx, kind, absent.name, successor.name)
-                    labels.sweep(tx, kind)
-            _forget(ws, absent)
-            return True
-    return False
+    said = _labels(_statements(ws, absent))
+    alike = (source for source in present if source.kind == absent.kind)
+    has_moved = bool(said) and any(_labels(_statements(ws, source)) == said for source in alike)
+    if has_moved:
+        _forget(ws, absent)
+    return has_moved
 
 
 def _labels(statements: Statements) -> set[tuple[str, ...]]:
@@ -172,62 +175,37 @@ def _labels(statements: Statements) -> set[tuple[str, ...]]:
     }
 
 
+def _statements(ws: Workspace, source: Source) -> Statements:
+    return {id: sync.shown(one) for id, one in inputs.statements_by(ws.db, source.name).items()}
+
+
 def _forget(ws: Workspace, source: Source) -> None:
-    _store(ws, source, sources.statements(ws.db, source.name), {})
+    old = _statements(ws, source)
+    for batch in ws.batches(f"Forgetting {printable(Path(source.path).name)}", old, len(old), _BATCH):
+        with ws.db.transaction() as tx:
+            derive.change(tx, {Input("statement", name=source.name, song=id): None for id in batch})
+            sync.describe(tx, [id for id in batch if old[id].description != SILENCE.description])
     with ws.db.transaction() as tx:
-        sources.forget(tx, source)
+        derive.change(tx, {Input("source", name=source.name): None})
 
 
-def _with_removed_labels(ws: Workspace, source: Source, old: Statements, new: Statements) -> Statements:
-    """The new statements, still naming the labels that the owner has removed from the old ones.
-
-    Only a label that is new to its statement is given. So these stay away even if the source drops them for
-    a while, as a table does that is half saved during a scan.
-    """
-    kept = dict(new)
-    for kind in KINDS:
-        dropped = {
-            song: names
-            for song, statement in old.items()
-            if statement != (now := new.get(song, SILENCE))
-            and (names := [name for name in getattr(statement, kind) if name not in getattr(now, kind)])
-        }
-        for song, name in _without_edge(ws, source, kind, old, dropped) if dropped else ():
-            statement = kept.get(song, SILENCE)
-            kept[song] = statement._replace(**{kind: (*getattr(statement, kind), name)})  # type: ignore[arg-type]
-    return kept
-
-
-def _without_edge(
-    ws: Workspace, source: Source, kind: Kind, old: Statements, values: Mapping[str, list[str]]
-) -> Iterator[tuple[str, str]]:
-    """The names in the songs' values for which this source has no label edge."""
-    spellings = Spellings.stored(ws.db, kind)
-    names_in = cache(lambda value: spellings.read(value, source.name))
-    edges: dict[str, set[str | None]] = {song: set() for song in values}
-    for edge in labels.of_songs(ws.db, kind, list(values)):
-        if edge.source == source.name and not edge.rejected:
-            edges[edge.song].add(edge.name)
-    for song, given in edges.items():
-        if given - {spellings.find(name) for value in getattr(old[song], kind) for name in names_in(value)}:
-            given.add(None)  # A label that was renamed by hand answers to no spelling.
-        names = [name for value in values[song] for name in names_in(value)]
-        yield from ((song, name) for name in names if spellings.find(name) not in given)
-
-
-def _store(ws: Workspace, source: Source, old: Statements, new: Statements) -> int:
-    revisions = [
-        Revision(id, source.name, old.get(id, SILENCE), new.get(id, SILENCE)) for id in {**new, **old}
-    ]
-    changed = [revision for revision in revisions if revision.old != revision.new]
+def _store(ws: Workspace, source: Source, old: Statements, new: Statements) -> None:
+    changed = [id for id in {**new, **old} if old.get(id, SILENCE) != new.get(id, SILENCE)]
     if not changed:
-        return 0
+        return
     with ws.db.transaction() as tx:
         sources.mark_applied(tx, source, None)
-        changed = provenance.of_source(tx, source, new, changed)
-    withdrawn, settings = 0, ws.settings
-    for batch in ws.batches(f"Reading {printable(Path(source.path).name)}", changed, len(changed), _BATCH):
-        described = [r.song for r in batch if r.old.description != r.new.description]
+    name, saved = printable(Path(source.path).name), provenance.saved_source(source)
+    playlists, echoes = provenance.own_playlists(ws.db, new), 0
+    for batch in ws.batches(f"Reading {name}", changed, len(changed), _BATCH):
+        shown = {id: new.get(id, SILENCE) for id in batch}
+        revisions = [
+            Revision(id, source.name, one, saved, [tag for tag in one.tags if id in playlists.get(tag, ())])
+            for id, one in shown.items()
+        ]
         with ws.db.transaction() as tx:
-            withdrawn += revise(tx, batch) + sync_songs(tx, described, settings)
-    return withdrawn
+            echoes += len(sync.revise(tx, revisions))
+            sync.describe(
+                tx, [id for id in batch if old.get(id, SILENCE).description != shown[id].description]
+            )
+    sync.report_echoes(name, echoes)

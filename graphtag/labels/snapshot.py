@@ -12,9 +12,10 @@ from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, one_of
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.vocabulary import Spellings
-from graphtag.store import labels, library, tree
-from graphtag.store.tree import closure
+from graphtag.labels import derive, rules
+from graphtag.labels.vocabulary import Vocabulary
+from graphtag.store import labels, library
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 
@@ -75,7 +76,7 @@ class LabelSnapshot:
         """The label that goes by this name, in any spelling, or did before a merge."""
         if name in self.tree:
             return name
-        return Spellings(self.kind, dict.fromkeys(self.tree), self.aliases).require(name)
+        return rules.existing(Vocabulary.of_labels(self.kind, self.tree, self.aliases), self.tree, name)
 
     def family(self, name: str) -> list[str]:
         """The label and all that are under it."""
@@ -101,7 +102,7 @@ def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
     one_of("kind", kind, KINDS)
     state, stamp = library.stamped_state(ws.db)
     songs = digest(library.numbering(state))
-    key = digest(songs, stamp)
+    key = digest(songs, stamp, state.get("labels"))
     if stamp is None:
         return ws.cache.put(kind, key, _read(ws, kind, songs))
     return ws.cache.fetch(kind, key, lambda: _read(ws, kind, songs))
@@ -129,12 +130,11 @@ def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:
         members[name] = LabelSongs(
             kept, rejected, checksums[name], digest(kept.tobytes(), rejected.tobytes())
         )
-    parents = tree.read(ws.db) if kind == "genres" else dict.fromkeys(labels.names(ws.db, kind), ())
-    parents = dict.fromkeys(members, ()) | parents
+    parents = dict.fromkeys(members, ()) | labels.tree(ws.db, kind)
     _refuse_cycle(parents)
     shape = [(name, parents[name]) for name in sorted(closure(members, parents))]
     key = digest(sorted((name, m.digest) for name, m in members.items()), shape)
-    return LabelSnapshot(kind, songs, members, parents, labels.aliases(ws.db, kind), key)
+    return LabelSnapshot(kind, songs, members, parents, derive.vocabularies(ws.db)[kind].aliases, key)
 
 
 def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:
@@ -143,5 +143,5 @@ def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:
     except CycleError as error:
         raise InputError(
             f"The SUBGENRE_OF edges form a cycle: {' > '.join(error.args[1])}. "
-            "Break it with `graphtag taxonomy move GENRE`."
+            "The next command drops one of them."
         ) from error

@@ -1,169 +1,159 @@
-"""Takes back one entry of the history, unless a later one builds on it."""
+"""Takes back one entry of the history by restoring its inputs, unless a later change is in the way."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from graphtag.errors import InputError, NotFoundError
-from graphtag.history.recording import recording
-from graphtag.kinds import KINDS, SINGULAR
-from graphtag.labels import renaming, source_history
+from graphtag.kinds import KINDS, Kind
+from graphtag.labels import derive, rules
+from graphtag.labels.recording import recording
 from graphtag.labels.sync import sync_songs
 from graphtag.labels.vocabulary import Vocabulary
-from graphtag.loaders.genres.taxonomy import check_tree
+from graphtag.names import label_key
 from graphtag.results import Change
-from graphtag.store import facts, history, labels, tree
+from graphtag.store import guesses, history, inputs, journal, labels, songs
 from graphtag.store.connection import Transaction
-from graphtag.store.history import Difference, Fact, Value
+from graphtag.store.history import Effect
+from graphtag.store.inputs import Action, Inputs
 from graphtag.workspace import Workspace
 
-_SAID = ("given", "rejected")
+Decision = tuple[str, Kind, str, Action]  # a song, a kind, a label and what was done
 
 
 def undo(ws: Workspace, id: int) -> list[str]:
-    """Restore what the change found, whole or not at all. Returns the songs that it brought back."""
-    with recording(ws, f"Undo {id}", undoes=id), ws.db.transaction() as tx:
+    """Restore what a change found, whole or not at all. Return the songs that this brought back."""
+    with recording(ws, None), ws.db.transaction() as tx:
         entries = history.entries(tx)
         entry = next((one for one in entries if one.id == id), None)
         if entry is None:
             raise NotFoundError(f"The history has no change {id}. `graphtag history` lists what it has.")
         if entry.undone:
             raise NotFoundError(f"Change {id} ({entry.summary}) was undone already.")
-        done = history.difference(tx, id)
+        done = history.effect_of(tx, id)
         later = [one for one in entries[entries.index(entry) + 1 :] if not one.undone]
-        decided_since = _refuse_if_built_on(tx, entry, done, later)
-        _remake_starters_labels(tx, done)
-        found = facts.read(tx, {*done, *map(_label, done)})
-        wanted = _former_values(entry, done, found, decided_since)
-        facts.write(tx, wanted, found)
-        source_history.restore(ws, tx, done)
-        _part_later_songs(tx, done)
-        if any(fact.type == "parent" for fact in wanted):
-            check_tree(tree.read(tx))
-        for kind in {fact.kind for fact in done}:
-            labels.sweep(tx, kind)
-        returned = [fact.song for fact in wanted if fact.type == "song"]
-        sync_songs(tx, returned, ws.settings)
+        _refuse_if_built_on(tx, entry, done, later)
+        wanted = _former_inputs(tx, entry, done) if done.inputs else _against_scan(tx, done)
+        derive.change(tx, wanted)
+        _restore_guesses(tx, done)
+        returned = [key.song for key, value in wanted.items() if key.type == "song" and value]
+        sync_songs(tx, {key.song for key in wanted if key.type in ("song", "statement")}, ws.settings)
         history.mark_undone(tx, id)
     return returned
 
 
-def _label(fact: Fact) -> Fact:
-    return Fact("label", fact.kind, fact.label)
-
-
-def _refuse_if_built_on(
-    tx: Transaction, entry: Change, done: Difference, later: Sequence[Change]
-) -> set[tuple[str, ...]]:
-    """Returns what the later changes are about."""
-    if not later:
-        return set()
-    parents = tree.read(tx)
-    for fact in done:
-        if fact.type == "parent":
-            parents[fact.label] = (*parents.get(fact.label, ()), fact.other)
-    ours = set(_subjects(done))
-    ours |= {("needs", f.kind, f.label) for f in done if f.type in (*_SAID, "parent")}
-    ours |= {("needs", f.kind, f.other) for f in done if f.type == "parent"}
-    ours |= {("needs", f.song) for f in done if f.type in _SAID}
-    restored = [fact for fact, (before, after) in done.items() if before is not None and after is None]
-    since: set[tuple[str, ...]] = set()
-    for other in reversed(later):
-        theirs = history.difference(tx, int(other.id))
-        subjects = set(_subjects(theirs))
-        for fact, (before, after) in theirs.items():
-            if before is not None and after is None and fact.type in ("label", "song"):
-                subjects.add(("needs", fact.song) if fact.song else ("needs", fact.kind, fact.label))
-        made = [fact for fact, (_, after) in theirs.items() if after is not None]
-        if ours & subjects or _clash(restored, made, parents) or _clash(made, restored, parents):
-            raise InputError(
-                f"Change {entry.id} ({entry.summary}) cannot be undone: change {other.id} ({other.summary}) "
-                f"is in the way. Undo that first, with `graphtag history undo {other.id}`."
+def _former_inputs(tx: Transaction, entry: Change, done: Effect) -> Inputs:
+    """A song or statement that a scan has brought back meanwhile is left as it is."""
+    now, wanted = inputs.read(tx, done.inputs), Inputs()
+    there = {*songs.by_id(tx, sorted(done.songs)), *(key.song for key in done.inputs if key.type == "song")}
+    for key, (before, after) in done.inputs.items():
+        if key.type in ("song", "statement"):
+            wanted |= {key: before} if key.song in there and (after or not now[key]) else {}
+        elif now[key] in (before, after) and (not key.song or key.song in there):
+            wanted[key] = before
+        else:
+            what = (
+                "one of its songs has left the library" if key.song else f"its {key.type} has changed since"
             )
-        since |= subjects
-    return since
-
-
-def _subjects(done: Difference) -> Iterator[tuple[str, ...]]:
-    """What a change is about. Two changes about one thing must be undone in order."""
-    new_labels = _new_labels(done)
-    for fact, (before, after) in done.items():
-        if before == after:
-            continue
-        if fact.type in _SAID:
-            yield fact.kind, fact.song, fact.label
-        elif fact.type == "parent" and _label(fact) not in new_labels:
-            yield "place", fact.label
-        elif fact.type in ("alias", "own_tree", "source"):
-            yield fact.type, fact.kind, fact.other
-        elif fact.type == "label" and before and before["name"] != (after or {}).get("name"):
-            yield from (("name", fact.kind, node["name"]) for node in (before, after) if node)
-
-
-def _new_labels(done: Difference) -> set[Fact]:
-    return {fact for fact, (before, _) in done.items() if fact.type == "label" and before is None}
-
-
-def _clash(ones: Sequence[Fact], others: Sequence[Fact], parents: Mapping[str, Sequence[str]]) -> bool:
-    """Whether the ones give a song a genre under one that the others reject."""
-    rejected = {(f.song, f.label) for f in others if f.type == "rejected" and f.kind == "genres"}
-    given = (f for f in ones if f.type == "given" and f.kind == "genres") if rejected else ()
-    return any((f.song, above) in rejected for f in given for above in tree.closure([f.label], parents))
-
-
-def _remake_starters_labels(tx: Transaction, done: Difference) -> None:
-    """Those that only guesses had may have gone with a later `infer`, which is not in the history."""
-    guessed = {_label(f) for f, (old, _) in done.items() if old and old.get("method") == "starter"}
-    for kind in {label.kind for label in guessed}:
-        vocabulary = Vocabulary(tx, kind)
-        for name in sorted(label.label for label in guessed - done.keys() if label.kind == kind):
-            vocabulary.ensure(name, origin="starter")
-
-
-def _former_values(
-    entry: Change, done: Difference, found: facts.Facts, decided_since: set[tuple[str, ...]]
-) -> dict[Fact, Value]:
-    wanted: dict[Fact, Value] = {}
-    guessed = {(fact.kind, fact.song) for fact in done if fact.type == "guess"}
-    wanted |= {fact: None for fact in found if fact.type == "guess" and (fact.kind, fact.song) in guessed}
-    new_labels = _new_labels(done)
-    for fact, (before, after) in done.items():
-        now = found.get(fact)
-        if fact.type == "label":
-            wanted |= _former_label(fact, before, after, now)
-        elif fact.type == "song":
-            wanted |= {} if now else {fact: before}  # A scan may have brought it back.
-        elif fact.type == "guess":
-            wanted[fact] = None if (fact.kind, fact.song, fact.label) in decided_since else before
-        elif fact.type != "source" and (fact.type != "parent" or _label(fact) not in new_labels):
-            wanted[fact] = before
-    for fact, (before, after) in done.items():
-        label = _label(fact)
-        if fact.type in _SAID and before != after and label not in found and not wanted.get(label):
-            raise InputError(
-                f"Change {entry.id} ({entry.summary}) cannot be undone: the {SINGULAR[fact.kind]} "
-                f"{fact.label!r} has since been renamed or deleted outside the history."
-            )
+            raise InputError(f"Change {entry.id} ({entry.summary}) cannot be undone: {what}.")
     return wanted
 
 
-def _former_label(fact: Fact, before: Value, after: Value, now: Value) -> dict[Fact, Value]:
-    """Only what the change did to a label is taken back, since others may use it or have renamed it."""
-    if before is None:  # It goes with the sweep, unless songs have been given it since.
-        return {fact: {**now, "origin": "label"}} if now and now.get("origin") == "tree" else {}
-    if after is None:
-        return {} if now else {fact: before}
-    if now is None:
-        return {}
-    former = {
-        **now,
-        **{key: before.get(key) for key in {*before, *after} if before.get(key) != after.get(key)},
-    }
-    return {fact: {key: value for key, value in former.items() if value is not None}}
+def _against_scan(tx: Transaction, done: Effect) -> Inputs:
+    """The sources no longer say what a scan withdrew, so it comes back as the owner's word."""
+    others = {*labels.of_all_kinds(tx, sorted(done.songs))} - done.added
+    given = {(edge.song, edge.kind, edge.name) for edge in others}
+    return rules.decided(tx, [one for one in _reversed(done) if one[:3] not in given])
 
 
-def _part_later_songs(tx: Transaction, done: Difference) -> None:
-    """Songs that were scanned after a merge go to the label that their files name."""
-    for kind in KINDS:
-        merged = {f.label for f, (old, new) in done.items() if f[:2] == ("label", kind) and old and not new}
-        for fact, (before, after) in done.items():
-            if fact[:2] == ("alias", kind) and after and not before and after["spelling"] in merged:
-                renaming.follow_spellings(tx, kind, after["spelling"], after["name"])
+def _reversed(scan: Effect) -> list[Decision]:
+    return [
+        *((edge.song, edge.kind, edge.name, "remove") for edge in scan.added),
+        *((edge.song, edge.kind, edge.name, "add") for edge in scan.removed),
+    ]
+
+
+def _refuse_if_built_on(tx: Transaction, entry: Change, done: Effect, later: Sequence[Change]) -> None:
+    """Name the latest change or write that would not make sense without this one."""
+    vocabularies = derive.vocabularies(tx)
+    blockers = [one for one in later if _builds_on(history.effect_of(tx, int(one.id)), done, vocabularies)]
+    since = int(datetime.fromisoformat(entry.time).timestamp() * 1000) * 10**6
+    relabelled = sorted({edge.song for edge in done.added | done.removed})
+    if run := journal.last_write_of_labels(tx, relabelled, since):
+        blockers.append(journal.as_change(next(one for one in journal.runs(tx) if one.run == run)))
+    if blockers:
+        other = max(blockers, key=lambda one: datetime.fromisoformat(one.time))
+        raise InputError(
+            f"Change {entry.id} ({entry.summary}) cannot be undone: change {other.id} ({other.summary}) is "
+            f"in the way. Undo that first, with `graphtag history undo {other.id}`."
+        )
+
+
+def _builds_on(later: Effect, done: Effect, vocabularies: derive.Vocabularies) -> bool:
+    return (
+        not later.inputs.keys().isdisjoint(done.inputs)
+        or not set(_new_names(done)).isdisjoint(_names(later))
+        or _decides_the_same(later, done, vocabularies)
+        or _would_make_cycle(later, done, vocabularies["genres"])
+    )
+
+
+def _would_make_cycle(later: Effect, done: Effect, vocabulary: Vocabulary) -> bool:
+    """Whether a genre would return under one that a later change has put under it."""
+    moved = {after["name"] for key, (_, after) in later.inputs.items() if key.type == "place" and after}
+    for key, (before, after) in done.inputs.items() if moved else ():
+        if key.type == "place" and key.kind == "genres" and (place := before or after):
+            parents = before["parents"] if before else vocabulary.built_in_parents(place["name"])
+            above = {one for parent in parents for one in vocabulary.ancestry(vocabulary.label(parent))}
+            if vocabulary.label(place["name"]) in above and moved & above:
+                return True
+    return False
+
+
+def _decides_the_same(later: Effect, done: Effect, vocabularies: derive.Vocabularies) -> bool:
+    """Whether both decide on one label of a song, or one rejects a genre above the other's."""
+    theirs: dict[tuple[str, Kind], list[tuple[str, Action]]] = {}
+    for song, kind, name, action in _decisions(later):
+        theirs.setdefault((song, kind), []).append((name, action))
+    for song, kind, name, action in _decisions(done) if done.inputs else _reversed(done):
+        vocabulary = vocabularies[kind]
+        for other, other_action in theirs.get((song, kind), ()):
+            ours, other = vocabulary.label(name), vocabulary.label(other)
+            if (
+                ours == other
+                or (action == "reject" != other_action and ours in vocabulary.ancestry(other))
+                or (other_action == "reject" != action and other in vocabulary.ancestry(ours))
+            ):
+                return True
+    return False
+
+
+def _decisions(effect: Effect) -> Iterator[Decision]:
+    for key, (_, after) in effect.inputs.items():
+        if key.type == "decision" and after:
+            yield key.song, key.kind, key.name, after["action"]
+
+
+def _new_names(effect: Effect) -> Iterator[tuple[Kind, str]]:
+    """Yield the names that only mean what they do because of a change: those it kept, or renamed to."""
+    for key, (_, alias) in effect.inputs.items():
+        if key.type == "alias" and alias and (alias["renamed"] or label_key(alias["name"]) == key.name):
+            yield key.kind, label_key(alias["name"])
+
+
+def _names(effect: Effect) -> Iterator[tuple[Kind, str]]:
+    for key, (_, after) in effect.inputs.items():
+        if after and key.type in ("decision", "alias", "place"):
+            for name in (key.name, after.get("name", key.name), *after.get("parents", ())):
+                yield key.kind, label_key(name)
+
+
+def _restore_guesses(tx: Transaction, done: Effect) -> None:
+    """Give the songs the guesses that they had before the decision, which may be current again."""
+    for kind in (kind for kind in KINDS if done.guesses.get(kind)):
+        vocabulary, before = derive.vocabularies(tx)[kind], done.guesses[kind]
+        rows = {id: [[vocabulary.label(name), *rest] for name, *rest in some] for id, some in before.items()}
+        by_starter = {
+            guess[0] for some in rows.values() for guess in some if guess[0] and guess[4] == "starter"
+        }
+        derive.sync_nodes(tx, vocabulary, by_starter)
+        guesses.restore(tx, kind, rows)

@@ -1,17 +1,19 @@
-"""From a name as someone spelled it to the library's label. Nothing else resolves a spelling.
+"""What each name means in a library: how it is split, which label it spells, and where that is in the tree.
 
-The owner's word comes first: renames and merges, then the library's labels, and only then what the
-built-in tree knows of synonyms and places.
+A `Vocabulary` is a pure function of the owner's rules and of the names that are in use. So the order in
+which songs, merges and trees arrived cannot matter, and taking a rule away undoes it.
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import TypedDict
 
-from graphtag.errors import InputError, LimitError, NotFoundError, one_of
-from graphtag.kinds import KINDS, SINGULAR, Kind
+from graphtag.errors import one_of
+from graphtag.kinds import KINDS, Kind
 from graphtag.loaders.genres.builtin import (
+    ancestors_of,
     blended_genres,
     built_in,
     genre_key,
@@ -22,240 +24,271 @@ from graphtag.loaders.genres.builtin import (
 )
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.labels import unique_labels
-from graphtag.names import clean_label, label_key, printable
-from graphtag.store import labels, library, tree
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.labels import Origin
+from graphtag.names import label_key
+from graphtag.trees import Tree, closure
 
-MAX_LABELS = 20_000
-FILE = "file"
-NO_LABEL = ""  # what a name is an alias of, once the owner has called it junk
-# The sources in which people name each label themselves. Any other is a field that programs fill too.
-LITERAL_SOURCES = ("owner", "accepted", "comment", "table", "playlists", "genre-folders", "tag-folders")
-_UNSPELLED = ("built-in", "starter")  # the origins of labels that no person has spelled
+VERSION = 1  # Raise it when names are read in a new way, and every library derives its labels again.
+FILE, COMMENT = "file", "comment"  # the sources that are the audio files' own fields
+NO_LABEL = ""  # what a name means once the owner has called it junk
+# In these sources a person typed each name. Any other is a field that programs fill too.
+_TYPED_SOURCES = ("owner", COMMENT, "table", "playlists", "genre-folders", "tag-folders")
 _TAG_SIGNS = re.compile(r"(?:,| / )(?![^()]*\))")
-_T = TypeVar("_T")
+
+
+class Alias(TypedDict):
+    """`spelling` means the label `name`. A name that is kept as it stands is its own alias."""
+
+    spelling: str
+    name: str
+    renamed: bool  # No label had that name before, so none was merged with it.
+
+
+class Place(TypedDict):
+    """A label's parents. One that is `listed` is in the owner's tree, and exists even without songs."""
+
+    name: str
+    parents: list[str]
+    listed: bool
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the owner has said about names. Aliases and places are stored under the `label_key` of theirs."""
+
+    aliases: Mapping[str, Alias] = field(default_factory=dict)
+    places: Mapping[str, Place] = field(default_factory=dict)
+    own_tree: bool = False  # The built-in tree places nothing.
 
 
 def is_field(kind: Kind, source: str) -> bool:
-    """Whether a source's values come from a genre or mood field, which may join names or hold junk."""
-    return source == FILE or (kind == "genres" and source.partition(":")[0] not in LITERAL_SOURCES)
+    """Return whether a source's values come from a genre or mood field, which may join names or hold junk."""
+    return source == FILE or (kind == "genres" and source.partition(":")[0] not in _TYPED_SOURCES)
 
 
-def spelling_rank(name: str) -> tuple[bool, bool, bool, bool, str]:
-    """Lowest for the spelling that should name a label, so that the order of songs does not matter."""
+def spelling_key(kind: Kind, name: str) -> str:
+    """Return what the spellings of a name share: `Hip-Hop` and `hiphop`, or `DnB` and `Drum & Bass`."""
+    return genre_key(name) if kind == "genres" else label_key(name)
+
+
+def _spelling_rank(name: str) -> tuple[bool, bool, bool, bool, str]:
+    """Sort first the spelling that should name a label."""
     standard = standard_name(name) or ""
     one_case = name in (name.lower(), name.upper())
     return name != standard, label_key(name) != label_key(standard), not is_listed(name), one_case, name
 
 
-class Spellings:
-    """What names mean among the labels of one kind. `aliases` are what renamed labels are called now."""
+class Vocabulary:
+    """The labels of one kind, and the names that mean them.
 
-    def __init__(self, kind: Kind, origins: Mapping[str, Origin | None], aliases: Mapping[str, str]) -> None:
+    `typed` are the names in use that a person typed, which are never split or dropped. `values` are those
+    from fields. A label is spelled as the rules have it, else as it was typed, else as a field has it.
+    """
+
+    def __init__(
+        self,
+        kind: Kind,
+        rules: Rules | None = None,
+        typed: Collection[str] = (),
+        values: Collection[str] = (),
+    ) -> None:
         one_of("kind", kind, KINDS)
-        self.kind = kind
-        self.origins = dict(origins)
-        self.aliases = dict(aliases)
-        self._by_key = {label_key(name): name for name in reversed(self.origins)}
-        self._aliases_by_key = {label_key(old): name for old, name in aliases.items()}
-        self._chosen = set(aliases.values())
+        self.kind, self.rules = kind, rules or Rules()
+        self.typed, self.values = typed, values
+        self._by_name: dict[str, str] = {}  # the label for each `label_key`
+        self._by_spelling: dict[str, str] = {}  # and for each `spelling_key`, which is wider
+        self._lineages: dict[str, list[str]] = {}  # for each rule's key; see `lineage`
+        self._rule_keys: dict[str, str] = {}  # the rule that each `spelling_key` follows
+        self._apply_rules()
+        self._learn(typed)
+        self._owners = frozenset(self._by_name.values())
+        self._in_use: set[str] = set()  # the spelling keys of the values' parts
+        self._parts = self._split_all(values)
+        self._learn(part for parts in self._parts.values() for part in parts)
 
     @classmethod
-    def stored(cls, db: Runner, kind: Kind) -> "Spellings":
-        return Spellings(kind, labels.names(db, kind), labels.aliases(db, kind))
+    def of_labels(cls, kind: Kind, labels: Iterable[str], aliases: Mapping[str, str]) -> "Vocabulary":
+        """Make a vocabulary of exactly these labels. `aliases` has the label that each old name means."""
+        meant = {name: name for name in labels} | dict(aliases)
+        return cls(
+            kind,
+            Rules(
+                {label_key(old): Alias(spelling=old, name=new, renamed=False) for old, new in meant.items()}
+            ),
+        )
 
-    def find(self, spelling: str) -> str | None:
-        """The existing label that the spelling means, after renames and merges, or as a synonym."""
-        meant = self._meant(spelling)
-        return self.own(meant) or self.synonym(meant)
+    def find(self, name: str) -> str | None:
+        """Return the label that a name means, if the library knows the name and it is not junk."""
+        return self._known(name) or None
 
-    def own(self, spelling: str) -> str | None:
-        """The existing label of this very name, apart from case, spaces and hyphens."""
-        return spelling if spelling in self.origins else self._by_key.get(label_key(spelling))
+    def label(self, name: str) -> str:
+        """Return the label that a name means, or would mean if it were used. For junk that is `NO_LABEL`."""
+        if (known := self._known(name)) is not None:
+            return known
+        return (self.kind == "genres" and standard_name(name)) or name
 
-    def renamed(self, spelling: str) -> str | None:
-        """The existing label that the owner renamed or merged this name to."""
-        return self.own(self._aliases_by_key.get(label_key(spelling), NO_LABEL))
-
-    def synonym(self, spelling: str) -> str | None:
-        """The existing genre that is another spelling of the name, as `DnB` is of `Drum n Bass`."""
-        return self._by_genre_key.get(genre_key(spelling)) if self.kind == "genres" and spelling else None
+    def identity(self, name: str) -> str:
+        """Return a text that is the same for all the names of one label, known to the library or not."""
+        return self.find(name) or spelling_key(self.kind, name)
 
     def nearest(self, name: str) -> str | None:
-        """The label that a name means, or else one that most people use for it: `Rap` for `Hip-Hop`."""
+        """Return the label that a name means, or else one that most people use for it: Rap for `Hip-Hop`."""
         near, family = built_in().near_synonyms, usual_name(name) or standard_name(name)
         others = [family, *(other for other in near if near[other] == family)] if family else []
         return next(filter(None, map(self.find, [name, *others])), None)
 
-    def require(self, spelling: str) -> str:
-        if name := self.own(spelling) or self.find(spelling):
-            return name
-        raise NotFoundError(
-            f"There is no {SINGULAR[self.kind]} {printable(spelling)!r}. See `graphtag label list`."
-        )
-
-    def identity(self, spelling: str) -> str:
-        """The same for all the spellings of a label, whether or not the library has it."""
-        meant = self._meant(spelling)
-        return self.find(meant) or (genre_key if self.kind == "genres" else label_key)(meant)
+    def split(self, value: str, source: str = FILE) -> list[str]:
+        """Return the names in a source's value, as it spells them. A field's may be several or none."""
+        return self._field_names(value) if is_field(self.kind, source) else [value]
 
     def read(self, value: str, source: str = FILE) -> list[str]:
-        """The names in one of a source's values, as it spells them. A field's may be several, or none."""
-        names = self.parts(value) if is_field(self.kind, source) else [value]
-        return [name for name in names if self._meant(name) != NO_LABEL]
+        """Return the names in a value, without those that the owner has called junk."""
+        return [name for name in self.split(value, source) if self._known(name) != NO_LABEL]
 
     def labels_in(self, value: str, source: str = FILE) -> list[str]:
-        """The existing labels that one of a source's values means."""
-        return list(dict.fromkeys(filter(None, map(self.find, self.read(value, source)))))
+        """Return the labels that one of a source's values gives."""
+        return list(dict.fromkeys(map(self.label, self.read(value, source))))
 
-    def parts(self, value: str, *, even_the_owners: bool = False) -> list[str]:
-        """What a field's value is split into. A name that the owner uses stays whole."""
+    def is_owners(self, name: str) -> bool:
+        """Return whether the owner has typed this name or made a rule about it, in any spelling."""
+        return self._known(name) in self._owners
 
-        def is_owners(name: str) -> bool:
-            return not (even_the_owners and name == value) and self._is_owners_spelling(name)
+    @cached_property
+    def aliases(self) -> dict[str, str]:
+        """The label that each merged, renamed or dropped name means now."""
+        meant = {alias["spelling"]: self._by_name[key] for key, alias in self.rules.aliases.items()}
+        return {old: new for old, new in sorted(meant.items()) if label_key(old) != label_key(new)}
 
+    @cached_property
+    def listed(self) -> set[str]:
+        """The labels in the owner's tree."""
+        names = (place["name"] for place in self.rules.places.values() if place["listed"])
+        return {self.label(name) for name in names if not self.is_merged(name)}
+
+    @cached_property
+    def tree(self) -> Tree:
+        """Every label that a name in use means, and its ancestors, each with its parents."""
+        return self.tree_with(())
+
+    def tree_with(self, labels: Iterable[str]) -> Tree:
+        """Return the tree with further labels in it, such as those that only guesses have."""
+        names = {*self._by_name.values(), *labels} - {NO_LABEL}
         if self.kind == "tags":
-            return [value] if is_owners(value) else unique_labels(_TAG_SIGNS.split(value))
-        names = unique_labels(
-            split_value(value, is_owners=is_owners, in_library=lambda n: bool(self.find(n)))
+            return dict.fromkeys(names, ())
+        tree: Tree = {}
+        for _, genre, parent in sorted(self._links(names)):
+            self._link(tree, genre, parent, {genre})
+        return {name: tuple(sorted(tree.get(name, ()))) for name in closure(names, tree)}
+
+    def ancestry(self, label: str) -> set[str]:
+        """Return a label and all that are above it."""
+        return closure([label], self.tree)
+
+    def built_in_parents(self, name: str) -> Sequence[str]:
+        """Return the names of the genres that a genre goes under unless the owner places it."""
+        if self.rules.own_tree:
+            return ()
+        usual = usual_name(name)  # Rap stands in for Hip-Hop, unless the library has that too.
+        return parents_of(usual if usual and not self.find(usual) and usual not in self._above else name)
+
+    def is_merged(self, name: str) -> bool:
+        """Return whether the owner has made a name mean another label, or none."""
+        if alias := self.rules.aliases.get(label_key(name)):
+            return label_key(alias["name"]) != label_key(name)
+        return spelling_key(self.kind, self.label(name)) != spelling_key(self.kind, name)
+
+    def lineage(self, name: str) -> list[str]:
+        """Return the keys of the labels that a name has meant, in the order in which they were merged."""
+        key = label_key(name)
+        key = key if key in self._lineages else self._rule_keys.get(spelling_key(self.kind, name), key)
+        return self._lineages.get(key, [label_key(self.label(name))])
+
+    def _known(self, name: str) -> str | None:
+        found = self._by_name.get(label_key(name))
+        return self._by_spelling.get(spelling_key(self.kind, name)) if found is None else found
+
+    def _apply_rules(self) -> None:
+        """Follow each alias to its end. The owner's names are labels of their own, even if synonyms."""
+        aliases = self.rules.aliases
+        named = [
+            *(alias["name"] for alias in aliases.values() if alias["name"]),
+            *(place["name"] for place in self.rules.places.values() if place["listed"]),
+        ]
+        meant = {label_key(name): name for name in named} | {key: one["name"] for key, one in aliases.items()}
+        for key in meant:
+            seen = [key]
+            while (following := label_key(meant[seen[-1]])) in meant and following not in seen:
+                seen.append(following)
+            self._by_name[key] = meant[seen[-1]]
+            self._lineages[key] = [one for one in seen[:-1] if not aliases[one]["renamed"]] + seen[-1:]
+        spellings, labels = (
+            {*named, *(one["spelling"] for one in aliases.values())},
+            {*self._by_name.values()},
         )
-        blend = self.own(" ".join(names)) if len(names) == 2 and value.count("/") == 1 else None
-        return [blend] if blend and self.halves(blend) and not even_the_owners else names
+        for name in sorted(spellings, key=lambda name: (name not in labels, _spelling_rank(name))):
+            self._rule_keys.setdefault(spelling_key(self.kind, name), label_key(name))
+        self._by_spelling = {spelling: self._by_name[key] for spelling, key in self._rule_keys.items()}
 
-    def halves(self, label: str) -> tuple[str, ...]:
-        """The two genres that a label blends, if people have named it. `Folk/Rock` then means Folk Rock."""
-        return (
-            blended_genres(label) if self.kind == "genres" and self.origins[label] not in _UNSPELLED else ()
+    def _learn(self, names: Iterable[str]) -> None:
+        """Make a label of each name that does not spell one yet."""
+        for name in sorted(set(names), key=_spelling_rank):
+            if (key := label_key(name)) not in self._by_name:
+                self._by_name[key] = self._by_spelling.setdefault(spelling_key(self.kind, name), name)
+
+    def _split_all(self, values: Collection[str]) -> dict[str, list[str]]:
+        """Split the values until no new part turns up. `Warmup/Closing` is split once `Warmup` is a genre."""
+        while True:
+            parts = {value: self._split(value) for value in values}
+            keys = {spelling_key(self.kind, part) for some in parts.values() for part in some}
+            if self.kind == "tags" or keys <= self._in_use:
+                return parts
+            self._in_use |= keys
+
+    def _split(self, value: str) -> list[str]:
+        if self.kind == "tags":
+            return [value] if self.is_owners(value) else unique_labels(_TAG_SIGNS.split(value))
+        return unique_labels(
+            split_value(value, is_owners=self.is_owners, in_library=lambda n: genre_key(n) in self._in_use)
         )
 
-    def is_owners(self, label: str) -> bool:
-        """Whether the owner chose a label's name: by typing it, or in a table, a folder or the tree."""
-        return self.origins[label] not in ("field", *_UNSPELLED) or label in self._chosen
+    def _field_names(self, value: str) -> list[str]:
+        """Split a field's value. `Folk/Rock` is one name if the library has the blend Folk Rock."""
+        names = self._parts[value] if value in self._parts else self._split(value)
+        is_pair = self.kind == "genres" and len(names) == 2 and value.count("/") == 1
+        blend = self._by_name.get(label_key("".join(names))) if is_pair else None
+        return [blend] if blend and blended_genres(blend) else names
 
-    def _is_owners_spelling(self, name: str) -> bool:
-        label = self.own(name) or self.synonym(name)
-        return bool(label and self.is_owners(label)) or self._meant(name) != name
+    def _links(self, names: Iterable[str]) -> Iterator[tuple[int, str, str]]:
+        """Yield (rank, genre, parent's name) up to the top. In a cycle, the highest rank gives way."""
+        pending, seen = list(names), set[str]()
+        while pending:
+            if (genre := pending.pop()) not in seen:
+                seen.add(genre)
+                for parent in self._parents(genre):
+                    pending.append(self.label(parent) or parent)
+                    yield 2 if self.is_merged(parent) else 0 if self._place(genre) else 1, genre, parent
 
-    def _meant(self, spelling: str) -> str:
-        if (renamed := self._aliases_by_key.get(label_key(spelling))) is not None:
-            return renamed
-        if self.kind == "tags" or not self.aliases or self.own(spelling) or self.synonym(spelling):
-            return spelling
-        return self._aliases_by_genre_key.get(genre_key(spelling), spelling)
+    def _link(self, tree: Tree, genre: str, parent: str, tried: set[str]) -> None:
+        """Put a genre under a parent. If that was dropped, or merged into the genre, go on to its parents."""
+        label = self.label(parent)
+        if label and genre not in closure([label], tree):
+            tree[genre] = (*{*tree.get(genre, ()), label},)
+        elif self.is_merged(parent):
+            for above in sorted(set(self._parents(parent)) - tried):
+                self._link(tree, genre, above, tried | {parent})
 
-    @cached_property
-    def _by_genre_key(self) -> dict[str, str]:
-        def claim(name: str) -> tuple[object, ...]:
-            return not self.is_owners(name), self.origins[name] in _UNSPELLED, spelling_rank(name)
+    def _parents(self, name: str) -> Sequence[str]:
+        return place["parents"] if (place := self._place(name)) else self.built_in_parents(name)
 
-        return {genre_key(name): name for name in sorted(self.origins, key=claim, reverse=True)}
-
-    @cached_property
-    def _aliases_by_genre_key(self) -> dict[str, str]:
-        return {genre_key(old): name for old, name in self.aliases.items()}
-
-
-class Vocabulary(Spellings):
-    """The labels of one kind within one transaction, to which labels can be added."""
-
-    def __init__(self, tx: Transaction, kind: Kind) -> None:
-        one_of("kind", kind, KINDS)
-        super().__init__(kind, labels.names(tx, kind), labels.aliases(tx, kind))
-        self._tx = tx
-        self._unsaved: dict[str, Origin] = {}
-        self._unsaved_places: dict[str, list[str]] = {}
-
-    def ensure(self, text: str, origin: Origin = "label") -> str:
-        """The label that the text means, made if need be. The owner can name what was called junk."""
-        name = cleaned(text, self.kind)
-        if origin == "label" and self._meant(name) == NO_LABEL:
-            return self.keep(name)
-        return self._saved(self._make(name, origin))
-
-    def ensure_all(self, names: Iterable[str], source: str) -> dict[str, str]:
-        """The label for each of a source's names. A label takes the best spelling that it is given."""
-        origin: Origin = "field" if is_field(self.kind, source) else "label"
-        found = {}
-        for name in sorted(set(names), key=spelling_rank):
-            label = self.find(name)
-            better = label and (origin == "label" or spelling_rank(name) < spelling_rank(label))
-            if label and better and not self.is_owners(label):
-                self._respell(label, name, origin)
-            found[name] = self._make(name, origin)
-        return self._saved(found)
-
-    def keep(self, text: str) -> str:
-        """A label of the owner's with exactly this name, whatever it was an alias or a synonym of."""
-        name = cleaned(text, self.kind)
-        labels.unalias(self._tx, self.kind, name)
-        self._aliases_by_key.pop(label_key(name), None)
-        if (label := self.own(name)) is None:
-            if (twin := self.synonym(name)) and not self.is_owners(twin):
-                self._note(twin, "label")  # or it would be read as a spelling of the new one
-            return self._saved(self._create(name, "label", ()))
-        return label if self.is_owners(label) else self._saved(self._respell(label, name, "label"))
-
-    def places(self, genre: str) -> list[str]:
-        """The labels that the built-in tree puts a genre under, made if need be."""
-        return self._saved(self._places(genre, ()))
-
-    def _places(self, genre: str, below: tuple[str, ...]) -> list[str]:
-        usual = usual_name(genre)  # Rap stands in for Hip-Hop, unless the library has that too.
-        parents = parents_of(usual if usual and not self.find(usual) else genre)
-        below = (*below, genre)
-        made = {self._make(parent, "built-in", below) for parent in parents if self._meant(parent)}
-        return sorted(made - set(below))
+    def _place(self, name: str) -> Place | None:
+        return self.rules.places.get(label_key(name)) or self._unlisted_places.get(genre_key(name))
 
     @cached_property
-    def has_own_tree(self) -> bool:
-        return bool(library.state(self._tx).get("own_tree"))
+    def _unlisted_places(self) -> dict[str, Place]:
+        """These do not fix a label's spelling, so they have to follow it."""
+        places = (place for _, place in sorted(self.rules.places.items()) if not place["listed"])
+        return {genre_key(place["name"]): place for place in places}
 
-    def _make(self, name: str, origin: Origin, below: tuple[str, ...] = ()) -> str:
-        label = self.find(name)
-        if label is None:
-            return self._create(self._meant(name) or name, origin, below)
-        if origin in _UNSPELLED or self.is_owners(label):
-            return label
-        if self.origins[label] in _UNSPELLED:
-            return self._respell(label, name, origin)
-        return self._note(label, origin) if origin == "label" and self.own(name) else label
-
-    def _create(self, name: str, origin: Origin, below: tuple[str, ...]) -> str:
-        if len(self.origins) >= MAX_LABELS:
-            raise LimitError(f"A library holds at most {MAX_LABELS:,} {self.kind}; {name!r} is one more.")
-        self._note(name, origin)
-        if self.kind == "genres" and not self.has_own_tree and (parents := self._places(name, below)):
-            self._unsaved_places[name] = parents
-        return name
-
-    def _respell(self, label: str, name: str, origin: Origin) -> str:
-        if name != label:
-            labels.respell(self._tx, self.kind, self._saved(label), name)
-            del self.origins[label], self._by_key[label_key(label)]
-            self._by_genre_key.pop(genre_key(label), None)
-        return self._note(name, origin)
-
-    def _note(self, name: str, origin: Origin) -> str:
-        self._unsaved[name] = self.origins[name] = origin
-        self._by_key[label_key(name)] = name
-        if self.kind == "genres":
-            self._by_genre_key.setdefault(genre_key(name), name)
-        return name
-
-    def _saved(self, result: _T) -> _T:
-        """Store the new labels and their places together, since a first scan makes thousands."""
-        for origin in set(self._unsaved.values()):
-            labels.create(
-                self._tx, self.kind, [n for n in self._unsaved if self._unsaved[n] == origin], origin
-            )
-        if self._unsaved_places:
-            tree.place(self._tx, self._unsaved_places)
-        self._unsaved, self._unsaved_places = {}, {}
-        return result
-
-
-def cleaned(text: str, kind: Kind) -> str:
-    if name := clean_label(text):
-        return name
-    raise InputError(f"{printable(text)!r} is empty or a placeholder, and cannot be a {SINGULAR[kind]}.")
+    @cached_property
+    def _above(self) -> set[str]:
+        labels = set(self._by_name.values()) - {NO_LABEL}
+        return {above for label in labels if not usual_name(label) for above in ancestors_of(label)}

@@ -59,18 +59,14 @@ class LibraryBase:
 
 
 def _prepare(ws: Workspace) -> None:
-    """Migrate an older library, and restore the decisions that the database may have lost."""
-    from graphtag.history import decisions
-    from graphtag.store import library
+    """Migrate an older library, restore decisions that the database has lost, and notice hand edits."""
+    from graphtag.labels import spare_copy
+    from graphtag.labels.recording import notice_hand_edits
+    from graphtag.migration import bring_up_to_date
 
-    if library.state(ws.db)["format"] < library.FORMAT:
-        from graphtag.migration import migrate
-
-        migrate(ws)
-    if decisions.save(ws):
-        from graphtag.labels.recovery import recover
-
-        recover(ws)
+    bring_up_to_date(ws)
+    spare_copy.save(ws)
+    notice_hand_edits(ws)
 
 
 def listed(names: str | Sequence[_T]) -> Sequence[str | _T]:

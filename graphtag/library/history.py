@@ -11,9 +11,12 @@ from graphtag.results import Change, Decision, Tidied
 class HistoryMethods(WriteMethods):
     def history(self) -> list[Change]:
         """Every change to what people said, and every run of `write`, oldest first."""
+        from graphtag.labels.recording import notice_hand_edits
         from graphtag.store.history import entries
+        from graphtag.store.journal import as_change
 
-        writes = [Change(f"w{r.run}", r.time, "Write to files", r.files, not r.standing) for r in self.runs()]
+        notice_hand_edits(self._ws)
+        writes = map(as_change, self.runs())
         return sorted([*entries(self._ws.db), *writes], key=lambda one: datetime.fromisoformat(one.time))
 
     def revert(self, change: Change | Decision | Tidied | int | str | None = None) -> Change | None:

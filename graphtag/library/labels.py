@@ -44,37 +44,37 @@ class LabelMethods(LibraryBase):
 
     def rename(self, kind: Kind, old: str, new: str) -> None:
         """Give a label a name that no other has. Later scans read the old name as the new."""
-        from graphtag.labels.renaming import rename
+        from graphtag.labels.naming import rename
 
         rename(self._ws, kind, old, new)
 
     def merge(self, kind: Kind, names: Names, into: str) -> None:
         """Make several labels one, which may be new. Later scans read the old names as the new."""
-        from graphtag.labels.renaming import merge
+        from graphtag.labels.naming import merge
 
         merge(self._ws, kind, listed(names), into)
 
     def unmerge(self, kind: Kind, name: str) -> int:
         """Make a merged name a label of its own again, and return the number of songs that it got back."""
-        from graphtag.labels.renaming import unmerge
+        from graphtag.labels.naming import unmerge
 
         return unmerge(self._ws, kind, name)
 
     def taxonomy(self) -> dict[str, tuple[str, ...]]:
         """Every genre with its parents."""
-        from graphtag.store import tree
+        from graphtag.store import labels
 
-        return tree.read(self._ws.db)
+        return labels.tree(self._ws.db)
 
     def set_taxonomy(self, file: StrPath) -> None:
         """Replace the genre tree with that in a YAML file or a table. No song loses a genre."""
-        from graphtag.labels.taxonomy import load
+        from graphtag.labels.naming import load_tree
 
-        load(self._ws, file)
+        load_tree(self._ws, file)
 
     def move_genre(self, genre: str, under: Names = ()) -> None:
         """Put a genre under other genres, or at the top. New names are added to the tree."""
-        from graphtag.labels.taxonomy import move
+        from graphtag.labels.naming import move
 
         move(self._ws, genre, listed(under))
 

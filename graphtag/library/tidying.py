@@ -31,6 +31,6 @@ class TidyMethods(LibraryBase):
 
         Returns the number of songs that then have it.
         """
-        from graphtag.labels.rereading import keep
+        from graphtag.labels.naming import keep
 
         return keep(self._ws, kind, name)

@@ -13,7 +13,7 @@ from graphtag.results import Details, Said
 if TYPE_CHECKING:
     from graphtag.inference.together import JointGuess
     from graphtag.labels.as_seen import Step
-    from graphtag.store.history import Recorder
+    from graphtag.labels.recorder import Recorder
 
 
 class ViewMethods(InferenceMethods):
@@ -26,7 +26,7 @@ class ViewMethods(InferenceMethods):
     @contextmanager
     def one_change(self, summary: str) -> Iterator["Recorder"]:
         """Make what the block does to labels one entry of the history, whose `id` is then known."""
-        from graphtag.history.recording import recording
+        from graphtag.labels.recording import recording
 
         with recording(self._ws, summary) as recorder:
             yield recorder

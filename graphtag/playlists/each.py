@@ -9,7 +9,7 @@ from graphtag.kinds import Kind
 from graphtag.results import Question, Song
 from graphtag.search.questions import answer
 from graphtag.search.reading import Reader
-from graphtag.store.tree import closure
+from graphtag.trees import closure
 
 _NOT_IN_NAMES = re.compile(r'[\x00-\x1f<>:"/\\|?*]|^[. ]|[. ]$')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(?=\.|$)", re.IGNORECASE)

@@ -42,7 +42,7 @@ def keep(ws: Workspace, wanted: KeptPlaylist, *, overwrite: bool) -> KeptPlaylis
             saving.check_name(Path(wanted.path))
         others = [old for old in others if old not in replaced]
         kept, _ = write_answer(Reader(ws), wanted, others, overwrite=overwrite)
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             playlists.drop(tx, replaced)
             playlists.save(tx, kept)
         permits.grant(ws.folder, permit_for(kept))
@@ -59,7 +59,7 @@ def drop(ws: Workspace, name: StrPath) -> list[KeptPlaylist]:
         if len({one.path for one in found}) != 1:
             cause = "Several kept playlists have the name" if found else "No playlist is kept as"
             raise NotFoundError(f"{cause} {printable(text)}. `graphtag playlist list` shows their paths.")
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             playlists.drop(tx, found)
     return found
 

@@ -41,7 +41,7 @@ def refresh(ws: Workspace, away: Sequence[str]) -> tuple[list[Refreshed], list[P
                 continue
             changed += files
             if kept[index] != old:
-                with ws.db.transaction(labels_untouched=True) as tx:
+                with ws.db.transaction() as tx:
                     playlists.save(tx, kept[index])
     return changed, problems
 

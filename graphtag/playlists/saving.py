@@ -116,6 +116,6 @@ def save(ws: Workspace, draft: Draft, *, overwrite: bool = False) -> None:
 
 
 def _note(ws: Workspace, draft: Draft) -> None:
-    with ws.db.transaction(labels_untouched=True) as tx:
+    with ws.db.transaction() as tx:
         for name, songs in draft.lists.items():
             provenance.note_playlist(tx, draft.file, [song.id for song in songs], name=name)

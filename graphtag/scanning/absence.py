@@ -69,7 +69,7 @@ def remember_mounts(ws: Workspace, found: Scan) -> None:
     old, new = set(library.state(ws.db).get("mounts", ())), set(map(printable, found.mounts))
     new |= {mount for mount in old - new if not _holds_any(mount, found.files)}
     if new != old:
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             library.update(tx, mounts=sorted(new))
 
 

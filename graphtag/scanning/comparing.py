@@ -68,8 +68,8 @@ def forget_vacated(ws: Workspace, stamps: Stamps) -> list[str]:
         ]
         if set(held) == {"moved"} or not (held or os.path.lexists(folder)):
             vacated.append(folder)
-            with ws.db.transaction(labels_untouched=True) as tx:
-                sources.forget(tx, Source("music", folder))
+            with ws.db.transaction() as tx:
+                sources.forget(tx, Source("music", folder).name)
     return vacated
 
 

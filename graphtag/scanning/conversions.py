@@ -7,9 +7,8 @@ import numpy as np
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.grouping import song_groups
-from graphtag.labels import provenance
-from graphtag.labels.sync import COMMENT, sync_songs
-from graphtag.labels.vocabulary import FILE
+from graphtag.labels.recording import recording
+from graphtag.labels.sync import sync_songs
 from graphtag.store import journal, library
 from graphtag.workspace import Workspace
 
@@ -17,17 +16,20 @@ _BATCH = 5000
 
 
 def mark_guesses(ws: Workspace) -> None:
-    """A converter copies a written guess and may drop its mark. In the new file it is still a guess."""
+    """Judge the fields of new songs again, now that their albums and other encodings are known.
+
+    A converter copies a written guess and may drop its mark. In the new file it is still a guess.
+    """
     after = library.state(ws.db).get("copies_checked", "")
     new, last = journal.added_after(ws.db, after)
     if not new:
         return
     recordings = _recordings(ws) if journal.runs(ws.db) else []
-    with ws.db.transaction() as tx:
+    with recording(ws, None), ws.db.transaction() as tx:
         journal.pass_on(tx, recordings, after)
         for start in range(0, len(new), _BATCH):
-            provenance.withdraw_copies(tx, new[start : start + _BATCH], (FILE, COMMENT))
-        sync_songs(tx, {id for ids in recordings for id in ids}.intersection(new), ws.settings)
+            near_writes = journal.records(tx, new[start : start + _BATCH])
+            sync_songs(tx, near_writes, ws.settings, news=False, afresh=True)
         library.update(tx, copies_checked=last)
 
 

@@ -8,11 +8,10 @@ import psutil
 
 from graphtag import settings
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.history.recording import recording
 from graphtag.inference import tempo, training
 from graphtag.kinds import Kind
-from graphtag.labels import label_sources, recovery, taxonomy
-from graphtag.labels.rereading import reading_fields
+from graphtag.labels import label_sources, naming, spare_copy
+from graphtag.labels.recording import scanning
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
 from graphtag.loaders.genres.taxonomy import read_taxonomy
@@ -22,6 +21,7 @@ from graphtag.scanning import conversions, embeddings
 from graphtag.scanning.comparing import is_under
 from graphtag.scanning.folders import scan_folders
 from graphtag.scanning.intake import Workers
+from graphtag.scanning.readings import readings
 from graphtag.store import features, library, songs, sources
 from graphtag.trust.sources import permitted
 from graphtag.workspace import Workspace
@@ -60,19 +60,18 @@ def ingest(
         _remember_folders(ws, remembered, named)
         label_sources.remember(ws, checked)
         if tree is not None:
-            taxonomy.replace(ws, tree)
-        with recording(ws, "Scan", only_losses=True), reading_fields(ws) as readings:
-            withdrawn = _follow_settings(ws)
+            naming.replace_tree(ws, tree)
+        with scanning(ws, "Scan") as scan:
+            _follow_settings(ws)
             _relink_if_deleted_by_hand(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
-            report.withdrawn += withdrawn
             report.failed = [*embeddings.encode(ws, encoders), *report.failed]
             conversions.mark_guesses(ws)
             names = {source.name for source in (*allowed, *(one.source for one in checked))}
             to_read = [source for source in sources.remembered(ws.db) if source.name in names]
             label_sources.apply_all(ws, to_read, checked, stamps, report)
-        recovery.restore_waiting(ws)
-        report.readings = readings
+        spare_copy.restore_waiting(ws)
+        report.withdrawn, report.readings = scan.withdrawn, readings(ws, scan.new_values)
         training.link_all(ws)
         tempo.settle_octaves(ws)
         _sum_up(ws, report)
@@ -104,20 +103,19 @@ def _remember_folders(ws: Workspace, remembered: Sequence[Source], named: Sequen
                 sources.remember(tx, source)
 
 
-def _follow_settings(ws: Workspace) -> int:
+def _follow_settings(ws: Workspace) -> None:
     """Read every song's stored fields again if the settings now make other labels of them."""
     chosen = ws.settings
     reading = repr((list(chosen.separators), sorted(chosen.fields)))
     if library.state(ws.db).get("reading") == reading:
-        return 0
-    withdrawn, ids = 0, songs.ids(ws.db)
+        return
+    ids = songs.ids(ws.db)
     for batch in ws.batches("Applying the settings", ids, len(ids), _BATCH):
         with ws.db.transaction() as tx:
             library.update(tx, reading=None)
-            withdrawn += sync_songs(tx, batch, chosen)
+            sync_songs(tx, batch, chosen, news=False)
     with ws.db.transaction() as tx:
         library.update(tx, reading=reading)
-    return withdrawn
 
 
 def _relink_if_deleted_by_hand(ws: Workspace) -> None:

@@ -175,7 +175,7 @@ class Intake:
             files.mark_moved(tx, [file.path for file, examined in heard if examined.id in known])
             self._supersede(tx, heard, saved.dropped, known)
             touched.update(saved.songs, (song.id for _, examined in heard for song in examined.songs))
-            self.counts["withdrawn"] += sync_songs(tx, touched, self._settings)
+            sync_songs(tx, touched, self._settings)
         if before < _REPLANNED_AT <= len(self._songs):
             library.replan(self._ws.db)
         self.counts.update(events.values())

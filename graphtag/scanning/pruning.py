@@ -14,18 +14,17 @@ from pathlib import Path
 from typing import Any
 
 from graphtag import selection
-from graphtag.history.recording import recording
-from graphtag.history.removal import remove_songs
 from graphtag.inference.training import link_all
-from graphtag.kinds import KINDS
+from graphtag.labels import derive
+from graphtag.labels.recording import recording
 from graphtag.loaders.scan import scan
 from graphtag.names import printable
 from graphtag.results import Pruned, Songs
 from graphtag.scanning import conversions, successors
 from graphtag.scanning.absence import Absence, folders_above, is_away
-from graphtag.songs.descriptions import regroup_albums
+from graphtag.songs.descriptions import regroup_albums, title_keys
 from graphtag.songs.stamps import all_stamps
-from graphtag.store import artists, files, labels, library, songs, sources
+from graphtag.store import artists, files, labels, songs, sources
 from graphtag.workspace import Workspace, log
 
 _BATCH = 500
@@ -52,7 +51,7 @@ def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> 
         missing = songs.matching(ws.db, missing=True)
         chosen = missing if which is None else sorted(set(missing).intersection(selection.select(ws, which)))
         ids = _gone(ws, chosen, offline) if chosen else []
-        given = {(x.song, x.kind, x.name) for kind in KINDS for x in labels.of_songs(ws.db, kind, ids)}
+        given = {(x.song, x.kind, x.name) for x in labels.of_all_kinds(ws.db, ids)}
         counts = Counter(song for song, _, _ in given)
         encodings = conversions.other_encodings(ws, missing if given else ())
         others = {id: other for id, other in encodings.items() if counts[id]}
@@ -67,18 +66,15 @@ def _remove(ws: Workspace, ids: Sequence[str], other_encodings: Mapping[str, str
     with recording(ws, f"Prune {len(ids):,} song{'s' * (len(ids) != 1)}"):
         for batch in ws.batches("Removing songs", ids, len(ids), _BATCH):
             with ws.db.transaction() as tx:
-                titles = {song["stored"].get("album_key") for song in files.of_songs(tx, batch)}
+                titles = {key for song in files.of_songs(tx, batch) for key in title_keys(song["stored"])}
                 successors.adopt_labels(
                     tx, {id: other_encodings[id] for id in batch if id in other_encodings}
                 )
-                remove_songs(tx, batch)
+                derive.change(tx, successors.removal(tx, batch))
                 regroup_albums(tx, titles)
-                library.touch(tx, "sound", "names")
         with ws.db.transaction() as tx:
             files.sweep(tx)
             artists.sweep(tx)
-            for kind in KINDS:
-                labels.sweep(tx, kind)
     link_all(ws)
 
 

@@ -57,8 +57,11 @@ def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
     }
 
 
-def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None) -> None:
-    """Read the fields of known files again, and apply them. The caller knows that their audio is the same."""
+def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None, news: bool = True) -> None:
+    """Read the fields of known files again, and apply them. The caller knows that their audio is the same.
+
+    What graphtag has just done to the files itself is not `news`.
+    """
     from graphtag.loaders.tags.metadata import read_fields
 
     settings, records = ws.settings, []
@@ -68,7 +71,7 @@ def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None) -
             records.append(files.Record(path, _stamp(file) | values, None))
     if records:
         with ws.db.transaction() as tx:
-            sync_songs(tx, files.save(tx, records).songs, settings)
+            sync_songs(tx, files.save(tx, records).songs, settings, news=news)
 
 
 def _stamp(file: File) -> dict[str, Any]:

@@ -5,14 +5,12 @@ or remuxed file to the present one, and a pruned song to another encoding of its
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
-from graphtag.history.removal import remove_songs
-from graphtag.kinds import KINDS
+from graphtag.labels import derive, rules
 from graphtag.loaders.examine import Examined
-from graphtag.results import Said
-from graphtag.store import artists, files, labels, library
+from graphtag.store import artists, files, inputs, labels
 from graphtag.store.connection import Transaction
+from graphtag.store.inputs import Action, Input, Inputs
 
 
 def successors(
@@ -47,36 +45,39 @@ def _overlap(one: Sequence[float] | None, other: Sequence[float] | None) -> bool
 
 
 def supersede(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> list[str]:
-    """Copy old songs' labels and sources to their new songs. Those with no file left go, and are returned."""
+    """Copy what was said of old songs to their new ones. Those with no file left go, and are returned."""
+    said = inputs.said_of(
+        inputs.of_songs(tx, {*new_songs, *(id for ids in new_songs.values() for id in ids)})
+    )
+    decided = {(key.song, key.kind, key.name) for key in said if key.type == "decision"}
+    copies = {
+        key._replace(song=new): value
+        for key, value in said.items()
+        for new in new_songs.get(key.song, ())
+        if key._replace(song=new) not in said and (new, key.kind, key.name) not in decided
+    }
     old = files.of_songs(tx, list(new_songs))
-    stated = {(song["id"], statement["source"]) for song in old for statement in song["statements"]}
-    copied = files.copy_statements(tx, new_songs)
-    for kind in KINDS:
-        decided = _names(labels.of_songs(tx, kind, [id for ids in new_songs.values() for id in ids]))
-        copies = [
-            replace(label, song=new)
-            for label in labels.of_songs(tx, kind, list(new_songs))
-            for new in new_songs[label.song]
-            if (new, label.source) in copied
-            or ((label.song, label.source) not in stated and (new, label.name) not in decided)
-        ]
-        labels.say(tx, kind, copies)
-    if left := [s["id"] for s in old if all(f["state"] in ("moved", "missing") for f in s["files"])]:
-        files.hand_over(tx, {id: new_songs[id] for id in left})
-        remove_songs(tx, left)
+    left = [
+        song["id"] for song in old if all(file["state"] in ("moved", "missing") for file in song["files"])
+    ]
+    files.hand_over(tx, {id: new_songs[id] for id in left})
+    derive.change(tx, copies | removal(tx, left))
+    if left:
         artists.sweep(tx)
-        library.touch(tx, "sound", "names")
     return left
 
 
 def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
     """Give old songs' labels to new ones as the owner's, since the files and rows behind them will go."""
-    for kind in KINDS if new_songs else ():
-        decided = _names(labels.of_songs(tx, kind, list(new_songs.values())))
-        old = labels.of_songs(tx, kind, list(new_songs))
-        copies = (replace(label, song=new_songs[label.song], source="owner") for label in old)
-        labels.say(tx, kind, [label for label in copies if (label.song, label.name) not in decided])
+    if not new_songs:
+        return
+    decided = {(edge.song, edge.kind, edge.name) for edge in labels.of_all_kinds(tx, [*new_songs.values()])}
+    old = labels.of_all_kinds(tx, list(new_songs))
+    actions: dict[bool, Action] = {False: "add", True: "reject"}
+    copies = {(new_songs[edge.song], edge.kind, edge.name, actions[edge.rejected]) for edge in old}
+    derive.change(tx, rules.decided(tx, [copy for copy in copies if copy[:3] not in decided]))
 
 
-def _names(found: Sequence[Said]) -> set[tuple[str, str]]:
-    return {(label.song, label.name) for label in found}
+def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:
+    """Return the change that deletes songs with all that was said of them. The journal of writes stays."""
+    return dict.fromkeys([*inputs.said_of(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])

@@ -12,7 +12,7 @@ from graphtag.kinds import KINDS, Kind
 from graphtag.results import Filter, Found, Matched, Question
 from graphtag.search.reading import Reader
 from graphtag.store import guesses, songs
-from graphtag.store.tree import closure
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 Term = dict[str, Matched]  # the songs that answer to one label, or to one of several

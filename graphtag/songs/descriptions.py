@@ -1,6 +1,9 @@
 """A song's title, artists, album, attributes and paths, from what its files and other sources say."""
 
+import json
 from collections.abc import Container, Iterable, Mapping, Sequence
+from math import inf
+from operator import itemgetter
 from pathlib import PurePath
 from typing import Any
 
@@ -14,7 +17,8 @@ from graphtag.store.connection import Transaction
 Node = Mapping[str, Any]
 Guessed = Container[tuple[str, Value | None]]
 _CREDITS = ("artist", "title", "album_artist")
-_PLACE = ("album", "album_artist", "artist", "folder", "disc", "track", "year", "compilation", "album_key")
+_TRACK = ("album", "album_artist", "artist", "folder", "disc", "track", "year", "compilation", "album_key")
+_PLACE = (*_TRACK, "other_albums")
 
 
 def describe_songs(tx: Transaction, found: Sequence[Node], guessed: Mapping[str, Guessed] = {}) -> None:
@@ -36,7 +40,11 @@ def describe_songs(tx: Transaction, found: Sequence[Node], guessed: Mapping[str,
     ]
     if credited:
         artists.credit(tx, credited)
-    titles = {values.get("album_key") for song, new in placed for values in (song["stored"], new)}
+    others = {new["id"]: _other_albums(new) for song, new in placed if _differ(song, new, ["other_albums"])}
+    artists.save_other_albums(tx, others)
+    titles = {
+        title for song, new in placed for values in (song["stored"], new) for title in title_keys(values)
+    }
     regroup_albums(tx, titles, [song["id"] for song, _ in placed])
     changed = {*credited, *(song["id"] for song, _ in placed)}
     known = ((song, new) for song, new in pairs if "path" in song["stored"])
@@ -44,10 +52,19 @@ def describe_songs(tx: Transaction, found: Sequence[Node], guessed: Mapping[str,
         library.touch(tx, "names")
 
 
-def regroup_albums(tx: Transaction, titles: Iterable[str | None], ids: Sequence[str] = ()) -> None:
+def title_keys(song: Node) -> set[str]:
+    """Return the keys of the titles of all the albums that a song is on."""
+    return {key for track in (song, *_other_albums(song)) if (key := track.get("album_key"))}
+
+
+def _other_albums(song: Node) -> list[Node]:
+    return list(json.loads(song.get("other_albums") or "[]"))
+
+
+def regroup_albums(tx: Transaction, titles: Iterable[str], ids: Sequence[str] = ()) -> None:
     """Apply the rule for albums to the songs with these title keys. The songs in `ids` may have left one."""
-    if keys := sorted(filter(None, titles)):
-        artists.save_albums(tx, group_albums(artists.album_tracks(tx, keys)), ids)
+    if keys := sorted(titles):
+        artists.save_albums(tx, group_albums(artists.album_tracks(tx, keys)), keys, ids)
 
 
 def _differ(song: Node, new: Node, names: Iterable[str]) -> bool:
@@ -72,10 +89,32 @@ def _description(song: Node, guessed: Guessed) -> dict[str, Any]:
         "duplicated": len(present) > 1 or None,
     }
     if files:
-        values |= _names(files[0], [*sources, *files]) | _attributes(song, [*sources, *files], guessed)
+        first, *later = _releases(files)
+        values |= _names(first[0], [*sources, *first]) | _attributes(
+            song, [*sources, *first, *files], guessed
+        )
+        tracks = [_track(release, sources) for release in later]
+        values["other_albums"] = json.dumps(tracks) if tracks else None
     else:
         values = dict(song["stored"]) | values | {"estimated": song["stored"].get("estimated", [])}
     return values | _search_keys(values)
+
+
+def _releases(files: Sequence[Node]) -> list[list[Node]]:
+    """Group a song's files by album, the earliest first. Those that name no album go with that one."""
+    albums: dict[str | None, list[Node]] = {}
+    for file in files:
+        albums.setdefault(title_key(file.get("album")), []).append(file)
+    loose = albums.pop(None, [])
+    first, *later = sorted(albums.values(), key=lambda some: _first(some, "year") or inf) or [[]]
+    return [sorted([*first, *loose], key=itemgetter("path")), *later]
+
+
+def _track(files: Sequence[Node], sources: Sequence[Node]) -> dict[str, Any]:
+    """Describe a song as it stands on one of its later albums."""
+    values = _names(files[0], [*sources, *files]) | {"year": _first(files, "year")}
+    values |= _search_keys(values)
+    return {name: values[name] for name in _TRACK if values[name] is not None}
 
 
 def _first(nodes: Iterable[Node], name: str) -> Any:

@@ -4,7 +4,7 @@ graphtag's own have the second labels GraphtagArtist and GraphtagAlbum. Others a
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
@@ -103,14 +103,27 @@ def album_tracks(db: Runner, title_keys: Sequence[str]) -> list[AlbumTrack]:
     return [AlbumTrack(*song) for song in db.run(cypher("artists.album_tracks"), keys=title_keys)[0]["songs"]]
 
 
-def save_albums(tx: Transaction, albums: Sequence[Album], ids: Sequence[str]) -> None:
-    """Store the albums, and take the other songs in `ids` off theirs. An album that is left empty goes."""
-    keys = dict.fromkeys(ids, "") | {track.id: album.key for album in albums for track in album.tracks}
-    (left,) = tx.run(cypher("artists.leave_albums"), rows=list(map(list, keys.items())))
+def save_other_albums(tx: Transaction, tracks: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
+    """Store how songs stand on albums other than their first, where `album_tracks` finds them."""
+    if tracks:
+        tx.run(cypher("artists.save_other_albums"), rows=list(map(list, tracks.items())))
+
+
+def save_albums(tx: Transaction, albums: Sequence[Album], titles: Sequence[str], ids: Sequence[str]) -> None:
+    """Store all the albums that have these title keys. The songs in `ids` may have left one of them."""
+    keys: dict[str, list[str]] = {id: [] for id in ids}
+    for album in albums:
+        for track in album.tracks:
+            keys.setdefault(track.id, []).append(album.key)
+    (left,) = tx.run(cypher("artists.leave_albums"), rows=list(map(list, keys.items())), titles=titles)
     names = {key: name for album in albums for key, name in album.artists.items()}
     _create_artists(tx, names)
     rows = [
-        {**album._asdict(), "artists": list(album.artists), "tracks": [t.id for t in album.tracks]}
+        {
+            **album._asdict(),
+            "artists": list(album.artists),
+            "tracks": [[t.id, t.disc, t.track] for t in album.tracks],
+        }
         for album in albums
     ]
     tx.run(cypher("artists.save_albums"), albums=rows, labels=_labels(tx, "Album"))

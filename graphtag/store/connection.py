@@ -83,14 +83,11 @@ class Database:
             return list(session.run(query)), max(session.last_bookmarks().raw_values, default="")
 
     @contextmanager
-    def transaction(self, *, labels_untouched: bool = False) -> Iterator[Transaction]:
-        """A write, for which graphtag's other writers wait.
-
-        `labels_untouched` promises that it changes no label, so that cached labels outlive it.
-        """
+    def transaction(self) -> Iterator[Transaction]:
+        """A write, for which graphtag's other writers wait."""
         if self._routed:
-            self.run(cypher("library.lock"), count=1)  # The driver's retries wait for a cluster's new leader.
-        with self.locked(cypher("library.lock"), count=int(labels_untouched)) as (tx, rows):
+            self.run(cypher("library.lock"))  # The driver's retries wait for a cluster's new leader.
+        with self.locked(cypher("library.lock")) as (tx, rows):
             if any(row["restoring"] for row in rows):
                 raise DatabaseError(RESTORING)
             yield tx

@@ -108,18 +108,10 @@ def save(tx: Transaction, records: Sequence[Record]) -> Saved:
     return saved
 
 
-def copy_statements(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> set[tuple[str, str]]:
-    """Copy what sources said of old songs to new ones of which they say nothing. Returns (song, source)."""
-    return {(id, source) for id, source in tx.run(cypher("files.copy_statements"), pairs=_pairs(new_songs))}
-
-
 def hand_over(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> None:
     """Make old songs' lost files the former paths of their new songs."""
-    tx.run(cypher("files.hand_over"), pairs=_pairs(new_songs))
-
-
-def _pairs(new_songs: Mapping[str, Sequence[str]]) -> list[list[str]]:
-    return [[old, new] for old, ids in new_songs.items() for new in ids]
+    if pairs := [[old, new] for old, ids in new_songs.items() for new in ids]:
+        tx.run(cypher("files.hand_over"), pairs=pairs)
 
 
 def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:

@@ -1,19 +1,42 @@
 """What graphtag guessed. A guess is current while its `basis` is the library's."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import Any
 
 from graphtag.kinds import Kind
 from graphtag.results import Scored, StoredGuess
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
+Rows = Mapping[str, Sequence[Sequence[Any]]]  # by song, each guess as [name, score, ..., basis]
+
 
 def replace(tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, basis: str) -> None:
-    rows = [
-        {"id": id, "guesses": [[g.name, g.score, g.confident, g.chosen, g.method] for g in scored]}
+    rows = {
+        id: [[g.name, g.score, g.confident, g.chosen, g.method, basis] for g in scored]
         for id, scored in guesses.items()
-    ]
-    tx.run(cypher("guesses.replace", kind), rows=rows, basis=basis)
+    }
+    restore(tx, kind, rows)
+
+
+def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
+    """Return the songs' guesses in the form that `restore` takes."""
+    return dict(db.run(cypher("guesses.whole", kind), ids=list(ids))[0]["songs"]) if ids else {}
+
+
+def restore(tx: Transaction, kind: Kind, rows: Rows) -> None:
+    tx.run(cypher("guesses.replace", kind), rows=[{"id": id, "guesses": some} for id, some in rows.items()])
+
+
+def drop_decided(tx: Transaction, kind: Kind, decided: Mapping[str, Sequence[str]]) -> None:
+    """Delete the guesses of these labels, which the songs have just been given or denied."""
+    if decided:
+        tx.run(cypher("guesses.drop_decided", kind), rows=list(map(list, decided.items())))
+
+
+def by_starter(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
+    """Return those of the labels that the starter has guessed for any song."""
+    return list(db.run(cypher("guesses.by_starter", kind), names=list(names))[0]["names"]) if names else []
 
 
 def wanting(db: Runner, kind: Kind, basis: str) -> tuple[list[str], list[str]]:

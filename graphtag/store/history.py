@@ -1,99 +1,69 @@
-"""The history's entries: which facts each change found, and what it made of them."""
+"""The entries of the history: which inputs each change found, and what it made of them."""
 
 import io
 import json
-import uuid
 import zlib
-from collections.abc import Iterator, Mapping
-from contextvars import ContextVar
+from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
 from itertools import accumulate
-from typing import Any, Literal, NamedTuple
+from typing import Any
 
 from graphtag.kinds import Kind
-from graphtag.results import Change
-from graphtag.store import values
+from graphtag.results import Change, Said
+from graphtag.store import guesses, values
 from graphtag.store.connection import Runner, Transaction
+from graphtag.store.inputs import Difference, Input
 from graphtag.store.queries import cypher
 
 MAX_ENTRIES, MAX_BYTES = 1000, 500_000_000
 
-FactType = Literal["given", "rejected", "guess", "label", "parent", "alias", "own_tree", "song", "source"]
-Value = Mapping[str, Any] | None  # the properties of a node or edge, or None if it does not exist
+
+@dataclass
+class Effect:
+    """What a change did to the inputs, and the label edges that came and went by it."""
+
+    inputs: Difference = field(default_factory=dict)
+    added: set[Said] = field(default_factory=set)
+    removed: set[Said] = field(default_factory=set)
+    guesses: dict[Kind, guesses.Rows] = field(default_factory=dict)  # those that the decided songs had
+
+    def extend(self, later: "Effect") -> None:
+        """Make this the effect of both changes."""
+        for key, (before, after) in later.inputs.items():
+            self.inputs[key] = self.inputs.get(key, (before,))[0], after
+        added, removed = later.added - self.removed, later.removed - self.added
+        self.added -= later.removed
+        self.removed -= later.added
+        self.added |= added
+        self.removed |= removed
+        for kind, rows in later.guesses.items():
+            self.guesses[kind] = {**rows, **self.guesses.get(kind, {})}
+
+    @property
+    def songs(self) -> set[str]:
+        return {edge.song for edge in self.added | self.removed} | {
+            key.song for key in self.inputs if key.song
+        }
 
 
-class Fact(NamedTuple):
-    """Names one node or edge. `other` is a source's name, a genre's parent or an alias's key."""
-
-    type: FactType
-    kind: Kind = "genres"
-    label: str = ""
-    song: str = ""
-    other: str = ""
-
-
-Difference = dict[Fact, tuple[Value, Value]]  # each fact's value before and after
+def add(tx: Transaction, token: str, summary: str, effect: Effect, songs: int) -> int:
+    """Add a part to the entry that has this token, which is made if need be. Return the entry's id."""
+    entry = {"summary": summary, "time": datetime.now(UTC).isoformat(timespec="milliseconds")}
+    if tx.run(cypher("history.begin"), token=token, entry=entry):
+        _forget_oldest(tx)
+    data = pack(effect)
+    return int(
+        tx.run(cypher("history.add_part"), token=token, data=data, bytes=len(data), songs=songs)[0]["id"]
+    )
 
 
-class Recorder:
-    """Makes one entry of all that it is given, in the transactions that it is given.
-
-    With `only_losses` it keeps what happens to the songs that lose a label, and nothing of the others.
-    """
-
-    def __init__(self, summary: str, *, only_losses: bool = False, undoes: int | None = None) -> None:
-        self.id: int | None = None
-        self.summary = summary
-        self.only_losses = only_losses
-        self._undoes = undoes
-        self._token = uuid.uuid4().hex
-        self._songs: set[str] = set()
-        self._tx: Transaction | None = None
-        self._held_back: Difference = {}
-
-    def add(self, tx: Transaction, difference: Difference) -> None:
-        if self.only_losses:
-            difference = self._of_losers(tx, difference)
-        if not difference:
-            return
-        self._songs.update(fact.song for fact in difference if fact.song and fact.type != "guess")
-        time = datetime.now(UTC).isoformat(timespec="milliseconds")
-        entry = {"summary": self.summary, "time": time, "undoes": self._undoes}
-        if tx.run(cypher("history.begin"), token=self._token, entry=entry):
-            _forget_oldest(tx)
-        labels, data = _pack(difference)
-        part = {"labels": labels, "data": data, "bytes": len(data), "songs": len(self._songs)}
-        self.id = tx.run(cypher("history.add_part"), token=self._token, **part)[0]["id"]
-
-    def _of_losers(self, tx: Transaction, difference: Difference) -> Difference:
-        """A song may gain a label before it loses one, so a transaction's gains are held back."""
-        if tx is not self._tx:
-            self._tx, self._held_back = tx, {}
-        gone = {fact for fact, (_, after) in difference.items() if after is None}
-        new_losers = {fact.song for fact in gone if fact.type == "given"}
-        self._songs |= new_losers
-        if self._songs and any(fact.type == "label" for fact in gone):
-            return difference  # The labels that went with them.
-        combine(self._held_back, difference)
-        kept = [fact for fact in (self._held_back if new_losers else difference) if fact.song in self._songs]
-        return {fact: self._held_back.pop(fact) for fact in kept}
-
-
-RECORDER: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
-
-
-def combine(earlier: Difference, later: Difference) -> None:
-    """Make `earlier` the difference of both."""
-    for fact, (before, after) in later.items():
-        earlier[fact] = earlier[fact][0] if fact in earlier else before, after
-
-
-def follow_rename(tx: Transaction, kind: Kind, name: str, to: str) -> None:
-    tx.run(cypher("history.rename"), name=f"{kind}:{name}", to=f"{kind}:{to}")
+def next_step(tx: Transaction) -> int:
+    """Count one more change to the owner's inputs. By the count, their spare copy knows if it is behind."""
+    return int(tx.run(cypher("history.next_step"))[0]["step"])
 
 
 def entries(db: Runner) -> list[Change]:
-    """Oldest first."""
+    """Return the entries, oldest first."""
     return [Change(*row) for row in db.run(cypher("history.entries"))]
 
 
@@ -101,17 +71,11 @@ def mark_undone(tx: Transaction, id: int) -> None:
     tx.run(cypher("history.mark_undone"), id=id)
 
 
-def difference(db: Runner, id: int) -> Difference:
-    """All that an entry did, with labels under the names that they have now."""
-    whole: Difference = {}
-    for _, labels, data in db.run(cypher("history.parts"), id=id):
-        combine(whole, _unpack(labels, data))
+def effect_of(db: Runner, id: int) -> Effect:
+    whole = Effect()
+    for row in db.run(cypher("history.parts"), id=id):
+        whole.extend(_unpack(row["data"]))
     return whole
-
-
-def parts_after(db: Runner, step: int) -> Iterator[tuple[int, Difference]]:
-    for number, labels, data in db.run(cypher("history.parts_after"), step=step):
-        yield number, _unpack(labels, data)
 
 
 def _forget_oldest(tx: Transaction) -> None:
@@ -123,31 +87,33 @@ def _forget_oldest(tx: Transaction) -> None:
             return
 
 
-def _pack(difference: Difference) -> tuple[list[str], bytes]:
-    """The labels that the facts name, and the facts as a line of JSON followed by their bytes."""
-    places: dict[str, int] = {}
+def pack(effect: Effect) -> bytes:
+    inputs = [[key, *effect.inputs[key]] for key in sorted(effect.inputs)]
+    added, removed = (sorted(map(astuple, edges)) for edges in (effect.added, effect.removed))
     blobs = io.BytesIO()
-
-    def place(kind: Kind, name: str) -> int:
-        return places.setdefault(f"{kind}:{name}", len(places))
-
-    rows = [
-        [type, place(kind, label), song, place(kind, other) if type == "parent" else other, *pair]
-        for (type, kind, label, song, other), pair in sorted(difference.items())
-    ]
-    text = json.dumps(rows, sort_keys=True, default=lambda value: {"$": values.encode({"": value}, blobs)})
-    return list(places), zlib.compress(text.encode() + b"\n" + blobs.getvalue(), 1)
+    text = json.dumps(
+        [inputs, added, removed, effect.guesses],
+        sort_keys=True,
+        default=lambda value: {"$": values.encode({"": value}, blobs)},
+    )
+    return zlib.compress(text.encode() + b"\n" + blobs.getvalue(), 1)
 
 
-def _unpack(labels: list[str], data: bytes) -> Difference:
+def _unpack(data: bytes) -> Effect:
+    inputs, added, removed, guessed = load(data)
+    return Effect(
+        {Input(*key): (before, after) for key, before, after in inputs},
+        {Said(*edge) for edge in added},
+        {Said(*edge) for edge in removed},
+        guessed,
+    )
+
+
+def load(data: bytes) -> Any:
+    """Decode a part: a line of JSON, followed by the bytes that JSON cannot hold."""
     stream = io.BytesIO(zlib.decompress(data))
-    names: list[Any] = [label.split(":", 1) for label in labels]
 
     def value(found: dict[str, Any]) -> Any:
-        return values.decode(found["$"], stream)[""] if isinstance(found.get("$"), dict) else found
+        return values.decode(found["$"], stream)[""] if found.keys() == {"$"} and "" in found["$"] else found
 
-    found: Difference = {}
-    for type, place, song, other, before, after in json.loads(stream.readline(), object_hook=value):
-        kind, label = names[place]
-        found[Fact(type, kind, label, song, names[other][1] if type == "parent" else other)] = before, after
-    return found
+    return json.loads(stream.readline(), object_hook=value)

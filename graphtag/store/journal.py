@@ -1,14 +1,15 @@
 """What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
 
+import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from itertools import chain
 from time import time_ns
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 from graphtag.names import label_key
-from graphtag.results import Run
-from graphtag.store import library
+from graphtag.results import Change, Run
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
@@ -24,7 +25,7 @@ class Entry(NamedTuple):
 
 
 class Record(NamedTuple):
-    """Guesses that stood in a file from `since` to `until`, in nanoseconds."""
+    """What stood in a file from `since` to `until`, in nanoseconds."""
 
     tags: Sequence[str]
     genres: Sequence[str]
@@ -34,6 +35,7 @@ class Record(NamedTuple):
     since: int
     until: int | None
     own: bool  # The file is this song's, not that of another on its album.
+    labels: Mapping[str, Mapping[str, Mapping[str, list[str]]]]  # by kind; see `provenance.labels_to_write`
 
 
 class Playlist(NamedTuple):
@@ -44,19 +46,13 @@ class Playlist(NamedTuple):
     given: Mapping[str, set[str]]  # by a tag's key, the songs that had it from the owner at the time
 
 
-def record(
-    tx: Transaction, run: int, time: str, entries: Sequence[tuple[Entry, Mapping[str, Sequence[str]]]]
-) -> None:
-    """Record writes, each with the guesses that its file will hold."""
+def record(tx: Transaction, run: int, entries: Sequence[tuple[Entry, Mapping[str, Any]]]) -> None:
+    """Record writes, each with the guesses and labels that its file will hold."""
+    time = datetime.now(UTC).isoformat(timespec="milliseconds")
     shared = {"run": run, "time": time, "since": time_ns(), "state": "written"}
     rows = [
-        {
-            "song": entry.song,
-            "write": shared
-            | {name: list(values) for name, values in guesses.items()}
-            | {"path_bytes": os.fsencode(entry.path), "change": entry.change, "way_back": entry.way_back},
-        }
-        for entry, guesses in entries
+        {**shared, **held, **_place(entry), "change": entry.change, "way_back": entry.way_back}
+        for entry, held in entries
     ]
     tx.run(cypher("journal.record"), rows=rows)
 
@@ -110,8 +106,9 @@ def records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
 
 
 def _record(values: Sequence[Any], *, own: bool) -> Record:
-    tags, genres, bpm, key, album, since, until = values
-    return Record(tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own)
+    tags, genres, bpm, key, album, since, until, *rest = values
+    labels = json.loads(rest[0]) if any(rest) else {}
+    return Record(tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own, labels)
 
 
 def note_playlist(
@@ -138,26 +135,27 @@ def forget_playlists(tx: Transaction, places: Sequence[bytes], before: int) -> N
     tx.run(cypher("journal.forget_playlists"), places=places, before=before)
 
 
-def migrate(tx: Transaction) -> None:
-    """Turn the two lists that format 1 kept on songs into records. Safe to repeat."""
-    tx.run(cypher("journal.migrate_copies"))
-    tx.run(cypher("journal.migrate_times"))
-    tx.run(cypher("journal.migrate_playlists"), place=b"", time=time_ns())
-
-
 def runs(db: Runner) -> list[Run]:
     return [Run(*row) for row in db.run(cypher("journal.runs"))]
 
 
-def next_run(db: Runner) -> int:
-    return max([len(library.state(db).get("run_sizes", ())), *(one.run for one in runs(db))]) + 1
+def as_change(run: Run) -> Change:
+    """Return a run as the history lists it."""
+    return Change(f"w{run.run}", run.time, "Write to files", run.files, not run.standing)
 
 
-def close_run(tx: Transaction, run: int) -> None:
-    """Note on the library how many files each run has written, since a write goes with its pruned song."""
-    sizes = dict(enumerate(library.state(tx).get("run_sizes", ()), 1))
-    sizes |= {one.run: one.files for one in runs(tx)}
-    library.update(tx, run_sizes=[sizes.get(number, 0) for number in range(1, run + 1)])
+def next_run(tx: Transaction) -> int:
+    return int(tx.run(cypher("journal.next_run"))[0]["run"])
+
+
+def last_rewrite(db: Runner, run: int) -> int | None:
+    """Return the latest run that stands and has written to any file of this one since."""
+    return cast(int | None, db.run(cypher("journal.last_rewrite"), run=run)[0]["run"])
+
+
+def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | None:
+    """Return the latest standing run that has written the owner's labels for any of the songs since then."""
+    return cast(int | None, db.run(cypher("journal.last_write_of_labels"), ids=ids, since=since)[0]["run"])
 
 
 def standing(db: Runner, run: int) -> list[Entry]:

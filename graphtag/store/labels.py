@@ -1,49 +1,53 @@
-"""What people said and denied, and the names that they said it with."""
+"""Tag and Genre nodes and their edges. Only `labels.derive` changes them.
 
-import json
-from collections.abc import Mapping, Sequence
-from functools import cache
-from typing import Any, Literal
+Each song notes in `label_edges` the edges that graphtag gave it, and each label in `derived` its name and
+parents. Whatever differs from those notes was edited by hand.
+"""
 
-from graphtag.kinds import Kind
-from graphtag.names import label_key
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from graphtag.kinds import KINDS, Kind
 from graphtag.results import Said
-from graphtag.store import facts, tree
 from graphtag.store.connection import Runner, Transaction
-from graphtag.store.history import Fact, Value
 from graphtag.store.queries import cypher
+from graphtag.trees import Tree
 
-# Why a label exists: the owner spelled it so, a file's field has it, the built-in tree put it above another,
-# the owner's tree lists it, or the starter guessed it.
-Origin = Literal["label", "field", "built-in", "tree", "starter"]
-
-
-def names(db: Runner, kind: Kind) -> dict[str, Origin | None]:
-    return dict(db.run(cypher("labels.names", kind))[0]["rows"])
-
-
-def create(tx: Transaction, kind: Kind, names: Sequence[str], origin: Origin) -> None:
-    """Make the labels, or give those that exist this origin."""
-    found = facts.of_labels(tx, kind, names)
-    nodes = [Fact("label", kind, name) for name in names]
-    facts.write(
-        tx, {node: {**found.get(node, {}), "name": node.label, "origin": origin} for node in nodes}, found
-    )
+_TYPES: dict[tuple[Kind, bool], str] = {
+    ("tags", False): "HAS_TAG",
+    ("tags", True): "REJECTED_TAG",
+    ("genres", False): "IN_GENRE",
+    ("genres", True): "REJECTED_GENRE",
+}
+_MEANINGS = {type: meaning for meaning, type in _TYPES.items()}
 
 
-def respell(tx: Transaction, kind: Kind, name: str, to: str) -> None:
-    found, node = facts.of_labels(tx, kind, [name]), Fact("label", kind, name)
-    adopted = {"origin": "label"} if found[node].get("origin") in ("field", "built-in", "starter") else {}
-    facts.write(tx, {node: {**found[node], "name": to, **adopted}}, found)
+class Node(NamedTuple):
+    derived: list[str] | None  # the name that graphtag gave it, and then its parents; None if made by hand
+    parents: list[str]
+    has_songs: bool
+
+
+def nodes(db: Runner, kind: Kind) -> dict[str, Node]:
+    rows = db.run(cypher("labels.nodes", kind))[0]["rows"]
+    return {
+        name: Node(derived, sorted(set(parents)), has_songs) for name, derived, parents, has_songs in rows
+    }
+
+
+def tree(db: Runner, kind: Kind = "genres") -> Tree:
+    """Return every label with its parents. A tag has none."""
+    return {name: tuple(node.parents) for name, node in nodes(db, kind).items()}
 
 
 def checksums(db: Runner, kind: Kind) -> dict[str, list[int]]:
-    """For each label in use, numbers that change when its songs do."""
+    """For each label in use, return numbers that change when its songs do."""
     return dict(db.run(cypher("labels.checksums", kind))[0]["rows"])
 
 
 def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, list[str], list[str]]]:
-    """Each label with the ids of the songs that have it and of those for which it was rejected."""
+    """Return each label with the ids of the songs that have it, and of those for which it was rejected."""
     return [tuple(row) for row in db.run(cypher("labels.members", kind), names=names)]
 
 
@@ -52,106 +56,67 @@ def of_songs(db: Runner, kind: Kind, ids: Sequence[str]) -> list[Said]:
     return [Said(id, kind, *rest) for id, *rest in row["said"]]
 
 
-def say(tx: Transaction, kind: Kind, said: Sequence[Said], withdrawn: Sequence[Said] = ()) -> None:
-    """Take back the `withdrawn`, store labels and rejections, and drop the guesses that they decide.
-
-    A rejection, of the label or of a genre above it, outranks every source until the owner lifts it.
-    """
-    found = facts.of_songs(tx, kind, {one.song for one in (*said, *withdrawn)})
-    wanted: dict[Fact, Value] = dict.fromkeys(map(_fact, withdrawn))
-    standing = [
-        *(fact for fact in found if fact not in wanted),
-        *(_fact(one) for one in said if one.rejected),
-    ]
-    denied = {(fact.song, fact.label) for fact in standing if fact.type == "rejected"}
-    parents = tree.read(tx) if denied and kind == "genres" else {}
-    above = cache(lambda name: tree.closure([name], parents))
-    for one in said:
-        fact = _fact(one)
-        if one.rejected or not denied or not any((one.song, name) in denied for name in above(one.name)):
-            wanted[fact] = found.get(fact, {} if one.rejected else {"source": one.source})
-            wanted[Fact("guess", kind, one.name, one.song, "owner")] = None
-    facts.write(tx, wanted, found)
+def derived_edges(song: str, noted: Sequence[str]) -> set[Said]:
+    """Decode a song's `label_edges`, which lists a type, a name and a source for each edge."""
+    triples = zip(noted[::3], noted[1::3], noted[2::3], strict=True)
+    return {
+        Said(song, _MEANINGS[type][0], name, source, _MEANINGS[type][1]) for type, name, source in triples
+    }
 
 
-def withdraw(tx: Transaction, kind: Kind, said: Sequence[Said]) -> None:
-    """Take back exactly these edges."""
-    say(tx, kind, (), said)
+def note_edges(tx: Transaction, edges: Mapping[str, Iterable[Said]]) -> None:
+    """Set the songs' `label_edges`."""
+    triples = {id: sorted((_TYPES[e.kind, e.rejected], e.name, e.source) for e in edges[id]) for id in edges}
+    if rows := [[id, [text for triple in some for text in triple] or None] for id, some in triples.items()]:
+        tx.run(cypher("labels.note_edges"), rows=rows)
 
 
-def keep_removed(tx: Transaction, kind: Kind, source: str, successor: str) -> None:
-    """Withdraw the labels that `successor` gives and that `source` does not, as the owner removed them."""
-    found = facts.around_labels(tx, kind, names(tx, kind))
-    removed = [
-        f
-        for f in found
-        if f.type == "given" and f.other == successor and f._replace(other=source) not in found
-    ]
-    facts.write(tx, dict.fromkeys(removed), found)
+def edited_songs(db: Runner) -> dict[str, tuple[set[Said], set[Said]]]:
+    """For the songs whose edges are not as graphtag left them, return the edges then and now."""
+    rows = db.run(cypher("labels.edited_songs"))[0]["rows"]
+    return {id: (derived_edges(id, then), derived_edges(id, now)) for id, then, now in rows}
 
 
-def spellings(db: Runner, kind: Kind, name: str) -> dict[Said, list[str]]:
-    """A label's edges, each with the names that its source, or the owner before a merge, gave the song."""
-    rows = db.run(cypher("labels.spellings", kind), name=name, kind=kind)
-    return {Said(r["id"], kind, name, r["source"], r["rejected"]): r["spellings"] for r in rows}
+def repeated_edges(db: Runner, ids: Sequence[str]) -> set[Said]:
+    """Return the edges that these songs have more than once."""
+    return {edge for edge, count in Counter(of_all_kinds(db, ids)).items() if count > 1}
 
 
-def merge(tx: Transaction, kind: Kind, name: str, into: str) -> list[Said]:
-    """Move a label's songs to another, and delete it. Returns the edges that gave way to a contrary one.
-
-    An edge remembers in `was` the labels that it stood for, so that they can be parted again.
-    """
-    found = facts.around_labels(tx, kind, [name])
-    wanted: dict[Fact, Value] = {fact: None for fact in found if fact.label == name}
-    edges = [fact for fact in found if fact.type in ("given", "rejected") and fact.label in (name, into)]
-    given = {fact.song for fact in edges if fact.type == "given"}
-    owners = {fact.song for fact in edges if fact.type == "given" and fact.other in ("owner", "accepted")}
-    # A song that has one of the two has the merged label, unless the owner denied the one that stays.
-    denied = {fact.song for fact in edges if fact.type == "rejected" and fact.label == into} - owners
-    lost = [f for f in edges if (f.song in denied if f.type == "given" else f.song in given - denied)]
-    for fact in set(edges).difference(lost):
-        if fact.label == name:
-            moved = fact._replace(label=into)
-            before = found[moved].get("was", [into]) if moved in found else []
-            wanted[moved] = {**found.get(moved, found[fact]), "was": before + found[fact].get("was", [name])}
-    facts.write(tx, wanted | dict.fromkeys(lost), found)
-    return [Said(f.song, kind, f.label, f.other, f.type == "rejected") for f in lost]
+def delete_edges(tx: Transaction, edges: Collection[Said]) -> None:
+    if edges:
+        rows = [[edge.song, _TYPES[edge.kind, edge.rejected], edge.name, edge.source] for edge in edges]
+        tx.run(cypher("labels.delete_edges"), rows=rows)
 
 
-def sweep(tx: Transaction, kind: Kind) -> None:
-    """Delete the labels that nothing uses any more, and then the genres that only stood above them."""
-    while unused := set(tx.run(cypher("labels.unused", kind))[0]["names"]):
-        found = facts.around_labels(tx, kind, unused)
-        facts.write(tx, {fact: None for fact in found if fact.label in unused}, found)
-
-
-def aliases(db: Runner, kind: Kind) -> dict[str, str]:
-    """What renamed labels are called now."""
-    return {row["spelling"]: row["name"] for row in db.run(cypher("labels.aliases"), kind=kind)}
-
-
-def alias(tx: Transaction, kind: Kind, name: str, to: str, lost: Mapping[str, Any] | None = None) -> None:
-    """From now on `name` means `to`, and so does whatever meant `name`. `unalias` returns `lost`."""
-    found = facts.aliases(tx, kind)
-    wanted: dict[Fact, Value] = {f: {**old, "name": to} for f, old in found.items() if old["name"] == name}
-    node = {"kind": kind, "key": label_key(name), "spelling": name, "name": to}
-    if label_key(name) != label_key(to):
-        wanted[Fact("alias", kind, other=label_key(name))] = node | (
-            {"lost": json.dumps(lost)} if lost else {}
+def create_edges(tx: Transaction, edges: Iterable[Said]) -> None:
+    """Make the edges, and any label that is new."""
+    groups = defaultdict[tuple[Kind, bool], dict[str, list[list[str | None]]]](lambda: defaultdict(list))
+    for edge in edges:
+        groups[edge.kind, edge.rejected][edge.name].append(
+            [edge.song, None if edge.rejected else edge.source]
         )
-    facts.write(tx, wanted | dict.fromkeys(_aliases_of(found, to)), found)
+    for (kind, rejected), by_label in groups.items():
+        query = cypher("labels.create_edges", "rejected" if rejected else "given", kind)
+        tx.run(query, labels=list(map(list, by_label.items())))
 
 
-def unalias(tx: Transaction, kind: Kind, name: str) -> dict[str, Any]:
-    found = facts.aliases(tx, kind)
-    ended = _aliases_of(found, name)
-    facts.write(tx, dict.fromkeys(ended), found)
-    return next((json.loads(found[fact].get("lost", "{}")) for fact in ended), {})
+def save_nodes(tx: Transaction, kind: Kind, parents: Mapping[str, Sequence[str]]) -> None:
+    """Make or update these labels, and note them as graphtag's."""
+    if parents:
+        tx.run(
+            cypher("labels.save_nodes", kind), rows=[[name, list(above)] for name, above in parents.items()]
+        )
 
 
-def _aliases_of(found: facts.Facts, name: str) -> list[Fact]:
-    return [fact for fact, node in found.items() if label_key(node["spelling"]) == label_key(name)]
+def rename_nodes(tx: Transaction, kind: Kind, names: Mapping[str, str]) -> None:
+    if names:
+        tx.run(cypher("labels.rename_nodes", kind), rows=list(map(list, names.items())))
 
 
-def _fact(said: Said) -> Fact:
-    return Fact("rejected" if said.rejected else "given", said.kind, said.name, said.song, said.source)
+def delete_nodes(tx: Transaction, kind: Kind, names: Collection[str]) -> None:
+    if names:
+        tx.run(cypher("labels.delete_nodes", kind), names=list(names))
+
+
+def of_all_kinds(db: Runner, ids: Sequence[str]) -> list[Said]:
+    return [said for kind in KINDS for said in of_songs(db, kind, ids)]

@@ -11,19 +11,12 @@ from graphtag.server import damage
 from graphtag.store.connection import RESTORING, Database, Runner, Transaction
 from graphtag.store.queries import cypher, schema
 
-FORMAT = 2
+FORMAT = 3
 NODE_LABELS = (
-    *("Graphtag", "Song", "Tag", "Genre", "GraphtagArtist", "GraphtagAlbum", "AudioFile", "SongFeatures"),
-    *(
-        "SoundSpace",
-        "LabelSource",
-        "LabelStatement",
-        "LabelAlias",
-        "FileWrite",
-        "HistoryEntry",
-        "HistoryPart",
-    ),
-    *("KeptPlaylist", "TidyRefusal", "WrittenPlaylist"),
+    *("Graphtag", "Song", "Tag", "Genre", "GraphtagArtist", "GraphtagAlbum", "AlbumTrack", "AudioFile"),
+    *("SongFeatures", "SoundSpace", "LabelSource", "LabelStatement", "LabelDecision", "LabelVocabulary"),
+    *("FileWrite", "HistoryEntry", "HistoryPart", "KeptPlaylist", "WrittenPlaylist"),
+    *("LabelAlias", "TidyRefusal"),  # only in older formats
 )
 
 
@@ -53,6 +46,7 @@ def apply_schema(db: Database) -> None:
     with db.schema_transaction() as tx:
         for statement in schema():
             tx.run(statement)
+    db.run(cypher("library.await_indexes"))
 
 
 def replan(db: Database) -> None:
@@ -82,9 +76,9 @@ def update(tx: Transaction, **values: object) -> None:
 
 
 def touch(tx: Transaction, *keys: str) -> None:
-    """Outdate the caches built on `sound` (songs and their features) or `names` (artists and albums).
+    """Outdate the caches built on `labels`, `sound` (songs and features) or `names` (artists and albums).
 
-    A scan's new songs change neither. They change `grown` and `songs_added`, so caches need only add them.
+    A scan's new songs change only `grown` and `songs_added`, so that caches need only add them.
     """
     update(tx, **{key: uuid.uuid4().hex for key in keys})
 
@@ -100,10 +94,10 @@ def songs_version(state: Mapping[str, Any]) -> tuple[str, int, str | None]:
 
 
 def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
-    """The state, and a number that moves with every write that may change a label, in Neo4j Browser too.
+    """The state, and a number that moves with every write by another program, such as Neo4j Browser.
 
     A bookmark moves with every write. Neo4j's end in the transaction's number and one more byte, so
-    the writes known to touch no label can be taken off; were that to change, the number would only
+    graphtag's own writes can be taken off; were that to change, the number would only
     move more often. None when another writer got in between.
     """
     (row,), bookmark = db.run_with_bookmark(cypher("library.state"))
@@ -112,8 +106,8 @@ def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
         position = int.from_bytes(base64.b64decode(bookmark.partition(":")[2]))
     except ValueError:
         return now, None
-    writes = now["unlabelling_writes"]
-    steady = position and (row["state"] or {}).get("unlabelling_writes") == writes
+    writes = now.get("writes", 0)
+    steady = position and (row["state"] or {}).get("writes", 0) == writes
     return now, position - 256 * writes if steady else None
 
 

@@ -13,7 +13,6 @@ _TWINS = {
         "INFERRED_TAG": "INFERRED_GENRE",
     },
     "rejected": {"HAS_TAG": "REJECTED_TAG"},
-    "guess": {"HAS_TAG": "INFERRED_TAG"},
     "rhythm": {"SIMILAR_TIMBRE": "SIMILAR_RHYTHM"},
 }
 

@@ -82,6 +82,11 @@ def counts(db: Runner) -> tuple[int, int]:
     return row["missing"], row["duplicated"]
 
 
+def duplicated(db: Runner) -> list[str]:
+    """Return the songs that several files hold."""
+    return list(db.run(cypher("songs.duplicated"))[0]["ids"])
+
+
 def last_added(db: Runner) -> str:
     return next((row["added"] for row in db.run(cypher("songs.last_added"))), "")
 

@@ -42,7 +42,7 @@ def typos(genres: Genres) -> Iterator[Proposal]:
     ranked = [name for name, number in songs.most_common() if number]
     for name in (name for name in genres.open_to_change if not standard_name(name)):
         meant = [o for o in ranked if songs[o] >= _MORE_USUAL * songs[name] and is_slip_of(name, o)]
-        meant += [genres.spellings.nearest(standard) or standard for standard in mistyped_genres(name)]
+        meant += [genres.vocabulary.nearest(standard) or standard for standard in mistyped_genres(name)]
         if meant:
             yield genres.propose("merge", name, meant[0], "looks mistyped")
         elif (longer := written_out(name, ranked)) and all(
@@ -59,9 +59,9 @@ def parents(genres: Genres) -> Iterator[Proposal]:
         if genres.is_placed_by_owner(name)
         for part in split_value(name)
     }
-    for name in genres.open_to_change if genres.has_own_tree else ():
+    for name in genres.open_to_change if genres.vocabulary.rules.own_tree else ():
         for above in () if genres.snapshot.tree[name] else (name, *ancestors_of(name)):
-            label = genres.spellings.nearest(above)
+            label = genres.vocabulary.nearest(above)
             for place in (label, holders.get(genre_key(above))):
                 if place and place not in genres.snapshot.family(name):
                     reason = f"{place} includes it" if above == name else f"it is a kind of {above}"

@@ -12,11 +12,12 @@ from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.review import suspect_labels
 from graphtag.loaders.genres.builtin import ancestors_of, genres_with, standard_name
 from graphtag.results.tidying import Proposal
+from graphtag.songs.albums import split_disc
 from graphtag.songs.artists import artist_key
 from graphtag.store.artists import Credit
-from graphtag.store.tree import closure
 from graphtag.tidying.company import Companies
 from graphtag.tidying.genres import Genres
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 Credits = Mapping[str, Credit]
@@ -36,7 +37,7 @@ def artists_names(genres: Genres, credits: Credits) -> Iterator[Proposal]:
 def loose_genres(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal]:
     """Places for the genres that their names do not place. One with no place may be no genre."""
     snapshot, loose, unknown = genres.snapshot, genres.unknown, set(genres.unknown)
-    if genres.has_own_tree:
+    if genres.vocabulary.rules.own_tree:
         loose = [name for name in genres.open_to_change if not snapshot.tree[name]]
     columns = sorted(set(snapshot.columns) - {below for name in loose for below in snapshot.family(name)})
     if not loose or not columns:
@@ -53,7 +54,7 @@ def loose_genres(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Pr
                 f"{hint}{shares[best]:.0%} of the songs with a similar sound or the same artist are {best}"
             )
             yield genres.propose("parent", name, best, reason)
-        elif name in unknown and not genres.spellings.is_owners(name) and companies.is_stray(rows[name]):
+        elif name in unknown and not genres.vocabulary.is_owners(name) and companies.is_stray(rows[name]):
             reason = "its songs do not sound alike, and their artists have other genres"
             yield genres.propose("junk", name, None, reason)
 
@@ -80,7 +81,7 @@ def _named_places(genres: Genres, name: str) -> dict[str, str]:
     """The library's genres that a name such as `Hardcore` may be short for a kind of, with that kind."""
     found = {}
     for genre in () if standard_name(name) else genres_with(name):
-        if label := next(filter(None, map(genres.spellings.nearest, (genre, *ancestors_of(genre)))), None):
+        if label := next(filter(None, map(genres.vocabulary.nearest, (genre, *ancestors_of(genre)))), None):
             found[label] = genre
     return found
 
@@ -102,7 +103,8 @@ def albums(ws: Workspace, genres: Genres, credits: Credits) -> Iterator[Proposal
         enough = min(len(ids), len(others)) >= _FEWEST_SONGS
         if enough and (usual := _usual_instead(name, others, genres.snapshot.tree)):
             reason = f"it sounds unlike {name}, and its artist's other songs are mostly {usual}"
-            yield genres.propose("album", name, usual, reason, album=f"{song.artist} - {song.album}", ids=ids)
+            album = f"{credits[song.id].artists[0]} - {split_disc(song.album or '')[0]}"
+            yield genres.propose("album", name, usual, reason, album=album, ids=ids)
 
 
 def _usual_instead(

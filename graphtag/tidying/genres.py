@@ -6,16 +6,16 @@ from functools import cached_property
 
 from graphtag.cache import digest
 from graphtag.labels.snapshot import LabelSnapshot
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.builtin import genre_key, parents_of, standard_name
+from graphtag.loaders.genres.reading import split_value
 from graphtag.results.tidying import Action, Proposal
 
 
 @dataclass(frozen=True)
 class Genres:
     snapshot: LabelSnapshot
-    spellings: Spellings
-    has_own_tree: bool
+    vocabulary: Vocabulary
 
     def songs(self, name: str) -> int:
         """How many songs have this very genre."""
@@ -35,7 +35,7 @@ class Genres:
         return found
 
     def is_placed_by_owner(self, name: str) -> bool:
-        return self.spellings.origins.get(name) == "tree"
+        return name in self.vocabulary.listed
 
     @cached_property
     def open_to_change(self) -> list[str]:
@@ -53,7 +53,7 @@ class Genres:
             name
             for name in self.open_to_change
             if not (self.snapshot.tree[name] or name in parents or standard_name(name) or parents_of(name))
-            and not any(map(standard_name, self.spellings.parts(name, even_the_owners=True)))
+            and not any(map(standard_name, split_value(name)))
         ]
 
     def propose(
@@ -66,7 +66,11 @@ class Genres:
         album: str | None = None,
         ids: Sequence[str] = (),
     ) -> Proposal:
-        """The id is the same however the names are spelled and, for a merge, whichever of them stays."""
-        keys = [genre_key(name), genre_key(to or "")]
-        id = digest(action, sorted(keys) if action == "merge" else keys, album)[:6]
+        id = proposal_id(action, name, to, album)
         return Proposal(id, action, name, to, len(ids) or self.songs(name), reason, album, tuple(ids))
+
+
+def proposal_id(action: Action, name: str, to: str | None, album: str | None) -> str:
+    """Return an id that does not depend on spelling or, for a merge, on which of the names stays."""
+    keys = [genre_key(name), genre_key(to or "")]
+    return digest(action, sorted(keys) if action == "merge" else keys, album)[:6]

@@ -1,20 +1,21 @@
 """Gathers the proposals, and applies or refuses those that the owner picks."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import asdict
 
 from graphtag.errors import InputError, NotFoundError
-from graphtag.history.recording import recording
-from graphtag.labels import renaming
+from graphtag.labels import derive, naming, rules
+from graphtag.labels.editing import store_pairs
+from graphtag.labels.recording import recording
 from graphtag.labels.snapshot import label_snapshot
-from graphtag.labels.vocabulary import NO_LABEL, Spellings, Vocabulary
-from graphtag.loaders.genres.taxonomy import check_tree
+from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.names import printable
-from graphtag.results import Said
 from graphtag.results.tidying import Proposal, Tidied
-from graphtag.store import artists, labels, library, tidying, tree
-from graphtag.store.connection import Transaction
+from graphtag.store import artists, inputs, labels
+from graphtag.store.connection import Runner, Transaction
+from graphtag.store.inputs import Input
 from graphtag.tidying import by_name, by_songs
-from graphtag.tidying.genres import Genres
+from graphtag.tidying.genres import Genres, proposal_id
 from graphtag.workspace import Workspace
 
 Picked = Sequence[Proposal | str]
@@ -32,11 +33,9 @@ def apply(ws: Workspace, picked: Picked | None) -> Tidied:
     if not chosen:
         return Tidied([], None)
     with recording(ws, f"Tidy genres: {len(chosen):,} changes") as recorder, ws.db.transaction() as tx:
+        derive.change(tx, dict.fromkeys(key for keys in _refusals(tx, chosen).values() for key in keys))
         for proposal in chosen:
             _apply(tx, proposal)
-        check_tree(tree.read(tx))
-        labels.sweep(tx, "genres")
-        tidying.forget_refusals(tx, [proposal.id for proposal in chosen])
     return Tidied(chosen, recorder.id)
 
 
@@ -44,19 +43,47 @@ def refuse(ws: Workspace, picked: Picked) -> list[Proposal]:
     if not picked:
         raise InputError("Name the proposals to refuse, by the ids that `graphtag label tidy` shows.")
     chosen = _picked(ws, picked)
-    with ws.db.transaction() as tx:
-        tidying.refuse(tx, [proposal.id for proposal in chosen])
+    summary = f"Refuse to tidy {', '.join(proposal.album or proposal.name for proposal in chosen)}"
+    with recording(ws, summary), ws.db.transaction() as tx:
+        refused = _refusals(tx, chosen)
+        derive.change(
+            tx,
+            {
+                Input("refusal", name=one.id): asdict(one) | {"ids": list(one.ids)}
+                for one in chosen
+                if one.id not in refused
+            },
+        )
     return chosen
+
+
+def _refusals(db: Runner, proposals: Sequence[Proposal]) -> dict[str, list[Input]]:
+    """Return the stored refusals of each of the proposals that has any.
+
+    A refusal holds when its genres are renamed, and when its album is, since it knows the album's songs.
+    """
+    label, found = derive.vocabularies(db)["genres"].label, dict[str, list[Input]]()
+    for key, old in inputs.rules(db).items():
+        if key.type != "refusal":
+            continue
+        ids = {key.name}
+        if old:  # One from format 2 has only its id.
+            name, to, songs = label(old["name"]), old["to"] and label(old["to"]), set(old["ids"])
+            ids.add(proposal_id(old["action"], name, to, old["album"]))
+            ids.update(one.id for one in proposals if one.name == name and not songs.isdisjoint(one.ids))
+        for id in ids.intersection(one.id for one in proposals):
+            found.setdefault(id, []).append(key)
+    return found
 
 
 def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
     """A genre has one open proposal at most. When that is refused, one of another kind may follow."""
-    refusals, best = tidying.refusals(ws.db), dict[tuple[object, ...], Proposal]()
+    best: dict[tuple[object, ...], Proposal] = {}
     for proposal in _candidates(ws):
         if proposal.action != "junk" or not _was_typed(ws, proposal.name):
             best.setdefault((proposal.action, proposal.name, proposal.album), proposal)
     ranked = sorted(best.values(), key=lambda p: (_ORDER.index(p.action), -p.songs, p.name))
-    standing: dict[tuple[str, str | None], Proposal] = {}
+    refusals, standing = _refusals(ws.db, ranked), dict[tuple[str, str | None], Proposal]()
     for proposal in ranked:
         if proposal.id not in refusals:
             standing.setdefault((proposal.name, proposal.album), proposal)
@@ -66,15 +93,14 @@ def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
 
 
 def _was_typed(ws: Workspace, genre: str) -> bool:
-    return any(
-        edge.source == "owner" and not edge.rejected for edge in labels.spellings(ws.db, "genres", genre)
-    )
+    ids = [id for _, given, _ in labels.members(ws.db, "genres", [genre]) for id in given]
+    edges = labels.of_songs(ws.db, "genres", ids)
+    return any((edge.name, edge.source, edge.rejected) == (genre, "owner", False) for edge in edges)
 
 
 def _candidates(ws: Workspace) -> Iterator[Proposal]:
     """Of two proposals of one kind for one genre, the better founded comes first."""
-    own_tree = bool(library.state(ws.db).get("own_tree"))
-    genres = Genres(label_snapshot(ws, "genres"), Spellings.stored(ws.db, "genres"), own_tree)
+    genres = Genres(label_snapshot(ws, "genres"), derive.vocabularies(ws.db)["genres"])
     if not genres.snapshot.columns:
         return
     for by_names in (by_name.junk, by_name.synonyms, by_name.typos, by_name.parents):
@@ -101,22 +127,16 @@ def _picked(ws: Workspace, picked: Picked) -> list[Proposal]:
 
 
 def _apply(tx: Transaction, proposal: Proposal) -> None:
-    vocabulary = Vocabulary(tx, "genres")
-    if not (name := vocabulary.find(proposal.name)):
+    """An earlier proposal of the same change may have merged the genres that this one names."""
+    vocabulary = derive.vocabularies(tx)["genres"]
+    name = vocabulary.label(proposal.name)
+    to = proposal.to and vocabulary.label(proposal.to)
+    if name == to or name not in labels.tree(tx) or to == NO_LABEL:
         return
-    if proposal.to is None:
-        labels.withdraw(tx, "genres", list(labels.spellings(tx, "genres", name)))
-        labels.alias(tx, "genres", name, NO_LABEL)
-        return
-    to = vocabulary.find(proposal.to) or vocabulary.ensure(proposal.to)
-    if to == name:
-        return
-    if proposal.action == "merge":
-        renaming.merge_names(tx, "genres", [name], to)
+    if to is None or proposal.action == "merge":
+        derive.change(tx, rules.alias("genres", name, to or NO_LABEL))
     elif proposal.action == "parent":
-        tree.place(tx, {name: [to]})
+        naming.place(tx, name, [to], listed=False)
     else:
-        wrong = [edge for edge in labels.of_songs(tx, "genres", proposal.ids) if edge.name == name]
-        right = [Said(id, "genres", to, "accepted") for id in proposal.ids]
-        denied = [Said(id, "genres", name, rejected=True) for id in proposal.ids]
-        labels.say(tx, "genres", [*right, *denied], wrong)
+        store_pairs(tx, "genres", "reject", {(id, name) for id in proposal.ids})
+        store_pairs(tx, "genres", "accept", {(id, to) for id in proposal.ids})

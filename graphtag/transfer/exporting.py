@@ -17,7 +17,7 @@ from graphtag.names import printable
 from graphtag.results import Details, Selection, Songs, StrPath, as_json
 from graphtag.search import overview
 from graphtag.server import damage
-from graphtag.store import backup, graph, labels, songs, tree
+from graphtag.store import backup, graph, labels, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.library import NODE_LABELS
 from graphtag.transfer import archive, graphml, sheet
@@ -120,7 +120,7 @@ def settings_bytes(ws: Workspace) -> bytes:
 
 
 def _labels_now(tx: Transaction) -> object:
-    return [labels.checksums(tx, kind) for kind in KINDS], tree.read(tx)
+    return [labels.checksums(tx, kind) for kind in KINDS], labels.tree(tx)
 
 
 def _selected(ws: Workspace, which: Songs | None) -> list[str]:
@@ -156,7 +156,7 @@ def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Node]:
             values = {**as_json(song), "kind": "song", "label": song.name, "path": printable(song.path)}
             yield song.id, {key: values[key] for key in graphml.NODE_KEYS if values.get(key) is not None}
     for kind in KINDS:
-        for name in labels.names(ws.db, kind):
+        for name in labels.tree(ws.db, kind):
             yield _label_node(kind, name), {"kind": SINGULAR[kind], "label": name, "name": name}
 
 

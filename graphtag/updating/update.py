@@ -60,9 +60,7 @@ def _state(ws: Workspace, away: Sequence[str]) -> str | None:
     state, stamp = library.stamped_state(ws.db)
     if stamp is None:
         return None
-    return digest(
-        stamp, state["unlabelling_writes"], ws.settings, stat(ws.folder / permits.FILE), away, files, day
-    )
+    return digest(stamp, state["writes"], ws.settings, stat(ws.folder / permits.FILE), away, files, day)
 
 
 def _guess(ws: Workspace) -> int:

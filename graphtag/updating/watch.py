@@ -13,7 +13,7 @@ from watchfiles import Change
 
 from graphtag import atomic, settings
 from graphtag.errors import GraphtagError, InputError
-from graphtag.history import decisions
+from graphtag.labels import spare_copy
 from graphtag.loaders.scan import AUDIO_EXTENSIONS, prefixes
 from graphtag.playlists import refreshing
 from graphtag.results import Updated
@@ -165,7 +165,7 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
 
 def _traces(ws: Workspace) -> list[Stat]:
     """What labelling and scanning by other commands change, to be seen without waking Neo4j."""
-    return [stat(decisions.path(ws)), stat(ws.folder / "cache")]
+    return [stat(spare_copy.path(ws)), stat(ws.folder / "cache")]
 
 
 def _stalled(paths: Collection[str]) -> list[str]:

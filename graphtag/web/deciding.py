@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from graphtag.errors import NotFoundError
 from graphtag.kinds import Kind
-from graphtag.labels.editing import Action
+from graphtag.labels.recorder import Recorder
 from graphtag.results import as_json
-from graphtag.store.history import Recorder
+from graphtag.store.inputs import Action
 from graphtag.web.shapes import Id, Json, Lib, Name, labelling
 
 routes = APIRouter(prefix="/api")
@@ -77,8 +77,9 @@ def tidy(library: Lib, tidying: Tidying) -> Json:
 
 @routes.post("/proposals/refuse")
 def refuse(library: Lib, tidying: Tidying) -> Json:
-    library.refuse(tidying.proposals)
-    return {}
+    with library.one_change(tidying.summary) as recorder:
+        library.refuse(tidying.proposals)
+    return _stored(recorder)
 
 
 @routes.get("/history")

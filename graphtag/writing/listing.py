@@ -5,7 +5,7 @@ from functools import lru_cache, partial
 
 from graphtag.errors import WriteError
 from graphtag.kinds import Kind
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.labels import field_values, unique_labels
 from graphtag.loaders.tags.codepages import as_latin1
 from graphtag.loaders.tags.slots import INFO_SLOTS, V1_GENRE, Slots, Texts, Values
@@ -15,8 +15,8 @@ from graphtag.writing.wording import CommentField, ListField
 FIELDS: Mapping[Kind, Sequence[str]] = {"genres": ("genre",), "tags": ("mood", "comment", "grouping")}
 Wording = ListField | CommentField
 _CACHED = 1 << 14  # A library repeats a few labels very often.
-_read = lru_cache(_CACHED)(Spellings.read)
-_identity = lru_cache(_CACHED)(Spellings.identity)
+_read = lru_cache(_CACHED)(Vocabulary.read)
+_identity = lru_cache(_CACHED)(Vocabulary.identity)
 
 
 class LabelFields:
@@ -24,8 +24,8 @@ class LabelFields:
 
     def __init__(self, slots: Slots, kind: Kind, style: Style) -> None:
         self._slots, self._kind, self._style = slots, kind, style
-        self._spellings = style.spellings[kind]
-        self._identity = partial(_identity, self._spellings)
+        self._vocabulary = style.vocabularies[kind]
+        self._identity = partial(_identity, self._vocabulary)
         has_info = slots.container == "wav" and slots.writes_info
         older = [slot for slot in INFO_SLOTS if has_info and INFO_SLOTS[slot] in FIELDS[kind]]
         self._wordings = {slot: self._wording(slot) for slot in (*FIELDS[kind], *older)}
@@ -36,7 +36,7 @@ class LabelFields:
         parts = [
             name
             for value in field_values(whole, self._style.separators)
-            for name in _read(self._spellings, value)
+            for name in _read(self._vocabulary, value)
         ]
         return set(map(self._identity, (*whole, *parts)))
 
@@ -93,8 +93,10 @@ class LabelFields:
         """What a field is to list, and which of that is new."""
         style, field, identity = self._style, INFO_SLOTS.get(slot, slot), self._identity
         is_target, is_scanned = field in ("genre", style.tags_to), field in style.scanned
-        wanted = (*(labels.given if style.own else ()), *labels.guesses) if is_target else ()
-        present = self.listed(slot, texts)
+        present, given = self.listed(slot, texts), labels.given if style.own else ()
+        if not present.isdisjoint(map(identity, given)):  # Each of a song's files keeps its own labels.
+            given = tuple(name for name in given if name not in labels.of_copies)
+        wanted = (*given, *labels.guesses) if is_target else ()
         added = [name for name in dict.fromkeys(wanted) if identity(name) not in present]
         replaces = style.replace and is_target and (style.own or bool(wanted))
         tidies = style.own and is_scanned
@@ -106,15 +108,17 @@ class LabelFields:
             if label in right or replaces:
                 return label in right
             if label in marked:
-                return label not in wrong and (labels.standing is None or label in labels.standing)
+                return label not in wrong and (
+                    labels.standing is None or label in map(identity, labels.standing)
+                )
             return not tidies and not (style.own and label in wrong)
 
         values = []
         for value in self._wordings[slot].editable(texts):
-            names = _read(self._spellings, value, self._wordings[slot].source)
+            names = _read(self._vocabulary, value, self._wordings[slot].source)
             kept = [name for name in names if stays(identity(name))]
             if style.own and (is_scanned or is_target):
-                kept = [self._spellings.find(name) or name for name in kept]
+                kept = [self._vocabulary.find(name) or name for name in kept]
             junk_goes = not names and (replaces or (added and is_scanned))
             values += kept if kept != names or tidies or junk_goes else [value]
         return list(dict.fromkeys([*values, *added])), added
@@ -123,13 +127,13 @@ class LabelFields:
         together = self.listed(slot, texts)
         for name in added:
             if (
-                not _reads_back(self._spellings, self._wordings[slot], name)
+                not _reads_back(self._vocabulary, self._wordings[slot], name)
                 or self._identity(name) not in together
             ):
                 raise WriteError(f"the label {name!r} would not read back as that one label; rename it")
 
     def _names(self, slot: str, texts: Texts) -> list[str]:
-        return _names(self._spellings, self._wordings[slot], texts)
+        return _names(self._vocabulary, self._wordings[slot], texts)
 
     def _wording(self, slot: str) -> Wording:
         if slot.endswith("comment"):
@@ -140,9 +144,9 @@ class LabelFields:
 
 
 @lru_cache(_CACHED)
-def _reads_back(spellings: Spellings, wording: Wording, name: str) -> bool:
-    return _names(spellings, wording, wording.listing((), [name], anew=True)) == [name]
+def _reads_back(vocabulary: Vocabulary, wording: Wording, name: str) -> bool:
+    return _names(vocabulary, wording, wording.listing((), [name], anew=True)) == [name]
 
 
-def _names(spellings: Spellings, wording: Wording, texts: Texts) -> list[str]:
-    return [name for value in wording.values(texts) for name in _read(spellings, value, wording.source)]
+def _names(vocabulary: Vocabulary, wording: Wording, texts: Texts) -> list[str]:
+    return [name for value in wording.values(texts) for name in _read(vocabulary, value, wording.source)]

@@ -8,16 +8,17 @@ from typing import Literal, NamedTuple, get_args
 
 from graphtag import keys, players, selection
 from graphtag.errors import GraphtagError, InputError, WriteError, one_of
-from graphtag.history.recording import recording
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels import derive
+from graphtag.labels.recording import scanning
+from graphtag.labels.vocabulary import COMMENT, FILE
 from graphtag.loaders.audio.identity import audio_id, full_digest
 from graphtag.loaders.tags.slots import Slots
 from graphtag.names import printable
 from graphtag.players import TagField
 from graphtag.results import FieldEdit, FileEdit, Songs
 from graphtag.scanning import records
-from graphtag.store import journal, songs, writing
+from graphtag.store import journal, labels, songs, writing
 from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes, containers
@@ -68,7 +69,7 @@ def style_of(ws: Workspace, options: Options) -> Style:
         joins=None if settings.player == players.DEFAULT else settings.profile.joins,
         separators=settings.separators,
         scanned=settings.fields,
-        spellings={kind: Spellings.stored(ws.db, kind) for kind in KINDS},
+        vocabularies=derive.vocabularies(ws.db),
     )
 
 
@@ -119,14 +120,14 @@ def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
     paths = changed(files)
     retagged = sorted(file.path for file in files if file.path in paths and holds(file.path, file.song))
     if retagged:
-        with recording(ws, "Read retagged files", only_losses=True):
+        with scanning(ws, "Read retagged files"):
             for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
                 reread(ws, batch)
     return paths.difference(retagged), bool(retagged)
 
 
-def reread(ws: Workspace, paths: Iterable[str]) -> None:
-    records.reread(ws, paths, view=containers.without_pictures)
+def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
+    records.reread(ws, paths, view=containers.without_pictures, news=news)
 
 
 def _wishes(
@@ -145,19 +146,31 @@ def _wishes(
         wanted = list(some if ids is None else some.intersection(ids))
     numbers = _numbers(ws, wanted, options) if with_numbers else {}
     on_album = next((chooser.album_genres() for chooser in choosers if chooser.kind == "genres"), {})
+    in_copies = _only_in_files(ws) if options.own else {}
     wishes = {}
     for id in sorted(wanted):
-        labels = {chooser.kind: chooser.labels(id, guesses[chooser.kind].get(id)) for chooser in choosers}
+        by_kind = {
+            one.kind: one.labels(id, guesses[one.kind].get(id), in_copies.get((id, one.kind), ()))
+            for one in choosers
+        }
         new = guesses["genres"].get(id, ()) if id in on_album else ()
         album = tuple(name for name in new if name not in on_album[id])
         wishes[id] = Wish(
-            labels.get("genres"),
-            labels.get("tags"),
+            by_kind.get("genres"),
+            by_kind.get("tags"),
             numbers.get((id, "bpm")),
             numbers.get((id, "key")),
             album,
         )
     return wishes
+
+
+def _only_in_files(ws: Workspace) -> dict[tuple[str, Kind], tuple[str, ...]]:
+    """For the songs that have several files, return the labels that nothing but those files gives."""
+    sources: dict[tuple[str, Kind], dict[str, set[str]]] = {}
+    for edge in labels.of_all_kinds(ws.db, songs.duplicated(ws.db)):
+        sources.setdefault((edge.song, edge.kind), {}).setdefault(edge.name, set()).add(edge.source)
+    return {key: tuple(name for name in its if its[name] <= {FILE, COMMENT}) for key, its in sources.items()}
 
 
 def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None:

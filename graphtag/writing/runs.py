@@ -1,14 +1,19 @@
 """Put labels into the audio files, with a journal from which a run can be undone."""
 
+import json
 from collections.abc import Container, Sequence
 from dataclasses import replace
-from datetime import UTC, datetime
+from typing import Any
 
 from graphtag.errors import WriteError
+from graphtag.kinds import KINDS
+from graphtag.labels import provenance
+from graphtag.labels.recording import notice_hand_edits
 from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.marker import Guesses, parse_marker
 from graphtag.results import FileEdit, Songs
-from graphtag.store import journal
+from graphtag.store import inputs, journal
+from graphtag.store.connection import Runner
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
 from graphtag.writing.changes import Prepared
@@ -20,17 +25,17 @@ _BATCH = 100
 
 def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) -> list[FileEdit]:
     with ws.lock("ingest"):
+        notice_hand_edits(ws)
         planned = plan(ws, which, options)
         todo = [one for one in planned if apply and not one.edit.problem]
         if not todo:
             return [one.edit for one in planned]
         done = [one.edit for one in planned if one.edit.problem]
-        run, style = journal.next_run(ws.db), style_of(ws, options)
+        with ws.db.transaction() as tx:
+            run = journal.next_run(tx)
+        style = style_of(ws, options)
         for batch in ws.batches("Writing", todo, len(todo), _BATCH):
             done += _write_batch(ws, run, batch, style)
-        if any(edit.run for edit in done):
-            with ws.db.transaction(labels_untouched=True) as tx:
-                journal.close_run(tx, run)
     return sorted(done, key=lambda edit: edit.path)
 
 
@@ -53,9 +58,11 @@ def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Style
             done.append(replace(edit, problem=str(error)))
     if not ready:
         return done
-    time = datetime.now(UTC).isoformat(timespec="milliseconds")
-    with ws.db.transaction(labels_untouched=True) as tx:
-        journal.record(tx, run, time, [(entry, _guesses(one)._asdict()) for entry, one in ready])
+    with ws.db.transaction() as tx:
+        own = _own_labels(tx, batch, style) if style.own else {}
+        journal.record(
+            tx, run, [(entry, _guesses(one)._asdict() | own.get(entry.song, {})) for entry, one in ready]
+        )
     refused = []
     for entry, one in ready:
         try:
@@ -65,10 +72,23 @@ def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Style
             done.append(FileEdit(entry.song, entry.path, one.shown, str(error)))
             refused.append(entry)
     if refused:
-        with ws.db.transaction(labels_untouched=True) as tx:
+        with ws.db.transaction() as tx:
             journal.forget(tx, run, refused)
-    reread(ws, [edit.path for edit in done if edit.run])
+    reread(ws, [edit.path for edit in done if edit.run], news=False)
     return done
+
+
+def _own_labels(db: Runner, batch: Sequence[Planned], style: Style) -> dict[str, dict[str, Any]]:
+    """Return, for each song, what the journal keeps of the owner's labels that go into its files."""
+    songs, found = inputs.of_songs(db, {one.edit.id for one in batch}), {}
+    for edit, wish, _ in batch:
+        labels = {
+            kind: provenance.labels_to_write(songs[edit.id], wanted.given, style.vocabularies[kind])
+            for kind in KINDS
+            if (wanted := getattr(wish, kind))
+        }
+        found[edit.id] = {"own": True, "labels": json.dumps(labels)}
+    return found
 
 
 def _guesses(prepared: Prepared) -> Guesses:

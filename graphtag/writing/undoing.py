@@ -4,11 +4,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from time import time_ns
 
-from graphtag.errors import NotFoundError, WriteError
-from graphtag.kinds import KINDS
+from graphtag.errors import InputError, NotFoundError, WriteError
 from graphtag.names import printable
 from graphtag.results import FileEdit
-from graphtag.store import journal, labels, writing
+from graphtag.store import journal, writing
 from graphtag.store.journal import Entry, State
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
@@ -25,6 +24,11 @@ def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
             which = "write" if run is None else f"run {run}"
             raise NotFoundError(f"There is no {which} left to undo. `graphtag undo --list` shows the runs.")
         run = standing[-1] if run is None else run
+        if later := journal.last_rewrite(ws.db, run):
+            raise InputError(
+                f"Run {run} cannot be undone: run {later} has written to its files since. "
+                f"Undo that first, with `graphtag undo {later}`."
+            )
         entries = journal.standing(ws.db, run)
         written = {(entry.song, entry.path) for entry in entries}
         batches = ws.batches("Undoing", entries, len(entries), _BATCH)
@@ -46,11 +50,11 @@ def _undo_batch(
         elsewhere = [f.path for f in files if f.song == entry.song and (f.song, f.path) not in written]
         paths = [entry.path] if holds(entry.path, entry.song) else elsewhere
         outcomes.append(_revert(entry, paths, code_page, had_no_tag=entry.path in untagged))
-    with ws.db.transaction(labels_untouched=True) as tx:
+    with ws.db.transaction() as tx:
         journal.set_states(
             tx, run, [(e, state) for e, (_, state) in zip(batch, outcomes, strict=True)], started
         )
-    _reread_restored(ws, changed(files), [e.song for e in batch if e.way_back])
+    reread(ws, changed(files), news=False)
     return [replace(edit, run=run) for edit, _ in outcomes]
 
 
@@ -73,16 +77,3 @@ def _revert(
         problem = f"The {' and '.join(left)} of {printable(paths[0])} changed after the write, and was left."
         return FileEdit(entry.song, paths[0], edits, problem), "kept"
     return FileEdit(entry.song, paths[0], edits), "undone"
-
-
-def _reread_restored(ws: Workspace, paths: Collection[str], ids: Sequence[str]) -> None:
-    """What a write took out of a file was no label of the owner's, and is none now that it is back."""
-    had = {(said.song, kind, said.name) for kind in KINDS for said in labels.of_songs(ws.db, kind, ids)}
-    reread(ws, paths)
-    for kind in KINDS:
-        if back := [
-            one for one in labels.of_songs(ws.db, kind, ids) if (one.song, kind, one.name) not in had
-        ]:
-            with ws.db.transaction() as tx:
-                labels.withdraw(tx, kind, back)
-                labels.sweep(tx, kind)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.players import TagField
 
 
@@ -16,6 +16,7 @@ class Labels(NamedTuple):
     given: tuple[str, ...] = ()  # the owner's
     rejected: frozenset[str] = frozenset()
     standing: frozenset[str] | None = None  # the earlier guesses that may stay in the file; None for all
+    of_copies: tuple[str, ...] = ()  # those of the given that only some file of the song has
 
 
 class Number(NamedTuple):
@@ -33,8 +34,8 @@ class Wish(NamedTuple):
     album: tuple[str, ...] = ()  # see `marker.Guesses`
 
 
-def _no_labels() -> dict[Kind, Spellings]:
-    return {kind: Spellings(kind, {}, {}) for kind in KINDS}
+def _no_labels() -> dict[Kind, Vocabulary]:
+    return {kind: Vocabulary(kind) for kind in KINDS}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -45,4 +46,4 @@ class Style:
     joins: bool | None = None  # whether several labels make one value; None follows the file's habit
     separators: Sequence[str] = (";",)
     scanned: Collection[str] = ("genre", "mood")  # the fields that scans read as labels
-    spellings: Mapping[Kind, Spellings] = field(default_factory=_no_labels)
+    vocabularies: Mapping[Kind, Vocabulary] = field(default_factory=_no_labels)

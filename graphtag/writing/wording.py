@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from graphtag.errors import WriteError
-from graphtag.labels.sync import COMMENT
-from graphtag.labels.vocabulary import FILE
+from graphtag.labels.vocabulary import COMMENT, FILE
 from graphtag.loaders.labels import MY_TAG_SEPARATOR, MY_TAGS, comment_tags, field_values
 from graphtag.loaders.tags.codepages import is_legacy
 from graphtag.loaders.tags.fields import genre_names

@@ -11,7 +11,7 @@ from graphtag.engine.starter.labels import GENRES, INSTRUMENTS, LABELS, MOODS
 from graphtag.engine.starter.model import UNMEASURED, StarterModel, is_speech, log_classes
 from graphtag.inference.starter import make_offer
 from graphtag.labels.snapshot import LabelSnapshot, LabelSongs
-from graphtag.labels.vocabulary import NO_LABEL, Spellings
+from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.layout import CLASSES
 from graphtag.loaders.features.spectra import Spectra
@@ -48,8 +48,8 @@ def offer(kind, given=None, *, tree=None, rejected=None, aliases=None, own_tree=
     }
     tree = dict.fromkeys(members, ()) | (tree or {})
     labels = LabelSnapshot(kind, "", members, tree, aliases, "")
-    spellings = Spellings(kind, dict.fromkeys(tree, "label"), aliases)
-    return make_offer(starter or model(), IDS, labels, spellings, own_tree=own_tree)
+    vocabulary = Vocabulary.of_labels(kind, tree, aliases)
+    return make_offer(starter or model(), IDS, labels, vocabulary, own_tree=own_tree)
 
 
 def answers(offered, rows):

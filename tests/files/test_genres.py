@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
 
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres import builtin
 from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
 from graphtag.loaders.genres.reading import split_value
@@ -121,27 +121,29 @@ def test_any_genres_come_apart_again(names, joiner):
     )
 )
 def test_what_was_read_reads_as_itself(pieces):
-    spellings = Spellings("genres", {}, {})
-    for name in spellings.read(clean_label("".join(pieces)) or "Rock"):
-        assert [genre_key(again) for again in spellings.read(name)] == [genre_key(name)]
+    vocabulary = Vocabulary("genres")
+    for name in vocabulary.read(clean_label("".join(pieces)) or "Rock"):
+        assert [genre_key(again) for again in vocabulary.read(name)] == [genre_key(name)]
 
 
 def test_the_librarys_names_are_evidence_and_the_owners_win():
-    fields = Spellings("genres", {"Warmup": "field", "Pop/Rock": "field"}, {})
+    fields = Vocabulary("genres", values=["Warmup", "Pop/Rock"])
     assert (fields.read("Warmup/Closing"), fields.read("Pop/Rock")) == (
         ["Warmup", "Closing"],
         ["Pop", "Rock"],
     )
     assert fields.read("Pop/Rock, Music", "table:/labels.csv") == ["Pop/Rock, Music"]
-    origins = {"Pop/Rock": "tree", "Music": "label", "DnB": "tree", "Drum & Bass": "tree", "Rap": "label"}
-    owners = Spellings("genres", origins, {"Jazz, Funk": "Rap", "Klassik": "Music", "Stuff I like": ""})
+    labels = ["Pop/Rock", "Music", "DnB", "Drum & Bass", "Rap"]
+    owners = Vocabulary.of_labels(
+        "genres", labels, {"Jazz, Funk": "Rap", "Klassik": "Music", "Stuff I like": ""}
+    )
     assert owners.labels_in("Rock / Pop, dnb, Stuff I like, Music") == ["Pop/Rock", "DnB", "Music"]
     assert (owners.labels_in("Jazz, Funk"), owners.find("Classique")) == (["Rap"], "Music")
     assert (owners.find("Hip-Hop"), owners.nearest("Hip-Hop")) == (None, "Rap")
 
 
 def test_a_mood_field_is_split_at_commas():
-    tags = Spellings("tags", {"Slow, dark": "label"}, {})
+    tags = Vocabulary("tags", typed=["Slow, dark"])
     assert tags.read("Happy, Calm/Peaceful") == ["Happy", "Calm/Peaceful"]
     assert tags.read("slow, dark") == ["slow, dark"]
     assert tags.read("Peak, late", "rekordbox:/collection.xml") == ["Peak, late"]

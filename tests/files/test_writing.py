@@ -4,7 +4,7 @@ import mutagen
 import pytest
 
 from graphtag.errors import WriteError
-from graphtag.labels.vocabulary import Spellings
+from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.labels import split_labels
 from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.slots import Slots
@@ -14,10 +14,10 @@ from graphtag.writing.wishes import Number, Style, Wish
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
 from tests.files.writes import given, guessed, prepare, read, write
 
-GENRES = dict.fromkeys(["Alternative Rock", "Hip-Hop", "Jazz", "Pop", "Punk", "Rock"], "label")
+GENRES = ["Alternative Rock", "Hip-Hop", "Jazz", "Pop", "Punk", "Rock"]
 LIBRARY = {
-    "genres": Spellings("genres", GENRES, {"Indie": "Alternative Rock"}),
-    "tags": Spellings("tags", {"Calm": "label", "Dark": "label"}, {"Chill": "Calm"}),
+    "genres": Vocabulary.of_labels("genres", GENRES, {"Indie": "Alternative Rock"}),
+    "tags": Vocabulary.of_labels("tags", ["Calm", "Dark"], {"Chill": "Calm"}),
 }
 
 
@@ -111,7 +111,7 @@ def test_adding_keeps_the_fields_style_and_fills_placeholders(tmp_path, old, joi
 def test_with_own_the_file_says_what_the_owner_says(tmp_path, old, labels, style, new):
     path = song(tmp_path, "flac")
     retag(path, genre=old)
-    content, options = path.read_bytes(), {"own": True, "spellings": LIBRARY, **style}
+    content, options = path.read_bytes(), {"own": True, "vocabularies": LIBRARY, **style}
     if new is not None:
         written = write(path, labels, **options)
         assert mutagen.File(path).get("genre", []) == new
@@ -125,7 +125,7 @@ def test_with_own_tags_are_mended_in_every_field_and_prose_stays(tmp_path):
     path = song(
         tmp_path, "flac", mood="Chill; Dark", grouping="Op. 5, No. 2", comment="8A /* Dark / Mine */ #dark"
     )
-    write(path, None, given("Calm", rejected=frozenset(["Dark"])), own=True, spellings=LIBRARY)
+    write(path, None, given("Calm", rejected=frozenset(["Dark"])), own=True, vocabularies=LIBRARY)
     fields = mutagen.File(path)
     assert [fields[name] for name in ("mood", "grouping", "description")] == [
         ["Calm"],

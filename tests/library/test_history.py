@@ -7,7 +7,7 @@ import pytest
 
 from graphtag import Library, Selection
 from graphtag.errors import GraphtagError, InputError, NotFoundError
-from graphtag.history import decisions
+from graphtag.labels import spare_copy
 from graphtag.store import history
 from tests.conftest import empty_library
 from tests.library.looking import labels_of, names
@@ -202,7 +202,7 @@ def said(library):
 
 def test_decisions_that_the_database_lost_are_restored_and_said(music, library, tmp_path, caplog):
     library.export(tmp_path / "early.graphtag")
-    decided, file = decide(library), decisions.path(library._ws)
+    decided, file = decide(library), spare_copy.path(library._ws)
     kept, (was,) = file.read_bytes(), library.query("MATCH (l:Graphtag) RETURN l.restored AS restored")
     library.restore(tmp_path / "early.graphtag", replace=True)
     assert labels_of(library, "song6") == []  # An import is no loss.
@@ -216,6 +216,6 @@ def test_decisions_that_the_database_lost_are_restored_and_said(music, library, 
 
 def test_a_damaged_copy_of_the_decisions_is_made_anew(music, library):
     library.add("song6", tags="mine")
-    decisions.path(library._ws).write_bytes(b"\xff" * 5000)
+    spare_copy.path(library._ws).write_bytes(b"\xff" * 5000)
     library.add("song7", tags="too")
-    assert b"mine" in decisions.path(library._ws).read_bytes()
+    assert b"mine" in spare_copy.path(library._ws).read_bytes()

@@ -209,12 +209,13 @@ def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, mus
 
 def test_writers_in_quick_turns_all_get_the_lock(library):
     library.open()
+    before = library.query("MATCH (l:Graphtag) RETURN l.writes AS n")[0]["n"]
 
     def write(number):
         for _ in range(100):
-            with library._ws.db.transaction(labels_untouched=True):
+            with library._ws.db.transaction():
                 pass
 
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(write, range(3)))
-    assert library.query("MATCH (l:Graphtag) RETURN l.unlabelling_writes AS n") == [{"n": 300}]
+    assert library.query("MATCH (l:Graphtag) RETURN l.writes AS n") == [{"n": before + 300}]

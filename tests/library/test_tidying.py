@@ -7,10 +7,9 @@ import pytest
 
 from graphtag import Selection
 from graphtag.errors import NotFoundError
-from graphtag.labels.rereading import reading_fields
-from graphtag.labels.sync import revise
-from graphtag.store import sources
-from graphtag.store.sources import SILENCE, Revision, Statement
+from graphtag.labels.provenance import Saved
+from graphtag.labels.sync import Revision, revise
+from graphtag.loaders.sources.listing import Statement
 from tests.library.looking import labels_of, table
 from tests.support import CLIPS, clip, retag, run, run_json
 
@@ -38,11 +37,9 @@ def genres(library):
 
 def say(library, values):
     """A collection's genres for some songs, as in a scan of their own."""
-    ws = library._ws
-    old = sources.statements(ws.db, COLLECTION)
-    with reading_fields(ws), ws.db.transaction() as tx:
-        new = {id: Statement(genres=(value,) if value else ()) for id, value in values}
-        revise(tx, [Revision(id, COLLECTION, old.get(id, SILENCE), new[id]) for id in new])
+    said = {id: Statement(genres=(value,) if value else ()) for id, value in values}
+    with library._ws.db.transaction() as tx:
+        revise(tx, [Revision(id, COLLECTION, statement, Saved(0, 0)) for id, statement in said.items()])
 
 
 def test_a_scan_says_how_it_read_fields_and_the_owner_overrules_it(library, scanned):

@@ -8,8 +8,6 @@ import pytest
 from benchmarks.soak import ACKNOWLEDGED, COMMANDS, Fault, Soak, graph
 from benchmarks.soak_command import MARK
 from graphtag import Library
-from graphtag.kinds import KINDS
-from graphtag.store import labels
 from tests.conftest import empty_library
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it sends POSIX signals")
@@ -52,9 +50,6 @@ def test_commands_at_once_give_what_they_give_in_turn(soak):
     assert [process.returncode for process in running] == [0, 0, 0], errors
     with Library() as library:
         library.query("MATCH ()-[guess:INFERRED_TAG|INFERRED_GENRE]->() DELETE guess")
-        with library._ws.db.transaction() as tx:
-            for kind in KINDS:
-                labels.sweep(tx, kind)  # The starter's labels go with its guesses.
         library.ingest()
         assert graph(library) == expected
 

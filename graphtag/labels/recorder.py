@@ -1,0 +1,74 @@
+"""Collects the changes that a block of code makes into one entry of the history."""
+
+import uuid
+from collections import Counter
+from collections.abc import Mapping
+from contextvars import ContextVar
+
+from graphtag.kinds import Kind
+from graphtag.labels.vocabulary import Vocabulary, is_field
+from graphtag.results import Said
+from graphtag.store import history, inputs
+from graphtag.store.connection import Transaction
+from graphtag.store.history import Effect
+from graphtag.store.inputs import Inputs
+
+
+class Recorder:
+    """One change of the owner's. Without a `summary` it gets no entry, as is right for an undo."""
+
+    def __init__(self, summary: str | None) -> None:
+        self.id: int | None = None  # the entry's, once anything has changed
+        self.summary = summary
+        self.steps: dict[int, Inputs] = {}  # the owner's new inputs, for their spare copy
+        self._token = uuid.uuid4().hex
+        self._songs: set[str] = set()
+
+    def add(self, tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
+        if self.summary and (effect.inputs or effect.removed):
+            self._songs |= effect.songs
+            self.id = history.add(tx, self._token, self.summary, effect, len(self._songs))
+
+
+class ScanRecorder(Recorder):
+    """A scan. What sources say cannot be unsaid, so its entry only lists the songs that lost a label."""
+
+    def __init__(self, summary: str) -> None:
+        super().__init__(summary)
+        self.withdrawn = 0  # label edges
+        self.new_values = Counter[tuple[Kind, str]]()  # how many songs were newly given each field's value
+
+    def add(self, tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
+        shortened = set[tuple[str, Kind]]()
+        for key, (old, new) in effect.inputs.items():
+            for kind in vocabularies if key.type == "statement" else ():
+                before, after = (set(one[kind] if one else ()) for one in (old, new))
+                if is_field(kind, key.name):
+                    self.new_values.update((kind, value) for value in after - before)
+                if before - after:
+                    shortened.add((key.song, kind))
+        gained = {(edge.song, edge.kind, edge.name) for edge in effect.added}
+
+        def is_lost(edge: Said) -> bool:
+            """A label that was only respelled or split is not."""
+            now = vocabularies[edge.kind].labels_in(edge.name)
+            return not edge.rejected and not any((edge.song, edge.kind, name) in gained for name in now)
+
+        lost = {edge for edge in effect.removed if (edge.song, edge.kind) in shortened and is_lost(edge)}
+        losers = {(edge.song, edge.kind) for edge in lost}
+        self.withdrawn += len(lost)
+        instead = {edge for edge in effect.added if (edge.song, edge.kind) in losers}
+        super().add(tx, Effect(added=instead, removed=lost), vocabularies)
+
+
+RECORDER: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+
+
+def record(tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
+    """Tell the running recorder, if there is one, what a transaction has changed."""
+    recorder = RECORDER.get()
+    owners = {key: new for key, (_, new) in effect.inputs.items() if key.type in ("decision", *inputs.RULES)}
+    step = history.next_step(tx) if owners else None
+    if recorder:
+        recorder.add(tx, effect, vocabularies)
+        recorder.steps |= {step: owners} if step else {}

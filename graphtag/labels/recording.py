@@ -1,0 +1,49 @@
+"""Makes what happens inside a block one entry of the history."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+from graphtag.labels import hand_edits, spare_copy
+from graphtag.labels.recorder import RECORDER, Recorder, ScanRecorder
+from graphtag.names import printable
+from graphtag.workspace import Workspace
+
+_R = TypeVar("_R", bound=Recorder)
+
+
+@contextmanager
+def recording(ws: Workspace, summary: str | None) -> Iterator[Recorder]:
+    """Record a change of the owner's, over any number of transactions. One inside another joins it."""
+    outer = RECORDER.get()
+    if outer and not isinstance(outer, ScanRecorder):
+        yield outer
+        return
+    notice_hand_edits(ws)
+    with _running(ws, Recorder(summary and printable(summary)[:200])) as recorder:
+        yield recorder
+
+
+@contextmanager
+def scanning(ws: Workspace, summary: str) -> Iterator[ScanRecorder]:
+    """Record the labels that songs lose while their sources are read."""
+    notice_hand_edits(ws)
+    with _running(ws, ScanRecorder(summary)) as recorder:
+        yield recorder
+
+
+def notice_hand_edits(ws: Workspace) -> None:
+    """Store the edits made in Neo4j Browser since the last look, as a change of their own."""
+    with _running(ws, Recorder("Edit in Neo4j")):
+        hand_edits.store(ws)
+
+
+@contextmanager
+def _running(ws: Workspace, recorder: _R) -> Iterator[_R]:
+    token = RECORDER.set(recorder)
+    try:
+        yield recorder
+    finally:
+        RECORDER.reset(token)
+    if recorder.steps:
+        spare_copy.save(ws, recorder.steps)
