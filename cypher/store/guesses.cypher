@@ -78,6 +78,11 @@ WITH id, [(s)-[r:INFERRED_TAG]->(t) | [t.name, r.score, r.confident, r.chosen, r
 WHERE guesses <> []
 RETURN collect([id, guesses]) AS songs
 
+// name: songs_of
+UNWIND $names AS name
+MATCH (:Tag {name: name})<-[:INFERRED_TAG]-(s:Song)
+RETURN collect(DISTINCT s.id) AS ids
+
 // name: by_starter
 UNWIND $names AS name
 MATCH (t:Tag {name: name})

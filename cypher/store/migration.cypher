@@ -42,7 +42,7 @@ DELETE r
 // name: keep_writes
 UNWIND $writes AS write
 CREATE (w:FileWrite)
-SET w = write, w.song = $song
+SET w = write
 
 // name: is_counted
 MATCH (v:LabelVocabulary)

@@ -54,7 +54,7 @@ def tidy(
             note = f"Made {count(len(found), 'change')}. To undo: graphtag history undo {tidied.change}"
         elif refuse:
             found = library.refuse(ids or [])
-            note = f"Refused {count(len(found), 'proposal')}."
+            note = f"Refused {count(len(found), 'proposal')}. To undo: graphtag history undo"
         else:
             found = library.proposals(refused=refused)
             note = f"{count(len(found), 'proposal')}. " + (_REFUSED if refused else _OPEN)

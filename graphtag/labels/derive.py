@@ -45,8 +45,7 @@ def apply(tx: Transaction, changes: Difference, *, also: Collection[str] = ()) -
     _count_values(tx, changes)
     new = vocabularies(tx)
     for kind in KINDS:
-        decided = {key.song for key in changes if key.type == "decision" and key.kind == kind}
-        effect.guesses[kind] = guesses.whole(tx, kind, decided)
+        _keep_guesses(tx, effect, kind, {key.song for key in changes if key[:2] == ("decision", kind)})
     _follow(tx, old, new, {*also, *(key.song for key in changes if key.song)}, effect)
     recorder.record(tx, effect, new)
     return effect
@@ -121,7 +120,7 @@ def derive_all(ws: Workspace) -> None:
         return
     ids = songs.ids(ws.db)
     for batch in ws.batches("Reading the labels again", ids, len(ids), _BATCH):
-        with ws.db.transaction() as tx:
+        with recorder.running(None), ws.db.transaction() as tx:
             apply(tx, {}, also=batch)
     with ws.db.transaction() as tx:
         library.update(tx, labels_version=VERSION)
@@ -142,7 +141,7 @@ def _follow(tx: Transaction, old: Vocabularies, new: Vocabularies, ids: set[str]
     for start in range(0, len(ordered), _BATCH):
         effect.extend(_relabel(tx, ordered[start : start + _BATCH], new, renames))
     for kind in KINDS:
-        sync_nodes(tx, new[kind])
+        sync_nodes(tx, new[kind], effect=effect)
     library.touch(tx, "labels")
 
 
@@ -192,11 +191,20 @@ def _relabel(tx: Transaction, ids: Collection[str], vocabulary: Vocabularies, re
         decided = defaultdict[str, list[str]](list)
         for edge in (edge for edge in made if edge.kind == kind):
             decided[edge.song].append(edge.name)
+        _keep_guesses(tx, effect, kind, decided)
         guesses.drop_decided(tx, kind, decided)
     return effect
 
 
-def sync_nodes(tx: Transaction, vocabulary: Vocabulary, guessed: Iterable[str] = ()) -> None:
+def _keep_guesses(tx: Transaction, effect: Effect, kind: Kind, ids: Collection[str]) -> None:
+    """Note the guesses that songs have before a change spoils them, so that its undo can give them back."""
+    if ids and recorder.is_owners_change():
+        effect.extend(Effect(guesses={kind: guesses.whole(tx, kind, ids)}))
+
+
+def sync_nodes(
+    tx: Transaction, vocabulary: Vocabulary, guessed: Iterable[str] = (), effect: Effect | None = None
+) -> None:
     """Make, place and delete a kind's nodes. `guessed` are labels that guesses are about to be stored for.
 
     A node that was made or renamed by hand is left for `hand_edits` to notice.
@@ -210,8 +218,10 @@ def sync_nodes(tx: Transaction, vocabulary: Vocabulary, guessed: Iterable[str] =
         if name not in nodes or (name in ours and ours[name].derived != [name, *parents])
     }
     labels.save_nodes(tx, kind, outdated)
-    labels.delete_nodes(tx, kind, ours.keys() - needed.keys())
-    if outdated or ours.keys() - needed.keys():
+    if unused := ours.keys() - needed.keys():
+        _keep_guesses(tx, effect or Effect(), kind, guesses.songs_of(tx, kind, unused))
+        labels.delete_nodes(tx, kind, unused)
+    if outdated or unused:
         library.touch(tx, "labels")
 
 

@@ -2,7 +2,8 @@
 
 import uuid
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from contextvars import ContextVar
 
 from graphtag.kinds import Kind
@@ -25,7 +26,11 @@ class Recorder:
         self._songs: set[str] = set()
 
     def add(self, tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
-        if self.summary and (effect.inputs or effect.removed):
+        if effect.inputs:
+            self._add_part(tx, effect)
+
+    def _add_part(self, tx: Transaction, effect: Effect) -> None:
+        if self.summary:
             self._songs |= effect.songs
             self.id = history.add(tx, self._token, self.summary, effect, len(self._songs))
 
@@ -58,10 +63,27 @@ class ScanRecorder(Recorder):
         losers = {(edge.song, edge.kind) for edge in lost}
         self.withdrawn += len(lost)
         instead = {edge for edge in effect.added if (edge.song, edge.kind) in losers}
-        super().add(tx, Effect(added=instead, removed=lost), vocabularies)
+        if lost:
+            self._add_part(tx, Effect(added=instead, removed=lost))
 
 
 RECORDER: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+
+
+@contextmanager
+def running(recorder: Recorder | None) -> Iterator[None]:
+    """Give the block's changes to this recorder, or with None to nobody."""
+    token = RECORDER.set(recorder)
+    try:
+        yield
+    finally:
+        RECORDER.reset(token)
+
+
+def is_owners_change() -> bool:
+    """Return whether the running change gets an entry from which its undo restores everything."""
+    recorder = RECORDER.get()
+    return bool(recorder and recorder.summary and not isinstance(recorder, ScanRecorder))
 
 
 def record(tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from graphtag.labels import hand_edits, spare_copy
-from graphtag.labels.recorder import RECORDER, Recorder, ScanRecorder
+from graphtag.labels.recorder import RECORDER, Recorder, ScanRecorder, running
 from graphtag.names import printable
 from graphtag.workspace import Workspace
 
@@ -20,7 +20,7 @@ def recording(ws: Workspace, summary: str | None) -> Iterator[Recorder]:
         yield outer
         return
     notice_hand_edits(ws)
-    with _running(ws, Recorder(summary and printable(summary)[:200])) as recorder:
+    with _saved(ws, Recorder(summary and printable(summary)[:200])) as recorder:
         yield recorder
 
 
@@ -28,22 +28,19 @@ def recording(ws: Workspace, summary: str | None) -> Iterator[Recorder]:
 def scanning(ws: Workspace, summary: str) -> Iterator[ScanRecorder]:
     """Record the labels that songs lose while their sources are read."""
     notice_hand_edits(ws)
-    with _running(ws, ScanRecorder(summary)) as recorder:
+    with _saved(ws, ScanRecorder(summary)) as recorder:
         yield recorder
 
 
 def notice_hand_edits(ws: Workspace) -> None:
     """Store the edits made in Neo4j Browser since the last look, as a change of their own."""
-    with _running(ws, Recorder("Edit in Neo4j")):
+    with _saved(ws, Recorder("Edit in Neo4j")):
         hand_edits.store(ws)
 
 
 @contextmanager
-def _running(ws: Workspace, recorder: _R) -> Iterator[_R]:
-    token = RECORDER.set(recorder)
-    try:
+def _saved(ws: Workspace, recorder: _R) -> Iterator[_R]:
+    with running(recorder):
         yield recorder
-    finally:
-        RECORDER.reset(token)
     if recorder.steps:
         spare_copy.save(ws, recorder.steps)

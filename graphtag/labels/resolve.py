@@ -62,7 +62,8 @@ def resolve(said: Iterable[Words], decided: Iterable[Decided], vocabulary: Vocab
 def _was_merged_with_a_given_label(name: str, events: Iterable[_Event], vocabulary: Vocabulary) -> bool:
     """A song that is Hip-Hop but not Rap stays Hip-Hop when Rap is merged into that."""
     rejected, *merged_into = vocabulary.lineage(name)
-    others = (vocabulary.lineage(one.name) for one in events if one.action in ("give", "add", "accept"))
+    last_said = {one.name: one.action for one in events if one.action in ("give", "add", "accept", "remove")}
+    others = (vocabulary.lineage(other) for other, action in last_said.items() if action != "remove")
     return bool(merged_into) and any(
         other[-1] == merged_into[-1] and rejected not in other for other in others
     )

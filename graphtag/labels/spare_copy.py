@@ -14,8 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphtag.cache import digest
-from graphtag.labels import derive
-from graphtag.labels.recorder import RECORDER
+from graphtag.labels import derive, recorder
 from graphtag.store import inputs, library, songs
 from graphtag.store.inputs import Input, Inputs
 from graphtag.workspace import Workspace, log
@@ -157,12 +156,8 @@ def _put_back(ws: Workspace) -> tuple[int, int]:
         waiting = _read(file, "lost")
     here = {"", *songs.by_id(ws.db, sorted({key.song for key in waiting}))} if waiting else set()
     if ready := {key: value for key, value in waiting.items() if key.song in here}:
-        token = RECORDER.set(None)  # They are no new change.
-        try:
-            with ws.db.transaction() as tx:
-                derive.change(tx, ready)
-        finally:
-            RECORDER.reset(token)
+        with recorder.running(None), ws.db.transaction() as tx:  # They are no new change.
+            derive.change(tx, ready)
         with opened(ws) as file:
             file.executemany("DELETE FROM lost WHERE key = ?", _keys(ready))
         save(ws)

@@ -5,9 +5,8 @@ from datetime import datetime
 
 from graphtag.errors import InputError, NotFoundError
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels import derive, rules
+from graphtag.labels import derive, rules, sync
 from graphtag.labels.recording import recording
-from graphtag.labels.sync import sync_songs
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.names import label_key
 from graphtag.results import Change
@@ -15,6 +14,7 @@ from graphtag.store import guesses, history, inputs, journal, labels, songs
 from graphtag.store.connection import Transaction
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Action, Inputs
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 Decision = tuple[str, Kind, str, Action]  # a song, a kind, a label and what was done
@@ -36,7 +36,8 @@ def undo(ws: Workspace, id: int) -> list[str]:
         derive.change(tx, wanted)
         _restore_guesses(tx, done)
         returned = [key.song for key, value in wanted.items() if key.type == "song" and value]
-        sync_songs(tx, {key.song for key in wanted if key.type in ("song", "statement")}, ws.settings)
+        said = ((key.song, one) for key in wanted if key.type == "statement" for one in done.inputs[key])
+        sync.describe(tx, {*returned, *(id for id, one in said if any(sync.shown(one).description))})
         history.mark_undone(tx, id)
     return returned
 
@@ -77,8 +78,7 @@ def _refuse_if_built_on(tx: Transaction, entry: Change, done: Effect, later: Seq
     vocabularies = derive.vocabularies(tx)
     blockers = [one for one in later if _builds_on(history.effect_of(tx, int(one.id)), done, vocabularies)]
     since = int(datetime.fromisoformat(entry.time).timestamp() * 1000) * 10**6
-    relabelled = sorted({edge.song for edge in done.added | done.removed})
-    if run := journal.last_write_of_labels(tx, relabelled, since):
+    if run := journal.last_write_of_labels(tx, sorted(done.songs), since):
         blockers.append(journal.as_change(next(one for one in journal.runs(tx) if one.run == run)))
     if blockers:
         other = max(blockers, key=lambda one: datetime.fromisoformat(one.time))
@@ -103,7 +103,8 @@ def _would_make_cycle(later: Effect, done: Effect, vocabulary: Vocabulary) -> bo
     for key, (before, after) in done.inputs.items() if moved else ():
         if key.type == "place" and key.kind == "genres" and (place := before or after):
             parents = before["parents"] if before else vocabulary.built_in_parents(place["name"])
-            above = {one for parent in parents for one in vocabulary.ancestry(vocabulary.label(parent))}
+            names = set(map(vocabulary.label, parents))
+            above = closure(names, vocabulary.tree_with(names))
             if vocabulary.label(place["name"]) in above and moved & above:
                 return True
     return False

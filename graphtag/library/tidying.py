@@ -21,7 +21,7 @@ class TidyMethods(LibraryBase):
         return apply(self._ws, None if proposals is None else listed(proposals))
 
     def refuse(self, proposals: str | Sequence[Proposal | str]) -> list[Proposal]:
-        """Never propose these again. `tidy` still applies one that it is given."""
+        """Never propose these again. It can be undone, and `tidy` still applies one that it is given."""
         from graphtag.tidying.proposals import refuse
 
         return refuse(self._ws, listed(proposals))

@@ -4,7 +4,8 @@ import json
 import os
 
 from graphtag.labels import derive, rules, spare_copy
-from graphtag.migration.old import DECIDED, Converter, Fact
+from graphtag.migration.edges import DECIDED, Converter, as_inputs
+from graphtag.migration.names import Fact
 from graphtag.results import Said
 from graphtag.store.inputs import Inputs
 from graphtag.workspace import Workspace
@@ -33,7 +34,7 @@ def _inputs(ws: Workspace, facts: dict[Fact, dict[str, str] | None]) -> Inputs:
     for fact, value in held.items():
         if fact.type in ("given", "rejected") and fact.other in DECIDED:
             edge = Said(fact.song, fact.kind, fact.label, fact.other, fact.type == "rejected")
-            found |= Converter(vocabularies[fact.kind], {}).of_edge(edge, value)
+            found |= as_inputs(fact.song, (), {}, Converter(vocabularies[fact.kind]).behind(edge, value))
         elif fact.type == "alias":
             found |= rules.alias(fact.kind, value["spelling"], value["name"], renamed="lost" not in value)
         elif fact.type == "own_tree":

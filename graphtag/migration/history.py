@@ -1,17 +1,20 @@
 """The history of format 2: turns each entry's facts into the inputs that its undo has to restore."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.sources.listing import Statement
-from graphtag.migration.old import DECIDED, Converter, Fact, Facts, Node, OldNames, statement_input
+from graphtag.migration.edges import DECIDED, Converter, Edges, action_of, as_inputs
+from graphtag.migration.names import Fact, Facts, Node, OldNames
 from graphtag.results import Said
 from graphtag.store import history, inputs, labels
-from graphtag.store.connection import Runner, Transaction
+from graphtag.store.connection import Runner
 from graphtag.store.history import Effect
-from graphtag.store.inputs import Difference, Input, Inputs
+from graphtag.store.inputs import Decided, Difference, Input, Inputs
 from graphtag.store.queries import cypher
 from graphtag.workspace import Workspace
 
@@ -36,6 +39,9 @@ class Entry(NamedTuple):
             for fact, pair in self.facts.items()
             if fact.type in ("given", "rejected") and pair[after] is not None and pair[0] != pair[1]
         }
+
+    def pruned(self) -> dict[str, Node]:
+        return {fact.song: song for fact, (song, _) in self.facts.items() if fact.type == "song" and song}
 
     def taken(self) -> list[Said]:
         """Return the edges of sources that the owner removed or rejected with this change."""
@@ -76,88 +82,130 @@ def converter(vocabulary: Vocabulary, entries: Sequence[Entry]) -> Converter:
     return Converter(vocabulary, first_names)
 
 
+class _Moment(NamedTuple):
+    """One kind's names at some point in the history."""
+
+    names: OldNames
+    rules: Inputs
+    converter: Converter
+
+    @classmethod
+    def of(cls, names: OldNames, first_names: Mapping[str, str]) -> "_Moment":
+        rules = names.rules()
+        return cls(names, rules, Converter(names.vocabulary(rules), first_names))
+
+    def makes(self, one: Decided, edge: Said) -> bool:
+        """Whether a decision makes an edge or, if it is a removal, takes a source's edge away."""
+        action = action_of(edge) if edge.source in DECIDED else "remove"
+        meant = self.converter.labels(self.names.name(edge.name))
+        return one.action == action and bool(self.converter.labels(one.name, typed=one.typed) & meant)
+
+
 def convert(
     ws: Workspace, entries: Sequence[Entry], names: Mapping[Kind, OldNames], converters: Converters
 ) -> None:
-    """Go back through the entries, winding the names back with each. The songs must be converted already."""
-    then = {kind: (names[kind], names[kind].rules()) for kind in KINDS}
+    """Go back through the entries, winding the inputs back with each. The songs must be converted already."""
+    later = {kind: _Moment.of(names[kind], converters[kind].first_names) for kind in KINDS}
+    ids = {fact.song for entry in entries for fact in entry.facts}
+    decisions = {id: set(song.decisions) for id, song in inputs.of_songs(ws.db, ids).items()}
+    taken = _by_song({edge: {} for entry in entries for edge in entry.taken()})
     for (entry,) in ws.batches("Upgrading the history", reversed(entries), len(entries), 1):
-        before, after = Inputs(), Inputs()
-        for kind in {fact.kind for fact in entry.facts if fact.type in _NAMING and not entry.is_scan}:
-            after |= then[kind][1]
-            then[kind] = (earlier := then[kind][0].before(entry.facts)), earlier.rules()
-            before |= then[kind][1]
+        gone, made = entry.edges(after=False), entry.edges(after=True)
+        effect = Effect({}, made.keys() - gone.keys(), gone.keys() - made.keys())
+        if not entry.is_scan:
+            earlier = dict(later)
+            for kind in {fact.kind for fact in entry.facts if fact.type in _NAMING}:
+                earlier[kind] = _Moment.of(
+                    later[kind].names.before(entry.facts), converters[kind].first_names
+                )
+                effect.inputs |= _difference(earlier[kind].rules, later[kind].rules)
+            effect.inputs |= _wind_back(entry, decisions, earlier, later) | _sources(
+                ws.db, entry, earlier, taken
+            )
+            effect, later = effect if effect.inputs else Effect(), earlier
         if not entry.is_converted:
             with ws.db.transaction() as tx:
-                effect = _effect(tx, entry, converters, before, after)
                 tx.run(cypher("migration.save_entry"), id=entry.id, data=history.pack(effect))
+                tx.run(cypher("migration.keep_writes"), writes=list(_writes_of_pruned_songs(entry)))
 
 
-def _effect(tx: Transaction, entry: Entry, converters: Converters, before: Inputs, after: Inputs) -> Effect:
-    gone, made = entry.edges(after=False), entry.edges(after=True)
-    pruned = {fact.song: song for fact, (song, _) in entry.facts.items() if fact.type == "song" and song}
-    for id, song in pruned.items():
-        writes = [part["properties"] for part in song["parts"] if part["type"] == "WRITTEN_TO"]
-        tx.run(cypher("migration.keep_writes"), song=id, writes=writes)
-    if entry.is_scan:
-        return Effect(added=made.keys() - gone.keys(), removed=gone.keys() - made.keys())
-    by_song: dict[str, dict[Said, Node]] = {}
-    for edge, properties in gone.items():
-        by_song.setdefault(edge.song, {})[edge] = properties
-    for id, song in pruned.items():
-        before |= _pruned_song(id, song, by_song.get(id, {}), converters)
-    for side, edges in ((before, gone), (after, made)):
-        for edge in (edge for edge in edges if edge.source in DECIDED):
-            side |= converters[edge.kind].of_edge(edge, edges[edge])
-    after |= _removals(tx, entry.taken(), converters)
-    changes = {key: (before.get(key), after.get(key)) for key in {*before, *after}}
-    changes = {key: pair for key, pair in changes.items() if pair[0] != pair[1]}
-    changes |= _sources(tx, entry, by_song, converters)
-    return Effect(changes, made.keys() - gone.keys(), gone.keys() - made.keys()) if changes else Effect()
+def _difference(before: Inputs, after: Inputs) -> Difference:
+    return {
+        key: (before.get(key), after.get(key))
+        for key in {*before, *after}
+        if before.get(key) != after.get(key)
+    }
 
 
-def _removals(db: Runner, taken: Sequence[Said], converters: Converters) -> Inputs:
-    """Return the stored removals that keep these edges away."""
-    songs, found = inputs.of_songs(db, {edge.song for edge in taken}), Inputs()
-    for edge in (edge for edge in taken if edge.song in songs):
-        meant = converters[edge.kind].labels
-        for one in songs[edge.song].decisions:
-            if (one.kind, one.action) == (edge.kind, "remove") and meant(one.name) & meant(edge.name):
-                found |= inputs.decision(edge.song, one)
+def _by_song(edges: Edges) -> dict[str, dict[Said, Node]]:
+    found = defaultdict[str, dict[Said, Node]](dict)
+    for edge, properties in edges.items():
+        found[edge.song][edge] = properties
     return found
 
 
-def _pruned_song(id: str, song: Node, edges: Mapping[Said, Node], converters: Converters) -> Inputs:
-    statements = [part["properties"] for part in song["parts"] if part["type"] == "HAS_STATEMENT"]
-    parts = [part for part in song["parts"] if part["type"] in ("FILE_OF", "HAS_FEATURES")]
-    found, said = Inputs({Input("song", song=id): {**song, "parts": parts}}), {}
-    for kind, converter in converters.items():
-        own = {edge: properties for edge, properties in edges.items() if edge.kind == kind}
-        said[kind], decisions = converter.song(
-            id, [converter.words(one, own, None) for one in statements], own
-        )
-        found |= decisions
-    for number, statement in enumerate(statements):
-        found |= statement_input(id, statement, {kind: said[kind][number] for kind in KINDS})
-    return found
+def _wind_back(
+    entry: Entry,
+    decisions: dict[str, set[Decided]],
+    earlier: Mapping[Kind, _Moment],
+    later: Mapping[Kind, _Moment],
+) -> Difference:
+    """Make `decisions` those from before a change, and return how its songs' inputs differ."""
+    gone, made, changes = _by_song(entry.edges(after=False)), _by_song(entry.edges(after=True)), Difference()
+    for id in ({*gone, *made} & decisions.keys()) - entry.pruned().keys():
+        after, before = decisions[id], set[Decided]()
+        for one in after:
+            was_made = any(later[e.kind].makes(one, e) for e in made[id] if e.kind == one.kind)
+            was_there = any(earlier[e.kind].makes(one, e) for e in gone[id] if e.kind == one.kind)
+            is_this_changes = was_there if one.action == "remove" else was_made and not was_there
+            if not is_this_changes:
+                before.add(one)
+        for edge in (edge for edge in gone[id] if edge.source in DECIDED):
+            moment = earlier[edge.kind]
+            if not any(one.kind == edge.kind and moment.makes(one, edge) for one in before):
+                before |= moment.converter.behind(
+                    replace(edge, name=moment.names.name(edge.name)), gone[id][edge]
+                )
+        decisions[id] = before
+        changes |= _difference(as_inputs(id, (), {}, before), as_inputs(id, (), {}, after))
+    for id, song in entry.pruned().items():
+        statements = [part["properties"] for part in song["parts"] if part["type"] == "HAS_STATEMENT"]
+        parts = [part for part in song["parts"] if part["type"] in ("FILE_OF", "HAS_FEATURES")]
+        edges = {replace(e, name=earlier[e.kind].names.name(e.name)): gone[id][e] for e in gone[id]}
+        said, decisions[id] = {}, set()
+        for kind, (_, _, converter) in earlier.items():
+            said[kind], decided = converter.song(
+                [converter.words(one, edges, None) for one in statements], edges
+            )
+            decisions[id] |= decided
+        whole = {Input("song", song=id): {**song, "parts": parts}}
+        changes |= _difference(as_inputs(id, statements, said, decisions[id]) | whole, {})
+    return changes
 
 
 def _sources(
-    db: Runner, entry: Entry, gone: Mapping[str, Mapping[Said, Node]], converters: Converters
+    db: Runner, entry: Entry, earlier: Mapping[Kind, _Moment], taken: Mapping[str, Edges]
 ) -> Difference:
     """Return what forgetting a source, or choosing its crates, did to it and to its statements."""
-    changes = Difference()
+    changes, restored, gone = Difference(), Inputs(), _by_song(entry.edges(after=False))
     for fact, (before, after) in entry.facts.items():
         if fact.type != "source" or not (before and after):
             continue
         changes[Input("source", name=fact.other)] = before["source"], after["source"]
-        edges = {id: list(gone.get(id, ())) for id in before["statements"]}
-        for edge in labels.of_all_kinds(db, list(edges)):
-            edges[edge.song].append(edge)
+        present = _by_song({edge: {} for edge in labels.of_all_kinds(db, list(before["statements"]))})
         for id, values in before["statements"].items():
             statement = {"source": fact.other, **dict(zip(Statement._fields, values, strict=True))}
-            said = {kind: converters[kind].words(statement, edges[id], None) for kind in KINDS}
-            changes |= {
-                key: (old, after["source"]) for key, old in statement_input(id, statement, said).items()
-            }
-    return changes
+            edges = [
+                replace(e, name=earlier[e.kind].names.name(e.name))
+                for e in (*gone[id], *present[id], *taken[id])
+            ]
+            said = {kind: [earlier[kind].converter.words(statement, edges, None)] for kind in KINDS}
+            restored |= as_inputs(id, [statement], said, ())
+    return changes | _difference(restored, inputs.read(db, restored))
+
+
+def _writes_of_pruned_songs(entry: Entry) -> Iterator[Node]:
+    for id, song in entry.pruned().items():
+        yield from (
+            {**part["properties"], "song": id} for part in song["parts"] if part["type"] == "WRITTEN_TO"
+        )

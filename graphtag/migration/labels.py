@@ -8,11 +8,13 @@ from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, provenance
 from graphtag.labels.vocabulary import COMMENT, FILE
 from graphtag.migration import history
-from graphtag.migration.old import Converter, Node, OldNames, statement_input
+from graphtag.migration.edges import Converter, Edges, as_inputs
+from graphtag.migration.names import Node, OldNames
 from graphtag.results import Said
 from graphtag.store import inputs, journal, labels, library
 from graphtag.store.connection import Runner, Transaction
-from graphtag.store.inputs import Input, Inputs
+from graphtag.store.inputs import Decided, Input, Inputs, Words
+from graphtag.store.journal import Record
 from graphtag.store.queries import cypher
 from graphtag.workspace import Workspace
 
@@ -31,11 +33,11 @@ def convert(ws: Workspace, batch_size: int) -> None:
     rules |= {Input("refusal", name=row["key"]): {} for row in ws.db.run(cypher("migration.refusals"))}
     with ws.db.transaction() as tx:
         _write(tx, rules)
-    further = _further_decisions(names, converters, entries)
+    former = _former_edges(names, converters, entries)
     ids = ws.db.run(cypher("migration.songs_to_convert"))[0]["ids"]
     for batch in ws.batches("Upgrading the labels", ids, len(ids), batch_size):
         with ws.db.transaction() as tx:
-            _convert_songs(tx, batch, converters, further)
+            _convert_songs(tx, batch, converters, former)
     history.convert(ws, entries, names, converters)
 
 
@@ -61,7 +63,7 @@ def _old_names(db: Runner, kind: Kind) -> OldNames:
     )
 
 
-def _further_decisions(
+def _former_edges(
     names: Mapping[Kind, OldNames], converters: Mapping[Kind, Converter], entries: Sequence[history.Entry]
 ) -> dict[str, list[Said]]:
     """Return, by song, the rejections that a merge has set aside and the edges that a decision has taken."""
@@ -82,7 +84,7 @@ def _convert_songs(
     tx: Transaction,
     ids: Sequence[str],
     converters: Mapping[Kind, Converter],
-    further: Mapping[str, list[Said]],
+    former: Mapping[str, list[Said]],
 ) -> None:
     songs, records, wanted = inputs.of_songs(tx, ids), journal.records(tx, ids), Inputs()
     edges: dict[str, dict[Said, Node]] = {id: {} for id in songs}
@@ -90,30 +92,26 @@ def _convert_songs(
         for id, name, rejected, edge in tx.run(cypher("migration.edges", kind), ids=ids)[0]["edges"]:
             edges[id][Said(id, kind, name, str(edge["source"] or "owner"), rejected)] = edge
     for id, song in songs.items():
-        said = {}
+        statements, said, decisions = list(song.statements.values()), {}, set[Decided]()
         for kind, converter in converters.items():
-            own = {edge: properties for edge, properties in edges[id].items() if edge.kind == kind}
-            near = records.get(id, ())
-            marked = {
-                name for record in near if record.own and not record.since for name in getattr(record, kind)
-            }
-            words = [
-                converter.words(
-                    one,
-                    own,
-                    provenance.written(near, kind, source, _ANY_TIME).guesses,
-                    marked if source in (FILE, COMMENT) else (),
-                )
-                for source, one in song.statements.items()
-            ]
-            said[kind], decisions = converter.song(id, words, own)
-            wanted |= decisions | converter.further(further.get(id, ()), own, said[kind])
-        for number, statement in enumerate(song.statements.values()):
-            converted = statement_input(id, statement, {kind: said[kind][number] for kind in KINDS})
-            wanted |= {key: value for key, value in converted.items() if value != statement}
+            words = [_words(converter, one, edges[id], records.get(id, ())) for one in statements]
+            said[kind], decided = converter.song(words, edges[id], former.get(id, ()))
+            decisions |= decided
+        converted = as_inputs(id, statements, said, decisions)
+        wanted |= {key: value for key, value in converted.items() if value not in statements}
     _write(tx, wanted)
     labels.note_edges(tx, edges)
     tx.run(cypher("migration.mark_converted"), ids=ids)
+
+
+def _words(converter: Converter, statement: Node, edges: Edges, records: Sequence[Record]) -> Words:
+    """A value that its file marks as a guess is one, even if it had become a label."""
+    kind, source = converter.vocabulary.kind, statement["source"]
+    markers = [record for record in records if record.own and not record.since and source in (FILE, COMMENT)]
+    guesses = provenance.written(records, kind, source, _ANY_TIME).guesses
+    return converter.words(
+        statement, edges, guesses, {name for one in markers for name in getattr(one, kind)}
+    )
 
 
 def _write(tx: Transaction, wanted: Inputs) -> None:

@@ -21,7 +21,7 @@ def replace(tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]]
 
 def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
     """Return the songs' guesses in the form that `restore` takes."""
-    return dict(db.run(cypher("guesses.whole", kind), ids=list(ids))[0]["songs"]) if ids else {}
+    return dict(db.run(cypher("guesses.whole", kind), ids=list(ids))[0]["songs"])
 
 
 def restore(tx: Transaction, kind: Kind, rows: Rows) -> None:
@@ -32,6 +32,11 @@ def drop_decided(tx: Transaction, kind: Kind, decided: Mapping[str, Sequence[str
     """Delete the guesses of these labels, which the songs have just been given or denied."""
     if decided:
         tx.run(cypher("guesses.drop_decided", kind), rows=list(map(list, decided.items())))
+
+
+def songs_of(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
+    """Return the songs that have a guess of any of the labels."""
+    return list(db.run(cypher("guesses.songs_of", kind), names=list(names))[0]["ids"])
 
 
 def by_starter(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:

@@ -25,7 +25,7 @@ class Effect:
     inputs: Difference = field(default_factory=dict)
     added: set[Said] = field(default_factory=set)
     removed: set[Said] = field(default_factory=set)
-    guesses: dict[Kind, guesses.Rows] = field(default_factory=dict)  # those that the decided songs had
+    guesses: dict[Kind, guesses.Rows] = field(default_factory=dict)  # those that it made worthless
 
     def extend(self, later: "Effect") -> None:
         """Make this the effect of both changes."""

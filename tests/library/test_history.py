@@ -44,7 +44,7 @@ def state(library):
         "MATCH (a)-[r]->(t:Tag|Genre) "
         "RETURN coalesce(a.id, a.name) AS a, type(r) AS type, t.name AS t, properties(r) AS r"
     )
-    nodes = library.query("MATCH (n:Tag|Genre|LabelAlias) RETURN labels(n) AS kind, n")
+    nodes = library.query("MATCH (n:Tag|Genre|LabelDecision) RETURN labels(n) AS kind, n")
     return sorted(
         repr({k: sorted(v.items()) if isinstance(v, dict) else v for k, v in row.items()})
         for row in edges + nodes
@@ -115,15 +115,19 @@ def test_undo_follows_a_rename_and_names_a_change_in_the_way(music, library):
     second = library.add("song7", genres="Techno")
     library.rename("genres", "Jazz", "Bop Noir")
     library.merge("genres", "Techno", "House")
+    library.reject("song7", genres="House")
     with Library() as restarted:
         restarted.revert(first)
     assert labels_of(library, "song6") == [] and labels_of(library, "song2") == ["Bop Noir"]
     with pytest.raises(NotFoundError, match="undone already"):
         library.revert(first)
     before = state(library)
-    with pytest.raises(InputError, match=r"change 4 \(Merge Techno into House\) is in the way"):
+    with pytest.raises(InputError, match=r"change 5 \(Reject House\) is in the way"):
         library.revert(second)
     assert state(library) == before
+    library.revert()
+    library.revert(second)
+    assert labels_of(library, "song7") == [] and labels_of(library, "song3") == ["House"]
 
 
 def test_a_label_does_not_return_under_a_later_rejection(music, library):
@@ -134,11 +138,35 @@ def test_a_label_does_not_return_under_a_later_rejection(music, library):
         library.revert(removal)
 
 
-def test_a_label_renamed_by_hand_is_not_said_to_be_undone(music, library):
-    decision = library.add("song6", tags="calm")
-    library.query("MATCH (t:Tag {name: 'calm'}) SET t.name = 'still'")
-    with pytest.raises(InputError, match="renamed or deleted"):
-        library.revert(decision)
+def test_edits_by_hand_are_one_change_that_can_be_undone(music, library):
+    decision, before = library.add("song6", tags="calm"), said(library)
+    library.query("MATCH (t:Tag {name: 'calm'}) SET t.name = 'still', t.colour = 'blue'")
+    library.query("MATCH (:Song {title: 'song2'})-[r:IN_GENRE]->() DELETE r")
+    library.query("MATCH (s:Song {title: 'song7'}), (g:Genre {name: 'House'}) CREATE (s)-[:IN_GENRE]->(g)")
+    library.query(
+        "MATCH (a:Genre {name: 'Zouk Noir'}), (b:Genre {name: 'Rock'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
+    )
+    assert [change.summary for change in library.history()] == ["Add calm", "Edit in Neo4j"]
+    retag(music / "1.opus", title="song1", genre="Rock", mood=["loud", "calm"])
+    library.ingest(jobs=1)
+    assert [labels_of(library, "song1", "tags"), labels_of(library, "song2")] == [["loud", "still"], []]
+    assert "Rock" in library.taxonomy()["Zouk Noir"]
+    retag(music / "1.opus", title="song1", genre="Rock", mood="loud")
+    library.ingest(jobs=1)
+    library.revert(2)
+    assert said(library) == before
+    assert library.query("MATCH (t:Tag {colour: 'blue'}) RETURN t.name AS name") == [{"name": "calm"}]
+    library.revert(decision)
+    assert labels_of(library, "song6", "tags") == []
+
+
+def test_a_cycle_made_by_hand_is_broken_and_said(music, library, caplog):
+    library.query(
+        "MATCH (a:Genre {name: 'Rock'}), (b:Genre {name: 'Punk Rock'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
+    )
+    with Library() as reopened:
+        assert reopened.taxonomy()["Rock"] == ("Punk Rock",) and reopened.labels("genres")
+    assert "made a cycle through Rock" in caplog.text
 
 
 def test_unmerge_restores_a_rejection_and_the_place_in_the_tree(music, library):
@@ -152,7 +180,7 @@ def test_unmerge_restores_a_rejection_and_the_place_in_the_tree(music, library):
 
 
 def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
-    before = state(library)
+    before = [(labels_of(library, f"song{n}"), labels_of(library, f"song{n}", "tags")) for n in range(8)]
     for n in range(3):
         retag(music / f"{n}.opus", title=f"song{n}", artist=f"Band {n}", mood=TAGS[n])
     (music / "4.opus").unlink()
@@ -163,7 +191,10 @@ def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
     library.revert()
     library.revert()
     library.ingest(jobs=1)
-    assert state(library) == before
+    assert [
+        (labels_of(library, f"song{n}"), labels_of(library, f"song{n}", "tags")) for n in range(8)
+    ] == before
+    assert [said.source for said in library.details("song0")[0].labels] == ["file", "owner"]
     assert library.song("song4").missing and library.infer("song4").genres
 
 

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graphtag import Source
-from graphtag.errors import InputError
+from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources import tables
 from tests.library.looking import labels_of, names, rekordbox, table
 from tests.support import clip, retag, run
@@ -97,6 +97,20 @@ def test_rows_that_match_no_song_are_reported_with_their_line(library, music):
     report = library.ingest(music, labels=table(music / "labels.csv", "House/c.opus,warm,", "gone.mp3,cold,"))
     (problem,) = report.unmatched
     assert (problem.path, problem.reason[:18]) == (str(music / "gone.mp3"), "labels.csv, line 3")
+
+
+def test_a_table_with_too_many_labels_is_refused_and_not_remembered(library, music):
+    rows = [f"House/c.opus,{';'.join(f'tag {row} {n}' for n in range(900))}," for row in range(24)]
+    library.ingest(music)
+    with pytest.raises(LimitError, match=r"many\.csv has too many tags.*21,601"):
+        library.ingest(labels=table(music / "many.csv", *rows))
+    assert [source.kind for source in library.sources()] == ["music"]
+    labels = table(music / "labels.csv", "House/c.opus,warm,")
+    library.ingest(labels=labels)
+    table(labels, *rows)
+    (problem,) = library.ingest().skipped
+    assert (problem.path, "too many tags" in problem.reason) == (str(labels), True)
+    assert labels_of(library, music / "House/c.opus", "tags") == ["warm"]
 
 
 def test_a_rescan_only_counts_the_many_unmatched_paths_of_a_source_that_changed(library, music):

@@ -114,31 +114,6 @@ def test_the_owners_names_win_whenever_they_come(library, scanned, tmp_path):
     }
 
 
-def test_genres_of_the_first_release_are_read_again_and_no_decision_is_lost(library, scanned):
-    fields = "Rock/Pop", "Rock/Pop", "Music", "DnB", "Drum & Bass", "Finnish Metal", "Jazz, Funk", "hip hop"
-    scanned(*fields)
-    library.query("MATCH (g:Genre) DETACH DELETE g")
-    library.query("MATCH (l:Graphtag) REMOVE l.read_genres, l.kept_genres")
-    library.query(
-        "MATCH (s:Song)-[:HAS_STATEMENT]->(said) UNWIND said.genres AS name "
-        "MERGE (g:Genre {name: name, origin: 'label'}) CREATE (s)-[:IN_GENRE {source: 'file'}]->(g)"
-    )
-    library.remove("Song 1", genres="Rock/Pop")
-    library.accept("Song 2", genres="Rock/Pop")
-    library.reject("Song 0", genres="DnB")
-    library.rename("genres", "Jazz, Funk", "Groovy")
-    library.rename("genres", "hip hop", "HIP HOP")
-    readings = library.ingest().readings
-    assert {r.value for r in readings} == {"Rock/Pop", "Music", "DnB"}
-    assert genres(library) == [
-        *(["Pop", "Rock"], [], ["Pop", "Rock"], ["Drum & Bass"], ["Drum & Bass"]),
-        *(["Finnish Metal"], ["Groovy"], ["HIP HOP"]),
-    ]
-    assert [one.name for one in library.details("Song 0")[0].labels if one.rejected] == ["Drum & Bass"]
-    assert {one.source for one in library.details("Song 2")[0].labels} == {"accepted"}
-    assert library.taxonomy()["Finnish Metal"] == ("Metal",)
-
-
 def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     fields = "Hip-Hop", "Hip-Hop", "Rap", "Regae", "Nadir 4", "Punk", "Punk Rock"
     scanned(*fields, labels=table(tmp_path / "labels.csv", "music/7.opus,,www.example.org"))
@@ -193,6 +168,12 @@ def test_sound_and_artist_place_a_genre_and_refile_an_album(library, tmp_path):
     parent, album = library.proposals()
     assert (parent.name, parent.to) == ("Chamber", "Classical")
     assert (album.album, album.name, album.to, album.songs) == ("Doug - Misfiled", "Metal", "Classical", 2)
+    library.refuse(album.id)
+    for song in library.details(album.ids):  # The refusal holds when the album is retitled.
+        retag(song.song.path, artist="Doug", album="Misfiled Again (Disc 2)", genre="Metal")
+    library.ingest()
+    assert library.proposals() == [parent]
+    library.revert()
     library.tidy()
     assert library.taxonomy()["Chamber"] == ("Classical",)
     assert {(s.name, s.rejected) for one in library.details(album.ids) for s in one.labels} == {

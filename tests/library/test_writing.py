@@ -181,7 +181,9 @@ def test_a_strangers_journal_retags_no_other_file(library, loose, tmp_path):
     content = victim.read_bytes()
     for id in ("", full_digest(str(victim))[:2]):
         library.query(
-            "MATCH (w:FileWrite)-->(s) SET s.id = $id, w.path_bytes = $path", id=id, path=bytes(victim)
+            "MATCH (w:FileWrite), (s:Song {id: w.song}) SET s.id = $id, w.song = $id, w.path_bytes = $path",
+            id=id,
+            path=bytes(victim),
         )
         assert "gone" in library.undo()[0].problem
     assert victim.read_bytes() == content
