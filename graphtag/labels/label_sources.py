@@ -30,7 +30,7 @@ def check(ws: Workspace, given: Iterable[Source], settings: Settings) -> list[Re
     readings = [Reading(replace(one, path=os.path.abspath(one.path)), settings) for one in given]  # noqa: PTH100
     for reading in readings:
         if ws.cache.get(_cache_name(reading.source), reading.digest) is None:
-            _check_size(ws, reading.source, [track.statement for track in reading.listing.tracks])
+            _check_size(ws, reading.source, [track.statement for track, _ in reading.tracks()])
     return readings
 
 

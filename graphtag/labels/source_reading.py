@@ -99,7 +99,7 @@ class Reading:
         said: dict[str, list[Statement]] = {}
         unmatched: dict[tuple[str, int | None], Problem] = {}
         names = set(map(file_name, paths.values()))
-        for track, playlist in self._tracks():
+        for track, playlist in self.tracks():
             for song in files.songs(paths.get(track.path)):
                 said.setdefault(song, []).append(track.statement)
             names.add(file_name(track.path))
@@ -112,7 +112,7 @@ class Reading:
         statements = {song: reduce(_combined, its) for song, its in said.items()}
         return Matched(statements, list(unmatched.values()), names)
 
-    def _tracks(self) -> Iterator[tuple[Track, str | None]]:
+    def tracks(self) -> Iterator[tuple[Track, str | None]]:
         """Each track, and each place in a playlist that is a tag, with the playlist's name."""
         yield from ((track, None) for track in self.listing.tracks)
         for playlist in filter(self.is_tag, self.playlists):

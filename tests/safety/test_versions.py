@@ -1,16 +1,23 @@
 """The stored libraries stay as they were written. Every release must pass these tests with them."""
 
+import json
 import logging
 import shutil
+import sqlite3
+import subprocess
+import sys
+from contextlib import closing
 from itertools import count
 from unittest import mock
 
+import mutagen
 import neo4j
 import pytest
 
 from benchmarks.soak import graph
 from graphtag import Library, migration
-from graphtag.errors import FormatError
+from graphtag.errors import FormatError, InputError
+from graphtag.labels import spare_copy
 from graphtag.loaders.features import layout
 from graphtag.results import Selection
 from graphtag.store.connection import Database
@@ -18,6 +25,7 @@ from graphtag.store.library import FORMAT
 from tests.safety.archives import rewritten
 from tests.safety.conftest import RENEWED
 from tests.safety.libraries.make import HERE
+from tests.safety.libraries.make_history import held, song
 from tests.support import clip
 
 TABLE = "table:/music/labels.csv"
@@ -32,10 +40,28 @@ LABELS = {
     "Nebula": {("tags", "calm", "owner"), ("genres", "Ambient", "file")},
     "Shadows": {("tags", "loud", "rejected"), ("genres", "Metal", "rejected")},
 }
-NODES = """AudioFile FileWrite Genre Graphtag LabelAlias LabelSource LabelStatement Song SongFeatures
-    SoundSpace Tag"""
+NODES = """AudioFile FileWrite Genre Graphtag LabelDecision LabelSource LabelStatement LabelVocabulary
+    Song SongFeatures SoundSpace Tag"""
 EDGES = """FILE_OF HAS_FEATURES HAS_STATEMENT HAS_TAG INFERRED_GENRE INFERRED_TAG IN_GENRE REJECTED_GENRE
-    REJECTED_TAG SIMILAR_RHYTHM SIMILAR_TIMBRE SUBGENRE_OF WRITTEN_TO"""
+    REJECTED_TAG SIMILAR_RHYTHM SIMILAR_TIMBRE SUBGENRE_OF DECIDED"""
+HISTORY = HERE / "format-2-history.graphtag"
+# Opens the library, and dies within the transaction whose number is the argument.
+KILLED = """import contextlib, itertools, psutil, sys
+from graphtag import Library, migration
+from graphtag.store.connection import Database
+
+numbers, transaction = itertools.count(1), Database.transaction
+
+@contextlib.contextmanager
+def dying(db):
+    with transaction(db) as tx:
+        yield tx
+        if next(numbers) == int(sys.argv[1]):
+            psutil.Process().kill()
+
+Database.transaction, migration._BATCH = dying, 4
+Library().open()
+"""
 
 
 def labels(library):
@@ -109,6 +135,69 @@ def test_format_2_opens_whole(library):
     assert labels(library)["Shadows"] == LABELS["Shadows"]
     library.revert(next(change for change in library.history() if change.summary.startswith("Reject")))
     assert labels(library)["Shadows"] == set()
+
+
+def test_format_3_opens_whole(library):
+    assert library.restore(HERE / "format-3.graphtag") == 6
+    assert labels(library) == LABELS | {"Freedom": {one for one in LABELS["Freedom"] if one[2] == TABLE}}
+
+
+def test_joined_genres_of_format_1_are_split(library, tmp_path):
+    def join(nodes):
+        for _, _, values in nodes:
+            values.update({"name": "Jazz/Soul", "origin": "label"} if values.get("name") == "Ambient" else {})
+            values.update({"genres": ["Jazz/Soul"]} if values.get("genres") == ["Ambient"] else {})
+
+    library.restore(rewritten(HERE / "format-1.graphtag", tmp_path / "joined.graphtag", "nodes", join))
+    split = {("tags", "calm", "owner"), ("genres", "Jazz", "file"), ("genres", "Soul", "file")}
+    assert labels(library) == LABELS | {"Nebula": split}
+
+
+def test_every_change_of_format_2_can_still_be_undone(library, tmp_path):
+    states = list(map(json.loads, HISTORY.with_suffix(".jsonl").read_text().splitlines()))
+    library.restore(HISTORY)
+    assert held(library) == states.pop()
+    assert [one.name for one in library.proposals(refused=True)] == ["Regae"]
+    assert library.unmerge("genres", "Rap") == 2
+    assert held(library)["songs"]["song6"] == ["Hip-Hop", "calm", "not Rap"]
+    library.revert()
+    *_, written, _, _ = library.history()
+    with pytest.raises(InputError, match="change w1"):
+        library.revert(written)
+    file = song(tmp_path, 9, genre="Dub")
+    library.ingest(file, jobs=1)
+    for state in reversed(states):
+        change = library.revert()
+        assert held(library) == state | {"sources": ["music", *state["sources"]]}, change
+    assert "genre" not in mutagen.File(file)
+
+
+def test_a_migration_that_is_killed_again_and_again_ends_the_same(library):
+    varying = {*RENEWED, "restored"}
+    library.restore(HISTORY)
+    whole = graph(library, varying)
+    with (
+        mock.patch.object(migration, "migrate", side_effect=KeyboardInterrupt),
+        pytest.raises(KeyboardInterrupt),
+    ):
+        library.restore(HISTORY, replace=True)
+    allowed = next(
+        n for n in count(1) if subprocess.run([sys.executable, "-c", KILLED, str(n)]).returncode == 0
+    )
+    assert graph(library, varying) == whole
+    assert allowed >= 6
+
+
+def test_decisions_that_were_waiting_in_format_2_come_back(library):
+    library.restore(HERE / "format-2.graphtag")
+    file, id = spare_copy.path(library._ws), library.song("Epic").id
+    library.close()
+    with closing(sqlite3.connect(file)) as old, old:
+        old.executescript("DROP TABLE inputs; DROP TABLE lost")
+        old.execute("CREATE TABLE facts (type, kind, label, song, other, value, step, waiting)")
+        rows = [["waited", id, 1], ["long gone", id, 0]]
+        old.executemany("INSERT INTO facts VALUES ('given', 'tags', ?, ?, 'owner', '{}', 0, ?)", rows)
+    assert labels(library)["Epic"] == LABELS["Epic"] | {("tags", "waited", "owner")}
 
 
 def test_a_newer_backup_is_refused_unharmed(first, tmp_path):

@@ -7,6 +7,7 @@ It needs the right to make /music, which it removes again.
 import os
 import shutil
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from graphtag import Library
@@ -50,20 +51,28 @@ def build(library, music):
     library.infer_all()
 
 
-def main():
+@contextmanager
+def scratch_library():
+    """Yield a new library with a server of its own, and the empty folder /music."""
     for name in [name for name in os.environ if name.startswith("NEO4J_")]:
         del os.environ[name]
-    music, stored = Path("/music"), HERE / f"format-{FORMAT}.graphtag"
+    music = Path("/music")
     music.mkdir()  # It fails if there is one, which is then not ours to remove.
     try:
         with tempfile.TemporaryDirectory() as folder, Library(folder) as library:
             try:
-                build(library, music)
-                library.export(stored, overwrite=True)
+                yield library, music
             finally:
                 library.server.stop()
     finally:
         shutil.rmtree(music)
+
+
+def main():
+    stored = HERE / f"format-{FORMAT}.graphtag"
+    with scratch_library() as (library, music):
+        build(library, music)
+        library.export(stored, overwrite=True)
     stored.chmod(0o644)
     print(f"{stored.name}: {stored.stat().st_size:,} bytes")
 
