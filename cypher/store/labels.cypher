@@ -52,7 +52,7 @@ WITH s, coalesce(s.label_edges, []) AS noted, COLLECT {
   WHERE t.name IS :: STRING NOT NULL AND CASE WHEN r:HAS_TAG|REJECTED_TAG THEN t:Tag ELSE t:Genre END
   RETURN [type(r), t.name, coalesce(toStringOrNull(r.source), 'owner')]
 } AS edges
-WHERE size(noted) <> 3 * size(edges) OR any(n IN range(0, size(noted) - 1, 3) WHERE NOT noted[n..n + 3] IN edges)
+WHERE size(noted) <> 3 * size(edges) OR any(n IN range(1, size(edges)) WHERE NOT noted[3 * n - 3..3 * n] IN edges)
 RETURN collect([s.id, noted, reduce(flat = [], edge IN edges | flat + edge)]) AS rows
 
 // name: delete_edges

@@ -256,5 +256,6 @@ def test_the_graph_follows_from_the_inputs_and_is_what_the_owner_expects(saved, 
         steps.append(owner.step())
         stored = Counter(labels.of_all_kinds(db, songs.ids(db))), library.taxonomy()
         assert stored == derived_from_scratch(db), steps
+        assert not labels.edited_songs(db)
         owner.check()
     assert len(owner.done) >= 8 and owner.done["undo"] >= 3, owner.done

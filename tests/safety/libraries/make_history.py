@@ -12,7 +12,7 @@ from tests.library.looking import rekordbox, table
 from tests.safety.libraries.make import HERE, scratch_library
 from tests.support import clip, retag
 
-GENRES = ["Punk Rock", "Pop/Rock", "Jazz", "Techno", "Zouk Noir", "Rap", "Hip-Hop", "Regae", "Ska", ""]
+GENRES = ["Hard Rock", "Pop/Rock", "Jazz", "Techno", "Zouk Noir", "Rap", "Hip-Hop", "Regae", "Ska", ""]
 
 
 def held(library):
@@ -41,7 +41,7 @@ def changes(library, music):
     yield library.ingest(music, labels=labels, sources=sources, jobs=1, encoder="none")
     yield library.add(["song4", "song8"], genres="Jazz", tags="mine")
     yield library.reject("song0", genres="Rock")
-    yield library.add("song0", genres="Punk")
+    yield library.add("song0", genres="Glam Rock")
     yield library.remove("song2", tags="wrong")
     yield library.reject("song6", genres="Rap")
     yield library.accept("song3", genres="Rap")
