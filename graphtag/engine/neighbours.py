@@ -1,7 +1,7 @@
 """Nearest neighbours by inner product, in bounded memory, and their upkeep as songs come and go."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import partial
@@ -17,6 +17,7 @@ EXACT_PAIRS = 6 * 10**10  # about half a minute; a larger search is approximate
 _SHARED_PAIRS = 2 * 10**7
 _QUERIES = 256, 8192  # at once, by the number of candidates
 _GROWTH = 6
+_CLUSTER = 400  # queries, on average
 _RECALL = 0.98
 _ROUNDING = 1e-5  # how far a stored weight may be from the same weight computed again
 
@@ -59,11 +60,17 @@ def nearest(
 
 
 def _exact(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
-    """Rows and products. A large search gives each core its own queries, as BLAS shares small tiles badly."""
+    """The rows and products of each query's `k` best candidates."""
     step = int(np.clip(TILE // len(candidates), *_QUERIES))
     blocks = [queries[start : start + step] for start in range(0, len(queries), step)]
-    search = partial(_best, candidates=candidates, k=k)
-    if len(queries) * len(candidates) < _SHARED_PAIRS:
+    return _search(partial(_best, candidates=candidates, k=k), blocks, len(queries) * len(candidates))
+
+
+def _search(
+    search: Callable[[Any], tuple[Ints, Floats]], blocks: Iterable[Any], pairs: int
+) -> tuple[Ints, Floats]:
+    """Stack the results for all blocks. In a large search each core gets its own, as BLAS shares badly."""
+    if pairs < _SHARED_PAIRS:
         found = list(map(search, blocks))
     else:
         from threadpoolctl import threadpool_limits
@@ -103,21 +110,30 @@ def _top(rows: Ints, products: Floats, k: int) -> tuple[Ints, Floats]:
 
 
 def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
-    """Rows and products from an inverted index, which looks in as many cells as a sample shows it must."""
-    import faiss
+    """Cluster the queries by k-means, and search for each cluster only the candidates nearest its centre.
 
-    cells = max(1, min(int(2 * len(candidates) ** 0.5), len(candidates) // 40))
-    index: Any = faiss.index_factory(candidates.shape[1], f"IVF{cells},Flat", faiss.METRIC_INNER_PRODUCT)
-    index.train(candidates[spread(len(candidates), 64 * cells)])
-    index.add(candidates)
-    sample = queries[spread(len(queries), 500)]
-    weakest = np.array([np.partition(candidates @ query, -k)[-k] for query in sample])
-    while (
-        index.nprobe < cells and (index.search(sample, k)[0] >= weakest[:, None] - _ROUNDING).mean() < _RECALL
-    ):
-        index.nprobe += 1 + index.nprobe // 3
-    products, rows = index.search(queries, k)
-    return rows, products
+    A sample of queries, searched exactly, shows how many candidates it takes to find `_RECALL` of the best.
+    """
+    from sklearn.cluster import KMeans
+
+    count = max(1, len(queries) // _CLUSTER)
+    kmeans = KMeans(count, init="random", n_init=1, max_iter=10, random_state=0)
+    centres = kmeans.fit(queries[spread(len(queries), 64 * count)]).cluster_centers_
+    clusters = kmeans.predict(queries)
+    sample, ranks = spread(len(queries), 500), []
+    for cluster, best in zip(clusters[sample], _exact(queries[sample], candidates, k)[0], strict=True):
+        closeness = candidates @ centres[cluster]
+        ranks.append(len(candidates) - np.searchsorted(np.sort(closeness), closeness[best]))
+    width = int(np.quantile(ranks, _RECALL))
+
+    def search(cluster: int) -> tuple[Ints, Floats]:
+        near = np.sort(np.argpartition(candidates @ centres[cluster], -width)[-width:])
+        rows, products = _best(queries[clusters == cluster], candidates[near], k)
+        return np.append(near, -1)[rows], products
+
+    rows, products = _search(search, np.unique(clusters), len(queries) * width)
+    places = np.argsort(np.argsort(clusters, kind="stable"))
+    return rows[places], products[places]
 
 
 def largest(values: Floats, k: int) -> tuple[Ints, Ints, Ints]:

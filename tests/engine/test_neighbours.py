@@ -1,5 +1,4 @@
 import numpy as np
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -62,7 +61,6 @@ def test_a_neighbour_marked_as_gone_is_replaced():
 
 
 def test_a_search_that_is_too_large_to_be_exact_finds_nearly_the_same(monkeypatch):
-    pytest.importorskip("faiss")
     chance = np.random.default_rng(0)
     points = chance.normal(size=(50, 16))[chance.integers(50, size=3000)] + chance.normal(size=(3000, 16)) / 2
     points = (points / np.linalg.norm(points, axis=1, keepdims=True)).astype(np.float32)
