@@ -6,6 +6,7 @@ import os
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -34,7 +35,7 @@ class _TryAgainError(DownloadError):
 
 
 def download(
-    address: tuple[str, str],
+    addresses: Sequence[tuple[str, str]],
     sha256: str,
     target: Path,
     *,
@@ -45,24 +46,28 @@ def download(
 ) -> None:
     """Make `target` the file with that digest, unless it is already. It is there whole or not at all.
 
-    `address` is a site's root and the file's path below it. The environment variable that `mirror` names
-    may give another root. A server that has not begun to answer after `patience` seconds is given up.
+    The `addresses` are tried in turn. Each is a site's root and the file's path below it, and the
+    environment variable that `mirror` names may give another root. A try fails if the server has not begun
+    to answer after `patience` seconds.
     """
     if is_whole(target, sha256):
         return
-    root, path = address
-    url = f"{(os.environ.get(mirror) or root).rstrip('/')}/{path}"
-    try:
-        content = _retried(lambda: _get(url, sha256, patience, progress), waits, progress)
-    except DownloadError as error:
-        host = urlsplit(url).netloc.rpartition("@")[2] or url  # without a mirror's password
-        raise DownloadError(
-            f"Could not download {_name(url)} from {host}: {error}. Check the internet "
-            f"connection and run the command again, or set {mirror} to the address of a mirror."
-        ) from error
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with drafted(target, overwrite=True) as file:
-        file.write(content)
+    for root, path in addresses:
+        url = f"{(os.environ.get(mirror) or root).rstrip('/')}/{path}"
+        try:
+            content = _retried(partial(_get, url, sha256, patience, progress), waits, progress)
+        except DownloadError as error:
+            failure = error
+        else:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with drafted(target, overwrite=True) as file:
+                file.write(content)
+            return
+    host = urlsplit(url).netloc.rpartition("@")[2] or url  # without a mirror's password
+    raise DownloadError(
+        f"Could not download {_name(url)} from {host}: {failure}. Check the internet "
+        f"connection and run the command again, or set {mirror} to the address of a mirror."
+    ) from failure
 
 
 def is_whole(path: Path, sha256: str) -> bool:
@@ -111,7 +116,7 @@ def _open(url: str, patience: float) -> requests.Response:
             asked = pool.apply_async(requests.get, [url], {"stream": True, "timeout": SILENCE})
             response: requests.Response = asked.get(patience)
     except multiprocessing.TimeoutError:
-        raise DownloadError(f"there was no answer in {patience:g} seconds") from None
+        raise _TryAgainError(f"there was no answer in {patience:g} seconds", 0) from None
     except requests.RequestException as error:
         raise _unreachable(error) from error
     if response.ok:

@@ -75,7 +75,7 @@ def _download_all(folder: Path, jars: Sequence[Jar], progress: Progress) -> None
     from jgo.constants import MAVEN_CENTRAL_URL
 
     def fetch_one(jar: Jar) -> None:
-        download((MAVEN_CENTRAL_URL, jar.path), jar.sha256, folder / jar.name, mirror=MIRROR)
+        download([(MAVEN_CENTRAL_URL, jar.path)], jar.sha256, folder / jar.name, mirror=MIRROR)
 
     progress(STEP, 0, len(jars))
     try:

@@ -56,7 +56,7 @@ def mirror(tmp_path, monkeypatch):
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
     monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{server.server_port}")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield tmp_path / yamnet.ADDRESS[1].partition("?")[0]
+    yield tmp_path / yamnet.ADDRESSES[0][1].partition("?")[0]
     server.shutdown()
     server.server_close()
 
@@ -68,6 +68,16 @@ def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror):
     mirror.write_bytes(YAMNET.read_bytes())
     assert yamnet.load_model(quiet) == YAMNET.read_bytes()
     mirror.unlink()
+    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+
+
+def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
+    def only_older(handler):
+        return get(handler) if handler.path.endswith("=1661875980774466") else handler.send_error(404)
+
+    get = SimpleHTTPRequestHandler.do_GET
+    monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", only_older)
+    mirror.write_bytes(YAMNET.read_bytes())
     assert yamnet.load_model(quiet) == YAMNET.read_bytes()
 
 
@@ -85,8 +95,19 @@ def test_with_a_folder_of_models_nothing_is_fetched(mirror, tmp_path, monkeypatc
     with pytest.raises(GraphtagError, match=r"holds no yamnet\.tflite"):
         yamnet.load_model(quiet)
     (tmp_path / "yamnet.tflite").write_bytes(b"half")
-    with pytest.raises(GraphtagError, match="damaged or another model"):
+    with pytest.raises(
+        GraphtagError, match=r"other files of that name.*Save https://\S+generation=1661875980774466"
+    ):
         yamnet.load_model(quiet)
+
+
+def test_a_litert_that_does_not_load_names_the_runtime_that_windows_may_lack(tmp_path, monkeypatch):
+    (tmp_path / "interpreter.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.setattr("ai_edge_litert.__path__", [str(tmp_path)])
+    monkeypatch.delitem(sys.modules, "ai_edge_litert.interpreter", raising=False)
+    with pytest.raises(GraphtagError, match=r"does not load \(DLL load failed") as error:
+        yamnet.load_model(quiet)
+    assert ("Visual C++" in str(error.value)) == (sys.platform == "win32")
 
 
 def test_without_litert_the_analysis_goes_on(monkeypatch):

@@ -138,12 +138,16 @@ def test_offline_works_with_the_jars_and_says_what_to_do_without(repository, lib
     assert not waits
 
 
-def test_a_server_that_never_answers_is_given_up(tmp_path, waits):
-    with (
-        socket.create_server(("127.0.0.1", 0)) as silent,
-        pytest.raises(download.DownloadError, match="no answer"),
-    ):
-        root = f"http://127.0.0.1:{silent.getsockname()[1]}"
-        download.download((root, "model"), "0" * 64, tmp_path / "model", mirror="NO_MIRROR", patience=0.2)
-    assert not waits
-    assert not any(tmp_path.iterdir())
+def test_a_server_that_never_answers_is_tried_again_and_then_the_next_address(repository, tmp_path, waits):
+    def fetch(*addresses, patience):
+        options = {"mirror": "NO_MIRROR", "patience": patience, "waits": [1]}
+        download.download(addresses, JARS[0].sha256, tmp_path / "model", **options)
+
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        never = f"http://127.0.0.1:{silent.getsockname()[1]}", "model"
+        with pytest.raises(download.DownloadError, match="no answer"):
+            fetch(never, patience=0.1)
+        assert len(waits) == 1
+        assert not any(tmp_path.iterdir())
+        fetch(never, (f"http://127.0.0.1:{repository.server_port}", CORE[1:]), patience=2)
+    assert (tmp_path / "model").read_bytes() == FILES[CORE]
