@@ -20,6 +20,7 @@ from graphtag.server.managed import ManagedServer
 from graphtag.store import library
 from graphtag.store.connection import Database
 from graphtag.trust import permits
+from graphtag.trust.ownership import refuse_root
 
 log = logging.getLogger("graphtag")
 Item = TypeVar("Item")
@@ -28,6 +29,7 @@ Item = TypeVar("Item")
 class Workspace:
     def __init__(self, folder: Path, progress: Progress, prepare: Callable[["Workspace"], None]) -> None:
         """`prepare` is called each time that the database has been opened, before anything else uses it."""
+        refuse_root(folder)
         self._prepare = prepare
         self.folder = folder
         self.progress = progress
