@@ -8,6 +8,7 @@ from os import PathLike
 from graphtag.errors import EMPTY, AmbiguousSongError, InputError, NotFoundError
 from graphtag.kinds import Kind
 from graphtag.labels.snapshot import label_snapshot
+from graphtag.loaders.paths import real_path
 from graphtag.loaders.scan import prefixes, scan
 from graphtag.names import printable
 from graphtag.results import Selection, Song, SongRef, Songs
@@ -82,7 +83,7 @@ def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
 
 def _songs_at(ws: Workspace, text: str) -> list[str]:
     """A cue album's file has several."""
-    return [] if "\0" in text else files.songs_at(ws.db, os.path.realpath(text))
+    return [] if "\0" in text else files.songs_at(ws.db, real_path(text))
 
 
 def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
@@ -109,7 +110,7 @@ def _in_folder(ws: Workspace, folder: str) -> set[str]:
     """With the songs that its links lead to."""
     if not folder:
         raise InputError("The folder's name is empty. The current folder is `.`")
-    inside, met = prefixes([os.path.realpath(folder)]), {file.path for file in scan([folder]).files}
+    inside, met = prefixes([real_path(folder)]), {file.path for file in scan([folder]).files}
     return {
         id
         for path, stamp in all_stamps(ws).items()

@@ -15,6 +15,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from graphtag.loaders.changetimes import change_times
+from graphtag.loaders.paths import Resolver
 
 AUDIO_EXTENSIONS = (
     *(".mp3", ".mp2", ".flac", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".alac", ".mka"),
@@ -54,7 +55,7 @@ def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
     """
     walk = _Walk(exclude)
     for root in roots:
-        path = os.path.realpath(root)
+        path = walk.real_path(root)
         name = os.path.basename(root)
         try:
             if stat.S_ISDIR(os.stat(path).st_mode):
@@ -121,10 +122,11 @@ class _Walk:
         self.single_files: set[str] = set()  # named, or reached by a link
         self.mounts: set[str] = set()
         self.linked: list[str] = []
+        self.real_path = Resolver().real_path
         self._visited: set[str] = set()
         self._excludes = bool(exclude)
         patterns = [os.path.expanduser(pattern).rstrip("/\\") for pattern in exclude]
-        whole = [os.path.realpath(pattern) for pattern in patterns if os.path.isabs(pattern)]
+        whole = [self.real_path(pattern) for pattern in patterns if os.path.isabs(pattern)]
         ends = [pattern.replace(os.sep, "/") for pattern in patterns if not os.path.isabs(pattern)]
         self._excluded_path = _any_glob([*whole, *(os.path.join(pattern, "*") for pattern in whole)])
         self._excluded_route = _any_glob([end if end.startswith("*") else f"*/{end}" for end in ends])
@@ -166,7 +168,7 @@ class _Walk:
             is_folder = entry.is_dir()
             # A Windows junction is a folder that does not say that it is a link.
             may_be_link = entry.is_symlink() or (is_folder and sys.platform == "win32")
-            path = os.path.realpath(entry.path) if may_be_link else entry.path
+            path = self.real_path(entry.path) if may_be_link else entry.path
             is_link = path != entry.path
             if is_link and not entry.is_file():
                 self.linked.append(path)

@@ -5,7 +5,8 @@ import secrets
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+import tempfile
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import av
@@ -18,6 +19,21 @@ ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
 CLIPS = sorted((EXAMPLES / "audio").glob("*.opus"))
 COMMAND = [sys.executable, "-m", "graphtag"]
+NOT_UTF8 = "caf\udce9" if sys.platform == "linux" else "café"  # Only Linux takes any bytes for a name.
+
+
+def _can_link():
+    """Windows lets only administrators and developers make symbolic links, and Wine only pretends to."""
+    with tempfile.TemporaryDirectory() as folder, suppress(OSError):
+        Path(folder, "link").symlink_to("target")
+        return Path(folder, "link").is_symlink()
+    return False
+
+
+windows = pytest.mark.skipif(sys.platform != "win32", reason="it needs Windows")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="it needs POSIX")
+any_names = pytest.mark.skipif(sys.platform != "linux", reason="it needs file names that only Linux takes")
+needs_links = pytest.mark.skipif(not _can_link(), reason="it needs symbolic links")
 
 
 def clip(path, number, **fields):
@@ -46,7 +62,8 @@ def converted(path, suffix):
 
 def run(*arguments, status=0, **options):
     """Run the real command. It must end with `status`, and never with a traceback."""
-    done = subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, **options)
+    command = [*COMMAND, *map(str, arguments)]
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", **options)
     assert "Traceback" not in done.stderr, done.stderr
     assert done.returncode == status, done.stdout + done.stderr
     return done

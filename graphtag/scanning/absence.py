@@ -5,6 +5,7 @@
 import os
 from collections.abc import Iterable, Iterator
 
+from graphtag.loaders.paths import Resolver
 from graphtag.loaders.scan import File, Scan, prefixes
 from graphtag.names import printable
 from graphtag.store import library, sources
@@ -43,16 +44,17 @@ class Absence:
         self.tops = {*scanned, *found.linked}
         self._mounts = set(library.state(ws.db).get("mounts", ()))
         self._away: dict[str, bool] = {}
+        self._as_listed = Resolver().as_listed
 
     def state(self, path: str) -> State | None:
-        """None if the file is there."""
+        """None if the file is there. One renamed in case alone may still open, but has moved."""
         try:
             os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
             return "offline" if self._is_on_absent_drive(os.path.dirname(path)) else "missing"
         except OSError:
             return "offline"
-        return None
+        return None if self._as_listed(path) == path else "missing"
 
     def _is_on_absent_drive(self, folder: str) -> bool:
         if folder not in self._away:
