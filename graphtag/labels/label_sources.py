@@ -13,6 +13,7 @@ from graphtag.labels.recording import recording
 from graphtag.labels.source_reading import Files, Reading
 from graphtag.labels.sync import SILENCE, Revision
 from graphtag.labels.vocabulary import Vocabulary, is_field
+from graphtag.loaders.paths import as_listed, real_path
 from graphtag.loaders.sources.listing import Statement
 from graphtag.names import printable
 from graphtag.results import Ingested, Problem, Source, StrPath
@@ -27,7 +28,7 @@ Statements = Mapping[str, Statement]  # by song
 
 def check(ws: Workspace, given: Iterable[Source], settings: Settings) -> list[Reading]:
     """Read the sources that the owner named, so that a mistake in one costs no time and changes nothing."""
-    readings = [Reading(replace(one, path=os.path.abspath(one.path)), settings) for one in given]  # noqa: PTH100
+    readings = [Reading(replace(one, path=as_listed(one.path)), settings) for one in given]
     for reading in readings:
         if ws.cache.get(_cache_name(reading.source), reading.digest) is None:
             _check_size(ws, reading.source, [track.statement for track, _ in reading.tracks()])
@@ -112,9 +113,9 @@ def apply(ws: Workspace, reading: Reading, library: Files) -> list[Problem]:
 
 def forget(ws: Workspace, path: StrPath) -> list[Source]:
     """Stop reading labels from a path, and withdraw them. With none from there, stop scanning it."""
-    wanted = os.path.realpath(path)
+    wanted = real_path(path)
     with ws.lock("ingest"):
-        found = [s for s in sources.remembered(ws.db) if os.path.realpath(s.path) == wanted]
+        found = [s for s in sources.remembered(ws.db) if real_path(s.path) == wanted]
         if not found:
             raise NotFoundError(f"{printable(wanted)} is not a source. `graphtag label sources` lists them.")
         found = [source for source in found if source.kind != "music"] or found

@@ -8,6 +8,7 @@ from typing import Any
 from graphtag import selection
 from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.kinds import KINDS
+from graphtag.loaders.paths import real_path
 from graphtag.loaders.sources.playlists import ENDINGS
 from graphtag.names import printable
 from graphtag.playlists import saving
@@ -86,7 +87,7 @@ def _shares_files(old: KeptPlaylist, new: KeptPlaylist) -> bool:
 
 
 def _full(path: StrPath) -> str:
-    return os.path.realpath(Path(path).expanduser())
+    return real_path(Path(path).expanduser())
 
 
 def _lasting(ws: Workspace, question: Question) -> Question:

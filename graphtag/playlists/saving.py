@@ -10,6 +10,7 @@ from typing import get_args
 from graphtag.atomic import drafted
 from graphtag.errors import InputError, one_of
 from graphtag.labels import provenance
+from graphtag.loaders.paths import real_path
 from graphtag.loaders.sources import playlists
 from graphtag.names import printable
 from graphtag.players import PathStyle
@@ -65,13 +66,14 @@ class Drafter:
         """MPD reads a playlist within the music folder from the playlist's own folder, or from the music
         folder if that is also where it keeps playlists. Only absolute paths serve for both."""
         style = self._settings.profile.paths
-        if style == "music" and self._music_folder and Path(self._music_folder) in folder.resolve().parents:
+        above = Path(real_path(folder)).parents
+        if style == "music" and self._music_folder and Path(self._music_folder) in above:
             return "absolute"
         return "absolute" if self._root else style
 
     def _new_locator(self, style: PathStyle, folder: Path) -> Locator:
         if style == "playlist":
-            return Locator(os.path.realpath(folder))
+            return Locator(real_path(folder))
         if style == "music" or self._root:
             return Locator(self._music_folder, root=self._root, inside=True)
         return Locator()
@@ -80,7 +82,7 @@ class Drafter:
     def _music_folder(self) -> str | None:
         """The one that the settings name, else the folder that holds all that the library scans."""
         if named := self._settings.music_folder:
-            return os.path.realpath(Path(named).expanduser())
+            return real_path(Path(named).expanduser())
         roots = [Path(source.path) for source in sources.remembered(self._ws.db) if source.kind == "music"]
         try:
             return os.path.commonpath([root.parent if root.is_file() else root for root in roots])

@@ -15,6 +15,7 @@ from graphtag.labels.recording import scanning
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
 from graphtag.loaders.genres.taxonomy import read_taxonomy
+from graphtag.loaders.paths import Resolver
 from graphtag.names import printable
 from graphtag.results import Ingested, Labelled, Source, StrPath
 from graphtag.scanning import conversions, embeddings
@@ -80,7 +81,7 @@ def ingest(
 
 def _named_roots(paths: Sequence[StrPath], remembered: Sequence[Source]) -> list[str]:
     folders = [source.path for source in remembered if source.kind == "music"]
-    roots = list(dict.fromkeys(os.path.realpath(path) for path in paths))
+    roots = list(dict.fromkeys(map(Resolver().real_path, paths)))
     for root in roots:
         if not os.path.exists(root) and not is_under(root, folders):  # noqa: PTH110 - never raises
             raise InputError(
