@@ -1,7 +1,6 @@
 """Runs the page on the loopback address, under a token that only the launch link carries."""
 
 import logging
-import os
 import secrets
 import socket
 import threading
@@ -78,8 +77,9 @@ def _listen(port: int) -> socket.socket:
     try:
         listener = socket.create_server((_HOST, port))
     except OSError as error:
+        reason = str(error.strerror).partition(" (while")[0]  # os.strerror does not know Windows' sockets.
         raise InputError(
-            f"Port {port} cannot be used: {os.strerror(error.errno or 0)}. "
+            f"Port {port} cannot be used: {reason}. "
             "Name another with --port, or leave that out for a free one."
         ) from error
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or each reply may wait 40 ms.
