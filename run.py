@@ -47,7 +47,11 @@ def install(extra: str = "") -> None:
     if f"(python {version})".encode() not in pip:
         run(sys.executable, "-m", "venv", "--clear", VENV)
     requirement = f".[{extra}]" if extra else "."
-    run(PYTHON, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", "--editable", requirement)
+    options = ["--quiet", "--disable-pip-version-check", "--prefer-binary"]  # An old system gets old wheels.
+    run(PYTHON, "-m", "pip", "install", *options, "--editable", requirement)
+    # Python before 3.12.4 reads this file in Windows' code page, which garbles a path with other letters.
+    for link in VENV.glob("Lib/site-packages/*graphtag.pth"):
+        link.write_text(os.path.relpath(ROOT, link.parent), "ascii")
     done.touch()
 
 

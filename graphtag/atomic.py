@@ -2,7 +2,9 @@
 
 import os
 import secrets
-from collections.abc import Iterator
+import sys
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -11,6 +13,7 @@ from graphtag.errors import InputError
 from graphtag.names import printable
 
 ENDING = ".partial"
+_WAITS = (0.01, 0.04, 0.15, 0.8) if sys.platform == "win32" else ()  # seconds
 
 
 @contextmanager
@@ -36,7 +39,7 @@ def drafted(
                 os.fsync(file.fileno())
         if not overwrite:
             target.touch(exist_ok=False)  # Another program may have taken the name meanwhile.
-        draft.replace(target)
+        replace(draft, target)
         if durable:
             sync_folder(target.parent)
     except FileExistsError:
@@ -49,6 +52,25 @@ def drafted(
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def replace(source: Path, target: Path, check: Callable[[], None] = lambda: None) -> Path:
+    """Rename `source` to `target`, in place of any file there. `check` may raise before each try.
+
+    Windows refuses while another program has either open. Virus scanners and indexers open each new file
+    for a moment, so there it is tried for a second.
+    """
+    waits = list(_WAITS)
+    while True:
+        check()
+        try:
+            return source.replace(target)
+        except PermissionError as error:
+            if not waits:
+                if sys.platform == "win32":  # Its own words are "Access is denied".
+                    error.strerror = "it is open in another program, or may not be replaced"
+                raise
+        time.sleep(waits.pop(0))
 
 
 def sync_folder(folder: Path) -> None:

@@ -10,13 +10,14 @@ import json
 import mmap
 import os
 import pickle
+import sys
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, BinaryIO, TypeVar
 
 import xxhash
 
@@ -75,7 +76,7 @@ class Cache:
         with suppress(OSError, InputError):
             self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             for old in [*self._folder.glob(f"{name}.*"), *_abandoned(self._folder)]:
-                with suppress(OSError):  # Windows keeps a file that is mapped.
+                with suppress(OSError):  # Another command is removing it or, on Windows, reading it.
                     old.unlink()
             _save(value, path)
         return value
@@ -113,7 +114,7 @@ def _save(value: object, path: Path) -> None:
 def _read(path: Path) -> Any:
     with path.open("rb") as file:
         signature, sizes = json.loads(file.readline())
-        end, whole = file.tell(), memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+        end, whole = file.tell(), _content(file)
     parts = []
     for size in sizes:
         start = end + -end % _ALIGNMENT
@@ -122,6 +123,14 @@ def _read(path: Path) -> Any:
     if not hmac.compare_digest(signature, _signature(path, parts)):
         raise ValueError("The entry is not as it was signed.")
     return pickle.loads(parts[0], buffers=parts[1:])
+
+
+def _content(file: BinaryIO) -> memoryview:
+    """Map the whole file, or read it on Windows, where nobody could delete it while it is mapped."""
+    if sys.platform == "win32":
+        file.seek(0)
+        return memoryview(file.read())
+    return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
 def _signature(path: Path, parts: Sequence[memoryview]) -> str:

@@ -138,7 +138,8 @@ class Worker:
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | ENVIRONMENT,
-                start_new_session=True,  # Ctrl-C is the parent's to handle.
+                start_new_session=True,  # Ctrl-C is the parent's to handle,
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # on Windows too.
             )
         if isinstance(answer := _ask(process, self._recipe, _START_SECONDS), Failure):
             _end(process)

@@ -3,6 +3,7 @@
 These modules import little until a command runs, so that `--help` and completion answer at once.
 """
 
+import errno
 import gc
 import os
 import re
@@ -82,12 +83,20 @@ def _arguments() -> list[str]:
     return arguments
 
 
+def _is_closed_pipe(error: Exception) -> bool:
+    """Whether the output's reader has gone, as after `| head`. Windows calls that an invalid argument."""
+    code = errno.EINVAL if sys.platform == "win32" else errno.EPIPE
+    return isinstance(error, OSError) and error.errno == code and error.filename is None
+
+
 def main() -> None:
     """Run a command. Whatever goes wrong is said in one place, without a traceback."""
     gc.set_threshold(200_000)  # A large library is many small objects, and next to no cycles.
     os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # Its idle threads would spin, and slow Neo4j.
+    # Into a pipe or file, Windows would write a code page that lacks most of the world's letters.
+    encoding = "utf-8" if sys.platform == "win32" else None
     for stream in (sys.stdout, sys.stderr):
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+        stream.reconfigure(encoding=encoding, errors="backslashreplace")  # type: ignore[union-attr]
     try:
         try:
             app(_arguments(), prog_name="graphtag")
@@ -95,10 +104,10 @@ def main() -> None:
             if "soxr" not in sys.modules:  # It would report its frozen objects as leaks.
                 gc.freeze()  # Or Python looks through them all as it ends.
             sys.stdout.flush()
-    except BrokenPipeError:  # as after `| head`
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(141)
     except (GraphtagError, OSError) as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            sys.exit(141)
         from graphtag.cli.output import say
 
         say(f"Error: {error}")

@@ -11,8 +11,8 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from graphtag.atomic import drafted
-from graphtag.errors import DatabaseError, InputError
+from graphtag.atomic import drafted, replace
+from graphtag.errors import DatabaseError
 from graphtag.server.address import Address
 
 USERNAME = "neo4j"
@@ -62,7 +62,7 @@ class Home:
         self.path.chmod(0o700)
 
     def set_data_aside(self, reason: str) -> Path:
-        return self.data.rename(self.path / f"data-{reason}-{time.time_ns()}")
+        return replace(self.data, self.path / f"data-{reason}-{time.time_ns()}")
 
     def clear(self) -> None:
         """Leave nothing for Java to load but the data: no settings, plugins, libraries or web pages.
@@ -106,11 +106,7 @@ class Home:
         return record if isinstance(record.home, str) and max(numbers[3:]) < 2**16 else None
 
     def write(self, record: Record) -> None:
-        try:
-            write_private(self._record, json.dumps(asdict(record)))
-        except InputError:  # Windows refuses for the moment that another process is reading the file.
-            time.sleep(0.1)
-            write_private(self._record, json.dumps(asdict(record)))
+        write_private(self._record, json.dumps(asdict(record)))
 
     def address(self, record: Record) -> Address:
         try:

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from graphtag.atomic import sync_folder
+from graphtag.atomic import replace, sync_folder
 from graphtag.errors import WriteError
 
 _CHANGED = "another program changed it meanwhile"
@@ -54,9 +54,9 @@ def replacing(file: Path, seen: os.stat_result, check: Callable[[Path], None]) -
         check(copy)
         if _attributes(copy) != _attributes(file):
             raise WriteError("a copy cannot have the same owner, permissions and extended attributes")
-        if _state(file.stat()) != _state(seen) or not os.path.samestat(copy.stat(), finished):
+        if not os.path.samestat(copy.stat(), finished):
             raise WriteError(_CHANGED)
-        copy.replace(file)
+        replace(copy, file, check=lambda: check_writable(file, seen))
     except BaseException:
         clean_up(file)
         raise
@@ -65,9 +65,16 @@ def replacing(file: Path, seen: os.stat_result, check: Callable[[Path], None]) -
 
 def _copy(file: Path, copy: Path, seen: os.stat_result) -> None:
     if sys.platform == "darwin":  # Python does not copy Finder tags, other extended attributes or ACLs.
-        subprocess.run(["/bin/cp", "-p", file, copy], check=True, capture_output=True)
-    else:
+        copied = subprocess.run(["/bin/cp", "-p", file, copy], capture_output=True)
+        if copied.returncode:
+            reason = copied.stderr.decode(errors="replace").strip()
+            raise WriteError(f"it cannot be copied with its permissions and attributes ({reason})")
+    elif sys.platform == "win32":  # From Python 3.12 this copies alternate data streams too.
         shutil.copy2(file, copy)
+    else:
+        shutil.copyfile(file, copy)
+        with suppress(OSError):  # Shares with fixed owners and modes refuse. The comparison reports a loss.
+            shutil.copystat(file, copy)
     if hasattr(os, "listxattr"):  # A copy may inherit an ACL from the folder that the file does not have.
         for name in _extended(copy).keys() - _extended(file).keys():
             os.removexattr(copy, name)

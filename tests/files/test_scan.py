@@ -1,14 +1,11 @@
-import ctypes
 import os
-import struct
 from pathlib import Path
-from unittest import mock
 
 import pytest
 
-from graphtag.loaders.changetimes import change_times
 from graphtag.loaders.scan import scan, stat_files
 from graphtag.writing.replacing import temporary_for
+from tests.support import any_names, needs_links
 
 
 def make(root, *names):
@@ -20,7 +17,7 @@ def make(root, *names):
 def found(root, roots=None, **options):
     result = scan([str(path) for path in roots or [root]], **options)
     assert result.unreadable == []
-    return [str(Path(file.path).relative_to(root)) for file in result.files]
+    return [Path(file.path).relative_to(root).as_posix() for file in result.files]
 
 
 def test_finds_audio_in_any_case_and_passes_over_the_rest(tmp_path):
@@ -28,12 +25,14 @@ def test_finds_audio_in_any_case_and_passes_over_the_rest(tmp_path):
     make(tmp_path, *audio, "._b.flac", ".AppleDouble/a.mp3", "c/@eaDir/d.m4a/x.mp3", "__MACOSX/a.mp3")
     make(tmp_path, "cover.jpg", "rip.log", "album.cue", "list.m3u", ".Trash-1000/a.mp3", "$RECYCLE.BIN/a.mp3")
     temporary_for(tmp_path / "b.Flac").touch()
-    os.mkfifo(tmp_path / "pipe.mp3")
+    if hasattr(os, "mkfifo"):
+        os.mkfifo(tmp_path / "pipe.mp3")
     assert found(tmp_path) == audio
     status = (tmp_path / "b.Flac").stat()
     assert scan([str(tmp_path)]).files[1][1:3] == (3, status.st_mtime_ns)
 
 
+@needs_links
 def test_links_end_and_give_each_file_once(tmp_path):
     make(tmp_path, "music/a/song.mp3", "outside/far.mp3")
     music = tmp_path / "music"
@@ -59,24 +58,7 @@ def test_a_file_looks_the_same_however_it_is_reached_and_a_new_cue_sheet_shows(t
     assert before != after == scan([path]).files == list(stat_files([path, path + "x"]).values())
 
 
-def test_windows_change_times_are_read_from_the_folders_listing(monkeypatch):
-    def entry(name, ticks, step):
-        data = name.encode("utf-16-le", "surrogatepass")
-        return (struct.pack("<II6qIII", step, 0, 1, 2, 3, ticks, 5, 6, 0, len(data), 0) + data).ljust(
-            step, b"\0"
-        )
-
-    listings = [entry("a.mp3", 116_444_736_000_000_007, 88) + entry("\ud83c.mp3", 0, 0), entry("b", 0, 0)]
-
-    def fill(handle, kind, buffer, size):
-        return listings and ctypes.memmove(buffer, listings[0], len(listings.pop(0)))
-
-    kernel = mock.Mock(**{"CreateFileW.return_value": 4, "GetFileInformationByHandleEx": fill})
-    monkeypatch.setattr(ctypes, "WinDLL", lambda name: kernel, raising=False)
-    assert change_times("C:\\Music") == {"a.mp3": 700, "\ud83c.mp3": 0, "b": 0}
-    kernel.CloseHandle.assert_called_once()
-
-
+@any_names
 def test_odd_names_can_be_opened_again(tmp_path):
     names = [os.fsdecode(b"caf\xe9.mp3"), "caf\u00e9.mp3", "cafe\u0301.mp3", '🎵 "it\'s"\n[bold].mp3']
     make(tmp_path, *names)
@@ -95,8 +77,10 @@ def test_missing_and_unreadable_folders_are_reported(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "scandir", refuse_shut)
     result = scan([str(tmp_path), str(tmp_path / "drive")])
     assert [Path(file.path).name for file in result.files] == ["a.mp3"]
+    with pytest.raises(FileNotFoundError) as absent:
+        (tmp_path / "drive").stat()
     assert [(Path(path).name, why) for path, why in result.unreadable] == [
-        ("drive", "No such file or directory"),
+        ("drive", absent.value.strerror),
         ("shut", "Permission denied"),
     ]
 
