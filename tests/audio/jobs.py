@@ -1,7 +1,7 @@
 """Work for the tests to hand to workers, and ways to watch the workers."""
 
-import ctypes
 import os
+import signal
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -15,7 +15,7 @@ def obey(order):
     if order == "hang":
         time.sleep(600)
     elif order == "crash":
-        ctypes.string_at(0)
+        signal.raise_signal(signal.SIGSEGV)
     elif order == "refuse":
         raise AudioError("The file holds only silence.")
     elif order == "bug":

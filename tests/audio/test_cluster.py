@@ -13,6 +13,7 @@ from graphtag.errors import GraphtagError, InputError
 from graphtag.loaders import cluster
 from graphtag.loaders.cluster import map_on_cluster
 from tests.audio.jobs import after_a_pause, eventually, is_running, obey
+from tests.support import posix
 
 distributed = pytest.importorskip("distributed", reason="The extra `cluster` is not installed.")
 
@@ -44,6 +45,7 @@ def workers(scheduler, tmp_path):
             process.wait()
 
 
+@posix
 def test_bad_items_fail_alone_and_a_killed_worker_loses_nothing(scheduler, workers):
     address = scheduler.scheduler_address
     results = dict(

@@ -14,6 +14,7 @@ from graphtag.loaders.audio import decode
 from graphtag.loaders.audio.decode import Reader, opened
 from tests.audio.sounds import RATE, music, silence, tone, write
 from tests.audio.tagging import retag
+from tests.support import any_names
 
 excerpts = partial(decode.excerpts, rate=RATE)
 FAST_MP3 = {"compression_level": "9"}
@@ -143,6 +144,7 @@ def test_samples_that_are_not_numbers_are_dropped(tmp_path):
     assert np.abs(excerpts(write(tmp_path / "float.wav", sound, codec="pcm_f32le")).samples).max() < 1.5
 
 
+@pytest.mark.skipif(not psutil.LINUX, reason="only Linux counts the bytes that a process reads")
 def test_a_two_hour_mix_is_read_only_where_it_is_heard(tmp_path):
     minute = write(
         tmp_path / "minute.mp3", rising(60), bit_rate=32000, encoder=FAST_MP3, muxer={"write_xing": "0"}
@@ -193,9 +195,8 @@ def test_a_playlist_named_mp3_opens_no_other_file(text, tmp_path, monkeypatch):
         excerpts("list.mp3")
 
 
-@pytest.mark.parametrize(
-    "name", ["concat:other.wav", "file:other.wav", "%d\n.MP3", os.fsdecode(b"caf\xe9.ogg")]
-)
+@pytest.mark.parametrize("name", ["concat:other.wav", "file:other.wav", "%d\n.MP3", "caf\udce9.ogg"])
+@any_names
 def test_a_name_is_only_a_name(name, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "other.wav", tone(440, 2))

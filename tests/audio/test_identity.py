@@ -11,6 +11,7 @@ from graphtag.errors import AudioError, InputError
 from graphtag.loaders.audio.identity import audio_id, full_digest
 from tests.audio.sounds import RATE, music, remux, silence, write
 from tests.audio.tagging import retag
+from tests.support import posix
 
 CODED = b"".join(number.to_bytes(4) for number in range(1, 50_001))
 
@@ -113,6 +114,7 @@ def test_damaged_headers_give_an_id_or_a_reason(tmp_path_factory, container, kep
         assert "only tags" in str(error)
 
 
+@posix
 def test_what_is_no_file_is_refused(tmp_path):
     with pytest.raises(InputError, match="No such file"):
         audio_id(str(tmp_path / "gone.mp3"))

@@ -81,7 +81,9 @@ def test_it_works_from_a_script_with_no_main_guard(tmp_path):
     assert (done.stdout, done.stderr) == ("[(1, 1)]\n", "")
 
 
-@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.parametrize(
+    "ending", [signal.SIGTERM] if sys.platform == "win32" else [signal.SIGINT, signal.SIGKILL]
+)
 def test_no_worker_outlives_its_parent(ending, tmp_path):
     script = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + SCRIPT
     command = [sys.executable, "-c", script, tmp_path / "pid"]

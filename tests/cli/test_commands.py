@@ -2,13 +2,12 @@
 
 import json
 import os
-import pty
 import shutil
 import subprocess
 
 import pytest
 
-from tests.support import COMMAND, run, run_json
+from tests.support import COMMAND, posix, run, run_json
 
 pytestmark = pytest.mark.usefixtures("examples")
 
@@ -96,8 +95,9 @@ def test_a_closed_pipe_is_quiet():
         assert process.stderr.read() == b""
 
 
+@posix
 def test_a_terminal_gets_a_progress_bar_and_no_colour_if_asked():
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     environment = os.environ | {"NO_COLOR": "1", "TERM": "xterm"}
     with subprocess.Popen([*COMMAND, "ingest"], stdout=theirs, stderr=theirs, env=environment):
         os.close(theirs)

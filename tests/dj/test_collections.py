@@ -34,17 +34,18 @@ def main_file(path):
 def test_every_program_gives_the_same_tracks_and_crates_and_is_only_read(kind, tmp_path):
     path = PROGRAMS[kind](tmp_path, TRACKS, CRATES)
     before, found = content(tmp_path), listing(kind, path)
+    paths = [str(tmp_path / "/" / track[0].lstrip("/")) for track in TRACKS]  # On Windows they get a drive.
     keys = [None, None] if kind == "itunes" else ["F#m", "C"]
     assert found.tracks == [
         Track(
-            TRACKS[0][0],
+            paths[0],
             Statement(("Dark", "Peak", "vinyl"), ("Drum & Bass", "Jungle"), bpm=174, key=keys[0]),
         ),
-        Track(TRACKS[1][0], Statement()),
-        Track(TRACKS[2][0], Statement((), ("House",), bpm=124, key=keys[1])),
+        Track(paths[1], Statement()),
+        Track(paths[2], Statement((), ("House",), bpm=124, key=keys[1])),
     ]
     folder = "Crates" if kind == "mixxx" else "Sets"
-    assert found.playlists == [(name, folder, [TRACKS[id][0] for id in ids]) for name, ids in CRATES.items()]
+    assert found.playlists == [(name, folder, [paths[id] for id in ids]) for name, ids in CRATES.items()]
     assert content(tmp_path) == before
 
 
@@ -84,7 +85,7 @@ def test_rekordbox_playlists_may_list_locations(tmp_path):
     path = PROGRAMS["rekordbox"](tmp_path, TRACKS, {"Late": [2]})
     text = path.read_text("utf-8").replace('KeyType="0"', 'KeyType="1"')
     path.write_text(text.replace('Key="2"', 'Key="file://localhost/music/c.mp3"'), "utf-8")
-    assert listing("rekordbox", path).playlists[0].paths == ["/music/c.mp3"]
+    assert listing("rekordbox", path).playlists[0].paths == [str(tmp_path / "/music/c.mp3")]
 
 
 def test_serato_paths_start_at_the_drive_that_holds_the_folder(tmp_path):

@@ -12,6 +12,7 @@ from graphtag.loaders.tags import covers
 from graphtag.loaders.tags.metadata import Fields, read_fields
 from graphtag.loaders.text import decode
 from tests.files.samples import WRITABLE, frame, id3v1, mp3, song, syncsafe
+from tests.support import NOT_UTF8
 
 FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Rock; Pop", "comment": "#dark"}
 
@@ -24,7 +25,7 @@ def read(path):
 def test_every_format_whatever_its_extension(tmp_path, kind):
     path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **FIELDS)
     expected = Fields("Été", "Björk", "Début", genres=("Rock; Pop",), comment_tags=("dark",))
-    for name in (path.name.upper(), "x.mp3", "x.flac", "x.wav", "x.m4a", "caf\udce9"):
+    for name in (path.name.upper(), "x.mp3", "x.flac", "x.wav", "x.m4a", NOT_UTF8):
         path = path.rename(tmp_path / name)
         assert read(path) == expected
 

@@ -1,4 +1,5 @@
 import os
+from pathlib import Path
 
 import pytest
 
@@ -7,6 +8,7 @@ from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources.matching import PathMatcher
 from graphtag.loaders.sources.playlists import read, read_playlist
 from tests.files.samples import song
+from tests.support import any_names
 
 
 def saved(path, content):
@@ -21,13 +23,12 @@ def test_playlists_as_players_save_them(tmp_path, encoding, end):
     (tmp_path / "#1 Crush.mp3").touch()
     lines = ["a.mp3", "#EXTM3U", "#EXTINF:1,x", "", "..\\é\\b.mp3 ", "file:///m/c%20%C3%A9.mp3", "# a note"]
     lines += ["https://example.org/radio", "/m/100%25.mp3", '"/m/d.mp3"', "#1 Crush.mp3", "D:\\e.mp3"]
-    assert read_playlist(saved(tmp_path / "l.m3u", end.join(lines).encode(encoding))) == [
-        f"{tmp_path}/a.mp3",
-        f"{tmp_path.parent}/é/b.mp3",
-        *("/m/c é.mp3", "/m/100%25.mp3", "/m/d.mp3"),
-        f"{tmp_path}/#1 Crush.mp3",
-        "/D:/e.mp3",
-    ]
+    expected = [tmp_path / "a.mp3", tmp_path.parent / "é/b.mp3"]
+    expected += [Path(tmp_path.anchor, "m", name) for name in ("c é.mp3", "100%25.mp3", "d.mp3")]
+    expected += [tmp_path / "#1 Crush.mp3", Path("/", "D:/e.mp3")]
+    assert read_playlist(saved(tmp_path / "l.m3u", end.join(lines).encode(encoding))) == list(
+        map(str, expected)
+    )
 
 
 def test_what_is_no_playlist_is_refused(tmp_path):
@@ -38,6 +39,7 @@ def test_what_is_no_playlist_is_refused(tmp_path):
         read_playlist(saved(tmp_path / "l.m3u", "\n" * 2_000_001))
 
 
+@any_names
 def test_matching_goes_from_exact_to_loose_and_never_guesses(tmp_path):
     (tmp_path / "real").mkdir()
     (tmp_path / "link").symlink_to("real")
@@ -102,7 +104,8 @@ LIBRARY = [
     ],
 )
 def test_paths_from_elsewhere_match_by_an_ending_that_means_one_song(expected):
-    paths = [f"/music/{path}" for path in LIBRARY]
+    paths = [os.path.normpath(f"/music/{path}") for path in LIBRARY]
+    expected = {os.path.normpath(path): index for path, index in expected.items()}
     found = PathMatcher({path: min(index, 6) for index, path in enumerate(paths)}).find_all(expected)
     assert {path: paths.index(found[path]) if path in found else None for path in expected} == expected
 
@@ -111,9 +114,8 @@ def test_a_file_that_is_here_matches_by_its_ending_only_if_it_is_a_copy(tmp_path
     for name, size in {"music/a/song.mp3": 9, "stick/a/song.mp3": 9, "demos/a/song.mp3": 5}.items():
         (tmp_path / name).parent.mkdir(parents=True)
         (tmp_path / name).write_bytes(bytes(size))
-    matcher = PathMatcher({f"{tmp_path}/music/a/song.mp3": 1})
-    found = matcher.find_all([f"{tmp_path}/stick/a/song.mp3", f"{tmp_path}/demos/a/song.mp3"])
-    assert list(found) == [f"{tmp_path}/stick/a/song.mp3"]
+    music, stick, demo = (str(tmp_path / top / "a/song.mp3") for top in ("music", "stick", "demos"))
+    assert list(PathMatcher({music: 1}).find_all([stick, demo])) == [stick]
 
 
 def test_playlists_that_rippers_leave_are_passed_over_unless_named(tmp_path):

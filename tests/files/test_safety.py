@@ -21,7 +21,7 @@ from graphtag.writing.wishes import Number
 from tests.files import writes
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song
 from tests.files.writes import guessed
-from tests.support import ROOT
+from tests.support import NOT_UTF8, ROOT, posix
 
 ART = b"\xff\xd8\xff\xe0" + bytes(range(256)) * 4
 CYRILLIC = "Русский рок"
@@ -279,6 +279,7 @@ def test_a_large_cover_is_never_in_memory(tmp_path, kind):
     assert path.read_bytes() == content
 
 
+@posix
 def test_fat_on_macos_numbers_a_file_by_its_first_cluster(tmp_path, monkeypatch):
     stat, run = os.stat, subprocess.run
 
@@ -347,8 +348,9 @@ def test_a_fault_in_the_editing_is_caught(tmp_path, monkeypatch, kind, old, reas
     refused(song(tmp_path, kind, title="Title"), f"{reason}.* would not survive")
 
 
+@posix
 def test_permissions_owner_and_links(tmp_path):
-    path = song(tmp_path, "mp3", "caf\udce9" + "x" * 240 + ".mp3")
+    path = song(tmp_path, "mp3", NOT_UTF8 + "x" * 240 + ".mp3")
     (tmp_path / "link.mp3").symlink_to(path.name)
     path.chmod(0o640)
     os.utime(path, (0, 0))
@@ -381,6 +383,7 @@ def test_read_only_and_hard_linked_files_are_refused(tmp_path):
     refused(path, "hard links")
 
 
+@posix
 def test_a_change_by_another_program_meanwhile_is_kept(tmp_path, monkeypatch):
     path = song(tmp_path, "flac")
     theirs = song(tmp_path, "flac", "theirs.flac", title="Theirs")
@@ -397,6 +400,7 @@ def write_in_a_process(path, setup):
 
 
 @pytest.mark.parametrize("spare", [-1000, 10], ids=["while copying", "while editing"])
+@posix
 def test_running_out_of_space(tmp_path, spare):
     path = song(tmp_path, "wav")
     content = path.read_bytes()
@@ -407,6 +411,7 @@ def test_running_out_of_space(tmp_path, spare):
     assert (path.read_bytes(), list(tmp_path.iterdir())) == (content, [path])
 
 
+@posix
 def test_a_killed_write_leaves_the_file_whole_and_is_cleaned_up(tmp_path):
     path = song(tmp_path, "m4a")
     content, sound = path.read_bytes(), decoded(path)

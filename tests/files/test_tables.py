@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources.tables import MAX_TABLE_BYTES, read_labels, write_table
+from tests.support import posix
 
 CLEAN = 'path,artist,tags,genres\nsub/a.mp3,"Björk, B",Calm; Dark,Pop/Rock\nb.mp3,,,Jazz\n'
 
@@ -56,7 +57,7 @@ def test_lines_cells_and_separators(tmp_path):
         (4, ("x", "y"), "1"),
         (6, ("p", "q;r"), ""),
     ]
-    assert table.rows[1].path == "/b"
+    assert table.rows[1].path == str(tmp_path / "/b")
 
 
 def test_another_path_column(tmp_path):
@@ -117,7 +118,7 @@ def test_a_table_that_is_too_large_or_missing(tmp_path):
         file.truncate(MAX_TABLE_BYTES + 1)
     with pytest.raises(LimitError, match="200 MB"):
         read_labels(str(tmp_path / "big.csv"))
-    with pytest.raises(InputError, match="No such file"):
+    with pytest.raises(InputError, match=r"Cannot read.*absent"):
         read_labels(str(tmp_path / "absent.csv"))
 
 
@@ -133,6 +134,7 @@ def test_written_cells_are_no_formulas_and_read_back(tmp_path_factory, cell):
     assert (row.tags, row.cells["note"].lstrip(" ")) == (("=1+1",), cell.lstrip(" "))
 
 
+@posix
 def test_a_backslash_is_part_of_the_name_if_such_a_file_exists(tmp_path):
     (tmp_path / "AC\\DC.mp3").touch()
     assert read(tmp_path, "path,tags\nAC\\DC.mp3,x\n").rows[0].path == str(tmp_path / "AC\\DC.mp3")
@@ -150,5 +152,5 @@ def test_a_backslash_is_part_of_the_name_if_such_a_file_exists(tmp_path):
 )
 def test_windows_code_pages_are_read_with_a_notice(tmp_path, caplog, code_page, name, tag):
     (row,) = read(tmp_path, f"path;tags\r\n{name}.mp3;{tag}\r\n".encode(code_page)).rows
-    assert (row.path, row.tags) == (f"{tmp_path}/{name}.mp3", (tag,))
+    assert (row.path, row.tags) == (str(tmp_path / f"{name}.mp3"), (tag,))
     assert "is not Unicode" in caplog.text

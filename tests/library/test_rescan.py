@@ -14,7 +14,7 @@ from graphtag.loaders.scan import scan
 from graphtag.loaders.workers import Failure
 from tests.audio import sounds
 from tests.library.looking import labels_of, names, table
-from tests.support import clip, converted, retag
+from tests.support import any_names, clip, converted, needs_links, retag
 
 
 @pytest.fixture
@@ -196,6 +196,7 @@ def test_files_are_not_blamed_for_a_fault_in_graphtag(library, music, monkeypatc
     assert "at fault" in report.notices[0]
 
 
+@any_names
 def test_odd_file_names_can_be_opened_from_what_is_stored(library, tmp_path):
     odd = [os.fsdecode(b"caf\xe9"), "caf\u00e9", "cafe\u0301", "[bold] 'a'\n\U0001f3b5"]
     paths = [clip(tmp_path / "Folder" / f"{name}.opus", number) for number, name in enumerate(odd)]
@@ -228,6 +229,7 @@ def test_a_retag_that_keeps_size_and_time_is_seen_and_can_be_undone(library, mus
     assert "Jazz" in labels_of(library, "Song 0")
 
 
+@needs_links
 def test_prune_removes_only_what_is_truly_gone_and_says_why(library, tmp_path, caplog, monkeypatch):
     music, drive = tmp_path / "music", tmp_path / "drive"
     names = [

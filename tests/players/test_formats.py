@@ -15,7 +15,7 @@ from graphtag.playlists.m3u import format_m3u
 from graphtag.playlists.rekordbox import format_rekordbox
 from graphtag.results import Song
 from tests.files.samples import song
-from tests.support import CLIPS
+from tests.support import CLIPS, any_names
 
 NAMES = [
     "#1.wav",
@@ -80,6 +80,7 @@ def test_path_styles(locator, expected):
 
 
 @pytest.mark.parametrize("relative", [False, True])
+@any_names
 def test_awkward_names_read_back_and_play(tmp_path, relative):
     paths = [str(song(tmp_path, "wav", name)) for name in NAMES]
     songs = [listed(path, "A, b\n/etc/passwd\r#EXTM3U") for path in paths]

@@ -19,7 +19,7 @@ from graphtag.updating import files, watch
 from tests.conftest import empty_library
 from tests.files.samples import seen_by_taglib
 from tests.players.mpd import running_mpd
-from tests.support import CLIPS, clip, converted, run
+from tests.support import CLIPS, clip, converted, posix, run
 
 GENRES = {"doug": "Orchestral", "mattias": "Orchestral", "ryan": "Orchestral", "tyler": "Orchestral"}
 GENRES |= {"lupusmechanicus": "Electronic", "maxstack": "Electronic", "muldjord": "Metal", "sectoid": "Metal"}
@@ -141,6 +141,7 @@ def test_an_update_with_nothing_to_do_writes_nothing(home):
     assert state() == before
 
 
+@posix
 def test_a_drive_may_come_and_go(home):
     library, music, playlists = home
     library.update()

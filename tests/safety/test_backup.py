@@ -1,6 +1,7 @@
 import random
 import re
 import stat
+import sys
 import threading
 
 import pytest
@@ -14,7 +15,7 @@ from graphtag.store.queries import CYPHER
 from graphtag.transfer import archive, exporting
 from tests.safety.archives import members, rewritten
 from tests.safety.conftest import RENEWED
-from tests.safety.libraries.make import NOT_UTF8, SETTINGS
+from tests.safety.libraries.make import ODD_NAME, SETTINGS
 from tests.support import run
 
 TOKENS = "MATCH (l:Graphtag) RETURN l.sound AS sound, l.names AS names"
@@ -38,7 +39,7 @@ def test_a_restore_gives_the_same_graph_and_settings(made, library):
     assert library.restore(made.backup) == 6
     assert graph(library, RENEWED) == made.graph
     assert (library.folder / "graphtag.toml").read_text() == SETTINGS
-    assert library.song("Suspense").path == str(made.music / NOT_UTF8)
+    assert library.song("Suspense").path == str(made.music / ODD_NAME)
     status = library.status()
     assert status.tags.guessed and status.genres.guessed
     assert (status.tags.stale, status.genres.stale) == (0, 0)
@@ -53,7 +54,7 @@ def test_a_restored_library_has_nothing_to_scan_again(made, full):
 def test_the_commands_keep_a_backup_private_and_without_the_password(full, neo4j_server, tmp_path):
     file = tmp_path / "library.graphtag"
     run("export", file)
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+    assert stat.S_IMODE(file.stat().st_mode) == 0o600 or sys.platform == "win32"  # which has no modes
     assert not any(neo4j_server.password.encode() in data for data in members(file).values())
     assert "--replace" in run("import", file, status=1).stderr
     done = run("import", file, "--replace")

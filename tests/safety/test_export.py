@@ -7,8 +7,8 @@ import pytest
 from graphtag.atomic import drafted
 from graphtag.errors import InputError
 from graphtag.results import Selection
-from tests.safety.libraries.make import NOT_UTF8
-from tests.support import run
+from tests.safety.libraries.make import ODD_NAME
+from tests.support import posix, run
 
 HOSTILE = "</data>&amp; \"'<![CDATA[ \r\n\t\x01\\x01 \uffff🎵"
 TRUST_GUESSES = "MATCH ()-[g:INFERRED_TAG|INFERRED_GENRE]->() SET g.chosen = true, g.confident = true"
@@ -65,7 +65,7 @@ def test_a_table_follows_the_separators_and_never_splits_a_label(full, tmp_path)
 def test_json_lines_hold_every_label_with_its_source(made, full, tmp_path):
     run("export", tmp_path / "out.txt", "--format", "jsonl", "--with-genre", "Classical")
     lines = [json.loads(line) for line in (tmp_path / "out.txt").read_text("utf-8").splitlines()]
-    assert [line["path"] for line in lines] == [str(made.music / name) for name in (NOT_UTF8, "epic.opus")]
+    assert [line["path"] for line in lines] == [str(made.music / name) for name in (ODD_NAME, "epic.opus")]
     said = [(label["name"], label["source"]) for label in lines[1]["labels"]]
     assert said == [("epic", "file"), ("Orchestral", "file")]
     assert {(guess["kind"], guess["stale"]) for guess in lines[0]["guesses"]} == {("tags", False)}
@@ -130,6 +130,7 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
 
 
+@posix
 def test_overwriting_follows_a_link_and_opens_the_file_to_nobody_new(tmp_path):
     (tmp_path / "real").touch(mode=0o600)
     (tmp_path / "link").symlink_to("real")

@@ -1,6 +1,5 @@
 """A backup or a library folder that someone else made."""
 
-import os
 import shutil
 
 import pytest
@@ -14,7 +13,7 @@ from graphtag.store import sources
 from graphtag.trust import permits
 from graphtag.trust.sources import permitted
 from tests.safety.archives import members, packed, rewritten
-from tests.support import clip, run
+from tests.support import clip, needs_links, run
 
 
 @pytest.fixture
@@ -86,7 +85,7 @@ def test_permits_follow_a_move_but_neither_a_copy_nor_another_user(begun_here, t
     assert not permits.allows(moved, "model:a")
 
 
-@pytest.mark.skipif(os.name == "nt", reason="links need a privilege")
+@needs_links
 @pytest.mark.parametrize("link", ["neo4j/logs/console.log", "neo4j/data/dbms", "graphtag.toml", "permits"])
 def test_a_link_out_of_a_strangers_library_is_refused(begun_here, tmp_path, link):
     copy = shutil.copytree(begun_here, tmp_path / "copy")

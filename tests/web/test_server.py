@@ -11,7 +11,7 @@ import pytest
 
 from graphtag.errors import GraphtagError
 from graphtag.web import serve
-from tests.support import COMMAND
+from tests.support import COMMAND, needs_links
 from tests.web.conftest import Client
 from tests.web.pages import edges
 
@@ -185,6 +185,7 @@ def test_a_download_lists_the_songs_in_full(client, song):
     assert song.path in client.send("/api/playlists/download", [song.id])[2].decode().splitlines()
 
 
+@needs_links
 def test_a_playlist_is_not_written_through_a_link(examples, client, song, tmp_path):
     link = Path(song.path).parent / "Playlists"
     link.symlink_to(tmp_path)

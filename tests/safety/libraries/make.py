@@ -12,14 +12,14 @@ from pathlib import Path
 
 from graphtag import Library
 from graphtag.store.library import FORMAT
-from tests.support import EXAMPLES, retag
+from tests.support import EXAMPLES, NOT_UTF8, retag
 
 HERE = Path(__file__).parent
 SETTINGS = '# The owner\'s note.\nexclude = ["*/samples/*"]\n'
-NOT_UTF8 = os.fsdecode(b"caf\xe9.opus")
+ODD_NAME = f"{NOT_UTF8}.opus"
 CLIPS = {
     "epic.opus": ("doug-kaufman-battle-epic", {"genre": "Orchestral", "mood": "epic"}),
-    NOT_UTF8: ("ryan-reilly-suspense", {"genre": "Orchestral"}),
+    ODD_NAME: ("ryan-reilly-suspense", {"genre": "Orchestral"}),
     "chaos.opus": ("muldjord-chaos-god", {"genre": "Heavy"}),
     "war.opus": ("sectoid-war-of-freedom", {}),
     "gone.opus": ("maxstack-nebula", {"genre": "Ambient"}),
