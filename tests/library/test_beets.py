@@ -75,7 +75,7 @@ def is_marked(fields):
 @pytest.mark.parametrize("fields", [{"album": "One", "artist": "Band"}, {}], ids=["album", "folder"])
 def test_a_guess_that_beets_spreads_or_brings_back_stays_a_guess(library, beet, tmp_path, fields):
     paths = album(library, tmp_path, **fields)
-    beet(f"import {paths[0].parent}")
+    beet(f"import {paths[0].parent.as_posix()}")
     library.write(paths[0], apply=True, kind="genres")
     beet("update -M", "write")
     assert [read_fields(str(path)).genres for path in paths] == [("House",)] * 3
@@ -97,7 +97,7 @@ def test_a_guess_that_beets_spreads_or_brings_back_stays_a_guess(library, beet, 
 def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tmp_path):
     paths = album(library, tmp_path, album="One", artist="Band")
     options = {"plugins": "graphtag, scrub", "more": "graphtag: {write_options: --min-score 0}"}
-    beet(f"import {paths[0].parent}", **options)
+    beet(f"import {paths[0].parent.as_posix()}", **options)
     written = [read_fields(str(path)) for path in paths]
     assert all(one.genres and "warm" in one.moods and is_marked(one) for one in written)
     assert len(beet(f"ls mood:warm genres:{written[0].genres[0]!r}", **options).splitlines()) == 3
@@ -122,6 +122,6 @@ def test_where_beets_may_not_write_the_guesses_go_into_its_database(library, bee
     paths = album(library, tmp_path, album="One", artist="Band")
     before = [path.read_bytes() for path in paths]
     options = {"plugins": "graphtag", "more": "graphtag: {write_options: --min-score 0}"}
-    beet(f"import --nowrite {paths[0].parent}", **options)
+    beet(f"import --nowrite {paths[0].parent.as_posix()}", **options)
     assert beet("ls -f found mood:warm genres::. graphtag_guesses:warm", **options).split() == ["found"] * 3
     assert [path.read_bytes() for path in paths] == before

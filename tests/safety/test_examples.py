@@ -40,9 +40,9 @@ def test_the_first_example_needs_no_guesses(examples):
 def test_neo4j_browser_draws_the_first_example_and_asks_no_other_host(guessed, neo4j_server):
     if neo4j_server.http_url is None:
         pytest.skip("this server is not graphtag's own")
-    answered = []
+    answered, program = [], chromium()
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium())
+        browser = playwright.chromium.launch(executable_path=program)
         page = browser.new_page()
         page.set_default_timeout(120_000)
         page.on("response", lambda response: answered.append(urlsplit(response.url).hostname))
