@@ -1,7 +1,10 @@
 """When two spellings are one label, and when a value is no label at all."""
 
+import os
 import re
+import sys
 import unicodedata
+from contextlib import suppress
 from functools import lru_cache
 
 from graphtag.errors import LimitError
@@ -35,3 +38,18 @@ def printable(text: str) -> str:
         return text
     text = _HALF_PAIR.sub(lambda half: ascii(half[0])[1:-1], text)
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def encode_path(path: str | os.PathLike[str]) -> bytes:
+    """Return the bytes under which a path is stored, which are the same on every system."""
+    with suppress(UnicodeEncodeError):
+        return os.fspath(path).encode(sys.getfilesystemencoding(), "surrogateescape")
+    return os.fsencode(path)  # half a pair, on Windows
+
+
+def decode_path(stored: bytes | str) -> str:
+    """Invert `encode_path`. On Windows, `os.fsdecode` fails on a name from Linux that is not UTF-8."""
+    try:
+        return os.fsdecode(stored)
+    except UnicodeDecodeError as error:
+        return error.object.decode("utf-8", "surrogateescape")

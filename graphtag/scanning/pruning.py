@@ -18,7 +18,7 @@ from graphtag.inference.training import link_all
 from graphtag.labels import derive
 from graphtag.labels.recording import recording
 from graphtag.loaders.scan import scan
-from graphtag.names import printable
+from graphtag.names import decode_path, printable
 from graphtag.results import Pruned, Songs
 from graphtag.scanning import conversions, successors
 from graphtag.scanning.absence import Absence, folders_above, is_away
@@ -144,7 +144,7 @@ class _Disk:
     def _of_replaced(self, song: Mapping[str, Any]) -> _Kept | None:
         """The song's file came to hold other songs. They may be only a part of it."""
         last = song["stored"]
-        path = os.fsdecode(last.get("path_bytes") or last["path"])
+        path = decode_path(last.get("path_bytes") or last["path"])
         file = files.at(self._db, path)
         if file is None or not os.path.exists(path):
             return None

@@ -1,12 +1,12 @@
 """Each song's packed features, and the sound space that was fitted to them."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from graphtag.errors import NotFoundError
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Sound
+from graphtag.names import decode_path
 from graphtag.store import library, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -72,7 +72,7 @@ def encoder_in_use(db: Runner, state: Mapping[str, Any]) -> str | None:
 def unencoded(db: Runner, encoder: str) -> dict[str, tuple[str, list[float] | None]]:
     """The paths and spans, by id, of the songs that this Hugging Face encoder has not heard."""
     rows = db.run(cypher("features.unencoded"), encoder=encoder)
-    return {row["id"]: (os.fsdecode(row["path"]), row["span"]) for row in rows}
+    return {row["id"]: (decode_path(row["path"]), row["span"]) for row in rows}
 
 
 def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[bytes | None]]:

@@ -1,10 +1,9 @@
 """A node for each audio file: where it is, what its fields say, and which song it holds."""
 
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
-from graphtag.names import printable
+from graphtag.names import decode_path, encode_path, printable
 from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -69,15 +68,15 @@ def version(db: Runner) -> Version:
 
 def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
     """Of the files at these paths, or of all."""
-    (row,) = db.run(cypher("files.stamps"), paths=None if paths is None else list(map(os.fsencode, paths)))
+    (row,) = db.run(cypher("files.stamps"), paths=None if paths is None else list(map(encode_path, paths)))
     return {
-        os.fsdecode(path): Stamp(size, mtime, state, tuple(ids), ctime, context)
+        decode_path(path): Stamp(size, mtime, state, tuple(ids), ctime, context)
         for path, size, mtime, state, ids, ctime, context in row["files"]
     }
 
 
 def at(db: Runner, path: str) -> dict[str, Any] | None:
-    return next((row["file"] for row in db.run(cypher("files.at"), path=os.fsencode(path))), None)
+    return next((row["file"] for row in db.run(cypher("files.at"), path=encode_path(path))), None)
 
 
 def of_audio(db: Runner, ids: Sequence[str]) -> dict[str, Audio]:
@@ -86,14 +85,14 @@ def of_audio(db: Runner, ids: Sequence[str]) -> dict[str, Audio]:
     for id, song, span, holders in db.run(cypher("files.of_audio"), ids=ids) if ids else ():
         audio = found.setdefault(id, Audio({}, {}))
         audio.spans[song] = span
-        audio.files.update({os.fsdecode(path): (size, time) for path, size, time in holders})
+        audio.files.update({decode_path(path): (size, time) for path, size, time in holders})
     return found
 
 
 def save(tx: Transaction, records: Sequence[Record]) -> Saved:
     rows = [
         {
-            "file": {**values, "path": printable(path), "path_bytes": os.fsencode(path)},
+            "file": {**values, "path": printable(path), "path_bytes": encode_path(path)},
             "songs": songs and [[id, place] for id, place in songs.items()],
         }
         for path, values, songs in records
@@ -102,9 +101,9 @@ def save(tx: Transaction, records: Sequence[Record]) -> Saved:
     saved = Saved(set(), {}, [])
     for path, is_same, before, dropped in tx.run(cypher("files.save"), rows=rows):
         saved.songs.update(before)
-        saved.dropped[os.fsdecode(path)] = [Dropped(*song) for song in dropped]
+        saved.dropped[decode_path(path)] = [Dropped(*song) for song in dropped]
         if is_same:
-            saved.unchanged.append(os.fsdecode(path))
+            saved.unchanged.append(decode_path(path))
     return saved
 
 
@@ -116,7 +115,7 @@ def hand_over(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> None:
 
 def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
     """Set files' states. Returns their songs."""
-    rows = [{"path_bytes": os.fsencode(path), "state": state} for path, state in states.items()]
+    rows = [{"path_bytes": encode_path(path), "state": state} for path, state in states.items()]
     library.touch(tx, "files")
     return list(tx.run(cypher("files.mark"), rows=rows)[0]["songs"])
 
@@ -124,7 +123,7 @@ def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
 def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> None:
     """Let new files take over from their songs' lost ones."""
     if new_paths:
-        tx.run(cypher("files.mark_moved"), paths=[os.fsencode(path) for path in new_paths])
+        tx.run(cypher("files.mark_moved"), paths=[encode_path(path) for path in new_paths])
 
 
 def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
@@ -135,17 +134,17 @@ def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
     """
     songs = [dict(row) for row in db.run(cypher("files.of_songs"), ids=ids)]
     for song in songs:
-        merged = (file | place | {"path": os.fsdecode(file["path_bytes"])} for file, place in song["files"])
+        merged = (file | place | {"path": decode_path(file["path_bytes"])} for file, place in song["files"])
         song["files"] = sorted(merged, key=lambda file: file["path"])
     return songs
 
 
 def songs_at(db: Runner, path: str) -> list[str]:
-    return [row["id"] for row in db.run(cypher("files.songs_at"), path=os.fsencode(path))]
+    return [row["id"] for row in db.run(cypher("files.songs_at"), path=encode_path(path))]
 
 
 def failures(db: Runner) -> list[tuple[str, str]]:
-    return [(os.fsdecode(row["path"]), row["reason"]) for row in db.run(cypher("files.failures"))]
+    return [(decode_path(row["path"]), row["reason"]) for row in db.run(cypher("files.failures"))]
 
 
 def sweep(tx: Transaction) -> None:

@@ -1,14 +1,13 @@
 """What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
 
 import json
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from itertools import chain
 from time import time_ns
 from typing import Any, Literal, NamedTuple, cast
 
-from graphtag.names import label_key
+from graphtag.names import decode_path, encode_path, label_key
 from graphtag.results import Change, Run
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -68,7 +67,7 @@ def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]],
 
 
 def _place(entry: Entry) -> dict[str, object]:
-    return {"song": entry.song, "path_bytes": os.fsencode(entry.path)}
+    return {"song": entry.song, "path_bytes": encode_path(entry.path)}
 
 
 def added_after(db: Runner, after: str) -> tuple[list[str], str | None]:
@@ -161,9 +160,9 @@ def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | No
 def standing(db: Runner, run: int) -> list[Entry]:
     """The writes of a run that have not been taken back."""
     rows = db.run(cypher("journal.of_run"), run=run)
-    return [Entry(row["song"], os.fsdecode(row["path"]), row["change"], row["way_back"]) for row in rows]
+    return [Entry(row["song"], decode_path(row["path"]), row["change"], row["way_back"]) for row in rows]
 
 
 def tagged_first(db: Runner, ids: Sequence[str]) -> set[str]:
     """The paths of these songs' files that got their first tag from graphtag."""
-    return {os.fsdecode(row["path"]) for row in db.run(cypher("journal.tagged_first"), ids=ids)}
+    return {decode_path(row["path"]) for row in db.run(cypher("journal.tagged_first"), ids=ids)}

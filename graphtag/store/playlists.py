@@ -1,14 +1,13 @@
 """Kept playlists: a node each, with its question as JSON."""
 
 import json
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import date
 from typing import Any
 
 from graphtag.errors import FormatError
-from graphtag.names import printable
+from graphtag.names import decode_path, encode_path, printable
 from graphtag.results import (
     Filter,
     KeptPlaylist,
@@ -41,7 +40,7 @@ def save(tx: Transaction, playlist: KeptPlaylist) -> None:
     values = {
         **vars(playlist),
         "name": _name(playlist),
-        "path": os.fsencode(playlist.path),
+        "path": encode_path(playlist.path),
         "command": COMMANDS[type(playlist.question)],
         "question": json.dumps(asdict(playlist.question), default=str),
         "files": list(playlist.files),
@@ -63,7 +62,7 @@ def _playlist(node: Mapping[str, Any]) -> KeptPlaylist:
         (make,) = (question for question, command in COMMANDS.items() if command == node["command"])
         question = make(**_fields(json.loads(node["question"])))
         rest = {name: node[name] for name in ("each", "paths", "root", "songs", "files") if name in node}
-        return KeptPlaylist(os.fsdecode(node["path"]), question, **rest)
+        return KeptPlaylist(decode_path(node["path"]), question, **rest)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
         raise FormatError(
             f"The kept playlist {node.get('name')!r} cannot be read ({error}). Remove its :KeptPlaylist node "

@@ -1,6 +1,5 @@
 """Song nodes: reading, searching, describing and deleting them."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
@@ -8,7 +7,7 @@ from collections.abc import Set as AbstractSet
 from dataclasses import fields
 from typing import Any
 
-from graphtag.names import printable
+from graphtag.names import decode_path, printable
 from graphtag.results import Song
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -36,7 +35,7 @@ def searchable(text: str) -> str:
 
 def by_id(db: Runner, ids: Sequence[str]) -> dict[str, Song]:
     (row,) = db.run(cypher("songs.by_id"), ids=ids, names=_PROPERTIES)
-    return {id: Song(id, os.fsdecode(path), *map(_frozen, rest)) for id, path, *rest in row["songs"]}
+    return {id: Song(id, decode_path(path), *map(_frozen, rest)) for id, path, *rest in row["songs"]}
 
 
 def _frozen(value: Any) -> Any:

@@ -1,10 +1,10 @@
 """The folders and label sources that a library remembers."""
 
-import os
 from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
+from graphtag.names import decode_path, encode_path
 from graphtag.results import Source
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
@@ -12,7 +12,7 @@ from graphtag.store.queries import cypher
 
 def remembered(db: Runner) -> list[Source]:
     nodes = [row["source"] for row in db.run(cypher("sources.all"))]
-    return [from_value(node | {"path": os.fsdecode(node["path"])}) for node in nodes]
+    return [from_value(node | {"path": decode_path(node["path"])}) for node in nodes]
 
 
 def as_value(source: Source) -> dict[str, Any]:
@@ -26,7 +26,7 @@ def from_value(value: Mapping[str, Any]) -> Source:
 
 
 def remember(tx: Transaction, source: Source) -> None:
-    values = as_value(source) | {"name": source.name, "path": os.fsencode(source.path)}
+    values = as_value(source) | {"name": source.name, "path": encode_path(source.path)}
     tx.run(cypher("sources.save"), source=values)
 
 

@@ -1,11 +1,11 @@
 """What planning a write reads, in bulk. Where `ids` is None, it is all songs."""
 
-import os
 from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 from graphtag.kinds import Kind
+from graphtag.names import decode_path
 from graphtag.store.connection import Runner
 from graphtag.store.queries import cypher
 
@@ -69,7 +69,7 @@ def marked(db: Runner) -> list[str]:
 
 def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:
     (row,) = db.run(cypher("writing.files"), ids=ids)
-    return [SongFile(id, os.fsdecode(path), *rest) for id, path, *rest in row["files"]]
+    return [SongFile(id, decode_path(path), *rest) for id, path, *rest in row["files"]]
 
 
 def numbers(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from graphtag.names import decode_path
 from graphtag.results import Source
 from graphtag.store import backup
 from graphtag.trust import permits
@@ -30,7 +31,7 @@ def _was_scanned(ws: Workspace, folder: Source) -> bool:
     """Nobody else knows a file's time to the nanosecond, unless it came with the system."""
     for path, size, mtime_ns in backup.some_files(ws.db, folder.path):
         with suppress(OSError, ValueError, TypeError):
-            file = Path(os.path.realpath(os.fsdecode(path)))
+            file = Path(os.path.realpath(decode_path(path)))
             found = file.stat()
             if (found.st_size, found.st_mtime_ns) == (size, mtime_ns) and file.is_relative_to(folder.path):
                 return os.access(file, os.W_OK)
