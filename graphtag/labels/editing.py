@@ -71,14 +71,12 @@ def store_pairs(tx: Transaction, kind: Kind, action: Action, pairs: Collection[P
     if not pairs:
         return Effect()
     vocabulary, wanted = derive.vocabularies(tx)[kind], Inputs()
-    present: dict[Pair, set[str]] = {}
-    for edge in labels.of_songs(tx, kind, sorted({id for id, _ in pairs})):
-        done = "reject" if edge.rejected else {"owner": "add", "accepted": "accept"}.get(edge.source, "")
-        present.setdefault((edge.song, edge.name), set()).add(done)
+    edges = labels.of_songs(tx, kind, sorted({id for id, _ in pairs}))
     if action == "remove":
-        pairs = [pair for pair in pairs if pair in present]
+        pairs = {*pairs} & {(edge.song, edge.name) for edge in edges}
     else:
-        pairs = [pair for pair in pairs if action not in present.get(pair, ())]
+        own = (edge for edge in edges if edge.source in rules.DECIDED and rules.action_of(edge) == action)
+        pairs = {*pairs} - {(edge.song, edge.name) for edge in own}
     for name in {name for _, name in pairs if action == "add" and vocabulary.label(name) == NO_LABEL}:
         wanted |= rules.kept(vocabulary, name)  # The owner can name what they once called junk.
     decisions = [(id, kind, name, action) for id, name in pairs]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from graphlib import CycleError, TopologicalSorter
 
 from graphtag.cache import digest
 from graphtag.kinds import Kind
@@ -13,7 +14,6 @@ from graphtag.store import inputs, labels, library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import Action, Input, Inputs
 from graphtag.store.labels import Node
-from graphtag.trees import closure
 from graphtag.workspace import Workspace, log
 
 
@@ -44,38 +44,30 @@ def _any_edits(db: Runner) -> bool:
 def _store(tx: Transaction) -> None:
     """Take the graph as it stands for graphtag's own, and give it the inputs that lead to it."""
     edited, wanted, renames = labels.edited_songs(tx), Inputs(), dict[tuple[Kind, str], str]()
-    placed: dict[str, list[str]] = {}
     for kind, vocabulary in derive.vocabularies(tx).items():
         nodes = labels.nodes(tx, kind)
-        new_names = {
-            n.derived[0]: name for name, n in nodes.items() if n.derived and n.derived[0] not in nodes
-        }
+        former = {node.derived[0]: name for name, node in nodes.items() if node.derived}
+        new_names = {old: name for old, name in former.items() if old not in nodes}
         renames |= {(kind, old): new for old, new in new_names.items()}
         wanted |= _rules(vocabulary, nodes, new_names)
+        _warn_of_cycle({name: node.parents for name, node in nodes.items()})
         changed = {name: n.parents for name, n in nodes.items() if n.derived != [name, *n.parents]}
         labels.save_nodes(tx, kind, changed)
-        placed |= changed
     decisions = []
     for id, (then, now) in edited.items():
         then = {replace(edge, name=renames.get((edge.kind, edge.name), edge.name)) for edge in then}
         decisions += [(id, *decision) for decision in _decisions(then, now)]
-    # Of two equal edges, only one is wanted.
-    twins = labels.repeated_edges(tx, list(edited))
+    twins = labels.repeated_edges(tx, list(edited))  # Both go, and one is derived again.
     labels.delete_edges(tx, twins)
     labels.note_edges(tx, {id: now - twins for id, (_, now) in edited.items()})
     derive.change(tx, wanted | rules.decided(tx, decisions), also=edited)
     derive.recount(tx)
-    _warn_of_cycles(placed, derive.vocabularies(tx)["genres"])
 
 
 def _decisions(then: set[Said], now: set[Said]) -> Iterator[tuple[Kind, str, Action]]:
     """An edge that was made gives or rejects its label. A label with no edge left was removed."""
     for edge in sorted(now - then, key=lambda edge: edge.rejected):
-        yield (
-            edge.kind,
-            edge.name,
-            "reject" if edge.rejected else "accept" if edge.source == "accepted" else "add",
-        )
+        yield edge.kind, edge.name, rules.action_of(edge)
     for kind, name in {(edge.kind, edge.name) for edge in then} - {(edge.kind, edge.name) for edge in now}:
         yield kind, name, "remove"
 
@@ -95,19 +87,19 @@ def _rules(vocabulary: Vocabulary, nodes: Mapping[str, Node], new_names: Mapping
         if node.derived is None:
             if label_key(name) not in ours:
                 wanted |= rules.kept(vocabulary, name) | rules.placed(kind, name, node.parents, listed=True)
-        elif name not in new_names.values() and {new_names.get(p, p) for p in node.derived[1:]} != {
-            *node.parents
-        }:
-            wanted |= rules.placed(kind, name, node.parents, listed=True)
+        elif name not in new_names.values():
+            parents = {new_names.get(parent, parent) for parent in node.derived[1:]}
+            if parents != set(node.parents):
+                wanted |= rules.placed(kind, name, node.parents, listed=True)
     return wanted
 
 
-def _warn_of_cycles(placed: Mapping[str, list[str]], vocabulary: Vocabulary) -> None:
-    tree = {**vocabulary.tree, **placed}
-    for genre in (genre for genre, parents in placed.items() if genre in closure(parents, tree)):
+def _warn_of_cycle(tree: Mapping[str, list[str]]) -> None:
+    try:
+        TopologicalSorter(tree).prepare()
+    except CycleError as error:
         log.warning(
-            "The SUBGENRE_OF edges made a cycle through %s, so one of them was dropped. See the tree with "
-            "`graphtag taxonomy`, and change it with `graphtag taxonomy move`.",
-            genre,
+            "The SUBGENRE_OF edges formed a cycle, %s, so one of them was dropped. `graphtag taxonomy` "
+            "shows the tree, and `graphtag taxonomy move` changes it.",
+            " > ".join(error.args[1]),
         )
-        return

@@ -28,9 +28,9 @@ class _Event(NamedTuple):
 def resolve(said: Iterable[Words], decided: Iterable[Decided], vocabulary: Vocabulary) -> set[Edge]:
     """Return a song's edges of one kind, from what its sources say and what the owner has decided.
 
-    The later word counts, except that no source can overrule a rejection. For example, a file says Punk,
-    the owner rejects Rock and then adds Oi, both of which are under Rock. The rejection takes Punk away,
-    and adding Oi lifts the rejection. So the song is Oi. With the rejection undone, it is Punk and Oi.
+    The later word counts, except that no source can overrule a rejection. For example, a file says Techno,
+    the owner rejects Electronic and then adds House. The rejection takes Techno away, since that is under
+    Electronic, and adding House lifts it. So the song is House. Without the rejection it is both.
     """
     events = sorted([*_words(said, vocabulary), *_decisions(decided, vocabulary)])
     label_of, ancestry, key = vocabulary.label, vocabulary.ancestry, partial(spelling_key, vocabulary.kind)

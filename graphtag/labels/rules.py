@@ -12,11 +12,13 @@ from graphtag.labels.resolve import decided_names
 from graphtag.labels.statements import own_names
 from graphtag.labels.vocabulary import Alias, Place, Vocabulary
 from graphtag.names import clean_label, label_key, printable
+from graphtag.results import Said
 from graphtag.store import inputs
 from graphtag.store.connection import Runner
 from graphtag.store.inputs import Action, Decided, Input, Inputs, SongInputs
 
 OWN_TREE = Input("own_tree")
+DECIDED = ("owner", "accepted")  # the sources of the edges that decisions make
 
 
 def decided(db: Runner, decisions: Collection[tuple[str, Kind, str, Action]]) -> Inputs:
@@ -41,6 +43,11 @@ def _names_for(label: str, song: SongInputs, vocabulary: Vocabulary) -> set[str]
         for name in decided_names(one.name, vocabulary, typed=one.typed)
     ]
     return {name for name in said if vocabulary.label(name) == vocabulary.label(label)} or {label}
+
+
+def action_of(edge: Said) -> Action:
+    """Return the decision with which the owner makes such an edge."""
+    return "reject" if edge.rejected else "accept" if edge.source == "accepted" else "add"
 
 
 def alias(kind: Kind, name: str, to: str, *, renamed: bool = False) -> Inputs:

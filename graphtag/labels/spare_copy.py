@@ -114,8 +114,7 @@ def _save(ws: Workspace, steps: Mapping[int, Inputs]) -> bool:
             if not is_next:
                 file.execute("DELETE FROM inputs")
             for values in steps.values() if is_next else [inputs.owners(ws.db)]:
-                file.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?)", _rows(values))
-                file.executemany("DELETE FROM inputs WHERE key = ? AND value = 'null'", _keys(values))
+                _copy(file, values)
             file.execute("DELETE FROM position")
             file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", now)
             return False
@@ -125,6 +124,11 @@ def _save(ws: Workspace, steps: Mapping[int, Inputs]) -> bool:
     else:
         path(ws).unlink()
     return _save(ws, {})
+
+
+def _copy(file: sqlite3.Connection, values: Inputs) -> None:
+    file.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?)", _rows(values))
+    file.executemany("DELETE FROM inputs WHERE key = ? AND value = 'null'", _keys(values))
 
 
 def _was_replaced(file: sqlite3.Connection, saved: Position, now: Position) -> bool:
@@ -157,10 +161,12 @@ def _put_back(ws: Workspace) -> tuple[int, int]:
     here = {"", *songs.by_id(ws.db, sorted({key.song for key in waiting}))} if waiting else set()
     if ready := {key: value for key, value in waiting.items() if key.song in here}:
         with recorder.running(None), ws.db.transaction() as tx:  # They are no new change.
+            step = library.state(tx).get("step")
             derive.change(tx, ready)
+            library.update(tx, step=step)
         with opened(ws) as file:
             file.executemany("DELETE FROM lost WHERE key = ?", _keys(ready))
-        save(ws)
+            _copy(file, ready)
     decisions = [key for key, value in waiting.items() if key.song and value]
     restored = sum(key in ready for key in decisions)
     return restored, len(decisions) - restored

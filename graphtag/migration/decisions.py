@@ -4,7 +4,7 @@ import json
 import os
 
 from graphtag.labels import derive, rules, spare_copy
-from graphtag.migration.edges import DECIDED, Converter, as_inputs
+from graphtag.migration.edges import Converter, as_inputs
 from graphtag.migration.names import Fact
 from graphtag.results import Said
 from graphtag.store.inputs import Inputs
@@ -32,7 +32,7 @@ def _inputs(ws: Workspace, facts: dict[Fact, dict[str, str] | None]) -> Inputs:
     vocabularies, found = derive.vocabularies(ws.db), Inputs()
     held = {fact: value for fact, value in facts.items() if value is not None}
     for fact, value in held.items():
-        if fact.type in ("given", "rejected") and fact.other in DECIDED:
+        if fact.type in ("given", "rejected") and fact.other in rules.DECIDED:
             edge = Said(fact.song, fact.kind, fact.label, fact.other, fact.type == "rejected")
             found |= as_inputs(fact.song, (), {}, Converter(vocabularies[fact.kind]).behind(edge, value))
         elif fact.type == "alias":

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from graphtag.kinds import Kind
 from graphtag.labels.resolve import decided_names, resolve
+from graphtag.labels.rules import DECIDED, action_of
 from graphtag.labels.statements import Written, own_names, revised
 from graphtag.labels.vocabulary import Vocabulary, spelling_key
 from graphtag.migration.names import Node
@@ -15,7 +16,6 @@ from graphtag.store.inputs import Action, Decided, Input, Inputs, Words
 
 # The order in which things are taken to have been said. Words that were removed come before all of these.
 _ORDER: dict[str, int] = {"remove": 1, "give": 2, "reject": 3, "add": 4, "accept": 5}
-DECIDED = ("owner", "accepted")  # the sources of edges that the owner made
 Edges = Mapping[Said, Node]  # each with its properties
 
 
@@ -122,10 +122,6 @@ class Converter:
                 spelled = [name for name in names if self.vocabulary.label(name) in meant]
                 found.update(self.decided(name, "remove") for name in spelled or [edge.name])
         return found
-
-
-def action_of(edge: Said) -> Action:
-    return "reject" if edge.rejected else "accept" if edge.source == "accepted" else "add"
 
 
 def as_inputs(

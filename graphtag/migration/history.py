@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphtag.kinds import KINDS, Kind
+from graphtag.labels.rules import DECIDED, action_of
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.sources.listing import Statement
-from graphtag.migration.edges import DECIDED, Converter, Edges, action_of, as_inputs
+from graphtag.migration.edges import Converter, Edges, as_inputs
 from graphtag.migration.names import Fact, Facts, Node, OldNames
 from graphtag.results import Said
 from graphtag.store import history, inputs, labels

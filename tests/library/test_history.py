@@ -162,11 +162,11 @@ def test_edits_by_hand_are_one_change_that_can_be_undone(music, library):
 
 def test_a_cycle_made_by_hand_is_broken_and_said(music, library, caplog):
     library.query(
-        "MATCH (a:Genre {name: 'Rock'}), (b:Genre {name: 'Punk Rock'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
+        "MATCH (a:Genre {name: 'Electronic'}), (b:Genre {name: 'Techno'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
     )
     with Library() as reopened:
-        assert reopened.taxonomy()["Rock"] == ("Punk Rock",) and reopened.labels("genres")
-    assert "made a cycle through Rock" in caplog.text
+        assert reopened.taxonomy()["Electronic"] == ("Techno",) and reopened.labels("genres")
+    assert "formed a cycle" in caplog.text
 
 
 def test_unmerge_restores_a_rejection_and_the_place_in_the_tree(music, library):

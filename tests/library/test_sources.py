@@ -100,7 +100,7 @@ def test_rows_that_match_no_song_are_reported_with_their_line(library, music):
 
 
 def test_a_table_with_too_many_labels_is_refused_and_not_remembered(library, music):
-    rows = [f"House/c.opus,{';'.join(f'tag {row} {n}' for n in range(900))}," for row in range(24)]
+    rows = [f"House/c.opus,{';'.join(f'tag {row}x{n}' for n in range(900))}," for row in range(24)]
     library.ingest(music)
     with pytest.raises(LimitError, match=r"many\.csv has too many tags.*21,601"):
         library.ingest(labels=table(music / "many.csv", *rows))

@@ -231,12 +231,12 @@ def test_a_refusal_is_in_the_history_and_follows_a_rename(library, scan):
 
 
 def test_an_undo_that_would_make_a_cycle_or_orphan_a_name_is_refused(library, scan):
-    song, *_ = scan("", "Punk Rock", "Jazz")
-    library.move_genre("Punk Rock")
-    library.move_genre("Rock", "Punk Rock")
+    song, *_ = scan("", "Hard Rock", "Jazz")
+    library.move_genre("Hard Rock")
+    library.move_genre("Rock", "Hard Rock")
     library.rename("genres", "Jazz", "Bop Noir")
     library.add(song, genres="Bop Noir")
-    for id, in_the_way in ((1, "Move Rock under Punk Rock"), (3, "Add Bop Noir")):
+    for id, in_the_way in ((1, "Move Rock under Hard Rock"), (3, "Add Bop Noir")):
         with pytest.raises(InputError, match=in_the_way):
             library.revert(id)
     assert [change.id for change in library.history() if not change.undone] == [1, 2, 3, 4]
