@@ -19,12 +19,13 @@ PATIENCE_MS = 90_000
 @pytest.fixture(scope="module")
 def browser():
     expect.set_options(timeout=PATIENCE_MS)
+    program = None if os.environ.get("GRAPHTAG_TEST_BROWSER") == "firefox" else chromium()
     with sync_playwright() as playwright:
-        if os.environ.get("GRAPHTAG_TEST_BROWSER") == "firefox":
+        if program:
+            yield playwright.chromium.launch(executable_path=program)
+        else:
             path = shutil.which("firefox-esr") or shutil.which("firefox")
             yield playwright.firefox.launch(channel="moz-firefox", executable_path=path)
-        else:
-            yield playwright.chromium.launch(executable_path=chromium())
 
 
 @pytest.fixture
