@@ -15,11 +15,11 @@ from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
 from graphtag.labels.editing import decide
 from graphtag.labels.recording import recording
+from graphtag.labels.rules import DECIDED
 from graphtag.results import Decision, Songs, Suspect
 from graphtag.store import labels
 from graphtag.workspace import Workspace, log
 
-_DECIDED = {"owner", "accepted"}  # the sources of the owner's own decisions
 
 
 def suspect_labels(
@@ -94,6 +94,6 @@ def _unconfirmed(trainset: TrainingSet, found: Sequence[suspects.Suspect]) -> li
     )
     for edge in labels.of_songs(trainset.ws.db, trainset.labels.kind, sorted(set(ids))):
         sources[edge.song, edge.name].add(edge.source)
-    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given & _DECIDED}
+    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given & {*DECIDED}}
     names = trainset.labels.columns
     return [one for id, one in zip(ids, found, strict=True) if (id, names[one.column]) not in confirmed]

@@ -8,7 +8,7 @@ from graphtag import Source
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources import tables
 from tests.library.looking import labels_of, names, rekordbox, table
-from tests.support import clip, retag, run
+from tests.support import clip, needs_links, retag, run
 
 
 @pytest.fixture
@@ -316,6 +316,7 @@ def test_a_source_is_parsed_again_only_when_it_or_a_file_that_it_names_changes(l
     assert labels_of(library, music / "House/c.opus", "tags") == ["warm"]
 
 
+@needs_links
 def test_links_inside_label_folders_give_their_labels(library, music, tmp_path):
     for name in ("Jazz", "Folk"):
         (tmp_path / "genres" / name).mkdir(parents=True)
