@@ -21,7 +21,6 @@ from graphtag.store import labels
 from graphtag.workspace import Workspace, log
 
 
-
 def suspect_labels(
     ws: Workspace, kind: Kind | None, limit: int | None, *, by: Literal["song", "album"] = "song"
 ) -> list[Suspect]:

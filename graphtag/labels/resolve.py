@@ -42,9 +42,8 @@ def resolve(said: Iterable[Words], decided: Iterable[Decided], vocabulary: Vocab
             case "give" if not rejected or rejected.isdisjoint(ancestry(label)):
                 given.add((name, source))
             case "replace":
-                given -= {
-                    (other, by) for other, by in given if label_of(other) == label and holds_genre_field(by)
-                }
+                copies = {(other, by) for other, by in given if holds_genre_field(by)}
+                given -= {(other, by) for other, by in copies if label_of(other) == label}
             case "add" | "accept":
                 given.add((name, source))
                 rejected -= ancestry(label)
@@ -54,19 +53,18 @@ def resolve(said: Iterable[Words], decided: Iterable[Decided], vocabulary: Vocab
             case "remove":
                 given -= {(other, by) for other, by in given if key(other) == key(name)}
                 rejected.discard(label)
-    return {Edge(label_of(name), by) for name, by in given} | {
-        Edge(label, "owner", True) for label in rejected
-    }
+    edges = {Edge(label_of(name), source) for name, source in given}
+    return edges | {Edge(label, "owner", rejected=True) for label in rejected}
 
 
 def _was_merged_with_a_given_label(name: str, events: Iterable[_Event], vocabulary: Vocabulary) -> bool:
     """A song that is Hip-Hop but not Rap stays Hip-Hop when Rap is merged into that."""
     rejected, *merged_into = vocabulary.lineage(name)
+    if not merged_into:
+        return False
     last_said = {one.name: one.action for one in events if one.action in ("give", "add", "accept", "remove")}
     others = (vocabulary.lineage(other) for other, action in last_said.items() if action != "remove")
-    return bool(merged_into) and any(
-        other[-1] == merged_into[-1] and rejected not in other for other in others
-    )
+    return any(other[-1] == merged_into[-1] and rejected not in other for other in others)
 
 
 def holds_genre_field(source: str) -> bool:

@@ -8,9 +8,10 @@ from collections.abc import Collection, Iterable, Sequence
 from graphtag.errors import InputError, NotFoundError
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.labels import derive
+from graphtag.labels.placing import Place
 from graphtag.labels.resolve import decided_names
 from graphtag.labels.statements import own_names
-from graphtag.labels.vocabulary import Alias, Place, Vocabulary
+from graphtag.labels.vocabulary import Alias, Vocabulary
 from graphtag.names import clean_label, label_key, printable
 from graphtag.results import Said
 from graphtag.store import inputs

@@ -102,7 +102,7 @@ def _would_make_cycle(later: Effect, done: Effect, vocabulary: Vocabulary) -> bo
     moved = {after["name"] for key, (_, after) in later.inputs.items() if key.type == "place" and after}
     for key, (before, after) in done.inputs.items() if moved else ():
         if key.type == "place" and key.kind == "genres" and (place := before or after):
-            parents = before["parents"] if before else vocabulary.built_in_parents(place["name"])
+            parents = before["parents"] if before else vocabulary.placing.built_in_parents(place["name"])
             names = set(map(vocabulary.label, parents))
             above = closure(names, vocabulary.tree_with(names))
             if vocabulary.label(place["name"]) in above and moved & above:

@@ -5,20 +5,19 @@ which songs, merges and trees arrived cannot matter, and taking a rule away undo
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypedDict
 
 from graphtag.errors import one_of
 from graphtag.kinds import KINDS, Kind
+from graphtag.labels.placing import Place, Placing
 from graphtag.loaders.genres.builtin import (
-    ancestors_of,
     blended_genres,
     built_in,
     genre_key,
     is_listed,
-    parents_of,
     standard_name,
     usual_name,
 )
@@ -41,14 +40,6 @@ class Alias(TypedDict):
     spelling: str
     name: str
     renamed: bool  # No label had that name before, so none was merged with it.
-
-
-class Place(TypedDict):
-    """A label's parents. One that is `listed` is in the owner's tree, and exists even without songs."""
-
-    name: str
-    parents: list[str]
-    listed: bool
 
 
 @dataclass(frozen=True)
@@ -104,17 +95,14 @@ class Vocabulary:
         self._in_use: set[str] = set()  # the spelling keys of the values' parts
         self._parts = self._split_all(values)
         self._learn(part for parts in self._parts.values() for part in parts)
+        self._labels = set(self._by_name.values()) - {NO_LABEL}
 
     @classmethod
     def of_labels(cls, kind: Kind, labels: Iterable[str], aliases: Mapping[str, str]) -> "Vocabulary":
         """Make a vocabulary of exactly these labels. `aliases` has the label that each old name means."""
         meant = {name: name for name in labels} | dict(aliases)
-        return cls(
-            kind,
-            Rules(
-                {label_key(old): Alias(spelling=old, name=new, renamed=False) for old, new in meant.items()}
-            ),
-        )
+        rules = {label_key(old): Alias(spelling=old, name=new, renamed=False) for old, new in meant.items()}
+        return cls(kind, Rules(rules))
 
     def find(self, name: str) -> str | None:
         """Return the label that a name means, if the library knows the name and it is not junk."""
@@ -171,24 +159,16 @@ class Vocabulary:
 
     def tree_with(self, labels: Iterable[str]) -> Tree:
         """Return the tree with further labels in it, such as those that only guesses have."""
-        names = {*self._by_name.values(), *labels} - {NO_LABEL}
-        if self.kind == "tags":
-            return dict.fromkeys(names, ())
-        tree: Tree = {}
-        for _, genre, parent in sorted(self._links(names)):
-            self._link(tree, genre, parent, {genre})
-        return {name: tuple(sorted(tree.get(name, ()))) for name in closure(names, tree)}
+        names = self._labels.union(labels)
+        return dict.fromkeys(names, ()) if self.kind == "tags" else self.placing.tree(names)
 
     def ancestry(self, label: str) -> set[str]:
         """Return a label and all that are above it."""
         return closure([label], self.tree)
 
-    def built_in_parents(self, name: str) -> Sequence[str]:
-        """Return the names of the genres that a genre goes under unless the owner places it."""
-        if self.rules.own_tree:
-            return ()
-        usual = usual_name(name)  # Rap stands in for Hip-Hop, unless the library has that too.
-        return parents_of(usual if usual and not self.find(usual) and usual not in self._above else name)
+    @cached_property
+    def placing(self) -> Placing:
+        return Placing(self, self.rules.places, self._labels, own_tree=self.rules.own_tree)
 
     def is_merged(self, name: str) -> bool:
         """Return whether the owner has made a name mean another label, or none."""
@@ -220,10 +200,8 @@ class Vocabulary:
                 seen.append(following)
             self._by_name[key] = meant[seen[-1]]
             self._lineages[key] = [one for one in seen[:-1] if not aliases[one]["renamed"]] + seen[-1:]
-        spellings, labels = (
-            {*named, *(one["spelling"] for one in aliases.values())},
-            {*self._by_name.values()},
-        )
+        spellings = {*named, *(alias["spelling"] for alias in aliases.values())}
+        labels = set(self._by_name.values())
         for name in sorted(spellings, key=lambda name: (name not in labels, _spelling_rank(name))):
             self._rule_keys.setdefault(spelling_key(self.kind, name), label_key(name))
         self._by_spelling = {spelling: self._by_name[key] for spelling, key in self._rule_keys.items()}
@@ -256,39 +234,3 @@ class Vocabulary:
         is_pair = self.kind == "genres" and len(names) == 2 and value.count("/") == 1
         blend = self._by_name.get(label_key("".join(names))) if is_pair else None
         return [blend] if blend and blended_genres(blend) else names
-
-    def _links(self, names: Iterable[str]) -> Iterator[tuple[int, str, str]]:
-        """Yield (rank, genre, parent's name) up to the top. In a cycle, the highest rank gives way."""
-        pending, seen = list(names), set[str]()
-        while pending:
-            if (genre := pending.pop()) not in seen:
-                seen.add(genre)
-                for parent in self._parents(genre):
-                    pending.append(self.label(parent) or parent)
-                    yield 2 if self.is_merged(parent) else 0 if self._place(genre) else 1, genre, parent
-
-    def _link(self, tree: Tree, genre: str, parent: str, tried: set[str]) -> None:
-        """Put a genre under a parent. If that was dropped, or merged into the genre, go on to its parents."""
-        label = self.label(parent)
-        if label and genre not in closure([label], tree):
-            tree[genre] = (*{*tree.get(genre, ()), label},)
-        elif self.is_merged(parent):
-            for above in sorted(set(self._parents(parent)) - tried):
-                self._link(tree, genre, above, tried | {parent})
-
-    def _parents(self, name: str) -> Sequence[str]:
-        return place["parents"] if (place := self._place(name)) else self.built_in_parents(name)
-
-    def _place(self, name: str) -> Place | None:
-        return self.rules.places.get(label_key(name)) or self._unlisted_places.get(genre_key(name))
-
-    @cached_property
-    def _unlisted_places(self) -> dict[str, Place]:
-        """These do not fix a label's spelling, so they have to follow it."""
-        places = (place for _, place in sorted(self.rules.places.items()) if not place["listed"])
-        return {genre_key(place["name"]): place for place in places}
-
-    @cached_property
-    def _above(self) -> set[str]:
-        labels = set(self._by_name.values()) - {NO_LABEL}
-        return {above for label in labels if not usual_name(label) for above in ancestors_of(label)}
