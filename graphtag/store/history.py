@@ -10,8 +10,9 @@ from typing import Any
 
 from graphtag.kinds import Kind
 from graphtag.results import Change, Said
-from graphtag.store import guesses, values
+from graphtag.store import values
 from graphtag.store.connection import Runner, Transaction
+from graphtag.store.guesses import Rows
 from graphtag.store.inputs import Difference, Input
 from graphtag.store.queries import cypher
 
@@ -25,7 +26,7 @@ class Effect:
     inputs: Difference = field(default_factory=dict)
     added: set[Said] = field(default_factory=set)
     removed: set[Said] = field(default_factory=set)
-    guesses: dict[Kind, guesses.Rows] = field(default_factory=dict)  # those that it made worthless
+    guesses: dict[Kind, Rows] = field(default_factory=dict)  # those that it made worthless
 
     def extend(self, later: "Effect") -> None:
         """Make this the effect of both changes."""
