@@ -1,6 +1,7 @@
 """What graphtag guessed. A guess is current while its `basis` is the library's."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 from graphtag.kinds import Kind
@@ -21,7 +22,8 @@ def replace(tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]]
 
 def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
     """Return the songs' guesses in the form that `restore` takes."""
-    return dict(db.run(cypher("guesses.whole", kind), ids=list(ids))[0]["songs"])
+    (row,) = db.run(cypher("guesses.whole", kind), ids=list(ids))
+    return {id: sorted(some, key=itemgetter(0)) for id, some in row["songs"]}
 
 
 def restore(tx: Transaction, kind: Kind, rows: Rows) -> None:
