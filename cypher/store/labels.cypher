@@ -93,10 +93,14 @@ SET t.name = row[1], t.derived = [row[1]] + t.derived[1..]
 
 // name: delete_nodes
 // A song that loses one of its guesses with the label has to be guessed for again.
-UNWIND $names AS name
-MATCH (t:Tag {name: name})
-CALL (t) {
-  MATCH (t)<-[:INFERRED_TAG]-()-[other:INFERRED_TAG]->()
+CALL () {
+  UNWIND $names AS name
+  MATCH (:Tag {name: name})<-[:INFERRED_TAG]-(s)
+  WITH DISTINCT s
+  MATCH (s)-[other:INFERRED_TAG]->(kept)
+  WHERE NOT kept.name IN $names
   SET other.basis = ''
 }
+UNWIND $names AS name
+MATCH (t:Tag {name: name})
 DETACH DELETE t

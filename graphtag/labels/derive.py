@@ -25,6 +25,7 @@ from graphtag.workspace import Workspace
 
 MAX_LABELS = 20_000
 _BATCH = 5000
+_MOST_GUESSES_KEPT = 5000  # songs; for more, guessing again is cheaper than the history
 Vocabularies = Mapping[Kind, Vocabulary]
 Renames = Mapping[tuple[Kind, str], str]
 
@@ -198,7 +199,7 @@ def _relabel(tx: Transaction, ids: Collection[str], vocabulary: Vocabularies, re
 
 def _keep_guesses(tx: Transaction, effect: Effect, kind: Kind, ids: Collection[str]) -> None:
     """Note the guesses that songs have before a change spoils them, so that its undo can give them back."""
-    if ids and recorder.is_owners_change():
+    if 0 < len(ids) <= _MOST_GUESSES_KEPT and recorder.is_owners_change():
         effect.extend(Effect(guesses={kind: guesses.whole(tx, kind, ids)}))
 
 
