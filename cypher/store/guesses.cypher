@@ -83,6 +83,11 @@ UNWIND $names AS name
 MATCH (:Tag {name: name})<-[:INFERRED_TAG]-(s:Song)
 RETURN collect(DISTINCT s.id) AS ids
 
+// name: count_all
+UNWIND $names AS name
+MATCH (t:Tag {name: name})
+RETURN COUNT { (t)<-[:INFERRED_TAG]-() } AS guesses, name
+
 // name: by_starter
 UNWIND $names AS name
 MATCH (t:Tag {name: name})

@@ -198,11 +198,10 @@ def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> N
 
 
 def _delete_stale(trainset: TrainingSet) -> None:
-    """What is still stale is of songs that were labelled since. The starter's unused labels go too."""
+    """What is still stale is of songs that were labelled since. Labels that only they had go too."""
     deleted = 1
     while deleted:
         with trainset.ws.db.transaction() as tx:
             deleted = guesses.delete_some_stale(tx, trainset.labels.kind, _basis(trainset), _BATCH * 25)
-    if trainset.offer:
-        with trainset.ws.db.transaction() as tx:
-            derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.labels.kind])
+    with trainset.ws.db.transaction() as tx:
+        derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.labels.kind])

@@ -9,6 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from functools import lru_cache
+from itertools import accumulate
 
 from graphtag.errors import LimitError
 from graphtag.kinds import KINDS, Kind
@@ -25,6 +26,7 @@ from graphtag.workspace import Workspace
 
 MAX_LABELS = 20_000
 _BATCH = 5000
+_MOST_DELETED = 20_000  # guesses, with their labels
 _MOST_GUESSES_KEPT = 5000  # songs; for more, guessing again is cheaper than the history
 Vocabularies = Mapping[Kind, Vocabulary]
 Renames = Mapping[tuple[Kind, str], str]
@@ -229,11 +231,17 @@ def sync_nodes(
 def needed_nodes(
     db: Runner, vocabulary: Vocabulary, nodes: Mapping[str, labels.Node], guessed: Iterable[str] = ()
 ) -> Tree:
-    """Return the labels that should have a node, with their parents."""
+    """Return the labels that should have a node, with their parents.
+
+    Labels with more guesses than one transaction can delete stay until `infer` has removed those.
+    """
     wanted = {*guessed, *vocabulary.listed, *(name for name, node in nodes.items() if node.has_songs)}
     spare = nodes.keys() - closure(wanted, vocabulary.tree)
     wanted.update(
         name for name in guesses.by_starter(db, vocabulary.kind, spare) if vocabulary.label(name) == name
     )
+    sizes = guesses.count_all(db, vocabulary.kind, spare - wanted)
+    totals = accumulate(size for size, _ in sizes)
+    wanted.update(name for (_, name), total in zip(sizes, totals, strict=True) if total > _MOST_DELETED)
     tree = vocabulary.tree if wanted <= vocabulary.tree.keys() else vocabulary.tree_with(wanted)
     return {name: tree[name] for name in closure(wanted, tree)}

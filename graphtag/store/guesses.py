@@ -41,6 +41,11 @@ def songs_of(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
     return list(db.run(cypher("guesses.songs_of", kind), names=list(names))[0]["ids"])
 
 
+def count_all(db: Runner, kind: Kind, names: Collection[str]) -> list[tuple[int, str]]:
+    """Return the number of guesses of each label, current or not, and its name. The fewest come first."""
+    return sorted(map(tuple, db.run(cypher("guesses.count_all", kind), names=list(names)))) if names else []
+
+
 def by_starter(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
     """Return those of the labels that the starter has guessed for any song."""
     return list(db.run(cypher("guesses.by_starter", kind), names=list(names))[0]["names"]) if names else []

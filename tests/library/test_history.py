@@ -7,7 +7,7 @@ import pytest
 
 from graphtag import Library, Selection
 from graphtag.errors import GraphtagError, InputError, NotFoundError
-from graphtag.labels import spare_copy
+from graphtag.labels import derive, spare_copy
 from graphtag.store import history
 from tests.conftest import empty_library
 from tests.library.looking import labels_of, names
@@ -108,6 +108,15 @@ def test_guesses_are_accepted_one_after_another_unless_the_song_was_decided_sinc
     with suppress(NotFoundError):
         library.accept("song6")
     assert labels_of(library, "song6") == ["Polka"]
+
+
+def test_a_label_with_very_many_guesses_goes_only_with_them(music, library, monkeypatch):
+    monkeypatch.setattr(derive, "_MOST_DELETED", 0)
+    library.infer("song6", top=20)
+    library.remove("song4", genres="Zouk Noir")
+    assert "Zouk Noir" in names(library, "genres")
+    library.infer_all()
+    assert "Zouk Noir" not in names(library, "genres")
 
 
 def test_undo_follows_a_rename_and_names_a_change_in_the_way(music, library):
