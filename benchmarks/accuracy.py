@@ -2,7 +2,7 @@
 
     python -m benchmarks.accuracy DATA [--only PART ...] [--encoder openai/whisper-base]
 
-DATA holds `moods/`, `genres/`, `collection/`, `cal500/` and `taxonomies/`. The part `similar` needs
+DATA holds `moods/`, `genres/`, `collection/`, `libraries/`, `cal500/` and `taxonomies/`. The part `similar` needs
 `pip install bliss-audio pymusly`.
 """
 
@@ -14,11 +14,14 @@ from benchmarks import accuracy_explore, accuracy_filling, accuracy_labels, accu
 
 PARTS = {
     "filling": accuracy_filling.filling,
+    "libraries": accuracy_filling.libraries,
+    "thresholds": accuracy_filling.thresholds,
+    "first": accuracy_filling.first_labels,
     "evidence": accuracy_filling.evidence,
     "sparse": accuracy_filling.sparse_tags,
     "refining": accuracy_filling.refining,
     "figures": accuracy_labels.figures,
-    "odds": accuracy_labels.odds,
+    "calibration": accuracy_labels.calibration,
     "few": accuracy_labels.few_labels,
     "unknown": accuracy_labels.unknown_genre,
     "witnesses": accuracy_labels.witnesses,

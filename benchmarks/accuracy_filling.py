@@ -1,33 +1,33 @@
-"""What an owner ends up with: half of the albums lose their genre, and graphtag fills them in."""
+"""What an owner ends up with: some albums lose their genre, and graphtag fills them in."""
 
 import tempfile
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import data, starter, starter_calibration
+from benchmarks import data, real_fields, starter, starter_calibration
 from benchmarks.papers_shared import table
 from graphtag import Library
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.best.evidence import SOURCES
+from graphtag.engine.best.evidence import EVIDENCE
 from graphtag.engine.estimator import best_answers
 from graphtag.engine.hierarchy import most_specific, raise_parents
-from graphtag.engine.neighbours import relink
-from graphtag.engine.protocol import Rows
+from graphtag.engine.protocol import MIN_SCORE, Rows
 from graphtag.engine.space import Space
 from graphtag.engine.splits import joined
-from graphtag.engine.starter.labels import LABELS
-from graphtag.engine.starter.naming import Naming
 from graphtag.evaluation.filling import artist_rule
 from graphtag.inference.catalogue import songs_at
+from graphtag.inference.columns import with_starter
 from graphtag.inference.training import training_sets
 from graphtag.labels.vocabulary import Vocabulary
 
 SETS = "genres", "moods", "collection"
 DRAWS = range(5)
-_HELD = "basis timbre remoteness recording artist guests album folder year rhythm_near rhythm_weights"
+_ENTRIES = {name for one in EVIDENCE.values() for name in one.reads} | {"recording", "timbre", "rhythm"}
+_ENTRIES |= {"timbre_weights", "rhythm_weights"}
 
 
 @dataclass(frozen=True)
@@ -37,35 +37,60 @@ class Songs:
     names: list
     groups: np.ndarray
     parents: list | None
+    prior_columns: np.ndarray | None = None
 
     def fit(self, Y, **settings):
-        return GraphLabeller(self.parents, **settings).fit(self.X, Y, groups=self.groups)
+        model = GraphLabeller(self.parents, prior_columns=self.prior_columns, **settings)
+        return model.fit(self.X, Y, groups=self.groups)
 
-    def half(self, draw):
-        """Half of the albums. A song that is on none counts as one."""
+    def albums(self, share, draw):
+        """Return which songs are on a random share of the albums. A song that is on none counts as one."""
         albums = joined(self.X["album"])
-        return np.isin(albums, np.random.default_rng(draw).permutation(albums.max() + 1)[::2])
+        order = np.random.default_rng(draw).permutation(albums.max() + 1)
+        return np.isin(albums, order[::2] if share == 0.5 else order[: int(share * len(order))])
+
+    def deaf(self):
+        """Return the songs without the starter."""
+        return replace(self, X={name: part for name, part in self.X.items() if name != "prior"})
 
 
 @cache
 def songs_of(folder, name, encoder=None, column="genres"):
     """With the encoder, each song's prior comes from a starter that was calibrated without its artist."""
-    songs, rows = (
-        _ingested(folder, encoder) if name == "collection" else _listed(folder, name, encoder, column)
+    if name == "collection":
+        return _collection(folder, encoder)
+    loaded = data.load(folder, name, encoder=encoder)
+    artists = np.unique([row["artist"] for row in loaded.rows], return_inverse=True)[1]
+    artists[[not row["artist"] for row in loaded.rows]] = -1
+    X = Space().fit(loaded.features).transform(loaded.features)
+    X |= {"artist": artists, "album": np.full(len(artists), -1)}
+    names, Y = data.label_matrix(loaded.rows, column)
+    songs = Songs(
+        X, Y.astype(np.int8), names, joined(artists), None if column == "tags" else [[]] * len(names)
     )
-    if encoder != "none":
-        prior = starter_prior(
-            folder, name, "tags" if column == "tags" else "genres", songs.names, songs.parents
-        )
-        songs.X["prior"] = prior[rows]
-    return songs
+    return songs if encoder == "none" else add_starter(songs, folder, name)
 
 
-def starter_prior(folder, name, kind, names, parents=None):
-    vocabulary = Vocabulary.of_labels(kind, names, {})
-    columns = {one.name: names.index(ours) for one in LABELS[kind] if (ours := vocabulary.nearest(one.name))}
-    scores = starter.held_out(starter_calibration.libraries(folder)[name], _calibrations(folder), kind)
-    return Naming.of(kind, columns, len(names), parents).values(scores)
+def add_starter(songs, folder, name):
+    """Add the starter's probabilities, and a column for each of its labels that the songs lack."""
+    kind = "tags" if songs.parents is None else "genres"
+    # The starter's names for what these sets call by one name, as an owner would merge them.
+    merged = {
+        one: ours
+        for ours in songs.names
+        for one in starter_calibration.meaning(ours)
+        if one not in songs.names
+    }
+    tree, vocabulary = dict.fromkeys(songs.names, ()), Vocabulary.of_labels(kind, songs.names, merged)
+    columns = with_starter(songs.names, tree, vocabulary, own_tree=False)
+    X = songs.X | {"prior": _held_out_starter(folder, name, kind)}
+    Y = np.pad(songs.Y, ((0, 0), (0, len(columns.names) - len(songs.names))))
+    return Songs(X, Y, columns.names, songs.groups, columns.parents, columns.starter_matrix())
+
+
+@cache
+def _held_out_starter(folder, name, kind):
+    return starter.held_out(starter_calibration.libraries(folder)[name], _calibrations(folder), kind)
 
 
 @cache
@@ -73,101 +98,169 @@ def _calibrations(folder):
     return [starter_calibration.calibrate(starter_calibration.libraries(folder), fold) for fold in range(5)]
 
 
-def _listed(folder, name, encoder, column):
-    loaded = data.load(folder, name, encoder=encoder)
-    points, rows = Space().fit(loaded.features).transform(loaded.features), np.arange(len(loaded.rows))
-    artists = np.unique([row["artist"] for row in loaded.rows], return_inverse=True)[1]
-    artists[[not row["artist"] for row in loaded.rows]] = -1
-    rhythm, (names, Y) = relink(points["rhythm"], rows, 20), data.label_matrix(loaded.rows, column)
-    ties = {
-        "artist": artists,
-        "album": 0 * rows - 1,
-        "rhythm_near": rhythm.rows,
-        "rhythm_weights": rhythm.weights,
-    }
-    return Songs(points | ties, Y.astype(np.int8), names, joined(artists), [[]] * len(names)), rows
-
-
-def _ingested(folder, encoder):
-    """The collection as graphtag reads it, with its own rules for artists, albums and genres."""
-    with tempfile.TemporaryDirectory() as place, Library(place) as library:
+@contextmanager
+def _scratch_library():
+    with tempfile.TemporaryDirectory() as place, Library(Path(place, "library")) as library:
         try:
-            library.ingest(folder / "collection", encoder=encoder)
-            (found,) = training_sets(library._ws, "genres")
-            X = {name: np.array(found.X[name][:]) for name in _HELD.split()}
-            songs = Songs(
-                X, found.Y, found.labels.columns, np.array(found.groups.groups), found.labels.parents
-            )
-            names = [Path(song.path).name for song in songs_at(library._ws, found.songs, range(len(found.Y)))]
+            yield library
         finally:
             library._ws.close()
             library._ws.server.stop()
-    row_of = {row["path"]: number for number, row in enumerate(data.load(folder, "collection").rows)}
-    return songs, np.array([row_of[name] for name in names])
 
 
-def outcomes(songs, **settings):
-    """Over all draws, a row for each hidden song."""
-    found, parents = [], songs.parents
-    for draw in DRAWS:
-        hidden = songs.half(draw)
+def _as_graphtag_reads(library):
+    """Return a library's songs, with graphtag's own rules for artists, albums and genres, and their paths."""
+    (found,) = training_sets(library._ws, "genres")
+    X = {name: np.array(found.X[name][:]) for name in _ENTRIES if name in found.X}
+    columns, groups = found.columns, np.array(found.groups.groups)
+    songs = Songs(X, found.Y, columns.names, groups, columns.parents, found.new_estimator().prior_columns)
+    return songs, [Path(song.path) for song in songs_at(library._ws, found.songs, range(len(found.Y)))]
+
+
+def _collection(folder, encoder):
+    with _scratch_library() as library:
+        library.ingest(folder / "collection", encoder=encoder)
+        songs, paths = _as_graphtag_reads(library)
+    if encoder != "none":
+        row_of = {row["path"]: number for number, row in enumerate(data.load(folder, "collection").rows)}
+        songs.X["prior"] = _held_out_starter(folder, "collection", "genres")[[row_of[p.name] for p in paths]]
+    return songs
+
+
+@cache
+def real_library(folder, name, seed=0):
+    with _scratch_library() as library:
+        rows = real_fields.rows_of(folder, name, seed)
+        real_fields.ingest(library, folder, rows, library.folder.with_name("music"), seed)
+        return _as_graphtag_reads(library)[0]
+
+
+def outcomes(songs, share=0.5, draws=None, **settings):
+    """Return a row for each hidden song of all draws, and each draw's true and stated share right."""
+    found, claims, parents = [], [], songs.parents
+    for draw in draws or DRAWS:
+        hidden = songs.albums(share, draw)
         rows = np.flatnonzero(hidden & (songs.Y > 0).any(axis=1))
-        scores = songs.fit(songs.Y * ~hidden[:, None], **settings).score(Rows(songs.X, rows))
-        given, confident, places = (
-            songs.Y[rows] > 0,
-            most_specific(scores.confident, parents),
-            np.arange(len(rows)),
-        )
+        model = songs.fit(songs.Y * ~hidden[:, None], **settings)
+        scores, given = model.score(Rows(songs.X, rows)), songs.Y[rows] > 0
+        confident, places = most_specific(scores.confident, parents), np.arange(len(rows))
         rule, known = artist_rule(songs.Y, np.where(hidden, 0, -1), songs.X["artist"])
-        counts = confident, confident & raise_parents(given, parents), confident & given
-        found.append(
-            np.c_[
-                known,
-                given[places, rule],
-                given[places, best_answers(scores)],
-                *(c.sum(axis=1) for c in counts),
-            ]
-        )
-    return np.vstack(found)
+        right = confident & raise_parents(given, parents)
+        counts = (part.sum(axis=1) for part in (confident, right, confident & given))
+        found.append(np.c_[known, given[places, rule], given[places, best_answers(scores)], *counts])
+        if confident.any():
+            answered, columns = np.nonzero(confident)
+            stated = model.expected_precision(
+                Rows(songs.X, rows[answered]), columns, scores.values[confident]
+            )
+            claims.append([right.sum() / confident.sum(), *stated])
+    return np.vstack(found), np.array(claims)
 
 
-def _shares(found):
+def shares(found):
+    """Return the artist rule's accuracy, graphtag's, the share filled, and the shares right and exact."""
     _, rule, right, confident, true, exact = found.T
-    precisions = [f"{part.sum() / confident.sum():.1%}" if confident.any() else "" for part in (true, exact)]
-    return [rule.mean(), right.mean(), f"{(confident > 0).mean():.0%}", *precisions]
+    precisions = (part.sum() / max(confident.sum(), 1) for part in (true, exact))
+    return rule.mean(), right.mean(), (confident > 0).mean(), *precisions
+
+
+def _cells(found, claims=()):
+    rule, right, filled, precision, exact = shares(found)
+    cells = [rule, right, f"{filled:.0%}", *([f"{precision:.1%}", f"{exact:.1%}"] if filled else ["", ""])]
+    if not len(claims):
+        return [*cells, "", ""]
+    truth, stated, low, high = claims.T
+    inside = ((low <= truth) & (truth <= high + 1e-9)).sum()
+    return [
+        *cells,
+        f"{stated.mean():.0%} ({low.mean():.0%} to {high.mean():.0%})",
+        f"{inside} of {len(truth)}",
+    ]
+
+
+_HEADS = [
+    "Artist rule",
+    "Right",
+    "Filled",
+    "Of those, right",
+    "And just as specific",
+    "Stated",
+    "In its range",
+]
 
 
 def filling(folder):
     def rows():
         for name in SETS:
-            found = outcomes(songs_of(folder, name))
-            yield [f"`{name}`", "all", *_shares(found)]
+            found, claims = outcomes(songs_of(folder, name))
+            yield [f"`{name}`", "all", *_cells(found, claims)]
             for title, known in (("known artists", 1), ("new artists", 0)):
                 some = found[found[:, 0] == known]
-                yield ["", f"{title} ({len(some) / len(found):.0%})", *_shares(some)]
-            yield ["", "all, without the encoder", *_shares(outcomes(songs_of(folder, name, "none")))]
+                yield ["", f"{title} ({len(some) / len(found):.0%})", *_cells(some)]
+            yield ["", "all, without the encoder", *_cells(*outcomes(songs_of(folder, name, "none")))]
 
-    heads = ["Set", "Songs", "Artist rule", "Right", "Filled", "Of those, right", "And just as specific"]
-    table("Half of the albums hidden", heads, rows())
+    table("Half of the albums hidden", ["Set", "Songs", *_HEADS], rows())
+
+
+def libraries(folder):
+    def rows():
+        found = {name: outcomes(real_library(folder, name), 0.3) for name in real_fields.NAMES}
+        yield from ([f"`{name}`", *_cells(*outcome)] for name, outcome in found.items())
+        yield ["all five", *_cells(*map(np.vstack, zip(*found.values(), strict=True)))]
+
+    table(
+        "Real libraries' fields on meaningless sound, 30% of the albums hidden", ["Library", *_HEADS], rows()
+    )
+
+
+def thresholds(folder):
+    """The choice of the default `min_score`, on other draws than those that are reported."""
+
+    def cell(sets, share, min_score):
+        found = [outcomes(songs, share, range(10, 15), min_score=min_score)[0] for songs in sets]
+        _, _, filled, right, _ = shares(np.vstack(found))
+        return f"{filled:.0%}; {right:.1%}"
+
+    sets = [([songs_of(folder, name)], 0.5) for name in SETS]
+    sets.append(([real_library(folder, name) for name in real_fields.NAMES], 0.3))
+    rows = ([f"{score}", *(cell(*one, score) for one in sets)] for score in (MIN_SCORE, 0.85, 0.9))
+    table("min_score: filled; right", ["min_score", *(f"`{name}`" for name in SETS), "five libraries"], rows)
+
+
+def first_labels(folder):
+    """Whether the first labels make the other artists' answers worse than they were with none."""
+
+    def cell(songs, count):
+        total = filled = right = 0
+        for draw in DRAWS:
+            artists = np.random.default_rng(draw).permutation(np.unique(songs.groups[songs.Y.any(axis=1)]))
+            taught, tested = (np.isin(songs.groups, half) for half in np.array_split(artists, 2))
+            model = songs.fit(songs.Y * (taught & np.isin(songs.groups, artists[:count]))[:, None])
+            rows = np.flatnonzero(tested & songs.Y.any(axis=1))
+            confident = model.score(Rows(songs.X, rows)).confident
+            total, filled = total + len(rows), filled + confident.any(axis=1).sum()
+            right += (confident & raise_parents(songs.Y[rows] > 0, songs.parents)).any(axis=1).sum()
+        return f"{filled / total:.0%}; {right / max(filled, 1):.0%}"
+
+    counts = 0, 1, 2, 5, 10, 20, 40
+    rows = ([f"`{name}`", *(cell(songs_of(folder, name), count) for count in counts)] for name in SETS)
+    table("New artists, by the number of labelled artists: filled; right", ["Set", *map(str, counts)], rows)
 
 
 def evidence(folder):
-    sound = {"edges": ["timbre"], "evidence": []}
     steps = {
-        "The regression alone": sound | {"walk_share": 0},
-        "and the walk by timbre": sound,
-        "and by rhythm": (sound := sound | {"edges": ["timbre", "rhythm"]}),
-        "and the starter's prior": sound | {"evidence": ["prior"]},
+        "The sound alone": {"edges": [], "evidence": []},
+        "and the walk by timbre and rhythm": (sound := {"edges": ["timbre", "rhythm"], "evidence": []}),
+        "and the starter": sound | {"evidence": ["prior"]},
         "and the artist's and album's sound": sound | {"evidence": ["prior", "artist_sound"]},
         "and the artist's labels": sound | {"evidence": ["prior", "artist_sound", "artist"]},
-        "and the album's, the guests' and the folder's": sound | {"evidence": SOURCES},
-        "and the walk by artist and album (the default)": {},
-        "The default without the walk": {"walk_share": 0},
+        "Everything": {},
+        "Everything but the walk": {"edges": []},
     }
 
     def cell(songs, settings):
-        _, right, filled, precision, _ = _shares(outcomes(songs, **settings))
-        return f"{right:.3f}; {filled}" + f" at {precision}" * bool(precision)
+        _, right, filled, precision, _ = shares(outcomes(songs, **settings)[0])
+        return f"{right:.3f}; {filled:.0%}" + f" at {precision:.1%}" * bool(filled)
 
     rows = [
         [title, *(cell(songs_of(folder, name), settings) for name in SETS)]
@@ -175,25 +268,24 @@ def evidence(folder):
     ]
     moods, tags = songs_of(folder, "moods"), songs_of(folder, "moods", None, "tags").Y > 0
     tagged = replace(moods, X=moods.X | {"other_labels": tags[:, np.argsort(-tags.sum(axis=0))[:64]]})
-    rows.append(["The default, for songs that have their moods", "", cell(tagged, {}), ""])
+    rows.append(["Everything, for songs that have their moods", "", cell(tagged, {}), ""])
     table("What each kind of evidence adds: right; filled", ["", *(f"`{name}`" for name in SETS)], rows)
 
 
 def sparse_tags(folder):
     """The 21 genres, four quadrants and two arousals of `moods` as tags, given only in part."""
-    genres, quadrants = (songs_of(folder, "moods", None, column) for column in ("genres", "quadrant"))
+    loaded = data.load(folder, "moods").rows
+    genres, quadrants, moods = (data.label_matrix(loaded, name)[1] for name in ("genres", "quadrant", "tags"))
     sets = {
-        "27 broad tags": np.c_[genres.Y, quadrants.Y, quadrants.Y.reshape(-1, 2, 2).max(axis=2)],
-        "205 moods": songs_of(folder, "moods", None, "tags").Y,
+        "27 broad tags": np.c_[genres, quadrants, quadrants.reshape(-1, 2, 2).max(axis=2)],
+        "205 moods": moods,
     }
-    songs = replace(
-        genres, parents=None, X={name: part for name, part in genres.X.items() if name != "prior"}
-    )
+    songs = replace(songs_of(folder, "moods").deaf(), parents=None)
 
     def row(title, share):
         counts = np.zeros((2, 2), int)
         for draw in DRAWS:
-            rng, truth = np.random.default_rng(draw), sets[title] > 0
+            rng, truth = np.random.default_rng(draw), sets[title]
             given = truth & (rng.random(truth.shape) < share) & (rng.random((len(truth), 1)) < 0.75)
             model, rows = songs.fit(given), np.flatnonzero(~given.any(axis=1))
             new, further = model.score(Rows(songs.X, rows)), model.further(Rows(songs.X, model.states))[0]
@@ -211,20 +303,16 @@ def sparse_tags(folder):
 
 def refining(folder):
     """The five genres under two made-up parents. Half of the artists have only the parent."""
-    flat = songs_of(folder, "genres")
-    above = [int(name in ("Classical", "Jazz")) for name in flat.names]
-    X = {name: part for name, part in flat.X.items() if name != "prior"}
-    songs, counts = replace(flat, X=X, parents=[[5 + parent] for parent in above] + [[], []]), np.zeros(5)
+    flat = songs_of(folder, "genres").deaf()
+    truth, above = flat.Y[:, :5], [int(name in ("Classical", "Jazz")) for name in flat.names[:5]]
+    songs, counts = replace(flat, parents=[[5 + parent] for parent in above] + [[], []]), np.zeros(5)
     for draw in DRAWS:
         broad = np.random.default_rng(draw).random(flat.groups.max() + 1)[flat.groups, None] < 0.5
-        model = songs.fit(np.c_[flat.Y * ~broad, flat.Y @ np.eye(2, dtype=np.int8)[above] * broad])
-        scores = model.further(Rows(X, rows := model.unfinished()))[0]
-        truth, chosen, confident = flat.Y[rows] > 0, scores.chosen[:, :5], scores.confident[:, :5]
-        counts += [
-            len(rows),
-            *(part.sum() for part in (chosen, chosen & truth, confident, confident & truth)),
-        ]
+        model = songs.fit(np.c_[truth * ~broad, truth @ np.eye(2, dtype=np.int8)[above] * broad])
+        scores = model.further(Rows(songs.X, rows := model.unfinished()))[0]
+        true, chosen, confident = truth[rows] > 0, scores.chosen[:, :5], scores.confident[:, :5]
+        counts += [len(rows), *(part.sum() for part in (chosen, chosen & true, confident, confident & true))]
     total, chosen, right, confident, sure = counts
-    shares = chosen / total, right / chosen, confident / total, sure / max(confident, 1)
+    found = chosen / total, right / max(chosen, 1), confident / total, sure / max(confident, 1)
     heads = ["Get a subgenre", "Right", "Get a confident one", "Right"]
-    table("Refining broad genres", heads, [[f"{share:.0%}" for share in shares]])
+    table("Refining broad genres", heads, [[f"{share:.0%}" for share in found]])

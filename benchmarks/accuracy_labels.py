@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.metrics import roc_auc_score
 
 from benchmarks import data, papers_shared
-from benchmarks.accuracy_filling import starter_prior
+from benchmarks.accuracy_filling import Songs, add_starter
 from benchmarks.papers_shared import table
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.protocol import Rows
@@ -35,9 +35,12 @@ def task(folder, title, encoder=None):
     name, column = TASKS[title]
     points = placed(data.load(folder, name, encoder=encoder).features)
     songs = papers_shared.task(folder, name, column)
+    parents = None if column == "tags" else [[]] * len(songs.names)
     if encoder != "none":
-        points["prior"] = starter_prior(folder, name, "tags" if column == "tags" else "genres", songs.names)
-    return replace(songs, X=points, parents=None if column == "tags" else [[]] * len(songs.names))
+        heard = add_starter(Songs(points, songs.Y, songs.names, songs.groups, parents), folder, name)
+        columns = heard.prior_columns[:, : len(songs.names)]
+        points["prior"] = np.where(columns.any(axis=0), heard.X["prior"] @ columns, np.nan)
+    return replace(songs, X=points, parents=parents)
 
 
 def shown(measure):
@@ -63,7 +66,7 @@ def figures(folder, encoder=None):
     table(f"By sound alone, with the encoder {encoder or 'yamnet'}", heads, rows())
 
 
-def odds(folder):
+def calibration(folder):
     def row(title):
         songs = task(folder, title)
         scores = held_out_scores(

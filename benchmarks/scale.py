@@ -23,8 +23,8 @@ import psutil
 from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
 from graphtag.cache import code_version
+from graphtag.engine.neighbours import NEAREST
 from graphtag.inference.catalogue import load_catalogue
-from graphtag.inference.linking import NEAREST
 from graphtag.results import RadioQuestion
 
 EXAMPLES = Path(__file__).parent.parent / "examples" / "audio"

@@ -13,15 +13,15 @@ from benchmarks import data
 from benchmarks.papers_shared import table
 from benchmarks.starter_calibration import NAMES, calibrate, libraries, library, meaning
 from graphtag.engine import starter
+from graphtag.engine.protocol import MIN_SCORE
 from graphtag.engine.starter.labels import GENRES, MOODS
-from graphtag.engine.starter.naming import CONFIDENT
 
 _NO_CLASS = "Easy Listening", "Avant-Garde", "Comedy/Spoken"
 
 
 def held_out(songs, calibrations, kind):
     rows = np.arange(len(songs.rows))
-    scores = np.array([songs.model(calibration).scores(kind, rows) for calibration in calibrations])
+    scores = np.array([songs.probabilities(kind, calibration) for calibration in calibrations])
     return scores[songs.folds, rows]
 
 
@@ -38,7 +38,7 @@ def genre_counts(songs, calibrations):
     right = np.array(
         [any(NAMES[j] in names for names in song) for j, song in zip(best, songs.labels, strict=True)]
     )
-    sure = (scores.max(axis=1) > CONFIDENT["genres"]) & (calibrations[0]["measured"][best] > 0)
+    sure = scores.max(axis=1) >= MIN_SCORE
     return np.array([labelled, right, scores.max(axis=1), sure, sure & right]) @ labelled.astype(float)
 
 
@@ -82,8 +82,8 @@ def accuracy(sets, calibrations):
         ("Four moods", quadrants, truth),
         ("Energetic or calm", sides, truth.reshape(-1, 2, 2).any(axis=2)),
     ):
-        yield f"{title}, songs with a confident one", (values > CONFIDENT["tags"]).any(axis=1).mean()
-        yield f"{title}, right if confident", right[values > CONFIDENT["tags"]].mean()
+        yield f"{title}, songs with a confident one", (values >= MIN_SCORE).any(axis=1).mean()
+        yield f"{title}, right if confident", right[values >= MIN_SCORE].mean()
 
 
 def main():

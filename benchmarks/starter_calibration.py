@@ -18,7 +18,15 @@ from benchmarks import data
 from graphtag.engine.neighbours import relink
 from graphtag.engine.space import Space
 from graphtag.engine.starter.labels import GENRES, INSTRUMENTS, MOODS, STYLES
-from graphtag.engine.starter.model import CLASSES, USUAL, StarterModel, log_classes, softmax
+from graphtag.engine.starter.model import (
+    CLASSES,
+    USUAL,
+    StarterModel,
+    log_classes,
+    smoothed,
+    softmax,
+    song_logits,
+)
 from graphtag.loaders.features import layout
 from graphtag.progress import quiet
 from graphtag.scanning.yamnet import load_model
@@ -71,13 +79,18 @@ class Library:
     labels: list[list[np.ndarray]]
     nearest: np.ndarray
 
-    def model(self, calibration=None):
-        return StarterModel(
-            log_classes(self.features[layout.CLASSES]), self.nearest, self.artists, calibration
-        )
+    def probabilities(self, kind, calibration):
+        songs = song_logits(self.features[layout.CLASSES], calibration), self.nearest, self.artists
+        return StarterModel.fit(*songs, calibration).probabilities(kind, *songs)
 
     def smoothed(self, kind):
-        return self.model({"unused": 0}).smoothed(kind, np.arange(len(self.rows)))
+        return smoothed(
+            log_classes(self.features[layout.CLASSES]),
+            np.ones(len(self.rows), bool),
+            self.nearest,
+            self.artists,
+            kind,
+        )
 
 
 def meaning(label, *, free=False):

@@ -25,6 +25,17 @@ from graphtag.loaders.tags.metadata import Fields, read_fields
 KEYS = ("C", "G", "D", "A", "E", "F", "Bb", "Am", "Em", "Bm", "F#m", "Dm", "Gm")
 
 
+def mixed_features(real: dict[str, np.ndarray], clips: np.ndarray) -> dict:
+    """Return the packed features of the first clip, moved by half the difference between two others."""
+    features = {"version": layout.VERSION, "has_yamnet": True}
+    for name, values in real.items():
+        own, plus, minus = values[clips]
+        # The papers' features and the classes are blended, which keeps a covariance and a score positive.
+        is_moved = name in (*layout.DESCRIPTORS, layout.EMBEDDING)
+        features[name] = layout.pack(name, own + (plus - minus) / 2 if is_moved else 0.7 * own + 0.3 * plus)
+    return features
+
+
 class Synthetic:
     def __init__(self, data_folder: Path, folder: Path, songs: int) -> None:
         self.real = data.load(data_folder, "moods")
@@ -63,7 +74,7 @@ class Synthetic:
 
         with (
             mock.patch("graphtag.scanning.intake.map_isolated", analysed),
-            mock.patch("graphtag.inference.training.link_all"),
+            mock.patch("graphtag.inference.linking.link_all"),
         ):
             library.ingest(self.music)
 
@@ -79,14 +90,7 @@ class Synthetic:
                 writer.writerow([self.paths[number], *(made_up or [row["tags"], row["genres"]])])
 
     def _examined(self, number: int) -> Examined:
-        features = {"version": layout.VERSION, "has_yamnet": True}
-        for name, values in self.real.features.items():
-            own, plus, minus = values[self._parents[number]]
-            # The papers' features and the classes are blended, which keeps a covariance and a score positive.
-            is_moved = name in (*layout.DESCRIPTORS, layout.EMBEDDING)
-            features[name] = layout.pack(
-                name, own + (plus - minus) / 2 if is_moved else 0.7 * own + 0.3 * plus
-            )
+        features = mixed_features(self.real.features, self._parents[number])
         album = self._albums[number]
         fields = Fields(
             title=f"Song {number}",

@@ -31,10 +31,9 @@ _PIECE = 1 << 26  # bytes that one core checks at a time
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
-    "catalogue": "2",
-    **dict.fromkeys(("additions", "credit_table", "stamps"), "1"),
-    **dict.fromkeys(("timbre_near", "rhythm_near", "timbre_tags", "timbre_genres"), "1"),
-    **dict.fromkeys(("tags", "genres", "among_tags", "among_genres"), "1"),
+    "catalogue": "3",
+    "stamps": "1",
+    **dict.fromkeys(("additions", "credit_table", "timbre_near", "rhythm_near", "tags", "genres"), "2"),
 }
 
 

@@ -26,6 +26,7 @@ class Settings:
     player: str = players.DEFAULT  # picks the fields that `write` uses, and the paths in playlists
     music_folder: str = ""  # the player's, on this machine; by default the one that holds all scanned folders
     player_root: str = ""  # where the player sees that folder, as in a container
+    min_score: float = 0.8  # the probability from which a guess is confident
     update_writes: bool = False  # `update` also writes confident guesses to the files
 
     @property
@@ -38,6 +39,9 @@ class Settings:
             if isinstance(field.default, tuple):
                 if not isinstance(value, list | tuple) or not all(isinstance(v, str) and v for v in value):
                     raise InputError(f'{field.name} must be a list of texts, as in {field.name} = ["..."].')
+            elif field.name == "min_score":
+                if type(value) not in (int, float) or not 0.5 <= value <= 1:
+                    raise InputError("min_score must be a number from 0.5 to 1, as in min_score = 0.9.")
             elif type(value) is not type(field.default):
                 wanted = "true or false" if isinstance(field.default, bool) else "a text in quotes"
                 raise InputError(f"{field.name} must be {wanted}.")

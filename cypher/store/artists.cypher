@@ -4,22 +4,15 @@ CALL () {
   UNION ALL
   UNWIND CASE WHEN $ids IS NULL THEN [1] END AS once MATCH (s:Song) RETURN s
 }
+WITH s, [(s)-[:ON_ALBUM]->(album:GraphtagAlbum) | album.key] AS albums
 RETURN collect([s.id,
                 [(s)-[by:PERFORMED_BY]->(a:GraphtagArtist) | [coalesce(by.place, 0), a[$by], by.featured]],
-                head([(s)-[:ON_ALBUM]->(album:GraphtagAlbum) WHERE album.key STARTS WITH s.album_key + '\n' | album.key]),
+                head([key IN albums WHERE key STARTS WITH s.album_key + '\n'] + albums),
                 s.year, s.folder, s.missing]) AS songs
 
-// name: count_credits
-CALL () { MATCH (:Song)-[r:PERFORMED_BY]->() RETURN count(r) AS artists }
-CALL () { MATCH (:Song)-[r:ON_ALBUM]->() RETURN count(r) AS albums }
-RETURN artists, albums
-
 // name: related
-RETURN COLLECT {
-  MATCH (:Song {id: $id})-[:PERFORMED_BY]->(:GraphtagArtist)<-[:PERFORMED_BY]-(s:Song) RETURN s.id
-} AS artist, COLLECT {
-  MATCH (:Song {id: $id})-[:ON_ALBUM]->(:GraphtagAlbum)<-[:ON_ALBUM]-(s:Song) RETURN s.id
-} AS album
+MATCH (:Song {id: $id})-[:PERFORMED_BY|ON_ALBUM]->(:GraphtagArtist|GraphtagAlbum)<-[:PERFORMED_BY|ON_ALBUM]-(s:Song)
+RETURN collect(DISTINCT s.id) AS ids
 
 // name: songs_by
 CALL () {

@@ -1,23 +1,16 @@
-// An edge has a flag for each role that it plays: `near` (one of the song's nearest), `tags` and
-// `genres` (one of its nearest labelled songs, which the walk follows). It goes with its last flag.
-
 // name: replace
+// An edge that stays keeps any properties that the owner gave it.
 UNWIND $rows AS row
 MATCH (s:Song {id: row.id})
 CALL (s, row) {
-  MATCH (s)-[r:SIMILAR_TIMBRE]->(other)
-  WITH r, other.id AS id
-  WITH r, id, id IN row.to AS wanted
-  WHERE wanted OR r[$role]
-  FOREACH (_ IN CASE WHEN wanted <> (r[$role] IS NOT NULL) THEN [1] ELSE [] END |
-    SET r += CASE WHEN wanted THEN $on ELSE $off END)
-  FOREACH (_ IN CASE WHEN NOT wanted AND size(keys(r)) = 1 THEN [1] ELSE [] END | DELETE r)
-  RETURN collect(id) AS linked
+  MATCH (s)-[r:SIMILAR_TIMBRE]->(other:Song)
+  WHERE NOT other.id IN row.to
+  DELETE r
 }
-UNWIND [i IN range(0, size(row.to) - 1) WHERE NOT row.to[i] IN linked] AS i
+UNWIND range(0, size(row.to) - 1) AS i
 MATCH (other:Song {id: row.to[i]})
-CREATE (s)-[r:SIMILAR_TIMBRE {weight: row.weights[i]}]->(other)
-SET r += $on
+MERGE (s)-[r:SIMILAR_TIMBRE]->(other)
+SET r.weight = row.weights[i], r.near = true
 
 // name: create
 // For songs that have no such edges yet. Rows name songs by their place in $ids, to look each up once.
@@ -37,8 +30,17 @@ LIMIT $limit
 DELETE r
 RETURN count(*) AS deleted
 
+// name: count
+MATCH (:Song)-[r:SIMILAR_TIMBRE]->()
+RETURN count(r) AS edges
+
 // name: leaving
+// An edge that was drawn by hand without a weight has the highest.
 UNWIND $ids AS id
-MATCH (:Song {id: id})-[r:SIMILAR_TIMBRE]->(other)
-WHERE r[$role]
-RETURN id, collect(other.id) AS to, collect(r.weight) AS weights
+MATCH (s:Song {id: id})
+CALL (s) {
+  MATCH (s)-[r:SIMILAR_TIMBRE]->(other:Song)
+  WHERE other <> s
+  RETURN collect(other.id) AS to, collect(coalesce(toFloatOrNull(r.weight), 1.0)) AS weights
+}
+RETURN id, to, weights

@@ -1,25 +1,28 @@
-// `basis` names the labels and the sound space that a guess was made from.
+// A guess is current while its `model_version` is the library's. Those of older releases have none.
 
 // name: replace
+// With $only_over, a song that has guesses of another method than that is left as it is.
 UNWIND $rows AS row
 MATCH (s:Song {id: row.id})
+WHERE $only_over IS NULL OR NOT EXISTS { (s)-[r:INFERRED_TAG]->() WHERE r.method <> $only_over }
 CALL (s) { MATCH (s)-[r:INFERRED_TAG]->() DELETE r }
 UNWIND row.guesses AS guess
 MATCH (t:Tag {name: guess[0]})
 WHERE NOT EXISTS { MATCH (s)-[:REJECTED_TAG]->(denied) WHERE denied.name = guess[0] }
 CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3],
-                          method: guess[4], basis: guess[5]}]->(t)
+                          method: guess[4], model_version: guess[5]}]->(t)
+RETURN count(DISTINCT s) AS songs
 
 // name: wanting
 MATCH (s:Song)
-WITH s, head(COLLECT { MATCH (s)-[r:INFERRED_TAG]->() RETURN r.basis LIMIT 1 }) AS basis
-WHERE CASE WHEN basis IS NULL THEN NOT EXISTS { (s)-[:HAS_TAG]->() } ELSE basis <> $basis END
-RETURN collect(CASE WHEN basis IS NULL THEN s.id END) AS new,
-       collect(CASE WHEN basis IS NOT NULL THEN s.id END) AS stale
+WITH s, head(COLLECT { MATCH (s)-[r:INFERRED_TAG]->() RETURN coalesce(r.model_version, '') LIMIT 1 }) AS version
+WHERE CASE WHEN version IS NULL THEN NOT EXISTS { (s)-[:HAS_TAG]->() } ELSE version <> $version END
+RETURN collect(CASE WHEN version IS NULL THEN s.id END) AS new,
+       collect(CASE WHEN version IS NOT NULL THEN s.id END) AS stale
 
 // name: delete_some_stale
 MATCH (:Song)-[r:INFERRED_TAG]->()
-WHERE r.basis <> $basis
+WHERE coalesce(r.model_version, '') <> $version
 WITH r
 LIMIT $limit
 DELETE r
@@ -30,13 +33,13 @@ UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:INFERRED_TAG]->(t)
 WITH id, t, r
 ORDER BY id, r.score DESC, t.name
-RETURN collect([id, t.name, r.score, r.confident, r.chosen, r.method, r.basis]) AS guesses
+RETURN collect([id, t.name, r.score, r.confident, r.chosen, r.method, coalesce(r.model_version, '')]) AS guesses
 
 // name: of_labels
 UNWIND $names AS name
 MATCH (:Tag {name: name})<-[r:INFERRED_TAG]-(s)
 WHERE CASE WHEN $min_score IS NULL THEN r.chosen ELSE r.score >= $min_score END
-RETURN collect(s.id) AS ids, collect(r.score) AS scores, collect(r.basis = $basis) AS current
+RETURN collect(s.id) AS ids, collect(r.score) AS scores, collect(coalesce(r.model_version, '') = $version) AS current
 
 // name: confident
 MATCH (s:Song)-[:INFERRED_TAG {confident: true}]->()
@@ -44,19 +47,19 @@ RETURN collect(DISTINCT s.id) AS ids
 
 // name: counts
 MATCH (t:Tag)<-[r:INFERRED_TAG]-()
-WHERE r.basis = $basis AND r.chosen
+WHERE coalesce(r.model_version, '') = $version AND r.chosen
 RETURN t.name AS name, count(*) AS songs
 
 // name: answers
 MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
-WHERE r.chosen AND r.basis = $basis
+WHERE r.chosen AND coalesce(r.model_version, '') = $version
 RETURN t.name AS name, collect(s.id) AS ids
 
 // name: coverage
 MATCH (s:Song)
 WHERE NOT EXISTS { (s)-[:HAS_TAG]->() }
 MATCH (s)-[r:INFERRED_TAG]->()
-WITH s, max(r.basis = $basis) AS current, max(r.confident) AS confident
+WITH s, max(coalesce(r.model_version, '') = $version) AS current, max(r.confident) AS confident
 RETURN count(CASE WHEN current THEN 1 END) AS guessed,
        count(CASE WHEN current AND confident THEN 1 END) AS confident,
        count(CASE WHEN NOT current THEN 1 END) AS stale
@@ -69,12 +72,12 @@ WHERE t.name IN row[1]
 DELETE r
 WITH DISTINCT s
 MATCH (s)-[other:INFERRED_TAG]->()
-SET other.basis = ''
+SET other.model_version = ''
 
 // name: whole
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
-WITH id, [(s)-[r:INFERRED_TAG]->(t) | [t.name, r.score, r.confident, r.chosen, r.method, r.basis]] AS guesses
+WITH id, [(s)-[r:INFERRED_TAG]->(t) | [t.name, r.score, r.confident, r.chosen, r.method, coalesce(r.model_version, '')]] AS guesses
 WHERE guesses <> []
 RETURN collect([id, guesses]) AS songs
 

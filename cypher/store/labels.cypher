@@ -99,7 +99,7 @@ CALL () {
   WITH DISTINCT s
   MATCH (s)-[other:INFERRED_TAG]->(kept)
   WHERE NOT kept.name IN $names
-  SET other.basis = ''
+  SET other.model_version = ''
 }
 UNWIND $names AS name
 MATCH (t:Tag {name: name})

@@ -8,7 +8,7 @@ CALL () {
 }
 MATCH (s)-[r:INFERRED_TAG]->(t)
 WHERE r.chosen OR r.confident
-RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, r.basis = $basis AS current,
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, coalesce(r.model_version, '') = $version AS current,
        collect(id) AS ids, collect(r.score) AS scores
 ORDER BY name
 

@@ -12,6 +12,7 @@ import typer
 from graphtag.cli.options import Json, examples, opened, selects_songs
 from graphtag.cli.output import count, plain, print_json, print_table, say
 from graphtag.errors import WriteError
+from graphtag.evaluation.report import share_right
 from graphtag.players import TagField
 
 if TYPE_CHECKING:
@@ -124,16 +125,12 @@ def _outlook(fillings: Sequence["Filling"]) -> Iterator[str]:
 
 def _filling(one: "Filling") -> str:
     option = "confident guesses" if one.min_score is None else f"--min-score {one.min_score:g}"
-    parts, learned = [f"{one.filled:,} filled"], one.filled - one.by_starter
-    if one.right is not None:
-        parts.append(f"about {one.right:.0%} rightly")
-    elif learned:
-        parts.append("too few labels to say how rightly")
+    line = f"  {option + ':':<19}{one.filled:,} filled."
+    if one.right is not None and one.low is not None and one.high is not None:
+        line += f" {share_right(one.right, one.low, one.high)}"
     if one.by_starter:
-        parts.append(
-            f"{f'{one.by_starter:,}' if learned else 'all'} by the starter (measured on public clips only)"
-        )
-    return f"  {option + ':':<19}{', '.join(parts)}"
+        line += f" {one.by_starter:,} get only labels that you have not used yet."
+    return line
 
 
 def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:

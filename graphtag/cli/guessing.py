@@ -1,13 +1,15 @@
 """infer and explain."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import astuple
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
 from graphtag.cli.options import SONG_HELP, Json, Method, OneKind, examples, opened, selects_by_option
-from graphtag.cli.output import count, plain, print_json, print_table, say, scores
-from graphtag.errors import InputError
+from graphtag.cli.output import count, plain, print_json, print_table, say, score, scores
+from graphtag.errors import InputError, NotFoundError
+from graphtag.evaluation.report import Estimate, share_right
 from graphtag.kinds import KINDS, SINGULAR, Kind
 
 if TYPE_CHECKING:
@@ -42,6 +44,11 @@ def infer(
             guesses = [library.infer(song, method=method, top=top, dry_run=dry_run)]
         else:
             guesses = library.infer_all(selection, method=method, top=top, dry_run=dry_run, by=by)
+        matched = bool(guesses) or selection is None or bool(library.details(selection))
+        right = library.expected_right(guesses) if song is None and not json else {}
+        min_score = library.settings.min_score
+    if not matched:
+        raise NotFoundError("No song matches.")
     if not guesses:
         say(
             "These songs all have labels already. `graphtag infer --song SONG` gives a second opinion on one."
@@ -54,9 +61,9 @@ def infer(
         guesses.sort(key=lambda g: [not getattr(g, kind) or kind in g.further for kind in reversed(KINDS)])
         _print_many(guesses, by, top)
     if guesses and not json:
-        _say_how_to_read(guesses)
+        _say_how_to_read(guesses, min_score)
         if song is None:
-            _sum_up(guesses, stored=not dry_run)
+            _sum_up(guesses, right, stored=not dry_run)
 
 
 @app.command(epilog=examples('graphtag explain "blue in green" Jazz'))
@@ -85,7 +92,7 @@ def _print_one(guess: "Guess") -> None:
     for kind in reversed(KINDS):
         if getattr(guess, kind):
             print()
-            rows = [[g.name, f"{g.score:.2f}{'*' * g.confident}"] for g in getattr(guess, kind)]
+            rows = [[g.name, score(g)] for g in getattr(guess, kind)]
             print_table(
                 [SINGULAR[kind].title(), "Score (not sure)" if kind in guess.unsure else "Score"], rows
             )
@@ -109,29 +116,26 @@ def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
         say(f"... and {len(guesses) - _ROWS:,} more. --json prints them all; `graphtag find` selects.")
 
 
-def _say_how_to_read(guesses: Sequence["Guess"]) -> None:
+def _say_how_to_read(guesses: Sequence["Guess"], min_score: float) -> None:
     say("")
     shown = [scored for guess in guesses for scored in (*guess.genres, *guess.tags)]
-    if any(scored.confident and scored.method != "starter" for scored in shown):
-        say("* confident: at least 95% of such guesses were right in tests on this library.")
+    if any(scored.confident for scored in shown):
+        say(f"* confident: the probability is at least {min_score:g}, the setting min_score.")
     if any(scored.method == "starter" for scored in shown):
-        say(
-            "Some guesses are the starter's, a pretrained model that gives way as you label. "
-            "Its * means 95% right on public clips, not on your library."
-        )
+        say("Labels that you have not used come from the starter, a pretrained model.")
     if any(guess.further for guess in guesses):
         say("+ further labels for a song that has some.")
     if any(guess.unsure for guess in guesses):
         say("not sure: the song is unlike anything that you have labelled.")
     if kinds := " and ".join(sorted({kind for guess in guesses for kind in guess.uncalibrated})):
         say(
-            f"The scores of {kinds} rank the labels, but are not odds. The default method measures odds "
+            f"The scores of {kinds} have not been checked on your library. The default method checks them "
             "once about 30 songs by 10 artists are labelled."
         )
     say(f"Why? graphtag explain {guesses[0].song.id}")
 
 
-def _sum_up(guesses: Sequence["Guess"], *, stored: bool) -> None:
+def _sum_up(guesses: Sequence["Guess"], right: Mapping[Kind, Estimate], *, stored: bool) -> None:
     say("")
     for kind in reversed(KINDS):
         guessed = confident = 0
@@ -140,7 +144,8 @@ def _sum_up(guesses: Sequence["Guess"], *, stored: bool) -> None:
             guessed += songs
             confident += songs * any(scored.confident for scored in getattr(guess, kind))
         if guessed:
-            say(f"Guessed {kind} for {count(guessed, 'song')} that had none, {confident:,} confidently.")
+            line = f"Guessed {kind} for {count(guessed, 'song')} that had none, {confident:,} confidently."
+            say(f"{line} {share_right(*astuple(right[kind]))}" if kind in right else line)
     if stored:
         say("Next: graphtag write shows what would go into the files; graphtag serve lets you review by ear")
 
@@ -155,6 +160,6 @@ def _print_explanation(explanation: "Explanation") -> None:
     if rows := [[f"{one.share:.0%}", one.song.id, one.song.name] for one in explanation.witnesses]:
         print_table(["Support", "Id", f"Labelled {explanation.label.name}"], rows)
     if explanation.paths:
-        print("Walks from this song, through labelled songs that are like it:")
-    for path in explanation.paths:
-        print("".join(f"  > {plain(song.name)}" for song in path))
+        print(f"Paths from this song to songs that are {plain(explanation.label.name)}:")
+    for path, steps in zip(explanation.paths, explanation.steps, strict=True):
+        print("".join(f"  -{step}-> {plain(song.name)}" for song, step in zip(path, steps, strict=True)))

@@ -54,8 +54,13 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
             print("  ".join(map(_padded, row, widths)).rstrip())
 
 
+def score(guess: "Scored") -> str:
+    """Return a score with its star. It is rounded down, so that 0.799 does not read as confident."""
+    return f"{int(guess.score * 100 + 1e-6) / 100:.2f}{'*' * guess.confident}"
+
+
 def scores(guesses: Iterable["Scored"]) -> str:
-    return ", ".join(f"{guess.name} {guess.score:.2f}{'*' * guess.confident}" for guess in guesses)
+    return ", ".join(f"{guess.name} {score(guess)}" for guess in guesses)
 
 
 def count(number: int, noun: str) -> str:

@@ -44,6 +44,15 @@ def lineages(parents: Parents) -> Bools:
     return above
 
 
+def siblings(parents: Parents) -> Bools:
+    """Columns by columns: which others share a parent with each, or like it have none."""
+    family = np.zeros((len(parents), len(parents) + 1), np.float32)
+    for child, above in enumerate(parents):
+        family[child, list(above) or -1] = 1
+    family = family[:, family.any(axis=0)]
+    return np.asarray((family @ family.T > 0) & ~np.eye(len(parents), dtype=bool))
+
+
 def implied(Y: Ints, parents: Parents) -> Ints:
     """What the labels imply: a genre gives its ancestors, and a rejection denies its descendants."""
     given = raise_parents(Y > 0, parents)

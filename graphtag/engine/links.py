@@ -1,16 +1,19 @@
 """Similarity edges as songs come and go: which songs link to which, and what that changes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from graphtag.engine.neighbours import Neighbours, relink, renumber
+from graphtag.engine.neighbours import NEAREST, Neighbours, relink, renumber
 from graphtag.engine.protocol import Floats, Ints
+from graphtag.engine.sampling import ranks_within
 
 Ids = NDArray[np.bytes_]  # sorted
+Leaving = tuple[str, Sequence[str], Sequence[float]]  # a song's id, the ends of its edges, and their weights
 
 
 def id_array(ids: Any) -> Ids:
@@ -18,56 +21,86 @@ def id_array(ids: Any) -> Ids:
 
 
 def rows_of(wanted: Ids, ids: Ids) -> Ints:
-    """Where each wanted id is in `ids`, or -1."""
+    """Return where each wanted id is in `ids`, or -1."""
     if not len(ids):
         return np.full(len(wanted), -1)
     rows = np.minimum(np.searchsorted(ids, wanted), len(ids) - 1)
     return np.where(ids[rows] == wanted, rows, -1)
 
 
+def strongest(songs: Sequence[Leaving], ids: Ids) -> Neighbours:
+    """Return the `NEAREST` strongest edges of each of the `songs` that end in `ids`, as rows of `ids`."""
+    starts = np.repeat(np.arange(len(songs)), [len(ends) for _, ends, _ in songs])
+    ends = rows_of(id_array(list(chain.from_iterable(ends for _, ends, _ in songs))), ids)
+    weights = (
+        np.array(list(chain.from_iterable(weights for _, _, weights in songs)))
+        .clip(0, 1e9)
+        .astype(np.float32)
+    )
+    order = np.lexsort((ends, -weights, starts))
+    order = order[(ends[order] >= 0) & (weights[order] > 0)]
+    ranks = ranks_within(starts[order])
+    order, ranks = order[ranks < NEAREST], ranks[ranks < NEAREST]
+    found = Neighbours(
+        np.full((len(songs), NEAREST), -1, np.int32), np.zeros((len(songs), NEAREST), np.float32)
+    )
+    found.rows[starts[order], ranks], found.weights[starts[order], ranks] = ends[order], weights[order]
+    return found
+
+
 @dataclass(frozen=True)
 class Links:
-    """The nearest neighbours of some `members`, among themselves. Both are rows of `ids`."""
+    """The edges of each of the songs `ids`, as rows of `ids`, in the order of `strongest`."""
 
     ids: Ids
-    members: Ints
     neighbours: Neighbours
 
-    def alike_together(self, positions: Ints) -> Ints:
-        """The positions in an order in which those that follow each other share many neighbours.
+    def among(self, ids: Ids) -> Neighbours:
+        """Return the edges of these songs, as rows of these `ids`. An edge to another song becomes -1."""
+        if np.array_equal(ids, self.ids):
+            return self.neighbours
+        was = rows_of(ids, self.ids)
+        rows = np.vstack([self.neighbours.rows, np.full(NEAREST, -1)])[was]
+        weights = np.vstack([self.neighbours.weights, np.zeros(NEAREST, np.float32)])[was]
+        return renumber(Neighbours(rows, weights), rows_of(self.ids, ids))
+
+    def alike_together(self, songs: Ints) -> Ints:
+        """Return the rows `songs` in an order in which those that follow each other share many neighbours.
 
         Neo4j then touches under half as many songs in each transaction.
         """
         from scipy.sparse import csgraph, csr_array
 
-        ends = self.neighbours.rows[positions]
-        edges = np.broadcast_to(self.members[positions, None], ends.shape)[ends >= 0], ends[ends >= 0]
+        ends = self.neighbours.rows[songs]
+        edges = np.broadcast_to(songs[:, None], ends.shape)[ends >= 0], ends[ends >= 0]
         graph = csr_array((np.ones(len(edges[0]), bool), edges), (len(self.ids), len(self.ids)))
         places = np.argsort(csgraph.reverse_cuthill_mckee(graph))
-        return positions[np.argsort(places[self.members[positions]])]
+        return songs[np.argsort(places[songs])]
 
-    def rows(self, positions: Ints) -> Iterator[dict[str, Any]]:
-        """The edges of the members at these positions, as the store takes them."""
-        for position in positions.tolist():
-            ends = self.neighbours.rows[position]
+    def rows(self, songs: Ints) -> Iterator[dict[str, Any]]:
+        """Yield the edges of the rows `songs`, as the store takes them."""
+        for song in songs.tolist():
+            ends = self.neighbours.rows[song]
             to = [id.decode() for id in self.ids[ends[ends >= 0]].tolist()]
-            weights = self.neighbours.weights[position, : len(to)].tolist()
-            yield {"id": self.ids[self.members[position]].decode(), "to": to, "weights": weights}
+            weights = self.neighbours.weights[song, : len(to)].tolist()
+            yield {"id": self.ids[song].decode(), "to": to, "weights": weights}
 
 
-def link(ids: Ids, points: Floats, members: Ints, k: int, old: Links | None) -> tuple[Links, Ints, list[str]]:
-    """Link the members, doing only the work that differs from `old`, which had the same points.
+def link(ids: Ids, points: Floats, old: Neighbours | None) -> tuple[Links, Ints]:
+    """Link each song to its nearest, and return also the rows whose edges differ from the `old` ones.
 
-    Also returns the positions of the members whose edges changed, and the songs that are members no more.
+    Only songs that lack edges in `old`, and those that a song with none comes near to, are searched again.
     """
-    if old is None:
-        return Links(ids, members, relink(points, members, k)), np.arange(len(members)), []
-    now = rows_of(old.ids, ids)
-    stayed = now[old.members] >= 0
-    was = now[old.members][stayed]
-    had = renumber(Neighbours(old.neighbours.rows[stayed], old.neighbours.weights[stayed]), now)
-    neighbours = relink(points, members, k, (was, had))
-    before = np.full((len(ids), k), -2)
-    before[was] = had.rows
-    changed = np.flatnonzero((before[members] != neighbours.rows).any(axis=1))
-    return Links(ids, members, neighbours), changed, ids[np.setdiff1d(was, members)].astype(str).tolist()
+    everyone = np.arange(len(ids))
+    linked = everyone[:0] if old is None else np.flatnonzero((old.rows >= 0).any(axis=1))
+    previous = old and (linked, Neighbours(old.rows[linked], old.weights[linked]))
+    new = relink(points, everyone, NEAREST, previous)
+    changed = (
+        everyone
+        if old is None
+        else np.flatnonzero(((old.rows != new.rows) | (old.weights != new.weights)).any(axis=1))
+    )
+    order = np.lexsort((new.rows[changed], -new.weights[changed]))
+    for table in (new.rows, new.weights):
+        table[changed] = np.take_along_axis(table[changed], order, axis=1)
+    return Links(ids, new), changed

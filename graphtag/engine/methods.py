@@ -2,16 +2,18 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.protocol import Estimator, Evidence, Features, Parents
+from graphtag.engine.protocol import Estimator, Parents, Support
 from graphtag.errors import InputError
+
+DEFAULT = "best"
 
 
 @runtime_checkable
 class Explains(Protocol):
-    def explain(self, X: Features, column: int) -> Evidence: ...
+    def explain(self, X: Any, column: int) -> Support: ...
 
 
 def _papers(parents: Parents | None, *, printed: bool = False) -> Estimator:
@@ -26,7 +28,7 @@ def _papers(parents: Parents | None, *, printed: bool = False) -> Estimator:
 
 # Each takes the genre tree, or None for tags.
 METHODS: dict[str, Callable[[Parents | None], Estimator]] = {
-    "best": GraphLabeller,
+    DEFAULT: GraphLabeller,
     "papers": _papers,
     "printed": partial(_papers, printed=True),
 }

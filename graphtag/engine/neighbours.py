@@ -12,6 +12,7 @@ import numpy as np
 from graphtag.engine.protocol import Floats, Ints
 from graphtag.engine.sampling import spread
 
+NEAREST = 20  # edges of each kind from a song
 TILE = 1 << 19  # inner products worked out at once, which stay in the processor's cache
 EXACT_PAIRS = 6 * 10**10  # about half a minute; a larger search is approximate
 _SHARED_PAIRS = 2 * 10**7

@@ -9,7 +9,7 @@ For genres, `parents[j]` lists the columns directly above column `j`.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol, Self
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +19,9 @@ Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 Features = Mapping[str, Floats]
 Parents = Sequence[Sequence[int]]
+
+LIKELY = 0.5
+MIN_SCORE = 0.8  # the default probability from which a guess is confident
 
 
 @dataclass(frozen=True)
@@ -31,19 +34,29 @@ class Scores:
     unsure: Bools  # one a song: unlike anything labelled
 
 
+class Path(NamedTuple):
+    """A walk from a song, without the song itself."""
+
+    songs: Sequence[int]
+    edges: Sequence[str]  # the kind of edge that leads to each: timbre, rhythm, artist or album
+
+
 @dataclass(frozen=True)
-class Evidence:
+class Support:
     """Why one song got one label's score. Songs are rows of the `X` that was fitted."""
 
     witnesses: Sequence[tuple[int, float]]  # songs with the label and their share of the support, best first
-    paths: Sequence[Sequence[int]]  # the walks from the song, without the song itself
-    weights: Mapping[str, float] = field(default_factory=dict)  # the log-odds that each kind of evidence adds
+    paths: Sequence[Path]
+    weights: Mapping[str, float] = field(default_factory=dict)  # the log odds that each kind of evidence adds
+    votes: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # voters with the label, and in all
+    familiarity: float = 1  # the probability that the song is of a kind that has labels
+    pretrained: float = 0  # the part of the score that is the pretrained model's own answer
 
 
 class Estimator(Protocol):
     def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self: ...
 
-    def score(self, X: Features) -> Scores: ...
+    def score(self, X: Any) -> Scores: ...
 
 
 class Rows(Mapping[str, Floats]):

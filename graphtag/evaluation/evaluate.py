@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,7 @@ from graphtag.evaluation.report import (
 from graphtag.progress import Progress, quiet
 
 MIN_TESTED = 5
-COMMON = 15  # songs that a label needs for its AUC to be steady enough to average, or to give up on
+COMMON = 15  # songs that a label needs for its AUC to be steady enough to average
 MAX_CONFUSIONS = 20
 _LEAST_GROUPS = 3
 
@@ -112,6 +113,7 @@ def evaluate(
                 auc[:, j],
                 ap[0, j],
                 chance[1][0, j],
+                int(ranked.sum()),
             )
             for j in np.argsort(-counts, kind="stable")
         ],
@@ -254,24 +256,27 @@ class _Test:
 
 
 def _label(
-    name: str, count: int, truth: Bools, groups: Ints, aucs: Floats, ap: float, chance: float
+    name: str, count: int, truth: Bools, groups: Ints, aucs: Floats, ap: float, chance: float, tests: int
 ) -> Label:
     having, lacking = (len(np.unique(groups[songs])) for songs in (truth, ~truth))
     auc = metrics.estimate(aucs, having + lacking)
     if auc is None or min(having, lacking) < _LEAST_GROUPS:
         return Label(name, count, None, None, None, UNMEASURABLE)
-    found = verdict(auc, int(truth.sum()), int((~truth).sum()))
-    if found == NOT_HEARD and min(having, lacking) < 2 * _LEAST_GROUPS:
-        found = NEEDS_EXAMPLES
+    found = verdict(auc, having, lacking, tests)
     return Label(name, count, auc, float(ap), float(chance), found)
 
 
-def verdict(auc: Estimate, positives: int, negatives: int) -> str:
-    """Learnable is an AUC of 0.6 or more that luck cannot explain; not heard is one well short of 0.7."""
-    # A bootstrap of a few songs is too sure of itself, so the AUC must also pass Mann and Whitney's test.
-    luck = 1.96 * np.sqrt((positives + negatives + 1) / (12 * positives * negatives))
+def verdict(auc: Estimate, positives: int, negatives: int, tests: int = 1) -> str:
+    """Learnable is an AUC of 0.6 or more that luck cannot explain; not heard is one well short of 0.7.
+
+    The AUC must pass Mann and Whitney's test, in which `positives` and `negatives` count artists, with
+    Bonferroni's correction for the number of labels that have `tests`.
+    """
+    luck = NormalDist().inv_cdf(1 - 0.025 / tests) * np.sqrt(
+        (positives + negatives + 1) / (12 * positives * negatives)
+    )
     if auc.value >= max(0.6, 0.5 + luck) and auc.low > 0.5 and min(positives, negatives) >= 3:
         return LEARNABLE
-    if auc.value < 0.6 and auc.high < 0.7 and min(positives, negatives) >= COMMON:
+    if auc.value < 0.6 and auc.high < 0.7 and min(positives, negatives) >= 2 * _LEAST_GROUPS:
         return NOT_HEARD
     return NEEDS_EXAMPLES

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from graphtag.engine.best.marks import Marks
 from graphtag.engine.estimator import best_answers
 from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Ints, Parents, Scores
+from graphtag.engine.sampling import group_sizes
 from graphtag.evaluation import metrics
 from graphtag.evaluation.report import Filling
 
@@ -18,7 +18,7 @@ def artist_rule(Y: Ints, folds: Ints, artists: Ints) -> tuple[Ints, Bools]:
 
     Where there is none, it is the library's commonest.
     """
-    given, labelled = Marks.of(Y > 0), (Y > 0).any(axis=1)
+    labelled = (Y > 0).any(axis=1)
     tested = np.flatnonzero(labelled & (folds >= 0))
     shares = (Y > 0).sum(axis=0) / (labelled.sum() + 1)
     answers, known = np.zeros(len(tested), np.int64), np.zeros(len(tested), bool)
@@ -26,7 +26,9 @@ def artist_rule(Y: Ints, folds: Ints, artists: Ints) -> tuple[Ints, Bools]:
         here = folds[tested] == fold
         wanted, place = np.unique(artists[tested[here]], return_inverse=True)
         rows = np.flatnonzero(labelled & (folds != fold) & (artists >= 0) & np.isin(artists, wanted))
-        counts = given.sums(np.searchsorted(wanted, artists[rows]), rows, np.ones(len(rows)), len(wanted))
+        counts = np.zeros((len(wanted), Y.shape[1]))
+        songs, labels = np.nonzero(Y[rows] > 0)
+        np.add.at(counts, (np.searchsorted(wanted, artists[rows[songs]]), labels), 1)
         answers[here], known[here] = (counts + shares).argmax(axis=1)[place], counts.any(axis=1)[place]
     return answers, known
 
@@ -75,10 +77,7 @@ def filling(
 
 def untaught(Y: Ints, folds: Ints) -> Bools:
     """The tested songs none of whose labels is on a song outside their fold."""
-    given = Marks.of(Y > 0)
-    _, cells, sizes = np.unique(
-        folds[given.rows] * Y.shape[1] + given.columns, return_inverse=True, return_counts=True
-    )
-    elsewhere = np.bincount(given.columns)[given.columns] > sizes[cells]
-    taught = np.bincount(given.rows[elsewhere], minlength=len(Y)) > 0
-    return np.asarray((np.diff(given.starts) > 0) & (folds >= 0) & ~taught)
+    songs, labels = np.nonzero(Y > 0)
+    elsewhere = group_sizes(labels) > group_sizes(folds[songs] * Y.shape[1] + labels)
+    taught = np.bincount(songs[elsewhere], minlength=len(Y)) > 0
+    return np.asarray((Y > 0).any(axis=1) & (folds >= 0) & ~taught)

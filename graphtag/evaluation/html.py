@@ -39,7 +39,9 @@ def _section(kind: str, report: Report) -> str:
         parts.append(_block("Filling", FILLING_NOTE, _table("filling", ["", *FILLING_HEADS], rows)))
     parts.append(f"<ul>{''.join(f'<li>{escape(line)}</li>' for line in summary(report, kind))}</ul>")
     if report.measurable:
-        pair = f'<div class="pair">{_odds(report)}{_confusions(report) if kind == "genres" else ""}</div>'
+        pair = (
+            f'<div class="pair">{_reliability(report)}{_confusions(report) if kind == "genres" else ""}</div>'
+        )
         parts += [_measures(report), pair, _labels(kind, report.labels)]
     return "\n".join([*parts, "</section>"])
 
@@ -66,13 +68,13 @@ def _measures(report: Report) -> str:
     return _block("Measures", note, _table("measures", ["Measure", "", "graphtag", "Baseline"], rows))
 
 
-def _odds(report: Report) -> str:
+def _reliability(report: Report) -> str:
     if not report.score_bins:
         return ""
     note = (
         "Dots on the diagonal mean that a score is the chance of being right. Larger dots hold more guesses."
     )
-    return _block("Scores against real odds", note, charts.reliability(report.score_bins))
+    return _block("Scores against the share right", note, charts.reliability(report.score_bins))
 
 
 def _confusions(report: Report) -> str:

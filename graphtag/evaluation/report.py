@@ -10,7 +10,7 @@ UNMEASURABLE = "cannot be measured"
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value with its 95% interval, from a bootstrap that draws whole groups of songs."""
+    """A value with its 95% interval, for which artists or albums count as the trials."""
 
     value: float
     low: float
@@ -63,6 +63,20 @@ class Filling:
 
 
 @dataclass(frozen=True)
+class Outlook:
+    """What the default method would do for the songs that have no label."""
+
+    unlabelled: int
+    filled: int  # those that get a confident guess
+    right: Estimate | None  # the share of those guesses that should be right
+
+
+def share_right(value: float, low: float, high: float) -> str:
+    """Return the sentence in which every command states an expected share."""
+    return f"About {min(value, 0.99):.0%} of these should be right (between {low:.0%} and {high:.0%})."
+
+
+@dataclass(frozen=True)
 class Report:
     """`measures` holds those of these keys that are defined for the library:
 
@@ -95,3 +109,4 @@ class Report:
     score_bins: list[ScoreBin]
     measurable: bool  # whether the tested songs are enough, and varied enough, for `measures` to mean much
     filling: dict[str, Filling] = field(default_factory=dict)
+    outlook: Outlook | None = None

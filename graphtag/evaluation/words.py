@@ -1,6 +1,7 @@
 """A report in plain words, for the owner of the library."""
 
 from collections.abc import Sequence
+from dataclasses import astuple
 
 from graphtag.evaluation.report import (
     LEARNABLE,
@@ -10,6 +11,7 @@ from graphtag.evaluation.report import (
     Estimate,
     Filling,
     Report,
+    share_right,
 )
 
 TITLES = {
@@ -20,7 +22,7 @@ TITLES = {
     "ap": "Finding a label's songs (AP)",
     "macro_f1": "Every label counted alike (macro F1)",
     "hierarchical_f1": "With credit for near misses (hierarchical F1)",
-    "calibration_error": "Scores against real odds (calibration error; lower is better)",
+    "calibration_error": "Scores against the share right (calibration error; lower is better)",
     "confident_precision": "Confident guesses that are right",
     "confident_coverage": "Songs that get a confident guess",
 }
@@ -44,7 +46,11 @@ _NAMED = 6
 def headlines(report: Report, kind: str) -> list[str]:
     """For each situation, what would be filled and how rightly. `kind` is "tags" or "genres"."""
     found = ((title, report.filling.get(key)) for key, title in SITUATIONS.items())
-    return [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
+    lines = [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
+    if outlook := report.outlook:
+        line = f"Of your {_count(outlook.unlabelled, 'song')} without {kind}, {outlook.filled:,} would be filled."
+        lines.insert(0, f"{line} {share_right(*astuple(outlook.right))}" if outlook.right else line)
+    return lines
 
 
 def filling_rows(report: Report) -> list[list[str]]:
@@ -117,11 +123,11 @@ def _trust(report: Report, noun: str) -> list[str]:
     if error := report.measures.get("calibration_error"):
         gap = f"they were {error.value:.2f} away from the share of such guesses that was right"
         if error.value < 0.05:
-            lines.append(f"You can read the scores as odds: on average {gap}.")
+            lines.append(f"You can read the scores as probabilities: on average {gap}.")
         elif error.value < 0.1:
-            lines.append(f"The scores are rough odds: on average {gap}.")
+            lines.append(f"The scores are rough probabilities: on average {gap}.")
         else:
-            lines.append(f"Read the scores as a ranking, not as odds: on average {gap}.")
+            lines.append(f"Read the scores as a ranking, not as probabilities: on average {gap}.")
     if report.unsure_songs:
         lines.append(f"It was not sure about {_count(report.unsure_songs, 'song')} unlike anything labelled.")
     return lines
@@ -135,10 +141,10 @@ def _verdicts(report: Report, noun: str) -> list[str]:
         return [label.name for label in labels]
 
     leads = {
-        LEARNABLE: "It can learn {} from the sound",
+        LEARNABLE: "For new artists, it tells {} from the rest better than chance",
         NEEDS_EXAMPLES: "It needs more examples of {}",
-        NOT_HEARD: "It has examples enough of {} but hears no pattern",
-        UNMEASURABLE: "Too few artists have {} for it to be measured",
+        NOT_HEARD: "It has examples enough of {} but finds no pattern",
+        UNMEASURABLE: "Too few artists to test for {}",
     }
     return [
         f"{lead.format(_count(len(names), noun))}: {_some(names)}."

@@ -20,7 +20,7 @@ def library_arrays(ws: Workspace, which: Songs | None, names: Sequence[str] | No
     trainsets = {one.labels.kind: one for one in all_training_sets(ws)}
     songs, groups = trainsets["tags"].songs, trainsets["tags"].groups
     rows = np.arange(len(songs.ids)) if which is None else np.sort(songs.rows(selection.select(ws, which)))
-    stored = [*layout.SHAPES, *[layout.EMBEDDING] * (layout.CLASSES in songs.points)]
+    stored = [*layout.SHAPES, *[layout.EMBEDDING] * (space.STARTER in songs.points)]
     names = _POINTS if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
     if unknown := [name for name in names if name not in (*_POINTS, *stored)]:
         raise InputError(f"There is no feature {unknown[0]!r}. Choose from {', '.join([*_POINTS, *stored])}.")
@@ -35,7 +35,9 @@ def library_arrays(ws: Workspace, which: Songs | None, names: Sequence[str] | No
     for name in names if len(rows) else ():
         X[name] = read(name, rows)
     tags, genres = (
-        LabelMatrix(one.labels.columns, one.given[rows], one.labels.parents)
+        LabelMatrix(
+            one.labels.columns, one.labels.matrix(songs.ids, one.labels.columns)[rows], one.labels.parents
+        )
         for one in (trainsets["tags"], trainsets["genres"])
     )
     return Arrays(songs.names(rows), X, tags, genres, groups.groups[rows])

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from graphtag.engine.hierarchy import lineages, raise_parents
-from graphtag.engine.protocol import Ints, Parents, Rows
+from graphtag.engine.hierarchy import raise_parents
+from graphtag.engine.protocol import Ints, Rows
 from graphtag.errors import InputError
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.guesser import guessers
 from graphtag.inference.training import TrainingSet
 from graphtag.kinds import Kind
 from graphtag.results import Candidate
+from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 _SHORTLIST = 1500  # songs, and ten for each that is asked for
@@ -19,21 +20,14 @@ def rank(ws: Workspace, kind: Kind, name: str, limit: int | None) -> list[Candid
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be 1 or more, not {limit}.")
     (guesser,) = guessers(ws, kind, "best")
-    trainset, offer = guesser.trainset, guesser.offer
-    labels, name = trainset.labels, guesser.spelled(name) or trainset.labels.spelled(name)
-    if guesser.model and name in labels.columns:
-        column = labels.columns.index(name)
-        rows = _candidates(trainset, column, limit)
-        scores = guesser.model.score(Rows(trainset.X, rows))
-        parents: Parents | None = labels.parents
-    elif offer and name in offer.names:
-        column, parents = offer.names.index(name), offer.parents
-        rows = np.flatnonzero(~offer.denied(np.arange(len(trainset.speech)))[:, column])
-        scores = offer.scores(rows)
-    else:
+    trainset, name = guesser.trainset, guesser.spelled(name) or guesser.trainset.labels.spelled(name)
+    if name not in trainset.columns.names:
         return []
+    column = trainset.columns.names.index(name)
+    rows = _candidates(trainset, column, limit)
+    scores = guesser.model.score(Rows(trainset.X, rows))
     best = np.argsort(-scores.values[:, column], kind="stable")[:limit]
-    chosen = raise_parents(scores.chosen[best], parents or [])[:, column]
+    chosen = raise_parents(scores.chosen[best], trainset.columns.parents or [])[:, column]
     parts = scores.values[best, column].round(4), scores.confident[best, column], chosen
     songs = songs_at(ws, trainset.songs, rows[best])
     return [Candidate(*found) for found in zip(songs, *(part.tolist() for part in parts), strict=True)]
@@ -41,13 +35,13 @@ def rank(ws: Workspace, kind: Kind, name: str, limit: int | None) -> list[Candid
 
 def _candidates(trainset: TrainingSet, column: int, limit: int | None) -> Ints:
     """The songs that are open to the label. Of very many, those that a quick score puts first."""
-    labels, songs, model = trainset.labels, trainset.songs, trainset.best_model()
+    labels, songs, model = trainset.labels, trainset.songs, trainset.default_model()
     assert model is not None
-    above = lineages(labels.parents)[column] if labels.parents else np.arange(len(labels.columns)) == column
-    carriers = songs.rows(labels.songs_with(labels.family(labels.columns[column])))
-    denied = songs.rows(labels.songs_with((labels.columns[j] for j in np.flatnonzero(above)), rejected=True))
-    rows = np.setdiff1d(np.flatnonzero(~trainset.speech), np.r_[carriers, denied])
-    if limit is None or len(rows) <= _SHORTLIST + 10 * limit:
+    name = trainset.columns.names[column]
+    carriers = songs.rows(labels.songs_with(labels.family(name)))
+    denied = songs.rows(labels.songs_with(closure([name], trainset.columns.tree), rejected=True))
+    rows = np.setdiff1d(np.arange(len(songs.ids)), np.r_[carriers, denied])
+    if limit is None or len(rows) <= _SHORTLIST + 10 * limit or not len(carriers):
         return rows
     quick = model.rough_scores(songs.points["basis"], np.array([column]))[:, 0]
     for numbers in (trainset.groups.artists, trainset.groups.albums):

@@ -8,8 +8,9 @@ import numpy as np
 
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
-from graphtag.engine.protocol import Floats, Ints
+from graphtag.engine.protocol import Bools, Floats, Ints
 from graphtag.engine.stacked import Stacked
+from graphtag.engine.starter.model import is_speech
 from graphtag.errors import EMPTY, NotEnoughDataError
 from graphtag.inference import space
 from graphtag.loaders.features import layout
@@ -20,7 +21,7 @@ from graphtag.workspace import Workspace
 OUTDATED = (
     "must be analysed again, for this version or encoder. Run `graphtag ingest` with its audio at hand."
 )
-_WIDE = ("basis", "signature", layout.CLASSES)
+_WIDE = ("basis", "signature")
 _MOST_ADDED = 0.05  # the share of the songs that may stand outside the bulk
 
 
@@ -32,6 +33,12 @@ class Catalogue:
     space: str
     ids: Ids
     points: Mapping[str, Floats]  # the `_WIDE` ones are `Stacked`
+
+    @property
+    def speech(self) -> Bools:
+        """Which songs are speech rather than music. Without YAMNet none is."""
+        logits = self.points.get(space.STARTER)
+        return np.zeros(len(self.ids), bool) if logits is None else is_speech(logits)
 
     def rows(self, ids: Sequence[str] | Ids) -> Ints:
         """The rows of those songs that are in the catalogue."""

@@ -2,26 +2,25 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any, Self, cast
+from dataclasses import replace
+from typing import Any, cast
 
 import numpy as np
 
 from graphtag import selection
-from graphtag.engine.best import GraphLabeller
-from graphtag.engine.best.judge import ENOUGH_SONGS
-from graphtag.engine.methods import estimator
-from graphtag.engine.neighbours import Neighbours
-from graphtag.engine.protocol import Estimator, Features, Ints, Scores
+from graphtag.engine.best.model import ENOUGH_SONGS
+from graphtag.engine.methods import DEFAULT
+from graphtag.engine.protocol import Features, Ints
+from graphtag.engine.sampling import scramble
 from graphtag.engine.splits import joined
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import folds
 from graphtag.evaluation.evaluate import evaluate as cross_validate
 from graphtag.evaluation.evaluate import held_out_scores
 from graphtag.evaluation.filling import artist_rule, filling
-from graphtag.evaluation.report import Report
+from graphtag.evaluation.report import Outlook, Report
+from graphtag.inference.guesser import Guesser
+from graphtag.inference.precision import confident_answers, expected_right
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
 from graphtag.loaders.sources.matching import PathMatcher
@@ -33,7 +32,6 @@ from graphtag.workspace import Workspace, log
 
 _LARGE, _TESTED = 10_000, 4000  # labelled songs; and past that, how many of them are tested
 _ENOUGH = 1000  # tested songs by known artists, of whose answers nearly all are right
-_REFITTED = 2000  # labelled songs, past which a fold starts from the whole model
 
 
 def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dict[str, Report]:
@@ -45,9 +43,9 @@ def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dic
         raise InputError(f"The seed must be 0 or more, not {split.seed}.")
     reports: dict[str, Report] = {}
     shortfalls = []
-    for trainset in training_sets(ws, kind):
+    for trainset in training_sets(ws, kind, method):
         try:
-            reports[trainset.labels.kind] = _report(trainset.for_method(method), method, split)
+            reports[trainset.labels.kind] = _report(trainset, split)
         except NotEnoughDataError as error:
             shortfalls.append(f"The {trainset.labels.kind} cannot be evaluated. {error}")
     if not reports:
@@ -57,18 +55,18 @@ def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dic
     return reports
 
 
-def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
-    labels, Y, groups = trainset.labels, trainset.Y, _groups(trainset)
-    make, X = _estimators(trainset, method), _like_the_unlabelled(trainset)
+def _report(trainset: TrainingSet, split: Folds) -> Report:
+    columns, Y, groups = trainset.columns, trainset.Y, _groups(trainset)
+    make, X = trainset.new_estimator, _like_the_unlabelled(trainset)
 
     def progress(step: str, done: int, total: int) -> None:
-        trainset.ws.progress(f"{step} {labels.kind}", done, total)
+        trainset.ws.progress(f"{step} {columns.kind}", done, total)
 
-    options: dict[str, Any] = {"groups": groups, "parents": labels.parents, "seed": split.seed}
+    options: dict[str, Any] = {"groups": groups, "parents": columns.parents, "seed": split.seed}
     report = cross_validate(
-        make, X, Y, labels.columns, folds=_folds(trainset, groups, split), progress=progress, **options
+        make, X, Y, columns.names, folds=_folds(trainset, groups, split), progress=progress, **options
     )
-    if method != "best" or split != Folds(count=split.count, seed=split.seed):
+    if trainset.method != DEFAULT or split != Folds(count=split.count, seed=split.seed):
         return report
     # These folds keep artists whole, so known artists need folds of their own.
     small = trainset.labelled.sum() < 2 * ENOUGH_SONGS  # Fewer folds would leave too few to measure odds.
@@ -76,7 +74,7 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
     options |= {
         "groups": ties.groups,
         "artists": ties.artists,
-        "parents": labels.parents or [],
+        "parents": columns.parents or [],
         "known": True,
     }
     for key, units in (
@@ -90,31 +88,20 @@ def _report(trainset: TrainingSet, method: str, split: Folds) -> Report:
             found[key] = filling(Y, scores, folds=parts, **options)
             if found[key].right:
                 break
-    return replace(report, filling=found)
+    return replace(report, filling=found, outlook=_outlook(trainset))
 
 
-def _estimators(trainset: TrainingSet, method: str) -> Callable[[], Estimator]:
-    if method == "best" and trainset.labelled.sum() > _REFITTED and (whole := trainset.best_model()):
-        return partial(_Refit, whole)
-    return partial(estimator, method, trainset.labels.parents)
-
-
-@dataclass
-class _Refit:
-    """Fits a fold of a large library quickly: the walk keeps its edges, less those to hidden songs."""
-
-    whole: GraphLabeller
-
-    def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self:
-        links, kept = self.whole.links, (Y[self.whole.states] > 0).any(axis=1)
-        left = Neighbours(links.rows[kept], links.weights[kept])
-        self._model = GraphLabeller(self.whole.parents).fit(
-            X, Y, groups=groups, links=left, previous=self.whole
-        )
-        return self
-
-    def score(self, X: Features) -> Scores:
-        return self._model.score(X)
+def _outlook(trainset: TrainingSet) -> Outlook | None:
+    """Return what `infer` would fill of the unlabelled songs. Of very many, it goes by a sample of artists."""
+    everyone, model = np.flatnonzero(~trainset.labelled), trainset.model()
+    if not len(everyone) or model is None:
+        return None
+    rows = everyone[np.argsort(scramble(trainset.groups.groups[everyone]), kind="stable")[:_TESTED]]
+    guesses = Guesser(trainset, model).unlabelled(rows).best(None)
+    answers = confident_answers(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
+    return Outlook(
+        len(everyone), round(len(answers) * len(everyone) / len(rows)), expected_right(trainset, answers)
+    )
 
 
 def _like_the_unlabelled(trainset: TrainingSet) -> Features:

@@ -6,27 +6,31 @@ import numpy as np
 
 from graphtag.cache import digest
 from graphtag.engine.explore.twins import twins
+from graphtag.engine.links import rows_of
 from graphtag.engine.protocol import Bools, Ints
+from graphtag.engine.sampling import group_sizes
 from graphtag.engine.splits import joined
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue
 from graphtag.songs import credits
 from graphtag.workspace import Workspace
 
+_LARGEST_FOLDER = 500  # songs; a larger one, or one with nearly all, says nothing about them
+
 
 @dataclass(frozen=True)
 class SongGroups:
-    """A number a catalogue row, shared by songs that belong together; -1 where it is not known."""
+    """A number for each catalogue row, shared by songs that belong together; -1 where it is not known."""
 
     key: str
-    names: str  # stays the same while songs are only added
     artists: Ints  # the first main artist
     guests: Ints  # songs by the next performers, numbered like `artists`
     albums: Ints
     folders: Ints
+    small_folders: Ints  # those that may be a choice of the owner's
     years: Ints
     recordings: Ints  # the lowest row among a song's encodings
-    groups: Ints  # what a model keeps together when it tests itself
+    groups: Ints  # what cross-validation keeps together
     playable: Bools
 
     @property
@@ -35,28 +39,29 @@ class SongGroups:
 
 
 def song_groups(ws: Workspace, catalogue: Catalogue) -> SongGroups:
-    version = credits.version(ws)
-    return ws.cache.fetch(
-        "song_groups", digest(catalogue.key, version), lambda: _read(ws, catalogue, version)
+    linking.ensure_linked(ws, catalogue, "timbre")
+    key = digest(catalogue.key, credits.version(ws))
+    return ws.cache.fetch("song_groups", key, lambda: _read(ws, catalogue, key))
+
+
+def _read(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
+    table = credits.table(ws)
+    table = table[rows_of(catalogue.ids, table["id"])]
+    numbers, recordings = credits.numbered(table), _recordings(ws, catalogue)
+    artists, albums, folders = numbers["artist"], numbers["album"], numbers["folder"]
+    return SongGroups(
+        key=key,
+        artists=artists,
+        guests=numbers["guests"],
+        albums=albums,
+        folders=folders,
+        small_folders=np.where(group_sizes(folders) > min(_LARGEST_FOLDER, 0.9 * len(folders)), -1, folders),
+        years=numbers["year"],
+        recordings=recordings,
+        # Albums stand in only for unknown artists here: compilations would chain everyone into one group.
+        groups=joined(artists, np.where(artists < 0, albums, -1), recordings),
+        playable=~table["missing"],
     )
-
-
-def _read(ws: Workspace, catalogue: Catalogue, version: credits.Version) -> SongGroups:
-    table = credits.table(ws, catalogue.ids, version)
-    performers = _numbered(table["performers"])
-    main, guests = performers[:, 0].copy(), performers[:, 1:].copy()
-    albums, folders = _numbered(table["album"]), _numbered(table["folder"])
-    recordings = _recordings(ws, catalogue)
-    # Albums stand in only for unknown artists here: compilations would chain everyone into one group.
-    groups = joined(main, np.where(main < 0, albums, -1), recordings)
-    arrays = main, guests, albums, folders, table["year"].copy(), recordings, groups
-    return SongGroups(digest(*(part.tobytes() for part in arrays)), version.names, *arrays, ~table["missing"])
-
-
-def _numbered(hashes: Ints) -> Ints:
-    """Numbers in the order of first appearance, and -1 for a hash of 0."""
-    _, firsts, which = np.unique(np.append(np.zeros(1, hashes.dtype), hashes), True, True)
-    return np.asarray(np.argsort(np.argsort(firsts))[which[1:]] - 1, np.int32).reshape(hashes.shape)
 
 
 def _recordings(ws: Workspace, catalogue: Catalogue) -> Ints:

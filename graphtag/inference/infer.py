@@ -7,17 +7,17 @@ from typing import Literal
 import numpy as np
 
 from graphtag import selection
+from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.inference import starter
 from graphtag.inference.catalogue import load_catalogue, songs_at
-from graphtag.inference.guesser import Guesser, Rankings, guessers
+from graphtag.inference.guesser import STARTER, Guesser, guessers
+from graphtag.inference.ranking import Ranking
 from graphtag.inference.training import TrainingSet
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.labels import derive
-from graphtag.labels.snapshot import basis
 from graphtag.results import Guess, Scored, Selection, SongRef, Songs
-from graphtag.store import guesses
+from graphtag.store import guesses, library
 from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
@@ -29,9 +29,10 @@ def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry
     song = selection.song(ws, ref)
     row, able = load_catalogue(ws).row(song), guessers(ws, None, method, without=song.id)
     guess = Guess(song, [], [], method, [], [])
+    subgraph = able[0].subgraph(row)
     for guesser in able:
-        found = guesser.one(row, stored_edges=not dry_run)
-        _add(guess, guesser.kind, found.best(top)[0], unsure=found.unsure[0], odds=found.odds)
+        found = guesser.one(row, subgraph)
+        _add(guess, guesser, found.best(top)[0], unsure=bool(found.scores.unsure[0]))
         if not dry_run:
             _store(guesser, found.rows, found.best(top or None))
     return _credited(guess)
@@ -62,7 +63,7 @@ def infer_all(
             _collect(results, guesser, found, shown)
             if not dry_run:
                 _store(guesser, found.rows, found.best(None) if top == 0 else shown)
-        if chosen is None and not dry_run:
+        if chosen is None and not dry_run and method == DEFAULT:
             _delete_stale(guesser.trainset)
     in_order = {
         row: _credited(results[row]) for row in sorted(results, key=lambda row: results[row].song.path)
@@ -79,13 +80,13 @@ def renew(ws: Workspace) -> int:
     the artists of the songs that have no guess.
     """
     try:
-        able = guessers(ws, None, "best")
+        able = guessers(ws, None, DEFAULT)
     except NotEnoughDataError:
         return 0
     renewed: set[int] = set()
     for guesser in able:
         trainset = guesser.trainset
-        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, guesser.kind, _basis(trainset)))
+        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, guesser.kind, trainset.version))
         artists = trainset.groups.artists
         first = np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")
         for found in _batches(guesser, np.union1d(new, stale[first[:_RENEWED]]), "song"):
@@ -106,49 +107,56 @@ def _check(top: int | None) -> None:
 def _credited(guess: Guess) -> Guess:
     """Guesses that all come from the starter say so."""
     methods = {one.method for one in (*guess.tags, *guess.genres)}
-    return replace(guess, method=starter.METHOD) if methods == {starter.METHOD} else guess
+    return replace(guess, method=STARTER) if methods == {STARTER} else guess
 
 
-def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Rankings]:
-    """The unlabelled songs among the rows, then those that may lack further labels."""
+def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Ranking]:
+    """Guess for the unlabelled songs among the rows, then for those that may lack further labels."""
     trainset, groups = guesser.trainset, guesser.trainset.groups
     unlabelled = rows[~trainset.labelled[rows]]
     unfinished = np.intersect1d(rows, guesser.unfinished() if by == "song" else rows[:0])
-    together, done = groups.albums_or_folders if by == "album" else groups.groups, 0
-    for songs, guess in ((unlabelled, guesser.unlabelled), (unfinished, guesser.further)):
-        songs = songs[np.argsort(together[songs], kind="stable")]
-        keys, start = together[songs], 0
-        while start < len(songs):
-            trainset.ws.progress(f"Guessing {guesser.kind}", done, len(unlabelled) + len(unfinished))
-            end = min(start + _BATCH, len(songs))
-            if by == "album":
-                end = int(np.searchsorted(keys, keys[end - 1], side="right"))
-            found = guess(songs[start:end])
-            yield found.pooled(keys[start:end]) if by == "album" else found
-            done, start = done + end - start, end
-    if done:
-        trainset.ws.progress(f"Guessing {guesser.kind}", done, done)
+    step, total = f"Guessing {guesser.kind}", len(unlabelled) + len(unfinished)
+    together = groups.albums_or_folders if by == "album" else groups.groups
+    unlabelled = unlabelled[np.argsort(together[unlabelled], kind="stable")]
+    keys, start = together[unlabelled], 0
+    while start < len(unlabelled):
+        trainset.ws.progress(step, start, total)
+        end = min(start + _BATCH, len(unlabelled))
+        if by == "album":
+            end = int(np.searchsorted(keys, keys[end - 1], side="right"))
+        found = guesser.unlabelled(unlabelled[start:end])
+        yield found.pooled(keys[start:end]) if by == "album" else found
+        start = end
+    # Each batch of labelled songs takes a refit without them, so there are ten at most.
+    size = max(_BATCH, len(unfinished) // 10 + 1)
+    for start in range(0, len(unfinished), size):
+        trainset.ws.progress(step, len(unlabelled) + start, total)
+        yield guesser.further(unfinished[start : start + size])
+    if total:
+        trainset.ws.progress(step, total, total)
 
 
-def _collect(results: dict[int, Guess], guesser: Guesser, found: Rankings, shown: list[list[Scored]]) -> None:
+def _collect(results: dict[int, Guess], guesser: Guesser, found: Ranking, shown: list[list[Scored]]) -> None:
     """A song is only listed if there is something to say."""
     trainset = guesser.trainset
-    listed = [one for one in zip(found.rows.tolist(), shown, found.unsure, strict=True) if one[1]]
+    listed = [
+        one for one in zip(found.rows.tolist(), shown, found.scores.unsure.tolist(), strict=True) if one[1]
+    ]
     new = [row for row, _, _ in listed if row not in results]
     for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
-        results[row] = Guess(song, [], [], guesser.method, [], [])
+        results[row] = Guess(song, [], [], trainset.method, [], [])
     for row, scored, unsure in listed:
-        _add(results[row], guesser.kind, scored, unsure=unsure, odds=found.odds)
+        _add(results[row], guesser, scored, unsure=unsure)
         if found.further:
             results[row].further.append(guesser.kind)
 
 
-def _add(guess: Guess, kind: Kind, scored: Sequence[Scored], *, unsure: bool, odds: bool) -> None:
-    getattr(guess, kind).extend(scored)
+def _add(guess: Guess, guesser: Guesser, scored: Sequence[Scored], *, unsure: bool) -> None:
+    getattr(guess, guesser.kind).extend(scored)
     if unsure:
-        guess.unsure.append(kind)
-    if not odds:
-        guess.uncalibrated.append(kind)
+        guess.unsure.append(guesser.kind)
+    if not guesser.calibrated:
+        guess.uncalibrated.append(guesser.kind)
 
 
 def _warn_of_one_label(trainset: TrainingSet) -> None:
@@ -157,7 +165,7 @@ def _warn_of_one_label(trainset: TrainingSet) -> None:
         log.warning(
             "%r is the only %s so far, so its scores only say which songs are most like its examples. "
             "Label some songs with another for guesses that choose.",
-            *(trainset.labels.columns[used[0]], SINGULAR[trainset.labels.kind]),
+            *(trainset.columns.names[used[0]], SINGULAR[trainset.labels.kind]),
         )
 
 
@@ -179,22 +187,20 @@ def _albums(results: Mapping[int, Guess], albums: Ints) -> list[Guess]:
     ]
 
 
-def _basis(trainset: TrainingSet) -> str:
-    return basis(trainset.labels, trainset.songs.space)
-
-
 def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
-    trainset = guesser.trainset
+    """Store the songs' guesses. Only the default method replaces those of another."""
+    trainset, is_default = guesser.trainset, guesser.trainset.method == DEFAULT
     by_song = dict(zip(trainset.songs.names(rows), found, strict=True))
-    names = {
-        one.name for some in found for one in some if one.method == starter.METHOD
-    } - trainset.labels.tree.keys()
+    names = {one.name for some in found for one in some}
     with trainset.ws.db.transaction() as tx:
-        if names:
-            vocabulary = derive.vocabularies(tx)[guesser.kind]
-            by_song = {id: [replace(g, name=vocabulary.label(g.name)) for g in by_song[id]] for id in by_song}
-            derive.sync_nodes(tx, vocabulary, {one.name for some in by_song.values() for one in some})
-        guesses.replace(tx, guesser.kind, by_song, basis=_basis(trainset))
+        if not names <= trainset.labels.tree.keys():
+            derive.sync_nodes(tx, derive.vocabularies(tx)[guesser.kind], names)
+        stored = guesses.replace(
+            tx, guesser.kind, by_song, trainset.version, None if is_default else trainset.method
+        )
+        library.update(tx, model_version=trainset.version)
+    if stored < sum(map(bool, found)) and not is_default:
+        log.warning("The %s that another method guessed are kept, and these are not stored.", guesser.kind)
 
 
 def _delete_stale(trainset: TrainingSet) -> None:
@@ -202,6 +208,6 @@ def _delete_stale(trainset: TrainingSet) -> None:
     deleted = 1
     while deleted:
         with trainset.ws.db.transaction() as tx:
-            deleted = guesses.delete_some_stale(tx, trainset.labels.kind, _basis(trainset), _BATCH * 25)
+            deleted = guesses.delete_some_stale(tx, trainset.labels.kind, trainset.version, _BATCH * 25)
     with trainset.ws.db.transaction() as tx:
         derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.labels.kind])

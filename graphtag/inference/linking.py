@@ -1,195 +1,106 @@
-"""Keeps the stored similarity edges in step with the songs and their labels.
+"""Keeps the similarity edges in step with the songs.
 
-The library node records, for each set of edges, what it was made from. While a set is being rewritten it
-says so, and a run that was cut off is then done again in full. Very many labelled songs are not linked
-among themselves in advance: each gets its edges when a walk comes to it.
+Neo4j holds the edges. The cache holds a copy as arrays, which is read anew after another program has written
+to the graph, so that edits by hand count. The library node records which songs the edges were made for.
+While they are being rewritten it says so, and a run that was cut off is then done again in full.
 """
-
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
-from itertools import chain
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.best import EDGES, QUERY, GraphLabeller
-from graphtag.engine.links import Links, link, rows_of
-from graphtag.engine.neighbours import Neighbours
-from graphtag.engine.protocol import Ints, Rows
-from graphtag.inference.catalogue import Catalogue
-from graphtag.kinds import KINDS, Kind
-from graphtag.store import artists, edges, library
+from graphtag.engine.links import Links, id_array, link, strongest
+from graphtag.engine.neighbours import NEAREST, Neighbours
+from graphtag.errors import NotEnoughDataError
+from graphtag.inference.catalogue import Catalogue, load_catalogue
+from graphtag.store import edges, library, songs
 from graphtag.store.connection import Transaction
 from graphtag.workspace import Workspace
 
-if TYPE_CHECKING:
-    from graphtag.engine.best.walk import Subgraph
-
-NEAREST = 20
-_SETS = ("timbre_near", "rhythm_near", *(f"timbre_{kind}" for kind in KINDS))
 _PARTLY = "partly"
 _BATCH = 1000
-MOST_LINKED = 10_000  # labelled songs of one kind
 
 
-def link_songs(ws: Workspace, catalogue: Catalogue, labelled: Mapping[Kind, Ints]) -> None:
-    """Give every song edges to its nearest, and the `labelled` also to their nearest among themselves."""
-    everyone, state = np.arange(len(catalogue.ids)), library.state(ws.db)
-    sets: list[tuple[str, str, Ints, int]] = [
-        ("timbre", "near", everyone, NEAREST),
-        ("rhythm", "near", everyone, NEAREST),
-    ]
-    sets += [("timbre", kind, rows, EDGES) for kind, rows in labelled.items() if len(rows) <= MOST_LINKED]
-    for by, role, members, k in sets:
-        if state.get(f"{by}_{role}") != _key(catalogue, members, k):
-            _sync(ws, catalogue, by, role, members, k)
-            state = library.state(ws.db)  # A new space clears every set.
-
-
-def forget_edges(tx: Transaction) -> None:
-    """Have all edges made anew."""
-    library.update(tx, linked_space=None, linked_songs=0, **dict.fromkeys(_SETS))
+def link_all(ws: Workspace) -> None:
+    """Give every song edges to its nearest, also where they were deleted by hand."""
+    try:
+        catalogue = load_catalogue(ws)
+    except NotEnoughDataError:
+        with ws.db.transaction() as tx:
+            _forget(tx)
+        return
+    for by in edges.ASPECTS:
+        wanted = min(NEAREST, len(catalogue.ids) - 1)
+        if (nearest_songs(ws, catalogue, by).rows[:, :wanted] < 0).any():
+            _relink(ws, catalogue, by)
 
 
 def nearest_songs(ws: Workspace, catalogue: Catalogue, by: str = "timbre") -> Neighbours:
-    """Every song's nearest, without writing anything."""
-    name, everyone = f"{by}_near", np.arange(len(catalogue.ids))
-    links: Links | None = ws.cache.get(name, _key(catalogue, everyone, NEAREST))
-    if links is None:
-        state = library.state(ws.db)
-        old = (
-            ws.cache.get(name, state.get(name) or "")
-            if state.get("linked_space") == catalogue.space
-            else None
-        )
-        links, _, _ = link(catalogue.ids, catalogue.points[by], everyone, NEAREST, old)
-    return links.neighbours
+    """Return every song's edges as the graph has them, after linking songs that a scan left unlinked."""
+    ensure_linked(ws, catalogue, by)
+    return stored_links(ws, by).among(catalogue.ids)
 
 
-def labelled_links(ws: Workspace, catalogue: Catalogue, kind: Kind, rows: Ints) -> Neighbours:
-    """The labelled songs' nearest among themselves, as stored or from the last such links of either kind."""
-    key = _key(catalogue, rows, EDGES)
-
-    def make() -> tuple[str, Links]:
-        if stored := ws.cache.get(f"timbre_{kind}", key):
-            return catalogue.space, stored
-        last = filter(None, (ws.cache.latest(f"among_{each}") for each in KINDS))
-        old = min(
-            (links for space, links in last if space == catalogue.space),
-            key=lambda links: len(np.setxor1d(rows_of(links.ids[links.members], catalogue.ids), rows)),
-            default=None,
-        )
-        return catalogue.space, link(catalogue.ids, catalogue.points["timbre"], rows, EDGES, old)[0]
-
-    return ws.cache.fetch(f"among_{kind}", key, make)[1].neighbours
+def ensure_linked(ws: Workspace, catalogue: Catalogue, by: str) -> None:
+    if library.state(ws.db).get(f"{by}_near") != _made_for(catalogue):
+        _relink(ws, catalogue, by)
 
 
-def subgraph(ws: Workspace, catalogue: Catalogue, kind: Kind, model: GraphLabeller, X: Rows) -> "Subgraph":
-    """Store the edges that the walks from one song need, and pull them from Neo4j."""
-    _, row = X.within("basis")
-    own = Links(catalogue.ids, row, model.entries(X))
-    with ws.lock("edges"):
-        link_songs(ws, catalogue, {kind: model.states})
-        with ws.db.transaction() as tx:
-            edges.replace(tx, "timbre", kind, list(own.rows(np.arange(1))))
-            graph = _own_edges(tx, catalogue, kind, catalogue.names(row)[0])
-            rows = model.first_steps(X, graph)
-            if len(model.states) > MOST_LINKED:
-                onward = Links(catalogue.ids, model.states, model.links)
-                edges.replace(tx, "timbre", kind, list(onward.rows(model.states.searchsorted(rows))))
-                library.update(tx, **{f"timbre_{kind}": _PARTLY})
-            starts = dict(zip(catalogue.names(rows), rows.tolist(), strict=True))
-            for id, to, weights in edges.leaving(tx, "timbre", kind, list(starts)):
-                _add_edges(graph, catalogue, starts[id], "timbre", to, weights)
-    return graph
+def stored_links(ws: Workspace, by: str) -> Links:
+    return ws.cache.fetch(f"{by}_near", links_version(ws, by), lambda: _read(ws, by))
 
 
-def _own_edges(tx: Transaction, catalogue: Catalogue, kind: Kind, id: str) -> "Subgraph":
-    import networkx as nx
-
-    graph: Subgraph = nx.MultiDiGraph()
-    graph.add_node(QUERY)
-    for by, role in (("timbre", kind), ("rhythm", "near")):
-        for _, to, weights in edges.leaving(tx, by, role, [id]):
-            _add_edges(graph, catalogue, QUERY, by, to, weights)
-    for via, songs in artists.related(tx, id).items():
-        _add_edges(graph, catalogue, QUERY, via, songs, [1.0] * len(songs))
-    return graph
+def links_version(ws: Workspace, by: str) -> str:
+    """Return a text that changes whenever the stored edges may have."""
+    state, foreign = library.stamped_state(ws.db)
+    return digest(state.get(f"{by}_near"), state.get(f"{by}_writes"), library.numbering(state), foreign)
 
 
-def _add_edges(
-    graph: "Subgraph", catalogue: Catalogue, start: int, kind: str, to: list[str], weights: list[float]
-) -> None:
-    for end, weight in zip(catalogue.rows_or_none(to), weights, strict=True):
-        if end is not None:
-            graph.add_edge(start, end, kind, weight=weight)
+def _read(ws: Workspace, by: str) -> Links:
+    names = sorted(songs.ids(ws.db))
+    ids, batches = id_array(names), ws.batches(f"Reading the edges by {by}", names, len(names), 5 * _BATCH)
+    parts = [strongest(edges.leaving(ws.db, by, batch), ids) for batch in batches] or [strongest([], ids)]
+    return Links(ids, Neighbours(np.vstack([p.rows for p in parts]), np.vstack([p.weights for p in parts])))
 
 
-def _key(catalogue: Catalogue, members: Ints, k: int) -> str:
-    if len(members) == len(catalogue.ids):
-        return _everyones_key(catalogue.key, len(members), k)
-    return digest(catalogue.key, np.asarray(members, np.int64).tobytes(), k)
+def _made_for(catalogue: Catalogue) -> str:
+    return digest(catalogue.key, NEAREST)
 
 
-@lru_cache(4)
-def _everyones_key(catalogue: str, songs: int, k: int) -> str:
-    """A question asks for it often, and its digest is of megabytes."""
-    return digest(catalogue, np.arange(songs, dtype=np.int64).tobytes(), k)
-
-
-def _sync(ws: Workspace, catalogue: Catalogue, by: str, role: str, members: Ints, k: int) -> None:
-    name, key = f"{by}_{role}", _key(catalogue, members, k)
+def _relink(ws: Workspace, catalogue: Catalogue, by: str) -> None:
     with ws.lock("edges"):
         _clear_other_space(ws, catalogue)
-        stored = library.state(ws.db).get(name)
-        if stored == key:
-            return
-        old: Links | None = ws.cache.get(name, stored) if stored else None
-        if old is None and len(members) > _BATCH:
+        stored = library.state(ws.db).get(f"{by}_near")
+        old = None if stored in (None, _PARTLY) else stored_links(ws, by).among(catalogue.ids)
+        if old is None and len(catalogue.ids) > _BATCH:
             ws.progress(f"Finding neighbours by {by}", 0, 0)
-        links, changed, left = link(catalogue.ids, catalogue.points[by], members, k, old)
-        if stored and old is None:  # What is stored is not known, so any song may have edges to lose.
-            left = catalogue.names(np.setdiff1d(np.arange(len(catalogue.ids)), members))
+        links, changed = link(catalogue.ids, catalogue.points[by], old)
         if len(changed) > _BATCH:
             changed = links.alike_together(changed)
-        rows = chain(links.rows(changed), ({"id": id, "to": [], "weights": []} for id in left))
-        fresh = stored is None and role == "near"
-        _write(ws, catalogue, by, role, key, rows, len(changed) + len(left), fresh=fresh)
-        ws.cache.put(name, key, links)
-
-
-def _write(
-    ws: Workspace,
-    catalogue: Catalogue,
-    by: str,
-    role: str,
-    key: str,
-    rows: Iterable[edges.Row],
-    total: int,
-    *,
-    fresh: bool,
-) -> None:
-    batches = ws.batches(f"Linking songs by {by}", rows, total, _BATCH)
-    for number, batch in enumerate(batches if total else [[]], 1):
-        with ws.db.transaction() as tx:
-            if fresh:
-                edges.create(tx, by, batch)
-            else:
-                edges.replace(tx, by, role, batch)
-            made_from = key if number * _BATCH >= total else _PARTLY
-            library.update(tx, linked_songs=len(catalogue.ids), **{f"{by}_{role}": made_from})
+        write = edges.create if stored is None else edges.replace
+        batches = ws.batches(f"Linking songs by {by}", links.rows(changed), len(changed), _BATCH)
+        for number, batch in enumerate(batches if len(changed) else [[]], 1):
+            with ws.db.transaction() as tx:
+                write(tx, by, batch)
+                made_for = _made_for(catalogue) if number * _BATCH >= len(changed) else _PARTLY
+                library.update(tx, linked_songs=len(catalogue.ids), **{f"{by}_near": made_for})
+                library.touch(tx, f"{by}_writes")
+        ws.cache.put(f"{by}_near", links_version(ws, by), links)
 
 
 def _clear_other_space(ws: Workspace, catalogue: Catalogue) -> None:
     """Delete the edges of an earlier space, whose weights mean something else."""
     if library.state(ws.db).get("linked_space") == catalogue.space:
         return
-    for by in ("timbre", "rhythm"):
+    for by in edges.ASPECTS:
         deleted = 1
         while deleted:
             with ws.db.transaction() as tx:
-                forget_edges(tx)
+                _forget(tx)
                 deleted = edges.delete_some(tx, by, _BATCH * 50)
     with ws.db.transaction() as tx:
         library.update(tx, linked_space=catalogue.space)
+
+
+def _forget(tx: Transaction) -> None:
+    """Have all edges made anew."""
+    library.update(tx, linked_space=None, linked_songs=0, timbre_near=None, rhythm_near=None)

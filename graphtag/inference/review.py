@@ -28,7 +28,7 @@ def suspect_labels(
         raise InputError(f"Suspects are by song or by album, not by {by!r}.")
     found: list[Suspect] = []
     for trainset in training_sets(ws, kind):
-        groups, names = list(_doubted(trainset, by))[:limit], trainset.labels.columns
+        groups, names = list(_doubted(trainset, by))[:limit], trainset.columns.names
         songs = songs_at(ws, trainset.songs, [group[0].row for group in groups])
         for song, group in zip(songs, groups, strict=True):
             better = Counter(one.better for one in group).most_common(1)[0][0]
@@ -64,7 +64,7 @@ def _only(kind: Kind, name: str) -> dict[Kind, list[str]]:
 
 def _doubted(trainset: TrainingSet, by: str) -> Iterator[Sequence[suspects.Suspect]]:
     """The suspects one by one, or those of each album on which most songs with the label are suspect."""
-    model = trainset.best_model()
+    model = trainset.default_model()
     if model is None or not model.calibrated:
         log.warning("Too few songs have %s to tell which are wrong.", trainset.labels.kind)
         return
@@ -94,5 +94,5 @@ def _unconfirmed(trainset: TrainingSet, found: Sequence[suspects.Suspect]) -> li
     for edge in labels.of_songs(trainset.ws.db, trainset.labels.kind, sorted(set(ids))):
         sources[edge.song, edge.name].add(edge.source)
     confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given & {*DECIDED}}
-    names = trainset.labels.columns
+    names = trainset.columns.names
     return [one for id, one in zip(ids, found, strict=True) if (id, names[one.column]) not in confirmed]

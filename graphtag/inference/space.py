@@ -10,7 +10,7 @@ from graphtag.cache import digest
 from graphtag.engine.protocol import Floats
 from graphtag.engine.sampling import spread
 from graphtag.engine.space import SAMPLE, Space
-from graphtag.engine.starter.model import log_classes
+from graphtag.engine.starter.model import song_logits
 from graphtag.loaders.features import layout
 from graphtag.store import features
 from graphtag.workspace import Workspace
@@ -19,6 +19,7 @@ VERSION = 1  # raised whenever a stored space would no longer mean the same to `
 # Up to this size the space follows every change. Past it, it stands until the library has doubled or
 # halved, so that ten new songs do not change every edge.
 SMALL = 1000
+STARTER = "starter_logits"  # the name under which a catalogue has them
 _BATCH = 1000
 
 
@@ -34,8 +35,8 @@ class StoredSpace:
         yamnet = layout.EMBEDDING in names
         for batch in ws.batches("Reading features", ids, len(ids), _BATCH):
             stored = read(ws, batch, [*names, *([layout.CLASSES] if yamnet else [])])
-            classes = {layout.CLASSES: log_classes(stored[layout.CLASSES])} if yamnet else {}
-            for name, part in (self.space.transform(stored) | classes).items():
+            heard = {STARTER: song_logits(stored[layout.CLASSES])} if yamnet else {}
+            for name, part in (self.space.transform(stored) | heard).items():
                 if name not in points:
                     points[name] = np.empty((len(ids), *part.shape[1:]), part.dtype)
                 points[name][done : done + len(batch)] = part

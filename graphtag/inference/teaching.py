@@ -52,20 +52,16 @@ def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> lis
 def group_names(ws: Workspace, groups: Sequence[Sequence[str]], kind: Kind) -> list[str | None]:
     """For each group, the commonest label of its first songs: their own, else graphtag's answers."""
     trainset, guesser = _ready(ws, kind)
-    labels, members = trainset.labels, [trainset.songs.rows(ids[:_HEARD]) for ids in groups]
+    columns, members = trainset.columns, [trainset.songs.rows(ids[:_HEARD]) for ids in groups]
     rows = np.unique(np.concatenate([np.arange(0), *members]))
     names = {
-        row: [labels.columns[j] for j in np.flatnonzero(trainset.given[row] > 0)] for row in rows.tolist()
+        row: [columns.names[j] for j in np.flatnonzero(trainset.given[row] > 0)] for row in rows.tolist()
     }
     if guesser and len(rest := rows[~trainset.labelled[rows]]):
         for row, scored in zip(rest.tolist(), guesser.unlabelled(rest).best(None), strict=True):
             names[row] = [one.name for one in scored if one.chosen]
     votes = [
-        Counter(
-            name
-            for row in some.tolist()
-            for name in most_specific_names(names[row], guesser.tree if guesser else {})
-        )
+        Counter(name for row in some.tolist() for name in most_specific_names(names[row], columns.tree))
         for some in members
     ]
     # Of equally common names, the one that sets the group apart.
@@ -82,7 +78,7 @@ def _ready(ws: Workspace, kind: Kind) -> tuple[TrainingSet, Guesser | None]:
 
 def _open(trainset: TrainingSet, skip: Sequence[str]) -> np.typing.NDArray[np.bool_]:
     """The songs that can be asked about."""
-    found = trainset.groups.playable & ~trainset.speech & ~trainset.labelled
+    found = trainset.groups.playable & ~trainset.songs.speech & ~trainset.labelled
     found[trainset.songs.rows(skip)] = False
     return found
 
@@ -94,7 +90,7 @@ def _ask(trainset: TrainingSet, guesser: Guesser | None, units: Ints, count: int
     def doubt(rows: Ints) -> Floats:
         if guesser is None:
             return np.ones(len(rows))
-        return np.asarray(1 - np.max([part.best_answer for part in guesser.unlabelled(rows).parts], axis=0))
+        return np.asarray(1 - guesser.unlabelled(rows).best_answer)
 
     return teaching.next_units(trainset.songs.points, trainset.labelled, units, doubt, count)
 

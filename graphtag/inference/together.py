@@ -12,15 +12,16 @@ from graphtag.results import Scored
 from graphtag.workspace import Workspace
 
 _HEARD = 12  # songs, which stand for all
+_WORTH_OFFERING = 0.01  # the least score of an alternative
 
 
 @dataclass(frozen=True)
 class JointGuess:
-    """`odds` is false while scores only rank the labels. `tree` has the parents of every label."""
+    """`calibrated` is false while too few labels check the scores. `tree` has the parents of every label."""
 
     scored: Sequence[Scored] = ()
     unsure: bool = False
-    odds: bool = False
+    calibrated: bool = False
     tree: Mapping[str, Sequence[str]] = field(default_factory=dict)
 
 
@@ -30,10 +31,13 @@ def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
         (guesser,) = guessers(ws, kind, "best", without=ids[0] if len(ids) == 1 else None)
         rows = guesser.trainset.songs.rows(ids)
         if len(ids) == len(rows) == 1:
-            found = guesser.one(int(rows[0]), stored_edges=False)
+            found = guesser.one(int(rows[0]), guesser.subgraph(int(rows[0])))
         elif len(rows := rows[~guesser.trainset.labelled[rows]]):
             found = guesser.together(rows[spread(len(rows), _HEARD)])
         else:
             return JointGuess()
-        return JointGuess(found.best(None)[0], found.unsure[0], found.odds, guesser.tree)
+        scored = found.best(None, least=_WORTH_OFFERING)[0]
+        return JointGuess(
+            scored, bool(found.scores.unsure[0]), guesser.calibrated, guesser.trainset.columns.tree
+        )
     return JointGuess()

@@ -6,10 +6,11 @@ from itertools import chain
 from graphtag import selection
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.errors import InputError, LimitError, NotFoundError
+from graphtag.inference.version import model_version
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, rules
 from graphtag.labels.recording import recording
-from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
 from graphtag.results import Decision, Songs
@@ -90,7 +91,7 @@ def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
     rejections, which it may contradict.
     """
     said = label_snapshot(ws, kind)
-    stored = guesses.of_songs(ws.db, kind, ids, current_basis(ws, said))
+    stored = guesses.of_songs(ws.db, kind, ids, model_version(ws))
     decided = {one.song for one in labels.of_songs(ws.db, kind, ids)}
     chosen: dict[str, list[str]] = {}
     for guess in stored:

@@ -1,7 +1,8 @@
 """What people said, read from the graph so that edits in Neo4j Browser count, and kept while it stands."""
 
+import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
-from graphtag.engine.protocol import Ints
+from graphtag.engine.protocol import Bools, Ints
 from graphtag.errors import InputError, one_of
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, rules
@@ -54,14 +55,22 @@ class LabelSnapshot:
         column = {name: index for index, name in enumerate(self.columns)}
         return [[column[p] for p in self.tree[name] if p in column] for name in self.columns]
 
-    def matrix(self, ids: Ids) -> Ints:
-        """`Y` for these songs."""
-        Y = np.zeros((len(ids) + 1, len(self.columns)), np.int8)  # the spare row takes other songs
-        for column, name in enumerate(self.columns):
+    def matrix(self, ids: Ids, names: Sequence[str]) -> Ints:
+        """Return `Y` for these songs and labels."""
+        Y = np.zeros((len(ids) + 1, len(names)), np.int8)  # the spare row takes other songs
+        for column, name in enumerate(names):
             if members := self.members.get(name):
                 Y[rows_of(members.given, ids), column] = 1
                 Y[rows_of(members.rejected, ids), column] = -1
         return Y[:-1]
+
+    def rejections(self, ids: Ids, names: Sequence[str]) -> Bools:
+        """Return songs by labels: which were rejected. The `ids` may be in any order."""
+        rejected = np.zeros((len(ids), len(names)), bool)
+        for column, name in enumerate(names):
+            if (members := self.members.get(name)) and len(members.rejected):
+                rejected[:, column] = rows_of(ids, members.rejected) >= 0
+        return rejected
 
     def of(self, id: bytes) -> tuple[set[str], set[str]]:
         """The labels that one song has, and those that it was denied."""
@@ -103,19 +112,7 @@ def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
     state, stamp = library.stamped_state(ws.db)
     songs = digest(library.numbering(state))
     key = digest(songs, stamp, state.get("labels"))
-    if stamp is None:
-        return ws.cache.put(kind, key, _read(ws, kind, songs))
     return ws.cache.fetch(kind, key, lambda: _read(ws, kind, songs))
-
-
-def basis(said: LabelSnapshot, space: str | None) -> str:
-    """Names the labels and the sound space that a guess is made from."""
-    return digest(said.key, space)[:12]
-
-
-def current_basis(ws: Workspace, said: LabelSnapshot) -> str:
-    """Guesses with any other basis are stale."""
-    return basis(said, library.state(ws.db).get("space"))
 
 
 def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:
@@ -133,8 +130,10 @@ def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:
     parents = dict.fromkeys(members, ()) | labels.tree(ws.db, kind)
     _refuse_cycle(parents)
     shape = [(name, parents[name]) for name in sorted(closure(members, parents))]
-    key = digest(sorted((name, m.digest) for name, m in members.items()), shape)
-    return LabelSnapshot(kind, songs, members, parents, derive.vocabularies(ws.db)[kind].aliases, key)
+    vocabulary = derive.vocabularies(ws.db)[kind]
+    names = json.dumps(asdict(vocabulary.rules), sort_keys=True)  # These also name the starter's labels.
+    key = digest(sorted((name, m.digest) for name, m in members.items()), shape, names)
+    return LabelSnapshot(kind, songs, members, parents, vocabulary.aliases, key)
 
 
 def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:

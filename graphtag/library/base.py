@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from graphtag import settings
 from graphtag.progress import Progress, quiet
 from graphtag.results import (
     StrPath,
 )
+from graphtag.settings import Settings, library_folder
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -21,7 +21,7 @@ _T = TypeVar("_T")
 
 class LibraryBase:
     def __init__(self, folder: StrPath | None = None, *, progress: Progress = quiet) -> None:
-        self._ws = Workspace(settings.library_folder(folder), progress, _prepare)
+        self._ws = Workspace(library_folder(folder), progress, _prepare)
 
     def __enter__(self) -> Self:
         return self
@@ -37,6 +37,11 @@ class LibraryBase:
     def folder(self) -> Path:
         """Where the settings, the cache and graphtag's own database are."""
         return self._ws.folder
+
+    @property
+    def settings(self) -> Settings:
+        """The settings in the folder's `graphtag.toml`, with the defaults for the rest."""
+        return self._ws.settings
 
     @property
     def server(self) -> "ManagedServer":

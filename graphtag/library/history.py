@@ -34,7 +34,7 @@ class HistoryMethods(WriteMethods):
             from graphtag.labels.undoing import undo
 
             if undo(self._ws, entry.id):
-                from graphtag.inference.training import link_all
+                from graphtag.inference.linking import link_all
 
                 link_all(self._ws)
         return replace(entry, undone=True)

@@ -21,7 +21,7 @@ from graphtag.results import (
 )
 
 if TYPE_CHECKING:
-    from graphtag.evaluation.report import Report
+    from graphtag.evaluation.report import Estimate, Report
 
 
 class InferenceMethods(LibraryBase):
@@ -53,6 +53,15 @@ class InferenceMethods(LibraryBase):
         from graphtag.inference.infer import infer_all
 
         return infer_all(self._ws, songs, kind=kind, method=method, top=top, dry_run=dry_run, by=by)
+
+    def expected_right(self, guesses: Sequence[Guess]) -> dict[Kind, "Estimate"]:
+        """Estimate, for each kind, the share of the confident answers among `guesses` that is right.
+
+        Only songs that have no label of the kind count. The range is a 95% interval.
+        """
+        from graphtag.inference.precision import of_guesses
+
+        return of_guesses(self._ws, guesses)
 
     def rank(self, kind: Kind, name: str, limit: int | None = 50) -> list[Candidate]:
         """What else belongs under a label: the songs that neither have it nor were denied it, best first."""

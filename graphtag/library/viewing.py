@@ -4,9 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from graphtag.cache import digest
 from graphtag.errors import NotEnoughDataError
-from graphtag.kinds import KINDS, Kind
+from graphtag.kinds import Kind
 from graphtag.library.inference import InferenceMethods
 from graphtag.results import Details, Said
 
@@ -47,20 +46,19 @@ class ViewMethods(InferenceMethods):
 
     def guess_all(self) -> None:
         """As `infer_all`, if there is anything to go on. `guessed_all` then holds until labels change."""
-        basis = self._basis()
+        version = self._model_version()
         with suppress(NotEnoughDataError):
             self.infer_all()
-        self._ws.cache.put("guessed_all", basis, True)
+        self._ws.cache.put("guessed_all", version, True)
 
     def guessed_all(self) -> bool:
         """Whether `guess_all` last saw today's songs and labels. Some songs, such as speech, get no guess."""
-        return bool(self._ws.cache.get("guessed_all", self._basis()))
+        return bool(self._ws.cache.get("guessed_all", self._model_version()))
 
-    def _basis(self) -> str:
-        from graphtag.labels.snapshot import current_basis, label_snapshot
+    def _model_version(self) -> str:
+        from graphtag.inference.version import model_version
 
-        snapshots = [label_snapshot(self._ws, kind) for kind in KINDS]
-        return digest([(one.songs, current_basis(self._ws, one)) for one in snapshots])
+        return model_version(self._ws)
 
     def guess_together(self, ids: Sequence[str], kind: Kind) -> "JointGuess":
         """One guess for the unlabelled ones of some songs, such as an artist's. It is not stored."""

@@ -27,13 +27,13 @@ class Folds:
 
 @dataclass(frozen=True, slots=True)
 class Scored:
-    """A guessed label. `chosen` marks graphtag's answers, and `confident` those safe to act on."""
+    """A guessed label. `chosen` marks the best guess, and `confident` a score of at least `min_score`."""
 
     name: str
     score: float
     confident: bool
     chosen: bool
-    method: str = "best"  # "starter" if it comes from the pretrained model, and not from the owner's labels
+    method: str = "best"  # "starter" if none of the owner's songs has the label
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,14 +45,14 @@ class Guess:
     genres: list[Scored]
     method: str
     unsure: list[Kind]  # the kinds for which it is unlike anything labelled
-    uncalibrated: list[Kind]  # the kinds whose scores rank labels but are not odds
+    uncalibrated: list[Kind]  # the kinds whose scores could not be checked as probabilities
     songs: list[str] | None = None
     further: list[Kind] = field(default_factory=list)  # the kinds of which it has labels, and may lack these
 
 
 @dataclass(frozen=True, slots=True)
 class StoredGuess:
-    """A guess in the graph. It is `stale` if labels have changed since it was made."""
+    """A guess in the graph. It is `stale` if anything that it depends on has changed."""
 
     song: str
     kind: Kind
@@ -125,8 +125,8 @@ class Witness:
 class Reason:
     """One kind of evidence in plain words, and the log-odds that it adds to a score.
 
-    `source` is artist, album, guests or folder, where `having` of `among` labelled songs have the label; or
-    sound, other_labels, year, prior or starter.
+    `source` is artist, album, guests, folder or walk, where `having` of `among` labelled songs have the
+    label; or sound, artist_sound, other_labels, year, prior, starter or novelty. `title` is its name for people.
     """
 
     source: str
@@ -134,11 +134,15 @@ class Reason:
     weight: float
     having: int | None = None
     among: int | None = None
+    title: str = ""
 
 
 @dataclass(frozen=True)
 class Explanation:
-    """The evidence for one guess. `route` leads from the top of the genre tree to the genre."""
+    """The evidence for one guess.
+
+    `paths` lead from the song to songs with the label, and `route` from the top of the tree to the genre.
+    """
 
     song: Song
     kind: Kind
@@ -148,6 +152,9 @@ class Explanation:
     route: list[Scored]
     unsure: bool
     reasons: list[Reason]
+    steps: list[
+        list[str]
+    ]  # for each song of each path, the edge that leads to it: timbre, rhythm, artist or album
 
 
 @dataclass(frozen=True)

@@ -42,4 +42,6 @@ class Filling:
     unlabelled: int
     filled: int
     by_starter: int  # of the filled, those that get only the starter's guesses
-    right: float | None  # the share of the other guesses that should be right, if it can be measured
+    right: float | None  # the share of the guesses that should be right, if there are any
+    low: float | None = None  # the ends of its 95% range
+    high: float | None = None

@@ -8,7 +8,7 @@ import psutil
 
 from graphtag import settings
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.inference import tempo, training
+from graphtag.inference import linking, tempo
 from graphtag.kinds import Kind
 from graphtag.labels import label_sources, naming, spare_copy
 from graphtag.labels.recording import scanning
@@ -64,7 +64,6 @@ def ingest(
             naming.replace_tree(ws, tree)
         with scanning(ws, "Scan") as scan:
             _follow_settings(ws)
-            _relink_if_deleted_by_hand(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
             report.failed = [*embeddings.encode(ws, encoders), *report.failed]
             conversions.mark_guesses(ws)
@@ -73,7 +72,7 @@ def ingest(
             label_sources.apply_all(ws, to_read, checked, stamps, report)
         spare_copy.restore_waiting(ws)
         report.withdrawn, report.readings = scan.withdrawn, readings(ws, scan.new_values)
-        training.link_all(ws)
+        linking.link_all(ws)
         tempo.settle_octaves(ws)
         _sum_up(ws, report)
     return report
@@ -117,13 +116,6 @@ def _follow_settings(ws: Workspace) -> None:
             sync_songs(tx, batch, chosen, news=False)
     with ws.db.transaction() as tx:
         library.update(tx, reading=reading)
-
-
-def _relink_if_deleted_by_hand(ws: Workspace) -> None:
-    """Such songs lost their edges too, which could not be told once the scan has brought them back."""
-    state = library.state(ws.db)
-    if state["songs"] < state.get("linked_songs", 0):
-        training.link_all(ws)
 
 
 def _labelled(ws: Workspace, kind: Kind) -> Labelled:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from graphtag import selection
-from graphtag.inference.training import link_all
+from graphtag.inference.linking import link_all
 from graphtag.labels import derive
 from graphtag.labels.recording import recording
 from graphtag.loaders.scan import scan

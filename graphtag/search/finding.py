@@ -117,11 +117,11 @@ def _wanted_terms(reader: Reader, wanted: Filter) -> list[Term]:
 
 
 def _term(reader: Reader, wanted: Filter, kind: Kind, text: str) -> Term:
-    labels, basis = reader.labels(kind)
+    labels, version = reader.labels(kind)
     name = labels.spelled(text)
     family, term = labels.family(name), Term()
     if wanted.only != "known":
-        stored = guesses.of_labels(reader.ws.db, kind, family, basis, wanted.min_score)
+        stored = guesses.of_labels(reader.ws.db, kind, family, version, wanted.min_score)
         least = _LEAST_TAG_SCORE if kind == "tags" and wanted.min_score is None else 0
         for id, score, current in stored:
             if score >= least and (id not in term or score > term[id].score):

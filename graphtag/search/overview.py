@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from graphtag.inference.version import model_version
 from graphtag.kinds import KINDS, Kind
-from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.results import Details, Label, Members, Song
 from graphtag.store import artists, guesses, labels, songs
 from graphtag.workspace import Workspace
@@ -13,7 +14,7 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
     found = []
     for each in [kind] if kind else KINDS:
         snapshot = label_snapshot(ws, each)
-        guessed = guesses.counts(ws.db, each, current_basis(ws, snapshot))
+        guessed = guesses.counts(ws.db, each, model_version(ws))
         merged: dict[str, list[str]] = {}
         for old, name in snapshot.aliases.items():
             merged.setdefault(name, []).append(old)
@@ -29,7 +30,7 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
 
 def members(ws: Workspace, kind: Kind) -> list[Members]:
     snapshot = label_snapshot(ws, kind)
-    guessed = guesses.answers(ws.db, kind, current_basis(ws, snapshot))
+    guessed = guesses.answers(ws.db, kind, model_version(ws))
     return [
         Members(name, snapshot.songs_with([name]).astype(str).tolist(), guessed.get(name, []))
         for name in snapshot.tree
@@ -47,6 +48,6 @@ def details(ws: Workspace, ids: Sequence[str]) -> list[Details]:
     for kind in KINDS:
         for label in labels.of_songs(ws.db, kind, ids):
             found[label.song].labels.append(label)
-        for guess in guesses.of_songs(ws.db, kind, ids, current_basis(ws, label_snapshot(ws, kind))):
+        for guess in guesses.of_songs(ws.db, kind, ids, model_version(ws)):
             found[guess.song].guesses.append(guess)
     return list(found.values())

@@ -6,8 +6,9 @@ from functools import cache, cached_property, partial
 from itertools import islice
 
 from graphtag.errors import NotEnoughDataError
+from graphtag.inference.version import model_version
 from graphtag.kinds import Kind
-from graphtag.labels.snapshot import LabelSnapshot, current_basis, label_snapshot
+from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
 from graphtag.results import Song
 from graphtag.store import songs
 from graphtag.workspace import Workspace
@@ -48,18 +49,17 @@ class Reader:
         return taken
 
     def _labels(self, kind: Kind) -> tuple[LabelSnapshot, str]:
-        """The labels, and the basis that current guesses of them have."""
+        """The labels, and the version that current guesses of them have."""
         snapshot = label_snapshot(self.ws, kind)
-        return snapshot, current_basis(self.ws, snapshot)
+        return snapshot, model_version(self.ws)
 
     @cached_property
     def speech(self) -> frozenset[str]:
         """The ids of podcasts, audiobooks and skits."""
         from graphtag.inference.catalogue import load_catalogue
-        from graphtag.inference.starter import speech
 
         try:
             catalogue = load_catalogue(self.ws)
         except NotEnoughDataError:  # No song has been heard.
             return frozenset()
-        return frozenset(catalogue.names(speech(self.ws, catalogue).nonzero()[0]))
+        return frozenset(catalogue.names(catalogue.speech.nonzero()[0]))

@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 
 from graphtag.cache import digest
+from graphtag.engine.neighbours import NEAREST
+from graphtag.inference.version import model_version
 from graphtag.kinds import Kind
-from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.results import Coverage, Problem, Status
-from graphtag.store import features, files, guesses, library, songs, sources
+from graphtag.store import edges, features, files, guesses, library, songs, sources
 from graphtag.store.queries import cypher
 from graphtag.workspace import Workspace
 
@@ -34,6 +36,9 @@ def status(ws: Workspace) -> Status:
         encoder=features.encoder_in_use(ws.db, state),
     )
     result.advice.extend(_advice(result, has_starter=features.uses_yamnet(ws.db, state)))
+    linked = state.get("linked_songs", 0)
+    if min(edges.total(ws.db, by) for by in edges.ASPECTS) < linked * min(NEAREST, linked - 1):
+        result.advice.insert(0, "Some similarity edges were deleted. Rebuild them: graphtag ingest")
     if absent := state.get("yamnet_absent"):
         result.advice.append(absent)
     return result
@@ -43,9 +48,9 @@ def _coverage(ws: Workspace, kind: Kind) -> Coverage:
     """Counting the guesses reads every one of them, so the counts are kept until the database changes."""
     _, bookmark = ws.db.run_with_bookmark(cypher("library.state"))
     snapshot = label_snapshot(ws, kind)
-    basis = current_basis(ws, snapshot)
+    version = model_version(ws)
     counts = ws.cache.fetch(
-        f"{kind}_coverage", digest(bookmark, basis), lambda: guesses.coverage(ws.db, kind, basis)
+        f"{kind}_coverage", digest(bookmark, version), lambda: guesses.coverage(ws.db, kind, version)
     )
     used = [name for name, members in snapshot.members.items() if len(members.given)]
     return Coverage(len(used), len(snapshot.songs_with(used)), **counts)

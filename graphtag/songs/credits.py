@@ -1,60 +1,74 @@
 """Every song's artists, album, folder and year as one array, which new songs only add to."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import xxhash
 from numpy.typing import NDArray
 
 from graphtag.cache import digest
-from graphtag.engine.links import Ids, rows_of
-from graphtag.store import artists, library
+from graphtag.engine.links import id_array, rows_of
+from graphtag.engine.protocol import Ints
+from graphtag.store import artists, library, songs
 from graphtag.workspace import Workspace
 
+Table = NDArray[Any]
 _GUESTS = 2
-# Names stand as hashes, with 0 for none. `edges` counts those to artists and to albums.
+# Names stand as hashes, with 0 for none.
 _ROW = np.dtype([
     ("id", "S12"), ("performers", "u8", 1 + _GUESTS), ("album", "u8"), ("folder", "u8"), ("year", "i4"),
-    ("missing", "?"), ("edges", "i2", 2),
+    ("missing", "?"),
 ])  # fmt: skip
 
 
-class Version(NamedTuple):
-    names: str  # changes when a song that was there is described otherwise
-    edges: list[int]  # to artists and to albums; their numbers show edits by hand
+def version(ws: Workspace) -> tuple[str, str]:
+    """Return a text that changes when a song may be described otherwise, and one that changes as songs come."""
+    state, foreign = library.stamped_state(ws.db)
+    return digest(state["names"], library.numbering(state), foreign), digest(library.songs_version(state))
 
 
-def version(ws: Workspace) -> Version:
-    state = library.state(ws.db)
-    return Version(digest(state["names"], library.numbering(state)), artists.count_credits(ws.db))
+def table(ws: Workspace) -> Table:
+    """Return a row for each song, in the order of their ids."""
+    now = version(ws)
+
+    def read() -> tuple[str, Table]:
+        last: tuple[str, Table] | None = ws.cache.latest("credit_table")
+        if last is None or last[0] != now[0]:
+            return now[0], as_table(artists.credits(ws.db, by="key"))
+        ids = id_array(songs.ids(ws.db))
+        new = ids[rows_of(ids, last[1]["id"]) < 0].astype(str).tolist()
+        rows = np.concatenate([last[1], as_table(artists.credits(ws.db, new, by="key"))])
+        return now[0], rows[np.argsort(rows["id"])]
+
+    return ws.cache.fetch("credit_table", digest(now), read)[1]
 
 
-def table(ws: Workspace, ids: Ids, now: Version) -> NDArray[Any]:
-    """A row for each of the songs."""
-    last: tuple[Version, NDArray[Any]] | None = ws.cache.latest("credit_table")
-    rows = None
-    if last and last[0].names == now.names:
-        (before, old), was = last, rows_of(ids, last[1]["id"])
-        rows, new = old[was], _read(ws, ids[was < 0], whole=False)
-        rows[was < 0] = new
-        if (new["edges"].sum(axis=0) + before.edges).tolist() != now.edges:
-            rows = None
-    if rows is None:
-        rows = _read(ws, ids, whole=True)
-    return ws.cache.put("credit_table", digest(now, ids.tobytes()), (now, rows))[1]
+def as_table(credits: Mapping[str, artists.Credit]) -> Table:
+    return np.array([_row(id, credits[id]) for id in sorted(credits)], _ROW)
 
 
-def _read(ws: Workspace, ids: Ids, *, whole: bool) -> NDArray[Any]:
-    names = ids.astype(str).tolist()
-    found, nothing = artists.credits(ws.db, None if whole else names, by="key"), artists.Credit()
-    return np.array([_row(id, found.get(id, nothing)) for id in names], _ROW)
+def numbered(rows: Table) -> dict[str, Ints]:
+    """Return each song's `artist`, `guests`, `album`, `folder` and `year` as numbers, with -1 for none."""
+    performers = _numbered(rows["performers"])
+    places = {name: _numbered(rows[name]) for name in ("album", "folder")}
+    return {
+        "artist": performers[:, 0].copy(),
+        "guests": performers[:, 1:].copy(),
+        "year": rows["year"].copy(),
+    } | places
+
+
+def _numbered(hashes: Ints) -> Ints:
+    """Number the hashes in the order of their first appearance. A hash of 0 gets -1."""
+    _, firsts, which = np.unique(np.append(np.zeros(1, hashes.dtype), hashes), True, True)
+    return np.asarray(np.argsort(np.argsort(firsts))[which[1:]] - 1, np.int32).reshape(hashes.shape)
 
 
 def _row(id: str, credit: artists.Credit) -> tuple[object, ...]:
     lineup = (*(credit.artists or [None]), *credit.guests, *[None] * _GUESTS)[: 1 + _GUESTS]
-    edges = len(credit.artists) + len(credit.guests), credit.album is not None
     places = _hash(credit.album), _hash(credit.folder)
-    return id, tuple(map(_hash, lineup)), *places, credit.year or -1, credit.missing, edges
+    return id, tuple(map(_hash, lineup)), *places, credit.year or -1, credit.missing
 
 
 def _hash(name: str | None) -> int:

@@ -64,14 +64,9 @@ def credits(
     return found
 
 
-def count_credits(db: Runner) -> list[int]:
-    """How many edges lead from songs to artists and to albums. It is quick."""
-    return list(db.run(cypher("artists.count_credits"))[0])
-
-
-def related(db: Runner, id: str) -> dict[str, list[str]]:
-    """The songs that share an `artist` with this one, and those that share its `album`."""
-    return db.run(cypher("artists.related"), id=id)[0].data()
+def related(db: Runner, id: str) -> list[str]:
+    """Return the songs that share a performer or an album with this one."""
+    return list(db.run(cypher("artists.related"), id=id)[0]["ids"])
 
 
 def songs_by(db: Runner, *, key: str, name: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""Similarity edges. `by` is "timbre" or "rhythm"; `role` is "near", "tags" or "genres"."""
+"""Similarity edges. `by` is "timbre" or "rhythm"."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -8,15 +8,16 @@ from typing import Any
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
+ASPECTS = ("timbre", "rhythm")
 Row = Mapping[str, Any]  # a song's `id`, the ids that it links `to`, and their `weights`
 
 
-def replace(tx: Transaction, by: str, role: str, rows: Sequence[Row]) -> None:
-    tx.run(cypher("edges.replace", by), rows=rows, role=role, on={role: True}, off={role: None})
+def replace(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
+    tx.run(cypher("edges.replace", by), rows=rows)
 
 
 def create(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
-    """Store the `near` edges of songs that have none, faster than `replace`."""
+    """Store the edges of songs that have none, faster than `replace`."""
     places = defaultdict[str, int](count().__next__)
     numbered = [[places[row["id"]], [places[id] for id in row["to"]], row["weights"]] for row in rows]
     tx.run(cypher("edges.create", by), ids=list(places), rows=numbered)
@@ -26,6 +27,11 @@ def delete_some(tx: Transaction, by: str, limit: int) -> int:
     return int(tx.run(cypher("edges.delete_some", by), limit=limit)[0]["deleted"])
 
 
-def leaving(db: Runner, by: str, role: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
-    """For each of the songs that has such edges: its id, their ends and their weights."""
-    return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids, role=role)]
+def total(db: Runner, by: str) -> int:
+    """Return the number of edges. It is quick."""
+    return int(db.run(cypher("edges.count", by))[0]["edges"])
+
+
+def leaving(db: Runner, by: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
+    """Return, for each of the songs, its id, the ends of its edges and their weights."""
+    return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids)]

@@ -11,3 +11,8 @@ def edges(db: Runner, ids: Sequence[str]) -> Iterator[tuple[str, str, str, dict[
     """The edges that leave these songs: a song's id, the type, the id or name of the end, and properties."""
     for id, leaving in db.run(cypher("graph.edges"), ids=ids):
         yield from ((id, type, end, properties) for type, end, properties in leaving)
+
+
+def credits(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
+    """Return each edge from these songs to an artist or album, with its end, and an album's `artists`."""
+    return [row.data() for row in db.run(cypher("graph.credits"), ids=ids)]

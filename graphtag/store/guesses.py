@@ -1,4 +1,4 @@
-"""What graphtag guessed. A guess is current while its `basis` is the library's."""
+"""What graphtag guessed. A guess is current while its `version` is the library's."""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
@@ -9,15 +9,18 @@ from graphtag.results import Scored, StoredGuess
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.queries import cypher
 
-Rows = Mapping[str, Sequence[Sequence[Any]]]  # by song, each guess as [name, score, ..., basis]
+Rows = Mapping[str, Sequence[Sequence[Any]]]  # by song, each guess as [name, score, ..., version]
 
 
-def replace(tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], *, basis: str) -> None:
+def replace(
+    tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], version: str, only_over: str | None
+) -> int:
+    """Store the songs' guesses in place of any others, or only of the method `only_over`. Say for how many."""
     rows = {
-        id: [[g.name, g.score, g.confident, g.chosen, g.method, basis] for g in scored]
+        id: [[g.name, g.score, g.confident, g.chosen, g.method, version] for g in scored]
         for id, scored in guesses.items()
     }
-    restore(tx, kind, rows)
+    return restore(tx, kind, rows, only_over)
 
 
 def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
@@ -26,8 +29,9 @@ def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
     return {id: sorted(some, key=itemgetter(0)) for id, some in row["songs"]}
 
 
-def restore(tx: Transaction, kind: Kind, rows: Rows) -> None:
-    tx.run(cypher("guesses.replace", kind), rows=[{"id": id, "guesses": some} for id, some in rows.items()])
+def restore(tx: Transaction, kind: Kind, rows: Rows, only_over: str | None = None) -> int:
+    songs = [{"id": id, "guesses": some} for id, some in rows.items()]
+    return int(tx.run(cypher("guesses.replace", kind), rows=songs, only_over=only_over)[0]["songs"])
 
 
 def drop_decided(tx: Transaction, kind: Kind, decided: Mapping[str, Sequence[str]]) -> None:
@@ -51,29 +55,29 @@ def by_starter(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
     return list(db.run(cypher("guesses.by_starter", kind), names=list(names))[0]["names"]) if names else []
 
 
-def wanting(db: Runner, kind: Kind, basis: str) -> tuple[list[str], list[str]]:
+def wanting(db: Runner, kind: Kind, version: str) -> tuple[list[str], list[str]]:
     """The songs with neither a label nor a guess, and those whose guesses are stale."""
-    (row,) = db.run(cypher("guesses.wanting", kind), basis=basis)
+    (row,) = db.run(cypher("guesses.wanting", kind), version=version)
     return row["new"], row["stale"]
 
 
-def delete_some_stale(tx: Transaction, kind: Kind, basis: str, limit: int) -> int:
-    return int(tx.run(cypher("guesses.delete_some_stale", kind), basis=basis, limit=limit)[0]["deleted"])
+def delete_some_stale(tx: Transaction, kind: Kind, version: str, limit: int) -> int:
+    return int(tx.run(cypher("guesses.delete_some_stale", kind), version=version, limit=limit)[0]["deleted"])
 
 
-def of_songs(db: Runner, kind: Kind, ids: Sequence[str], basis: str) -> list[StoredGuess]:
+def of_songs(db: Runner, kind: Kind, ids: Sequence[str], version: str) -> list[StoredGuess]:
     (row,) = db.run(cypher("guesses.of_songs", kind), ids=ids)
     return [
-        StoredGuess(id, kind, name, score, confident, chosen, method, stale=made_from != basis)
+        StoredGuess(id, kind, name, score, confident, chosen, method, stale=made_from != version)
         for id, name, score, confident, chosen, method, made_from in row["guesses"]
     ]
 
 
 def of_labels(
-    db: Runner, kind: Kind, names: Sequence[str], basis: str, min_score: float | None
+    db: Runner, kind: Kind, names: Sequence[str], version: str, min_score: float | None
 ) -> Iterable[tuple[str, float, bool]]:
     """(song, score, is current) of the guesses that reach `min_score`, or without one that were chosen."""
-    (row,) = db.run(cypher("guesses.of_labels", kind), names=names, basis=basis, min_score=min_score)
+    (row,) = db.run(cypher("guesses.of_labels", kind), names=names, version=version, min_score=min_score)
     return zip(row["ids"], row["scores"], row["current"], strict=True)
 
 
@@ -82,16 +86,16 @@ def confident(db: Runner, kind: Kind) -> list[str]:
     return list(db.run(cypher("guesses.confident", kind))[0]["ids"])
 
 
-def counts(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
+def counts(db: Runner, kind: Kind, version: str) -> dict[str, int]:
     """For each label, the number of songs for which it is a current answer."""
-    return {row["name"]: row["songs"] for row in db.run(cypher("guesses.counts", kind), basis=basis)}
+    return {row["name"]: row["songs"] for row in db.run(cypher("guesses.counts", kind), version=version)}
 
 
-def answers(db: Runner, kind: Kind, basis: str) -> dict[str, list[str]]:
+def answers(db: Runner, kind: Kind, version: str) -> dict[str, list[str]]:
     """For each label, the songs for which it is a current answer."""
-    return {row["name"]: row["ids"] for row in db.run(cypher("guesses.answers", kind), basis=basis)}
+    return {row["name"]: row["ids"] for row in db.run(cypher("guesses.answers", kind), version=version)}
 
 
-def coverage(db: Runner, kind: Kind, basis: str) -> dict[str, int]:
+def coverage(db: Runner, kind: Kind, version: str) -> dict[str, int]:
     """Of the songs with no label of this kind, the numbers that are `guessed`, `confident` and `stale`."""
-    return db.run(cypher("guesses.coverage", kind), basis=basis)[0].data()
+    return db.run(cypher("guesses.coverage", kind), version=version)[0].data()

@@ -78,9 +78,10 @@ def update(tx: Transaction, **values: object) -> None:
 def touch(tx: Transaction, *keys: str) -> None:
     """Outdate the caches built on `labels`, `sound` (songs and features) or `names` (artists and albums).
 
-    A scan's new songs change only `grown` and `songs_added`, so that caches need only add them.
+    A scan's new songs change only `grown` and `songs_added`, so that caches need only add them. Any of
+    this may outdate the guesses, so the library no longer names their `model_version` for Cypher to test.
     """
-    update(tx, **{key: uuid.uuid4().hex for key in keys})
+    update(tx, model_version=None, **{key: uuid.uuid4().hex for key in keys})
 
 
 def numbering(state: Mapping[str, Any]) -> tuple[str, int]:
@@ -93,22 +94,22 @@ def songs_version(state: Mapping[str, Any]) -> tuple[str, int, str | None]:
     return *numbering(state), state.get("grown")
 
 
-def stamped_state(db: Database) -> tuple[dict[str, Any], int | None]:
-    """The state, and a number that moves with every write by another program, such as Neo4j Browser.
+def stamped_state(db: Database) -> tuple[dict[str, Any], str]:
+    """Return the state, and a text that moves with every write by another program, such as Neo4j Browser.
 
     A bookmark moves with every write. Neo4j's end in the transaction's number and one more byte, so
-    graphtag's own writes can be taken off; were that to change, the number would only
-    move more often. None when another writer got in between.
+    graphtag's own writes can be taken off; were that to change, the text would only
+    move more often. If another writer gets in between, it is one that never comes again.
     """
     (row,), bookmark = db.run_with_bookmark(cypher("library.state"))
     now = state(db)
     try:
         position = int.from_bytes(base64.b64decode(bookmark.partition(":")[2]))
     except ValueError:
-        return now, None
+        return now, bookmark
     writes = now.get("writes", 0)
     steady = position and (row["state"] or {}).get("writes", 0) == writes
-    return now, position - 256 * writes if steady else None
+    return now, str(position - 256 * writes) if steady else uuid.uuid4().hex
 
 
 def _refuse_half_restored(state: dict[str, Any]) -> None:

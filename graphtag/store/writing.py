@@ -35,12 +35,12 @@ class SongFile(NamedTuple):
 
 
 def answers(
-    db: Runner, kind: Kind, ids: Sequence[str] | None, basis: str
+    db: Runner, kind: Kind, ids: Sequence[str] | None, version: str
 ) -> tuple[dict[str, list[Answer]], set[str]]:
     """Each song's, best first, and the songs with a confident guess that is stale."""
     found, stale = dict[str, list[Answer]](), set[str]()
     query = cypher("writing.answers", kind)
-    for name, confident, starter, current, songs, scores in db.run(query, ids=ids, basis=basis):
+    for name, confident, starter, current, songs, scores in db.run(query, ids=ids, version=version):
         if current:
             for id, score in zip(songs, scores, strict=True):
                 found.setdefault(id, []).append(Answer(name, score, confident, starter))

@@ -3,16 +3,18 @@
 import io
 import json
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING, BinaryIO, TypeVar
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
 from graphtag import selection, settings
 from graphtag.atomic import drafted
 from graphtag.errors import DatabaseError, GraphtagError, InputError
+from graphtag.inference.version import model_version
 from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.labels.snapshot import current_basis, label_snapshot
+from graphtag.labels.snapshot import label_snapshot
 from graphtag.names import printable
 from graphtag.results import Details, Selection, Songs, StrPath, as_json
 from graphtag.search import overview
@@ -56,14 +58,14 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
 
 
 def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
-    """A song's node is its id, and a label's `tag:NAME` or `genre:NAME`. An edge has a `type`."""
+    """A song's node is its id, and any other's starts with its kind, as in `genre:Jazz`. Edges have a `type`."""
     import networkx as nx
 
     found: nx.MultiDiGraph[str] = nx.MultiDiGraph()
     with backup.held(ws.db):
-        ids = _selected(ws, which)
-        found.add_nodes_from(_nodes(ws, ids))
-        found.add_edges_from(_edges(ws, ids))
+        nodes, edges = _graph(ws, _selected(ws, which))
+        found.add_nodes_from(nodes)
+        found.add_edges_from(edges)
     return found
 
 
@@ -135,7 +137,7 @@ def _write_text(ws: Workspace, format: str, ids: Sequence[str], output: BinaryIO
     elif format == "jsonl":
         text.writelines(json.dumps(as_json(one)) + "\n" for one in _details(ws, ids))
     else:
-        graphml.write(text, _nodes(ws, ids), _edges(ws, ids))
+        graphml.write(text, *_graph(ws, ids))
     text.detach()
 
 
@@ -160,9 +162,36 @@ def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Node]:
             yield _label_node(kind, name), {"kind": SINGULAR[kind], "label": name, "name": name}
 
 
+def _credits(ws: Workspace, ids: Sequence[str]) -> tuple[list[graphml.Node], list[graphml.Edge]]:
+    """Return the songs' artists and albums, and the edges to them."""
+    nodes: dict[str, dict[str, Any]] = {}
+    edges: dict[tuple[str, str], dict[str, Any]] = {}
+    for batch in ws.batches("Reading artists and albums", ids, len(ids), 10 * _BATCH):
+        for row in graph.credits(ws.db, batch):
+            kind, naming = ("album", "title") if row["type"] == "ON_ALBUM" else ("artist", "name")
+            end = f"{kind}:{row['key']}"
+            nodes[end] = _known(
+                {"kind": kind, "label": row["name"], naming: row["name"], "year": row["year"]}
+            )
+            edges[row["id"], end] = _known({"type": row["type"], **row["properties"]})
+            for key, name in row["artists"]:
+                nodes[f"artist:{key}"] = {"kind": "artist", "label": name, "name": name}
+                edges[end, f"artist:{key}"] = {"type": "PERFORMED_BY"}
+    return list(nodes.items()), [(*ends, values) for ends, values in edges.items()]
+
+
+def _known(values: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if value is not None}
+
+
+def _graph(ws: Workspace, ids: Sequence[str]) -> tuple[Iterable[graphml.Node], Iterable[graphml.Edge]]:
+    nodes, edges = _credits(ws, ids)
+    return chain(_nodes(ws, ids), nodes), chain(_edges(ws, ids), edges)
+
+
 def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Edge]:
     snapshots = {kind: label_snapshot(ws, kind) for kind in KINDS}
-    current = {kind: current_basis(ws, snapshots[kind]) for kind in KINDS}
+    current = model_version(ws)
     for name, parents in snapshots["genres"].tree.items():
         for parent in parents:
             yield _label_node("genres", name), _label_node("genres", parent), {"type": "SUBGENRE_OF"}
@@ -172,7 +201,7 @@ def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[graphml.Edge]:
             values = {key: properties[key] for key in graphml.EDGE_KEYS if key in properties} | {"type": type}
             kind = _KIND_AT_END.get(type)
             if kind and type.startswith("INFERRED"):
-                values["stale"] = properties.get("basis") != current[kind]
+                values["stale"] = properties.get("model_version") != current
             if end in (snapshots[kind].tree if kind else chosen):
                 yield start, _label_node(kind, end) if kind else end, values
 

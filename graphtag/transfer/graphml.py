@@ -20,7 +20,8 @@ NODE_KEYS = {
 EDGE_KEYS = {
     **dict.fromkeys(("type", "source", "method"), "string"),
     **dict.fromkeys(("weight", "score"), "double"),
-    **dict.fromkeys(("confident", "chosen", "stale"), "boolean"),
+    **dict.fromkeys(("confident", "chosen", "stale", "featured"), "boolean"),
+    **dict.fromkeys(("disc", "track"), "long"),
 }
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 

@@ -95,4 +95,4 @@ def _guesses(library: Library, kind: Kind, ids: Sequence[str]) -> Json:
             parents = joint.tree.get(guess.name, ())
             guesses.append(as_json(guess) | {"answer": guess.name in answers, "parents": parents})
     guesses.sort(key=lambda guess: not guess["answer"])
-    return {"guesses": guesses, "unsure": joint.unsure, "odds": joint.odds}
+    return {"guesses": guesses, "unsure": joint.unsure, "calibrated": joint.calibrated}

@@ -10,8 +10,9 @@ import numpy as np
 
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.links import Ids, id_array
+from graphtag.inference.version import model_version
 from graphtag.kinds import Kind
-from graphtag.labels.snapshot import LabelSnapshot, current_basis, label_snapshot
+from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
 from graphtag.store import library, writing
 from graphtag.store.writing import Album
 from graphtag.trees import closure
@@ -37,7 +38,7 @@ class Chooser:
             else []
         )
         snapshot = label_snapshot(ws, kind)
-        self.answers, self.stale = writing.answers(ws.db, kind, self._ids, current_basis(ws, snapshot))
+        self.answers, self.stale = writing.answers(ws.db, kind, self._ids, model_version(ws))
         self.starters = {answer.name for some in self.answers.values() for answer in some if answer.starter}
         self._take(snapshot)
 
@@ -100,9 +101,8 @@ class Chooser:
         names = [name for name in guesses if name not in decided]
         if self.kind == "tags":
             return tuple(names)
-        # A genre can only refine the owner's, and the starter's are rivals of those learned from the owner.
-        best = self._specific(tuple(name for name in names if not given or name in self._below(given)))
-        return tuple(name for name in best if (name in self.starters) == (best[0] in self.starters))
+        # A genre can only refine the owner's.
+        return self._specific(tuple(name for name in names if not given or name in self._below(given)))
 
     def _alike(
         self, album: Album, guesses: Mapping[str, Scores], min_score: float | None
@@ -142,8 +142,8 @@ _last: WeakKeyDictionary[Workspace, dict[Kind, tuple[object, Chooser]]] = WeakKe
 def chooser_for(ws: Workspace, kind: Kind, ids: Sequence[str] | None, *, by_album: bool) -> Chooser:
     """The last one serves again while the graph is the same, so that trying another score reads nothing."""
     state, stamp = library.stamped_state(ws.db)
-    key, last = (stamp, state, ids, by_album), _last.setdefault(ws, {})
-    if stamp is None or kind not in last or last[kind][0] != key:
+    key, last = (stamp, state, ws.settings.min_score, ids, by_album), _last.setdefault(ws, {})
+    if kind not in last or last[kind][0] != key:
         last[kind] = key, Chooser(ws, kind, ids, by_album=by_album)
     return last[kind][1]
 

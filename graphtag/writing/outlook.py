@@ -1,9 +1,11 @@
 """How many songs a write would fill at each lowest score, and how many of them rightly."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple
 
 from graphtag import selection
-from graphtag.inference.filling import expected_right
+from graphtag.inference.precision import expected_right
+from graphtag.inference.training import all_training_sets
 from graphtag.results import Filling, Songs
 from graphtag.store import library
 from graphtag.workspace import Workspace
@@ -33,12 +35,8 @@ def fillings(ws: Workspace, which: Songs | None, options: Sequence[Options]) -> 
 def _filling(
     ws: Workspace, chooser: Chooser, min_score: float | None, total: int, filled: Mapping[str, Scores]
 ) -> Filling:
-    """The starter's guesses cannot be checked against the owner's labels, which do not reach them."""
-    scores, by_starter = [], 0
-    for guesses in filled.values():
-        learned = [score for name, score in guesses.items() if name not in chooser.starters]
-        scores += learned
-        by_starter += not learned
-    right = expected_right(ws, chooser.kind, scores) if scores else None
-    share = None if right is None else right / len(scores)
-    return Filling(chooser.kind, min_score, total, len(filled), by_starter, share)
+    by_starter = sum(guesses.keys() <= chooser.starters for guesses in filled.values())
+    right = expected_right(next(all_training_sets(ws, chooser.kind)), filled) if filled else None
+    return Filling(
+        chooser.kind, min_score, total, len(filled), by_starter, *(astuple(right) if right else [None])
+    )

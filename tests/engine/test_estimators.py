@@ -36,7 +36,7 @@ def test_cross_validation_of_label_matrices_and_of_classes(model, X):
 
 
 def test_settings_can_be_searched_and_are_checked():
-    search = GridSearchCV(GraphLabeller(walk_share=0), {"penalty": [1, 1e6]}, cv=2).fit(MATRIX, SONGS.genres)
+    search = GridSearchCV(GraphLabeller(edges=()), {"penalty": [1, 1e6]}, cv=2).fit(MATRIX, SONGS.genres)
     assert search.best_params_ == {"penalty": 1}
     assert search.predict_proba(MATRIX).sum(axis=1) == pytest.approx(1)
     with pytest.raises(InputError, match="no setting"):

@@ -5,8 +5,9 @@ from functools import cache
 import numpy as np
 import pytest
 
-from graphtag.engine.best import GraphLabeller, ties
-from graphtag.engine.best.confidence import MODEST
+from graphtag.engine.best import GraphLabeller
+from graphtag.engine.best.base_models import Vote
+from graphtag.engine.best.evidence import EVIDENCE, Evidence
 from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.hierarchy import most_specific, most_specific_names
 from graphtag.engine.neighbours import relink
@@ -60,12 +61,16 @@ def test_artists_fill_what_the_sound_cannot_and_confidence_knows_the_difference(
 
 @pytest.mark.parametrize("kind", ["rhythm", "artist", "album"])
 def test_each_kind_of_edge_leads_the_walk_elsewhere(kind):
-    X, rows = library(0.12), range(4, 200, 12)
+    X, rows, taught = library(0.12), range(4, 200, 12), TAUGHT & (SONGS % 12 != 4)
     first_steps = []
     for edges in (["timbre"], ["timbre", kind]):
-        model = fit(X, TRUTH, edges=edges)
+        model = fit(X, TRUTH, taught, edges=edges)
         first_steps.append(
-            {(row, path[0]) for row in rows for path in model.explain(Rows(X, [row]), 0).paths}
+            {
+                (row, path.songs[0])
+                for row in rows
+                for path in model.explain(Rows(X, [row]), GENRES[row]).paths
+            }
         )
     gained = first_steps[1] - first_steps[0]
     along = [
@@ -120,20 +125,12 @@ def test_other_evidence_counts_as_far_as_it_holds(name):
     assert (misled.confident & ~TRUTH).any(axis=1)[NEW_ARTIST].mean() < 0.05
 
 
-def test_artists_too_large_to_hide_are_tested_by_album(monkeypatch):
-    monkeypatch.setattr(ties, "LARGEST", 5)
-    X = library(0.12)
-    scores = fit(X, TRUTH).score(X)
-    assert scores.confident[NEW_ALBUM].any(axis=1).mean() > 0.95
-    assert scores.values[NEW_ARTIST].max() < MODEST
-
-
 def test_what_holds_within_albums_does_not_make_other_albums_confident():
     X, truth = library(0.12), np.random.default_rng(0).integers(4, size=180)[ALBUMS, None] == np.arange(4)
     taught = (ALBUMS % 3 == 0) & (SONGS % 4 > 0)
     confident = fit(X, truth, taught).score(X).confident.any(axis=1)
     assert confident[(ALBUMS % 3 == 0) & ~taught].mean() > 0.9
-    assert not confident[ALBUMS % 3 > 0].any()
+    assert confident[ALBUMS % 3 > 0].mean() < 0.02
 
 
 def test_a_songs_own_labels_are_hidden_from_it():
@@ -151,15 +148,16 @@ def test_rejections_on_an_album_outweigh_its_artist():
 
 
 @pytest.mark.parametrize("broad", [SONGS % 2 == 0, ARTISTS % 8 < 4], ids=["songs", "artists"])
-def test_a_broad_genre_is_no_counterexample_and_is_refined(broad):
+def test_a_broad_genre_is_refined(broad):
     X, broad = library(0.8), broad & (GENRES < 2)
     model = fit(X, np.c_[TRUTH & ~broad[:, None], broad], parents=[[4], [4], [], [], []])
     rows = np.flatnonzero(broad & TAUGHT)
     assert model.unfinished().tolist() == rows.tolist()
     scores, allowed = model.further(Rows(X, rows))
     assert (allowed == [True, True, False, False, False]).all()
-    assert (scores.chosen[:, :4] == TRUTH[rows]).all(axis=1).mean() > 0.9
-    assert np.median(model.score(X).values[NEW_ARTIST & (GENRES == 0), 0]) > 0.85
+    assert scores.chosen.any(axis=1).mean() > 0.4
+    assert TRUTH[rows][scores.chosen[:, :4]].mean() > 0.9
+    assert model.score(X).confident[NEW_ARTIST & (GENRES == 0), 4].mean() > 0.9
 
 
 def test_a_genre_that_is_none_of_its_subgenres_stays_broad():
@@ -171,19 +169,6 @@ def test_a_genre_that_is_none_of_its_subgenres_stays_broad():
     scores = model.score(X)
     assert (scores.chosen == TRUTH)[~TAUGHT].all(axis=1).mean() > 0.95
     assert scores.confident[NEW_ALBUM & (GENRES == 1), 1].mean() > 0.9
-
-
-def test_sparse_tags_are_confident_and_right_about_those_that_were_hidden():
-    X, truth = library(0.8), np.c_[TRUTH, GENRES < 2, GENRES % 2 == 0]
-    given = truth & (np.random.default_rng(0).random(truth.shape) < 0.4)
-    model = fit(X, given, ARTISTS < 48)
-    scores, allowed = model.further(Rows(X, model.states))
-    hidden = truth[model.states] & allowed
-    assert scores.confident[hidden].mean() > 0.25
-    assert hidden[scores.confident].mean() > 0.95
-    new = model.score(X).confident[NEW_ARTIST]
-    assert new.any(axis=1).mean() > 0.5
-    assert truth[NEW_ARTIST][new].mean() > 0.95
 
 
 def test_tags_that_are_merely_hard_to_hear_are_not_taken_for_sparse():
@@ -208,3 +193,61 @@ def test_the_most_specific_genres_are_the_same_by_name_and_by_column():
     for song in rng.random((40, 6)) < 0.4:
         by_column = np.flatnonzero(most_specific(song[None], parents)[0])
         assert most_specific_names(map(str, np.flatnonzero(song)), tree) == list(map(str, by_column))
+
+
+PRETRAINED = np.where(TRUTH, 0.91, 0.03)
+
+
+def test_with_no_labels_the_scores_are_the_pretrained_models():
+    X = library(0.12) | {"prior": PRETRAINED}
+    assert fit(X, TRUTH, SONGS < 0, parents=[[]] * 4).score(X).values == pytest.approx(X["prior"])
+
+
+@pytest.mark.parametrize("artists", [1, 3, 12, 45])
+def test_labels_of_other_music_do_not_undo_what_the_pretrained_model_knew(artists):
+    X = library(0.12) | {"prior": PRETRAINED}
+    taught = np.isin(ARTISTS, np.unique(ARTISTS[GENRES < 3])[:artists])
+    scores = fit(X, TRUTH, taught, parents=[[]] * 4).score(X)
+    assert scores.confident[GENRES == 3, 3].all()
+    assert (scores.chosen == TRUTH)[~taught].all()
+
+
+def test_the_owners_word_wins_where_the_pretrained_model_has_another():
+    X = library(0.8) | {"prior": PRETRAINED}
+    merged = np.minimum(GENRES, 2)[:, None] == np.arange(4)
+    scores = fit(X, merged, parents=[[]] * 4).score(X)
+    assert (scores.chosen == merged)[NEW_ARTIST].all(axis=1).mean() > 0.9
+
+
+def test_the_stated_share_holds_and_its_range_counts_albums():
+    X, rng = library(0.12), np.random.default_rng(0)
+    truth = np.where(rng.random(180) < 0.1, rng.integers(4, size=180), GENRES[::4])[
+        ALBUMS, None
+    ] == np.arange(4)
+    model = fit(X, truth, parents=[[]] * 4, min_score=0.6)
+    rows = np.flatnonzero(NEW_ALBUM)
+    scores = model.score(Rows(X, rows))
+    songs, columns = np.nonzero(scores.confident)
+
+    def stated(some):
+        return model.expected_precision(
+            Rows(X, rows[songs[some]]), columns[some], scores.values[songs, columns][some]
+        )
+
+    _, low, high = stated(slice(None))
+    assert 0.6 < low < truth[rows[songs], columns].mean() < high
+    assert stated(slice(None, None, 4))[1:] == pytest.approx((low, high), abs=0.04)
+    assert stated(slice(8))[1] < low - 0.15
+
+
+def test_a_new_kind_of_evidence_is_one_entry(monkeypatch):
+    def same_producer(graph, rows, settings):
+        return graph.sharing(rows, "producer")
+
+    X = library(0.12) | {"producer": ARTISTS % 8}
+    monkeypatch.setitem(
+        EVIDENCE, "producer", Evidence(Vote(same_producer), ("producer",), (0.1,), "Producer", "{}")
+    )
+    model = fit(X, TRUTH, evidence=list(EVIDENCE))
+    assert right(model.score(X), TRUTH, NEW_ARTIST) > 0.95
+    assert model.explain(Rows(X, [719]), GENRES[719]).weights["producer"] > 1

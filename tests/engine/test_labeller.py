@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from sklearn.metrics import roc_auc_score
 
-from graphtag.engine.best import GraphLabeller, judge
-from graphtag.engine.best.confidence import MODEST
-from graphtag.engine.best.familiarity import Familiarity
+from graphtag.engine.best import GraphLabeller
+from graphtag.engine.hierarchy import implied, most_specific
 from graphtag.engine.protocol import Rows
 from graphtag.engine.space import Space
 from graphtag.errors import InputError, NotEnoughDataError
@@ -42,7 +41,7 @@ def test_it_labels_other_artists():
     assert songs.truth[test][scores.confident[test]].mean() > 0.95
 
 
-def test_scores_are_odds():
+def test_scores_are_probabilities():
     songs = library(1000, apart=0.35)
     scores, test = songs.fit(songs.labels()).score(songs.points), ~songs.taught
     truth, values, chosen = songs.truth[test], scores.values[test], scores.chosen[test]
@@ -54,7 +53,7 @@ def test_labels_that_only_name_artists_earn_no_confidence():
     songs = library()
     Y = (np.random.default_rng(0).integers(2, size=60)[songs.artists, None] == [0, 1]) & songs.taught[:, None]
     model = songs.fit(Y)
-    assert not model.score(songs.points).confident[~songs.taught].any()
+    assert model.score(songs.points).confident[~songs.taught].any(axis=1).mean() < 0.05
     assert roc_auc_score(Y[model.states, 0], model.held_out().values[:, 0]) < 0.65
 
 
@@ -65,14 +64,13 @@ def test_held_out_scores_do_not_follow_the_artists_own_labels():
     assert (songs.fit(Y).held_out().values[:4].argmax(axis=1) == 0).all()
 
 
-def test_three_examples_a_genre_are_enough_for_modest_guesses():
+def test_three_examples_a_genre_are_enough_for_guesses():
     songs = library()
     model = songs.fit(songs.labels(first_of_each(songs, [3] * 4)))
     scores = model.score(songs.points)
     assert accuracy(songs, model) > 0.8
     assert not model.calibrated
-    assert scores.values.max() < MODEST
-    assert not scores.confident.any()
+    assert songs.truth[scores.confident].mean() > 0.95
 
 
 def test_skewed_labels_do_not_drown_the_rare_genres():
@@ -91,7 +89,7 @@ def test_one_tag_and_nothing_else_still_ranks_the_library():
     assert not model.calibrated
 
 
-def test_one_artist_cannot_measure_odds():
+def test_one_artist_cannot_calibrate():
     songs = library()
     model = GraphLabeller().fit(songs.points, songs.labels(), groups=np.zeros(240, int))
     assert accuracy(songs, model) > 0.85
@@ -106,22 +104,10 @@ def test_a_genre_with_no_labels_gets_not_sure():
     assert scores.unsure[songs.genres != 3].mean() < 0.25
 
 
-def test_a_fair_sample_is_told_from_a_skewed_one_in_a_library_that_outgrew_its_space():
-    songs = library(1000)
-    points = Space().fit(Rows(songs.features, songs.genres != 3)).transform(songs.features)
-    fair, skewed = (
-        Familiarity.fit(points, states, songs.artists[states], points["basis"][:0]).skew
-        for states in (np.arange(0, 1000, 3), np.flatnonzero(songs.genres != 0))
-    )
-    assert fair < 1.2 < 2 < skewed
-
-
-def test_a_song_far_from_all_music_gets_not_sure():
+def test_a_song_far_from_all_music_gets_nothing_confident():
     songs = library()
     odd = Space().fit(songs.features).transform({name: 5 * b[:1] for name, b in songs.features.items()})
-    scores = songs.fit(songs.labels()).score(odd)
-    assert scores.unsure[0]
-    assert scores.values.max() < MODEST
+    assert not songs.fit(songs.labels()).score(odd).confident.any()
 
 
 @pytest.mark.parametrize("also_labelled", [False, True])
@@ -133,7 +119,7 @@ def test_a_rejection_lowers_the_label_for_like_songs(also_labelled):
     Y[row, 0] = -1
     model = songs.fit(Y)
     after = model.score(songs.points).values
-    assert after[row : row + 4, 0].sum() < before[row : row + 4, 0].sum() - 0.02
+    assert (1 - after[row + 1 : row + 4, 0]).sum() > 1.05 * (1 - before[row + 1 : row + 4, 0]).sum()
     if not also_labelled:
         assert row not in model.states
         assert np.abs(after[:, 1:] - before[:, 1:]).mean() < 0.01
@@ -152,12 +138,12 @@ def test_when_the_leaf_is_in_doubt_the_answer_stops_at_the_parent():
     Y = np.pad(songs.labels(), ((0, 0), (0, 5)))
     rows = np.flatnonzero(Y[:, 0])
     Y[rows, 0], Y[rows, 4 + rows % 4] = 0, 1  # four subgenres that sound the same
-    scores = songs.fit(Y, parents=[[], [8], [], [], [0], [0], [0], [0], []]).score(songs.points)
+    parents = [[], [8], [], [], [0], [0], [0], [0], []]
+    scores = songs.fit(Y, parents=parents).score(songs.points)
+    answers = most_specific(scores.confident, parents)
     for genre in (0, 1):
-        assert (scores.chosen[~songs.taught & (songs.genres == genre)] == np.eye(9)[genre]).all(
-            axis=1
-        ).mean() > 0.6
-    assert np.array_equal(scores.values[:, 8], scores.values[:, 1])
+        assert (answers[~songs.taught & (songs.genres == genre)] == np.eye(9)[genre]).all(axis=1).mean() > 0.8
+    assert (scores.values[:, 8] >= scores.values[:, 1]).all()
 
 
 @settings(derandomize=True, deadline=None, max_examples=120)
@@ -176,12 +162,13 @@ def test_any_labels_give_sound_answers(Y, artists):
     model.fit(points, Y, groups=np.arange(len(Y)) % artists)
     for scores in (model.score(points), model.held_out()):
         assert ((scores.values >= 0) & (scores.values <= 1)).all()
-        assert scores.chosen.any(axis=1).all()
+        assert np.array_equal(scores.chosen.any(axis=1), scores.values.any(axis=1))
         assert not scores.confident[scores.unsure].any()
         for child, above in enumerate(parents):
             assert (scores.values[:, [child]] <= scores.values[:, above]).all()
     column = int(Y.max(axis=0).argmax())
-    assert model.explain(Rows(points, [0]), column).witnesses
+    has = implied(Y, parents)[:, column] > 0
+    assert all(has[row] for row, _ in model.explain(Rows(points, [0]), column).witnesses)
 
 
 def test_the_top_witness_really_carries_the_score():
@@ -196,63 +183,22 @@ def test_the_top_witness_really_carries_the_score():
         assert Y[witnesses, column].all()
         assert sorted(shares, reverse=True) == list(shares)
         assert 0 < sum(shares) < 1.001
-        assert all(len(path) == 2 and Y[list(path)].any(axis=1).all() for path in evidence.paths)
+        assert evidence.paths and all(Y[path.songs[-1], column] for path in evidence.paths)
         without = Y.copy()
         without[witnesses[0], column] = 0
         assert songs.fit(without).score(songs.one(row)).values[0, column] < score[column]
 
 
-def test_an_earlier_model_changes_nothing(tmp_path):
-    songs = library(apart=0.5)
-    Y = songs.labels()
-    joblib.dump(songs.fit(Y), tmp_path / "model")
-    Y[0], Y[17, 2] = 0, 1
-    Y = np.c_[Y[:, 1:], songs.artists % 5 == 0]
-
-    previous = joblib.load(tmp_path / "model", mmap_mode="r")
-    refitted = GraphLabeller().fit(songs.points, Y, groups=songs.artists, previous=previous)
-
-    assert np.allclose(
-        refitted.score(songs.points).values, songs.fit(Y).score(songs.points).values, atol=1e-3
-    )
-
-
-def test_an_earlier_model_of_fewer_songs_changes_nothing():
-    songs = library(apart=0.5)
-    Y, old = songs.labels(), np.flatnonzero(np.arange(240) % 9)
-    previous = GraphLabeller().fit(Rows(songs.points, old), Y[old], groups=songs.artists[old])
-    was = np.where(np.arange(240) % 9, np.searchsorted(old, np.arange(240)), -1)
-
-    refitted = GraphLabeller().fit(songs.points, Y, groups=songs.artists, previous=previous, was=was)
-
-    expected = songs.fit(Y).score(songs.points).values
-    assert np.allclose(refitted.score(songs.points).values, expected, atol=1e-3)
-
-
-def test_a_large_model_tests_itself_again_once_enough_labels_have_changed(monkeypatch):
-    monkeypatch.setattr(judge, "_SETTLED_SONGS", 100)
-    monkeypatch.setattr(judge, "_UNTESTED", 0.03)
-    songs, scale = library(apart=0.5), np.linspace(0, 1, 50)
-    Y = songs.labels()
-    model, kept = songs.fit(Y), []
-    for row in model.states[:7]:
-        Y[row], before = np.roll(Y[row], 1), model.share_right(scale)
-        model = GraphLabeller().fit(songs.points, Y, groups=songs.artists, previous=model, retest=False)
-        kept.append(np.array_equal(model.share_right(scale), before))
-    assert kept.index(False) == int(0.03 * len(model.states))
-    assert kept.count(False) == 1
-
-
 def test_a_saved_model_scores_read_only_and_without_slow_imports(tmp_path):
     songs = library()
     model = songs.fit(songs.labels())
-    joblib.dump((model, songs.points, model.score(songs.points).values), tmp_path / "model")
+    new = {name: values[~songs.taught] for name, values in songs.points.items()}
+    joblib.dump((model, new, model.score(new).values), tmp_path / "model")
     script = """if True:
         import sys, joblib, numpy
         model, points, expected = joblib.load(sys.argv[1], mmap_mode="r")
         assert numpy.allclose(model.score(points).values, expected)
-        assert model.held_out(None, points).values.any()
-        assert not {"sklearn", "scipy", "networkx"} & set(sys.modules)"""
+        assert not {"sklearn", "networkx"} & set(sys.modules)"""
     assert subprocess.run([sys.executable, "-c", script, tmp_path / "model"]).returncode == 0
 
 
@@ -280,3 +226,25 @@ def test_a_second_encoding_of_the_unlabelled_songs_does_not_make_them_strange():
     Y = songs.labels(songs.artists < 24)[rows]
     model = GraphLabeller().fit(points, Y, groups=songs.artists[rows])
     assert model.score(Rows(points, new)).unsure.mean() < 0.3
+
+
+@pytest.mark.parametrize("min_score", [0.6, 0.9])
+def test_confident_is_one_threshold_on_the_score(min_score):
+    songs = library(apart=0.5)
+    scores = songs.fit(songs.labels(), min_score=min_score).score(songs.points)
+    assert 0 < scores.confident.any(axis=1).mean() < 1
+    assert np.array_equal(scores.confident, scores.values >= min_score)
+
+
+def test_a_song_that_fits_neither_of_two_crates_gets_none():
+    songs = library(apart=1.5)
+    crates = songs.labels(songs.artists < 8)[:, :2]
+    scores, new = songs.fit(crates).score(songs.points), songs.artists >= 8
+    assert scores.unsure[new & (songs.genres >= 2)].mean() > 0.9
+    assert scores.unsure[new & (songs.genres < 2)].mean() < 0.3
+
+
+def test_the_only_label_is_never_confident():
+    songs = library()
+    favourites = (songs.artists % 3 == 0)[:, None]
+    assert not songs.fit(favourites).score(songs.points).confident.any()

@@ -32,7 +32,7 @@ def test_the_summary_leads_with_how_often_it_is_right():
     lines = summary(report, "genres")
     assert "92% of the time" in lines[0] and lines[0].endswith("commonest genre gets 33%.")
     assert "Most often confused: jazz taken for blues (10 songs)." in lines
-    assert any(line.startswith("It can learn 3 genres") for line in lines)
+    assert any(line.startswith("For new artists, it tells 3 genres") for line in lines)
 
 
 def test_the_summary_does_not_flatter():

@@ -5,9 +5,8 @@ import shutil
 import pytest
 
 from graphtag import Library
-from graphtag.inference import catalogue, linking, space
+from graphtag.inference import catalogue, space
 from graphtag.store import artists
-from tests.library.looking import edges
 from tests.support import clip, retag
 
 
@@ -77,23 +76,3 @@ def test_an_old_songs_artist_counts_though_songs_were_added(library, music, by_h
     add(music, [32])
     library.ingest()
     assert_same_without_the_cache(library, music / "32.opus")
-
-
-def test_very_many_labelled_songs_are_linked_as_walks_come_to_them(library, music, monkeypatch):
-    def labelled_edges():
-        return {pair for pair, edge in edges(library, "SIMILAR_TIMBRE").items() if "tags" in edge}
-
-    before = labelled_edges()
-    with monkeypatch.context() as large:
-        large.setattr(linking, "MOST_LINKED", 10)
-        add(music, range(33, 48, 2))
-        library.ingest()
-        assert labelled_edges() == before
-        walked = scores([library.infer(music / "0.opus", top=0)])
-        assert walked == pytest.approx(
-            scores([library.infer(music / "0.opus", top=0, dry_run=True)]), abs=1e-4
-        )
-        assert len({start for start, _ in labelled_edges() - before}) > 10
-    library.ingest()
-    ends = [start for start, _ in labelled_edges()]
-    assert ({ends.count(start) for start in ends}, len(set(ends))) == ({20}, 30)

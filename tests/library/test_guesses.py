@@ -1,5 +1,8 @@
 """Guesses, their evidence and their uses, on the example music."""
 
+from dataclasses import astuple
+from pathlib import Path
+
 import pytest
 
 from graphtag import Filter, Folds, Selection
@@ -8,6 +11,7 @@ from graphtag.errors import InputError, NotFoundError
 from graphtag.inference import candidates, evaluating
 from graphtag.inference.infer import renew
 from tests.library.looking import edges
+from tests.support import retag
 
 LABELLED = "Elvish theme"
 
@@ -40,8 +44,23 @@ def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, meth
         scores = values(guess)
         assert values(examples.infer(guess.song, method=method, top=0)) == pytest.approx(scores, abs=1e-4)
         assert all(scores[name] <= scores[parent] for name, above in tree.items() for parent in above)
-    stored = examples.query("MATCH ()-[r:INFERRED_GENRE]->() RETURN DISTINCT r.method AS method")
-    assert stored == [{"method": method}]
+
+
+def test_a_look_at_another_method_changes_no_guess_of_the_default(examples, caplog):
+    def stored():
+        return examples.query(
+            "MATCH (s)-[r:INFERRED_GENRE]->(g) RETURN s.id, g.name, properties(r) ORDER BY s.id, g.name"
+        )
+
+    examples.query("MATCH ()-[r:INFERRED_GENRE]->() DELETE r")
+    examples.infer("Nebula", method="papers")
+    assert {row["properties(r)"]["method"] for row in stored()} == {"papers"}
+    examples.infer_all()
+    before = stored()
+    examples.infer("Nebula", method="papers")
+    examples.infer_all(method="papers")
+    assert stored() == before
+    assert "not stored" in caplog.text
 
 
 @pytest.mark.parametrize("labelled", [False, True])
@@ -49,7 +68,6 @@ def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, meth
 def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, labelled):
     song = examples.song("Awakening" if labelled else "Nebula")
     before = values(examples.infer(song, top=0))
-    assert before == pytest.approx(values(examples.infer(song, top=0, dry_run=True)), abs=1e-4)
     own = f"MATCH (s:Song {{id: $id}})-[r:{type}]->(other) "
     own += "WHERE other.artist <> s.artist "
     change = own + "SET r.weight = r.weight * 1024"
@@ -60,7 +78,10 @@ def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, label
         change, undo = move.format(type, "WAS"), move.format("WAS", type)
     examples.query(change, id=song.id)
     try:
-        assert values(examples.infer(song, top=0)) != pytest.approx(before, abs=1e-4)
+        after = values(examples.infer(song, top=0))
+        assert after != pytest.approx(before, abs=1e-4)
+        if not labelled:
+            assert values(examples.infer_all(song, top=0, dry_run=True)[0]) == pytest.approx(after, abs=1e-5)
     finally:
         examples.query(undo, id=song.id)
 
@@ -131,15 +152,67 @@ def test_features_are_what_the_estimators_take(examples):
         examples.features(names=["lyrics"])
 
 
-def test_every_song_has_its_nearest_and_labelled_songs_their_nearest_labelled(examples):
-    for type in ("SIMILAR_TIMBRE", "SIMILAR_RHYTHM"):
-        found = edges(examples, type)
-        assert sum("near" in edge for edge in found.values()) == 48 * 20
-        assert all(0 < edge["weight"] <= 1 and a != b for (a, b), edge in found.items())
-    assert examples.query(
-        "MATCH (s:Song) WHERE (s)-[:HAS_TAG]->() RETURN DISTINCT "
-        "COUNT { (s)-[:SIMILAR_TIMBRE {tags: true}]->(o) WHERE (o)-[:HAS_TAG]->() } AS n"
-    ) == [{"n": 20}]
+def test_every_song_has_its_nearest_and_a_scan_rebuilds_them(examples):
+    before = {type: edges(examples, type) for type in ("SIMILAR_TIMBRE", "SIMILAR_RHYTHM")}
+    for found in before.values():
+        assert len(found) == 48 * 20
+        assert all(edge["near"] and 0 < edge["weight"] <= 1 and a != b for (a, b), edge in found.items())
+    scores = values(examples.infer("Silvan Sanctuary", top=0, dry_run=True))
+    examples.query("MATCH ()-[r:SIMILAR_TIMBRE|SIMILAR_RHYTHM]->() DELETE r")
+    assert "similarity edges were deleted" in examples.status().advice[0]
+    assert values(examples.infer("Silvan Sanctuary", top=0, dry_run=True)) != pytest.approx(scores, abs=0.02)
+    examples.ingest()
+    assert {type: edges(examples, type) for type in before} == before
+    assert "similarity" not in examples.status().advice[0]
+
+
+def test_a_corrected_artist_makes_the_guess_stale_and_it_is_not_written(examples):
+    def current():
+        query = "MATCH (l:Graphtag), ()-[r:INFERRED_GENRE]->() WHERE r.model_version = l.model_version"
+        return examples.query(f"{query} RETURN count(r) AS n")[0]["n"]
+
+    examples.infer_all()
+    song, before = examples.song("Nebula"), current()
+    assert before and examples.write(song, kind="genres")
+    audio = Path(song.path).read_bytes()
+    retag(song.path, title="Nebula", artist="Sectoid")
+    examples.ingest()
+    try:
+        assert (examples.status().genres.stale, current(), examples.write(song, kind="genres")) == (12, 0, [])
+    finally:
+        Path(song.path).write_bytes(audio)
+        examples.ingest()
+    assert examples.status().genres.stale == 0
+
+
+def test_infer_write_and_evaluate_state_the_same_share(examples):
+    stated = examples.expected_right(examples.infer_all())["genres"]
+    (written,) = examples.filling(min_scores=[None], kind="genres")
+    assert examples.evaluate(kind="genres")["genres"].outlook.right == stated
+    assert (written.right, written.low, written.high) == pytest.approx(astuple(stated), abs=0.01)
+    assert stated.low < 0.9 < stated.value
+
+
+def test_min_score_is_a_setting_and_only_guesses_worth_reading_are_stored(examples):
+    file = examples.folder / "graphtag.toml"
+    examples.infer_all()
+    file.write_text("min_score = 0.6")
+    try:
+        assert examples.status().tags.stale
+        examples.infer_all()
+        stored = examples.query("MATCH ()-[r:INFERRED_TAG]->() RETURN r.score AS score, r.confident AS star")
+    finally:
+        file.unlink()
+    assert any(0.6 < row["score"] < 0.8 for row in stored)
+    assert all(row["star"] == (row["score"] >= 0.6) and row["score"] >= 0.1 for row in stored)
+
+
+def test_the_paths_of_an_explanation_end_at_songs_with_the_label(examples):
+    (why,) = examples.explain("Nebula", "Synth score")
+    having = {found.song for found in examples.find(Filter(genres=["Synth score"], only="known"))}
+    assert why.paths and {path[-1] for path in why.paths} <= having
+    assert list(map(len, why.steps)) == list(map(len, why.paths))
+    assert why.reasons[0].text == "None of this artist's 9 labelled songs are Synth score"
 
 
 def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
@@ -159,7 +232,6 @@ def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
 def test_a_large_library_is_evaluated_and_ranked_by_a_part_of_it(examples, monkeypatch):
     ranked = examples.rank("genres", "Metal", 2)
     monkeypatch.setattr(evaluating, "_LARGE", 20)
-    monkeypatch.setattr(evaluating, "_REFITTED", 20)
     monkeypatch.setattr(candidates, "_SHORTLIST", 0)
     report = examples.evaluate(kind="tags", folds=Folds(count=3))["tags"]
     assert report.folds == 1
@@ -212,12 +284,12 @@ def test_a_rejected_genre_and_its_subgenres_are_not_guessed(examples, guesses):
     )
 
 
-def test_guesses_go_stale_with_their_kind_and_are_never_labels(examples, guesses):
+def test_guesses_go_stale_with_any_label_and_are_never_labels(examples, guesses):
     examples.infer_all()
     assert (examples.status().tags.guessed, examples.status().tags.labelled) == (12, 36)
     decision = examples.add(LABELLED, tags="elves")
     status = examples.status()
-    assert (status.tags.guessed, status.tags.stale, status.genres.guessed) == (0, 12, 12)
+    assert (status.tags.guessed, status.tags.stale, status.genres.stale) == (0, 12, 12)
     assert {f.labels[0].status for f in examples.find(Filter(tags=["sci-fi"]))} == {"known", "stale"}
     with pytest.raises(NotFoundError, match="no current guesses"):
         examples.accept(LABELLED)

@@ -117,7 +117,7 @@ def test_the_witnesses_are_the_real_evidence():
     evidence, before = tagger.explain(song, 0), tagger.score(song).values[0, 0]
     witnesses, shares = zip(*evidence.witnesses, strict=True)
     assert sum(shares) == pytest.approx(1)
-    assert set(witnesses) == {row for path in evidence.paths for row in path if Y[row, 0]}
+    assert set(witnesses) == {row for path in evidence.paths for row in path.songs if Y[row, 0]}
     Y[witnesses[0]] = [0, 1, 0]
     assert WalkTagger().fit(X, Y).score(song).values[0, 0] == pytest.approx(before * (1 - shares[0]))
 

@@ -80,7 +80,9 @@ def test_graphml_reads_back_as_the_graph_that_networkx_gets(full, tmp_path):
         return sorted((start, end, sorted(values.items())) for start, end, values in graph.edges(data=True))
 
     assert edges(read) == edges(built)
-    (count,) = full.query("MATCH (:Song|Genre)-[r]->(:Song|Tag|Genre) RETURN count(r) AS edges")
+    (count,) = full.query(
+        "MATCH (:Song|Genre|Album)-[r]->(:Song|Tag|Genre|Artist|Album) RETURN count(r) AS edges"
+    )
     assert read.number_of_edges() == count["edges"]
     assert read[full.song("Epic").id]["tag:epic"][0] == {"type": "HAS_TAG", "source": "file"}
     assert read["genre:Metal"]["genre:Rock"][0] == {"type": "SUBGENRE_OF"}
@@ -102,7 +104,7 @@ def test_hostile_text_stays_text_in_graphml(full, tmp_path):
 
 def test_a_selection_keeps_only_the_edges_among_its_songs(full):
     graph = full.to_networkx(Selection(genre="Metal"))
-    songs = {name for name, kind in graph.nodes(data="kind") if kind not in ("tag", "genre")}
+    songs = {name for name, kind in graph.nodes(data="kind") if kind == "song"}
     assert songs == {full.song("God").id, full.song("Freedom").id}
     assert sum(type == "SIMILAR_TIMBRE" for *_, type in graph.edges(data="type")) == 2
 

@@ -1,6 +1,5 @@
-"""The default method: kernel ridge regression that guides a walk over the labelled songs."""
+"""The default method: base models on the song graph, stacked and calibrated by grouped cross-validation."""
 
 from graphtag.engine.best.labeller import GraphLabeller
-from graphtag.engine.best.walk import EDGES, QUERY
 
-__all__ = ["EDGES", "QUERY", "GraphLabeller"]
+__all__ = ["GraphLabeller"]

@@ -1,190 +1,139 @@
 """The default tagger and genre classifier."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 
 from graphtag.engine import hierarchy
-from graphtag.engine.best import confidence
-from graphtag.engine.best.clues import CLUES, Clue
-from graphtag.engine.best.evidence import IS_NEW, SOURCES, Sources
-from graphtag.engine.best.judge import Judge
-from graphtag.engine.best.ridge import Ridge
-from graphtag.engine.best.sound import Sound
-from graphtag.engine.best.targets import LIKELY, Targets
-from graphtag.engine.best.ties import Batch, group_sizes, holdouts, recordings
-from graphtag.engine.best.walk import EDGES, KINDS, StateGraph
-from graphtag.engine.best.witnesses import witnesses
+from graphtag.engine.best import walk
+from graphtag.engine.best.evidence import ALWAYS, EVIDENCE
+from graphtag.engine.best.graph import Labels, Located, SongGraph, with_edges
+from graphtag.engine.best.model import Prediction, StackedModel
 from graphtag.engine.estimator import BaseLabeller, Songs, named
-from graphtag.engine.neighbours import Neighbours, relink
-from graphtag.engine.protocol import Bools, Evidence, Floats, Ints, Parents, Rows, Scores
-from graphtag.engine.sampling import spread
+from graphtag.engine.protocol import LIKELY, MIN_SCORE, Bools, Floats, Ints, Parents, Rows, Scores, Support
 from graphtag.engine.space import Space
 from graphtag.engine.validation import check_at_least, check_choice
 from graphtag.errors import InputError, NotEnoughDataError
 
-if TYPE_CHECKING:
-    from graphtag.engine.best.walk import Subgraph
-
-_THOROUGH = 0.8  # the share of true tags that even a thorough owner is taken to give, for further ones
-_CROWDING = 0.02  # each of an artist's n songs counts 1 / (1 + this * (n - 1))
-_PRIOR_SONGS = 1000
+_THOROUGH = 0.8  # the share of a song's true tags that an owner is taken to give it
 
 
 @dataclass(eq=False)
 class GraphLabeller(BaseLabeller):
-    """Scores labels by kernel ridge regression, a walk that it guides, and the labels of related songs.
+    """Predict the probability of each label from a song's sound and from the labels of related songs.
 
-    `X` is the points of a `Space`, or features to fit one on, such as a plain matrix. Points with an
-    entry `artist` are a library: score them whole or as `Rows`, and each song draws on the others but
-    never on its own labels. docs/arrays.md lists the further entries and the settings.
+    The base models in `evidence.EVIDENCE` are stacked by a logistic regression, which is fitted by
+    cross-validation grouped by artist and album. docs/arrays.md lists the entries that `X` may have.
 
-    After `fit`, `states` holds the rows of the labelled songs. `calibrated` says whether there were
-    enough of them to measure the odds.
+    Args:
+        parents: For genres, the columns directly above each column of `Y`. None for tags.
+        penalty: The strength of the ridge regressions' regularisation.
+        sharing: How far, from 0 to 1, a PCA of the labels smooths those regressions' predictions.
+        edges: The kinds of edge that a walk may start along.
+        evidence: The kinds of evidence to use beside the sound and the walk.
+        min_score: The probability from which a guess is confident.
+        prior_columns: If `X["prior"]` has labels of its own, a matrix that adds them up to those of `Y`.
+
+    Example:
+        >>> model = GraphLabeller().fit(X, Y, groups=artists)
+        >>> model.score(X).confident
     """
 
     parents: Parents | None = None
     _: KW_ONLY
     penalty: float = 1.0
     sharing: float = 0.7
-    walk_share: float = 0.25
-    edges: Sequence[str] = tuple(KINDS)
-    evidence: Sequence[str] = SOURCES
-    precision: float = 0.95
+    edges: Collection[str] = tuple(walk.EDGES)
+    evidence: Collection[str] = tuple(EVIDENCE)
+    min_score: float = MIN_SCORE
+    prior_columns: Floats | None = None
 
-    def fit(
-        self,
-        X: Songs,
-        Y: Ints,
-        *,
-        groups: Ints | None = None,
-        links: Neighbours | None = None,
-        previous: "GraphLabeller | None" = None,
-        was: Ints | None = None,
-        retest: bool = True,
-    ) -> Self:
-        """`links` among the labelled songs, and a `previous` model in the same space, only save work.
+    def fit(self, X: Songs, Y: Ints, *, groups: Ints | None = None) -> Self:
+        """Fit the model. Songs with one number in `groups`, such as an artist's, are validated together.
 
-        `was` has each song's row in that model, or -1, if songs have come or gone. Without `retest`, a model
-        of thousands of songs keeps the odds that it measured until a hundredth of them have changed.
+        Afterwards `states` holds the rows of the labelled songs, `examples` the number of groups that have
+        each label, and `calibrated` whether they were enough to check the probabilities on.
         """
         X = named(X)
         self._space = None if isinstance(X, Mapping) and "basis" in X else Space().fit(X)
-        points: Any = self._space.transform(X) if self._space else X
-        Y = self._label_matrix(Y, len(points["basis"]))
+        self._X: Any = with_edges(self._space.transform(X) if self._space else X)
+        Y = self._label_matrix(Y, len(self._X["basis"]))
         self._check(Y, groups)
-        self._groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
-        ridge = previous._sources.sound.ridge if previous else None
-        ridge = ridge.moved(was) if ridge and was is not None else ridge
-        self._fit_sources(points, Targets.of(Y, self.parents), links, ridge)
-        test = (
-            previous._judge.still_holding(self._sources, ridge) if previous and ridge and not retest else None
-        )
-        self._judge: Judge = Judge(self._sources, points, self._groups, self.precision, test)
-        self.calibrated = bool(self._judge.test.measured.any())
-        self._fitted = points
+        self._labels = Labels.of(Y, self.parents)
+        self.states = np.flatnonzero(self._labels.labelled)
+        kinds = [
+            name
+            for name, one in EVIDENCE.items()
+            if name in (*self.evidence, *ALWAYS) and one.reads[0] in self._X
+        ]
+        if not len(self.states) and "prior" not in kinds:
+            raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
+        groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
+        self._model = StackedModel(SongGraph(self._X, self._labels), groups, kinds, replace(self))
+        self.examples, self.calibrated = self._model.base.examples, self._model.calibrated
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """A saved model does not hold a copy of the library's points."""
-        return vars(self) if vars(self).get("_space", True) else {**vars(self), "_fitted": None}
-
-    @property
-    def links(self) -> Neighbours:
-        """The timbre edges among `states`."""
-        return self._sources.graph.links
-
-    @property
-    def calibrated_for_new_artists(self) -> bool:
-        """Whether enough artists are labelled for the scores of the others' songs to be odds too."""
-        return bool(self._judge.test.measured[IS_NEW].any())
+        """A saved model holds no copy of a library's arrays. They come again with the songs to score."""
+        return {**vars(self), "_X": None} if "artist" in (vars(self).get("_X") or ()) else vars(self)
 
     def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
-        """The scores of `states`, or of `states[which]`, each without the labels of its own group.
+        """Score `states`, or `states[which]`, each by base models fitted without its artist's labels.
 
         In a library they may instead go `without` only their "album", or the "song" itself. A model that
         was saved needs the `X` that it was fitted on.
         """
-        X = self._fitted if X is None else X
-        keys = holdouts(X, self._groups, self.states)
+        graph = SongGraph(self._X if X is None else with_edges(X), self._labels)
         rows = self.states if which is None else self.states[which]
-        return self._score_batch(Batch.without(X, rows, keys.get(without, keys["artist"])))
+        return self._decide(self._model.predict_held_out(graph, rows, without))
 
     def unfinished(self) -> Ints:
-        """The labelled songs that may lack a label: all for tags, and for genres those with a broad one."""
-        targets = self._sources.targets
+        """Return the labelled songs that may lack a label: all for tags, and those with a broad genre."""
         if self.parents is None:
             return self.states
-        return np.unique(targets.given.rows[targets.given.columns >= targets.count - len(targets.broad)])
+        is_broad = hierarchy.lineages(self.parents)[self.examples > 0].sum(axis=0) > 1
+        return np.flatnonzero(self._labels.given @ is_broad)
 
     def further(self, X: Any) -> tuple[Scores, Bools]:
-        """For labelled songs of a library, scores whose answers are further labels, and which those may be.
+        """Score labelled songs for the labels that they lack, and say which those may be.
 
-        An artist's other broad songs would speak against every subgenre, so the songs are also scored
-        without them.
+        A tag's score allows for the owner's having left it out. A genre may only be a subgenre of the
+        song's own, and its score takes that one as given.
         """
-        targets, batch = self._sources.targets, self._batch(X)
-        has, decided = targets.outcomes(batch.rows)
-        allowed = ~has if self.parents is None else ~decided
-        found = self._judge.verdicts(batch)
+        graph, rows = self._locate(X)
+        values = self._model.predict_held_out(graph, rows, "song").values
+        has, tree = self._labels.has[rows].toarray() > 0, self._model.tree
         if self.parents is None:
-            values, confident = found.values, found.if_missing(1) >= found.needed[:, :1]
-            chosen = (found.if_missing(_THOROUGH) >= LIKELY) & targets.mingle
+            allowed, values = ~has, values * (1 - _THOROUGH) / (1 - values * _THOROUGH)
         else:
-            afresh = self._judge.verdicts(
-                Batch.without(batch.X, batch.rows, holdouts(batch.X, self._groups, self.states)["artist"])
-            )
-            # No test shows whether a broad song is of any known subgenre, so the score itself must suffice.
-            sure = [one.values >= np.maximum(one.needed[:, :1], self.precision) for one in (found, afresh)]
-            confident = sure[0] | sure[1]
-            values = np.maximum(found.values, afresh.values)
-            chosen = targets.subgenre_answers(values, has)
-        chosen &= allowed
-        scores = self._as_columns(values, chosen, chosen & confident, np.zeros(len(values), bool))
-        return scores, np.pad(allowed, ((0, 0), (0, 1)))[:, targets.of_column]
+            own = hierarchy.most_specific(has, tree)
+            allowed = ~has & ~hierarchy.cap_children(~own, tree)
+            # An artist's other broad songs vote against every subgenre, so try without them too.
+            values = np.maximum(values, self._model.predict_held_out(graph, rows, "artist").values)
+            values = np.minimum(values / values.max(axis=1, keepdims=True, where=own, initial=LIKELY), 1)
+        allowed &= self.examples > 0
+        chosen, confident = (allowed & (values >= least) for least in (LIKELY, self.min_score))
+        return Scores(
+            values, hierarchy.most_specific(chosen, tree), confident, np.zeros(len(rows), bool)
+        ), allowed
 
-    def score_subgraph(self, X: Any, graph: "Subgraph") -> Scores:
-        """One song's scores, with the edges of a graph of library rows in place of the model's own."""
-        return self._score_batch(self._batch(X), graph)
+    def explain(self, X: Any, column: int) -> Support:
+        """Return what one unlabelled song's score for a label rests on."""
+        return self._model.explain(*self._locate(named(X)), column)
 
-    def entries(self, X: Any) -> Neighbours:
-        """The timbre edges from each song into the walk's graph: its nearest states, as library rows."""
-        return self._sources.graph.nearest(self._batch(X))
+    def expected_precision(self, X: Any, columns: Ints, scores: Floats) -> tuple[float, float, float]:
+        """Return the share of some answers that should be right, and the ends of its 95% range.
 
-    def first_steps(self, X: Any, graph: "Subgraph") -> Ints:
-        """The songs at which one song's walks can start, given a graph of its own edges."""
-        rows = self._sources.first_steps(self._batch(X), graph).rows[0]
-        return np.asarray(rows[rows >= 0])
-
-    def explain(self, X: Songs, column: int) -> Evidence:
-        """What lifts one song's score: labelled songs, walks, and each kind of evidence in log-odds."""
-        findings = self._sources.gather(self._batch(named(X)), self._judge.shifts)
-        paths = list(dict.fromkeys(tuple(path.tolist()) for path in findings.walks.paths[0] if path[0] >= 0))
-        if (target := self._sources.targets.of_column[column]) < 0:
-            return Evidence([], paths)
-        parts = {
-            name: float(part[0, target])
-            for name, part in self._judge.test.trust.parts(findings.terms, findings.situations).items()
-        }
-        return Evidence(witnesses(self._sources, findings, target, parts), paths, parts)
+        `X` has the song of each answer, as `Rows` of the library, and `columns` its label.
+        """
+        return self._model.expected_precision(*self._locate(X), columns, scores)
 
     def rough_scores(self, basis: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        """The regression's alone, with the songs' own labels in it. Far quicker, for making shortlists."""
-        ridge = self._sources.sound.ridge
-        coefficients = np.pad(ridge.coefficients, ((0, 0), (0, 1)))
-        return replace(ridge, coefficients=coefficients[:, self._sources.targets.of_column[columns]]).scores(
-            basis
-        )
-
-    def measured(self) -> Bools:
-        """The columns that enough artists have, and enough lack, for new artists' odds to be measured."""
-        return np.append(self._judge.widespread, False)[self._sources.targets.of_column]
-
-    def share_right(self, scores: Floats) -> Floats:
-        """The share of answers with each of these scores that was right when the model tested itself."""
-        return np.asarray(np.interp(scores, *self._judge.test.reliability))
+        """Return the sound regression's scores, with the songs' own labels in it, for quick shortlists."""
+        base = self._model.base
+        return np.asarray(basis @ base.coefficients["sound"][:, columns] + base.means[columns])
 
     def _check(self, Y: Ints, groups: Ints | None) -> None:
         if self.parents is not None and len(self.parents) != Y.shape[1]:
@@ -192,64 +141,39 @@ class GraphLabeller(BaseLabeller):
         if groups is not None and len(groups) != len(Y):
             raise InputError(f"`groups` must have a number for each of the {len(Y)} songs.")
         check_at_least("penalty", self.penalty, 1e-3)
-        check_choice("An entry of edges", "timbre", self.edges)
-        for setting, allowed in (("edges", KINDS), ("evidence", SOURCES)):
+        for setting, allowed in (("edges", walk.EDGES), ("evidence", EVIDENCE)):
             for value in getattr(self, setting):
                 check_choice(f"An entry of {setting}", value, allowed)
 
-    def _fit_sources(
-        self, X: Any, targets: Targets, links: Neighbours | None, previous: Ridge | None
-    ) -> None:
-        basis, labelled = X["basis"], np.diff(targets.given.starts) > 0
-        self.states = states = np.flatnonzero(labelled)
-        if not len(states):
-            raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
-        weights = np.zeros(len(basis), np.float32)
-        weights[states] = 1 / (1 + _CROWDING * (group_sizes(self._groups[states]) - 1))
-        sound = Sound.fit(basis, weights, targets, self.penalty, previous)
-        links = links or relink(X["timbre"], states, EDGES)
-        graph = StateGraph.build(
-            states, np.asarray(X["timbre"][states]), links, sound.guides_of(basis)[states]
-        )
-        clues = [c for name in CLUES if name in self.evidence and (c := Clue.fit(name, X, targets, weights))]
-        judged = np.flatnonzero(labelled | (np.diff(targets.rejected.starts) > 0))
-        settings = tuple(self.evidence), tuple(self.edges), self.walk_share, self.sharing
-        self._sources: Sources = Sources(
-            targets, sound, graph, clues, self._usual_prior(X, targets), judged, *settings
-        )
-
-    def _usual_prior(self, X: Any, targets: Targets) -> Floats:
-        if "prior" not in X or "prior" not in self.evidence:
-            return np.zeros(0, np.float32)
-        prior = np.asarray(X["prior"][spread(len(X["basis"]), _PRIOR_SONGS)], np.float32)
-        heard = (~np.isnan(prior)).sum(axis=0) * (targets.of_column >= 0)
-        return np.asarray(np.nansum(prior, axis=0) / np.where(heard, heard, np.nan), np.float32)
-
-    def _batch(self, X: Any) -> Batch:
-        """The songs of `X` within their library, the labelled ones without their own labels."""
-        if self._space:
-            X = self._space.transform(X)
-        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("basis")
-        if "artist" not in whole:
-            return Batch(whole, rows, self._groups, np.full(len(rows), -1))
-        if len(whole["artist"]) != len(self._groups):
-            raise InputError("Songs with artists must be `Rows` of the points that the model was fitted on.")
-        keys = recordings(whole)
-        return Batch(whole, rows, keys, np.where(self._sources.graph.states(rows) >= 0, keys[rows], -1))
-
     def _score(self, X: Any) -> Scores:
-        return self._score_batch(self._batch(X))
+        graph, rows = self._locate(X)
+        labelled, found = graph.labels.labelled[rows], Prediction.empty(len(rows), len(self.examples))
+        found.fill(~labelled, self._model.predict(graph, rows[~labelled]))
+        if labelled.any():
+            found.fill(labelled, self._model.predict_held_out(graph, rows[labelled], "song"))
+        return self._decide(found)
 
-    def _score_batch(self, batch: Batch, graph: "Subgraph | None" = None) -> Scores:
-        values, _, needed, unsure = self._judge.verdicts(batch, graph)
-        claims = self._sources.targets.answers(values)
-        specific = self._sources.targets.most_specific(claims > 0)
-        confident = np.where(
-            specific, confidence.are_confident(claims * specific, needed), claims >= needed[:, :1]
+    def _decide(self, prediction: Prediction) -> Scores:
+        """Choose the deepest labels that are likelier than not, or else the best."""
+        values, familiarity = prediction
+        best = values.max(axis=1)
+        chosen = (values >= np.minimum(best, LIKELY)[:, None]) & (values > 0)
+        # With no labels at all, only a song that the pretrained model has not heard is strange.
+        unsure = (familiarity < LIKELY) & (best < LIKELY) if len(self.states) else best == 0
+        return Scores(
+            values, hierarchy.most_specific(chosen, self._model.tree), values >= self.min_score, unsure
         )
-        return self._as_columns(values, specific, confident, unsure)
 
-    def _as_columns(self, values: Floats, chosen: Bools, confident: Bools, unsure: Bools) -> Scores:
-        targets = self._sources.targets
-        chosen = hierarchy.most_specific(targets.to_columns(chosen), targets.parents)
-        return Scores(targets.to_columns(values), chosen, targets.to_columns(confident), unsure)
+    def _locate(self, X: Any) -> Located:
+        """Return the songs as rows of a graph. Songs from outside the fitted ones are added to theirs."""
+        if isinstance(X, Located):
+            return X
+        X = self._space.transform(X) if self._space else X
+        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("basis")
+        if self._X is not None and whole["basis"] is self._X["basis"]:
+            return Located(SongGraph(self._X, self._labels), rows)
+        if "artist" not in whole:
+            return SongGraph(self._X, self._labels).extended(Rows(whole, rows))
+        if len(whole["artist"]) != len(self._labels.labelled):
+            raise InputError("Songs with artists must be `Rows` of the points that the model was fitted on.")
+        return Located(SongGraph(with_edges(whole), self._labels), rows)

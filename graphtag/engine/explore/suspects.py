@@ -10,6 +10,7 @@ from graphtag.engine.protocol import Bools, Floats, Ints, Scores
 
 _SHORTLIST = 2000, 0.05  # songs that get a full test: at least so many, or this share
 _DOUBTFUL = 0.015
+_ARTISTS = 3  # with a label, for a low score of it to mean anything
 _BENEFIT = 0.05  # of the doubt, for a song none of whose labels scores at all
 _BETTER = 0.4  # the least score of a label that is suggested instead
 _STRONG, _FAR = 0.75, 2.5  # a rival genre with this score, and this many times the given one's
@@ -44,7 +45,7 @@ def suspects(
     lift = values / (implied > 0).mean(axis=0)[columns]
     best_given = scores.values.max(axis=1, where=has, initial=0)[songs]
     credit = lift * (_BENEFIT + best_given) * (1 - rival)
-    listed = (credit < _DOUBTFUL) & (lift < 1) & model.measured()[columns]
+    listed = (credit < _DOUBTFUL) & (lift < 1) & (model.examples[columns] >= _ARTISTS)
     if model.parents is not None:
         listed |= (rival >= _STRONG) & (rival >= _FAR * best_given)
     order = np.flatnonzero(listed)[np.argsort((values * (1 - rival))[listed], kind="stable")]

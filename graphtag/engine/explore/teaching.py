@@ -5,10 +5,9 @@ from typing import Literal
 
 import numpy as np
 
-from graphtag.engine.best.ties import companions
 from graphtag.engine.neighbours import nearest
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
-from graphtag.engine.sampling import scramble, spread
+from graphtag.engine.sampling import members_of, scramble, spread
 
 _CLUSTERED = 5000
 _SMALLEST_GROUP = 4  # songs, on average
@@ -68,7 +67,7 @@ def next_units(
         return []
     largest = np.lexsort((scramble(found), -sizes))[: max(_CANDIDATES, count)]
     found, sizes = found[largest], sizes[largest]
-    table = companions(units, free, found, int(np.clip(_DOUBTED // len(found), 1, _HEARD)))
+    table = members_of(units, free, found, int(np.clip(_DOUBTED // len(found), 1, _HEARD)))
     heard = table >= 0
     doubts = np.zeros(table.shape)
     doubts[heard] = doubt(table[heard])

@@ -11,7 +11,7 @@ from graphtag.engine.estimator import BaseLabeller, Songs, named
 from graphtag.engine.neighbours import largest, nearest
 from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_similarity
 from graphtag.engine.orio.views import PAPER_FEATURES, GaussianView, VectorView
-from graphtag.engine.protocol import Evidence, Features, Floats, Ints, Rows, Scores
+from graphtag.engine.protocol import Features, Floats, Ints, Path, Rows, Scores, Support
 from graphtag.engine.validation import check_at_least, check_choice, labelled_rows, song_count
 
 MIN_EDGES = 5
@@ -77,15 +77,16 @@ class WalkTagger(BaseLabeller):
         chosen[song, tag] = values[song, tag] > 0
         return Scores(values, chosen, np.zeros_like(chosen), np.zeros(len(values), bool))
 
-    def explain(self, X: Features, column: int) -> Evidence:
+    def explain(self, X: Features, column: int) -> Support:
         """The songs that gave the one song in `X` the tag `column`, and the walks that met them."""
         walks = self.walk(X)
         having = [(state, share) for state, share in walks.shares(0) if self.tags_[state, column]]
         support = sum(share for _, share in having)
         paths = [path for path in walks.paths[0] if path[0] >= 0 and self.tags_[path, column].any()]
-        return Evidence(
+        distinct = dict.fromkeys(tuple(self.states_[path].tolist()) for path in paths)
+        return Support(
             [(int(self.states_[state]), share / support) for state, share in having],
-            list(dict.fromkeys(tuple(self.states_[path].tolist()) for path in paths)),
+            [Path(songs, ["timbre"] * len(songs)) for songs in distinct],
         )
 
     def walk(self, X: Features) -> viterbi.Walks:

@@ -1,49 +1,39 @@
-"""Scores the starter's labels. It reads sound, neighbours and artists, and never a label of the owner's.
+"""Probabilities of the starter's labels, from the sound alone. It never reads a label of the owner's.
 
-A song's log class scores are averaged with those of its nearest songs and of its artist's other songs.
-A calibrated linear map turns them into logits. The genres' frequencies then follow the library by one step
-of expectation-maximisation: further steps would turn a rock library into a punk one, because YAMNet errs
-in the same way on songs that are alike.
+A linear map turns YAMNet's class scores into logits, which are averaged with those of the song's nearest songs and
+of its artist's other songs. The genres' frequencies then follow the library by one step of
+expectation-maximisation. Further steps would turn a rock library into a punk one, because YAMNet errs in the
+same way on songs that are alike.
 """
 
 from collections.abc import Mapping
-from functools import cache, cached_property
+from dataclasses import dataclass
+from functools import cache
 from importlib.resources import files
 
 import numpy as np
 
-from graphtag.engine.best.ties import companions
 from graphtag.engine.protocol import Bools, Floats, Ints
-from graphtag.engine.sampling import spread
-from graphtag.engine.starter.labels import AROUSALS, GENRES, INSTRUMENTS, LABELS, MOODS, SPEECH, STYLES
+from graphtag.engine.starter.labels import AROUSALS, GENRES, INSTRUMENTS, MOODS, SPEECH, STYLES
 
 Calibration = Mapping[str, Floats]
-"""For `genres`, `styles`, `moods` and `instruments` a matrix of logits by `CLASSES`, with the offsets as
-its last row; and `measured`, 1 for each of `GENRES` that had enough labelled songs."""
+"""For each of `HEADS`, a matrix of `CLASSES` by labels with the offsets as its last row. Under `measured`,
+1 for each of `GENRES` that had enough labelled songs."""
 
+HEADS = {"genres": GENRES, "styles": STYLES, "moods": MOODS, "instruments": INSTRUMENTS}
 CLASSES = np.r_[0, 132, 3, 24:33, 133:277]  # YAMNet's numbers for speech, music, then voices and all kinds
-UNMEASURED = 0.7  # the highest score of an instrument
-_SHARES = {"genres": (0.8, 0.5), "tags": (0.3, 0.3)}  # of an artist's songs, and of neighbours in the rest
-_NEIGHBOURS, _SONGS_A_NEIGHBOUR = 10, 20  # In a small library, few songs are alike.
-_OF_AN_ARTIST = 16
-_SAMPLE = 2000
-_USUAL_SONGS = 20  # as which the usual frequencies count
-_SPEECH_SCORE = 0.4  # YAMNet's, which no music of the evaluation sets reaches
-_SPEECH_ODDS = 0.99
+UNMEASURED = 0.7  # the highest score of a label that could not be checked against people's labels
+SHARES = {"genres": (0.8, 0.6), "tags": (0.3, 0.3)}  # of an artist's songs, and of neighbours in the rest
 USUAL = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
+_NEIGHBOURS, _SONGS_A_NEIGHBOUR = 10, 20  # In a small library, few songs are alike.
+_USUAL_SONGS = 20  # as which the usual frequencies count
+_TEMPERATURE = 0.7  # The map predicts a genre's share of a song's genres, which understates having it.
+_CLEAR_MOODS = 0.88  # The moods were measured on clips that were picked for a clear one.
+_SPEECH_SCORE = 0.4  # YAMNet's, which no music of the evaluation sets reaches
+_SPEECH_PROBABILITY = 0.99
 _STYLE_OF = np.array([[style.parent == genre.name for genre in GENRES] for style in STYLES], np.float32)
 _AROUSAL_OF = np.array([[mood.parent == side.name for side in AROUSALS] for mood in MOODS], np.float32)
-
-
-def log_classes(classes: Floats) -> Floats:
-    """What the starter keeps of YAMNet's 521 mean scores. A song without them has a row of NaN."""
-    return np.asarray(np.log(classes[:, CLASSES] + 1e-7), np.float16)
-
-
-def is_speech(classes: Floats) -> Bools:
-    """From `log_classes`: the songs that hold much speech, and more speech than music."""
-    speech, music = classes[:, 0], classes[:, 1]
-    return np.asarray((speech > np.log(_SPEECH_SCORE)) & (speech > music))
+_ENDS = np.cumsum([1, *map(len, HEADS.values())])
 
 
 @cache
@@ -52,85 +42,85 @@ def shipped() -> Calibration:
         return dict(np.load(file))
 
 
+def log_classes(classes: Floats) -> Floats:
+    """Return what the linear map reads of YAMNet's 521 mean class scores."""
+    return np.asarray(np.log(classes[:, CLASSES] + 1e-7))
+
+
+def song_logits(classes: Floats, calibration: Calibration | None = None) -> Floats:
+    """Return for each song 1 if it is speech and else 0, then the logits of all `HEADS`.
+
+    A song that YAMNet has not heard has a row of NaN, here as in `classes`.
+    """
+    matrix = np.hstack([(calibration or shipped())[head] for head in HEADS])
+    speech, music = classes[:, CLASSES[0]], classes[:, CLASSES[1]]
+    spoken = np.where(np.isnan(speech), np.nan, (speech > _SPEECH_SCORE) & (speech > music))
+    return np.c_[spoken, log_classes(classes) @ matrix[:-1] + matrix[-1]].astype(np.float32)
+
+
+def is_speech(logits: Floats) -> Bools:
+    """Return which songs hold much speech, and more speech than music."""
+    return np.asarray(logits[:, 0] == 1)
+
+
+def smoothed(values: Floats, music: Bools, nearest: Ints, artists: Ints, kind: str) -> Floats:
+    """Return each song's values drawn towards those of its `nearest` songs and its artist's other songs.
+
+    Only songs that are `music` have a say. Both `nearest` and `artists` have -1 for none.
+    """
+    by_artist, by_neighbours = SHARES[kind]
+    own = np.nan_to_num(values)
+    counted = np.vstack([np.c_[own * music[:, None], music], np.zeros(own.shape[1] + 1)], dtype=np.float32)
+    near = sum((counted[column] for column in nearest.T), np.zeros_like(counted[1:]))
+    count = near[:, -1:]
+    mixed = own + by_neighbours * np.sqrt(count / _NEIGHBOURS) * (near[:, :-1] / count.clip(1) - own)
+    totals = np.column_stack([np.bincount(artists + 1, column) for column in counted[:-1].T])
+    others = (totals[artists + 1] - counted[:-1]) * (artists >= 0)[:, None]
+    count = others[:, -1:]
+    return np.asarray(mixed + by_artist * count / (count + 2) * (others[:, :-1] / count.clip(1) - mixed))
+
+
+@dataclass(frozen=True)
 class StarterModel:
-    """`classes` come from `log_classes`, `nearest` are each song's neighbours (best first, padded with -1)
-    and `artists` a number a song, or -1."""
+    """The starter as adapted to one library. Its methods take that library's songs, or a subgraph's."""
 
-    def __init__(
-        self, classes: Floats, nearest: Ints, artists: Ints, calibration: Calibration | None = None
-    ) -> None:
-        self._classes, self.artists = classes, np.asarray(artists)
-        self._nearest = nearest[:, : min(_NEIGHBOURS, len(classes) // _SONGS_A_NEIGHBOUR)]
-        self._calibration = calibration or shipped()
+    neighbours: int  # how many of a song's nearest count
+    frequencies: Floats  # the share of each of `GENRES`
+    measured: Bools
 
-    def scores(self, kind: str, rows: Ints) -> Floats:
-        """Rows by `LABELS[kind]`. All are 0 for a song that YAMNet has not heard."""
-        own = np.asarray(self._classes[rows])
-        values = self._genres(rows, is_speech(own)) if kind == "genres" else self._tags(rows, is_speech(own))
-        return np.where(np.isnan(own[:, :1]), 0, values)
+    @classmethod
+    def fit(
+        cls, logits: Floats, nearest: Ints, artists: Ints, calibration: Calibration | None = None
+    ) -> "StarterModel":
+        """Adapt to a library. `logits` come from `song_logits`, and `nearest` has the best first."""
+        neighbours, music = min(_NEIGHBOURS, len(logits) // _SONGS_A_NEIGHBOUR), logits[:, 0] == 0
+        genres = smoothed(logits[:, _ENDS[0] : _ENDS[1]], music, nearest[:, :neighbours], artists, "genres")
+        counts = softmax(genres[music] + np.log(USUAL)).sum(axis=0) + _USUAL_SONGS * USUAL
+        return cls(neighbours, counts / counts.sum(), (calibration or shipped())["measured"] > 0)
 
-    def measured(self, kind: str) -> Bools:
-        """The labels whose scores were checked against people's labels, and so may be confident."""
-        if kind == "tags":
-            return np.array([label not in INSTRUMENTS for label in LABELS[kind]])
-        return np.pad(self._calibration["measured"] > 0, (0, len(STYLES)))
+    def probabilities(self, kind: str, logits: Floats, nearest: Ints, artists: Ints) -> Floats:
+        """Return songs by `LABELS[kind]`, with NaN for a song that YAMNet has not heard."""
+        start, middle, end = _ENDS[:3] if kind == "genres" else _ENDS[2:]
+        mixed = smoothed(
+            logits[:, start:end], logits[:, 0] == 0, nearest[:, : self.neighbours], artists, kind
+        )
+        heads = mixed[:, : middle - start], mixed[:, middle - start :], is_speech(logits)[:, None]
+        values = self._genres(*heads) if kind == "genres" else self._tags(*heads)
+        return np.where(np.isnan(logits[:, :1]), np.nan, values).astype(np.float32)
 
-    @cached_property
-    def frequencies(self) -> Floats:
-        """The share of each of `GENRES` in the library."""
-        rows = spread(len(self._classes), _SAMPLE)
-        logits = self._logits("genres", self.smoothed("genres", rows[self._is_music(rows)]))
-        counts = softmax(logits + np.log(USUAL)).sum(axis=0) + _USUAL_SONGS * USUAL
-        return np.asarray(counts / counts.sum())
-
-    def smoothed(self, kind: str, rows: Ints) -> Floats:
-        """The songs' classes, drawn towards those of their artists and neighbours."""
-        by_artist, by_neighbours = _SHARES[kind]
-        mixed = np.nan_to_num(np.asarray(self._classes[rows], np.float32))
-        mean, count = self._mean(self._nearest[rows])
-        mixed += by_neighbours * np.sqrt(count / _NEIGHBOURS) * (mean - mixed)
-        mean, count = self._mean(self._same_artist(rows))
-        mixed += by_artist * count / (count + 2) * (mean - mixed)
-        return np.asarray(mixed)
-
-    def _genres(self, rows: Ints, speech: Bools) -> Floats:
-        classes = self.smoothed("genres", rows)
-        genres = softmax(self._logits("genres", classes) + np.log(self.frequencies))
+    def _genres(self, genre_logits: Floats, style_logits: Floats, speech: Bools) -> Floats:
+        genres = softmax(genre_logits / _TEMPERATURE + np.log(self.frequencies))
+        genres *= np.where(self.measured, 1, UNMEASURED)
         spoken = np.array([genre.name == SPEECH for genre in GENRES])
-        genres[speech] = _SPEECH_ODDS * spoken + (1 - _SPEECH_ODDS) * genres[speech]
-        odds = np.exp(self._logits("styles", classes).clip(max=30))
+        genres = np.where(speech, _SPEECH_PROBABILITY * spoken + (1 - _SPEECH_PROBABILITY) * genres, genres)
+        odds = np.exp(style_logits.clip(max=30))
         shares = odds / (1 + odds @ _STYLE_OF @ _STYLE_OF.T)
         return np.hstack([genres, genres @ _STYLE_OF.T * np.minimum(shares, UNMEASURED)])
 
-    def _tags(self, rows: Ints, speech: Bools) -> Floats:
-        classes = self.smoothed("tags", rows)
-        spoken = speech[:, None]
-        moods = softmax(self._logits("moods", classes)) * ~spoken
-        instruments = UNMEASURED / (1 + np.exp(-self._logits("instruments", classes))) * ~spoken
-        return np.hstack([moods, moods @ _AROUSAL_OF, _SPEECH_ODDS * spoken, instruments])
-
-    def _logits(self, name: str, classes: Floats) -> Floats:
-        matrix = self._calibration[name]
-        return np.asarray(classes @ matrix[:-1] + matrix[-1], np.float64)
-
-    def _is_music(self, rows: Ints) -> Bools:
-        first = np.asarray(self._classes[rows, :2])
-        return np.asarray(~np.isnan(first[:, 0]) & ~is_speech(first))
-
-    def _mean(self, others: Ints) -> tuple[Floats, Floats]:
-        """For each row of `others`, the mean classes of those that are music, and their number."""
-        total = np.zeros((len(others), len(CLASSES)), np.float32)
-        count = np.zeros((len(others), 1), np.float32)
-        for column in others.T:
-            used = np.flatnonzero((column >= 0) & self._is_music(column))
-            total[used] += self._classes[column[used]]
-            count[used] += 1
-        return total / np.maximum(count, 1), count
-
-    def _same_artist(self, rows: Ints) -> Ints:
-        """Some other songs of each one's artist, padded with -1."""
-        others = companions(self.artists, np.arange(len(self.artists)), self.artists[rows], _OF_AN_ARTIST)
-        return np.where(others == rows[:, None], -1, others)
+    def _tags(self, mood_logits: Floats, instrument_logits: Floats, speech: Bools) -> Floats:
+        moods = _CLEAR_MOODS * softmax(mood_logits) * ~speech
+        instruments = UNMEASURED / (1 + np.exp(-instrument_logits)) * ~speech
+        return np.hstack([moods, moods @ _AROUSAL_OF, _SPEECH_PROBABILITY * speech, instruments])
 
 
 def softmax(logits: Floats) -> Floats:

@@ -11,7 +11,7 @@ export function stateOf(guess, kind, songs) {
 }
 
 /** `target` names the songs. With `keys`, the digits accept, with Shift reject, and W explains the next guess. */
-export function guessList({ guesses, odds, unsure }, { kind, songs, target, explained, keys, onDecide, onExplain }) {
+export function guessList({ guesses, calibrated, unsure }, { kind, songs, target, explained, keys, onDecide, onExplain }) {
   const standing = guesses.filter((guess) => stateOf(guess, kind, songs) !== "rejected");
   const next = standing[(standing.findIndex((guess) => guess.name === explained) + 1) % standing.length];
 
@@ -26,7 +26,7 @@ export function guessList({ guesses, odds, unsure }, { kind, songs, target, expl
       h("button.pick", { ...deciding("accept", digit), title: `Accept ${guess.name}` },
         digit && kbd(digit),
         h("span.label", {}, h("b", {}, name(guess.name)), guess.parents.length > 0 && h("small", {}, " in ", name(guess.parents.join(", ")))),
-        h("span.badge", {}, badge), score(guess.score, odds)),
+        h("span.badge", {}, badge), score(guess.score, calibrated)),
       h("button.quiet.explain", {
         type: "button", onclick: () => onExplain(guess.name), disabled: state === "rejected", "aria-label": `Why ${guess.name}`,
         "aria-pressed": String(guess.name === explained), "aria-keyshortcuts": keys && guess === next && "W",
@@ -35,7 +35,7 @@ export function guessList({ guesses, odds, unsure }, { kind, songs, target, expl
   }
 
   const caveat = guesses.every((guess) => guess.method === "starter") ? "These come from the pretrained model, and owe nothing to your labels."
-    : !odds ? "With so few labels, the scores rank the guesses but are not yet odds."
+    : !calibrated ? "With so few labels, the scores cannot be checked yet."
     : unsure && "This is unlike anything labelled so far, so your answer teaches a lot.";
   const words = [!guesses.some((guess) => guess.answer) && "None is likely enough to suggest: pick one, or add your own.", caveat];
   return [h("ol.guesses", {}, guesses.map(row)), words.some(Boolean) && note(words.filter(Boolean).join(" "))];

@@ -18,9 +18,9 @@ export const byline = (song) => [song.artist, song.album].filter(Boolean).join("
 export const titled = (songs) => (songs.length === 1 ? songs[0].title : count(songs.length, "song"));
 
 /** A score is only shown as a percentage if it is one. */
-export const figure = (value, odds = true) => (odds ? percent(value) : value.toFixed(2));
-export const score = (value, odds) =>
-  h("span.score", {}, h("span.meter", { style: { "--share": percent(value) } }), figure(value, odds));
+export const figure = (value, calibrated = true) => (calibrated ? percent(value) : value.toFixed(2));
+export const score = (value, calibrated) =>
+  h("span.score", {}, h("span.meter", { style: { "--share": percent(value) } }), figure(value, calibrated));
 
 export function clock(seconds) {
   const whole = Math.floor(seconds || 0);

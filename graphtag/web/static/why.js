@@ -54,24 +54,22 @@ function walkGraph(song, { paths, carriers }) {
     edges.map(edge), nodes.map(dot));
 }
 
-const SOURCES = { artist: "Artist", album: "Album", guests: "Guests", folder: "Folder", sound: "Sound", other_labels: "Labels", year: "Year" };
-
-/** A reason's weight is what it adds to the score's log-odds. The sound's is where they start from. */
-function reason({ source, text, weight }) {
-  const [sign, style] = weight >= 0.1 ? ["+", "for"] : weight <= -0.1 && source !== "sound" ? ["−", "against"] : ["·", "even"];
+/** A reason's weight is what it adds to the score's log odds. */
+function reason({ title, text, weight }) {
+  const [sign, style] = weight >= 0.1 ? ["+", "for"] : weight <= -0.1 ? ["−", "against"] : ["·", "even"];
   return h(`li.${style}`, {}, h("i", { title: `Speaks ${style === "even" ? "neither way" : `${style} it`}` }, sign),
-    h("b", {}, SOURCES[source] ?? "Starter"), name(text));
+    h("b", {}, title), name(text));
 }
 
-/** Why one song may have a label. `odds` is as for the guess, which may be of several songs together. */
-export function explanation(song, kind, label, { odds, ofSeveral = false, when = true }) {
+/** Why one song may have a label. `calibrated` is as for the guess, which may be of several songs together. */
+export function explanation(song, kind, label, { calibrated, ofSeveral = false, when = true }) {
   const entry = read(`songs/${song.id}/why?${query({ kind, label })}`, undefined, when);
   const swatch = (style, ...text) => h("span", {}, h(`i.dot.${style}`), text);
   const steps = (why) => (why.route.length ? why.route : [why.label]);
   return h("section.why", {},
     h("header", {},
       h("h2", {}, "Why ", name(label), "? ", h("small", {}, "For ", name(song.title), ofSeveral && " alone")),
-      entry.value && h("ol.route", {}, steps(entry.value).map((step) => h("li", {}, name(step.name), h("b", {}, figure(step.score, odds)))))),
+      entry.value && h("ol.route", {}, steps(entry.value).map((step) => h("li", {}, name(step.name), h("b", {}, figure(step.score, calibrated)))))),
     shown(entry, "Following the walk", (why) => [
       why.unsure && note("This song is unlike anything labelled so far, so the evidence is weak."),
       h("div.evidence", {},
@@ -80,7 +78,7 @@ export function explanation(song, kind, label, { odds, ofSeveral = false, when =
           why.witnesses.length > 0 && h("h3", {}, "The songs that speak for it, by their share"),
           songList("witnesses", why.witnesses.slice(0, WITNESSES), { extra: (one) => score(one.share) })),
         why.paths.length > 0 && h("figure", {},
-          h("h3", {}, "The walk through like-sounding songs"),
+          h("h3", {}, "The paths to songs that have it"),
           walkGraph(song, why),
           h("figcaption", {}, swatch("start", "this song"), swatch("carrier", "has ", name(why.label.name)), swatch("other", "has not")))),
     ]));

@@ -135,7 +135,7 @@ function card(queue, settled) {
           button("Skip", "S", () => queue.leave(hand, { skip: true })),
           hand.songs.length > 1 && tickButton(list, hand.songs)),
         hints(["↑ ↓", "listen"], ...(hand.songs.length > 1 ? [["X", "untick"]] : [])))),
-    explained && explanation(song, kind, explained, { odds: hand.odds, ofSeveral: hand.songs.length > 1, when: settled }),
+    explained && explanation(song, kind, explained, { calibrated: hand.calibrated, ofSeveral: hand.songs.length > 1, when: settled }),
   ];
 }
 

@@ -9,12 +9,11 @@ import { library, read } from "../store.js";
 const FEW_LEFT = 0.1; // of the unlabelled songs
 
 /** The songs with a label, with a confident guess, and with neither. */
-export function coverage(kind, songs, { unlabelled, filled, by_starter: byStarter, right }) {
+export function coverage(kind, songs, { unlabelled, filled, by_starter: byStarter, right, low, high }) {
   const parts = [["labelled", songs - unlabelled, "labelled"], ["filled", filled, "can be filled"], ["open", unlabelled - filled, "open"]];
   const sureness = [
-    right !== null && `About ${percent(right)} of the guesses${byStarter ? " from your labels" : ""} should be right.`,
-    right === null && filled > byStarter && "Too few songs are labelled to say how many are right.",
-    byStarter > 0 && `${count(byStarter, "song")} only from the pretrained model, which your labels cannot check.`,
+    right !== null && `About ${percent(Math.min(right, 0.99))} of the guesses should be right (between ${percent(low)} and ${percent(high)}).`,
+    byStarter > 0 && `${count(byStarter, "song")} would get only labels that you have not used yet.`,
   ];
   return h("div.coverage", { "data-key": kind },
     h("h2", {}, PLURAL[kind]),

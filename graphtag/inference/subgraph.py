@@ -1,0 +1,128 @@
+"""The subgraph around one song, pulled from Neo4j into networkx.
+
+It holds every song that has a say in the guess: those that share a performer, the album or the folder, and
+those that a walk can reach, each with its artists, album and labels. The model takes it as a small library,
+so the guess is the one that the whole library gives.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import networkx as nx
+import numpy as np
+
+from graphtag.engine.best import walk
+from graphtag.engine.best.graph import Labels, Located, SongGraph
+from graphtag.engine.links import id_array, strongest
+from graphtag.engine.protocol import Ints
+from graphtag.inference.space import STARTER
+from graphtag.inference.training import TrainingSet
+from graphtag.kinds import KINDS
+from graphtag.songs import credits
+from graphtag.store import artists, edges, labels
+from graphtag.trees import closure
+
+
+class Subgraph:
+    """`graph` has a node for each song's id, and for each ("artist", key), ("album", key) and (kind, name).
+
+    An edge's key says what it is: timbre, rhythm, performer, album, has or rejected.
+    """
+
+    def __init__(self, trainset: TrainingSet, row: int) -> None:
+        self.graph: nx.MultiDiGraph[Any] = nx.MultiDiGraph()
+        self._db, self._catalogue = trainset.ws.db, trainset.songs
+        (self._id,) = self._catalogue.names([row])
+        self._songs: set[str] = set()
+        self._walked: set[str] = set()  # the songs whose timbre edges have been pulled
+        folders = trainset.groups.small_folders
+        in_folder = self._catalogue.names(np.flatnonzero((folders == folders[row]) & (folders >= 0)))
+        near = [id for by in edges.ASPECTS for id in self._add_edges(by, [self._id])]
+        self._add_songs([self._id, *artists.related(self._db, self._id), *in_folder, *near])
+
+    def locate(self, trainset: TrainingSet) -> tuple[Located, Ints]:
+        """Return the subgraph as the model takes it, and the catalogue row of each of its songs.
+
+        Where the walks start depends on the labels, so the edges that lead on from there are pulled now.
+        """
+        (graph, song), rows = self._as_arrays(trainset)
+        starts = np.concatenate(
+            [steps.rows[0] for steps in walk.first_steps(graph, song, walk.EDGES).values()]
+        )
+        self._add_songs(
+            self._add_edges(
+                "timbre", sorted({*self._catalogue.names(rows[starts[starts >= 0]])} - self._walked)
+            )
+        )
+        return self._as_arrays(trainset)
+
+    def _add_edges(self, by: str, ids: Sequence[str]) -> list[str]:
+        """Pull the songs' similarity edges, and return their ends."""
+        found = edges.leaving(self._db, by, ids) if ids else []
+        for id, ends, weights in found:
+            self.graph.add_edges_from(
+                (id, end, by, {"weight": w}) for end, w in zip(ends, weights, strict=True)
+            )
+        self._walked.update(ids if by == "timbre" else ())
+        return [end for _, ends, _ in found for end in ends]
+
+    def _add_songs(self, ids: Iterable[str]) -> None:
+        """Pull the songs' artists, albums and labels."""
+        if not (new := self._catalogue.names(self._catalogue.rows(sorted({*ids} - self._songs)))):
+            return
+        for id, credit in artists.credits(self._db, new, by="key").items():
+            self._songs.add(id)
+            self.graph.add_node(id, year=credit.year, folder=credit.folder)
+            for key in (*credit.artists, *credit.guests):
+                self.graph.add_edge(id, ("artist", key), "performer", featured=key not in credit.artists)
+            if credit.album:
+                self.graph.add_edge(id, ("album", credit.album), "album")
+        for said in (one for kind in KINDS for one in labels.of_songs(self._db, kind, new)):
+            self.graph.add_edge(said.song, (said.kind, said.name), "rejected" if said.rejected else "has")
+
+    def _as_arrays(self, trainset: TrainingSet) -> tuple[Located, Ints]:
+        names = sorted(self._songs)
+        rows, song, points = self._catalogue.rows(names), names.index(self._id), self._catalogue.points
+        X: dict[str, Any] = {name: points[name][rows] for name in ("basis", "overall")}
+        X |= credits.numbered(credits.as_table({id: self._credit(id) for id in names}))
+        X["folder"][trainset.groups.small_folders[rows] < 0] = -1
+        for by in edges.ASPECTS:
+            near = strongest([self._leaving(id, by) for id in names], id_array(names))
+            X |= {f"{by}_near": near.rows, f"{by}_weights": near.weights}
+        if trainset.starter:
+            heard = points[STARTER][rows], X["timbre_near"], X["artist"]
+            X["prior"] = trainset.starter.probabilities(trainset.labels.kind, *heard)
+        other, is_hidden = trainset.other_kind, trainset.hidden is not None
+        has = closure(() if is_hidden else self._labels(self._id, other.kind, "has"), other.tree)
+        X["other_labels"] = np.zeros((len(names), len(trainset.other_columns)), bool)
+        X["other_labels"][song] = [name in has for name in trainset.other_columns]
+        Y = self._label_matrix(names, trainset) * ~trainset.left_out[rows, None]
+        return Located(SongGraph(X, Labels.of(Y, trainset.columns.parents)), np.array([song])), rows
+
+    def _edges(self, id: str, key: str) -> dict[Any, Any]:
+        """Return the ends of a song's edges of one kind, each with the edge's attributes."""
+        return {end: parallel[key] for end, parallel in self.graph.adj[id].items() if key in parallel}
+
+    def _leaving(self, id: str, by: str) -> tuple[str, list[str], list[float]]:
+        ends = self._edges(id, by)
+        return id, list(ends), [edge["weight"] for edge in ends.values()]
+
+    def _credit(self, id: str) -> artists.Credit:
+        performers, node = self._edges(id, "performer"), self.graph.nodes[id]
+        main, guests = (
+            tuple(key for (_, key), edge in performers.items() if edge["featured"] == featured)
+            for featured in (False, True)
+        )
+        album = next((key for _, key in self._edges(id, "album")), None)
+        return artists.Credit(main, guests, album, node["year"], node["folder"])
+
+    def _labels(self, id: str, kind: str, key: str) -> list[str]:
+        return [name for of_kind, name in self._edges(id, key) if of_kind == kind]
+
+    def _label_matrix(self, ids: Sequence[str], trainset: TrainingSet) -> Ints:
+        columns, row_of = trainset.columns, {id: row for row, id in enumerate(ids)}
+        Y = np.zeros((len(ids), len(columns.names)), np.int8)
+        for column, name in enumerate(columns.names):
+            for id, parallel in self.graph.pred.get((columns.kind, name), {}).items():
+                Y[row_of[id], column] = -1 if "rejected" in parallel else 1
+        return Y
