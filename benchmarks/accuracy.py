@@ -2,8 +2,8 @@
 
     python -m benchmarks.accuracy DATA [--only PART ...] [--encoder openai/whisper-base]
 
-DATA holds `moods/`, `genres/`, `collection/`, `libraries/`, `cal500/` and `taxonomies/`. The part `similar` needs
-`pip install bliss-audio pymusly`.
+DATA holds `moods/`, `genres/`, `collection/`, `libraries/`, `cal500/` and `taxonomies/`. The part
+`similar` needs `pip install bliss-audio pymusly`.
 """
 
 import argparse

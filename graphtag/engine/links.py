@@ -93,7 +93,7 @@ def link(ids: Ids, points: Floats, old: Neighbours | None) -> tuple[Links, Ints]
     """
     everyone = np.arange(len(ids))
     linked = everyone[:0] if old is None else np.flatnonzero((old.rows >= 0).any(axis=1))
-    previous = old and (linked, Neighbours(old.rows[linked], old.weights[linked]))
+    previous = None if old is None else (linked, Neighbours(old.rows[linked], old.weights[linked]))
     new = relink(points, everyone, NEAREST, previous)
     changed = (
         everyone

@@ -14,7 +14,7 @@ _PRETRAINED_TRIALS = 20
 
 @dataclass(frozen=True)
 class Answers:
-    """Some answers' scores. Those with one number in `trials`, such as an album's, are right or wrong together."""
+    """Some answers' scores. Those with one number in `trials`, as of an album, stand or fall together."""
 
     scores: Floats
     trials: Ints
@@ -22,7 +22,7 @@ class Answers:
     def effective_count(self) -> float:
         """Return Kish's effective sample size: ten albums of equal length are ten trials."""
         sizes = np.unique(self.trials, return_counts=True)[1]
-        return float(sizes.sum() ** 2 / max((sizes**2).sum(), 1))
+        return len(self.trials) ** 2 / max(int(sizes @ sizes), 1)
 
 
 def expected_precision(

@@ -48,7 +48,7 @@ def headlines(report: Report, kind: str) -> list[str]:
     found = ((title, report.filling.get(key)) for key, title in SITUATIONS.items())
     lines = [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
     if outlook := report.outlook:
-        line = f"Of your {_count(outlook.unlabelled, 'song')} without {kind}, {outlook.filled:,} would be filled."
+        line = f"Of {_count(outlook.unlabelled, 'song')} without {kind}, {outlook.filled:,} get filled."
         lines.insert(0, f"{line} {share_right(*astuple(outlook.right))}" if outlook.right else line)
     return lines
 

@@ -32,7 +32,7 @@ class Columns:
         return [[column[parent] for parent in self.tree[name] if parent in column] for name in self.names]
 
     def starter_matrix(self) -> Floats:
-        """Return the starter's labels by `names`, with 1 where the label's probability adds to the column's."""
+        """Return the starter's labels by `names`, with 1 where a label counts for the column."""
         labels = LABELS[self.kind]
         matrix = np.array(
             [[self.from_starter.get(one.name) == name for name in self.names] for one in labels]

@@ -92,7 +92,7 @@ def _report(trainset: TrainingSet, split: Folds) -> Report:
 
 
 def _outlook(trainset: TrainingSet) -> Outlook | None:
-    """Return what `infer` would fill of the unlabelled songs. Of very many, it goes by a sample of artists."""
+    """Return what `infer` would fill of the unlabelled songs. Of very many, it takes some artists."""
     everyone, model = np.flatnonzero(~trainset.labelled), trainset.model()
     if not len(everyone) or model is None:
         return None

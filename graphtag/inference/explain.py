@@ -8,7 +8,7 @@ from graphtag import selection
 from graphtag.engine.best.evidence import EVIDENCE
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.methods import Explains
-from graphtag.engine.protocol import LIKELY, Rows, Support
+from graphtag.engine.protocol import LIKELY, Ints, Rows, Support
 from graphtag.errors import NotEnoughDataError, NotFoundError
 from graphtag.inference.catalogue import load_catalogue, songs_at
 from graphtag.inference.guesser import STARTER, Guesser, guessers
@@ -54,7 +54,8 @@ def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explan
     name = name or _answer(scored, columns.tree)
     if name not in scored:
         return None
-    support, rows = Support([], []), np.arange(len(trainset.songs.ids))
+    support = Support([], [])
+    rows: Ints = np.arange(len(trainset.songs.ids))
     if isinstance(guesser.model, Explains):
         query, rows = subgraph.locate(trainset) if subgraph else (Rows(trainset.X, [row]), rows)
         support = guesser.model.explain(query, columns.names.index(name))

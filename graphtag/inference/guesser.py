@@ -38,12 +38,12 @@ class Guesser:
 
     @property
     def calibrated(self) -> bool:
-        """Whether the scores have been checked as probabilities, on this library or, with no labels, on others."""
+        """Whether the scores were checked as probabilities: here or, with no labels, on public clips."""
         model = self.model
         return isinstance(model, GraphLabeller) and (model.calibrated or not len(model.states))
 
     def spelled(self, name: str) -> str | None:
-        """Return the label that can be guessed and goes by this name, in any spelling, or did before a merge."""
+        """Return the column that goes by this name, in any spelling, or did before a merge."""
         with suppress(NotFoundError):
             name = self.trainset.labels.spelled(name)
         names = self.trainset.columns.names

@@ -93,8 +93,10 @@ class Ranking:
             shown = np.floor(shown * 10**_DIGITS) / 10**_DIGITS
         parts = songs, columns, shown, scores.confident[songs, columns], scores.chosen[songs, columns]
         guesses: list[list[Scored]] = [[] for _ in values]
-        for song, column, *rest in zip(*(part.tolist() for part in parts), strict=True):
-            guesses[song].append(Scored(self.columns.names[column], *rest, method=self.methods[column]))
+        for song, column, score, confident, chosen in zip(*(part.tolist() for part in parts), strict=True):
+            guesses[song].append(
+                Scored(self.columns.names[column], score, confident, chosen, self.methods[column])
+            )
         return guesses
 
     def _depths(self) -> Ints:

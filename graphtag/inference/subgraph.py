@@ -60,9 +60,8 @@ class Subgraph:
         """Pull the songs' similarity edges, and return their ends."""
         found = edges.leaving(self._db, by, ids) if ids else []
         for id, ends, weights in found:
-            self.graph.add_edges_from(
-                (id, end, by, {"weight": w}) for end, w in zip(ends, weights, strict=True)
-            )
+            for end, weight in zip(ends, weights, strict=True):
+                self.graph.add_edge(id, end, by, weight=weight)
         self._walked.update(ids if by == "timbre" else ())
         return [end for _, ends, _ in found for end in ends]
 

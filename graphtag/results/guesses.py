@@ -126,7 +126,7 @@ class Reason:
     """One kind of evidence in plain words, and the log-odds that it adds to a score.
 
     `source` is artist, album, guests, folder or walk, where `having` of `among` labelled songs have the
-    label; or sound, artist_sound, other_labels, year, prior, starter or novelty. `title` is its name for people.
+    label; or sound, artist_sound, other_labels, year, prior, starter or novelty. `title` names it for people.
     """
 
     source: str

@@ -23,7 +23,7 @@ _ROW = np.dtype([
 
 
 def version(ws: Workspace) -> tuple[str, str]:
-    """Return a text that changes when a song may be described otherwise, and one that changes as songs come."""
+    """Return a text that changes when a song may be described otherwise, and one for when songs come."""
     state, foreign = library.stamped_state(ws.db)
     return digest(state["names"], library.numbering(state), foreign), digest(library.songs_version(state))
 

@@ -15,7 +15,7 @@ Rows = Mapping[str, Sequence[Sequence[Any]]]  # by song, each guess as [name, sc
 def replace(
     tx: Transaction, kind: Kind, guesses: Mapping[str, Sequence[Scored]], version: str, only_over: str | None
 ) -> int:
-    """Store the songs' guesses in place of any others, or only of the method `only_over`. Say for how many."""
+    """Store the songs' guesses in place of any others, or of those by `only_over`. Say for how many."""
     rows = {
         id: [[g.name, g.score, g.confident, g.chosen, g.method, version] for g in scored]
         for id, scored in guesses.items()

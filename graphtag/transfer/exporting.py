@@ -58,7 +58,7 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
 
 
 def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
-    """A song's node is its id, and any other's starts with its kind, as in `genre:Jazz`. Edges have a `type`."""
+    """A song's node is its id, and any other's is like `genre:Jazz`. An edge has a `type`."""
     import networkx as nx
 
     found: nx.MultiDiGraph[str] = nx.MultiDiGraph()

@@ -58,7 +58,9 @@ def test_songs_that_come_and_go_give_what_a_fresh_start_does(library, music, mon
 
 def test_only_the_new_songs_credits_are_read(library, music, monkeypatch):
     asked, credits = [], artists.credits
-    monkeypatch.setattr(artists, "credits", lambda db, ids, **by: asked.append(ids) or credits(db, ids, **by))
+    monkeypatch.setattr(
+        artists, "credits", lambda db, ids=None, **by: asked.append(ids) or credits(db, ids, **by)
+    )
     add(music, [32])
     clip(music / "33.opus", 33, artist="ARTIST 1")
     library.ingest()

@@ -25,6 +25,10 @@ def unlabelled(guesses):
     return [guess for guess in guesses if not guess.further]
 
 
+def confident(guess):
+    return {scored.name for scored in guess.genres if scored.confident}
+
+
 def values(guess):
     return {scored.name: scored.score for scored in (*guess.tags, *guess.genres)}
 
@@ -32,7 +36,7 @@ def values(guess):
 def test_the_unlabelled_songs_get_sensible_genres(guesses):
     assert len(guesses) == 12
     expected = {"Maxstack": "Electronic", "LupusMechanicus": "Electronic", "Mattias Westlund": "Orchestral"}
-    right = [g.genres[0].name == expected[g.song.artist] for g in guesses if g.song.artist in expected]
+    right = [expected[g.song.artist] in confident(g) for g in guesses if g.song.artist in expected]
     assert len(right) == 9
     assert sum(right) >= 8
 
@@ -89,7 +93,7 @@ def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, label
 def test_an_artists_other_songs_decide_and_explain_says_so(examples):
     (why,) = examples.explain("Metal madness", kind="genres")
     assert (why.label.name, why.label.confident) == ("Metal", True)
-    assert why.reasons[0].text == "3 of this artist's 3 labelled songs are Metal"
+    assert why.reasons[0].text == "3 of this album's 3 labelled songs are Metal"
     assert why.witnesses[0].song.artist == "Sectoid"
 
 
@@ -212,7 +216,7 @@ def test_the_paths_of_an_explanation_end_at_songs_with_the_label(examples):
     having = {found.song for found in examples.find(Filter(genres=["Synth score"], only="known"))}
     assert why.paths and {path[-1] for path in why.paths} <= having
     assert list(map(len, why.steps)) == list(map(len, why.paths))
-    assert why.reasons[0].text == "None of this artist's 9 labelled songs are Synth score"
+    assert why.reasons[0].text == "None of the 5 labelled songs by this artist elsewhere are Synth score"
 
 
 def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
@@ -260,10 +264,11 @@ def test_a_songs_own_labels_never_inform_its_guesses(examples):
 
 
 def test_taking_away_the_top_witness_lowers_the_score(examples, guesses):
-    song = guesses[3].song
+    guess = next(guess for guess in guesses if "Orchestral" in confident(guess))
+    song = guess.song
     (why,) = examples.explain(song, "orchestral")
     assert [step.name for step in why.route] == ["Classical", "Orchestral"]
-    assert why.label.score == pytest.approx(values(guesses[3])["Orchestral"], abs=1e-4)
+    assert why.label.score == pytest.approx(values(guess)["Orchestral"], abs=1e-4)
     decision = examples.remove(why.witnesses[0].song, genres="Orchestral")
     lower = examples.explain(song, "Orchestral")[0].label.score
     examples.revert(decision)
@@ -299,7 +304,7 @@ def test_guesses_go_stale_with_any_label_and_are_never_labels(examples, guesses)
 
 def test_accepting_takes_the_most_specific_answers(examples, guesses):
     examples.infer_all()
-    song = next(g.song for g in guesses if g.genres[0].name == "Orchestral" and g.genres[0].chosen)
+    song = next(g.song for g in guesses if "Orchestral" in confident(g))
     decision = examples.accept(song)
     examples.revert(decision)
     assert [(s.name, s.source) for s in decision.added if s.kind == "genres"] == [("Orchestral", "accepted")]

@@ -28,9 +28,9 @@ def guess(library, path, genre):
     """Store a confident guess, which so small a library would not earn."""
     library.infer_all()
     library.query(
-        "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.model_version)) AS version "
-        "FOREACH (r IN old | DELETE r) WITH version MATCH (s:Song {path: $path}), (g:Genre {name: $genre}) "
-        "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, model_version: version}]->(g)",
+        "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.model_version)) AS v "
+        "FOREACH (r IN old | DELETE r) WITH v MATCH (s:Song {path: $path}), (g:Genre {name: $genre}) "
+        "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, model_version: v}]->(g)",
         path=str(path),
         genre=genre,
     )

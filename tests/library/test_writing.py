@@ -121,10 +121,10 @@ def test_an_albums_genre_stays_uniform_unless_the_owners_albums_are_not(library,
         library.infer_all()
         names = ["House", "House", "Jazz", "House", "Jazz", "", "Deep House", "Deep House"]
         library.query(
-            "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.model_version)) AS version "
-            "FOREACH (r IN old | DELETE r) WITH version UNWIND $rows AS row "
+            "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.model_version)) AS v "
+            "FOREACH (r IN old | DELETE r) WITH v UNWIND $rows AS row "
             "MATCH (s:Song {path: row[0]}), (g:Genre {name: row[1]}) "
-            "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, model_version: version}]->(g)",
+            "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, model_version: v}]->(g)",
             rows=[[str(path), name] for path, name in zip((*agreed, *split, *broad), names, strict=True)],
         )
 

@@ -74,7 +74,7 @@ def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph
         tested = np.flatnonzero(hidden)[order[ranks[order] < _SONGS_A_UNIT][:quota]]
         # A file that lacks a label often lacks other fields too, so some of the tests go without them.
         visible = graph.without_labels(hidden).without_fields(
-            by_artist & (scramble(groups) % 4 == 0), _FIELDS
+            by_artist & (scramble(np.arange(len(graph))) % 3 == 0), _FIELDS
         )
         yield visible.without_fields(hidden & (scramble(groups) % 2 == 0), ["other_labels"]), np.sort(tested)
 
@@ -83,7 +83,7 @@ def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph
 class Stacker:
     """Turns the base models' columns, as songs by labels by columns, into probabilities.
 
-    Each of the `situations` adds weights of its own. A second regression then calibrates each label's log odds
+    Each of the `situations` adds weights of its own. A second regression then calibrates a label's log odds
     against those of its best rival, since genres mostly exclude each other and moods do not.
     """
 

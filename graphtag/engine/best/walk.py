@@ -63,7 +63,7 @@ def walk_votes(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> csr_arra
     if not kinds:
         return csr_array((len(rows), len(graph)), dtype=np.float32)
     found = walks(graph, rows, kinds)
-    visited, votes = (part.reshape(len(rows), -1) for part in (found.paths, found.votes))
+    visited, votes = found.paths.reshape(len(rows), -1), found.votes.reshape(len(rows), -1)
     return tally(visited, votes * graph.labels.judged[visited], len(graph))
 
 

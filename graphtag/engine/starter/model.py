@@ -1,7 +1,7 @@
 """Probabilities of the starter's labels, from the sound alone. It never reads a label of the owner's.
 
-A linear map turns YAMNet's class scores into logits, which are averaged with those of the song's nearest songs and
-of its artist's other songs. The genres' frequencies then follow the library by one step of
+A linear map turns YAMNet's class scores into logits, which are averaged with those of the song's nearest
+songs and of its artist's other songs. The genres' frequencies then follow the library by one step of
 expectation-maximisation. Further steps would turn a rock library into a punk one, because YAMNet errs in the
 same way on songs that are alike.
 """
@@ -55,7 +55,7 @@ def song_logits(classes: Floats, calibration: Calibration | None = None) -> Floa
     matrix = np.hstack([(calibration or shipped())[head] for head in HEADS])
     speech, music = classes[:, CLASSES[0]], classes[:, CLASSES[1]]
     spoken = np.where(np.isnan(speech), np.nan, (speech > _SPEECH_SCORE) & (speech > music))
-    return np.c_[spoken, log_classes(classes) @ matrix[:-1] + matrix[-1]].astype(np.float32)
+    return np.asarray(np.c_[spoken, log_classes(classes) @ matrix[:-1] + matrix[-1]], np.float32)
 
 
 def is_speech(logits: Floats) -> Bools:
