@@ -52,7 +52,7 @@ def find(
     if cut and len(found) > _ROWS:
         say("... and more. --limit sets how many; --json and --m3u have them all.")
     if any(label.status == "stale" for one in found for label in getattr(one, "labels", ())):
-        say("Stale guesses were made before the labels last changed. Renew them: graphtag infer --all")
+        say("Stale guesses were made before the library last changed. Renew them: graphtag infer --all")
 
 
 @app.command(

@@ -124,7 +124,7 @@ def test_an_albums_genre_stays_uniform_unless_the_owners_albums_are_not(library,
             "MATCH ()-[r:INFERRED_GENRE]->() WITH collect(r) AS old, head(collect(r.model_version)) AS v "
             "FOREACH (r IN old | DELETE r) WITH v UNWIND $rows AS row "
             "MATCH (s:Song {path: row[0]}), (g:Genre {name: row[1]}) "
-            "CREATE (s)-[:INFERRED_GENRE {score: 0.97, chosen: true, confident: true, model_version: v}]->(g)",
+            "CREATE (s)-[:INFERRED_GENRE {score: 0.9, chosen: true, confident: true, model_version: v}]->(g)",
             rows=[[str(path), name] for path, name in zip((*agreed, *split, *broad), names, strict=True)],
         )
 
