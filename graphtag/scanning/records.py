@@ -16,7 +16,7 @@ from graphtag.store import files
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
-    from graphtag.loaders.tags.metadata import Fields, View
+    from graphtag.loaders.tags.metadata import Fields
 
 READER_VERSION = 3  # Raise it when files' fields are read differently, and the next scan reads them again.
 Outcome = Examined | Unusable | Failure
@@ -57,7 +57,7 @@ def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
     }
 
 
-def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None, news: bool = True) -> None:
+def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
     """Read the fields of known files again, and apply them. The caller knows that their audio is the same.
 
     What graphtag has just done to the files itself is not `news`.
@@ -67,7 +67,7 @@ def reread(ws: Workspace, paths: Iterable[str], *, view: "View | None" = None, n
     settings, records = ws.settings, []
     for path, file in stat_files(paths).items():
         with suppress(OSError):  # The next scan reports it.
-            values = _field_values(read_fields(path, settings.tag_encoding, view))
+            values = _field_values(read_fields(path, settings.tag_encoding))
             records.append(files.Record(path, _stamp(file) | values, None))
     if records:
         with ws.db.transaction() as tx:

@@ -20,7 +20,7 @@ class Entry(NamedTuple):
     song: str
     path: str
     change: str
-    way_back: bytes | None  # see `writing.restoring`; format 1 has none
+    undo_patch: bytes | None  # stored as `way_back`; format 1 has none
 
 
 class Record(NamedTuple):
@@ -50,7 +50,7 @@ def record(tx: Transaction, run: int, entries: Sequence[tuple[Entry, Mapping[str
     time = datetime.now(UTC).isoformat(timespec="milliseconds")
     shared = {"run": run, "time": time, "since": time_ns(), "state": "written"}
     rows = [
-        {**shared, **held, **_place(entry), "change": entry.change, "way_back": entry.way_back}
+        {**shared, **held, **_place(entry), "change": entry.change, "way_back": entry.undo_patch}
         for entry, held in entries
     ]
     tx.run(cypher("journal.record"), rows=rows)

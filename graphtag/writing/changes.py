@@ -2,13 +2,13 @@
 
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from graphtag.errors import WriteError
+from graphtag.errors import DatabaseError, WriteError
 from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.identity import full_digest
 from graphtag.loaders.audio.payload import Untagged
@@ -18,9 +18,8 @@ from graphtag.loaders.tags.properties import Properties
 from graphtag.loaders.tags.slots import FIELDS, SLOTS, Container, Slots, Texts, Values, held, keys, read_slots
 from graphtag.names import printable
 from graphtag.results import FieldEdit
-from graphtag.writing import containers, inheriting, labelling, restoring
+from graphtag.writing import inheriting, labelling, tags, undo_patch
 from graphtag.writing.replacing import check_writable, clean_up, replacing
-from graphtag.writing.splicing import Piece, Spliced
 from graphtag.writing.wishes import Style, Wish
 
 
@@ -54,14 +53,12 @@ class Opened(NamedTuple):
 
 
 class Prepared(NamedTuple):
-    """A change that is ready to be made, once the journal has it."""
+    """A change that has been worked out from a file, and can be made while the file stays as it is."""
 
     path: Path
     status: os.stat_result
-    pieces: list[Piece]
     change: Change
     shown: list[FieldEdit]
-    way_back: bytes
     inherited: Properties
 
 
@@ -102,26 +99,25 @@ def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -
         if unfinished := incompleteness(Untagged(old.file), thorough=True):
             raise WriteError(unfinished)
         inherited = inheriting.inherited(old.fields, values, new.shown)
-        content = _edited(old, values, inherited, None)
         edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
         change = Change(edits, tuple(style.separators), old.fields.tags is None or old.fields.is_blank)
-        shown = _shown(old.slots, new)
-        return Prepared(
-            old.path, old.status, content.pieces, change, shown, restoring.way_back(content), inherited
-        )
+        return Prepared(old.path, old.status, change, _shown(old.slots, new), inherited)
 
 
-def apply(prepared: Prepared) -> None:
-    """Make the change. On WriteError the file is as it was."""
-    with opened(str(prepared.path)) as old:
-        values = {edit.field: edit.after for edit in prepared.change.edits}
-        content = Spliced(old.file, prepared.pieces)
-        _write(old._replace(status=prepared.status), content, values, prepared.inherited)
+def apply(prepared: Prepared, record: Callable[[bytes], object]) -> None:
+    """Make the change. On WriteError the file is as it was.
+
+    `record` is given the patch that undoes the change, after the checks and before the file is replaced.
+    """
+    values = {edit.field: edit.after for edit in prepared.change.edits}
+    with (
+        opened(str(prepared.path)) as old,
+        _replaced(old._replace(status=prepared.status), values, prepared.inherited, record) as copy,
+    ):
+        tags.edit(copy, old.file, _container(old.slots), old.fields, values, prepared.inherited)
 
 
-def revert(
-    path: str, change: Change, way_back: bytes | None = None, code_page: str | None = None
-) -> Reverted:
+def revert(path: str, change: Change, patch: bytes | None = None, code_page: str | None = None) -> Reverted:
     """Give the file its old bytes or, if it has changed since, put back each field that has not.
 
     Safe to repeat, or if the change was never made.
@@ -141,12 +137,15 @@ def revert(
                 now.slots, style, readable, edit.before, edit.after, all_restored=not left
             )
         shown = tuple(_shown(now.slots, labelling.Written(values, readable)))
-        if values and (exact := way_back and restoring.restored(now.file, way_back)):
-            _write(now, exact, values, {})
+        if values and (content := patch and undo_patch.old_content(now.file, patch)):
+            with _replaced(now, values, {}) as copy:
+                copy.writelines(content)
+                copy.truncate()
         elif values:
             others = inheriting.inheritable(now.fields, values) if change.adds_tag else None
             kept = inheriting.uncovered(values, others or {})
-            _write(now, _edited(now, kept, {}, others), kept, {})
+            with _replaced(now, kept, {}) as copy:
+                tags.edit(copy, now.file, _container(now.slots), now.fields, kept, {}, others)
         return Reverted(shown, left)
 
 
@@ -164,7 +163,7 @@ def _upgraded(edit: FieldEdit, slots: Slots) -> FieldEdit:
 @contextmanager
 def opened(path: str, code_page: str | None = None) -> Iterator[Opened]:
     with refusing(path), Path(real := os.path.realpath(path)).open("rb") as file:
-        status, fields = os.fstat(file.fileno()), StoredFields(containers.without_pictures(file), code_page)
+        status, fields = os.fstat(file.fileno()), StoredFields(file, code_page)
         yield Opened(Path(real), file, status, fields, read_slots(file, fields))
 
 
@@ -173,6 +172,8 @@ def refusing(path: str) -> Iterator[None]:
     """Whatever goes wrong in the block becomes a WriteError: on a damaged file, anything may."""
     try:
         yield
+    except DatabaseError:  # The journal cannot be written, so the whole run ends.
+        raise
     except Exception as error:
         raise WriteError(f"{printable(str(path))} was not changed: {_reason(error)}.") from error
 
@@ -217,30 +218,27 @@ def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
     return list(edits.values())
 
 
-def _edited(old: Opened, values: Values, inherited: Properties, redundant: Properties | None) -> Spliced:
-    return containers.edited(old.file, _container(old.slots), old.fields, values, inherited, redundant)
+def _replaced(
+    old: Opened, values: Values, inherited: Properties, record: Callable[[bytes], object] | None = None
+) -> AbstractContextManager[BinaryIO]:
+    """Return a copy to edit. It takes the file's place if it has the `values`, and all else as it was."""
 
-
-def _write(old: Opened, content: Spliced, values: Values, inherited: Properties) -> None:
     def check(copy: Path) -> None:
         with copy.open("rb") as file:
-            new = StoredFields(containers.without_pictures(file))
-        _compare(old, new, values)
-        inheriting.check(new, inherited)
-        if full_digest(str(copy)) != full_digest(str(old.path)):
-            raise WriteError("its audio would not survive the write")
+            new = StoredFields(file)
+            _compare(old, new, values)
+            inheriting.check(new, inherited)
+            if full_digest(str(copy)) != full_digest(str(old.path)):
+                raise WriteError("its audio would not survive the write")
+            if record:
+                record(undo_patch.make(file, old.file))
         old.file.close()  # Windows cannot replace a file that is open.
 
-    with replacing(old.path, old.status, check) as copy:
-        for start, piece in content.placed():
-            if piece != range(start, start + len(piece)):
-                copy.seek(start)
-                copy.writelines(Spliced(old.file, [piece]).blocks())
-        copy.truncate(len(content))
+    return replacing(old.path, old.status, check)
 
 
 def _compare(old: Opened, new: StoredFields, values: Values) -> None:
-    """mutagen must find the new values, and all else as it was. That checks where graphtag cut the file."""
+    """Raise WriteError unless the copy reads back with the new values, and all else as it was."""
     if type(new.audio) is not type(old.fields.audio):
         raise WriteError("its structure is damaged")
     found: Values = {slot: held(new, slot) for slot in values}
@@ -261,10 +259,11 @@ def _compare(old: Opened, new: StoredFields, values: Values) -> None:
             raise WriteError(f"its field {name!r} would not survive the write")
 
 
-def _other_fields(fields: StoredFields, edited: Collection[str], *, with_text: bool) -> dict[str, str]:
+def _other_fields(fields: StoredFields, edited: Collection[str], *, with_text: bool) -> dict[str, object]:
+    """Return the fields that are not edited. Of a picture it is the data: ID3v2.3 names its type anew."""
     ours = {key for slot in edited for key in keys(fields, slot)}
     return {
-        key: repr(value)
+        key: value.data if key.startswith("APIC") else repr(value)
         for key, value in (fields.tags or {}).items()
         if key not in ours and (with_text or not (hasattr(value, "text") or isinstance(value, list)))
     }

@@ -1,153 +1,156 @@
-"""Replace some frames of an ID3v2 tag, and leave the others byte for byte as they are.
+"""Set frames of an ID3v2 tag with mutagen, and keep all others byte for byte.
 
-Saving with mutagen would drop the frames that it cannot decode, merge twins and convert ID3v2.2.
+mutagen drops a frame that it cannot decode, and merges twins. So the tag is loaded with no frame known, and
+mutagen then saves each one as it was.
 """
 
 import io
 import re
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO
 
-from mutagen.id3 import ID3, Frames_2_2
+from mutagen import PaddingInfo
+from mutagen.aiff import AIFF
+from mutagen.id3 import ID3, BitPaddedInt, Encoding, Frames, ID3FileType
+from mutagen.wave import WAVE
 
 from graphtag.errors import WriteError
-from graphtag.loaders.tags.codepages import is_legacy
+from graphtag.loaders.tags.chunks import chunks
+from graphtag.loaders.tags.codepages import as_latin1, is_legacy
 from graphtag.loaders.tags.fields import ID3_NAMES, StoredFields
 from graphtag.loaders.tags.properties import ID3_FRAMES, Properties
-from graphtag.loaders.tags.slots import Texts, Values, id3_version, keys
-from graphtag.writing.splicing import LARGE, Patch, Spliced
+from graphtag.loaders.tags.slots import Container, Texts, Values, id3_version, keys
 
-_UNSYNCHRONISED, _EXTENDED, _FOOTER = 0x80, 0x40, 0x10
-_V22_IDS = {kind.__mro__[1].__name__: name for name, kind in Frames_2_2.items()}
-_DESCRIBED = ("COMM", "USLT", "TXXX")
-
-
-class _Frame(NamedTuple):
-    places: range  # in the tag
-    content: Spliced
+_EMPTY_FRAMES = re.compile(rb"(?:\0*[A-Z0-9]{3,4}\0{3})*\0*")  # and padding
+_PICTURE_TYPES = {"JPG": "image/jpeg", "PNG": "image/png"}  # ID3v2.2 names them so
+_FOOTER = 0x10
+_GUARD = 256  # zeros after the file, which keep mutagen from finding and rewriting an ID3v1 tag
 
 
-class _Tag:
-    """Where a tag's frames lie. `rest` follows them, and is padding unless the tag is damaged."""
-
-    def __init__(self, data: Spliced) -> None:
-        self.data = data
-        header = data.at(0, 10)
-        self.major, flags = header[3], header[5]
-        if flags & _FOOTER or (self.major == 2 and flags & _EXTENDED):
-            raise WriteError("its ID3 tag is compressed or has a footer")
-        self.stuffed = self.major < 4 and bool(flags & _UNSYNCHRONISED)
-        self.header = header[:5] + bytes([flags & ~_EXTENDED])
-        own = data.open()
-        body = Spliced(own, _unstuffed(data) if self.stuffed else [range(10, len(data))])
-
-        def place(start: int) -> int:
-            return next((p.start for p in body[start : start + 1].pieces if isinstance(p, range)), len(data))
-
-        start = 0
-        if flags & _EXTENDED and body.at(0, 1) == b"\0":  # Some taggers set the flag and start with a frame.
-            start = _unsyncsafe(body.at(0, 4)) if self.major == 4 else 4 + int.from_bytes(body.at(0, 4))
-        self.start = place(start)
-        self.frames = []
-        while (end := start + self._frame_size(body.at(start, 10))) > start and end <= len(body):
-            self.frames.append(_Frame(range(place(start), place(end)), body[start:end]))
-            start = end
-        self.rest = range(place(start), len(data))
-        self.is_sound = not any(block.strip(b"\0") for block in data[self.rest].blocks())
-
-    def patched(self, patches: list[Patch]) -> Spliced:
-        """Padding takes up the change in size if it can. An extended header goes: its checksum would lie."""
-        patches = [*patches, (range(10, self.start), b"")]
-        growth = sum(len(new) - len(old) for old, new in patches)
-        if self.is_sound and self.rest and growth <= len(self.rest) and growth > -LARGE:
-            patches.append((self.rest[: max(0, growth)], bytes(max(0, -growth))))
-        body = self.data.patched(patches)[10:]
-        if len(body) >= 1 << 28:
-            raise WriteError("its ID3 tag would grow past the 256 MB that the format allows")
-        return self.header + _syncsafe(len(body)) + body
-
-    def stuff(self, frames: bytes) -> bytes:
-        return frames.replace(b"\xff", b"\xff\0") if self.stuffed else frames
-
-    def _frame_size(self, header: bytes) -> int:
-        if not header[:3].isalnum():
-            return 0
-        if self.major == 2:
-            return 6 + int.from_bytes(header[3:6])
-        return 10 + (_unsyncsafe(header[4:8]) if self.major == 4 else int.from_bytes(header[4:8]))
+def keep_padding(info: PaddingInfo) -> int:
+    """Tell mutagen to leave the tag's size alone if the new text fits, so that the audio need not move."""
+    return int(info.padding if info.padding >= 0 else info.get_default_padding())
 
 
-def tag_size(header: bytes) -> int:
-    """The bytes of the tag that starts with these ten, or 0 if none does."""
-    return 10 + _unsyncsafe(header[6:10]) if header.startswith(b"ID3") else 0
-
-
-def without_pictures(data: Spliced) -> Spliced:
-    if len(data) <= LARGE or not (tag := _Tag(data)).is_sound:
-        return data
-    return tag.patched([(frame.places, b"") for frame in tag.frames if _is_picture(frame)])
-
-
-def edited(data: Spliced, fields: StoredFields, values: Values, inherited: Properties) -> Spliced:
-    """The tag (empty if the file has none) with the values set, and the `inherited` fields added."""
-    if data and fields.tags is None:
-        raise WriteError("its ID3 tag cannot be read")
-    major = id3_version(fields)
-    tag = _Tag(data or data.of([b"ID3" + bytes([major]) + bytes(6)]))
-    first = range(tag.start, tag.start)
-    patches: list[Patch] = []
-    for added in (_frames(*field, major) for field in inherited.items()):
-        (key, *_) = _parsed(tag.header, added)
-        blank = [frame for frame in tag.frames if _is_replaced(major, tag.header, frame, key[:4], [key])]
-        patches += [(first, tag.stuff(added)), *((frame.places, b"") for frame in blank)]
+def edit(
+    file: BinaryIO,
+    container: Container,
+    fields: StoredFields,
+    values: Values,
+    inherited: Properties,
+    redundant: Properties | None,
+) -> None:
+    """Set the `values` and add the `inherited` fields. Delete a tag that has only `redundant` ones left."""
+    version = max(id3_version(fields), 3)
+    tags = _undecoded(file, container, fields)
+    for name, texts in inherited.items():
+        for frame in _property_frames(name, texts, version):
+            _replace(tags, [frame.HashKey], frame.FrameID, frame)
     for slot, texts in values.items():
-        old_keys = keys(fields, slot)
-        name, description, language = _identity(fields, slot, old_keys)
-        old = [
-            frame.places for frame in tag.frames if _is_replaced(tag.major, tag.header, frame, name, old_keys)
-        ]
-        if old_keys and not old:
-            raise WriteError("its ID3 frames have wrong sizes; save it once with a tag editor")
-        new = tag.stuff(_render(name, description, language, texts, major)) if texts else b""
-        patches += [(old[0] if old else first, new), *((twin, b"") for twin in old[1:])]
-    return tag.patched(patches)
+        old = keys(fields, slot)
+        frame = _frame(*_identity(fields, slot, old), texts, version)
+        _replace(tags, old, frame.FrameID, frame if texts else None)
+    file.seek(0)
+    # A second tag is not to become the first.
+    if redundant is not None and not fields.has_second_tag and _holds_only(tags, redundant, version):
+        tags.delete(file, **{"delete_v1": False} if container == "mp3" else {})
+    else:
+        _save(tags, file, version)
 
 
-def holds_only(data: Spliced, inherited: Properties) -> bool:
-    """Whether a tag says no more than these fields do. The first release wrote them as UTF-16."""
-    tag = _Tag(data)
-    if not tag.is_sound or any(len(frame.content) > LARGE for frame in tag.frames):
-        return False
-    given = _parsed(tag.header, b"".join(_frames(*field, tag.major) for field in inherited.items()))
-    found = [_parsed(tag.header, bytes(frame.content)) for frame in tag.frames]
-    return all(one and all(str(given.get(key)) == str(one[key]) for key in one) for one in found)
+def _undecoded(file: BinaryIO, container: Container, fields: StoredFields) -> Any:
+    """Return the file's tag with all its frames in `unknown_frames`, after converting one of ID3v2.2."""
+    tags, stored = (
+        _load(file, container, fields.tag_offset, known_frames={}),
+        _stored(file, container, fields.tag_offset),
+    )
+    if stored and (fields.tags is None or stored[5] & _FOOTER):
+        raise WriteError("its ID3 tag cannot be read, or has a footer")
+    rest = (
+        stored[10:].replace(b"\xff\0", b"\xff") if tags.f_unsynch and tags.version < (2, 4) else stored[10:]
+    )
+    if tags.f_extended and tags.unknown_frames:
+        rest = rest[rest.find(tags.unknown_frames[0]) :]
+    for frame in tags.unknown_frames:
+        rest = rest.replace(frame, b"", 1)
+    if not _EMPTY_FRAMES.fullmatch(rest) or (
+        tags.f_unsynch and tags.version >= (2, 4) and not _each_unsynchronised(tags)
+    ):
+        raise WriteError("its ID3 frames have wrong sizes or names; save it once with a tag editor")
+    if not stored or tags.version >= (2, 3):
+        return tags
+    decoded = _load(file, container, fields.tag_offset)
+    if len(decoded) < len(tags.unknown_frames):
+        raise WriteError("a frame of its ID3v2.2 tag has no place in ID3v2.3; convert it with a tag editor")
+    for picture in decoded.getall("APIC"):
+        picture.mime = _PICTURE_TYPES.get(picture.mime, picture.mime)
+    _save(decoded, file, 3)
+    return _load(file, container, 0, known_frames={})
 
 
-def _frames(name: str, texts: Texts, major: int) -> bytes:
-    """Render a property. Before ID3v2.4, a date is a year and, in another frame, a day and month."""
-    frame = ID3_FRAMES.get(name, "TXXX")
-    if frame != "TDRC" or major == 4:
-        return _render(frame, name * (frame == "TXXX"), "eng", texts, major)
-    date = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", texts[0])
-    parts = {"TYER": (date[1],), "TDAT": (date[3] + date[2],)} if date else {"TYER": texts}
-    return b"".join(_render(frame, "", "", part, major) for frame, part in parts.items())
+def _each_unsynchronised(tags: Any) -> bool:
+    """Return whether each frame has the flag itself. mutagen does not save the tag's."""
+    return all(frame[9] & 2 or b"\xff\0" not in frame for frame in tags.unknown_frames)
 
 
-def _is_picture(frame: _Frame) -> bool:
-    return len(frame.content) > LARGE and frame.content.at(0, 3) not in (b"COM", b"TXX")
+def _load(file: BinaryIO, container: Container, offset: int, **options: Any) -> Any:
+    """Load the tag, or make an empty one. A tag behind junk stays there, and is saved again in front."""
+    file.seek(offset)
+    audio = {"wav": WAVE, "aiff": AIFF}.get(container, ID3FileType)(
+        file, translate=False, load_v1=False, **options
+    )
+    if audio.tags is None:
+        audio.add_tags()
+    return audio.tags
 
 
-def _unstuffed(data: Spliced) -> list[range]:
-    """Unsynchronisation puts a zero after some bytes 0xFF. These are the stretches between such zeros."""
-    zeros = [
-        start + found.end() - 1
-        for start in range(10, len(data), LARGE)
-        for found in re.finditer(b"\xff\0", data.at(start, LARGE + 1))
-    ]
-    return [range(after + 1, stop) for after, stop in zip([9, *zeros], [*zeros, len(data)], strict=True)]
+def _stored(file: BinaryIO, container: Container, offset: int) -> bytes:
+    """Return the bytes of the tag, if there is one."""
+    if container != "mp3":
+        found = chunks(file, "little" if container == "wav" else "big")
+        offset = next((chunk.start + 8 for chunk in found if chunk.id.lower() == b"id3 "), 0)
+    file.seek(offset)
+    header = file.read(10)
+    return header + file.read(BitPaddedInt(header[6:])) if header.startswith(b"ID3") else b""
+
+
+def _save(tags: Any, file: BinaryIO, version: int) -> None:
+    file.truncate(file.seek(0, 2) + _GUARD)
+    file.seek(0)
+    tags.save(file, v2_version=version, v23_sep=None, padding=keep_padding)
+    file.truncate(file.seek(0, 2) - _GUARD)
+
+
+def _replace(tags: Any, old_keys: list[str], name: str, new: Any) -> None:
+    """Take out the frames with these keys, and put in a `new` one, if any, of the type `name`."""
+    kept = []
+    for frame in tags.unknown_frames:
+        found = (
+            _decoded(frame, tags.version[1]) if frame.startswith((b"T", b"COMM", b"USLT", b"GRP1")) else None
+        )
+        is_twin = frame.startswith(name.encode()) and name not in ("COMM", "TXXX") and not found
+        if is_twin and frame[11:].strip(b"\0\xff\xfe"):
+            raise WriteError(f"its {name} frame cannot be decoded; correct it in a tag editor")
+        if not is_twin and not any(key in old_keys for key in found or ()):
+            kept.append(frame)
+    tags.unknown_frames = kept
+    if new is not None:
+        tags.add(new)
+
+
+def _decoded(frame: bytes, version: int) -> Any:
+    header = b"ID3" + bytes([version, 0, 0]) + BitPaddedInt.to_str(len(frame), width=4)
+    return ID3(io.BytesIO(header + frame), translate=False, load_v1=False)
+
+
+def _holds_only(tags: Any, fields: Properties, version: int) -> bool:
+    """Return whether a tag says no more than these fields do, in whatever encoding."""
+    given = {frame.HashKey: frame for field in fields.items() for frame in _property_frames(*field, version)}
+    found = [tags, *(_decoded(frame, version) for frame in tags.unknown_frames)]
+    return all(found[1:]) and all(str(given.get(key)) == str(one[key]) for one in found for key in one)
 
 
 def _identity(fields: StoredFields, slot: str, old_keys: list[str]) -> tuple[str, str, str]:
-    """The id, description and language of the frame for a slot: those of the one that it replaces."""
+    """Return the type, description and language of a slot's frame: those of the one that it replaces."""
     if old_keys:
         frame = fields.tags[old_keys[0]]
         return frame.FrameID, getattr(frame, "desc", ""), getattr(frame, "lang", "eng")
@@ -156,46 +159,20 @@ def _identity(fields: StoredFields, slot: str, old_keys: list[str]) -> tuple[str
     return name, description, "eng"
 
 
-def _is_replaced(major: int, header: bytes, frame: _Frame, name: str, old_keys: list[str]) -> bool:
-    start = frame.content.at(0, 4)
-    if _is_picture(frame) or not start.startswith((b"T", b"COM")):
-        return False
-    content = bytes(frame.content)
-    if alone := _parsed(header, content):
-        return any(key in old_keys for key in alone)
-    is_twin = name not in ("COMM", "TXXX") and start.startswith(_frame_id(name, major))
-    if is_twin and content[7 if major == 2 else 11 :].strip(b"\0\xff\xfe"):
-        raise WriteError(f"its {name} frame cannot be decoded; correct it in a tag editor")
-    return is_twin
+def _property_frames(name: str, texts: Texts, version: int) -> list[Any]:
+    """Return a property's frames. Before ID3v2.4, a date is a year and, in another frame, a day and month."""
+    kind = ID3_FRAMES.get(name, "TXXX")
+    if kind != "TDRC" or version == 4:
+        return [_frame(kind, name * (kind == "TXXX"), "eng", texts, version)]
+    date = re.fullmatch(r"(\d{4})-(\d\d)-(\d\d)", texts[0])
+    parts = {"TYER": (date[1],), "TDAT": (date[3] + date[2],)} if date else {"TYER": texts}
+    return [_frame(kind, "", "", part, version) for kind, part in parts.items()]
 
 
-def _parsed(header: bytes, frames: bytes) -> Any:
-    flags = header[5] & ~_UNSYNCHRONISED if header[3] < 4 else header[5]
-    tag = header[:5] + bytes([flags]) + _syncsafe(len(frames)) + frames
-    return ID3(io.BytesIO(tag), translate=False, load_v1=False)
-
-
-def _frame_id(name: str, major: int) -> bytes:
-    return (_V22_IDS.get(name, name) if major == 2 else name).encode()
-
-
-def _render(name: str, description: str, language: str, texts: Texts, major: int) -> bytes:
-    strings = [description, *texts] if name in _DESCRIBED else list(texts)
-    if (joined := "\0".join(strings)).isascii() or is_legacy(joined):
-        encoding, text = b"\0", joined.encode(errors="surrogateescape")
-    elif major == 4:
-        encoding, text = b"\3", joined.encode()
-    else:
-        encoding, text = b"\1", b"\0\0".join(f"\ufeff{string}".encode("utf-16-le") for string in strings)
-    data = encoding + (language.encode("latin-1") if name in ("COMM", "USLT") else b"") + text
-    if major == 2:
-        return _frame_id(name, major) + len(data).to_bytes(3) + data
-    return name.encode() + (_syncsafe(len(data)) if major == 4 else len(data).to_bytes(4)) + b"\0\0" + data
-
-
-def _syncsafe(number: int) -> bytes:
-    return bytes(number >> shift & 0x7F for shift in (21, 14, 7, 0))
-
-
-def _unsyncsafe(data: bytes) -> int:
-    return sum((byte & 0x7F) << 7 * place for place, byte in enumerate(reversed(data)))
+def _frame(kind: str, description: str, language: str, texts: Texts, version: int) -> Any:
+    """Return a text frame. Text in an old code page keeps its bytes, which mutagen takes as Latin-1."""
+    encoding = Encoding.UTF8 if version == 4 else Encoding.UTF16
+    if (joined := "".join((description, *texts))).isascii() or is_legacy(joined):
+        encoding, texts = Encoding.LATIN1, as_latin1(texts)
+    text = "\n".join(texts) if kind == "USLT" else list(texts)
+    return Frames[kind](encoding=encoding, desc=description, lang=language, text=text)

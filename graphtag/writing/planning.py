@@ -21,7 +21,7 @@ from graphtag.scanning import records
 from graphtag.store import journal, labels, songs, writing
 from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
-from graphtag.writing import changes, containers
+from graphtag.writing import changes
 from graphtag.writing.choosing import Chooser, Scores, chooser_for
 from graphtag.writing.wishes import Number, Style, Wish
 
@@ -122,12 +122,8 @@ def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
     if retagged:
         with scanning(ws, "Read retagged files"):
             for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
-                reread(ws, batch)
+                records.reread(ws, batch)
     return paths.difference(retagged), bool(retagged)
-
-
-def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
-    records.reread(ws, paths, view=containers.without_pictures, news=news)
 
 
 def _wishes(

@@ -12,12 +12,13 @@ from graphtag.labels.recording import notice_hand_edits
 from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.marker import Guesses, parse_marker
 from graphtag.results import FileEdit, Songs
+from graphtag.scanning.records import reread
 from graphtag.store import inputs, journal
 from graphtag.store.connection import Runner
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
 from graphtag.writing.changes import Prepared
-from graphtag.writing.planning import Options, Planned, changed, holds, other_audio, plan, reread, style_of
+from graphtag.writing.planning import Options, Planned, changed, holds, other_audio, plan, style_of
 from graphtag.writing.wishes import Style
 
 _BATCH = 100
@@ -45,37 +46,37 @@ def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
 
 
 def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Style) -> list[FileEdit]:
-    """Record the changes, then make them: a write that is cut off can still be undone."""
-    done, ready = list[FileEdit](), list[tuple[journal.Entry, Prepared]]()
-    code_page, outdated = ws.settings.tag_encoding, changed(one.file for one in batch)
+    done, code_page, outdated = [], ws.settings.tag_encoding, changed(one.file for one in batch)
+    own = _own_labels(ws.db, batch, style) if style.own else {}
     for edit, wish, _ in batch:
         try:
             if edit.path in outdated or not holds(edit.path, edit.id):
                 raise WriteError(other_audio(edit.path))
-            if one := changes.prepare(edit.path, wish, style, code_page):
-                ready.append((journal.Entry(edit.id, edit.path, one.change.to_json(), one.way_back), one))
+            if prepared := changes.prepare(edit.path, wish, style, code_page):
+                _write_file(ws, run, edit, prepared, own.get(edit.id, {}))
+                done.append(FileEdit(edit.id, edit.path, prepared.shown, run=run))
         except WriteError as error:
             done.append(replace(edit, problem=str(error)))
-    if not ready:
-        return done
-    with ws.db.transaction() as tx:
-        own = _own_labels(tx, batch, style) if style.own else {}
-        journal.record(
-            tx, run, [(entry, _guesses(one)._asdict() | own.get(entry.song, {})) for entry, one in ready]
-        )
-    refused = []
-    for entry, one in ready:
-        try:
-            changes.apply(one)
-            done.append(FileEdit(entry.song, entry.path, one.shown, run=run))
-        except WriteError as error:
-            done.append(FileEdit(entry.song, entry.path, one.shown, str(error)))
-            refused.append(entry)
-    if refused:
-        with ws.db.transaction() as tx:
-            journal.forget(tx, run, refused)
     reread(ws, [edit.path for edit in done if edit.run], news=False)
     return done
+
+
+def _write_file(ws: Workspace, run: int, edit: FileEdit, prepared: Prepared, own: dict[str, Any]) -> None:
+    """Record a change just before it is made, so that a run that is cut off can still be undone."""
+    recorded = []
+
+    def record(patch: bytes) -> None:
+        entry = journal.Entry(edit.id, edit.path, prepared.change.to_json(), patch)
+        with ws.db.transaction() as tx:
+            journal.record(tx, run, [(entry, _guesses(prepared)._asdict() | own)])
+        recorded.append(entry)
+
+    try:
+        changes.apply(prepared, record)
+    except WriteError:
+        with ws.db.transaction() as tx:
+            journal.forget(tx, run, recorded)
+        raise
 
 
 def _own_labels(db: Runner, batch: Sequence[Planned], style: Style) -> dict[str, dict[str, Any]]:

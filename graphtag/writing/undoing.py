@@ -7,12 +7,13 @@ from time import time_ns
 from graphtag.errors import InputError, NotFoundError, WriteError
 from graphtag.names import printable
 from graphtag.results import FileEdit
+from graphtag.scanning.records import reread
 from graphtag.store import journal, writing
 from graphtag.store.journal import Entry, State
 from graphtag.workspace import Workspace
 from graphtag.writing import changes
 from graphtag.writing.changes import Change
-from graphtag.writing.planning import catch_up, changed, holds, reread
+from graphtag.writing.planning import catch_up, changed, holds
 
 _BATCH = 100
 
@@ -69,7 +70,7 @@ def _revert(
             )
         with changes.refusing(entry.path):
             change = replace(Change.from_json(entry.change), adds_tag=had_no_tag)
-        outcomes = [changes.revert(path, change, entry.way_back, code_page) for path in paths]
+        outcomes = [changes.revert(path, change, entry.undo_patch, code_page) for path in paths]
     except WriteError as error:
         return FileEdit(entry.song, entry.path, [], str(error)), "written"
     edits = list({edit.field: edit for outcome in outcomes for edit in outcome.restored}.values())

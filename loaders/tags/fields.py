@@ -136,6 +136,7 @@ class StoredFields:
         self.is_blank = (self.uses_id3 or isinstance(self.audio, FLAC)) and not properties.of_tag(self.tags)
         self.has_info = isinstance(self.audio, WAVE) and bool(info_lists(file))
         self._older = self._read_older(file)
+        self.has_second_tag = False  # another ID3v2 tag, right after the first
         self._stray = self._read_stray(file)
         self.has_blank_genre = self._has_blank_genre()
         self.repair = Repair((text for field in _NAMES_AND_LABELS for text in self._first(field)), code_page)
@@ -198,6 +199,7 @@ class StoredFields:
         elif isinstance(self.audio, MP3) and self.tags is not None:  # A second ID3v2 tag may follow it.
             second = _attempt(partial(ID3, load_v1=False), file, self.tag_offset + self.tags.size)
             found |= properties.of_tag(second)
+            self.has_second_tag = second is not None
         return found
 
     def _read_older(self, file: BinaryIO) -> Properties:

@@ -1,10 +1,10 @@
 """What an audio file says about itself."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, comment_tags
 from graphtag.loaders.tags.cuesheets import CueAlbum, cue_album
@@ -15,7 +15,6 @@ from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
 
 MAX_FIELD_LENGTH = 20_000
-View = Callable[[BinaryIO], BinaryIO]  # shows an open file in another way, as without its large pictures
 _ATTRIBUTES = ("year", "bpm", "key", "energy")
 
 
@@ -46,13 +45,13 @@ class Fields:
     cue: CueAlbum | None = None
 
 
-def read_fields(path: str, code_page: str | None = None, view: View | None = None) -> Fields:
+def read_fields(path: str, code_page: str | None = None) -> Fields:
     """The fields of a file, whatever its extension. One with no tags, or broken ones, has empty fields.
 
     Raises OSError if the file cannot be opened, since that is no evidence that its labels are gone.
     """
     with Path(path).open("rb") as file:
-        stored = StoredFields(view(file) if view else file, code_page)
+        stored = StoredFields(file, code_page)
         slots = snapshot(file, stored)
     guesses: dict[str, Any] = {
         f"guessed_{name}": v for name, v in marked(stored.stored(MARKER), stored.shown)._asdict().items()

@@ -9,7 +9,7 @@ from graphtag.loaders.labels import split_labels
 from graphtag.writing import changes
 from graphtag.writing.wishes import Style, Wish
 from tests.files.samples import frame, id3v1, mp3, probed, seen_by_taglib, song
-from tests.files.writes import given, guessed, prepare, read, write
+from tests.files.writes import given, guessed, id3_frames, prepare, read, write
 
 TITLE, OLD = "Группа крови", "Русский рок"
 LEGACY_TITLE = frame(b"TIT2", b"\0" + TITLE.encode("cp1251"))
@@ -51,13 +51,13 @@ def test_a_label_reads_back_as_itself(tmp_path, build, tags_to, name):
 @pytest.mark.parametrize("replace", [False, True])
 def test_a_field_that_has_text_gets_its_own_encoding_back(tmp_path, old, replace, exact):
     path = mp3(tmp_path, LEGACY_TITLE, frame(b"TCON", old), padding=300)
-    content, (genre,) = path.read_bytes(), read(path).genres
+    before, (genre,) = id3_frames(path), read(path).genres
     written = write(path, guessed("Mélodie"), replace=replace)
     expected = "Mélodie" if replace else f"{genre}; Mélodie"
     assert (*read(path).genres, *seen_by_taglib(path)["GENRE"], probed(path)["genre"]) == (expected,) * 3
     assert prepare(path, guessed("Mélodie"), replace=replace) is None
     written.undo(exact=exact)
-    assert path.read_bytes() == content
+    assert id3_frames(path) == before
 
 
 def test_a_comment_is_decoded_though_the_names_are_plain(tmp_path):
@@ -76,7 +76,7 @@ def test_text_that_cannot_be_decoded_is_not_converted(tmp_path):
 @pytest.mark.parametrize("labels", [guessed("Jazz"), guessed("Mélodie"), given("Jazz")])
 def test_the_journal_of_a_release_that_did_not_mark_legacy_text(tmp_path, labels, exact):
     path = mp3(tmp_path, LEGACY_TITLE, frame(b"TCON", b"\0" + OLD.encode("cp1251")), padding=300)
-    content = path.read_bytes()
+    before = id3_frames(path)
     written = write(path, labels, own=bool(labels.given))
     entry = json.loads(written.change.to_json().replace("\\udc", "\\u00"))
     del entry["marks_legacy"]
@@ -84,4 +84,4 @@ def test_the_journal_of_a_release_that_did_not_mark_legacy_text(tmp_path, labels
         ["genre"],
         [],
     )
-    assert (path.read_bytes(), split_labels(read(path).genres)) == (content, [OLD])
+    assert (id3_frames(path), split_labels(read(path).genres)) == (before, [OLD])

@@ -12,7 +12,7 @@ import pytest
 from graphtag.errors import InputError, WriteError
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.examine import examine
-from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.fields import StoredFields
 from graphtag.writing import changes
 from tests.files.samples import WRITABLE, bare_mp3, frame, mp3, song
 from tests.files.writes import guessed, prepare, previewed
@@ -91,7 +91,7 @@ def test_a_read_that_fails_once_does_not_pass_for_a_file_without_labels(tmp_path
 
     failed = []
     with pytest.raises(OSError, match=os.strerror(errno.EIO)):
-        read_fields(str(path), view=lambda file: Flaky(file.read()))
+        StoredFields(Flaky(path.read_bytes()))
 
 
 @contextmanager

@@ -2,9 +2,9 @@
 
 import os
 import random
+import re
 import subprocess
 import sys
-import tracemalloc
 from types import SimpleNamespace
 
 import mutagen
@@ -16,7 +16,7 @@ from mutagen.ogg import OggPage
 
 from graphtag.errors import WriteError
 from graphtag.loaders.tags.metadata import read_fields
-from graphtag.writing import containers, replacing
+from graphtag.writing import replacing, tags
 from graphtag.writing.wishes import Number
 from tests.files import writes
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song
@@ -39,7 +39,7 @@ def round_trip(path, **options):
     written = write(path, **options)
     new = path.read_bytes()
     assert decoded(path) == sound
-    assert len(written.way_back) < 3000
+    assert len(written.patch) < 3000
     written.undo()
     assert path.read_bytes() == content
     path.write_bytes(new)
@@ -71,29 +71,38 @@ def test_a_djs_mp3_keeps_every_other_byte(tmp_path, version, tags_to):
             (b"TRDA", b"\0June"),
             (b"TSIZ", b"\x0012"),
             (b"XYZ1", b"?"),
-            (b"TCOP", b""),
         ]
     ]
     mine = frame(b"TCON", b"\0Rock", version), frame(b"COMM", b"\0deu\0toll", version)
     second = frame(b"COMM", b"\0fra\0super", version)
     tail = b"APETAGEX" + (2000).to_bytes(4, "little") + (32).to_bytes(4, "little") + bytes(16) + id3v1()
-    path = mp3(tmp_path, *mine, *others, second, version=version, tail=tail, padding=300)
+    path = mp3(
+        tmp_path,
+        *mine,
+        *others,
+        frame(b"TCOP", b"", version),
+        second,
+        version=version,
+        tail=tail,
+        padding=300,
+    )
     content = path.read_bytes()
     written = write(path, tags_to=tags_to, bpm=Number("128", True), key=Number("F#m", True))
     assert path.read_bytes()[:6] == content[:6]
-    assert b"".join(others) + second in path.read_bytes()
-    assert path.read_bytes().endswith(bare_mp3() + tail)
-    written.undo(exact=False)
-    assert path.read_bytes() == content
+    for _ in range(2):
+        assert b"".join(others) + second in path.read_bytes()
+        assert path.read_bytes().endswith(bare_mp3() + tail)
+        written.undo(exact=False)
+    assert (read_fields(str(path)).genres, mutagen.File(path)["COMM::deu"]) == (("Rock",), "toll")
 
 
-def test_id3v22_stays_id3v22(tmp_path):
-    others = frame(b"TT2", b"\0Title", 2) + frame(b"PIC", b"\0JPG\3\0" + ART, 2) + frame(b"XYZ", b"?", 2)
-    path = mp3(tmp_path, frame(b"TCO", b"\0(17)", 2), others, version=2)
-    round_trip(path, tags_to="comment", bpm=Number("99", True))
-    assert path.read_bytes().startswith(b"ID3\2")
-    assert others in path.read_bytes()
-    assert read_fields(str(path)).genres == ("Rock; Jazz",)
+def test_id3v22_becomes_id3v23_unless_a_frame_would_be_lost(tmp_path):
+    frames = frame(b"TCO", b"\0(17)", 2), frame(b"TT2", b"\0Title", 2), frame(b"PIC", b"\0JPG\3\0" + ART, 2)
+    path = mp3(tmp_path, *frames, version=2)
+    assert round_trip(path, tags_to="comment", bpm=Number("99", True)).startswith(b"ID3\3")
+    assert frame(b"APIC", b"\0image/jpeg\0\3\0" + ART) in path.read_bytes()
+    assert (read_fields(str(path)).genres, read_fields(str(path)).title) == (("Rock; Jazz",), "Title")
+    refused(mp3(tmp_path, *frames, frame(b"XYZ", b"?", 2), version=2), "no place in ID3v2.3")
 
 
 def test_unsynchronised_and_extended_tags(tmp_path):
@@ -101,16 +110,16 @@ def test_unsynchronised_and_extended_tags(tmp_path):
     extended = b"\0\0\0\6" + bytes(6)
     for body, flags in ((art.replace(b"\xff", b"\xff\0"), 0x80), (extended + art, 0x40)):
         path = mp3(tmp_path, body, flags=flags)
-        assert body.removeprefix(extended) in round_trip(path)
+        assert art in round_trip(path)
         assert mutagen.File(path)["APIC:"].data == ART
 
 
-def test_itunes_wrong_frame_sizes_survive_or_are_refused(tmp_path):
-    art = frame(b"APIC", b"\0image/jpeg\0\3\0" + ART, version=3)
+def test_frames_with_wrong_sizes_or_names_survive_or_are_refused(tmp_path):
+    art = frame(b"APIC", b"\0image/jpeg\0\3\0" + ART, version=3)  # as iTunes sized them in ID3v2.4
     path = mp3(tmp_path, art, frame(b"TIT2", b"\0Title"), version=4, padding=100)
     round_trip(path)
     assert (mutagen.File(path)["APIC:"].data, read_fields(str(path)).title) == (ART, "Title")
-    refused(mp3(tmp_path, art, frame(b"TCON", b"\0Rock"), version=4, padding=100), "wrong sizes")
+    refused(mp3(tmp_path, frame(b"MP3e", b"?"), frame(b"TIT2", b"\0Title")), "wrong sizes or names")
 
 
 def test_a_genre_that_cannot_be_decoded_is_not_overwritten(tmp_path):
@@ -219,14 +228,30 @@ def test_undo_keeps_what_another_program_changed_in_place(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["flac", "ogg", "opus"])
-def test_vorbis_comments_that_are_not_utf8_keep_their_bytes(tmp_path, kind):
-    path = song(tmp_path, kind, artist="BjXrk", genre="VariXt")
-    path.write_bytes(path.read_bytes().replace(b"BjXrk", b"Bj\xf6rk").replace(b"VariXt", b"Vari\xe9t"))
-    content = path.read_bytes()
-    written = write(path)
-    assert b"Bj\xf6rk" in path.read_bytes() and b"Vari\xe9t" in path.read_bytes()
-    written.undo()
-    assert path.read_bytes() == content
+@pytest.mark.parametrize(
+    ("right", "wrong"), [(b"BjXrk", b"Bj\xf6rk"), (b"title=", b"titl~="), (b"title=", b"titleX")]
+)
+def test_vorbis_comments_that_would_be_mangled_are_refused(tmp_path, kind, right, wrong):
+    path = song(tmp_path, kind, artist="BjXrk", title="x")
+    path.write_bytes(re.sub(right, wrong, path.read_bytes(), flags=re.IGNORECASE))
+    refused(path, "damaged or not UTF-8")
+
+
+def test_twin_fields_of_an_m4a_are_not_merged(tmp_path):
+    path = song(tmp_path, "m4a", title="Title", album="Album")
+    path.write_bytes(path.read_bytes().replace(b"\xa9alb", b"\xa9nam"))
+    refused(path, "there twice")
+
+
+def test_a_monotonous_wav_with_a_tag_at_each_end_has_a_small_undo_patch(tmp_path):
+    path = song(tmp_path, "wav", title="Title", genre="Rock")
+    data = path.read_bytes()
+    start = data.index(b"data") + 8
+    silent = (
+        data[: start - 4] + (5_000_000).to_bytes(4, "little") + data[start:][:2000].ljust(5_000_000, b"\1")
+    )
+    path.write_bytes(b"RIFF" + (len(silent) - 8).to_bytes(4, "little") + silent[8:])
+    round_trip(path)
 
 
 @pytest.mark.parametrize("code_page", ["cp1251", "utf-8"])
@@ -235,27 +260,27 @@ def test_text_in_an_old_code_page_keeps_its_bytes(tmp_path, version, code_page):
     genre, comment = CYRILLIC.encode(code_page), "хорошая песня".encode(code_page)
     frames = frame(b"TCON", b"\0" + genre, version), frame(b"COMM", b"\0eng\0" + comment, version)
     path = mp3(tmp_path, *frames, version=version)
-    content = path.read_bytes()
+    before = writes.id3_frames(path)
     assert writes.prepare(path, writes.given(CYRILLIC), own=True) is None
     written = write(path, tags_to="comment")
     assert b"\0\0\0" + genre in path.read_bytes()
     assert b"\0eng\0" + comment + b" /* Calm */" in path.read_bytes()
     written.undo(exact=False)
-    assert path.read_bytes() == content
+    assert writes.id3_frames(path) == before
 
     written = writes.write(path, guessed("歌謡曲"))  # One frame has one encoding.
     assert "; ".join(mutagen.File(path)["TCON"].text) == f"{CYRILLIC}; 歌謡曲"
     written.undo(exact=False)
-    assert path.read_bytes() == content
+    assert writes.id3_frames(path) == before
 
 
 def test_id3v1_in_an_old_code_page_is_inherited_as_it_is(tmp_path):
     title = CYRILLIC.encode("cp1251")
-    assert frame(b"TIT2", b"\0" + title) in round_trip(mp3(tmp_path, tail=id3v1(title)))
+    assert frame(b"TIT2", b"\0" + title + b"\0") in round_trip(mp3(tmp_path, tail=id3v1(title)))
 
 
 @pytest.mark.parametrize("kind", ["mp3", "aiff", "flac", "opus", "m4a"])
-def test_a_large_cover_is_never_in_memory(tmp_path, kind):
+def test_a_large_cover_is_not_in_the_undo_patch(tmp_path, kind):
     path, picture = song(tmp_path, kind, title="Title"), Picture()
     audio, picture.data = mutagen.File(path), random.Random(0).randbytes(12_000_000)
     if kind == "flac":
@@ -269,13 +294,9 @@ def test_a_large_cover_is_never_in_memory(tmp_path, kind):
         audio.tags.add(APIC(data=picture.data))
     audio.save()
     content = path.read_bytes()
-    tracemalloc.start()
-    try:
-        written = writes.write(path, guessed("Jazz"))
-        assert written.undo() == (["genre"], [])
-        assert tracemalloc.get_traced_memory()[1] < 8_000_000
-    finally:
-        tracemalloc.stop()
+    written = writes.write(path, guessed("Jazz"))
+    assert len(written.patch) < 100_000
+    assert written.undo() == (["genre"], [])
     assert path.read_bytes() == content
 
 
@@ -337,14 +358,16 @@ def test_a_damaged_file_is_written_soundly_or_not_at_all(tmp_path, kind):
     [("mp3", b"Title", "TIT2"), ("m4a", b"Title", "nam"), ("flac", None, "audio")],
 )
 def test_a_fault_in_the_editing_is_caught(tmp_path, monkeypatch, kind, old, reason):
-    edited = containers.edited
+    edit = tags.edit
 
-    def faulty(*arguments, **options):
-        content = edited(*arguments, **options)
-        start = bytes(content).index(old) if old else len(content) - 20
-        return content.patched([(range(start, start + 5), b"Wrong")])
+    def faulty(copy, *arguments):
+        edit(copy, *arguments)
+        copy.seek(0)
+        content = copy.read()
+        copy.seek(content.index(old) if old else len(content) - 20)
+        copy.write(b"Wrong")
 
-    monkeypatch.setattr(containers, "edited", faulty)
+    monkeypatch.setattr(tags, "edit", faulty)
     refused(song(tmp_path, kind, title="Title"), f"{reason}.* would not survive")
 
 
@@ -395,7 +418,7 @@ def test_a_change_by_another_program_meanwhile_is_kept(tmp_path, monkeypatch):
 
 def write_in_a_process(path, setup):
     code = "import os, resource, sys; from tests.files.writes import *; "
-    code += f"change = prepare(sys.argv[1], guessed('Jazz')); {setup}; changes.apply(change)"
+    code += f"change = prepare(sys.argv[1], guessed('Jazz')); {setup}; changes.apply(change, len)"
     return subprocess.run([sys.executable, "-c", code, path], capture_output=True, text=True, cwd=ROOT)
 
 

@@ -12,7 +12,7 @@ from graphtag.results import FieldEdit
 from graphtag.writing import changes
 from graphtag.writing.wishes import Number, Style, Wish
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
-from tests.files.writes import given, guessed, prepare, read, write
+from tests.files.writes import given, guessed, id3_frames, prepare, read, write
 
 GENRES = ["Alternative Rock", "Hip-Hop", "Jazz", "Pop", "Punk", "Rock"]
 LIBRARY = {
@@ -213,12 +213,12 @@ def test_a_label_that_would_not_read_back_is_refused(tmp_path, labels):
 def test_a_stale_plan_is_refused_and_undoing_it_does_nothing(tmp_path):
     path = song(tmp_path, "flac")
     prepared = prepare(path, guessed("Jazz"), guessed("Calm"))
-    assert changes.revert(str(path), prepared.change, prepared.way_back) == ((), ())
+    assert changes.revert(str(path), prepared.change) == ((), ())
     retag(path, genre="Jazz; Funk")
     content = path.read_bytes()
     with pytest.raises(WriteError, match="changed it meanwhile"):
-        changes.apply(prepared)
-    assert changes.revert(str(path), prepared.change, prepared.way_back) == ((), ("genre",))
+        changes.apply(prepared, print)
+    assert changes.revert(str(path), prepared.change) == ((), ("genre",))
     assert path.read_bytes() == content
 
 
@@ -271,8 +271,8 @@ def test_a_guess_comes_back_marked_even_if_a_tool_removed_the_marker(tmp_path):
 
 def test_a_numbered_genre_is_kept_by_name_and_restored_as_a_number(tmp_path):
     path = mp3(tmp_path, frame(b"TCON", b"\0(17)"), padding=200)
-    content = path.read_bytes()
+    before = id3_frames(path)
     written = write(path, guessed("Pop"))
     assert read(path).genres == ("Rock; Pop",)
     written.undo(exact=False)
-    assert path.read_bytes() == content
+    assert id3_frames(path) == before

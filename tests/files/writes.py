@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from mutagen.id3 import ID3
+
 from graphtag.loaders.tags.metadata import read_fields
 from graphtag.loaders.tags.slots import Slots
 from graphtag.writing import changes
@@ -11,11 +13,11 @@ from graphtag.writing.wishes import Labels, Style, Wish
 class Written(NamedTuple):
     path: str
     change: changes.Change
-    way_back: bytes
+    patch: bytes
 
     def undo(self, *, exact=True):
         """The fields that were put back, and those that were left."""
-        done = changes.revert(self.path, self.change, self.way_back if exact else None)
+        done = changes.revert(self.path, self.change, self.patch if exact else None)
         return [edit.field for edit in done.restored], list(done.left)
 
 
@@ -38,9 +40,15 @@ def previewed(path, genres=None, tags=None):
 
 def write(path, *labels, **options):
     prepared = prepare(path, *labels, **options)
-    changes.apply(prepared)
-    return Written(str(path), changes.Change.from_json(prepared.change.to_json()), prepared.way_back)
+    patches = []
+    changes.apply(prepared, patches.append)
+    return Written(str(path), changes.Change.from_json(prepared.change.to_json()), *patches)
 
 
 def read(path):
     return read_fields(str(path))
+
+
+def id3_frames(path):
+    """An ID3 tag's frames with their encodings, whatever their order and the tag's padding."""
+    return sorted(map(repr, ID3(path, translate=False, load_v1=False).values()))

@@ -239,15 +239,15 @@ def test_undo_follows_a_move_and_leaves_what_changed_since(library, loose):
 def test_a_run_that_was_cut_off_can_be_undone(library, loose, monkeypatch):
     apply = changes.apply
 
-    def interrupted(prepared):
-        apply(prepared)
+    def interrupted(*arguments):
+        apply(*arguments)
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(changes, "apply", interrupted)
         library.write(apply=True)
     assert sorted("genre" in fields(path) for path in loose) == [False, True]
-    assert [edit.problem for edit in library.undo()] == [None, None]
+    assert [edit.problem for edit in library.undo()] == [None]
     assert [fields(path) for path in loose] == [{"comment": ["mine"]}] * 2
 
 
