@@ -20,7 +20,6 @@ _WORDINGS = {
     "junk": "drop {name}",
     "merge": "merge {name} into {to}",
     "parent": "put {name} under {to}",
-    "album": "make {album} {to}, not {name}",
 }
 _LISTED = 5
 _HEADINGS = {
@@ -44,7 +43,7 @@ def tidy(
     refused: Annotated[bool, typer.Option("--refused", help="List those that you refused.")] = False,
     json: Json = False,
 ) -> None:
-    """Propose merges, parents, junk and misfiled albums among the genres."""
+    """Propose merges, parents and junk among the genres."""
     if apply + refuse + refused > 1 or (ids and not (apply or refuse)):
         raise InputError("Give one of --apply, --refuse and --refused. Ids go with the first two.")
     with opened() as library:

@@ -5,7 +5,7 @@ from typing import Literal
 
 from graphtag.kinds import Kind
 
-Action = Literal["merge", "parent", "junk", "album"]
+Action = Literal["merge", "parent", "junk"]
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,6 @@ class Proposal:
     """A change to the genres that `Library.tidy` can make. Its `id` stays the same for as long as it stands.
 
     `merge` makes `name` a spelling of `to`. `parent` puts `name` under `to`. `junk` makes `name` no label.
-    `album` gives the songs of `album`, whose ids are `ids`, the genre `to` in place of `name`.
     """
 
     id: str
@@ -34,8 +33,6 @@ class Proposal:
     to: str | None
     songs: int
     reason: str
-    album: str | None = None
-    ids: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

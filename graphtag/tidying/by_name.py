@@ -8,6 +8,9 @@ from graphtag.loaders.genres.junk import junk_reason
 from graphtag.loaders.genres.reading import split_value
 from graphtag.loaders.genres.typos import is_slip_of, mistyped_genres, written_out
 from graphtag.results.tidying import Proposal
+from graphtag.songs.artists import artist_key
+from graphtag.store import artists
+from graphtag.store.connection import Runner
 from graphtag.tidying.genres import Genres
 
 _MORE_USUAL = 3  # times the songs of a name, that another needs for the name to count as its typo
@@ -72,3 +75,11 @@ def _family(name: str) -> str:
     """What a name shares with its spellings and near-synonyms, and `Pop-Rock` with `Pop/Rock`."""
     standard = standard_name(name) or standard_name(" ".join(split_value(name))) or name
     return genre_key(usual_name(standard) or standard)
+
+
+def artists_names(genres: Genres, db: Runner) -> Iterator[Proposal]:
+    """Unknown genres that only repeat the artist of most of their songs."""
+    for name in genres.unknown:
+        credits, key = artists.credits(db, genres.ids(name)).values(), artist_key(name)
+        if 2 * sum(key in map(artist_key, one.artists + one.guests) for one in credits) > len(credits):
+            yield genres.propose("junk", name, None, "the name of the songs' artist")

@@ -1,6 +1,5 @@
 """A library's genres, as proposals are made from them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -25,15 +24,6 @@ class Genres:
     def ids(self, name: str) -> list[str]:
         return list(self.snapshot.members[name].given.astype(str).tolist())
 
-    @cached_property
-    def of_songs(self) -> dict[str, list[str]]:
-        """The genres of each song that has any."""
-        found: dict[str, list[str]] = {}
-        for name in self.snapshot.members:
-            for id in self.ids(name):
-                found.setdefault(id, []).append(name)
-        return found
-
     def is_placed_by_owner(self, name: str) -> bool:
         return name in self.vocabulary.listed
 
@@ -56,21 +46,11 @@ class Genres:
             and not any(map(standard_name, split_value(name)))
         ]
 
-    def propose(
-        self,
-        action: Action,
-        name: str,
-        to: str | None,
-        reason: str,
-        *,
-        album: str | None = None,
-        ids: Sequence[str] = (),
-    ) -> Proposal:
-        id = proposal_id(action, name, to, album)
-        return Proposal(id, action, name, to, len(ids) or self.songs(name), reason, album, tuple(ids))
+    def propose(self, action: Action, name: str, to: str | None, reason: str) -> Proposal:
+        return Proposal(proposal_id(action, name, to), action, name, to, self.songs(name), reason)
 
 
-def proposal_id(action: Action, name: str, to: str | None, album: str | None) -> str:
+def proposal_id(action: Action, name: str, to: str | None) -> str:
     """Return an id that does not depend on spelling or, for a merge, on which of the names stays."""
     keys = [genre_key(name), genre_key(to or "")]
-    return digest(action, sorted(keys) if action == "merge" else keys, album)[:6]
+    return digest(action, sorted(keys) if action == "merge" else keys, None)[:6]  # as stored refusals have it

@@ -5,21 +5,20 @@ from dataclasses import asdict
 
 from graphtag.errors import InputError, NotFoundError
 from graphtag.labels import derive, naming, rules
-from graphtag.labels.editing import store_pairs
 from graphtag.labels.recording import recording
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.names import printable
 from graphtag.results.tidying import Proposal, Tidied
-from graphtag.store import artists, inputs, labels
+from graphtag.store import inputs, labels
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import Input
-from graphtag.tidying import by_name, by_songs
+from graphtag.tidying import by_name
 from graphtag.tidying.genres import Genres, proposal_id
 from graphtag.workspace import Workspace
 
 Picked = Sequence[Proposal | str]
-_ORDER = ("merge", "junk", "parent", "album")
+_ORDER = ("merge", "junk", "parent")
 
 
 def proposals(ws: Workspace, *, refused: bool = False) -> list[Proposal]:
@@ -43,16 +42,12 @@ def refuse(ws: Workspace, picked: Picked) -> list[Proposal]:
     if not picked:
         raise InputError("Name the proposals to refuse, by the ids that `graphtag label tidy` shows.")
     chosen = _picked(ws, picked)
-    summary = f"Refuse to tidy {', '.join(proposal.album or proposal.name for proposal in chosen)}"
+    summary = f"Refuse to tidy {', '.join(proposal.name for proposal in chosen)}"
     with recording(ws, summary), ws.db.transaction() as tx:
         refused = _refusals(tx, chosen)
         derive.change(
             tx,
-            {
-                Input("refusal", name=one.id): asdict(one) | {"ids": list(one.ids)}
-                for one in chosen
-                if one.id not in refused
-            },
+            {Input("refusal", name=one.id): asdict(one) for one in chosen if one.id not in refused},
         )
     return chosen
 
@@ -60,7 +55,7 @@ def refuse(ws: Workspace, picked: Picked) -> list[Proposal]:
 def _refusals(db: Runner, proposals: Sequence[Proposal]) -> dict[str, list[Input]]:
     """Return the stored refusals of each of the proposals that has any.
 
-    A refusal holds when its genres are renamed, and when its album is, since it knows the album's songs.
+    A refusal holds when its genres are renamed.
     """
     label, found = derive.vocabularies(db)["genres"].label, dict[str, list[Input]]()
     for key, old in inputs.rules(db).items():
@@ -68,9 +63,7 @@ def _refusals(db: Runner, proposals: Sequence[Proposal]) -> dict[str, list[Input
             continue
         ids = {key.name}
         if old:  # One from format 2 has only its id.
-            name, to, songs = label(old["name"]), old["to"] and label(old["to"]), set(old["ids"])
-            ids.add(proposal_id(old["action"], name, to, old["album"]))
-            ids.update(one.id for one in proposals if one.name == name and not songs.isdisjoint(one.ids))
+            ids.add(proposal_id(old["action"], label(old["name"]), old["to"] and label(old["to"])))
         for id in ids.intersection(one.id for one in proposals):
             found.setdefault(id, []).append(key)
     return found
@@ -81,12 +74,12 @@ def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
     best: dict[tuple[object, ...], Proposal] = {}
     for proposal in _candidates(ws):
         if proposal.action != "junk" or not _was_typed(ws, proposal.name):
-            best.setdefault((proposal.action, proposal.name, proposal.album), proposal)
+            best.setdefault((proposal.action, proposal.name), proposal)
     ranked = sorted(best.values(), key=lambda p: (_ORDER.index(p.action), -p.songs, p.name))
-    refusals, standing = _refusals(ws.db, ranked), dict[tuple[str, str | None], Proposal]()
+    refusals, standing = _refusals(ws.db, ranked), dict[str, Proposal]()
     for proposal in ranked:
         if proposal.id not in refusals:
-            standing.setdefault((proposal.name, proposal.album), proposal)
+            standing.setdefault(proposal.name, proposal)
     merged = {(p.name, p.to) for p in standing.values() if p.action == "merge"}
     found = [p for p in standing.values() if p.action != "parent" or (p.to, p.name) not in merged]
     return found, [proposal for proposal in ranked if proposal.id in refusals]
@@ -105,10 +98,7 @@ def _candidates(ws: Workspace) -> Iterator[Proposal]:
         return
     for by_names in (by_name.junk, by_name.synonyms, by_name.typos, by_name.parents):
         yield from by_names(genres)
-    credits = artists.credits(ws.db)
-    yield from by_songs.artists_names(genres, credits)
-    yield from by_songs.loose_genres(ws, genres, credits)
-    yield from by_songs.albums(ws, genres, credits)
+    yield from by_name.artists_names(genres, ws.db)
 
 
 def _picked(ws: Workspace, picked: Picked) -> list[Proposal]:
@@ -117,7 +107,7 @@ def _picked(ws: Workspace, picked: Picked) -> list[Proposal]:
     standing = {proposal.id: proposal for proposal in (*open_ones, *refused)}
     ids = {one if isinstance(one, str) else one.id for one in picked}
     shown = [one for one in picked if not isinstance(one, str) and one.id in standing]
-    changed = {one.id for one in shown if (one.to, one.ids) != (standing[one.id].to, standing[one.id].ids)}
+    changed = {one.id for one in shown if one.to != standing[one.id].to}
     if unknown := sorted(ids - standing.keys() | changed):
         raise NotFoundError(
             f"There is no proposal {printable(unknown[0])!r} any more, so nothing was changed. "
@@ -135,8 +125,5 @@ def _apply(tx: Transaction, proposal: Proposal) -> None:
         return
     if to is None or proposal.action == "merge":
         derive.change(tx, rules.alias("genres", name, to or NO_LABEL))
-    elif proposal.action == "parent":
-        naming.place(tx, name, [to], listed=False)
     else:
-        store_pairs(tx, "genres", "reject", {(id, name) for id in proposal.ids})
-        store_pairs(tx, "genres", "accept", {(id, to) for id in proposal.ids})
+        naming.place(tx, name, [to], listed=False)

@@ -146,14 +146,6 @@ def spelling_key(name: str) -> str:
     return _key(_without_filler(words(name)))
 
 
-def genres_with(word: str) -> list[str]:
-    """The built-in genres that a word may be short for: Hardcore Punk and Hardcore Techno for `Hardcore`."""
-    spelled = set(words(word))
-    if not spelled or not spelled <= built_in().words:
-        return []
-    return [name for name in built_in().parents if spelled < set(words(name))]
-
-
 def _key(spelled: list[str]) -> str:
     return _LONG.sub(lambda long: _SHORT[long[0]], "".join(spelled))
 

@@ -1,7 +1,6 @@
 """Messy genre fields in a library: how scans read them, and what `label tidy` does with the rest."""
 
 import random
-import shutil
 
 import pytest
 
@@ -11,7 +10,7 @@ from graphtag.labels.provenance import Saved
 from graphtag.labels.sync import Revision, revise
 from graphtag.loaders.sources.listing import Statement
 from tests.library.looking import labels_of, table
-from tests.support import CLIPS, clip, retag, run, run_json
+from tests.support import clip, retag, run, run_json
 
 SONGS = 8
 COLLECTION = "rekordbox:/collection.xml"
@@ -150,33 +149,3 @@ def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     with pytest.raises(NotFoundError, match="nothing was changed"):
         library.tidy([refused, found["merge", "Rap", "Hip-Hop"]["id"]])
     assert [p.name for p in library.tidy(refused).applied] == ["Punk Rock"]
-
-
-def test_sound_and_artist_place_a_genre_and_refile_an_album(library, tmp_path):
-    styles = {"maxstack": "Ambient", "lupusmechanicus": "Ambient", "muldjord": "Metal", "sectoid": "Metal"}
-    for number, path in enumerate(CLIPS):
-        maker = path.stem.partition("-")[0]
-        fields = {"artist": f"{maker} {number}", "album": path.stem, "genre": styles.get(maker, "Classical")}
-        if maker == "doug":
-            fields["artist"] = "Doug"
-        if maker == "doug" and "battle" not in path.stem and "siege" not in path.stem:
-            fields |= {"album": "Misfiled", "genre": "Metal"}
-        if maker == "mattias":
-            fields |= {"artist": "Mattias", "genre": "Chamber" if "king" in path.stem else "Classical"}
-        retag(shutil.copy(path, tmp_path), **fields)
-    library.ingest(tmp_path, encoder="none")
-    parent, album = library.proposals()
-    assert (parent.name, parent.to) == ("Chamber", "Classical")
-    assert (album.album, album.name, album.to, album.songs) == ("Doug - Misfiled", "Metal", "Classical", 2)
-    library.refuse(album.id)
-    for song in library.details(album.ids):  # The refusal holds when the album is retitled.
-        retag(song.song.path, artist="Doug", album="Misfiled Again (Disc 2)", genre="Metal")
-    library.ingest()
-    assert library.proposals() == [parent]
-    library.revert()
-    library.tidy()
-    assert library.taxonomy()["Chamber"] == ("Classical",)
-    assert {(s.name, s.rejected) for one in library.details(album.ids) for s in one.labels} == {
-        ("Classical", False),
-        ("Metal", True),
-    }

@@ -15,17 +15,13 @@ let chosen = null;
 const label = (text, state = "known", kind = "genres") => chip({ kind, name: text, state });
 
 function proposalItem(proposal) {
-  const { id, action, name: from, to, album } = proposal;
+  const { id, action, name: from, to } = proposal;
   const [summary, title] = {
     merge: [`Merge ${from} into ${to}`, ["Merge ", label(from), " into ", label(to)]],
     parent: [`Put ${from} under ${to}`, ["Put ", label(from), " under ", label(to)]],
     junk: [`Drop the genre ${from}`, ["Drop ", label(from)]],
-    album: [`Change ${from} to ${to} on ${album}`, ["Change ", label(from), " to ", label(to), " on ", name(album)]],
   }[action];
-  const songs = () =>
-    action === "album"
-      ? shown(read("songs", proposal.ids), "Listing", (all) => songList(id, all))
-      : shown(read(`songs?${query({ name: from })}`), "Listing", (found) => songList(id, found.songs.slice(0, HEARD)));
+  const songs = () => shown(read(`songs?${query({ name: from })}`), "Listing", (found) => songList(id, found.songs.slice(0, HEARD)));
   return {
     key: id, title, size: proposal.songs, reason: proposal.reason, songs, no: "Reject",
     accept: () => change("proposals/accept", { summary, proposals: [id] }, id),
