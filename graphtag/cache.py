@@ -33,7 +33,7 @@ _PIECE = 1 << 26  # bytes that one core checks at a time
 _LASTING = {
     "catalogue": "3",
     "stamps": "1",
-    **dict.fromkeys(("additions", "credit_table", "timbre_near", "rhythm_near", "tags", "genres"), "2"),
+    **dict.fromkeys(("credit_table", "timbre_near", "rhythm_near", "tags", "genres"), "2"),
 }
 
 

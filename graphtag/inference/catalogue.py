@@ -1,7 +1,7 @@
 """The library's songs as rows of arrays, in the order of their ids."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,6 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Bools, Floats, Ints
-from graphtag.engine.stacked import Stacked
 from graphtag.engine.starter.model import is_speech
 from graphtag.errors import EMPTY, NotEnoughDataError
 from graphtag.inference import space
@@ -21,8 +20,6 @@ from graphtag.workspace import Workspace
 OUTDATED = (
     "must be analysed again, for this version or encoder. Run `graphtag ingest` with its audio at hand."
 )
-_WIDE = ("basis", "signature")
-_MOST_ADDED = 0.05  # the share of the songs that may stand outside the bulk
 
 
 @dataclass(frozen=True)
@@ -32,7 +29,7 @@ class Catalogue:
     key: str  # changes with the songs or the space
     space: str
     ids: Ids
-    points: Mapping[str, Floats]  # the `_WIDE` ones are `Stacked`
+    points: Mapping[str, Floats]
 
     @property
     def speech(self) -> Bools:
@@ -59,20 +56,12 @@ class Catalogue:
         return list(self.ids[np.asarray(rows, np.int64)].astype(str).tolist())
 
 
-@dataclass(frozen=True)
-class _Additions:
-    """How the songs differ from the catalogue `bulk`, which is too large to write again for a few."""
-
-    bulk: str
-    catalogue: Catalogue  # of the `_WIDE` points it has only the rows that the bulk lacks
-    places: Ints  # as `Stacked` has them
-
-
 def load_catalogue(ws: Workspace) -> Catalogue:
-    found = _cached(ws)
+    found: Catalogue | None = ws.cache.get("catalogue", _key(library.state(ws.db)))
     if found is None:
         with ws.lock("catalogue"):
-            found = _cached(ws) or _build(ws)
+            state = library.state(ws.db)
+            found = ws.cache.fetch("catalogue", _key(state), lambda: _build(ws, state))
     return found
 
 
@@ -116,24 +105,8 @@ def _key(state: Mapping[str, Any]) -> str:
     return digest(library.songs_version(state), *settings, layout.VERSION)
 
 
-def _cached(ws: Workspace) -> Catalogue | None:
-    additions: _Additions | None = ws.cache.get("additions", _key(library.state(ws.db)))
-    if additions and (bulk := ws.cache.get("catalogue", additions.bulk)):
-        return _joined(bulk, additions)
-    return None
-
-
-def _joined(bulk: Catalogue, additions: _Additions) -> Catalogue:
-    own = additions.catalogue.points
-    points: dict[str, Any] = {
-        name: Stacked(values, own[name], additions.places) if name in _WIDE else own.get(name, values)
-        for name, values in bulk.points.items()
-    }
-    return replace(additions.catalogue, points=points)
-
-
-def _build(ws: Workspace) -> Catalogue:
-    state = library.state(ws.db)
+def _build(ws: Workspace, state: Mapping[str, Any]) -> Catalogue:
+    """Make the catalogue, reading only the features of songs that the last one in the same space lacks."""
     names, version = features.usable(ws.db, state.get("encoder"))
     if not names:
         raise NotEnoughDataError(f"Every song {OUTDATED}" if state["songs"] else EMPTY)
@@ -141,40 +114,12 @@ def _build(ws: Workspace) -> Catalogue:
         version, state.get("encoder"), features.uses_yamnet(ws.db, state), state.get("revision")
     )
     fitted, ids = space.space_for(ws, names, recipe), id_array(names)
-    empty = Catalogue(digest(fitted.token, ids.tobytes()), fitted.token, ids, {})
-    bulk: Catalogue | None = ws.cache.latest("catalogue")
-    if bulk is None or bulk.space != fitted.token:
-        bulk = ws.cache.put("catalogue", empty.key, replace(empty, points=fitted.points(ws, names)))
-    additions = _additions(ws, fitted, bulk, empty)
-    if (additions.places >= len(bulk.ids)).sum() > _MOST_ADDED * len(ids):
-        whole = {name: values[:] for name, values in _joined(bulk, additions).points.items()}
-        bulk = ws.cache.put("catalogue", empty.key, replace(empty, points=whole))
-        additions = _additions(ws, fitted, bulk, empty)
-    return _joined(bulk, ws.cache.put("additions", _key(state), additions))
-
-
-def _additions(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, empty: Catalogue) -> _Additions:
-    places = rows_of(empty.ids, bulk.ids)
-    new = np.flatnonzero(places < 0)
-    places[new] = len(bulk.ids) + np.arange(len(new))
-    recent = _points(ws, fitted, bulk, empty.ids[new])
-    points = {
-        name: recent[name] if name in _WIDE else Stacked(values, recent[name], places)[:]
-        for name, values in bulk.points.items()
-        if name in _WIDE or empty.key != bulk.key
-    }
-    return _Additions(bulk.key, replace(empty, points=points), places)
-
-
-def _points(ws: Workspace, fitted: space.StoredSpace, bulk: Catalogue, ids: Ids) -> dict[str, Floats]:
-    """The points of songs that the bulk lacks. Those that were added before are not read again."""
-    points = {name: np.empty((len(ids), *v.shape[1:]), v.dtype) for name, v in bulk.points.items()}
-    last: _Additions | None = ws.cache.latest("additions")
-    was: Ints = np.full(len(ids), -1)
-    if last and last.bulk == bulk.key:
-        was = rows_of(ids, last.catalogue.ids)
-        for name, values in _joined(bulk, last).points.items():
-            points[name][was >= 0] = values[was[was >= 0]]
-    for name, values in fitted.points(ws, ids[was < 0].astype(str).tolist()).items():
-        points[name][was < 0] = values
-    return points
+    last: Catalogue | None = ws.cache.latest("catalogue")
+    if last is None or last.space != fitted.token:
+        points = fitted.points(ws, names)
+    else:
+        was = rows_of(ids, last.ids)
+        points = {name: values[was] for name, values in last.points.items()}
+        for name, values in fitted.points(ws, ids[was < 0].astype(str).tolist()).items():
+            points[name][was < 0] = values
+    return Catalogue(digest(fitted.token, ids.tobytes()), fitted.token, ids, points)

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from graphtag import Library
-from graphtag.inference import catalogue, space
+from graphtag.inference import space
 from graphtag.store import artists
 from tests.support import clip, retag
 
@@ -41,10 +41,7 @@ def assert_same_without_the_cache(library, song):
     assert kept == (pytest.approx(anew[0], abs=1e-3), anew[1])
 
 
-@pytest.mark.parametrize("most_added", [0.1, 0.5])
-def test_songs_that_come_and_go_give_what_a_fresh_start_does(library, music, monkeypatch, most_added):
-    monkeypatch.setattr(catalogue, "_MOST_ADDED", most_added)
-    (bulk,) = (library.folder / "cache").glob("catalogue.*")
+def test_songs_that_come_and_go_give_what_a_fresh_start_does(library, music):
     for numbers in (range(30, 32), range(32, 36)):
         add(music, numbers)
         library.ingest()
@@ -52,7 +49,6 @@ def test_songs_that_come_and_go_give_what_a_fresh_start_does(library, music, mon
     (music / "4.opus").unlink()
     library.ingest()
     library.prune(apply=True)
-    assert bulk.exists() == (most_added == 0.5)
     assert_same_without_the_cache(library, music / "32.opus")
 
 
