@@ -40,7 +40,7 @@ ROOT = Path(__file__).parent.parent
 COMMANDS = ("ingest", "infer", "import", "label")
 TOKENS_AND_TIMES = {
     *("sound", "names", "grown", "files", "revision", "restored", "token", "writes", "labels"),
-    *("added", "copies_checked", "time"),
+    *("added", "copies_checked", "time", "timbre_writes", "rhythm_writes", "model_version"),
 }
 ACKNOWLEDGED = "acknowledged"
 

@@ -62,6 +62,8 @@ def written(records: Iterable[Record], kind: Kind, source: str, saved: Saved) ->
             guesses.update(getattr(record, kind), () if in_files else record.genres)
             for name, by_source in record.labels.get(kind, {}).items():
                 given[name] = by_source.get(source_kind, [])
+                if given[name]:  # It now stands for the source's own word, though it was a guess before.
+                    guesses -= {guess for guess in guesses if label_key(guess) == label_key(name)}
         elif record.since <= saved.last:  # Else the rest of the album has had the label all along.
             # Tag editors spread any field over an album. Other sources learn of that only for a new genre.
             guesses.update(getattr(record, kind) if in_files else record.album if kind == "genres" else ())

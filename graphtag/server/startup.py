@@ -179,8 +179,9 @@ def _failure(home: Home, cause: str) -> DatabaseError:
 
 def _cause(log: Path) -> str | None:
     """The innermost cause of the last error in a Java log."""
+    text = re.sub(r"\x1b\[\d+m", "", _read(log))  # Neo4j's tools may colour it, even in a file.
     causes = re.findall(
-        r"^(?:Caused by:|Exception in thread \S+|Error:?|\S+ \S+ ERROR) +(.+)", _read(log), re.M
+        r"^(?:Caused by:|Exception in thread \S+|Error:?|\S+ \S+ ERROR|\S+Exception:) +(.+)", text, re.M
     )
     return causes[-1].strip() if causes else None
 

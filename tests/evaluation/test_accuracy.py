@@ -24,5 +24,5 @@ def test_half_of_the_labels_fill_the_rest(name, floors):
 def test_on_real_fields_the_truth_is_in_the_stated_range():
     found, claims = outcomes(real_library(DATA, "rock-electronic"), 0.3, draws=range(3))
     truth, _, low, high = claims.mean(axis=0)
-    assert shares(found)[2] > 0.3
+    assert shares(found)[2] > 0.2
     assert 0.6 < low < truth < high

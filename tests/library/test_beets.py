@@ -28,7 +28,8 @@ def beet(tmp_path):
     def beet(*commands, plugins="", more=""):
         (tmp_path / "config.yaml").write_text(
             f"directory: {tmp_path / 'music'}\npluginpath: {ROOT / 'beetsplug'}\nplugins: [{plugins}]\n"
-            f"import: {{copy: no, autotag: no}}\n{more}\n"
+            f"import: {{copy: no, autotag: no}}\n{more}\n",
+            "utf-8",
         )
         environment = {**os.environ, "BEETSDIR": str(tmp_path)}
         done = subprocess.run(
@@ -55,8 +56,8 @@ def album(library, tmp_path, **fields):
     audio.save()
     for path in paths:
         os.utime(path, (1e9, 1e9))  # beets tells a changed file by its time in seconds.
-    library.ingest(tmp_path / "music")
-    library.infer_all()
+    library.ingest(tmp_path / "music", encoder="none")
+    library.infer_all(top=100)
     library.query(
         "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
     )

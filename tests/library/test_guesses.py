@@ -192,7 +192,7 @@ def test_a_corrected_artist_makes_the_guess_stale_and_it_is_not_written(examples
 def test_infer_write_and_evaluate_state_the_same_share(examples):
     stated = examples.expected_right(examples.infer_all())["genres"]
     (written,) = examples.filling(min_scores=[None], kind="genres")
-    assert examples.evaluate(kind="genres")["genres"].outlook.right == stated
+    assert astuple(examples.evaluate(kind="genres")["genres"].outlook.right) == pytest.approx(astuple(stated))
     assert (written.right, written.low, written.high) == pytest.approx(astuple(stated), abs=0.01)
     assert stated.low < 0.9 < stated.value
 

@@ -112,7 +112,7 @@ def test_guesses_are_accepted_one_after_another_unless_the_song_was_decided_sinc
 
 def test_a_label_with_very_many_guesses_goes_only_with_them(music, library, monkeypatch):
     monkeypatch.setattr(derive, "_MOST_DELETED", 0)
-    library.infer("song6", top=20)
+    library.infer("song6", top=100)
     library.remove("song4", genres="Zouk Noir")
     assert "Zouk Noir" in names(library, "genres")
     library.infer_all()

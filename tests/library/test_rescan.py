@@ -14,7 +14,7 @@ from graphtag.loaders.scan import scan
 from graphtag.loaders.workers import Failure
 from tests.audio import sounds
 from tests.library.looking import labels_of, names, table
-from tests.support import any_names, clip, converted, needs_links, retag
+from tests.support import any_names, clip, converted, needs_links, posix, retag
 
 
 @pytest.fixture
@@ -284,6 +284,7 @@ def test_prune_removes_only_what_is_truly_gone_and_says_why(library, tmp_path, c
     assert labels_of(library, paths["cut"], "tags") == ["mine"]
 
 
+@posix
 def test_videos_and_very_deep_folders_do_not_trouble_a_scan(library, tmp_path):
     deep = music = tmp_path / "m"
     for _ in range(1500):

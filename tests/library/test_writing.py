@@ -24,7 +24,7 @@ def loose(library, tmp_path):
         clip(tmp_path / "music" / f"known{number}.opus", number, genre=genre, mood="warm")
     paths = [clip(tmp_path / "music" / f"{number}.opus", number, comment="mine") for number in (2, 3)]
     library.ingest(tmp_path / "music")
-    library.infer_all()
+    library.infer_all(top=100)
     # Two examples earn no confidence, so it is given here.
     library.query(SURE)
     return paths

@@ -13,7 +13,7 @@ class Made(NamedTuple):
     graph: object  # with its times, and without the tokens that a restore renews
 
 
-RENEWED = {"sound", "names", "grown", "restored", "writes", "labels"}
+RENEWED = {"sound", "names", "grown", "restored", "writes", "labels", "model_version"}
 
 
 @pytest.fixture(scope="session")

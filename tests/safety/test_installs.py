@@ -49,8 +49,9 @@ def check_main_job(installed, folder):
         return subprocess.run(command, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True).stdout
 
     assert python("-c", "import graphtag; print(graphtag.__file__)").startswith(os.fsencode(installed))
-    python(installed / "bin" / "graphtag", "ingest", music(folder / "music"), "--jobs", "1")
-    guesses = map(json.loads, python("-m", "graphtag", "infer", "--all", "--json").splitlines())
+    assert list((installed / "bin").glob("graphtag*"))
+    python("-m", "graphtag", "ingest", music(folder / "music"), "--jobs", "1")
+    guesses = map(json.loads, python("-m", "graphtag", "infer", "--all", "--json", "--top", "0").splitlines())
     (guess,) = (one for one in guesses if one["path"].endswith("unlabelled.opus"))
     assert {tag["name"] for tag in guess["tags"] if tag["method"] == "best"} == {"D", "T"}
     assert {genre["name"] for genre in guess["genres"]} > {"Dub", "Trance"}  # and their built-in parents
@@ -66,7 +67,9 @@ def test_the_wheel_has_one_name_with_every_source_and_data_file(wheel):
         f"graphtag/{file.relative_to(ROOT).as_posix().removeprefix('graphtag/')}"
         for folder in SOURCES
         for file in (ROOT / folder).rglob("*")
-        if file.is_file() and "__pycache__" not in file.parts
+        if file.is_file()
+        and "__pycache__" not in file.parts
+        and file.relative_to(ROOT).as_posix() not in LINKS
     }
     found = [name for name in names(wheel) if ".dist-info/" not in name]
     assert found == sorted({*expected, "beetsplug/graphtag.py"})

@@ -123,7 +123,8 @@ KEPT = "MATCH (kept:Kept) RETURN kept.name"
 
 def test_commands_share_one_server_and_one_watchdog(folder, server):
     assert [java.pid for java in running(processes.NEO4J, folder)] == [server.status().pid]
-    assert len(running(processes.WATCHDOG, folder)) == 1
+    watchdogs = running(processes.WATCHDOG, folder)  # On Windows, a virtual environment adds a launcher.
+    assert len([one for one in watchdogs if one.parent() not in watchdogs]) == 1
     assert ask(server.ensure(), KEPT) == ["original"]
 
 

@@ -83,7 +83,7 @@ def test_the_next_guesses_learn_and_why_follows_any_guess_that_stands(examples, 
         percents = {guess.name: 100 * guess.score for guess in scored}
         return all(abs(percents.get(n, -1) - s) < 0.51 for n, s in zip(guesses(page), shares, strict=True))
 
-    assert agrees(examples.infer(second, dry_run=True).genres)
+    assert agrees(examples.infer(second, dry_run=True, top=0).genres)
     assert not agrees(earlier[second])
 
 

@@ -42,7 +42,7 @@ def test_a_labelled_song_gets_a_second_opinion_with_its_artists_evidence(example
     song = examples.find(Filter(genres=["Metal"], only="known"))[0].song
     page = visit(examples, f"song?id={song.id}&kind=genres&label=Metal")
     expect(page.locator(".guess.known b").first).to_have_text("Metal")
-    expect(page.locator(".reasons")).to_contain_text("of this artist's")
+    expect(page.locator(".reasons")).to_contain_text("of this album's")
     click(page, "Remove Metal")
     told(page, f"Remove Metal from {song.title}")
     expect(page.locator(".guess.answer b").first).to_have_text("Metal")
