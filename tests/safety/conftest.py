@@ -13,7 +13,17 @@ class Made(NamedTuple):
     graph: object  # with its times, and without the tokens that a restore renews
 
 
-RENEWED = {"sound", "names", "grown", "restored", "writes", "labels", "model_version"}
+RENEWED = {
+    "sound",
+    "names",
+    "grown",
+    "restored",
+    "writes",
+    "labels",
+    "model_version",
+    "timbre_writes",
+    "rhythm_writes",
+}
 
 
 @pytest.fixture(scope="session")

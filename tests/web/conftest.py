@@ -62,8 +62,9 @@ def visit(open_tab):
 @pytest.fixture
 def _as_found(examples):
     """Undoes what a test has done to the shared library."""
+    before = len(examples.history())
     yield
-    for change in reversed(examples.history()):
+    for change in reversed(examples.history()[before:]):
         if not change.undone:
             examples.revert(change)
 
