@@ -32,7 +32,7 @@ _PIECE = 1 << 26  # bytes that one core checks at a time
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
     "catalogue": "3",
-    "stamps": "1",
+    **dict.fromkeys(("stamps", "timbre_checksum", "rhythm_checksum"), "1"),
     **dict.fromkeys(("credit_table", "timbre_near", "rhythm_near", "tags", "genres"), "2"),
 }
 

@@ -34,6 +34,10 @@ RETURN count(*) AS deleted
 MATCH (:Song)-[r:SIMILAR_TIMBRE]->()
 RETURN count(r) AS edges
 
+// name: checksum
+MATCH (start)-[r:SIMILAR_TIMBRE]->(end)
+RETURN count(r), sum(coalesce(toFloatOrNull(r.weight), 1.0) * ((31 * id(start) + id(end)) % 65521 + 1))
+
 // name: leaving
 // An edge that was drawn by hand without a weight has the highest.
 UNWIND $ids AS id

@@ -1,7 +1,7 @@
 """Keeps the similarity edges in step with the songs.
 
-Neo4j holds the edges. The cache holds a copy as arrays, which is read anew after another program has written
-to the graph, so that edits by hand count. The library node records which songs the edges were made for.
+Neo4j holds the edges. The cache holds a copy as arrays, which is read anew when their checksum
+changes, so that edits by hand count. The library node records which songs the edges were made for.
 While they are being rewritten it says so, and a run that was cut off is then done again in full.
 """
 
@@ -50,9 +50,10 @@ def stored_links(ws: Workspace, by: str) -> Links:
 
 
 def links_version(ws: Workspace, by: str) -> str:
-    """Return a text that changes whenever the stored edges may have."""
+    """Return a text that changes with the stored edges. They are only summed after a write that may have."""
     state, foreign = library.stamped_state(ws.db)
-    return digest(state.get(f"{by}_near"), state.get(f"{by}_writes"), library.numbering(state), foreign)
+    writes = digest(state.get(f"{by}_writes"), state.get(f"{by}_near"), library.numbering(state), foreign)
+    return ws.cache.fetch(f"{by}_checksum", writes, lambda: digest(state["id"], edges.checksum(ws.db, by)))
 
 
 def _read(ws: Workspace, by: str) -> Links:

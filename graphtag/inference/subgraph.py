@@ -35,26 +35,25 @@ class Subgraph:
         (self._id,) = self._catalogue.names([row])
         self._songs: set[str] = set()
         self._walked: set[str] = set()  # the songs whose timbre edges have been pulled
+        self._located: dict[str, tuple[Located, Ints]] = {}
         folders = trainset.groups.small_folders
         in_folder = self._catalogue.names(np.flatnonzero((folders == folders[row]) & (folders >= 0)))
         near = [id for by in edges.ASPECTS for id in self._add_edges(by, [self._id])]
         self._add_songs([self._id, *artists.related(self._db, self._id), *in_folder, *near])
 
     def locate(self, trainset: TrainingSet) -> tuple[Located, Ints]:
-        """Return the subgraph as the model takes it, and the catalogue row of each of its songs.
+        """Return the subgraph as the model takes it, and the catalogue row of each of its songs."""
+        if trainset.labels.kind not in self._located:
+            self._add_second_steps(trainset)
+            self._located[trainset.labels.kind] = self._as_arrays(trainset)
+        return self._located[trainset.labels.kind]
 
-        Where the walks start depends on the labels, so the edges that lead on from there are pulled now.
-        """
+    def _add_second_steps(self, trainset: TrainingSet) -> None:
+        """Pull the edges that lead on from the songs at which walks can start, which depend on the labels."""
         (graph, song), rows = self._as_arrays(trainset)
-        starts = np.concatenate(
-            [steps.rows[0] for steps in walk.first_steps(graph, song, walk.EDGES).values()]
-        )
-        self._add_songs(
-            self._add_edges(
-                "timbre", sorted({*self._catalogue.names(rows[starts[starts >= 0]])} - self._walked)
-            )
-        )
-        return self._as_arrays(trainset)
+        starts = np.hstack([steps.rows[0] for steps in walk.first_steps(graph, song, walk.EDGES).values()])
+        new = {*self._catalogue.names(rows[starts[starts >= 0]])} - self._walked
+        self._add_songs(self._add_edges("timbre", sorted(new)))
 
     def _add_edges(self, by: str, ids: Sequence[str]) -> list[str]:
         """Pull the songs' similarity edges, and return their ends."""

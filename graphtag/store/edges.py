@@ -32,6 +32,11 @@ def total(db: Runner, by: str) -> int:
     return int(db.run(cypher("edges.count", by))[0]["edges"])
 
 
+def checksum(db: Runner, by: str) -> list[float]:
+    """Return numbers that change with the edges' ends and weights. It takes a tenth of reading them."""
+    return list(db.run(cypher("edges.checksum", by))[0])
+
+
 def leaving(db: Runner, by: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
     """Return, for each of the songs, its id, the ends of its edges and their weights."""
     return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids)]

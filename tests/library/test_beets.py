@@ -110,6 +110,7 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
             assert "found" not in beet("write", "ls -f found mood:warm", **options)
             assert not any(read_fields(str(path)).genres for path in paths)
             time.sleep(1)  # Only a file of a later second makes `update` spread its genre over the album.
+            library.infer_all()
             library.write(paths[0], apply=True, min_score=0)
         beet("scrub", "update -M", f"modify -y -M year={2000 + number}", "write -f", **options)
         library.ingest()

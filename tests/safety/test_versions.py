@@ -168,7 +168,7 @@ def test_every_change_of_format_2_can_still_be_undone(library, tmp_path):
     library.ingest(file, jobs=1)
     for state in reversed(states):
         change = library.revert()
-        assert held(library) == state | {"sources": ["music", *state["sources"]]}, change
+        assert held(library) == state | {"sources": ["music", *state["sources"]]}, (change, library.sources())
     assert "genre" not in mutagen.File(file)
 
 

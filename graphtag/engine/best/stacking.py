@@ -18,10 +18,8 @@ FOLDS = 10
 _SPREAD = 0.45  # the standard deviation of the Gaussian prior on each weight
 _WORK = 20_000  # Folds are run until the base models have been fitted to so many songs in all.
 _SONGS_A_UNIT = 6  # that are tested of one artist or album, since more would only repeat the same trial
-_PAIRS, _TESTED = (
-    300_000,
-    (200, 3000),
-)  # So many (song, label) pairs are tested, within these numbers of songs.
+_PAIRS = 300_000  # of a song and a label, that are tested in all
+_TESTED = 200, 3000  # the fewest and the most songs that give those pairs
 _FIELDS = ("artist", "guests", "album", "folder", "year")
 NEW_ARTIST, KNOWN_ARTIST, KNOWN_ALBUM = range(3)
 _APPLIES = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1]], np.float32)  # situations by rows of weights
@@ -30,10 +28,8 @@ _APPLIES = np.array([[1, 0, 0], [1, 1, 0], [1, 0, 1]], np.float32)  # situations
 def situations(graph: SongGraph, rows: Ints) -> Ints:
     """Return for each song whether its album has labels, or only its artist, or neither."""
     found = np.full(len(rows), NEW_ARTIST)
-    for situation, numbers in (
-        (KNOWN_ARTIST, graph.numbers("artist")),
-        (KNOWN_ALBUM, graph.numbers("album")),
-    ):
+    for situation, name in ((KNOWN_ARTIST, "artist"), (KNOWN_ALBUM, "album")):
+        numbers = graph.numbers(name)
         found[(numbers[rows] >= 0) & np.isin(numbers[rows], numbers[graph.labels.labelled])] = situation
     return found
 
@@ -58,25 +54,31 @@ def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph
     rows = np.flatnonzero(graph.labels.labelled)
     count = int(np.clip(_WORK // max(len(rows), 1), 1, FOLDS))
     quota = int(np.clip(_PAIRS // graph.labels.has.shape[1], *_TESTED)) // count
-    schemes = [numbers[rows] for numbers in units(graph, groups).values()]
+    schemes = np.array([numbers[rows] for numbers in units(graph, groups).values()])  # schemes by songs
     folds = np.array([deal(numbers, FOLDS, salt) for salt, numbers in enumerate(schemes)])
     folds[2:, scramble(schemes[-1]) % 4 > 0] = -1  # Albums are seldom labelled in part.
     for fold in range(count):
-        hidden, by_artist = np.zeros((2, len(graph)), bool)
-        hidden[rows], by_artist[rows] = (folds == fold).any(axis=0), folds[0] == fold
-        if not 0 < hidden.sum() < len(rows):
-            continue
-        unit = np.choose(
-            (folds == fold).argmax(axis=0), [len(schemes) * s + n for n, s in enumerate(schemes)]
-        )
-        ranks = ranks_within(unit[hidden[rows]])
-        order = np.lexsort((scramble(np.flatnonzero(hidden)), ranks))
-        tested = np.flatnonzero(hidden)[order[ranks[order] < _SONGS_A_UNIT][:quota]]
-        # A file that lacks a label often lacks other fields too, so some of the tests go without them.
-        visible = graph.without_labels(hidden).without_fields(
-            by_artist & (scramble(np.arange(len(graph))) % 3 == 0), _FIELDS
-        )
-        yield visible.without_fields(hidden & (scramble(groups) % 2 == 0), ["other_labels"]), np.sort(tested)
+        hides = folds == fold
+        places = np.flatnonzero(hides.any(axis=0))
+        if 0 < len(places) < len(rows):
+            scheme = hides[:, places].argmax(axis=0)  # the widest that hides each song
+            tested = _some_of_each(rows[places], len(schemes) * schemes[scheme, places] + scheme, quota)
+            yield _hiding(graph, groups, rows[places], rows[hides[0]]), tested
+
+
+def _some_of_each(rows: Ints, unit: Ints, count: int) -> Ints:
+    """Return up to `count` of the rows, from as many units as possible."""
+    ranks = ranks_within(unit)
+    order = np.lexsort((scramble(rows), ranks))
+    return np.sort(rows[order[ranks[order] < _SONGS_A_UNIT][:count]])
+
+
+def _hiding(graph: SongGraph, groups: Ints, rows: Ints, of_new_artists: Ints) -> SongGraph:
+    """Hide the rows' labels. A file that lacks a label often lacks other fields, so some lose those too."""
+    songs = np.arange(len(graph))
+    hidden, bare = np.isin(songs, rows), np.isin(songs, of_new_artists) & (scramble(songs) % 3 == 0)
+    visible = graph.without_labels(hidden).without_fields(bare, _FIELDS)
+    return visible.without_fields(hidden & (scramble(groups) % 2 == 0), ["other_labels"])
 
 
 @dataclass(frozen=True)

@@ -41,9 +41,9 @@ def walks(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> viterbi.Walks
     steps = first_steps(graph, rows, kinds).values()
     first, weights = np.hstack([one.rows for one in steps]), np.hstack([one.weights for one in steps])
     onward = graph.X["timbre_near"]
-    states = np.unique(np.r_[first.ravel(), onward[first[first >= 0]].ravel()])
-    states = states[states >= 0]
-    state_of = np.full(len(graph) + 1, -1)  # The last entry answers for the padding, -1.
+    reached = np.zeros(len(graph) + 1, bool)  # Here and below, the last entry answers for the padding, -1.
+    reached[first] = reached[onward[first[first >= 0]]] = True
+    states, state_of = np.flatnonzero(reached[:-1]), np.full(len(graph) + 1, -1)
     state_of[states] = np.arange(len(states))
     sounds, queries = np.asarray(graph.X["overall"][states]), np.asarray(graph.X["overall"][rows])
     worth = np.where(graph.labels.judged[states], 1, _UNLABELLED)
