@@ -9,10 +9,11 @@ from benchmarks.accuracy_labels import task
 from benchmarks.explore_arrays import route, similar
 from benchmarks.papers_shared import table
 from benchmarks.similar_peers import PEERS
-from graphtag.engine.best import EDGES, GraphLabeller
+from graphtag.engine.best import GraphLabeller
 from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.neighbours import nearest
 
+EDGES = 20  # from each song, in the graph whose shortest path is compared
 GENRE_SETS = {"5 genres": "genres", "21 genres": "moods"}
 
 
