@@ -1,37 +1,25 @@
-"""Fetches a file whose digest is pinned: Neo4j's jars, and the encoder."""
+"""Downloads files with a pinned SHA-256: Neo4j's jars and the encoder.
+
+pooch and requests are slow to import, so they are imported only when a file is missing.
+"""
 
 import hashlib
 import multiprocessing
 import os
-import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from multiprocessing.pool import ThreadPool
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import requests
-import urllib3
-
-from graphtag.atomic import drafted
 from graphtag.errors import GraphtagError
 from graphtag.progress import Progress, quiet
 
-WAITS = (1, 2, 4, 8)  # seconds between tries, unless the server names a time
-LONGEST_WAIT = 120
-SILENCE = 30  # seconds without a byte, after which a download has broken off
-BUSY = (403, 408, 429, 500, 502, 503, 504)  # Content networks answer 403 when they limit a client's rate.
+BUSY = (403, 408, 429, 500, 502, 503, 504)  # CDNs answer 403 when they limit a client's rate.
 
 
 class DownloadError(GraphtagError):
-    """A file could not be fetched."""
-
-
-class _TryAgainError(DownloadError):
-    def __init__(self, cause: str, seconds: float | None = None) -> None:
-        super().__init__(cause)
-        self.seconds = seconds
+    """A file could not be downloaded."""
 
 
 def download(
@@ -40,99 +28,82 @@ def download(
     target: Path,
     *,
     mirror: str,
-    patience: float = 10,
-    waits: Sequence[float] = WAITS,
+    timeout: float = 150,
     progress: Progress = quiet,
 ) -> None:
-    """Make `target` the file with that digest, unless it is already. It is there whole or not at all.
+    """Download `target`, unless it already has this digest. pooch puts it in place only once it matches.
 
-    The `addresses` are tried in turn. Each is a site's root and the file's path below it, and the
-    environment variable that `mirror` names may give another root. A try fails if the server has not begun
-    to answer after `patience` seconds.
+    The `addresses`, each a base URL and a path below it, are tried in turn. The environment variable named
+    by `mirror` overrides the base URL. An address is given up if it has not begun to send the file after
+    `timeout` seconds, which include the waits that a busy server asks for.
     """
-    if is_whole(target, sha256):
+    if has_digest(target, sha256):
         return
-    for root, path in addresses:
-        url = f"{(os.environ.get(mirror) or root).rstrip('/')}/{path}"
+    import pooch
+
+    pooch.get_logger().disabled = True  # It prints URLs, and a mirror's may hold a password.
+    mirror_url = os.environ.get(mirror)
+    report = partial(progress, f"Downloading {target.name} (once)")
+    transfer = partial(_transfer, timeout=timeout, progress=report)
+    for base_url, path in addresses:
+        urls = {target.name: f"{(mirror_url or base_url).rstrip('/')}/{path}"}
+        cache = pooch.Pooch(target.parent, base_url, {target.name: sha256}, urls, retry_if_failed=2)
         try:
-            content = _retried(partial(_get, url, sha256, patience, progress), waits, progress)
-        except DownloadError as error:
-            failure = error
-        else:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with drafted(target, overwrite=True) as file:
-                file.write(content)
+            cache.fetch(target.name, downloader=transfer)
             return
-    host = urlsplit(url).netloc.rpartition("@")[2] or url  # without a mirror's password
+        except (OSError, ValueError, multiprocessing.TimeoutError) as error:
+            cause = _describe(error)
+    source = "the mirror" if mirror_url else urlsplit(base_url).hostname
     raise DownloadError(
-        f"Could not download {_name(url)} from {host}: {failure}. Check the internet "
-        f"connection and run the command again, or set {mirror} to the address of a mirror."
-    ) from failure
+        f"Could not download {target.name} from {source}: {cause}. Check the internet connection and run "
+        f"the command again, or set {mirror} to the address of a mirror."
+    )
 
 
-def is_whole(path: Path, sha256: str) -> bool:
+def has_digest(path: Path, sha256: str) -> bool:
+    """Tell whether the file exists and has this SHA-256."""
     return path.is_file() and digest(path) == sha256
 
 
 def digest(path: Path) -> str:
+    """Return the file's SHA-256."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def _name(url: str) -> str:
-    return urlsplit(url).path.rpartition("/")[2]
+def _transfer(
+    url: str, path: str, _: object, *, timeout: float, progress: Callable[[int, int], None]
+) -> None:
+    """Save `url` to `path`. This replaces pooch's downloader, which ignores Retry-After."""
+    import requests
+    from requests.adapters import HTTPAdapter
+    from urllib3 import Retry
 
-
-def _retried(get: Callable[[], bytes], waits: Sequence[float], progress: Progress) -> bytes:
-    for usual in waits:
-        try:
-            return get()
-        except _TryAgainError as error:
-            seconds = usual if error.seconds is None else error.seconds
-            if seconds > LONGEST_WAIT:
-                raise DownloadError(f"{error}, and asks to wait {seconds / 60:.0f} minutes") from error
-            progress(f"Waiting to download again: {error}", 0, 0)
-            time.sleep(seconds)
-    return get()
-
-
-def _get(url: str, sha256: str, patience: float, progress: Progress) -> bytes:
-    content, step = bytearray(), f"Downloading {_name(url)} (once)"
-    with _open(url, patience) as response:
-        try:
+    retry = Retry(5, connect=0, other=0, status_forcelist=BUSY, backoff_factor=1, raise_on_status=False)
+    with requests.Session() as session, ThreadPool(1) as pool, Path(path).open("wb") as file:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=retry))
+        # In a thread, since requests' timeout restarts for each IP address and does not cover DNS.
+        request = pool.apply_async(session.get, [url], {"stream": True, "timeout": 30})
+        with request.get(timeout) as response:
+            response.raise_for_status()
             for chunk in response.iter_content(2**18):
-                content += chunk
-                progress(step, len(content), response.raw.tell() + (response.raw.length_remaining or 0))
-        except requests.RequestException as error:
-            raise _TryAgainError("the connection broke off", 0) from error
-    if hashlib.sha256(content).hexdigest() != sha256:
-        raise _TryAgainError("it does not match its pinned checksum", 0)
-    return bytes(content)
+                file.write(chunk)
+                progress(file.tell(), int(response.headers.get("Content-Length", 0)))
 
 
-def _open(url: str, patience: float) -> requests.Response:
-    try:
-        with ThreadPool(1) as pool:  # requests' own timeout is for each address, and none for their look-up.
-            asked = pool.apply_async(requests.get, [url], {"stream": True, "timeout": SILENCE})
-            response: requests.Response = asked.get(patience)
-    except multiprocessing.TimeoutError:
-        raise _TryAgainError(f"there was no answer in {patience:g} seconds", 0) from None
-    except requests.RequestException as error:
-        raise _unreachable(error) from error
-    if response.ok:
-        return response
-    response.close()
-    cause = f"the server answers {response.status_code} {response.reason}"
-    if response.status_code not in BUSY:
-        raise DownloadError(cause)
-    with suppress(urllib3.exceptions.InvalidHeader):
-        raise _TryAgainError(cause, urllib3.Retry().get_retry_after(response.raw))
-    raise _TryAgainError(cause)
+def _describe(error: BaseException) -> str:
+    """Name the cause of a failure. requests' own messages are long, and quote the URL with its password."""
+    from requests import exceptions
 
-
-def _unreachable(error: BaseException) -> DownloadError:
-    """The innermost cause, since the text of requests' own errors is a page of nested reprs."""
+    if isinstance(error, multiprocessing.TimeoutError):
+        return "the server is busy or does not answer"
+    if isinstance(error, exceptions.HTTPError):
+        return f"the server answers {error.response.status_code} {error.response.reason}"
+    if isinstance(error, exceptions.InvalidURL | exceptions.InvalidSchema | exceptions.MissingSchema):
+        return "the address is not a valid URL"
+    if type(error) is ValueError:  # raised by pooch
+        return "it does not match its pinned checksum"
     while inner := error.__cause__ or error.__context__:
         error = inner
-    cause = f"the connection failed ({getattr(error, 'strerror', None) or error})"
-    return _TryAgainError(cause) if isinstance(error, ConnectionResetError) else DownloadError(cause)
+    return getattr(error, "strerror", None) or type(error).__name__

@@ -8,6 +8,7 @@ from graphtag.server.jars import ENDPOINT
 
 
 def main() -> None:
+    """Resolve the dependencies with jgo, and print each jar's digest and Maven coordinates."""
     context = MavenContext()
     roots = [context.create_dependency(coordinate) for coordinate in Endpoint.parse(ENDPOINT).coordinates]
     direct, transitive = context.resolver.resolve(roots)

@@ -5,6 +5,7 @@ import sys
 import threading
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,12 +62,15 @@ def mirror(tmp_path, monkeypatch):
     server.server_close()
 
 
-def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror):
+def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror, monkeypatch):
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
+    steps = []
     mirror.write_bytes(YAMNET.read_bytes()[:-1] + b"x")
     with pytest.raises(GraphtagError, match="checksum"):
         yamnet.load_model(quiet)
     mirror.write_bytes(YAMNET.read_bytes())
-    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+    assert yamnet.load_model(lambda *step: steps.append(step)) == YAMNET.read_bytes()
+    assert steps[-1] == ("Downloading yamnet.tflite (once)", YAMNET.stat().st_size, YAMNET.stat().st_size)
     mirror.unlink()
     assert yamnet.load_model(quiet) == YAMNET.read_bytes()
 
@@ -82,7 +86,7 @@ def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
 
 
 def test_a_server_that_never_answers_is_given_up(mirror, monkeypatch):
-    monkeypatch.setattr(yamnet, "_PATIENCE", 0.2)
+    monkeypatch.setattr(yamnet, "_TIMEOUT", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(GraphtagError, match="Could not download"):

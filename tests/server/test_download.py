@@ -2,15 +2,19 @@
 
 import hashlib
 import socket
+import subprocess
+import sys
 import threading
 import time
+import traceback
 from email.utils import formatdate
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import pooch
 import pytest
 
-from graphtag import download
+from graphtag.download import DownloadError, download
 from graphtag.errors import DatabaseError
 from graphtag.progress import quiet
 from graphtag.server.jars import MIRROR, Jar, synchronise
@@ -64,6 +68,16 @@ def lib(tmp_path):
     return tmp_path / "lib"
 
 
+@pytest.fixture(autouse=True)
+def waits(monkeypatch):
+    """The seconds between tries, which are recorded and not slept."""
+    waited = []
+    clock = SimpleNamespace(sleep=waited.append, time=time.time)
+    monkeypatch.setattr("pooch.core.time", clock)
+    monkeypatch.setattr("urllib3.util.retry.time", clock)
+    return waited
+
+
 def contents(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir()}
 
@@ -84,30 +98,23 @@ def test_a_download_that_is_cut_off_is_repeated(repository, lib):
     assert repository.served.count(CORE) == 2
 
 
-@pytest.fixture
-def waits(monkeypatch):
-    waited = []
-    monkeypatch.setattr(download, "time", SimpleNamespace(sleep=waited.append))
-    return waited
-
-
 def test_a_busy_server_is_waited_for_as_long_as_it_asks(repository, lib, waits):
     dated = formatdate(time.time() + 90, usegmt=True)
     repository.refusals = [(403, None), (429, "7"), (503, dated), (429, "soon")]
     synchronise(lib, JARS[:1], quiet)
     assert contents(lib) == {JARS[0].name: FILES[CORE]}
-    assert waits == [1, 7, pytest.approx(75, abs=15), 8]
+    assert waits == [7, pytest.approx(75, abs=15), 1]
 
 
 @pytest.mark.parametrize(
-    ("refusal", "message"), [((403, None), "403 Forbidden"), ((429, "3600"), "429 Too Many.*60 minutes")]
+    ("refusal", "message"), [((403, None), "403 Forbidden"), ((429, "2"), "429 Too Many")]
 )
 def test_a_lasting_refusal_is_named(repository, lib, waits, refusal, message):
-    repository.refusals = [refusal] * 9
+    repository.refusals = [refusal] * 99
     with pytest.raises(DatabaseError, match=f"{message}.*{MIRROR}") as error:
         synchronise(lib, JARS[:1], quiet)
     assert "secret" not in str(error.value)
-    assert sum(waits) <= 15
+    assert 30 <= sum(waits) <= 120
 
 
 def test_only_a_damaged_jar_is_fetched_again_and_an_unpinned_one_is_removed(repository, lib):
@@ -133,21 +140,46 @@ def test_offline_works_with_the_jars_and_says_what_to_do_without(repository, lib
     repository.shutdown()
     repository.server_close()
     synchronise(lib, JARS, quiet)
-    with pytest.raises(DatabaseError, match=r"connection failed.*refused.*Check the internet connection"):
+    with pytest.raises(DatabaseError, match=r"refused.*Check the internet connection"):
         synchronise(tmp_path / "empty", JARS, quiet)
-    assert not waits
+    assert max(waits) <= 2
 
 
-def test_a_server_that_never_answers_is_tried_again_and_then_the_next_address(repository, tmp_path, waits):
-    def fetch(*addresses, patience):
-        options = {"mirror": "NO_MIRROR", "patience": patience, "waits": [1]}
-        download.download(addresses, JARS[0].sha256, tmp_path / "model", **options)
+def test_a_server_that_never_answers_is_given_up_for_the_next_address(repository, tmp_path):
+    def fetch(*addresses, timeout):
+        download(addresses, JARS[0].sha256, tmp_path / "model", mirror="NO_MIRROR", timeout=timeout)
 
     with socket.create_server(("127.0.0.1", 0)) as silent:
         never = f"http://127.0.0.1:{silent.getsockname()[1]}", "model"
-        with pytest.raises(download.DownloadError, match="no answer"):
-            fetch(never, patience=0.1)
-        assert len(waits) == 1
+        with pytest.raises(DownloadError, match=r"from 127\.0\.0\.1: .*does not answer"):
+            fetch(never, timeout=0.1)
         assert not any(tmp_path.iterdir())
-        fetch(never, (f"http://127.0.0.1:{repository.server_port}", CORE[1:]), patience=2)
+        fetch(never, (f"http://127.0.0.1:{repository.server_port}", CORE[1:]), timeout=2)
     assert (tmp_path / "model").read_bytes() == FILES[CORE]
+
+
+@pytest.mark.parametrize(
+    ("address", "cause"),
+    [
+        ("http://me:secret@127.0.0.1:{port}/absent", "404 Not Found"),
+        ("me:secret@127.0.0.1:{port}", "not a valid URL"),
+        ("http://me:secret@127.0.0.1:port", "not a valid URL"),
+    ],
+)
+def test_a_mirrors_password_is_never_shown(repository, lib, monkeypatch, caplog, address, cause):
+    monkeypatch.setenv(MIRROR, address.format(port=repository.server_port))
+    monkeypatch.setattr(pooch.get_logger(), "handlers", [caplog.handler])
+    with caplog.at_level("DEBUG"), pytest.raises(DatabaseError, match=cause) as error:
+        synchronise(lib, JARS[:1], quiet)
+    assert "secret" not in "".join(traceback.format_exception(error.value)) + caplog.text
+
+
+def test_pooch_is_not_imported_when_the_jars_are_there(repository, lib):
+    synchronise(lib, JARS, quiet)
+    program = f"""
+import pathlib, sys
+from graphtag.server.jars import Jar, synchronise
+synchronise(pathlib.Path(sys.argv[1]), {JARS}, print)
+assert "pooch" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program, lib], check=True)
