@@ -21,7 +21,8 @@ from graphtag.progress import quiet
 from graphtag.scanning.yamnet import load_model
 
 SOURCE = Path(loaders.__file__).parent
-_FEATURE_CODE = "analysis banded banks brecheisen layout orio rhythm spectra timbre tonal yamnet"
+_FEATURE_CODE = "analysis banded banks layout rhythm spectra timbre tonal yamnet"
+_PAPER_CODE = "banks layout papers spectra"
 
 
 @dataclass(frozen=True)
@@ -37,16 +38,32 @@ def load(folder: str | Path, name: str, *, encoder: str | None = None) -> Datase
 
     The collection has no table. Its rows hold the `artist`, `album` and `genres` of its files' own fields.
     """
-    rows = _rows(Path(folder) / name)
+    rows = rows_of(folder, name)
     paths = [str(Path(folder) / name / row["path"]) for row in rows]
-    code = [SOURCE / "audio/decode.py", *(SOURCE / f"features/{part}.py" for part in _FEATURE_CODE.split())]
     songs = "\n".join(row["path"] for row in rows)
     yamnet = encoder != "none"
-    features = _cached(cache_path(name, code, f"{songs}{yamnet}"), lambda: _analysed(paths, yamnet))
+    path = cache_path(name, _code(_FEATURE_CODE), f"{songs}{yamnet}")
+    features = _cached(path, lambda: _analysed(paths, yamnet))
     if encoder not in (None, "yamnet", "none"):
         path = cache_path(name, [SOURCE / "audio/encoder.py"], songs + encoder)
         features |= _cached(path, lambda: _embedded(paths, encoder))
     return Dataset(features, rows)
+
+
+def paper_features(folder: str | Path, name: str) -> dict[str, np.ndarray]:
+    """Return the features that the papers' methods read, for the rows that `load` gives."""
+    from graphtag.loaders.features import papers
+
+    rows = rows_of(folder, name)
+
+    def analysed() -> dict[str, np.ndarray]:
+        songs = [papers.analyse(str(Path(folder) / name / row["path"])) for row in rows]
+        return {
+            key: layout.unpack(key, [layout.pack(key, song[key]) for song in songs])
+            for key in layout.PAPER_SHAPES
+        }
+
+    return _cached(cache_path(name, _code(_PAPER_CODE), "\n".join(row["path"] for row in rows)), analysed)
 
 
 def label_matrix(rows: list[dict[str, str]], column: str) -> tuple[list[str], np.ndarray]:
@@ -62,7 +79,13 @@ def cache_path(name: str, inputs: list[Path], setting: str = "") -> Path:
     return user_cache_path("graphtag") / "benchmarks" / f"{name}-{digest.hexdigest()[:16]}.npz"
 
 
-def _rows(folder: Path) -> list[dict[str, str]]:
+def _code(modules: str) -> list[Path]:
+    return [SOURCE / "audio/decode.py", *(SOURCE / f"features/{module}.py" for module in modules.split())]
+
+
+def rows_of(data: str | Path, name: str) -> list[dict[str, str]]:
+    """Return a set's labels.csv, or for the collection its files' own fields."""
+    folder = Path(data) / name
     if (folder / "labels.csv").exists():
         with (folder / "labels.csv").open(encoding="utf-8", newline="") as file:
             return list(csv.DictReader(file))

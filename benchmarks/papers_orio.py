@@ -11,8 +11,7 @@ from graphtag.engine.orio import WalkTagger
 from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES
 from graphtag.engine.protocol import Rows
 from graphtag.loaders.audio.decode import excerpts
-from graphtag.loaders.features import orio
-from graphtag.loaders.features.spectra import Spectra
+from graphtag.loaders.features.papers import first_six_seconds
 
 TIMBRE = {"transitions": "timbre", "observations": "rhythm", "similarity": "modified_chord"}
 RHYTHM = {"transitions": "rhythm", "observations": "timbre", "similarity": "euclidean"}
@@ -143,9 +142,6 @@ def choices(folder):
 
 
 def six_seconds(folder):
-    songs = []
-    for row in data.load(folder, "moods").rows:
-        spectra = Spectra(excerpts(str(folder / "moods" / row["path"])).samples)
-        songs.append((*orio.mfcc_gaussian(spectra, seconds=6), orio.rhythm_pattern(spectra, seconds=6)))
-    arrays = map(np.stack, zip(*songs, strict=True))
-    return dict(zip(["mfcc_mean", "mfcc_cov", "rhythm_pattern"], arrays, strict=True))
+    paths = [folder / "moods" / row["path"] for row in data.rows_of(folder, "moods")]
+    songs = [first_six_seconds(excerpts(str(path)).samples) for path in paths]
+    return {name: np.stack([song[name] for song in songs]) for name in songs[0]}

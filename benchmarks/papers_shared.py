@@ -41,11 +41,11 @@ class Task:
 
 @cache
 def task(folder: Path, name: str, column: str) -> Task:
-    loaded = data.load(folder, name)
-    names, Y = data.label_matrix(loaded.rows, column)
-    artists, folds = ([row[key] for row in loaded.rows] for key in ("artist", "fold"))
+    rows = data.rows_of(folder, name)
+    names, Y = data.label_matrix(rows, column)
+    artists, folds = ([row[key] for row in rows] for key in ("artist", "fold"))
     groups = joined(np.where(list(map(bool, artists)), np.unique(artists, return_inverse=True)[1], -1))
-    return Task(loaded.features, Y.astype(np.int8), names, groups, column_folds(folds))
+    return Task(data.paper_features(folder, name), Y.astype(np.int8), names, groups, column_folds(folds))
 
 
 def genre_tree(folder: Path) -> Task:

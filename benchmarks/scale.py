@@ -158,6 +158,7 @@ class Bench:
         yield "`export` as a backup", self.once("export", self.folder / "out.graphtag")
 
     def papers(self) -> Iterator[Row]:
+        self.made.store_paper_features(self.library)
         yield (
             "`infer --song --method papers`, first",
             self.once("infer", "--song", self.song(), "--method", "papers"),

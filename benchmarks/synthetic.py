@@ -21,13 +21,18 @@ from graphtag.loaders.examine import Examined
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Sound
 from graphtag.loaders.tags.metadata import Fields, read_fields
+from graphtag.store import features as stored_features
 
 KEYS = ("C", "G", "D", "A", "E", "F", "Bb", "Am", "Em", "Bm", "F#m", "Dm", "Gm")
 
 
 def mixed_features(real: dict[str, np.ndarray], clips: np.ndarray) -> dict:
     """Return the packed features of the first clip, moved by half the difference between two others."""
-    features = {"version": layout.VERSION, "has_yamnet": True}
+    return {"version": layout.VERSION, "has_yamnet": True} | _mixed(real, clips)
+
+
+def _mixed(real: dict[str, np.ndarray], clips: np.ndarray) -> dict[str, bytes]:
+    features = {}
     for name, values in real.items():
         own, plus, minus = values[clips]
         # The papers' features and the classes are blended, which keeps a covariance and a score positive.
@@ -78,6 +83,13 @@ class Synthetic:
         ):
             library.ingest(self.music)
 
+    def store_paper_features(self, library: Library) -> None:
+        """Give every song the papers' features, with no analysis. Its file is not what its id says."""
+        real, songs = data.paper_features(self._clips.parent, "moods"), len(self.paths)
+        for batch in library._ws.batches("Storing the papers' features", range(songs), songs, 500):
+            with library._ws.db.transaction() as tx:
+                stored_features.update(tx, {_id(n): _mixed(real, self._parents[n]) for n in batch})
+
     def write_labels(self, table: Path, share: float, *, many: int = 0) -> None:
         """Label a share of the albums, all over the library. With `many`, there are so many of each kind."""
         chosen = self._turns < share
@@ -100,5 +112,8 @@ class Synthetic:
             slots=self._slots,
         )
         estimates = {"bpm": 60.0 + number % 120, "key": KEYS[number % len(KEYS)], "energy": 1 + number % 10}
-        id = hashlib.sha256(b"%d" % number).hexdigest()[:12]
-        return Examined(id, fields, Sound(30.0, estimates, features))
+        return Examined(_id(number), fields, Sound(30.0, estimates, features))
+
+
+def _id(number: int) -> str:
+    return hashlib.sha256(b"%d" % number).hexdigest()[:12]

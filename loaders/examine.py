@@ -83,6 +83,17 @@ def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
     return hashlib.sha256(":".join([audio_id, *frames]).encode()).hexdigest()[:12]
 
 
+def holds_song(path: str, song_id: str, span: Sequence[float] | None) -> bool:
+    """Check that a file, or its `span` of a cue album, has the audio that the song's id was made from."""
+    from graphtag.loaders.audio.identity import audio_id
+
+    if span:
+        album = audio_id(path)
+        return song_id in (track_id(album, span, is_last=False), track_id(album, span, is_last=True))
+    # A song whose id another had taken goes by its full digest.
+    return audio_id(path) == song_id or whole_digest(path).startswith(song_id)
+
+
 def whole_digest(path: str) -> str:
     from graphtag.loaders.audio.identity import full_digest
 

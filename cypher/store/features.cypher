@@ -1,12 +1,16 @@
 // name: save
+// Features of another version are dropped. Of this one, what was added after the scan is kept.
 UNWIND $rows AS row
 MERGE (s:Song {id: row.id})
 ON CREATE SET s.added = $added
 SET s.duration = row.duration, s += row.estimates
 MERGE (s)-[:HAS_FEATURES]->(f:SongFeatures)
-WITH f, row, f.version AS old, f {.digest, .encoder, .encoder_name} AS kept
-SET f = row.features
-SET f += kept
+WITH f, row, f.version AS old, CASE f.version
+  WHEN row.features.version THEN properties(f)
+  ELSE f {.digest, .encoder, .encoder_name}
+END AS kept
+SET f = kept
+SET f += row.features
 WITH count(*) AS saved, count(old) AS replaced
 MATCH (l:Graphtag)
 SET l.songs_added = coalesce(l.songs_added, 0) + saved - replaced, l.grown = randomUUID()
@@ -61,6 +65,14 @@ MATCH (s:Song)-[:HAS_FEATURES]->(f)
 WHERE NOT s.missing AND coalesce(f.encoder_name, '') <> $encoder
 RETURN s.id AS id, coalesce(s.path_bytes, s.path) AS path, s.span AS span
 ORDER BY id
+
+// name: missing
+UNWIND $ids AS id
+MATCH (:Song {id: id})-[:HAS_FEATURES]->(f)
+WITH id, keys(f) AS stored
+WITH id, [name IN $names WHERE NOT name IN stored] AS names
+WHERE names <> []
+RETURN id, names
 
 // name: read
 UNWIND $ids AS id

@@ -1,6 +1,6 @@
 """The library's songs as rows of arrays, in the order of their ids."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -69,35 +69,6 @@ def songs_at(ws: Workspace, catalogue: Catalogue, rows: Ints | Sequence[int]) ->
     ids = catalogue.names(rows)
     found = songs.by_id(ws.db, ids)
     return [found[id] for id in ids]
-
-
-class Representations(Mapping[str, Floats]):
-    """The `X` that estimators take: the points, and raw features that are read only if asked for."""
-
-    def __init__(self, ws: Workspace, catalogue: Catalogue, recordings: Ints) -> None:
-        self._ws = ws
-        self._catalogue = catalogue
-        self._points = {**catalogue.points, "recording": recordings.astype(np.float64)}
-        self._names = [*self._points, *(name for name in layout.SHAPES if name not in layout.DESCRIPTORS)]
-
-    def __getitem__(self, name: str) -> Floats:
-        if name in self._points or name not in self._names:
-            return self._points[name]
-        return self._ws.cache.fetch(name, self._catalogue.key, lambda: self._read(name))
-
-    def __contains__(self, name: object) -> bool:
-        return name in self._names
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._names)
-
-    def __len__(self) -> int:
-        return len(self._names)
-
-    def _read(self, name: str) -> Floats:
-        ids = self._catalogue.ids.astype(str).tolist()
-        batches = self._ws.batches("Reading features", ids, len(ids), 2000)
-        return np.concatenate([space.read(self._ws, batch, [name])[name] for batch in batches])
 
 
 def _key(state: Mapping[str, Any]) -> str:

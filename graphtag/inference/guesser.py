@@ -74,6 +74,7 @@ class Guesser:
 
     def one(self, row: int, subgraph: "Subgraph | None") -> Ranking:
         """Guess for one song."""
+        self.trainset.papers.require(row)
         song = subgraph.locate(self.trainset)[0] if subgraph else Rows(self.trainset.X, [row])
         return self._ranking(np.array([row]), self.model.score(song))
 
@@ -95,6 +96,8 @@ def guessers(ws: Workspace, kind: Kind | None, method: str, *, without: str | No
             found.append(Guesser(trainset, model))
     if found:
         return found
+    if any(one.labelled.any() and one.papers.lacking[one.labelled].all() for one in trainsets):
+        raise NotEnoughDataError("No labelled song has the papers' features, so there is none to learn from.")
     if any(trainset.labels.columns for trainset in trainsets) and without:
         raise NotEnoughDataError("That is the only labelled song. Label some others to learn from.")
     absent = f" {_NO_STARTER}" * (method == DEFAULT and trainsets[0].starter is None)

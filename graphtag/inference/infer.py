@@ -56,6 +56,7 @@ def infer_all(
     for guesser in able:
         songs = guesser.trainset.songs
         rows = np.arange(len(songs.ids)) if chosen is None else np.sort(songs.rows(chosen))
+        rows = rows[~guesser.trainset.papers.lacking[rows]]
         if chosen is None:
             _warn_of_one_label(guesser.trainset)
         for found in _batches(guesser, rows, by):

@@ -48,6 +48,12 @@ def read(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, F
     return {name: layout.unpack(name, blobs) for name, blobs in features.read(ws.db, ids, names).items()}
 
 
+def read_in_batches(ws: Workspace, ids: Sequence[str], name: str) -> Floats:
+    """Read one feature of any number of songs, with progress."""
+    batches = ws.batches("Reading features", ids, len(ids), _BATCH)
+    return np.concatenate([read(ws, batch, [name])[name] for batch in batches])
+
+
 @dataclass(frozen=True)
 class Recipe:
     """What a space is made from, apart from the songs."""

@@ -1,6 +1,5 @@
 """A library as the arrays that the estimators take, and the models that are fitted to them."""
 
-from collections import ChainMap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -16,9 +15,10 @@ from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints
 from graphtag.engine.starter.model import StarterModel
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference import linking
-from graphtag.inference.catalogue import Catalogue, Representations, load_catalogue
+from graphtag.inference.catalogue import Catalogue, load_catalogue
 from graphtag.inference.columns import Columns, with_starter
 from graphtag.inference.grouping import SongGroups, song_groups
+from graphtag.inference.papers import PaperFeatures
 from graphtag.inference.space import STARTER
 from graphtag.inference.version import model_version
 from graphtag.kinds import KINDS, Kind
@@ -45,6 +45,7 @@ class TrainingSet:
     labels: LabelSnapshot
     other_kind: LabelSnapshot
     version: str
+    papers: PaperFeatures
     method: str = DEFAULT
     hidden: Bools | None = None  # songs whose labels, of both kinds, are left out
 
@@ -69,11 +70,8 @@ class TrainingSet:
             X["other_labels"] = has if self.hidden is None else has & ~self.hidden[:, None]
         if self.starter:
             X["prior"] = self.ws.cache.fetch(f"prior_{self.labels.kind}", self._sound_key, self._prior)
-        if self.method == "printed" and self.labels.kind == "tags":
-            from graphtag.inference.printed import printed_features
-
-            X |= printed_features(self.ws, self.songs)
-        return ChainMap(X, cast("Any", Representations(self.ws, self.songs, groups.recordings)))
+        X |= {**self.songs.points, "recording": groups.recordings.astype(np.float64)}
+        return X | self.papers.arrays(self.labels.kind)
 
     @cached_property
     def given(self) -> Ints:
@@ -82,8 +80,9 @@ class TrainingSet:
 
     @cached_property
     def left_out(self) -> Bools:
-        """The songs whose labels are not learned from: the hidden ones, and speech."""
-        return self.songs.speech if self.hidden is None else self.songs.speech | self.hidden
+        """The songs whose labels are not learned from: speech, those that lack features, and the hidden."""
+        unusable = self.songs.speech | self.papers.lacking
+        return unusable if self.hidden is None else unusable | self.hidden
 
     @cached_property
     def Y(self) -> Ints:
@@ -118,9 +117,11 @@ class TrainingSet:
     def model(self) -> Estimator | None:
         """Return the method fitted to the labels, or None if it has nothing to go on."""
         estimator(self.method, None)  # An unknown name is refused before it names a file.
+        if not self.columns.names:  # So no features are computed in vain.
+            return None
         if self.hidden is not None:
             return self._fit()
-        name, key = f"{self.method}_{self.labels.kind}", digest(self.songs.key, self.version)
+        name, key = f"{self.method}_{self.labels.kind}", digest(self.papers.key, self.version)
         if (found := self.ws.cache.get(name, key)) is None:
             with self.ws.lock(name):
                 found = self.ws.cache.fetch(name, key, lambda: [self._fit()])
@@ -192,6 +193,7 @@ def all_training_sets(
     songs = load_catalogue(ws)
     linking.ensure_linked(ws, songs, "rhythm")
     groups, version = song_groups(ws, songs), model_version(ws)
+    papers = PaperFeatures(ws, songs, method)
     for each in [kind] if kind else KINDS:
         labels, other = label_snapshot(ws, each), label_snapshot(ws, "tags" if each == "genres" else "genres")
-        yield TrainingSet(ws, songs, groups, labels, other, version, method)
+        yield TrainingSet(ws, songs, groups, labels, other, version, papers, method)

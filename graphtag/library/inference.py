@@ -86,7 +86,11 @@ class InferenceMethods(LibraryBase):
         return evaluate(self._ws, kind, method, folds or Folds())
 
     def features(self, songs: Songs | None = None, *, names: Sequence[str] | None = None) -> Arrays:
-        """Ids, features and labels as arrays. The features are the sound space's points, or the `names`."""
+        """Return ids, features and labels as arrays: the sound space's points, or the features in `names`.
+
+        The papers' features, such as "mfcc_cov", are first computed and stored for those of the `songs` that
+        lack them. A song whose file is away is then left out with a notice, or refused if no other is left.
+        """
         from graphtag.inference.arrays import library_arrays
 
         return library_arrays(self._ws, songs, names)

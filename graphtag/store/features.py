@@ -75,6 +75,11 @@ def unencoded(db: Runner, encoder: str) -> dict[str, tuple[str, list[float] | No
     return {row["id"]: (decode_path(row["path"]), row["span"]) for row in rows}
 
 
+def missing(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[str]]:
+    """Return, by id, which of the named features a song lacks. Songs that have them all are left out."""
+    return {row["id"]: row["names"] for row in db.run(cypher("features.missing"), ids=ids, names=names)}
+
+
 def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[bytes | None]]:
     """For each name, the songs' packed arrays in the order of `ids`, with None where a song lacks it."""
     rows = db.run(cypher("features.read"), ids=ids, names=names)

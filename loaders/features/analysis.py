@@ -1,9 +1,9 @@
-"""Everything that graphtag hears in one file."""
+"""What a scan computes from one file's sound. The papers' features are computed later, in `papers`."""
 
 from dataclasses import dataclass
 
 from graphtag.loaders.audio.decode import Samples, Span, excerpts
-from graphtag.loaders.features import brecheisen, orio, rhythm, timbre, tonal
+from graphtag.loaders.features import rhythm, timbre, tonal
 from graphtag.loaders.features.estimates import Estimates, estimate
 from graphtag.loaders.features.spectra import Spectra
 from graphtag.loaders.features.yamnet import Yamnet
@@ -23,24 +23,10 @@ def analyse(path: str, *, span: Span | None = None, yamnet: Yamnet | None = None
     heard = excerpts(path, span=span)
     spectra = Spectra(heard.samples)
     notes = tonal.notes(spectra)
-    features = _papers(spectra) | _timbre(spectra) | _rhythm(spectra) | _tonal(notes)
+    features = _timbre(spectra) | _rhythm(spectra) | _tonal(notes)
     if yamnet:
         features |= yamnet.describe(spectra)
     return Analysis(heard.duration, estimate(spectra, notes), features)
-
-
-def _papers(spectra: Spectra) -> dict[str, Samples]:
-    mean, covariance = orio.mfcc_gaussian(spectra)
-    return {
-        "mfcc_mean": mean,
-        "mfcc_cov": covariance,
-        "rhythm_pattern": orio.rhythm_pattern(spectra),
-        "mfcc_instances": brecheisen.mfcc_instances(spectra),
-        "flux_instances": brecheisen.flux_instances(spectra),
-        "rolloff_instances": brecheisen.rolloff_instances(spectra),
-        "beat_instances": brecheisen.beat_instances(spectra),
-        "pitch_instances": brecheisen.pitch_instances(spectra),
-    }
 
 
 def _timbre(spectra: Spectra) -> dict[str, Samples]:

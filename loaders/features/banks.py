@@ -1,7 +1,7 @@
 """Matrices that gather frequencies into bands.
 
-librosa designs the mel filters. They ship as `mel.npy`, because importing librosa would cost every worker
-seconds and needs numba, which not all platforms have. `python -m graphtag.loaders.features.banks` remakes it.
+`mel.npy` holds `librosa.filters.mel(sr=16000, n_fft=384, n_mels=40).T`. It ships as a file, because
+importing librosa would cost every scan's workers seconds and needs numba, which not all platforms have.
 """
 
 from functools import cache
@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
+from graphtag.loaders.audio.decode import Samples
 
 _MEL_FILE = Path(__file__).with_name("mel.npy")
 
@@ -21,20 +21,8 @@ def mel_bank() -> Samples:
     return bank
 
 
-def design_mel_bank(n_fft: int) -> Samples:
-    from librosa.filters import mel
-
-    return np.ascontiguousarray(mel(sr=SAMPLE_RATE, n_fft=n_fft, n_mels=40).T)
-
-
 def pooling(positions: np.ndarray, edges: np.ndarray) -> Samples:
     """The matrix (positions, bins) that averages what lies between neighbouring edges."""
     inside = (positions[:, None] >= edges[:-1]) & (positions[:, None] < edges[1:])
     matrix: Samples = (inside / np.maximum(inside.sum(axis=0), 1)).astype(np.float32)
     return matrix
-
-
-if __name__ == "__main__":
-    from graphtag.loaders.features.spectra import SHORT_FFT
-
-    np.save(_MEL_FILE, design_mel_bank(SHORT_FFT))

@@ -32,23 +32,27 @@ _DESCRIPTOR_LENGTHS = {
 DESCRIPTORS = tuple(_DESCRIPTOR_LENGTHS)
 """The default method's blocks. Each is a flat vector, and its name starts with its aspect."""
 
-SHAPES: dict[str, tuple[int, ...]] = {
-    "mfcc_mean": (39,),
-    "mfcc_cov": (39, 39),
-    "rhythm_pattern": (23, 120),
+SHAPES = {name: (length,) for name, length in _DESCRIPTOR_LENGTHS.items()}
+"""What a scan stores for every song."""
+
+ORIO_SHAPES = {"mfcc_mean": (39,), "mfcc_cov": (39, 39), "rhythm_pattern": (23, 120)}
+BRECHEISEN_SHAPES = {
     "mfcc_instances": (30, 26),
     "flux_instances": (30, 2),
     "rolloff_instances": (30, 2),
     "beat_instances": (9, 14),
     "pitch_instances": (9, 16),
-    **{name: (length,) for name, length in _DESCRIPTOR_LENGTHS.items()},
 }
+PAPER_SHAPES = ORIO_SHAPES | BRECHEISEN_SHAPES
+"""What a song has in addition once the papers' features were needed."""
+PRINTED_SHAPES = {f"printed_{name}": shape for name, shape in ORIO_SHAPES.items()}
+"""Orio and Piva's features of only six seconds, for the method `printed`."""
 
 EMBEDDING, CLASSES = "encoder_yamnet", "classes"
 YAMNET_SHAPES = {EMBEDDING: (1024,), CLASSES: (521,)}
 """What a song has in addition once YAMNet has heard it."""
 _RETIRED = {"rhythm_notes": (42,)}  # A space that was fitted to version 1 reads it.
-_ALL_SHAPES = SHAPES | YAMNET_SHAPES | _RETIRED
+_ALL_SHAPES = SHAPES | PAPER_SHAPES | PRINTED_SHAPES | YAMNET_SHAPES | _RETIRED
 
 
 def pack(name: str, array: NDArray[np.floating]) -> bytes:
@@ -65,4 +69,4 @@ def unpack(name: str, blobs: Sequence[bytes | None]) -> NDArray[np.float32]:
 
 def _stored_type(name: str) -> str:
     """Half precision is ample, but for a covariance that must invert and an encoder's unknown range."""
-    return "<f2" if name in _ALL_SHAPES and name not in ("mfcc_mean", "mfcc_cov") else "<f4"
+    return "<f2" if name in _ALL_SHAPES and not name.endswith(("mfcc_mean", "mfcc_cov")) else "<f4"

@@ -1,4 +1,4 @@
-"""The spectrograms that all features share.
+"""The spectrograms that the default method's features share.
 
 Arrays are float32 of shape (excerpts, frames, bins). No window or lag crosses from one excerpt to the
 next, so the joins leave no trace. Loudness is normalised: the bins of a mean frame sum to about 1.
@@ -18,7 +18,6 @@ SHORT_FFT, SHORT_HOP = 384, 192
 LONG_FFT, LONG_HOP = 1536, 384
 SHORT_RATE = SAMPLE_RATE / SHORT_HOP
 LONG_RATE = SAMPLE_RATE / LONG_HOP
-SHORT_HZ = np.fft.rfftfreq(SHORT_FFT, 1 / SAMPLE_RATE)
 LONG_HZ = np.fft.rfftfreq(LONG_FFT, 1 / SAMPLE_RATE)[:686]  # Just past 7 kHz.
 AMPLITUDE_FLOOR = 1e-4  # 80 dB under the song's level; it hides the holes that lossy codecs leave.
 _LOOPED_SECONDS = 7  # The longest lags need this much.
@@ -30,23 +29,12 @@ class Spectra:
     """Views of the excerpts (excerpts, time), each computed once. A short clip's frames are looped."""
 
     def __init__(self, samples: Samples) -> None:
-        levelled = samples - samples.mean(axis=1, keepdims=True)
-        levelled /= max(np.sqrt(np.vdot(levelled, levelled) / levelled.size), 1e-9)
-        self.samples: Samples = levelled
-
-    @cached_property
-    def short(self) -> Samples:
-        """Magnitudes of half-overlapping 24 ms windows."""
-        return magnitudes(self.samples, SHORT_FFT, SHORT_HOP, len(SHORT_HZ))
-
-    @cached_property
-    def short_power(self) -> Samples:
-        return np.square(self.short)
+        self.samples = normalised(samples)
 
     @cached_property
     def mel(self) -> Samples:
-        """Power in 40 mel bands of the short windows."""
-        return _mel_bands()(self.short_power)
+        """Power in 40 mel bands of half-overlapping 24 ms windows."""
+        return _mel_bands()(np.square(magnitudes(self.samples, SHORT_FFT, SHORT_HOP, SHORT_FFT // 2 + 1)))
 
     @cached_property
     def mel_db(self) -> Samples:
@@ -77,6 +65,13 @@ class Spectra:
     def pitch_fine(self) -> Samples:
         """The partials without the spectral envelope: `pitch_log` less its mean over four semitones."""
         return self.pitch_log - local_mean(self.pitch_log, 13)
+
+
+def normalised(samples: Samples) -> Samples:
+    """Return the excerpts without their DC offsets, scaled together to an RMS of 1."""
+    result: Samples = samples - samples.mean(axis=1, keepdims=True)
+    result /= max(np.sqrt(np.vdot(result, result) / result.size), 1e-9)
+    return result
 
 
 def magnitudes(samples: Samples, n_fft: int, hop: int, bins: int) -> Samples:

@@ -9,6 +9,7 @@ import pytest
 
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.analysis import analyse
+from tests.audio.optional import needs_librosa
 from tests.audio.sounds import CODECS, RATE, music, silence, tone, write
 
 SONGS = range(8)
@@ -95,7 +96,21 @@ def test_sounds_without_a_beat_give_finite_features_and_no_tempo(name, tmp_path)
         key: layout.unpack(key, [layout.pack(key, array)])[0] for key, array in analysis.features.items()
     }
     assert all(np.isfinite(array).all() for array in stored.values())
-    assert np.linalg.eigvalsh(stored["mfcc_cov"]).min() > 1e-4
+
+
+@needs_librosa
+@pytest.mark.parametrize("name", ODD_SOUNDS)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_odd_sounds_give_finite_paper_features_and_a_covariance_that_inverts(name, tmp_path):
+    from graphtag.loaders.features import papers
+
+    path = write(tmp_path / "odd.wav", ODD_SOUNDS[name]())
+    printed = papers.analyse_as_printed(path, None, analyse(path).duration)
+    for features, shapes in ((papers.analyse(path), layout.PAPER_SHAPES), (printed, layout.ORIO_SHAPES)):
+        assert {key: array.shape for key, array in features.items()} == shapes
+        stored = {key: layout.unpack(key, [layout.pack(key, array)])[0] for key, array in features.items()}
+        assert all(np.isfinite(array).all() for array in stored.values())
+        assert np.linalg.eigvalsh(stored["mfcc_cov"]).min() > 1e-4
 
 
 @pytest.mark.parametrize("bpm", [84, 97.5, 112, 124, 128, 140.3])
@@ -105,10 +120,10 @@ def test_tempo_is_exact_enough_to_mix_by(bpm, tmp_path):
     )
 
 
-def test_a_song_packs_into_32_kb_and_comes_back(tmp_path):
+def test_a_song_packs_into_3_kb_and_comes_back(tmp_path):
     features = analyse(write(tmp_path / "song.wav", music())).features | {"encoder": np.arange(7) * 1e6}
     blobs = {name: layout.pack(name, array) for name, array in features.items()}
-    assert sum(map(len, blobs.values())) < 32_000
+    assert sum(map(len, blobs.values())) < 3000
     for name, array in features.items():
         np.testing.assert_allclose(layout.unpack(name, [blobs[name]] * 2), [array] * 2, rtol=1e-3, atol=1e-7)
         assert len(layout.unpack(name, [])) == 0

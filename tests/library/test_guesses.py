@@ -10,6 +10,7 @@ from graphtag.engine.best import GraphLabeller
 from graphtag.errors import InputError, NotFoundError
 from graphtag.inference import candidates, evaluating
 from graphtag.inference.infer import renew
+from tests.audio.optional import needs_librosa
 from tests.library.looking import edges
 from tests.support import retag
 
@@ -41,7 +42,7 @@ def test_the_unlabelled_songs_get_sensible_genres(guesses):
     assert sum(right) >= 8
 
 
-@pytest.mark.parametrize("method", ["best", "papers"])
+@pytest.mark.parametrize("method", ["best", pytest.param("papers", marks=needs_librosa)])
 def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, method):
     tree = examples.taxonomy()
     for guess in unlabelled(examples.infer_all(method=method, top=0))[:4]:
@@ -50,6 +51,7 @@ def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, meth
         assert all(scores[name] <= scores[parent] for name, above in tree.items() for parent in above)
 
 
+@needs_librosa
 def test_a_look_at_another_method_changes_no_guess_of_the_default(examples, caplog):
     def stored():
         return examples.query(
@@ -137,6 +139,7 @@ def test_renewing_guesses_does_only_what_is_wanting(examples):
     assert examples.status().genres.guessed == 12
 
 
+@needs_librosa
 def test_the_papers_as_printed_listen_to_their_own_six_seconds(examples):
     tuned, printed = (
         values(examples.infer("Nebula", method=m, top=0, dry_run=True)) for m in ("papers", "printed")
@@ -151,7 +154,7 @@ def test_features_are_what_the_estimators_take(examples):
     model = GraphLabeller(arrays.genres.parents).fit(arrays.X, arrays.genres.Y, groups=arrays.groups)
     row = arrays.ids.index(examples.song("Breaking the chains").id)
     assert arrays.genres.names[model.predict(arrays.X[[row]]).argmax()] == "Orchestral"
-    assert examples.features("Nebula", names=["mfcc_cov"]).X["mfcc_cov"].shape == (1, 39, 39)
+    assert examples.features("Nebula", names=["tonal_mode"]).X["tonal_mode"].shape == (1, 39)
     with pytest.raises(InputError, match="no feature"):
         examples.features(names=["lyrics"])
 

@@ -6,11 +6,12 @@ from graphtag import Selection
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
 from graphtag.inference import space
 from tests.audio.models import needs_yamnet
+from tests.audio.optional import needs_librosa
 from tests.library.looking import edges
 from tests.support import CLIPS, clip
 
 
-@pytest.mark.parametrize("method", ["best", "papers"])
+@pytest.mark.parametrize("method", ["best", pytest.param("papers", marks=needs_librosa)])
 def test_from_no_songs_to_three(library, tmp_path, method, caplog):
     with pytest.raises(NotFoundError, match="graphtag ingest"):
         library.infer("anything", method=method)

@@ -11,7 +11,7 @@ from graphtag.engine.brecheisen.reduction import Support, SupportObjects, suppor
 from graphtag.engine.brecheisen.selection import best_attributes
 from graphtag.engine.estimator import BaseLabeller, Songs, named
 from graphtag.engine.hierarchy import cap_children, most_specific, raise_parents, top_down
-from graphtag.engine.protocol import Bools, Features, Floats, Ints, Parents, Scores
+from graphtag.engine.protocol import Bools, Features, Floats, Ints, Parents, Rows, Scores
 from graphtag.engine.validation import check_at_least, check_choice, labelled_rows, representation, song_count
 from graphtag.errors import InputError
 
@@ -59,11 +59,12 @@ class TwoLayerClassifier(BaseLabeller):
             raise InputError(f"X must hold the representations {', '.join(self.representations)} by name.")
         Y = self._label_matrix(Y, self._count(X))
         rows = labelled_rows(Y)
+        X, Y = Rows(X, rows), Y[rows]  # The other songs need no features.
         self.parents_ = self.parents if self.parents is not None else [[] for _ in range(Y.shape[1])]
         self._check_settings(Y.shape[1])
         rng = np.random.default_rng(self.seed)
         instances = [representation(X, name, 3) for name in self.representations]
-        sample = rng.permutation(rows)[: self.max_songs]
+        sample = rng.permutation(len(Y))[: self.max_songs]
         support = [
             support_objects(values[sample], self.candidates, self.support, rng) for values in instances
         ]

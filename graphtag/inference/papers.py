@@ -1,0 +1,174 @@
+"""The papers' features of a library's songs, which are computed and stored when they are first needed.
+
+A scan leaves them out, since the default method never reads them. For the same reason, storing them
+changes neither the catalogue's key nor the model version.
+"""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from importlib import import_module
+from typing import NamedTuple
+
+import numpy as np
+
+from graphtag.cache import digest
+from graphtag.engine.protocol import Bools, Floats
+from graphtag.errors import AudioError, NotEnoughDataError
+from graphtag.inference import space
+from graphtag.inference.catalogue import Catalogue
+from graphtag.kinds import Kind
+from graphtag.loaders.examine import holds_song
+from graphtag.loaders.features import layout
+from graphtag.loaders.scan import prefixes
+from graphtag.loaders.workers import Failure, map_isolated
+from graphtag.results import Song
+from graphtag.store import features, songs, sources
+from graphtag.trust import permits
+from graphtag.trust.sources import permitted
+from graphtag.workspace import Workspace, log
+
+# The stored features that each method reads, by kind of label.
+_READS: dict[str, dict[Kind, Collection[str]]] = {
+    "papers": {"tags": layout.ORIO_SHAPES, "genres": layout.BRECHEISEN_SHAPES},
+    "printed": {"tags": layout.PRINTED_SHAPES, "genres": layout.BRECHEISEN_SHAPES},
+}
+_STEP = "Computing the papers' features"
+_BATCH = 100  # songs stored in one transaction
+_TIMEOUT = 300  # seconds a song. The first waits for numba to compile parts of librosa.
+
+
+class _Task(NamedTuple):
+    song: Song
+    names: Sequence[str]  # the features that it lacks
+
+
+@dataclass
+class PaperFeatures:
+    """The papers' features that `method` reads, for a whole catalogue. The default method reads none."""
+
+    ws: Workspace
+    catalogue: Catalogue
+    method: str
+
+    @cached_property
+    def failures(self) -> dict[str, str]:
+        """Why songs are left out, by id. The first use computes the features that are missing."""
+        names = sorted(set[str]().union(*_READS.get(self.method, {}).values()))
+        return compute_missing(self.ws, self.catalogue.ids.astype(str).tolist(), names) if names else {}
+
+    @cached_property
+    def lacking(self) -> Bools:
+        """Which songs have neither the features nor a file to compute them from."""
+        lacking = np.zeros(len(self.catalogue.ids), bool)
+        lacking[self.catalogue.rows(list(self.failures))] = True
+        return lacking
+
+    @property
+    def key(self) -> str:
+        """A cache key that changes with the songs that have the features."""
+        return digest(self.catalogue.key, sorted(self.failures))
+
+    def arrays(self, kind: Kind) -> dict[str, Floats]:
+        """Return the features under the names that the estimators know, with NaN for the songs `lacking`."""
+        return {
+            name.removeprefix("printed_"): self.ws.cache.fetch(name, self.key, partial(self._read, name))
+            for name in _READS.get(self.method, {}).get(kind, ())
+        }
+
+    def require(self, row: int) -> None:
+        """Refuse a song that lacks the features."""
+        if self.lacking[row]:
+            raise _refusal(self.failures[self.catalogue.names([row])[0]])
+
+    def _read(self, name: str) -> Floats:
+        return space.read_in_batches(self.ws, self.catalogue.ids.astype(str).tolist(), name)
+
+
+def compute_missing(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
+    """Compute and store those of the named features that the songs lack.
+
+    Returns, by id, why a song is still without them, and gives one notice for all such songs.
+    Raises NotEnoughDataError if that is every song.
+    """
+    with ws.lock("paper_features"):
+        missing = features.missing(ws.db, ids, names)
+        found = songs.by_id(ws.db, list(missing))
+        reasons = _out_of_reach(ws, found.values())
+        if tasks := [_Task(song, missing[id]) for id, song in found.items() if id not in reasons]:
+            reasons |= _compute(ws, tasks)
+    failures = {id: f"{found[id].name}: {reasons[id]}" for id in sorted(reasons)}
+    if failures:
+        example = next(iter(failures.values()))
+        if len(failures) == len(ids):
+            raise _refusal(example)
+        log.warning("Left out songs that lack the papers' features (%d in all). %s", len(failures), example)
+    return failures
+
+
+def _refusal(failure: str) -> NotEnoughDataError:
+    return NotEnoughDataError(f"The papers' features cannot be computed for {failure}")
+
+
+def _out_of_reach(ws: Workspace, wanted: Collection[Song]) -> dict[str, str]:
+    """Return, by id, why a song's file is not to be opened.
+
+    A library from elsewhere may name any path, so it only gets the folders that a scan would read.
+    """
+    reasons = {}
+    if wanted and not permits.allows(ws.folder):
+        music = [source for source in sources.remembered(ws.db) if source.kind == "music"]
+        allowed = prefixes(source.path for source in permitted(ws, music))
+        for song in wanted:
+            if not (os.path.normpath(song.path) + os.sep).startswith(allowed):
+                reasons[song.id] = "Its folder was chosen elsewhere. `graphtag trust` allows it."
+    for song in wanted:
+        if song.id not in reasons and not os.path.isfile(song.path):  # noqa: PTH113
+            reasons[song.id] = "Its file is not there. If it has moved, run `graphtag ingest FOLDER`."
+    return reasons
+
+
+def _compute(ws: Workspace, tasks: Sequence[_Task]) -> dict[str, str]:
+    """Run the tasks in worker processes and store the results. Return why any failed, by id."""
+    import_module("graphtag.loaders.features.papers")  # Without librosa, this fails once and not per song.
+    reasons: dict[str, str] = {}
+    unsaved: dict[str, dict[str, bytes]] = {}
+    ws.progress(_STEP, 0, len(tasks))
+    try:
+        with closing(map_isolated(_analyse, tasks, jobs=os.cpu_count() or 1, timeout=_TIMEOUT)) as outcomes:
+            for done, (task, outcome) in enumerate(outcomes, 1):
+                if isinstance(outcome, Failure):
+                    reasons[task.song.id] = outcome.reason
+                else:
+                    unsaved[task.song.id] = outcome
+                if len(unsaved) == _BATCH:
+                    _save(ws, unsaved)
+                    unsaved = {}
+                ws.progress(_STEP, done, len(tasks))
+    finally:  # also after Ctrl-C
+        _save(ws, unsaved)
+    return reasons
+
+
+def _save(ws: Workspace, packed: Mapping[str, Mapping[str, bytes]]) -> None:
+    if packed:
+        with ws.db.transaction() as tx:
+            features.update(tx, packed)
+
+
+def _analyse(task: _Task) -> dict[str, bytes]:
+    """Compute one song's packed features. This runs in a worker."""
+    from graphtag.loaders.features import papers
+
+    song = task.song
+    arrays: dict[str, np.ndarray] = {}
+    if not holds_song(song.path, song.id, song.span):
+        raise AudioError("Its file now holds other audio. Run `graphtag ingest`.")
+    if layout.PAPER_SHAPES.keys() & task.names:
+        arrays |= papers.analyse(song.path, song.span)
+    if layout.PRINTED_SHAPES.keys() & task.names:
+        printed = papers.analyse_as_printed(song.path, song.span, song.duration)
+        arrays |= {f"printed_{name}": array for name, array in printed.items()}
+    return {name: layout.pack(name, array) for name, array in arrays.items()}
