@@ -47,6 +47,19 @@ def test_the_inner_product_is_the_closed_form_divergence_both_ways():
     np.testing.assert_allclose(-kl_queries(terms) @ terms.T, expected, rtol=5e-3, atol=1e-4)
 
 
+def test_rhythm_divergences_are_steady_when_bands_are_nearly_alike():
+    rng = np.random.default_rng(0)
+    pattern = rng.random((12, 6, 3)) @ rng.random((12, 3, 120))
+    pattern = np.concatenate([pattern[:, :3], pattern[:, :3] + 1e-4 * rng.random((12, 3, 120))], axis=1)
+
+    def divergences(values):
+        X = {"rhythm_pattern": values}
+        terms = GaussianView(X, "rhythm").terms(X)
+        return -kl_queries(terms) @ terms.T
+
+    np.testing.assert_allclose(divergences(3 * pattern), divergences(pattern), rtol=0.02, atol=0.02)
+
+
 def test_plain_vectors_diverge_by_their_standardised_distance():
     vectors = np.random.default_rng(0).normal(size=(8, 3)) * [1, 100, 0.01]
     X = {"mine": np.c_[vectors, np.full(8, 0.1)]}

@@ -19,7 +19,8 @@ def gaussians(X: Features, feature: str) -> tuple[Floats, Floats]:
     """Timbre over frames, or the Rhythm Pattern's bands over modulation frequencies: means, covariances."""
     if feature == "timbre":
         return representation(X, "mfcc_mean", 2), representation(X, "mfcc_cov", 3)
-    pattern = rhythm_pattern(X)
+    # Neighbouring bands are so alike that in single precision the covariance would not stay positive.
+    pattern = rhythm_pattern(X).astype(np.float64)
     centred = pattern - pattern.mean(axis=2, keepdims=True)
     return pattern.mean(axis=2), centred @ centred.transpose(0, 2, 1) / pattern.shape[2]
 
