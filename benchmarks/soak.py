@@ -33,6 +33,7 @@ import psutil
 from benchmarks import soak_damage
 from benchmarks.soak_command import MARK
 from graphtag import Library
+from graphtag.cache import Cache
 from graphtag.errors import DatabaseError
 from graphtag.server import processes
 
@@ -103,7 +104,7 @@ class Soak:
             csv.writer(table).writerows([("path", "tags", "genres"), *[row for row in rows if row[0]][:-2]])
 
     def prepare(self, command):
-        shutil.rmtree(self.home / "cache", ignore_errors=True)
+        Cache(self.home).clear()
         with Library(self.home) as library:
             start = "half" if command in ("ingest", "import") else "whole"
             library.restore(self.folder / f"{start}.graphtag", replace=True)

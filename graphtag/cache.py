@@ -1,33 +1,33 @@
-"""Things worked out from the graph, kept on disk under a key that says what they were made from.
+"""A disk cache of values computed from the graph, each under a key that says what it was computed from.
 
-An entry is signed with the user's own key, and read only if every byte is as it was signed. So one that is
-damaged, or that came with someone else's library, is never loaded: it is worked out again.
+Entries are pickles, and loading a pickle can run code. So they are kept in the user's cache directory and
+never in the library's folder, which may have come from a stranger. A checksum guards against damage.
 """
 
 import hashlib
-import hmac
 import json
 import mmap
 import os
 import pickle
+import shutil
 import sys
 import time
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, BinaryIO, TypeVar
 
+import platformdirs
 import xxhash
 
 from graphtag.atomic import ENDING, drafted
 from graphtag.errors import InputError
-from graphtag.trust.permits import sign
 
 Value = TypeVar("Value")
+_STAMP_FILE = "cache-stamp"  # in the library's folder; empty
+_OWNER_FILE = "library"  # in the cache's folder; holds the library's path
 _ALIGNMENT = 64
-_PIECE = 1 << 26  # bytes that one core checks at a time
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
@@ -38,7 +38,7 @@ _LASTING = {
 
 
 def digest(*parts: object) -> str:
-    """A short name for some bytes and plain values."""
+    """Return a short hash of some bytes and plain values."""
     state = hashlib.sha256()
     for part in parts:
         data = part if isinstance(part, bytes) else repr(part).encode()
@@ -47,41 +47,73 @@ def digest(*parts: object) -> str:
 
 
 class Cache:
-    """One value a name. Arrays are memory-mapped and read-only, so a large value opens at once.
+    """One library's cache, with one value for each name.
 
-    A value that cannot be read or saved (the disk is full) is only worked out again.
+    Arrays are memory-mapped and read-only, so a large value opens at once. A value that cannot be read or
+    saved (the disk is full) is computed again.
     """
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, library: Path) -> None:
+        self._library = Path(os.path.realpath(library))
+        caches = platformdirs.user_cache_path("graphtag", appauthor=False) / "libraries"
+        self.folder = caches / digest(str(self._library))
         self._open: dict[str, tuple[Path, Any]] = {}
+        self._tidied = False
 
     def fetch(self, name: str, key: str, make: Callable[[], Value]) -> Value:
+        """Return the value with this key, and make and store it if there is none."""
         value: Value | None = self.get(name, key)
         return self.put(name, key, make()) if value is None else value
 
     def get(self, name: str, key: str) -> Any:
+        """Return the value with this key, or None."""
         return self._load(name, self._path(name, key))
 
     def latest(self, name: str) -> Any:
-        """The value whatever its key, as a start for the next."""
+        """Return the value whatever its key, as a start for the next, or None."""
         with suppress(OSError, ValueError):  # There is none, or another command is replacing it.
-            self._load(name, max(self._folder.glob(f"{name}.{_version(name)}.*"), key=os.path.getmtime))
-        return self._open[name][1] if name in self._open else None
+            return self._load(name, max(self.folder.glob(f"{self._prefix(name)}.*"), key=os.path.getmtime))
+        return None
 
     def put(self, name: str, key: str, value: Value) -> Value:
+        """Store the value in place of any other of that name, and return it."""
+        with suppress(OSError):  # It is there already.
+            self._library.mkdir(parents=True, exist_ok=True, mode=0o700)
+            (self._library / _STAMP_FILE).touch(exist_ok=False)
         path = self._path(name, key)
         self._open[name] = path, value
         with suppress(OSError, InputError):
-            self._folder.mkdir(parents=True, exist_ok=True, mode=0o700)
-            for old in [*self._folder.glob(f"{name}.*"), *_abandoned(self._folder)]:
+            self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
+            if not (self.folder / _OWNER_FILE).exists():
+                with drafted(self.folder / _OWNER_FILE, overwrite=True) as file:
+                    file.write(os.fsencode(self._library))
+            if not self._tidied:
+                self._tidied = True
+                _remove_orphans(self.folder.parent)
+            for old in [*self.folder.glob(f"{name}.*"), *_abandoned_drafts(self.folder)]:
                 with suppress(OSError):  # Another command is removing it or, on Windows, reading it.
                     old.unlink()
             _save(value, path)
         return value
 
+    def clear(self) -> None:
+        """Delete every entry, and outdate those that other commands have open."""
+        (self._library / _STAMP_FILE).unlink(missing_ok=True)
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def _prefix(self, name: str) -> str:
+        """Return the start of an entry's file name, which says for what code and what library it holds.
+
+        Keys count a database's transactions, so they hold neither for another library at the same path nor
+        for an older copy that is put back there. No copy keeps the stamp's ctime, which tells them apart.
+        """
+        stamp = 0
+        with suppress(OSError):
+            stamp = (self._library / _STAMP_FILE).lstat().st_ctime_ns
+        return f"{name}.{_LASTING.get(name) or code_version()}.{stamp}"
+
     def _path(self, name: str, key: str) -> Path:
-        return self._folder / f"{name}.{_version(name)}.{digest(key)}"
+        return self.folder / f"{self._prefix(name)}.{digest(key)}"
 
     def _load(self, name: str, path: Path) -> Any:
         opened = self._open.get(name)
@@ -93,18 +125,26 @@ class Cache:
         return opened[1]
 
 
-def _abandoned(folder: Path) -> list[Path]:
-    """The drafts of commands that were killed."""
+def _remove_orphans(caches: Path) -> None:
+    """Delete the caches of libraries that were deleted or moved."""
+    for owner in caches.glob(f"*/{_OWNER_FILE}"):
+        with suppress(OSError):  # Another command is deleting it.
+            if not Path(os.fsdecode(owner.read_bytes()), _STAMP_FILE).exists():
+                shutil.rmtree(owner.parent)
+
+
+def _abandoned_drafts(folder: Path) -> list[Path]:
+    """Return the half-written entries of commands that were killed."""
     return [draft for draft in folder.glob(f"*{ENDING}") if draft.stat().st_mtime < time.time() - 3600]
 
 
 def _save(value: object, path: Path) -> None:
-    """Write a line with the signature and the parts' sizes, then the pickle and each of its arrays."""
+    """Write a line with the checksum and the parts' sizes, then the pickle and each of its arrays."""
     buffers: list[pickle.PickleBuffer] = []
     body = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
     parts = [memoryview(body), *(buffer.raw() for buffer in buffers)]
     with drafted(path, overwrite=True, private=True, durable=False) as file:
-        file.write(json.dumps([_signature(path, parts), [part.nbytes for part in parts]]).encode() + b"\n")
+        file.write(json.dumps([_checksum(parts), [part.nbytes for part in parts]]).encode() + b"\n")
         for part in parts:
             file.write(bytes(-file.tell() % _ALIGNMENT))
             file.write(part)
@@ -112,15 +152,15 @@ def _save(value: object, path: Path) -> None:
 
 def _read(path: Path) -> Any:
     with path.open("rb") as file:
-        signature, sizes = json.loads(file.readline())
+        checksum, sizes = json.loads(file.readline())
         end, whole = file.tell(), _content(file)
     parts = []
     for size in sizes:
         start = end + -end % _ALIGNMENT
         end = start + size
         parts.append(whole[start:end])
-    if not hmac.compare_digest(signature, _signature(path, parts)):
-        raise ValueError("The entry is not as it was signed.")
+    if checksum != _checksum(parts):
+        raise ValueError("The entry is damaged.")
     return pickle.loads(parts[0], buffers=parts[1:])
 
 
@@ -132,26 +172,12 @@ def _content(file: BinaryIO) -> memoryview:
     return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
 
-def _signature(path: Path, parts: Sequence[memoryview]) -> str:
-    """The pickle is signed itself. Arrays are only numbers, and large, so a fast checksum stands for each."""
-    body, *arrays = parts
-    pieces = [
-        array[start : start + _PIECE] for array in arrays for start in range(0, len(array) or 1, _PIECE)
-    ]
-    with ThreadPoolExecutor(os.cpu_count()) as cores:
-        each = cores.map if sum(map(len, pieces)) > _PIECE else map
-        checksums = list(each(xxhash.xxh3_128_digest, pieces))
-    return sign(b"".join([b"cache ", digest(path.name, len(body)).encode(), body, *checksums]))
-
-
-def _version(name: str) -> str:
-    return _LASTING.get(name) or code_version()
+def _checksum(parts: Sequence[memoryview]) -> str:
+    return digest(*map(xxhash.xxh3_128_digest, parts))
 
 
 @cache
 def code_version() -> str:
-    """Changes with the code that makes cached values, which a version number would not."""
-    package = Path(__file__).parent
-    folders = ("engine", "inference", "labels", "results", "search", "songs", "store")
-    sources = sorted(path for folder in folders for path in (package / folder).rglob("*.py"))
+    """Return a hash of graphtag's source, which changes more often than its version number."""
+    sources = sorted(Path(__file__).parent.rglob("*.py"))
     return digest(*(path.read_bytes() for path in sources))[:8]

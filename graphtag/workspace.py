@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,16 +12,14 @@ from typing import TypeVar
 
 from filelock import FileLock, Timeout
 
-from graphtag import settings
+from graphtag import settings, trust
 from graphtag.cache import Cache
-from graphtag.errors import NotEnoughDataError
+from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.names import printable
 from graphtag.progress import Progress
 from graphtag.server.managed import ManagedServer
 from graphtag.store import library
 from graphtag.store.connection import Database
-from graphtag.trust import permits
-from graphtag.trust.ownership import refuse_root
 
 log = logging.getLogger("graphtag")
 Item = TypeVar("Item")
@@ -29,11 +28,11 @@ Item = TypeVar("Item")
 class Workspace:
     def __init__(self, folder: Path, progress: Progress, prepare: Callable[["Workspace"], None]) -> None:
         """`prepare` is called each time that the database has been opened, before anything else uses it."""
-        refuse_root(folder)
+        _refuse_root(folder)
         self._prepare = prepare
         self.folder = folder
         self.progress = progress
-        self.cache = Cache(folder / "cache")
+        self.cache = Cache(folder)
         self.server = ManagedServer(folder)
         self._connection: Database | None = None
         self._checked = False
@@ -128,10 +127,29 @@ class Workspace:
             self.progress(step, total, total)
 
     def _connect(self) -> Database:
-        permits.refuse_links(self.folder)
+        trust.refuse_links(self.folder)
         if uri := os.environ.get("NEO4J_URI"):
             username, name = os.environ.get("NEO4J_USERNAME"), os.environ.get("NEO4J_DATABASE")
             return Database(uri, username or "neo4j", os.environ.get("NEO4J_PASSWORD"), name or None)
         self._held.enter_context(self.server.in_use())
         address = self.server.ensure(progress=self.progress)
         return Database(address.uri, address.username, address.password, "neo4j")
+
+
+def _refuse_root(library: Path) -> None:
+    """Raise InputError if root is about to write among another user's files.
+
+    Under sudo that includes a library yet to be made, and the home folder, which sudo may keep: the cache
+    and the downloads go there. A root that logged in, as in a container, may make a library anywhere.
+    """
+    if sys.platform == "win32" or os.geteuid() != 0:
+        return
+    places = [library]
+    if "SUDO_UID" in os.environ:
+        places = [next(path for path in (library, *library.parents) if path.exists()), Path.home()]
+    for place in places:
+        if place.exists() and (owner := place.stat().st_uid) != 0:
+            raise InputError(
+                f"{printable(str(place))} belongs to user {owner}, who could not use the files that root "
+                "would leave there. Run graphtag as that user, without sudo."
+            )

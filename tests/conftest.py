@@ -24,6 +24,7 @@ def _never_the_users_library(tmp_path_factory):
         for name in ("NEO4J_URI", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
             patch.delenv(name, raising=False)
         patch.setenv("GRAPHTAG_LIBRARY", str(tmp_path_factory.mktemp("default-library")))
+        patch.setenv("XDG_DATA_HOME", str(tmp_path_factory.mktemp("data")))  # for the list of trusted ones
         if not os.environ.get("GRAPHTAG_MODELS"):  # So that nothing is downloaded.
             patch.setenv("GRAPHTAG_MODELS", str(tmp_path_factory.mktemp("no-models")))
         yield

@@ -65,17 +65,6 @@ WITH l, l.writes AS writes
 SET l = $properties
 SET l:$($labels), l.writes = writes
 
-// name: some_files
-MATCH (f:AudioFile {state: 'present'})
-WHERE f.path STARTS WITH $folder
-RETURN f.path_bytes, f.size, f.mtime_ns
-LIMIT 100
-
-// name: sources_with_statements
-MATCH (statement:LabelStatement)
-WHERE NOT statement.source STARTS WITH 'music:'
-RETURN collect(DISTINCT statement.source) AS names
-
 // name: counted
 // Neo4j keeps these two numbers apart from the records. Each of graphtag's labels takes the place of Song.
 CALL () { MATCH (n:Song) RETURN count(n) AS nodes }

@@ -45,7 +45,7 @@ def restore(
 
 @app.command(epilog=examples("graphtag trust --library restored"))
 def trust() -> None:
-    """Let a library from elsewhere scan, load and write all that it remembers."""
+    """Allow a copied or imported library to use the folders, model and settings stored in it."""
     with opened() as library:
         library.trust()
     print("This library may now use the folders, sources, model, playlists and settings that it remembers.")

@@ -6,6 +6,7 @@ from difflib import get_close_matches
 from fnmatch import fnmatchcase
 from operator import itemgetter
 
+from graphtag import trust
 from graphtag.errors import InputError, NotFoundError
 from graphtag.labels import derive, label_sources
 from graphtag.labels.recording import recording
@@ -17,7 +18,6 @@ from graphtag.names import label_key, printable
 from graphtag.results import Crate
 from graphtag.store import files, sources
 from graphtag.store.inputs import Input
-from graphtag.trust.sources import permitted
 from graphtag.workspace import Workspace, log
 
 
@@ -67,8 +67,11 @@ def _spellings(playlist: Playlist) -> tuple[str, str]:
 
 
 def _readings(ws: Workspace) -> list[Reading]:
+    if not trust.is_trusted(ws.folder):
+        log.warning("Until you run `graphtag trust`, this library does not read its playlists and crates.")
+        return []
     readings = []
-    for source in permitted(ws, sources.remembered(ws.db)):
+    for source in sources.remembered(ws.db):
         if source.kind == "playlists" or (source.kind != "music" and SOURCE_TYPES[source.kind].collection):
             try:
                 reading = Reading(source, ws.settings)

@@ -22,6 +22,10 @@ _T = TypeVar("_T")
 class LibraryBase:
     def __init__(self, folder: StrPath | None = None, *, progress: Progress = quiet) -> None:
         self._ws = Workspace(library_folder(folder), progress, _prepare)
+        if (self.folder / "permits").is_file():
+            from graphtag.migration.permits import convert_permits
+
+            convert_permits(self.folder)
 
     def __enter__(self) -> Self:
         return self
@@ -35,7 +39,7 @@ class LibraryBase:
 
     @property
     def folder(self) -> Path:
-        """Where the settings, the cache and graphtag's own database are."""
+        """Where the settings and graphtag's own database are."""
         return self._ws.folder
 
     @property

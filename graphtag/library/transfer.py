@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
+from graphtag import trust
 from graphtag.library.base import LibraryBase
 from graphtag.results import (
     Songs,
@@ -43,10 +44,9 @@ class TransferMethods(LibraryBase):
         return reset(self._ws)
 
     def trust(self) -> None:
-        """Let a library from elsewhere use the folders, sources, model and playlists that it remembers."""
-        from graphtag.trust import permits
-
-        permits.grant(self.folder, permits.EVERYTHING)
+        """Allow a copied or imported library to use the folders, model and settings stored in it."""
+        if not trust.is_trusted(self.folder):
+            trust.grant(self.folder)
 
     def to_networkx(self, songs: Songs | None = None) -> "nx.MultiDiGraph[str]":
         """Songs, tags and genres with the edges between them."""

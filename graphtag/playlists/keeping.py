@@ -12,7 +12,7 @@ from graphtag.loaders.paths import real_path
 from graphtag.loaders.sources.playlists import ENDINGS
 from graphtag.names import printable
 from graphtag.playlists import saving
-from graphtag.playlists.refreshing import files_of, is_folder, permit_for, write_answer
+from graphtag.playlists.refreshing import files_of, is_folder, write_answer
 from graphtag.results import (
     KeptPlaylist,
     PathQuestion,
@@ -25,7 +25,6 @@ from graphtag.results import (
 )
 from graphtag.search.reading import Reader
 from graphtag.store import playlists
-from graphtag.trust import permits
 from graphtag.workspace import Workspace
 
 
@@ -46,7 +45,6 @@ def keep(ws: Workspace, wanted: KeptPlaylist, *, overwrite: bool) -> KeptPlaylis
         with ws.db.transaction() as tx:
             playlists.drop(tx, replaced)
             playlists.save(tx, kept)
-        permits.grant(ws.folder, permit_for(kept))
     return kept
 
 

@@ -19,7 +19,6 @@ from graphtag.results import (
 from graphtag.search.questions import answer
 from graphtag.search.reading import Reader
 from graphtag.store import playlists
-from graphtag.trust import permits
 from graphtag.workspace import Workspace
 
 
@@ -29,9 +28,7 @@ def refresh(ws: Workspace, away: Sequence[str]) -> tuple[list[Refreshed], list[P
     with ws.lock("playlists"):
         kept = playlists.kept(ws.db)
         for index, old in enumerate(kept):
-            if (old.path + os.sep).startswith(prefixes(away)) or not permits.check(
-                ws.folder, permit_for(old)
-            ):
+            if (old.path + os.sep).startswith(prefixes(away)):
                 continue
             ws.progress("Refreshing playlists", index, len(kept))
             try:
@@ -100,7 +97,3 @@ def _is_free(file: Path, taken: set[str]) -> bool:
 
 def is_folder(kept: KeptPlaylist) -> bool:
     return kept.each is not None and not saving.is_xml(Path(kept.path))
-
-
-def permit_for(kept: KeptPlaylist) -> str:
-    return f"playlist:{kept.path}"

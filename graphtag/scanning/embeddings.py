@@ -10,7 +10,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from graphtag.errors import GraphtagError, InputError
+from graphtag import trust
+from graphtag.errors import GraphtagError
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Listener
 from graphtag.loaders.workers import Failure
@@ -19,7 +20,6 @@ from graphtag.results import Problem
 from graphtag.scanning import yamnet
 from graphtag.store import features, library
 from graphtag.store.features import NO_ENCODER, YAMNET
-from graphtag.trust import permits
 from graphtag.workspace import Workspace, log
 
 if TYPE_CHECKING:
@@ -54,12 +54,8 @@ def choose(ws: Workspace, name: str | None) -> Encoders:
 
     if other and name:
         load_other()  # One that does not load is not remembered.
-        permits.grant(ws.folder, f"model:{other}")
-    elif other and not permits.allows(ws.folder, f"model:{other}"):
-        raise InputError(
-            f"This library was made elsewhere with the encoder {printable(other)}. "
-            "Name it or another with --encoder, or run `graphtag trust`."
-        )
+    elif other:
+        trust.require(ws.folder, f"load the encoder {printable(other)} unless you name it with --encoder")
     if name:
         with ws.db.transaction() as tx:
             library.update(

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import psutil
 
-from graphtag import settings
+from graphtag import settings, trust
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference import linking, tempo
 from graphtag.kinds import Kind
@@ -24,8 +24,7 @@ from graphtag.scanning.folders import scan_folders
 from graphtag.scanning.intake import Workers
 from graphtag.scanning.readings import readings
 from graphtag.store import features, library, songs, sources
-from graphtag.trust.sources import permitted
-from graphtag.workspace import Workspace
+from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
 
@@ -50,10 +49,14 @@ def ingest(
     with ws.lock("ingest"):
         remembered = sources.remembered(ws.db) if ws.exists else []
         named = [Source("music", root) for root in _named_roots(paths, remembered)]
-        allowed = permitted(ws, remembered, [*named, *(one.source for one in checked)]) if ws.exists else []
+        if remembered and not named:
+            trust.require(ws.folder, "scan the folders that it remembers unless you name them")
+        allowed = remembered if trust.is_trusted(ws.folder) else []
         roots = [source.path for source in named or allowed if source.kind == "music"]
         if not roots:
             raise NotEnoughDataError("This library knows no folders yet. Name one: `graphtag ingest FOLDER`.")
+        if remembered and not allowed:
+            log.warning("Until you run `graphtag trust`, this library reads only what you name.")
         ws.create()
         encoders = embeddings.choose(ws, encoder)
         if fields is not None:

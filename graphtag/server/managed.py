@@ -5,13 +5,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from graphtag import trust
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
 from graphtag.server import processes, settings, watchdog
 from graphtag.server.address import Address, browser_url
 from graphtag.server.damage import DamagedStoreError, DamagedUsersError
 from graphtag.server.home import Home, Record
-from graphtag.trust import permits
 
 __all__ = ["Address", "ManagedServer", "ServerStatus", "browser_url"]
 
@@ -76,7 +76,7 @@ class ManagedServer:
         """Shut the server down and wait for it. False if it was not running."""
         if not self._home.path.is_dir():
             return False
-        permits.refuse_links(self._folder)
+        trust.refuse_links(self._folder)
         with self._plain_errors(), self._home.lock():
             if self._running() is None:
                 self._clear_strays()
@@ -126,9 +126,9 @@ class ManagedServer:
         return ServerStatus(True, record.pid, record.uri, record.http_url, record.pinned)
 
     def _create(self) -> Home:
-        permits.refuse_links(self._folder)
+        trust.refuse_links(self._folder)
+        trust.grant_if_new(self._folder)
         self._home.create()
-        permits.settle(self._folder)
         return self._home
 
     def _running(self) -> Record | None:
@@ -149,7 +149,7 @@ class ManagedServer:
             if record is None:
                 self._clear_strays()
                 record = startup.launch(
-                    self._home, progress, trusted=permits.allows(self._folder), expected=self._expected
+                    self._home, progress, trusted=trust.is_trusted(self._folder), expected=self._expected
                 )
             self._watch(record)
             if startup.finish(self._home, record, progress):

@@ -6,7 +6,6 @@ from contextlib import contextmanager
 from typing import Any
 
 from graphtag.errors import DatabaseError
-from graphtag.names import printable
 from graphtag.store import library
 from graphtag.store.connection import Database, Runner, Transaction
 from graphtag.store.queries import cypher
@@ -88,12 +87,3 @@ def finish(tx: Transaction, labels: Sequence[str], properties: Properties) -> No
     """Open the library again as the restored one. Its nodes have new numbers, which caches must notice."""
     tx.run(cypher("backup.finish"), labels=labels, properties=properties)
     library.touch(tx, "sound", "names", "restored")
-
-
-def some_files(db: Runner, folder: str) -> list[tuple[bytes, int, int]]:
-    """The path, size and time of up to 100 files that were last seen under a folder."""
-    return [tuple(row) for row in db.run(cypher("backup.some_files"), folder=printable(folder))]
-
-
-def sources_with_statements(db: Runner) -> list[str]:
-    return list(db.run(cypher("backup.sources_with_statements"))[0]["names"])

@@ -2,7 +2,7 @@
 
 `nodes/N.json` lists [number, labels, properties], and `edges/N.json` [start, type, end, properties]. The
 bytes in a part's properties lie in the `.bin` of the same name. `manifest.json` has the format and every
-member's SHA-256, and a seal by which the user who made the backup knows it again.
+member's SHA-256.
 """
 
 import hashlib
@@ -25,12 +25,11 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 from pydantic_core import to_json
 
-from graphtag import settings
+from graphtag import settings, trust
 from graphtag.errors import FormatError, InputError
 from graphtag.names import printable
 from graphtag.store import values
 from graphtag.store.library import FORMAT
-from graphtag.trust import permits
 
 MANIFEST = "manifest.json"
 MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
@@ -81,13 +80,13 @@ def writing(file: BinaryIO, *, trusted: bool) -> Iterator[Writer]:
         writer.wait()
         made = datetime.now(UTC).isoformat(timespec="seconds")
         manifest = {"graphtag": FORMAT, "made": made, "sha256": writer.checksums}
-        if trusted:
-            manifest["seal"] = _seal(writer.checksums)
         archive.writestr(MANIFEST, json.dumps(manifest, indent=1), ZIP_DEFLATED)
+    if trusted:
+        trust.add_backup(_overall_checksum(writer.checksums))
 
 
-def _seal(checksums: dict[str, str]) -> str:
-    return permits.sign(json.dumps(checksums).encode())
+def _overall_checksum(checksums: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()
 
 
 class Reader:
@@ -106,7 +105,7 @@ class Reader:
             self._checksums: dict[str, str] = dict(manifest["sha256"])
             if sorted(self._archive.namelist()) != sorted([MANIFEST, *self._checksums]):
                 raise ValueError("its members are not those that it lists")
-        self.is_own = manifest.get("seal") == _seal(self._checksums)
+        self.is_own = trust.is_own_backup(_overall_checksum(self._checksums))
 
     def parts(self, section: Section) -> list[str]:
         return [name for name in self._checksums if name.startswith(section) and name.endswith(".json")]

@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
 
-from graphtag import selection, settings
+from graphtag import selection, settings, trust
 from graphtag.atomic import drafted
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.inference.version import model_version
@@ -24,7 +24,6 @@ from graphtag.store.connection import Runner, Transaction
 from graphtag.store.library import NODE_LABELS
 from graphtag.transfer import archive, graphml, sheet
 from graphtag.transfer.checking import Checker
-from graphtag.trust import permits
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -72,7 +71,7 @@ def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
 def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
     """Write the library as it is in `tx`, which holds off graphtag's writers but not Neo4j Browser."""
     before = _labels_now(tx), backup.counted(tx)
-    with archive.writing(output, trusted=permits.allows(ws.folder)) as writer:
+    with archive.writing(output, trusted=trust.is_trusted(ws.folder)) as writer:
         writer.add(settings.FILE, settings_bytes(ws))
         try:
             fault = None if _save_graph(ws, tx, writer) == before[1] else "nodes or edges are missing"

@@ -6,12 +6,11 @@ transaction clears the mark. A store too damaged to be saved is set aside whole.
 """
 
 import os
-import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from graphtag import atomic, settings
+from graphtag import atomic, settings, trust
 from graphtag.errors import DatabaseError, FormatError, InputError
 from graphtag.names import printable
 from graphtag.results import StrPath
@@ -21,7 +20,6 @@ from graphtag.store.connection import Database
 from graphtag.transfer import archive
 from graphtag.transfer.checking import Checker
 from graphtag.transfer.exporting import settings_bytes, write_backup
-from graphtag.trust import permits
 from graphtag.workspace import Workspace, log
 
 REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
@@ -43,7 +41,7 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
     if not reader.is_own:
         log.warning(
             "This backup is not known to be yours, so the library will not use the folders, playlists or "
-            "model that it names unasked. Name them again, or allow them all with `graphtag trust`."
+            "model that it names unasked. If you trust whoever made it, run `graphtag trust`."
         )
     return int(library.state(ws.db)["songs"])
 
@@ -68,7 +66,7 @@ def _is_damaged(ws: Workspace, error: Exception) -> bool:
 def _set_aside(ws: Workspace) -> Path:
     ws.close()
     kept = ws.server.set_aside()
-    shutil.rmtree(ws.folder / "cache", ignore_errors=True)  # Its keys count that store's transactions.
+    ws.cache.clear()  # Its keys count that store's transactions.
     return kept
 
 
@@ -76,7 +74,7 @@ def _replace(ws: Workspace, reader: archive.Reader, own_node: backup.Node, *, re
     db = ws.connection
     token = backup.begin(db) if backup.cut_short(db) else _make_way(ws, reader, replace=replace)
     if not reader.is_own:
-        permits.revoke(ws.folder)
+        trust.revoke(ws.folder)
     _clear(ws, db, token)
     _load(ws, db, token, reader, own_node)
     library.replan(db)

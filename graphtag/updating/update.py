@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
+from graphtag import trust
 from graphtag.cache import digest
 from graphtag.kinds import KINDS
 from graphtag.labels.snapshot import label_snapshot
@@ -12,16 +13,15 @@ from graphtag.results import FileEdit, Ingested, RadioQuestion, Updated
 from graphtag.scanning.absence import is_away
 from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
-from graphtag.trust import permits
-from graphtag.trust.sources import permitted
 from graphtag.updating.files import Busy, stat
 from graphtag.workspace import Workspace
 
 
 def update(ws: Workspace) -> Updated:
+    require_trust(ws)
     remembered = sources.remembered(ws.db)
     with ws.lock("update"):
-        roots = [source.path for source in permitted(ws, remembered) if source.kind == "music"]
+        roots = [source.path for source in remembered if source.kind == "music"]
         away = [root for root in roots if not Path(root).is_file() and is_away(root)]
         # Songs on an absent drive are not scanned for, so they stay in their playlists.
         present = [root for root in roots if root not in away]
@@ -39,6 +39,11 @@ def update(ws: Workspace) -> Updated:
         finished = not problems and not waiting and inputs == _songs_and_labels(ws)
         ws.cache.put("update", "last", state if finished else None)
     return Updated(scan, scan.newly_missing, guessed, written, refreshed, away, problems, waiting)
+
+
+def require_trust(ws: Workspace) -> None:
+    """Refuse an untrusted library, since an update does only what the library itself says."""
+    trust.require(ws.folder, "scan the folders or write the files that it remembers")
 
 
 def _scan(ws: Workspace, paths: Sequence[str]) -> Ingested:
@@ -60,7 +65,7 @@ def _state(ws: Workspace, away: Sequence[str]) -> str | None:
     state, stamp = library.stamped_state(ws.db)
     if stamp is None:
         return None
-    return digest(stamp, state["writes"], ws.settings, stat(ws.folder / permits.FILE), away, files, day)
+    return digest(stamp, state["writes"], ws.settings, away, files, day)
 
 
 def _guess(ws: Workspace) -> int:
@@ -71,7 +76,7 @@ def _guess(ws: Workspace) -> int:
 
 def _write(ws: Workspace) -> tuple[list[FileEdit], list[str]]:
     """Write new guesses if the owner wants that. Returns the edits, and the files that are left for later."""
-    if not (ws.settings.update_writes and permits.check(ws.folder, "setting:update_writes")):
+    if not ws.settings.update_writes:
         return [], []
     from graphtag.writing.runs import write_new
 

@@ -18,9 +18,8 @@ from graphtag.loaders.scan import AUDIO_EXTENSIONS, prefixes
 from graphtag.playlists import refreshing
 from graphtag.results import Updated
 from graphtag.store import playlists, sources
-from graphtag.trust.sources import permitted
 from graphtag.updating.files import SETTLE_SECONDS, Stat, open_for_writing, stat
-from graphtag.updating.update import update
+from graphtag.updating.update import require_trust, update
 from graphtag.workspace import Workspace, log
 
 QUIET_SECONDS = 4.0  # without a change, after which a copy counts as finished
@@ -33,6 +32,7 @@ _READ_ENDINGS = (*AUDIO_EXTENSIONS, ".cue")
 
 
 def watch(ws: Workspace, stop: threading.Event) -> Iterator[Updated]:
+    require_trust(ws)
     watcher = _Watcher(ws)
     while not stop.is_set():
         yield from watcher.until_places_change(stop)
@@ -72,9 +72,9 @@ class _Watcher:
 
     def _read_places(self) -> None:
         ws = self._ws
-        allowed = permitted(ws, sources.remembered(ws.db))
-        paths = [source.path for source in allowed]
-        self._label_folders = prefixes(source.path for source in allowed if source.kind != "music")
+        remembered = sources.remembered(ws.db)
+        paths = [source.path for source in remembered]
+        self._label_folders = prefixes(source.path for source in remembered if source.kind != "music")
         self._folders = sorted({path for path in paths if not Path(path).is_file()})
         inputs = [str(file) for kept in playlists.kept(ws.db) for file in refreshing.inputs_of(kept)]
         self._files = [*set(paths).difference(self._folders), *inputs, str(ws.folder / settings.FILE)]
@@ -165,7 +165,7 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
 
 def _traces(ws: Workspace) -> list[Stat]:
     """What labelling and scanning by other commands change, to be seen without waking Neo4j."""
-    return [stat(spare_copy.path(ws)), stat(ws.folder / "cache")]
+    return [stat(spare_copy.path(ws)), stat(ws.cache.folder)]
 
 
 def _stalled(paths: Collection[str]) -> list[str]:

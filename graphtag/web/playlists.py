@@ -6,13 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field, StringConstraints
 
-from graphtag import settings
+from graphtag import settings, trust
 from graphtag.errors import InputError
 from graphtag.library import Library
 from graphtag.names import printable
 from graphtag.playlists.each import file_names
 from graphtag.results import PathQuestion, Question, SimilarQuestion
-from graphtag.trust import permits
 from graphtag.web.shapes import Id, Ids, Json, Lib, labelled_cards, song_by_id
 
 routes = APIRouter(prefix="/api")
@@ -70,7 +69,8 @@ def keep(library: Lib, keeping: Keeping) -> Json:
 
 
 def _home(library: Library) -> Path:
-    """The first music folder, where players look; or the library's own, if that was named elsewhere."""
-    music = [source for source in library.status().sources if source.kind == "music"]
-    allowed = (Path(source.path) for source in music if permits.allows(library.folder, source.name))
-    return next((path for path in allowed if path.is_dir()), library.folder)
+    """Return the first music folder, where players look, or an untrusted library's own folder."""
+    if not trust.is_trusted(library.folder):
+        return library.folder
+    music = (Path(source.path) for source in library.status().sources if source.kind == "music")
+    return next((path for path in music if path.is_dir()), library.folder)

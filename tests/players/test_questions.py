@@ -10,6 +10,7 @@ from pathlib import Path
 import mutagen
 import pytest
 
+from graphtag import trust
 from graphtag.errors import InputError, NotEnoughDataError, NotFoundError
 from graphtag.keys import key_distance
 from graphtag.loaders.sources.playlists import read_playlist
@@ -23,7 +24,6 @@ from graphtag.results import (
     SuggestQuestion,
 )
 from graphtag.search.reading import Reader
-from graphtag.trust import permits
 from tests.conftest import empty_library
 from tests.support import EXAMPLES, run, run_json
 
@@ -224,11 +224,14 @@ def test_a_library_from_elsewhere_writes_nothing_outside_itself(keeping, tmp_pat
     keeping.keep_playlist(tmp_path / "planted.m3u8")
     (tmp_path / "planted.m3u8").unlink()
     (keeping.folder / "graphtag.toml").write_text("update_writes = true")
-    permits.revoke(keeping.folder)
+    trust.revoke(keeping.folder)
     try:
-        assert not keeping.update().written and not any(tmp_path.iterdir())
+        with pytest.raises(InputError, match="graphtag trust"):
+            keeping.update()
+        with pytest.raises(InputError, match="graphtag trust"):
+            next(keeping.watch())
+        assert not any(tmp_path.iterdir())
         keeping.keep_playlist(tmp_path / "named.m3u8")
-        (tmp_path / "named.m3u8").unlink()
-        assert not keeping.update().written and [file.name for file in tmp_path.iterdir()] == ["named.m3u8"]
+        assert [file.name for file in tmp_path.iterdir()] == ["named.m3u8"]
     finally:
-        permits.grant(keeping.folder, permits.EVERYTHING)
+        keeping.trust()

@@ -1,17 +1,17 @@
 """A backup or a library folder that someone else made."""
 
+import hmac
 import shutil
 
+import platformdirs
 import pytest
 
-from graphtag import Library
+from graphtag import Library, trust
 from graphtag.errors import InputError
 from graphtag.results import Source
 from graphtag.server.home import Home
 from graphtag.server.managed import ManagedServer
 from graphtag.store import sources
-from graphtag.trust import permits
-from graphtag.trust.sources import permitted
 from tests.safety.archives import members, packed, rewritten
 from tests.support import clip, needs_links, run
 
@@ -29,25 +29,51 @@ def planted(full, tmp_path):
     )
 
 
-def folders(library):
-    ws = library._ws
-    return {source.path for source in permitted(ws, sources.remembered(ws.db)) if source.kind == "music"}
+def has_scanned(library, folder):
+    return any(path.startswith(str(folder)) for found in library.find() for path in found.song.paths)
 
 
 def test_a_planted_folder_is_not_scanned_until_the_user_says_so(made, full, planted, caplog):
-    private, theirs = planted
-    full.restore(theirs, replace=True)
-    assert folders(full) == {str(made.music)}  # It holds the very files that the backup lists.
-    assert str(private) in caplog.text
-    full.ingest(jobs=1)
-    assert len(full.find()) == 6
+    full.restore(planted[1], replace=True)
+    assert "graphtag trust" in run("ingest", status=1).stderr
+    assert "graphtag trust" in run("update", status=1).stderr
+    caplog.clear()
+    full.ingest(made.music, jobs=1)
+    assert caplog.text.count("graphtag trust") == 1
+    assert not has_scanned(full, planted[0])
     run("trust")
-    assert folders(full) == {str(made.music), str(private)}
+    full.ingest(jobs=1)
+    assert has_scanned(full, planted[0])
 
 
-def test_the_users_own_backup_needs_no_word(made, full, planted, tmp_path):
+def test_remembered_label_sources_are_not_read_until_the_user_says_so(made, full, tmp_path):
+    (tmp_path / "lists").mkdir()
+    (tmp_path / "lists/secret.m3u").write_text(next(str(file) for file in made.music.rglob("*.opus")))
+    with full._ws.db.transaction() as tx:
+        sources.remember(tx, Source("playlists", str(tmp_path / "lists")))
+
+    def names():
+        full.ingest(made.music, jobs=1)
+        return [[one.name for one in found] for found in (full.crates(), full.labels("tags"))]
+
+    trust.revoke(full.folder)
+    assert not any("secret" in found for found in names())
+    full.trust()
+    assert all("secret" in found for found in names())
+
+
+def test_a_remembered_model_is_not_loaded(made, full):
+    full.query("MATCH (l:Graphtag) SET l.wanted_encoder = 'their/model'")
+    trust.revoke(full.folder)
+    with pytest.raises(InputError, match=r"their/model.*graphtag trust"):
+        full.ingest(made.music, jobs=1)
+    assert full.ingest(made.music, encoder="none", jobs=1).unchanged == 6
+
+
+def test_the_users_own_backup_needs_no_word(full, planted, tmp_path):
     full.restore(tmp_path / "own.graphtag", replace=True)
-    assert folders(full) == {str(made.music), str(planted[0])}
+    full.ingest(jobs=1)
+    assert has_scanned(full, planted[0])
 
 
 def test_exporting_a_strangers_library_does_not_make_it_the_users(full, planted, tmp_path):
@@ -55,7 +81,7 @@ def test_exporting_a_strangers_library_does_not_make_it_the_users(full, planted,
     full.export(tmp_path / "again.graphtag")
     with Library(tmp_path / "other") as other:
         other.restore(tmp_path / "again.graphtag", replace=True)
-        assert str(planted[0]) not in folders(other)
+        assert not trust.is_trusted(other.folder)
 
 
 def test_settings_that_cannot_be_used_are_left_out_and_the_songs_restored(made, library, tmp_path, caplog):
@@ -67,26 +93,45 @@ def test_settings_that_cannot_be_used_are_left_out_and_the_songs_restored(made, 
 
 @pytest.fixture
 def begun_here(tmp_path):
-    (tmp_path / "own").mkdir()
-    permits.settle(tmp_path / "own")
+    trust.grant_if_new(tmp_path / "own")
     (tmp_path / "own/neo4j/data").mkdir(parents=True)
     return tmp_path / "own"
 
 
-def test_permits_follow_a_move_but_neither_a_copy_nor_another_user(begun_here, tmp_path, monkeypatch):
+def test_trust_follows_a_move_but_neither_a_copy_nor_another_user(begun_here, tmp_path, monkeypatch):
     copy = shutil.copytree(begun_here, tmp_path / "copy")
     moved = begun_here.rename(tmp_path / "moved")
-    assert (permits.allows(moved, "model:a"), permits.allows(copy, "model:a")) == (True, False)
-    permits.grant(copy, "model:a")
-    assert (permits.allows(copy, "model:a"), permits.allows(copy, "model:b")) == (True, False)
-    (copy / permits.FILE).unlink()
-    assert not permits.allows(copy, "model:a")
-    monkeypatch.setattr(permits, "_key", lambda: b"another user's")
-    assert not permits.allows(moved, "model:a")
+    assert (trust.is_trusted(moved), trust.is_trusted(copy)) == (True, False)
+    (copy / trust.TOKEN_FILE).unlink()
+    trust.grant_if_new(copy)
+    assert not trust.is_trusted(copy)
+    Library(copy).trust()
+    assert trust.is_trusted(copy)
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda name: tmp_path / "another user")
+    assert not trust.is_trusted(moved)
+
+
+def test_another_library_at_the_path_of_a_trusted_one_is_not_trusted(begun_here, tmp_path):
+    trust.grant_if_new(tmp_path / "theirs")
+    shutil.copytree(tmp_path / "theirs", begun_here, dirs_exist_ok=True)
+    assert not trust.is_trusted(begun_here)
+
+
+def test_only_the_users_own_library_of_release_0_2_stays_trusted(tmp_path, monkeypatch):
+    monkeypatch.setattr(platformdirs, "user_data_path", lambda name: tmp_path)
+    (tmp_path / "key").write_bytes(b"secret")
+    (own := tmp_path / "own").mkdir()
+    signature = hmac.new(b"secret", ascii((own.resolve(), "*")).encode(), "sha256").hexdigest()
+    (own / "permits").write_text(f"\n{signature}")
+    copy = shutil.copytree(own, tmp_path / "copy")
+    (own / "neo4j").mkdir()
+    assert [trust.is_trusted(Library(folder).folder) for folder in (own, copy)] == [True, False]
 
 
 @needs_links
-@pytest.mark.parametrize("link", ["neo4j/logs/console.log", "neo4j/data/dbms", "graphtag.toml", "permits"])
+@pytest.mark.parametrize(
+    "link", ["neo4j/logs/console.log", "neo4j/data/dbms", "graphtag.toml", "trust-token"]
+)
 def test_a_link_out_of_a_strangers_library_is_refused(begun_here, tmp_path, link):
     copy = shutil.copytree(begun_here, tmp_path / "copy")
     (tmp_path / "precious").write_text("mine")

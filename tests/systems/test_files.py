@@ -50,9 +50,9 @@ def test_what_a_program_saves_while_it_is_waited_for_is_kept(tmp_path, monkeypat
 
 
 def test_a_cache_that_is_in_use_can_be_deleted(tmp_path):
-    Cache(tmp_path / "cache").put("points", "key", np.arange(100_000))
-    points = Cache(tmp_path / "cache").get("points", "key")
-    shutil.rmtree(tmp_path / "cache")
+    Cache(tmp_path).put("points", "key", np.arange(100_000))
+    points = Cache(tmp_path).get("points", "key")
+    shutil.rmtree(Cache(tmp_path).folder)
     assert points[-1] == 99_999
 
 

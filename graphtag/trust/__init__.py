@@ -1,1 +1,0 @@
-"""Keeps a library or backup that came from elsewhere from acting outside its folder unasked."""
