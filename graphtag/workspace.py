@@ -89,13 +89,6 @@ class Workspace:
                 self._held.callback(self._connection.close)
             return self._connection
 
-    def expect(self, songs: int) -> None:
-        """Restart the library's own Neo4j if it was started for far fewer songs. Hold no transaction."""
-        with self._connecting:
-            if not os.environ.get("NEO4J_URI") and self.server.is_too_small(songs):
-                self.close()
-                self.server.make_room(songs)
-
     def close(self) -> None:
         self._connection, self._checked = None, False
         self._held.close()

@@ -29,7 +29,6 @@ class Record:
     watchdog_pid: int | None = None
     ready: bool = False
     pinned: bool = False
-    songs: int = 0  # that its memory and compiler were chosen for
 
     @property
     def uri(self) -> str:
@@ -100,10 +99,10 @@ class Home:
             record = Record(**json.loads(self._record.read_bytes()))
         except (FileNotFoundError, TypeError, ValueError):
             return None
-        numbers = (record.pid, record.watchdog_pid or 0, record.songs, record.bolt_port, record.http_port)
+        numbers = (record.pid, record.watchdog_pid or 0, record.bolt_port, record.http_port)
         if not all(isinstance(number, int) and 0 <= number < 2**31 for number in numbers):
             return None
-        return record if isinstance(record.home, str) and max(numbers[3:]) < 2**16 else None
+        return record if isinstance(record.home, str) and max(numbers[2:]) < 2**16 else None
 
     def write(self, record: Record) -> None:
         write_private(self._record, json.dumps(asdict(record)))

@@ -8,7 +8,7 @@ from pathlib import Path
 from graphtag import trust
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
-from graphtag.server import processes, settings, watchdog
+from graphtag.server import processes, watchdog
 from graphtag.server.address import Address, browser_url
 from graphtag.server.damage import DamagedStoreError, DamagedUsersError
 from graphtag.server.home import Home, Record
@@ -34,7 +34,6 @@ class ManagedServer:
     def __init__(self, folder: Path, *, idle_seconds: float = IDLE_SECONDS) -> None:
         self._folder = folder.resolve()
         self._idle_seconds = idle_seconds
-        self._expected = 0
 
     @property
     def _home(self) -> Home:
@@ -84,17 +83,6 @@ class ManagedServer:
             self._terminate()
             self._clear_strays()
             return True
-
-    def is_too_small(self, songs: int) -> bool:
-        record = self._running()
-        return bool(record and not record.pinned and settings.is_outgrown(record.songs, songs))
-
-    def make_room(self, songs: int) -> None:
-        """Stop the server unless it is in use, and have it start for so many songs."""
-        self._expected = songs
-        with self._plain_errors(), self._home.lock():
-            if self.is_too_small(songs) and not self._home.is_held():
-                self._terminate()
 
     def is_damaged(self, progress: Progress = quiet) -> bool:
         """Stop the server and have Neo4j check every record, which takes minutes in a large library."""
@@ -148,9 +136,7 @@ class ManagedServer:
         for _ in range(PORT_ATTEMPTS):
             if record is None:
                 self._clear_strays()
-                record = startup.launch(
-                    self._home, progress, trusted=trust.is_trusted(self._folder), expected=self._expected
-                )
+                record = startup.launch(self._home, progress, trusted=trust.is_trusted(self._folder))
             self._watch(record)
             if startup.finish(self._home, record, progress):
                 return record

@@ -1,10 +1,8 @@
-"""The neo4j.conf of a managed server: private, silent and sized for its library."""
+"""The neo4j.conf of a managed server: private, silent and sized for the machine."""
 
 import psutil
 
 MEGABYTE = 2**20
-LARGE_SONGS = 20_000
-_CACHED_BYTES = 4000  # of a song: its part of the graph without its features, which are seldom read
 
 
 def memory_megabytes() -> int:
@@ -12,17 +10,15 @@ def memory_megabytes() -> int:
     return max(512, min(2560, psutil.virtual_memory().total // MEGABYTE // 6))
 
 
-def page_cache_megabytes(songs: int) -> int:
-    return min(memory_megabytes(), max(1024, songs * _CACHED_BYTES // MEGABYTE))
+def page_cache_megabytes() -> int:
+    """Return the ceiling for the page cache, which is also taken only as needed.
+
+    2 GB hold the graph of 500,000 songs without their features, which are seldom read.
+    """
+    return min(memory_megabytes(), 2048)
 
 
-def is_outgrown(sized_for: int, songs: int) -> bool:
-    """Whether a server that was started for fewer songs would be much slower with these."""
-    more_cache = page_cache_megabytes(songs) > 1.2 * page_cache_megabytes(sized_for)
-    return songs > 1.5 * sized_for and (more_cache or sized_for < LARGE_SONGS <= songs)
-
-
-def configuration(bolt_port: int, http_port: int, songs: int = 0) -> str:
+def configuration(bolt_port: int, http_port: int) -> str:
     """The text of neo4j.conf. It names no path, so a library can be moved."""
     bolt, http = f"127.0.0.1:{bolt_port}", f"127.0.0.1:{http_port}"
     settings = {
@@ -46,7 +42,7 @@ def configuration(bolt_port: int, http_port: int, songs: int = 0) -> str:
         ),
         # Browser would add every edge between a result's songs, and those hide the answer.
         "browser.post_connect_cmd": "config autoComplete: false",
-        "server.memory.pagecache.size": f"{page_cache_megabytes(songs)}m",
+        "server.memory.pagecache.size": f"{page_cache_megabytes()}m",
         # Planning a query costs more than running it. Neo4j would plan it anew for each size of list,
         # and every ten seconds while a library grows.
         "internal.cypher.use_parameter_size": "false",

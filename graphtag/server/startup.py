@@ -19,12 +19,12 @@ from graphtag.server.home import Home, Record, write_private
 ADMIN = "org.neo4j.cli.AdminTool"
 STEP = "Starting Neo4j"
 START_SECONDS = 600
-SONG_BYTES = 30_000  # in the store
+LARGE_STORE_BYTES = 600_000_000  # about 20,000 songs
 LEAST_ROOM_MB = 16  # With none, Neo4j neither starts nor fails.
 
 
-def launch(home: Home, progress: Progress, *, trusted: bool, expected: int) -> Record:
-    """Start Neo4j in the background, for the songs that it holds or for as many as are `expected`."""
+def launch(home: Home, progress: Progress, *, trusted: bool) -> Record:
+    """Start Neo4j in the background."""
     if shutil.disk_usage(home.path).free < LEAST_ROOM_MB * settings.MEGABYTE:
         raise DatabaseError(
             f"Neo4j cannot start: the disk that holds {home.path} is full. Free {LEAST_ROOM_MB} MB or more."
@@ -39,11 +39,10 @@ def launch(home: Home, progress: Progress, *, trusted: bool, expected: int) -> R
     bolt_port, http_port = free_ports(*ports)
     home.clear()
     stored = sum(file.stat().st_size for file in home.data.glob("databases/neo4j/*.db*"))
-    songs = max(expected, stored // SONG_BYTES)
-    write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port, songs))
+    write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port))
     _initialise(home, folder)
     command = [
-        *java.command(folder, large=songs >= settings.LARGE_SONGS),
+        *java.command(folder, large=stored >= LARGE_STORE_BYTES),
         *archive.options(folder),
         processes.NEO4J,
         "--console-mode",
@@ -51,7 +50,7 @@ def launch(home: Home, progress: Progress, *, trusted: bool, expected: int) -> R
         f"--config-dir={java.visible(home.conf)}",
     ]
     pid = processes.detach(command, home, java.environment(), cwd=java.visible(home.path))
-    record = Record(str(home.path), pid, bolt_port, http_port, songs=songs)
+    record = Record(str(home.path), pid, bolt_port, http_port)
     home.write(record)
     return record
 

@@ -244,17 +244,15 @@ def test_a_pinned_server_stays_until_it_is_stopped(folder, server):
     assert not server.stop()
 
 
-def test_a_server_that_nobody_uses_is_started_again_for_many_more_songs(folder, server):
+def test_only_a_large_store_is_started_with_the_optimising_compiler(server, monkeypatch):
     def is_for_large():
         server.ensure()
         return "-XX:TieredStopAtLevel=1" not in psutil.Process(server.status().pid).cmdline()
 
-    with server.in_use():
-        server.make_room(30_000)
     assert not is_for_large()
-    server.make_room(30_000)
+    server.stop()
+    monkeypatch.setattr(startup, "LARGE_STORE_BYTES", 1)
     assert is_for_large()
-    assert not server.is_too_small(100_000)
     server.stop()
 
 
