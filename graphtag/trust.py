@@ -38,8 +38,7 @@ def require(library: Path, action: str) -> None:
     """Raise InputError unless the library is trusted. `action` completes "so it may not"."""
     if not is_trusted(library):
         raise InputError(
-            f"This library was not begun here, so it may not {action}. "
-            "If you trust whoever made it, run `graphtag trust`."
+            f"This library is not trusted, so it may not {action}. To allow that, run `graphtag trust`."
         )
 
 
@@ -72,7 +71,7 @@ def refuse_links(library: Path) -> None:
     for path in [*library.iterdir(), *below]:
         if not Path(os.path.realpath(path)).is_relative_to(inside):
             raise InputError(
-                f"{printable(str(path))} is a link that leads out of the library, which was not begun here. "
+                f"{printable(str(path))} is a link that leads out of the library, which is not trusted. "
                 "Remove the link or, if you made it, run `graphtag trust`."
             )
 
