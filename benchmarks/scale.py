@@ -22,7 +22,7 @@ import psutil
 
 from benchmarks.synthetic import Synthetic
 from graphtag import Filter, Library
-from graphtag.cache import code_version
+from graphtag.cache import Cache, code_version
 from graphtag.engine.neighbours import NEAREST
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.results import RadioQuestion
@@ -127,7 +127,7 @@ class Bench:
         )
         yield "`infer --song` just after a label changed", f"{statistics.median(after):.2f} s"
         yield "`infer --song` of a labelled song", self.once("infer", "--song", self.made.labelled)
-        for entry in (library.folder / "cache").glob(f"*.{code_version()}.*"):
+        for entry in Cache(library.folder).folder.glob(f"*.{code_version()}.*"):
             entry.unlink()  # as an upgrade outdates them
         yield "the first `infer --song` after an upgrade", self.once("infer", "--song", self.song())
         yield "`--help`", f"{statistics.median(self.command('--help')[0] for _ in range(REPEATS)):.2f} s"

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphtag import trust
 from graphtag.cache import digest
 from graphtag.engine.protocol import Bools, Floats
 from graphtag.errors import AudioError, NotEnoughDataError
@@ -22,12 +23,9 @@ from graphtag.inference.catalogue import Catalogue
 from graphtag.kinds import Kind
 from graphtag.loaders.examine import holds_song
 from graphtag.loaders.features import layout
-from graphtag.loaders.scan import prefixes
 from graphtag.loaders.workers import Failure, map_isolated
 from graphtag.results import Song
-from graphtag.store import features, songs, sources
-from graphtag.trust import permits
-from graphtag.trust.sources import permitted
+from graphtag.store import features, songs
 from graphtag.workspace import Workspace, log
 
 # The stored features that each method reads, by kind of label.
@@ -113,21 +111,13 @@ def _refusal(failure: str) -> NotEnoughDataError:
 
 
 def _out_of_reach(ws: Workspace, wanted: Collection[Song]) -> dict[str, str]:
-    """Return, by id, why a song's file is not to be opened.
-
-    A library from elsewhere may name any path, so it only gets the folders that a scan would read.
-    """
-    reasons = {}
-    if wanted and not permits.allows(ws.folder):
-        music = [source for source in sources.remembered(ws.db) if source.kind == "music"]
-        allowed = prefixes(source.path for source in permitted(ws, music))
-        for song in wanted:
-            if not (os.path.normpath(song.path) + os.sep).startswith(allowed):
-                reasons[song.id] = "Its folder was chosen elsewhere. `graphtag trust` allows it."
-    for song in wanted:
-        if song.id not in reasons and not os.path.isfile(song.path):  # noqa: PTH113
-            reasons[song.id] = "Its file is not there. If it has moved, run `graphtag ingest FOLDER`."
-    return reasons
+    """Return, by id, why a song's file is not to be opened. A library from elsewhere may name any path."""
+    if not trust.is_trusted(ws.folder):
+        return {song.id: "The library is not trusted. `graphtag trust` allows it." for song in wanted}
+    absent = (song for song in wanted if not os.path.isfile(song.path))  # noqa: PTH113
+    return {
+        song.id: "Its file is not there. If it has moved, run `graphtag ingest FOLDER`." for song in absent
+    }
 
 
 def _compute(ws: Workspace, tasks: Sequence[_Task]) -> dict[str, str]:

@@ -31,7 +31,6 @@ def scan_folders(
     outdated, digests = embeddings.outdated(ws, encoders)
     report, todo = Ingested(), comparing.to_read(found, stamps, outdated, ws.settings)
     if todo:
-        ws.expect(len(met | stamps.keys()))
         intake = Intake(
             ws, stamps, absence, workers, listen=encoders.listen, outdated=outdated, digests=digests
         )

@@ -35,7 +35,7 @@ def answers(library, song):
 
 def assert_same_without_the_cache(library, song):
     kept = answers(library, song)
-    shutil.rmtree(library.folder / "cache")
+    shutil.rmtree(library._ws.cache.folder)
     with Library() as fresh:
         anew = answers(fresh, song)
     assert kept == (pytest.approx(anew[0], abs=1e-3), anew[1])

@@ -6,12 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from graphtag import Library
+from graphtag import Library, trust
 from graphtag.errors import GraphtagError, NotEnoughDataError
 from graphtag.inference import papers
 from graphtag.inference.version import model_version
 from graphtag.loaders.features import layout
-from graphtag.trust import permits
 from tests.audio.models import needs_yamnet
 from tests.audio.optional import needs_librosa
 from tests.safety.libraries.make import CLIPS as STORED_CLIPS
@@ -152,14 +151,12 @@ def test_each_track_of_a_cue_album_gets_its_own(library, tmp_path):
     assert np.abs(first - second).max() > 0.1
 
 
-def test_a_library_from_elsewhere_reads_only_the_folders_that_a_scan_would(library, music, tmp_path, caplog):
-    private = shutil.copy(music / "d.opus", tmp_path / "diary.opus")
-    library.query("MATCH (s:Song {title: 'd'}) SET s.path = $path", path=f"{music}/../{private.name}")
-    permits.revoke(library.folder)
-    library.features(names=NAMES)
-    assert having(library) == "abc"
-    assert "graphtag trust" in caplog.text
-    permits.grant(library.folder, permits.EVERYTHING)
+def test_a_library_from_elsewhere_opens_no_file(library, music):
+    trust.revoke(library.folder)
+    with pytest.raises(GraphtagError, match="graphtag trust"):
+        library.features(names=NAMES)
+    assert having(library) == ""
+    library.trust()
     library.features(names=NAMES)
     assert having(library) == "abcd"
 

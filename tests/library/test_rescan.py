@@ -318,13 +318,13 @@ def test_the_cache_can_be_deleted_or_damaged(library, music):
     clip(music / "loose.opus", 6)
     library.ingest(music)
     before = library.infer_all(top=0)
-    for number, path in enumerate(sorted((library.folder / "cache").iterdir())):
+    for number, path in enumerate(sorted(library._ws.cache.folder.glob("*.*"))):
         data = path.read_bytes()
         path.unlink()
         path.write_bytes(data[: len(data) // 2] if number % 2 else b"junk")
     with type(library)() as damaged:
         assert damaged.infer_all(top=0) == before
-    shutil.rmtree(library.folder / "cache")
+    shutil.rmtree(library._ws.cache.folder)
     shutil.rmtree(music)
     with type(library)() as bare:
         assert bare.infer_all(top=0) == before
