@@ -115,9 +115,8 @@ def _out_of_reach(ws: Workspace, wanted: Collection[Song]) -> dict[str, str]:
     if not trust.is_trusted(ws.folder):
         return {song.id: "The library is not trusted. `graphtag trust` allows it." for song in wanted}
     absent = (song for song in wanted if not os.path.isfile(song.path))  # noqa: PTH113
-    return {
-        song.id: "Its file is not there. If it has moved, run `graphtag ingest FOLDER`." for song in absent
-    }
+    reason = "Its file is not there. If it has moved, run `graphtag ingest FOLDER`."
+    return {song.id: reason for song in absent}
 
 
 def _compute(ws: Workspace, tasks: Sequence[_Task]) -> dict[str, str]:

@@ -7,16 +7,13 @@ from typing import Literal
 
 import numpy as np
 
-from graphtag import selection
 from graphtag.engine.explore import suspects
 from graphtag.errors import InputError
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.training import TrainingSet, training_sets
 from graphtag.kinds import Kind
-from graphtag.labels.editing import decide
-from graphtag.labels.recording import recording
 from graphtag.labels.rules import DECIDED
-from graphtag.results import Decision, Songs, Suspect
+from graphtag.results import Suspect
 from graphtag.store import labels
 from graphtag.workspace import Workspace, log
 
@@ -43,23 +40,6 @@ def suspect_labels(
                 )
             )
     return sorted(found, key=lambda suspect: suspect.kind)[:limit]
-
-
-def confirm(ws: Workspace, which: Songs, kind: Kind, name: str) -> Decision:
-    """Vouch for a label, by a decision that stands beside whatever gave it."""
-    ids = selection.select(ws, which)
-    with recording(ws, f"Confirm {name}"):
-        first, second = (
-            decide(ws, "add", ids, _only(kind, name)),
-            decide(ws, "accept", ids, _only(kind, name)),
-        )
-    return Decision(
-        [*first.added, *second.added], [*first.removed, *second.removed], first.change or second.change
-    )
-
-
-def _only(kind: Kind, name: str) -> dict[Kind, list[str]]:
-    return {"tags": [], "genres": [], kind: [name]}
 
 
 def _doubted(trainset: TrainingSet, by: str) -> Iterator[Sequence[suspects.Suspect]]:

@@ -3,17 +3,15 @@
 from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 
-from graphtag import selection
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.errors import InputError, LimitError, NotFoundError
-from graphtag.inference.version import model_version
 from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, rules
 from graphtag.labels.recording import recording
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
-from graphtag.results import Decision, Songs
+from graphtag.results import Decision
 from graphtag.store import guesses, labels
 from graphtag.store.connection import Transaction
 from graphtag.store.history import Effect
@@ -23,31 +21,55 @@ from graphtag.workspace import Workspace
 Pair = tuple[str, str]  # a song's id and a label
 
 
-def decide(ws: Workspace, action: Action, which: Songs, names: Mapping[Kind, Sequence[str]]) -> Decision:
-    """Store a decision whole or not at all. With no names, accept or reject the songs' answers."""
+def decide(
+    ws: Workspace, action: Action, ids: Sequence[str], names: Mapping[Kind, Sequence[str]]
+) -> Decision:
+    """Store a decision on the named labels for some songs, whole or not at all."""
     if any(len(given) > MAX_LABELS_A_SONG for given in names.values()):
         raise LimitError(f"That is more labels than the limit of {MAX_LABELS_A_SONG:,} a song.")
-    named = any(names.values())
-    if not named and action in ("add", "remove"):
+    if not any(names.values()):
         raise InputError(f"Name a tag or a genre to {action}.")
-    ids = selection.select(ws, which)
-    if not ids:
-        raise NotFoundError("No song is selected, so nothing was changed. `graphtag find` shows a selection.")
-    answers = {} if named else {kind: _answers(ws, kind, ids) for kind in KINDS}
-    if not named and not any(answers.values()):
+    _refuse_empty(ids)
+    effect, summary = Effect(), f"{action.capitalize()} {', '.join(chain(*names.values()))}"
+    with recording(ws, summary) as recorder, ws.db.transaction() as tx:
+        for kind, typed in names.items():
+            meant = meant_labels(ws, tx, kind, typed, must_exist=action != "add")
+            effect.extend(store_pairs(tx, kind, action, {(id, label) for id in ids for label in meant}))
+    return _as_decision(effect, recorder.id)
+
+
+def decide_guesses(ws: Workspace, action: Action, ids: Sequence[str], model_version: str) -> Decision:
+    """Accept or reject the chosen guesses of some songs, whole or not at all."""
+    _refuse_empty(ids)
+    chosen = {kind: _chosen_guesses(ws, kind, ids, model_version) for kind in KINDS}
+    if not any(chosen.values()):
         raise NotFoundError(
             f"These songs have no current guesses to {action}. Run `graphtag infer --all`, or where it "
             "is not sure, `graphtag label add`."
         )
     effect = Effect()
-    summary = f"{action.capitalize()} {', '.join(chain(*names.values())) or 'the guesses'}"
-    with recording(ws, summary) as recorder, ws.db.transaction() as tx:
-        for kind in KINDS:
-            if named:
-                meant = meant_labels(ws, tx, kind, names[kind], must_exist=action != "add")
-                answers[kind] = {(id, label) for id in ids for label in meant}
-            effect.extend(store_pairs(tx, kind, action, answers[kind]))
-    return Decision(sorted(effect.added, key=repr), sorted(effect.removed, key=repr), recorder.id)
+    with recording(ws, f"{action.capitalize()} the guesses") as recorder, ws.db.transaction() as tx:
+        for kind, pairs in chosen.items():
+            effect.extend(store_pairs(tx, kind, action, pairs))
+    return _as_decision(effect, recorder.id)
+
+
+def confirm(ws: Workspace, ids: Sequence[str], kind: Kind, name: str) -> Decision:
+    """Confirm a label, by a decision that stands beside whatever gave it."""
+    with recording(ws, f"Confirm {name}"):
+        first, second = decide(ws, "add", ids, {kind: [name]}), decide(ws, "accept", ids, {kind: [name]})
+    return Decision(
+        [*first.added, *second.added], [*first.removed, *second.removed], first.change or second.change
+    )
+
+
+def _refuse_empty(ids: Sequence[str]) -> None:
+    if not ids:
+        raise NotFoundError("No song is selected, so nothing was changed. `graphtag find` shows a selection.")
+
+
+def _as_decision(effect: Effect, change: int | None) -> Decision:
+    return Decision(sorted(effect.added, key=repr), sorted(effect.removed, key=repr), change)
 
 
 def meant_labels(
@@ -84,14 +106,14 @@ def store_pairs(tx: Transaction, kind: Kind, action: Action, pairs: Collection[P
     return derive.change(tx, wanted | rules.decided(tx, decisions))
 
 
-def _answers(ws: Workspace, kind: Kind, ids: Sequence[str]) -> set[Pair]:
-    """The stored answers, without the genres that only stand above others.
+def _chosen_guesses(ws: Workspace, kind: Kind, ids: Sequence[str], model_version: str) -> set[Pair]:
+    """Return the chosen guesses, without the genres that only stand above others.
 
     Each decision makes all other guesses stale, so a stale one counts unless its own song has labels or
     rejections, which it may contradict.
     """
     said = label_snapshot(ws, kind)
-    stored = guesses.of_songs(ws.db, kind, ids, model_version(ws))
+    stored = guesses.of_songs(ws.db, kind, ids, model_version)
     decided = {one.song for one in labels.of_songs(ws.db, kind, ids)}
     chosen: dict[str, list[str]] = {}
     for guess in stored:

@@ -1,6 +1,7 @@
 """Keep a question for `update` to ask again, so that its playlist follows the library; and drop it."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,6 +12,7 @@ from graphtag.kinds import KINDS
 from graphtag.loaders.paths import real_path
 from graphtag.loaders.sources.playlists import ENDINGS
 from graphtag.names import printable
+from graphtag.players import PathStyle
 from graphtag.playlists import saving
 from graphtag.playlists.refreshing import files_of, is_folder, write_answer
 from graphtag.results import (
@@ -20,12 +22,31 @@ from graphtag.results import (
     RadioQuestion,
     Selection,
     SimilarQuestion,
+    Song,
     Songs,
     StrPath,
 )
 from graphtag.search.reading import Reader
 from graphtag.store import playlists
 from graphtag.workspace import Workspace
+
+
+def write_once(
+    ws: Workspace,
+    file: Path,
+    songs: Sequence[Song],
+    paths: PathStyle | None,
+    root: str | None,
+    *,
+    overwrite: bool,
+) -> int:
+    """Write a playlist that is not kept, and return its number of songs."""
+    saving.check_name(file)
+    refuse_kept(ws, file)
+    draft = saving.Drafter(ws, paths, root).draft(file, {saving.name_of(file): songs})
+    if draft.songs:
+        saving.save(ws, draft, overwrite=overwrite)
+    return draft.songs
 
 
 def keep(ws: Workspace, wanted: KeptPlaylist, *, overwrite: bool) -> KeptPlaylist:

@@ -109,12 +109,18 @@ def name_of(file: Path) -> str:
 
 def save(ws: Workspace, draft: Draft, *, overwrite: bool = False) -> None:
     """A file that graphtag did not make is only replaced with `overwrite`."""
-    if draft.file is None:
-        return _note(ws, draft)
+    assert draft.file is not None
     check_name(draft.file)
     with drafted(draft.file, overwrite=overwrite or is_graphtags(draft.file)) as file:
         file.write(draft.content)
-        return _note(ws, draft)
+        _note(ws, draft)
+
+
+def as_m3u(ws: Workspace, songs: Sequence[Song], paths: PathStyle | None, root: str | None) -> bytes:
+    """Return the text of a playlist that is to be printed, and note it like a saved one."""
+    draft = Drafter(ws, paths, root).draft(None, {"": songs})
+    _note(ws, draft)
+    return draft.content
 
 
 def _note(ws: Workspace, draft: Draft) -> None:

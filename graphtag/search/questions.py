@@ -18,8 +18,18 @@ from graphtag.results import (
 )
 from graphtag.search import finding, paths, similarity
 from graphtag.search.reading import Reader
+from graphtag.workspace import Workspace, log
 
 _LOOKS = (200, 5000, None)  # how many suggestions are ranked, until the filter leaves enough
+
+
+def ask(ws: Workspace, question: Question) -> Sequence[Found | Match]:
+    """Answer one question, with a notice if speech was left out."""
+    reader = Reader(ws)
+    found = answer(reader, question)
+    if reader.speech_left_out:
+        log.warning("Left out speech (%d in all). --speech lets it in.", reader.speech_left_out)
+    return found
 
 
 def answer(reader: Reader, question: Question) -> Sequence[Found | Match]:

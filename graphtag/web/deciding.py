@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from graphtag.errors import NotFoundError
 from graphtag.kinds import Kind
 from graphtag.labels.recorder import Recorder
+from graphtag.live_view import LiveView
 from graphtag.results import as_json
 from graphtag.store.inputs import Action
 from graphtag.web.shapes import Id, Json, Lib, Name, labelling
@@ -51,8 +52,8 @@ class Entry(Change):
 @routes.post("/decide")
 def decide(library: Lib, decision: Decision) -> Json:
     """Answers once the decision is in the graph, with its songs' labels and versions."""
-    with library.one_change(decision.summary) as recorder:
-        said = library.decide_as_seen(
+    with LiveView(library).one_change(decision.summary) as recorder:
+        said = LiveView(library).decide_as_seen(
             decision.kind, decision.steps, decision.songs, overrule=decision.overrule
         )
     return _stored(recorder) | {"songs": [{"id": id} | labelling(some) for id, some in said.items()]}
@@ -60,7 +61,7 @@ def decide(library: Lib, decision: Decision) -> Json:
 
 @routes.post("/labels/edit")
 def edit_label(library: Lib, edit: LabelEdit) -> Json:
-    with library.one_change(edit.summary) as recorder:
+    with LiveView(library).one_change(edit.summary) as recorder:
         if edit.action == "move":
             library.move_genre(edit.name, edit.to)
         else:
@@ -70,14 +71,14 @@ def edit_label(library: Lib, edit: LabelEdit) -> Json:
 
 @routes.post("/proposals/accept")
 def tidy(library: Lib, tidying: Tidying) -> Json:
-    with library.one_change(tidying.summary) as recorder:
+    with LiveView(library).one_change(tidying.summary) as recorder:
         library.tidy(tidying.proposals)
     return _stored(recorder)
 
 
 @routes.post("/proposals/refuse")
 def refuse(library: Lib, tidying: Tidying) -> Json:
-    with library.one_change(tidying.summary) as recorder:
+    with LiveView(library).one_change(tidying.summary) as recorder:
         library.refuse(tidying.proposals)
     return _stored(recorder)
 

@@ -6,9 +6,9 @@ There is no cookie, as a browser would also hand it to every other port of the s
 import re
 import secrets
 
+from fastapi import Request
+from fastapi.responses import JSONResponse
 from starlette.datastructures import MutableHeaders
-from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for the sake of SSH tunnels

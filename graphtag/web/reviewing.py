@@ -8,6 +8,7 @@ from fastapi import APIRouter
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.kinds import SINGULAR, Kind
 from graphtag.library import Library
+from graphtag.live_view import LiveView
 from graphtag.results import Selection, as_json
 from graphtag.web.shapes import Id, Ids, Json, Lib, card, labelled_cards, song_by_id
 
@@ -49,7 +50,7 @@ def question(library: Lib, kind: Kind, ids: Ids) -> Json:
 def groups(library: Lib, kind: Kind) -> list[Json]:
     """The groups of like-sounding songs whose most typical songs have no label yet."""
     found = library.groups()
-    typical = library.details_by_id([id for ids in found for id in ids[:_TYPICAL]])
+    typical = LiveView(library).details_by_id([id for ids in found for id in ids[:_TYPICAL]])
     labelled = {s.song for one in typical for s in one.labels if s.kind == kind and not s.rejected}
     unnamed = {number: ids for number, ids in enumerate(found, 1) if labelled.isdisjoint(ids[:_TYPICAL])}
     names = library.group_names(list(unnamed.values()), kind) if unnamed else []
@@ -86,7 +87,7 @@ def why(library: Lib, id: Id, kind: Kind, label: str) -> Json:
 
 def _guesses(library: Library, kind: Kind, ids: Sequence[str]) -> Json:
     """The most specific answers first. A genre that says no more than one of its subgenres is left out."""
-    joint = library.guess_together(ids, kind)
+    joint = LiveView(library).guess_together(ids, kind)
     answers = most_specific_names((one.name for one in joint.scored if one.chosen), joint.tree)
     guesses = []
     for guess in joint.scored:

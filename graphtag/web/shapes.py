@@ -10,6 +10,7 @@ from graphtag.errors import NotFoundError
 from graphtag.keys import camelot
 from graphtag.labels.as_seen import song_version
 from graphtag.library import Library
+from graphtag.live_view import LiveView
 from graphtag.results import Said, Song, StoredGuess
 from graphtag.web.jobs import Jobs
 
@@ -45,7 +46,7 @@ def card(song: Song) -> Json:
 
 def labelled_cards(library: Library, ids: Sequence[str]) -> list[Json]:
     """Those of the songs that the library has, in this order, with the versions that a decision names."""
-    found = library.details_by_id(ids)
+    found = LiveView(library).details_by_id(ids)
     cards = {one.song.id: card(one.song) | labelling(one.labels, one.guesses) for one in found}
     return [cards[id] for id in ids if id in cards]
 

@@ -9,6 +9,7 @@ from fastapi import APIRouter
 from graphtag.errors import NotEnoughDataError
 from graphtag.kinds import KINDS
 from graphtag.library import Library
+from graphtag.live_view import LiveView
 from graphtag.names import printable
 from graphtag.results import StrPath, as_json
 from graphtag.web.jobs import Jobs
@@ -23,7 +24,7 @@ _LISTED = 50
 def state(library: Lib, jobs: Worker) -> Json:
     """The page asks again and again, and reads what it shows anew whenever the version has moved."""
     job = as_json(jobs.latest)  # First, so that the version includes all that a finished job did.
-    return {"version": library.version(), "job": job}
+    return {"version": LiveView(library).version(), "job": job}
 
 
 @routes.get("/status")
@@ -39,7 +40,7 @@ def status(library: Lib) -> Json:
         "failures": len(found.failed),
         "failed": [printable(f"{one.path}: {one.reason}") for one in found.failed[:_LISTED]],
         "folders": [printable(source.path) for source in found.sources if source.kind == "music"],
-        "outdated": stale or (lacking and not library.guessed_all()),
+        "outdated": stale or (lacking and not LiveView(library).guessed_all()),
     }
 
 
@@ -83,5 +84,5 @@ def _update(library: Library) -> tuple[str, list[str]]:
 
 
 def _guess(library: Library) -> tuple[str, list[str]]:
-    library.guess_all()
+    LiveView(library).guess_all()
     return "", []
