@@ -10,7 +10,7 @@ from benchmarks.explore_arrays import route, similar
 from benchmarks.papers_shared import table
 from benchmarks.similar_peers import PEERS
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.explore.suspects import suspects
+from graphtag.engine.label_noise import suspects
 from graphtag.engine.neighbours import nearest
 
 EDGES = 20  # from each song, in the graph whose shortest path is compared

@@ -16,12 +16,11 @@ from graphtag.engine.best.evidence import EVIDENCE
 from graphtag.engine.estimator import best_answers
 from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import MIN_SCORE, Rows
+from graphtag.engine.sampling import joined
 from graphtag.engine.space import Space
-from graphtag.engine.splits import joined
 from graphtag.evaluation.filling import artist_rule
 from graphtag.inference.catalogue import songs_at
-from graphtag.inference.columns import with_starter
-from graphtag.inference.training import training_sets
+from graphtag.inference.dataset import training_sets, with_starter
 from graphtag.labels.vocabulary import Vocabulary
 
 SETS = "genres", "moods", "collection"

@@ -12,8 +12,7 @@ from benchmarks.papers_shared import table
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.protocol import Rows
 from graphtag.engine.space import Space
-from graphtag.evaluation.evaluate import held_out_scores
-from graphtag.evaluation.folds import grouped_folds
+from graphtag.evaluation.evaluate import grouped_folds, held_out_scores
 from graphtag.evaluation.metrics import calibration_error
 
 TASKS = {

@@ -4,8 +4,8 @@ import numpy as np
 
 from benchmarks.accuracy_filling import SETS, songs_of
 from benchmarks.papers_shared import table
+from graphtag.engine import active_learning
 from graphtag.engine.estimator import best_answers
-from graphtag.engine.explore import teaching
 from graphtag.engine.protocol import Rows
 
 REPEATS = 3
@@ -23,9 +23,12 @@ def session(songs, seed, asked):
     while (free := askable & ~Y.any(axis=1)).any():
         count = 2 + decisions // 15
         if asked:
-            units = np.where(free, teaching.units(songs.X["artist"], songs.X["album"], Y.any(axis=1)), -1)
+            units = np.where(
+                free, active_learning.units(songs.X["artist"], songs.X["album"], Y.any(axis=1)), -1
+            )
             picks = [
-                rows for rows, _ in teaching.next_units(songs.X, Y.any(axis=1), units, doubts.take, count)
+                rows
+                for rows, _ in active_learning.next_units(songs.X, Y.any(axis=1), units, doubts.take, count)
             ]
         else:
             picks = rng.permutation(np.flatnonzero(free))[:count, None]

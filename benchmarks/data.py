@@ -18,7 +18,7 @@ from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Listener
 from graphtag.progress import quiet
-from graphtag.scanning.yamnet import load_model
+from graphtag.scanning.encoders import load_model
 
 SOURCE = Path(loaders.__file__).parent
 _FEATURE_CODE = "analysis banded banks layout rhythm spectra timbre tonal yamnet"

@@ -19,9 +19,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks import dance_loops
 from graphtag.engine.neighbours import nearest
-from graphtag.engine.octaves import settle
 from graphtag.engine.space import Space
 from graphtag.inference.linking import NEAREST
+from graphtag.inference.tempo import settle
 from graphtag.keys import KEYS, parse_key
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import estimates, tempo, tonal

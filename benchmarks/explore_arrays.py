@@ -4,9 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphtag.engine.explore.route import POOL, along_the_way, routes, smooth_costs
-from graphtag.engine.explore.similar import most_similar
-from graphtag.engine.explore.twins import twin_matrix
+from graphtag.engine.explore import POOL, along_the_way, most_similar, routes, smooth_costs, twin_matrix
 
 
 def similar(points, seeds, by="overall", *, count, artists, per_artist, allowed=None):

@@ -24,7 +24,7 @@ from mutagen.id3 import ID3, TCON
 from graphtag import Library
 from graphtag.labels.derive import vocabularies
 from graphtag.loaders.genres.builtin import is_listed
-from graphtag.trees import closure
+from graphtag.names import closure
 
 SPELLINGS = {
     "Pop/Rock": "POP / ROCK|Rock, Pop|Pop Rock|Pop and Rock|Pop\\Rock|Rock - Pop|Pop/Rock (General)|Pop+Rock",

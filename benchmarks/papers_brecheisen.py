@@ -9,9 +9,9 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.papers_shared import genre_tree, table, task, values
-from graphtag.engine.brecheisen import TwoLayerClassifier, node, svm
-from graphtag.engine.brecheisen.classifier import REPRESENTATIONS
-from graphtag.engine.splits import balanced_folds
+from graphtag.engine import brecheisen
+from graphtag.engine.brecheisen import REPRESENTATIONS, TwoLayerClassifier
+from graphtag.engine.sampling import balanced_folds
 
 SEEDS = (1, 2, 3)
 
@@ -67,7 +67,9 @@ class ByArtist(TwoLayerClassifier):
 
     def fit(self, X, Y, *, groups=None):
         artists = groups[Y.any(axis=1)]
-        with patch.object(node, "balanced_folds", lambda labels, _, n: balanced_folds(labels, artists, n)):
+        with patch.object(
+            brecheisen, "balanced_folds", lambda labels, _, n: balanced_folds(labels, artists, n)
+        ):
             return super().fit(X, Y)
 
 
@@ -89,12 +91,17 @@ def choices(folder):
     rows = [
         row("None"),
         row("Support objects by k-means", support="kmeans"),
-        row("A linear first layer", patch.object(node, "FIRST_KERNEL", "linear")),
-        row("An RBF second layer", patch.object(node, "SECOND_KERNEL", "rbf")),
-        row("C = 1", patch.object(svm, "COST", 1.0)),
-        row("Classes not balanced", patch.object(node, "balancing_weights", ones)),
-        row("Equal weights for the representations", patch.object(node, "object_adjusted_weight", ones)),
-        row("Second layer trained on the first's own songs", patch.object(node, "held_out_votes", own_votes)),
+        row("A linear first layer", patch.object(brecheisen, "FIRST_KERNEL", "linear")),
+        row("An RBF second layer", patch.object(brecheisen, "SECOND_KERNEL", "rbf")),
+        row("C = 1", patch.object(brecheisen, "COST", 1.0)),
+        row("Classes not balanced", patch.object(brecheisen, "balancing_weights", ones)),
+        row(
+            "Equal weights for the representations", patch.object(brecheisen, "object_adjusted_weight", ones)
+        ),
+        row(
+            "Second layer trained on the first's own songs",
+            patch.object(brecheisen, "held_out_votes", own_votes),
+        ),
         row("Second layer trained on held-out artists", classifier=ByArtist),
     ]
     heads = ["Change", "5-genre accuracy", "AUC", "Quadrant macro F1", "AUC"]
@@ -102,7 +109,7 @@ def choices(folder):
 
 
 def own_votes(reduced, members, select):
-    layer = node.FirstLayer(reduced, members, select)
+    layer = brecheisen.FirstLayer(reduced, members, select)
     return layer.aggregate(
         [values[:, chosen] for values, chosen in zip(reduced, layer.selected, strict=True)]
     )

@@ -7,8 +7,7 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.papers_shared import AS_PRINTED, cal500, table, task, values
-from graphtag.engine.orio import WalkTagger
-from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES
+from graphtag.engine.orio import VECTOR_SIMILARITIES, WalkTagger
 from graphtag.engine.protocol import Rows
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.papers import first_six_seconds

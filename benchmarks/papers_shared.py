@@ -13,9 +13,8 @@ from graphtag.engine import orio
 from graphtag.engine.brecheisen import TwoLayerClassifier
 from graphtag.engine.orio import WalkTagger
 from graphtag.engine.protocol import Rows
-from graphtag.engine.splits import joined
-from graphtag.evaluation.evaluate import evaluate
-from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out
+from graphtag.engine.sampling import joined
+from graphtag.evaluation.evaluate import column_folds, evaluate, grouped_folds, leave_one_out
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 
 # The printed settings, but for the direction of the divergence, which has a row of its own.

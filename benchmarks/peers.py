@@ -16,7 +16,7 @@ MIDDLE_SECONDS = 105  # Where the middle 30 s of four minutes start.
 def _listener():
     from graphtag.loaders.features.listening import Listener
     from graphtag.progress import quiet
-    from graphtag.scanning.yamnet import load_model
+    from graphtag.scanning.encoders import load_model
 
     return Listener(load_model(quiet))
 

@@ -6,8 +6,8 @@ import psutil
 
 from graphtag import Library
 from graphtag.errors import GraphtagError
+from graphtag.export.archive import reading
 from graphtag.server import processes
-from graphtag.transfer.archive import reading
 
 STORES = ("neostore", *(f"neostore.{name}store.db" for name in ("node", "relationship", "property")))
 

@@ -12,9 +12,9 @@ from sklearn.metrics import roc_auc_score
 from benchmarks import data
 from benchmarks.papers_shared import table
 from benchmarks.starter_calibration import NAMES, calibrate, libraries, library, meaning
-from graphtag.engine import starter
+from graphtag.engine import zero_shot
 from graphtag.engine.protocol import MIN_SCORE
-from graphtag.engine.starter.labels import GENRES, MOODS
+from graphtag.engine.zero_shot import GENRES, MOODS
 
 _NO_CLASS = "Easy Listening", "Avant-Garde", "Comedy/Spoken"
 
@@ -93,7 +93,7 @@ def main():
     options = parser.parse_args()
     sets = libraries(options.data)
     if options.write:
-        np.savez_compressed(Path(starter.__file__).with_name("calibration.npz"), **calibrate(sets))
+        np.savez_compressed(Path(zero_shot.__file__).with_name("calibration.npz"), **calibrate(sets))
     calibrations = [calibrate(sets, fold) for fold in range(5)]
     table("With no labels", ["Measure", "Value"], accuracy(sets, calibrations))
     heads = ["Library", "Best genre right", "Its mean score", "Songs with a confident genre", "Right"]

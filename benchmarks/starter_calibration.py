@@ -17,11 +17,14 @@ from scipy.optimize import minimize
 from benchmarks import data
 from graphtag.engine.neighbours import relink
 from graphtag.engine.space import Space
-from graphtag.engine.starter.labels import GENRES, INSTRUMENTS, MOODS, STYLES
-from graphtag.engine.starter.model import (
+from graphtag.engine.zero_shot import (
     CLASSES,
+    GENRES,
+    INSTRUMENTS,
+    MOODS,
+    STYLES,
     USUAL,
-    StarterModel,
+    ZeroShotModel,
     log_classes,
     smoothed,
     softmax,
@@ -29,7 +32,7 @@ from graphtag.engine.starter.model import (
 )
 from graphtag.loaders.features import layout
 from graphtag.progress import quiet
-from graphtag.scanning.yamnet import load_model
+from graphtag.scanning.encoders import load_model
 
 NAMES = [genre.name for genre in GENRES]
 # The starter's genres that count as right for a label of the sets, the closest first. Model-made.
@@ -81,7 +84,7 @@ class Library:
 
     def probabilities(self, kind, calibration):
         songs = song_logits(self.features[layout.CLASSES], calibration), self.nearest, self.artists
-        return StarterModel.fit(*songs, calibration).probabilities(kind, *songs)
+        return ZeroShotModel.fit(*songs, calibration).probabilities(kind, *songs)
 
     def smoothed(self, kind):
         return smoothed(

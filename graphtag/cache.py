@@ -31,7 +31,7 @@ _ALIGNMENT = 64
 # These entries are slow to make and mean the same whatever the code, so they outlast an upgrade.
 # Raise the number when the meaning or the class of one changes.
 _LASTING = {
-    "catalogue": "3",
+    "catalogue": "4",
     **dict.fromkeys(("stamps", "timbre_checksum", "rhythm_checksum"), "1"),
     **dict.fromkeys(("credit_table", "timbre_near", "rhythm_near", "tags", "genres"), "2"),
 }

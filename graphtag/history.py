@@ -42,14 +42,14 @@ def _find(ws: Workspace, change: Change | int | str | None) -> Change:
 
 
 def _undo_write(ws: Workspace, run: int) -> None:
-    from graphtag.writing.undoing import undo
+    from graphtag.writing.runs import undo
 
     if problems := [edit.problem for edit in undo(ws, run) if edit.problem]:
         raise WriteError("\n".join(["Not every file could be restored.", *problems]))
 
 
 def _undo_label_change(ws: Workspace, id: int) -> None:
-    from graphtag.labels.undoing import undo
+    from graphtag.labels.undo import undo
 
     if undo(ws, id):  # It brought pruned songs back, which need their similarity edges.
         from graphtag.inference.linking import link_all

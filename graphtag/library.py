@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
 
 from graphtag import results, trust
-from graphtag.kinds import Kind
+from graphtag.names import Kind
 from graphtag.players import PathStyle, TagField
 from graphtag.progress import Progress, quiet
 from graphtag.results import Filter, Song, SongRef, Songs, Source, StrPath
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     import networkx as nx
 
     from graphtag.evaluation.report import Estimate, Report
-    from graphtag.server.address import Address
+    from graphtag.server.home import Address
     from graphtag.server.managed import ManagedServer
     from graphtag.store.inputs import Action
 
@@ -136,7 +136,7 @@ class Library:
             >>> library.status().genres.labelled
             36
         """
-        from graphtag.search.status import status
+        from graphtag.search.overview import status
 
         return status(self._ws)
 
@@ -257,7 +257,7 @@ class Library:
         Example:
             >>> estimates = library.expected_right(guesses)
         """
-        from graphtag.inference.precision import of_guesses
+        from graphtag.inference.predict import of_guesses
 
         return of_guesses(self._ws, guesses)
 
@@ -310,7 +310,7 @@ class Library:
             >>> library.features(names=["timbre_cepstrum"]).X.shape
             (48,)
         """
-        from graphtag.inference.arrays import library_arrays
+        from graphtag.inference.dataset import library_arrays
 
         return library_arrays(self._ws, songs, names)
 
@@ -325,7 +325,7 @@ class Library:
             >>> len(library.rank("tags", "calm", limit=3))
             3
         """
-        from graphtag.inference.candidates import rank
+        from graphtag.inference.review import rank
 
         return rank(self._ws, kind, name, limit)
 
@@ -353,7 +353,7 @@ class Library:
             >>> len(library.next_songs(count=2))
             2
         """
-        from graphtag.inference.teaching import next_songs
+        from graphtag.inference.review import next_songs
 
         return next_songs(self._ws, kind, count, skip)
 
@@ -365,7 +365,7 @@ class Library:
         Example:
             >>> artists = [one.name for one in library.undecided()]
         """
-        from graphtag.inference.teaching import undecided
+        from graphtag.inference.review import undecided
 
         return undecided(self._ws, kind, count, skip)
 
@@ -385,7 +385,7 @@ class Library:
         Example:
             >>> names = library.group_names(groups)
         """
-        from graphtag.inference.teaching import group_names
+        from graphtag.inference.review import group_names
 
         return group_names(self._ws, groups, kind)
 
@@ -442,13 +442,13 @@ class Library:
             >>> decision = library.confirm("feelings", "tags", "calm")
         """
         from graphtag import selection
-        from graphtag.labels.editing import confirm
+        from graphtag.labels.decisions import confirm
 
         return confirm(self._ws, selection.select(self._ws, songs), kind, name)
 
     def _decide(self, action: "Action", songs: Songs, tags: Names, genres: Names) -> results.Decision:
         from graphtag import selection
-        from graphtag.labels.editing import decide, decide_guesses
+        from graphtag.labels.decisions import decide, decide_guesses
 
         ids = selection.select(self._ws, songs)
         if tags or genres or action in ("add", "remove"):
@@ -565,7 +565,7 @@ class Library:
             >>> [(one.action, one.name, one.to) for one in library.proposals()]
             [('merge', 'Ambiennt', 'Ambient')]
         """
-        from graphtag.tidying.proposals import proposals
+        from graphtag.labels.tidy import proposals
 
         return proposals(self._ws, refused=refused)
 
@@ -575,7 +575,7 @@ class Library:
         Example:
             >>> undone = library.revert(library.tidy())
         """
-        from graphtag.tidying.proposals import apply
+        from graphtag.labels.tidy import apply
 
         return apply(self._ws, None if proposals is None else _listed(proposals))
 
@@ -585,7 +585,7 @@ class Library:
         Example:
             >>> refused = library.refuse(library.proposals())
         """
-        from graphtag.tidying.proposals import refuse
+        from graphtag.labels.tidy import refuse
 
         return refuse(self._ws, _listed(proposals))
 
@@ -638,11 +638,10 @@ class Library:
             >>> len(library.find(Filter(tags=["calm"], not_genres=["Classical"]), limit=5))
             5
         """
-        from graphtag.search.finding import find
-        from graphtag.search.reading import Reader
+        from graphtag.search.finding import SongReader, find
 
         question = results.Question(where=where or Filter(), count=limit, minutes=minutes)
-        return find(Reader(self._ws), question, speech=True)
+        return find(SongReader(self._ws), question, speech=True)
 
     def similar(
         self,
@@ -664,13 +663,13 @@ class Library:
         Example:
             >>> alike = [match.song for match in library.similar("nebula", by="timbre", count=5)]
         """
-        from graphtag.search.reading import Reader
+        from graphtag.search.finding import SongReader
         from graphtag.search.similarity import most_similar
 
         question = results.SimilarQuestion(
             seeds=songs, by=by, count=count, per_artist=per_artist, where=where or Filter()
         )
-        return most_similar(Reader(self._ws), question)
+        return most_similar(SongReader(self._ws), question)
 
     def path(
         self,
@@ -695,13 +694,13 @@ class Library:
             >>> library.path("nebula", "chaos god", length=6)[-1].song.title
             'Chaos God'
         """
-        from graphtag.search.paths import path
-        from graphtag.search.reading import Reader
+        from graphtag.search.finding import SongReader
+        from graphtag.search.similarity import path
 
         question = results.PathQuestion(
             start=start, end=end, count=length, where=where or Filter(), mix=mix, trend=trend
         )
-        return path(Reader(self._ws), question)
+        return path(SongReader(self._ws), question)
 
     def ask(self, question: results.Question) -> Sequence[results.Found | results.Match]:
         """Return the songs that answer a `Question` or one of its subclasses, as a playlist would list them.
@@ -752,7 +751,7 @@ class Library:
             >>> library.write_playlist("alike.m3u8", alike)
             5
         """
-        from graphtag.playlists.keeping import write_once
+        from graphtag.export.kept_playlists import write_once
 
         style = "playlist" if relative else paths
         return write_once(self._ws, Path(file), self._songs(songs), style, root, overwrite=overwrite)
@@ -766,7 +765,7 @@ class Library:
             >>> library.format_playlist(alike).startswith(b"#EXTM3U")
             True
         """
-        from graphtag.playlists.saving import as_m3u
+        from graphtag.export.playlist_files import as_m3u
 
         return as_m3u(self._ws, self._songs(songs), paths, root)
 
@@ -795,7 +794,7 @@ class Library:
             >>> "Metal.m3u8" in library.keep_playlist("genres", each="genres").files
             True
         """
-        from graphtag.playlists.keeping import keep
+        from graphtag.export.kept_playlists import keep
 
         wanted = results.KeptPlaylist(os.fspath(path), question or results.Question(), each, paths, root)
         return keep(self._ws, wanted, overwrite=overwrite)
@@ -817,7 +816,7 @@ class Library:
         Example:
             >>> dropped = library.drop_playlist("genres")
         """
-        from graphtag.playlists.keeping import drop
+        from graphtag.export.kept_playlists import drop
 
         return drop(self._ws, path)
 
@@ -828,7 +827,7 @@ class Library:
             >>> library.update().scan.added
             0
         """
-        from graphtag.updating.update import update
+        from graphtag.updating import update
 
         return update(self._ws)
 
@@ -837,7 +836,7 @@ class Library:
 
         Between updates the library is closed, so that its Neo4j can stop.
         """
-        from graphtag.updating.watch import watch
+        from graphtag.updating import watch
 
         return watch(self._ws, stop or threading.Event())
 
@@ -932,7 +931,7 @@ class Library:
             >>> library.undo()[0].edits[0].after
             ()
         """
-        from graphtag.writing.undoing import undo
+        from graphtag.writing.runs import undo
 
         return undo(self._ws, run)
 
@@ -989,7 +988,7 @@ class Library:
         Example:
             >>> library.export("backup.graphtag")
         """
-        from graphtag.transfer.exporting import export
+        from graphtag.export.exporting import export
 
         export(self._ws, file, format, songs, overwrite=overwrite)
 
@@ -999,7 +998,7 @@ class Library:
         Example:
             >>> graph = library.to_networkx(Selection(artist="Sectoid"))
         """
-        from graphtag.transfer.exporting import to_networkx
+        from graphtag.export.exporting import to_networkx
 
         return to_networkx(self._ws, songs)
 
@@ -1014,7 +1013,7 @@ class Library:
             >>> library.restore("backup.graphtag", replace=True)
             48
         """
-        from graphtag.transfer.restoring import restore
+        from graphtag.export.restoring import restore
 
         return restore(self._ws, backup, replace=replace)
 
@@ -1029,7 +1028,7 @@ class Library:
 
     def reset_database(self) -> Path | None:
         """Set the library's own database aside if it is damaged, and return where it is kept."""
-        from graphtag.transfer.restoring import reset
+        from graphtag.export.restoring import reset
 
         return reset(self._ws)
 

@@ -6,17 +6,17 @@ from typing import TYPE_CHECKING
 
 from graphtag.errors import NotEnoughDataError
 from graphtag.inference.version import model_version
-from graphtag.kinds import Kind
-from graphtag.labels.as_seen import Step, decide_as_seen
+from graphtag.labels.decisions import Step, decide_as_seen
 from graphtag.labels.recorder import Recorder
 from graphtag.labels.recording import recording
 from graphtag.library import Library
-from graphtag.results import Details, Said
+from graphtag.names import Kind
+from graphtag.results import Annotation, Details
 from graphtag.search.overview import details
-from graphtag.store.queries import cypher
+from graphtag.store.connection import cypher
 
 if TYPE_CHECKING:
-    from graphtag.inference.together import JointGuess
+    from graphtag.inference.review import JointGuess
 
 
 class LiveView:
@@ -35,7 +35,7 @@ class LiveView:
 
     def decide_as_seen(
         self, kind: Kind, steps: Sequence[Step], versions: Mapping[str, str], *, overrule: bool = False
-    ) -> dict[str, set[Said]]:
+    ) -> dict[str, set[Annotation]]:
         """Store all the steps or none, if the songs still have the `versions` in which they were shown."""
         return decide_as_seen(self._ws, kind, steps, versions, overrule=overrule)
 
@@ -56,6 +56,6 @@ class LiveView:
 
     def guess_together(self, ids: Sequence[str], kind: Kind) -> "JointGuess":
         """Make one guess for the unlabelled ones of some songs, such as an artist's. It is not stored."""
-        from graphtag.inference.together import guess_together
+        from graphtag.inference.review import guess_together
 
         return guess_together(self._ws, ids, kind)

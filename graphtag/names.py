@@ -1,13 +1,24 @@
-"""When two spellings are one label, and when a value is no label at all."""
+"""The two kinds of label, when two spellings are one name, and a genre tree as plain data."""
 
 import os
 import re
 import sys
 import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from typing import Literal
 
 from graphtag.errors import LimitError
+
+# The two kinds of label.
+
+Kind = Literal["tags", "genres"]
+KINDS: tuple[Kind, Kind] = ("tags", "genres")
+SINGULAR: dict[Kind, str] = {"tags": "tag", "genres": "genre"}
+
+
+# When two spellings are one label, and when a value is no label at all.
 
 MAX_LABEL_LENGTH = 200
 PLACEHOLDERS = frozenset({"", "unknown", "unknowngenre", "<unknown>", "other", "none", "n/a", "(none)", "?"})
@@ -53,3 +64,18 @@ def decode_path(stored: bytes | str) -> str:
         return os.fsdecode(stored)
     except UnicodeDecodeError as error:
         return error.object.decode("utf-8", "surrogateescape")
+
+
+# A genre tree as plain data: each genre with its parents. Top-level genres have none.
+
+Tree = dict[str, tuple[str, ...]]
+
+
+def closure(names: Iterable[str], links: Mapping[str, Sequence[str]]) -> set[str]:
+    """Return the names and all that the links lead to from them."""
+    found, pending = set[str](), list(names)
+    while pending:
+        if (name := pending.pop()) not in found:
+            found.add(name)
+            pending += links.get(name, ())
+    return found

@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from os import PathLike
 
 from graphtag.errors import EMPTY, AmbiguousSongError, InputError, NotFoundError
-from graphtag.kinds import Kind
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.loaders.paths import real_path
 from graphtag.loaders.scan import prefixes, scan
-from graphtag.names import printable
+from graphtag.names import Kind, printable
 from graphtag.results import Selection, Song, SongRef, Songs
-from graphtag.songs.artists import artist_key
-from graphtag.songs.spelling import name_key
+from graphtag.songs.artists import artist_key, name_key
 from graphtag.songs.stamps import all_stamps
 from graphtag.store import artists, files, library, songs
 from graphtag.workspace import Workspace, log

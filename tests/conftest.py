@@ -13,7 +13,7 @@ import neo4j
 import pytest
 
 from graphtag import Library
-from graphtag.server.address import Address
+from graphtag.server.home import Address
 from graphtag.server.managed import ManagedServer
 from tests.support import EXAMPLES, container
 

@@ -13,7 +13,7 @@ import av
 import mutagen
 import pytest
 
-from graphtag.server.address import Address
+from graphtag.server.home import Address
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"

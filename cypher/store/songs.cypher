@@ -58,3 +58,47 @@ CALL (s) {
   DETACH DELETE part
 }
 DETACH DELETE s
+
+// A song's `settled_bpm` is its tempo when it was last settled, negative if that was an estimate, and
+// `settled_space` is the sound space that its edges then came from.
+
+// name: unsettled
+// Nothing needs settling in a library that has never had a known tempo.
+MATCH (library:Graphtag)
+WHERE EXISTS { MATCH (s:Song) WHERE s.settled_bpm IS NOT NULL OR (s.bpm IS NOT NULL AND NOT 'bpm' IN s.estimated) }
+CALL (library) {
+  MATCH (s:Song)
+  WITH s, s.settled_space = library.linked_space AS same_edges,
+       CASE WHEN 'bpm' IN s.estimated THEN -s.bpm ELSE coalesce(s.bpm, 0) END AS now
+  WHERE NOT coalesce(same_edges AND s.settled_bpm = now, false)
+  RETURN collect(s.id) AS changed, collect(CASE WHEN now > 0 OR s.settled_bpm > 0 THEN s END) AS voters
+}
+RETURN changed, CASE WHEN size(changed) = COUNT { (:Song) } THEN [] ELSE COLLECT {
+  UNWIND voters AS voter
+  MATCH (voter)<-[:SIMILAR_TIMBRE|SIMILAR_RHYTHM {near: true}]-(s)
+  RETURN DISTINCT s.id
+} END AS near
+
+// name: neighbourhoods
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+WHERE 'bpm' IN s.estimated AND s.estimated_octaves IS NOT NULL
+CALL (s) {
+  MATCH (s)-[:SIMILAR_TIMBRE|SIMILAR_RHYTHM {near: true}]->(other)
+  WITH DISTINCT other
+  WHERE other.bpm > 0 AND NOT 'bpm' IN other.estimated
+  RETURN collect([other.bpm, coalesce(other.estimated_octaves[0], 1)]) AS neighbours
+}
+RETURN collect([id, [s.estimated_bpm, s.estimated_bpm_score], s.estimated_octaves, neighbours]) AS songs
+
+// name: save
+UNWIND $rows AS row
+MATCH (s:Song {id: row[0]})
+SET s.estimated_bpm = row[1], s.estimated_bpm_score = row[2]
+
+// name: mark_settled
+MATCH (library:Graphtag)
+UNWIND $ids AS id
+MATCH (s:Song {id: id})
+SET s.settled_space = library.linked_space,
+    s.settled_bpm = CASE WHEN 'bpm' IN s.estimated THEN -s.bpm ELSE coalesce(s.bpm, 0) END

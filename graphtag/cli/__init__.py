@@ -13,20 +13,7 @@ from typing import Annotated
 
 import typer
 
-from graphtag.cli import (
-    database,
-    files,
-    finding,
-    guessing,
-    history,
-    labelling,
-    measuring,
-    scanning,
-    serving,
-    sources,
-    transfer,
-    updating,
-)
+from graphtag.cli import database, find, infer, ingest, label, serve, update, write
 from graphtag.cli.options import LIBRARY, group, hoist_library
 from graphtag.errors import GraphtagError
 
@@ -36,17 +23,17 @@ app = group(
     add_completion=True,
 )
 for commands in (
-    scanning,
-    sources,
-    guessing,
-    measuring,
-    labelling,
-    finding,
-    files,
-    history,
-    transfer,
-    updating,
-    serving,
+    ingest,
+    ingest,
+    infer,
+    infer,
+    label,
+    find,
+    write,
+    write,
+    database,
+    update,
+    serve,
     database,
 ):
     app.add_typer(commands.app)

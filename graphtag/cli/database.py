@@ -1,19 +1,24 @@
-"""query and db."""
+"""The commands `query`, `db`, `export`, `import` and `trust`."""
 
 import json as jsonlib
 import os
 import sys
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, examples, group, opened
-from graphtag.cli.output import plain, print_json, print_table, say
-from graphtag.cli.serving import Open, offer
+from graphtag.cli.options import Json, examples, group, opened, selects_by_option
+from graphtag.cli.output import count, plain, print_json, print_table, say
+from graphtag.cli.serve import Open, offer
 from graphtag.errors import InputError
 
 if TYPE_CHECKING:
-    from graphtag.server.address import Address
+    from graphtag.results import Selection
+    from graphtag.server.home import Address
+
+
+# query and db.
 
 MAX_QUERY_BYTES = 1_000_000
 
@@ -94,8 +99,8 @@ def status(json: Json = False) -> None:
 @db.command(epilog=examples("graphtag db browser"))
 def browser(launch: Open = True) -> None:
     """Open Neo4j Browser on the library, and keep Neo4j running until `db stop`."""
-    from graphtag.server.address import browser_url
-    from graphtag.store.queries import CYPHER, first_example
+    from graphtag.server.home import browser_url
+    from graphtag.store.connection import CYPHER, first_example
 
     address = _start()
     offer(browser_url(address, first_example()), launch)
@@ -136,3 +141,43 @@ def _brief(value: object) -> object:
     if isinstance(value, dict):
         return {key: _brief(item) for key, item in value.items()}
     return [_brief(item) for item in value] if isinstance(value, list) else value
+
+
+# export, import and trust.
+
+
+@app.command(epilog=examples("graphtag export labels.csv", "graphtag export library.graphtag"))
+@selects_by_option
+def export(
+    selection: "Selection | None",
+    file: Annotated[
+        Path, typer.Argument(help="Ending in .csv, .jsonl, .graphml, or .graphtag for a backup.")
+    ],
+    format: Annotated[
+        Literal["csv", "jsonl", "graphml", "backup"] | None, typer.Option(help="If the ending does not tell.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace the file if it exists.")] = False,
+) -> None:
+    """Write out labels and guesses, the graph, or a backup of the whole library."""
+    with opened() as library:
+        library.export(file, format, songs=selection, overwrite=overwrite)
+    say(f"Wrote {file}")
+
+
+@app.command("import", epilog=examples("graphtag import library.graphtag --library restored"))
+def restore(
+    backup: Annotated[Path, typer.Argument(help="A backup made by `export`.")],
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite a library that has songs.")] = False,
+) -> None:
+    """Restore a backup whole. It needs no audio."""
+    with opened() as library:
+        songs = library.restore(backup, replace=replace)
+    print(f"Restored {count(songs, 'song')}.")
+
+
+@app.command(epilog=examples("graphtag trust --library restored"))
+def trust() -> None:
+    """Allow a copied or imported library to use the folders, model and settings stored in it."""
+    with opened() as library:
+        library.trust()
+    print("This library may now use the folders, sources, model, playlists and settings that it remembers.")

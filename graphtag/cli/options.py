@@ -60,7 +60,7 @@ def hoist_library(arguments: list[str]) -> list[str]:
 def opened() -> Iterator["Library"]:
     """The library, with its progress and notices shown on standard error."""
     from graphtag import Library
-    from graphtag.cli.progress import reporting
+    from graphtag.cli.output import reporting
 
     with reporting() as progress, Library(LIBRARY.get(), progress=progress) as library:
         yield library

@@ -4,8 +4,8 @@
 
 - `timbre`, `rhythm`, `overall`: centred and of unit length, which leaves no song close to everything.
   `neighbours.weight` of an inner product is the similarity of two songs.
-- `basis`: coordinates whose inner products approximate a Gaussian kernel (Nyström's method), strongest
-  first and with a mean of zero over the library. A linear model on them is a kernel model.
+- `kernel_features`: coordinates whose inner products approximate a Gaussian kernel (Nyström's method),
+  strongest first and with a mean of zero over the library. A linear model on them is a kernel model.
 - `remoteness`: one number, the distance from the library's centre, where 1 is typical.
 - `signature`: tells recordings apart, and does not depend on the library.
 """
@@ -18,9 +18,45 @@ from numpy.typing import NDArray
 
 from graphtag.engine.protocol import Bools, Features, Floats
 from graphtag.engine.sampling import spread
-from graphtag.engine.signature import signature
-from graphtag.engine.spectrum import principal_axes
 from graphtag.errors import InputError, NotEnoughDataError
+
+# Principal axes of a matrix, by way of the smaller of its two Gram matrices.
+
+
+def principal_axes(values: Floats) -> tuple[Floats, Floats]:
+    """The sums of squares along the axes, largest first, and the axes as columns. Nothing is centred."""
+    if len(values) >= values.shape[1]:
+        return eigen(values.T @ values)
+    squares, left = eigen(values @ values.T)
+    return squares, values.T @ left / np.sqrt(squares)
+
+
+def eigen(gram: Floats) -> tuple[Floats, Floats]:
+    """The eigenvalues that stand out from rounding, largest first, and their vectors as columns."""
+    values, vectors = np.linalg.eigh(gram)
+    kept = np.flatnonzero(values > np.maximum(1e-6 * values.max(initial=0), 1e-9))[::-1]
+    return values[kept], vectors[:, kept]
+
+
+# A code of a recording that other encodings of it share, whatever else is in the library.
+
+# The descriptors that codecs disturb least, each with the root mean square difference at which the
+# closest different songs lie. A change to one of these descriptors needs its number measured again.
+_RADII = {"tonal_harmony": 0.05, "tonal_mode": 0.025, "rhythm_fluctuation": 0.42, "timbre_balance": 0.2}
+_TOLERANCE = 0.6  # of those radii
+_EXACTING = 100
+
+
+def signature(blocks: Features, overall: Floats) -> Floats:
+    """Points that lie within 1 of each other only for encodings of one recording.
+
+    With features other than graphtag's own, only songs at one place `overall` are the same.
+    """
+    if not _RADII.keys() <= blocks.keys():
+        return overall * _EXACTING
+    parts = [blocks[name] / (radius * blocks[name].shape[1] ** 0.5) for name, radius in _RADII.items()]
+    return np.asarray(np.hstack(parts) / (_TOLERANCE * len(parts) ** 0.5))
+
 
 SAMPLE = 1500  # songs that a fit reads; they are also the kernel's landmarks
 _ASPECTS = ("timbre_", "rhythm_", "tonal_")
@@ -154,7 +190,7 @@ class Space:
             places = _joined(balanced, view) @ self._state[f"{view}.axes"]
             points[view] = np.round(places / _lengths(places) * _GRID) / _GRID
         kernel = _gaussian(self._kernel_input(balanced), self._state["kernel.landmarks"])
-        points["basis"] = (kernel - self._state["kernel.mean"]) @ self._state["kernel.basis"]
+        points["kernel_features"] = (kernel - self._state["kernel.mean"]) @ self._state["kernel.basis"]
         points["remoteness"] = _lengths(_joined(balanced, "kernel"))
         points["signature"] = signature(blocks, points["overall"])
         return points

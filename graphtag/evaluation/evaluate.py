@@ -9,9 +9,9 @@ import numpy as np
 
 from graphtag.engine.hierarchy import implied, most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, Parents, Rows, Scores
+from graphtag.engine.sampling import balanced_folds
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import metrics
-from graphtag.evaluation.baseline import label_frequency
 from graphtag.evaluation.filling import TAUGHT, filling, untaught
 from graphtag.evaluation.report import (
     LEARNABLE,
@@ -20,12 +20,66 @@ from graphtag.evaluation.report import (
     UNMEASURABLE,
     Confusion,
     Estimate,
-    Label,
+    LabelReport,
     Measure,
     Report,
     ScoreBin,
 )
 from graphtag.progress import Progress, quiet
+
+# Which songs are tested together. Folds are a number a song, and -1 for a song that is never tested.
+
+
+def grouped_folds(Y: Ints, groups: Ints, *, count: int = 5, seed: int = 0) -> Ints:
+    """Up to `count` folds of the labelled songs that keep groups whole and spread each label evenly."""
+    if count < 2:
+        raise InputError(f"An evaluation needs at least 2 folds, not {count}.")
+    labelled = np.flatnonzero((Y != 0).any(axis=1))
+    found = np.unique(groups[labelled])
+    if len(found) < 2:
+        cause = "The labelled songs all share one artist or album" if len(found) else "No song has a label"
+        raise NotEnoughDataError(
+            f"{cause}, so none can be held back for a test. "
+            "Label some songs by at least two different artists."
+        )
+    folds = np.full(len(Y), -1)
+    folds[labelled] = balanced_folds(Y[labelled] > 0, groups[labelled], count, seed)
+    return folds
+
+
+def column_folds(values: Sequence[str | None]) -> Ints:
+    """A fold for each value of a table's column, in sorted order. An empty cell is never tested."""
+    cells = [(value or "").strip() for value in values]
+    numbers = {name: number for number, name in enumerate(sorted(set(cells) - {""}))}
+    return np.array([numbers.get(cell, -1) for cell in cells], np.int64)
+
+
+def split_folds(test: Bools) -> Ints:
+    """One fold of the `test` songs. The others only train."""
+    return np.where(test, 0, -1)
+
+
+def leave_one_out(Y: Ints) -> Ints:
+    """A fold for each labelled song, as Orio and Piva test. Its artist's other songs stay in training."""
+    labelled = (Y > 0).any(axis=1)
+    return np.where(labelled, labelled.cumsum() - 1, -1)
+
+
+# The guess that needs no audio. A measure means little until it stands beside this one's.
+
+
+def label_frequency(Y: Ints, parents: Parents, songs: int) -> Scores:
+    """The same answer for `songs` songs: each label's share of the labelled songs, choosing the commonest.
+
+    The shares are the whole library's, the best that a fixed answer can do. Shares without a fold would
+    flatter every method: among genres of equal size, the commonest in training is the rarest in the test.
+    """
+    given = Y[(Y > 0).any(axis=1)] > 0
+    commonest = np.argsort(-given.sum(axis=0), kind="stable")[: round(given.sum() / len(given))]
+    chosen = np.tile(np.isin(np.arange(Y.shape[1]), commonest), (songs, 1))
+    values = np.tile(raise_parents(given, parents).mean(axis=0), (songs, 1))
+    return Scores(values, chosen, np.zeros_like(chosen), np.zeros(songs, bool))
+
 
 MIN_TESTED = 5
 COMMON = 15  # songs that a label needs for its AUC to be steady enough to average
@@ -257,13 +311,13 @@ class _Test:
 
 def _label(
     name: str, count: int, truth: Bools, groups: Ints, aucs: Floats, ap: float, chance: float, tests: int
-) -> Label:
+) -> LabelReport:
     having, lacking = (len(np.unique(groups[songs])) for songs in (truth, ~truth))
     auc = metrics.estimate(aucs, having + lacking)
     if auc is None or min(having, lacking) < _LEAST_GROUPS:
-        return Label(name, count, None, None, None, UNMEASURABLE)
+        return LabelReport(name, count, None, None, None, UNMEASURABLE)
     found = verdict(auc, having, lacking, tests)
-    return Label(name, count, auc, float(ap), float(chance), found)
+    return LabelReport(name, count, auc, float(ap), float(chance), found)
 
 
 def verdict(auc: Estimate, positives: int, negatives: int, tests: int = 1) -> str:

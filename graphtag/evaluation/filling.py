@@ -7,7 +7,7 @@ from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Ints, Parents, Scores
 from graphtag.engine.sampling import group_sizes
 from graphtag.evaluation import metrics
-from graphtag.evaluation.report import Filling
+from graphtag.evaluation.report import FillRate
 
 TAUGHT = 0.6  # the least share of tested songs whose labels were there to learn
 _LEAST_SONGS, _LEAST_GROUPS = 10, 4
@@ -43,7 +43,7 @@ def filling(
     parents: Parents,
     known: bool,
     seed: int = 0,
-) -> Filling:
+) -> FillRate:
     """Of the tested songs whose artist has labels outside their fold, or with `known` false the others.
 
     `scores` are those of `held_out_scores`. Intervals draw whole `groups`.
@@ -57,7 +57,7 @@ def filling(
         taught.sum() < max(_LEAST_SONGS, TAUGHT * len(rows))
         or len(np.unique(groups[rows[taught]])) < _LEAST_GROUPS
     ):
-        return Filling(len(rows), None, None, None, None)
+        return FillRate(len(rows), None, None, None, None)
     given, confident = Y[rows] > 0, most_specific(scores.confident[which], parents)
     weights, everyone = metrics.group_resamples(groups[rows], seed=seed), np.ones(len(rows))
     shares = (
@@ -66,7 +66,7 @@ def filling(
         (given[songs, best_answers(scores)[which]], everyone),
         (given[songs, rule[which]], everyone),
     )
-    return Filling(
+    return FillRate(
         len(rows),
         *(
             metrics.estimate(metrics.ratio(weights, parts, wholes), len(np.unique(groups[rows[wholes > 0]])))

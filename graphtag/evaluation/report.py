@@ -23,7 +23,7 @@ class Measure(Estimate):
 
 
 @dataclass(frozen=True)
-class Label:
+class LabelReport:
     name: str
     count: int  # labelled songs that have it
     auc: Estimate | None  # None if too few artists have it, or lack it
@@ -52,7 +52,7 @@ class ScoreBin:
 
 
 @dataclass(frozen=True)
-class Filling:
+class FillRate:
     """What becomes of hidden songs in one situation. All shares are None if too few could be tested."""
 
     songs: int
@@ -104,9 +104,9 @@ class Report:
     averaged: int  # how many labels `auc` and `ap` are means of
     averaged_from: int  # the fewest songs that such a label must have
     pooled: bool  # the folds are too small to rank songs in, so `auc` and `ap` pool them and run low
-    labels: list[Label]  # commonest first
+    labels: list[LabelReport]  # commonest first
     confusions: list[Confusion]  # commonest first
     score_bins: list[ScoreBin]
     measurable: bool  # whether the tested songs are enough, and varied enough, for `measures` to mean much
-    filling: dict[str, Filling] = field(default_factory=dict)
+    filling: dict[str, FillRate] = field(default_factory=dict)
     outlook: Outlook | None = None

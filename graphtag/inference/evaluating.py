@@ -11,21 +11,24 @@ from graphtag import selection
 from graphtag.engine.best.model import ENOUGH_SONGS
 from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import Features, Ints
-from graphtag.engine.sampling import scramble
-from graphtag.engine.splits import joined
+from graphtag.engine.sampling import joined, scramble
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.evaluation import folds
+from graphtag.evaluation.evaluate import (
+    column_folds,
+    grouped_folds,
+    held_out_scores,
+    leave_one_out,
+    split_folds,
+)
 from graphtag.evaluation.evaluate import evaluate as cross_validate
-from graphtag.evaluation.evaluate import held_out_scores
 from graphtag.evaluation.filling import artist_rule, filling
 from graphtag.evaluation.report import Outlook, Report
-from graphtag.inference.guesser import Guesser
-from graphtag.inference.precision import confident_answers, expected_right
-from graphtag.inference.training import TrainingSet, training_sets
-from graphtag.kinds import Kind
+from graphtag.inference.dataset import TrainingSet, training_sets
+from graphtag.inference.predict import Predictor, confident_answers, expected_right
 from graphtag.loaders.sources.matching import PathMatcher
 from graphtag.loaders.sources.sheets import column_name
 from graphtag.loaders.sources.tables import read_labels
+from graphtag.names import Kind
 from graphtag.results import Folds, Source
 from graphtag.store import files, sources
 from graphtag.workspace import Workspace, log
@@ -97,7 +100,7 @@ def _outlook(trainset: TrainingSet) -> Outlook | None:
     if not len(everyone) or model is None:
         return None
     rows = everyone[np.argsort(scramble(trainset.groups.groups[everyone]), kind="stable")[:_TESTED]]
-    guesses = Guesser(trainset, model).unlabelled(rows).best(None)
+    guesses = Predictor(trainset, model).unlabelled(rows).best(None)
     answers = confident_answers(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
     return Outlook(
         len(everyone), round(len(answers) * len(everyone) / len(rows)), expected_right(trainset, answers)
@@ -119,8 +122,8 @@ def _sampled_folds(Y: Ints, groups: Ints, split: Folds) -> Ints:
     """In a large library, one fold of a few thousand songs says as much as testing them all."""
     labelled = int((Y > 0).any(axis=1).sum())
     if labelled <= _LARGE or split.count < 2:
-        return folds.grouped_folds(Y, groups, count=split.count, seed=split.seed)
-    parts = folds.grouped_folds(Y, groups, count=max(split.count, labelled // _TESTED), seed=split.seed)
+        return grouped_folds(Y, groups, count=split.count, seed=split.seed)
+    parts = grouped_folds(Y, groups, count=max(split.count, labelled // _TESTED), seed=split.seed)
     return np.where(parts == 0, 0, -1)
 
 
@@ -142,12 +145,12 @@ def _largest(groups: Ints) -> float:
 
 def _folds(trainset: TrainingSet, groups: Ints, split: Folds) -> Ints:
     if split.column is not None:
-        return folds.column_folds(_column(trainset, split, column_name(split.column)))
+        return column_folds(_column(trainset, split, column_name(split.column)))
     if split.test is not None:
         rows = trainset.songs.rows(selection.select(trainset.ws, split.test))
-        return folds.split_folds(np.isin(np.arange(len(groups)), rows))
+        return split_folds(np.isin(np.arange(len(groups)), rows))
     if split.leave_one_out:
-        return folds.leave_one_out(trainset.Y)
+        return leave_one_out(trainset.Y)
     return _sampled_folds(trainset.Y, groups, split)
 
 

@@ -11,9 +11,8 @@ from graphtag.engine.methods import Explains
 from graphtag.engine.protocol import LIKELY, Ints, Rows, Support
 from graphtag.errors import NotEnoughDataError, NotFoundError
 from graphtag.inference.catalogue import load_catalogue, songs_at
-from graphtag.inference.guesser import STARTER, Guesser, guessers
-from graphtag.kinds import Kind
-from graphtag.names import printable
+from graphtag.inference.predict import STARTER, Predictor, predictors
+from graphtag.names import Kind, printable
 from graphtag.results import Explanation, Reason, Scored, Song, SongRef, Witness
 from graphtag.workspace import Workspace
 
@@ -36,7 +35,7 @@ def explain(
     """Explain a label for each kind that has it, or without one the song's answer of each kind."""
     song = selection.song(ws, ref)
     row = load_catalogue(ws).row(song)
-    asked = [(one, label and one.spelled(label)) for one in guessers(ws, kind, method, without=song.id)]
+    asked = [(one, label and one.spelled(label)) for one in predictors(ws, kind, method, without=song.id)]
     if label is not None and not (asked := [(one, name) for one, name in asked if name]):
         raise NotFoundError(f"No other song has the label {printable(label)!r}. See `graphtag label list`.")
     found = [why for guesser, name in asked if (why := _explain(guesser, song, row, name))]
@@ -47,7 +46,7 @@ def explain(
     return found
 
 
-def _explain(guesser: Guesser, song: Song, row: int, name: str | None) -> Explanation | None:
+def _explain(guesser: Predictor, song: Song, row: int, name: str | None) -> Explanation | None:
     trainset, subgraph = guesser.trainset, guesser.subgraph(row)
     ranking, columns = guesser.one(row, subgraph), trainset.columns
     scored = {guess.name: guess for guess in ranking.best(0)[0]}

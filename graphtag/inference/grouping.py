@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.explore.twins import twins
+from graphtag.engine.explore import twins
 from graphtag.engine.links import rows_of
 from graphtag.engine.protocol import Bools, Ints
-from graphtag.engine.sampling import group_sizes
-from graphtag.engine.splits import joined
+from graphtag.engine.sampling import group_sizes, joined
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue
 from graphtag.songs import credits

@@ -11,11 +11,10 @@ from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue, songs_at
-from graphtag.inference.guesser import STARTER, Guesser, guessers
-from graphtag.inference.ranking import Ranking
-from graphtag.inference.training import TrainingSet
-from graphtag.kinds import SINGULAR, Kind
+from graphtag.inference.dataset import TrainingSet
+from graphtag.inference.predict import STARTER, Predictor, Ranking, predictors
 from graphtag.labels import derive
+from graphtag.names import SINGULAR, Kind
 from graphtag.results import Guess, Scored, Selection, SongRef, Songs
 from graphtag.store import guesses, library
 from graphtag.workspace import Workspace, log
@@ -27,7 +26,7 @@ _RENEWED = 3000  # songs with stale guesses, in one call of `renew`
 def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry_run: bool) -> Guess:
     _check(top)
     song = selection.song(ws, ref)
-    row, able = load_catalogue(ws).row(song), guessers(ws, None, method, without=song.id)
+    row, able = load_catalogue(ws).row(song), predictors(ws, None, method, without=song.id)
     guess = Guess(song, [], [], method, [], [])
     subgraph = able[0].subgraph(row)
     for guesser in able:
@@ -52,7 +51,7 @@ def infer_all(
     if by not in ("song", "album"):
         raise InputError(f"Guesses are by song or by album, not by {by!r}.")
     chosen = None if which is None or which == Selection() else selection.select(ws, which)
-    able, results = guessers(ws, kind, method), dict[int, Guess]()
+    able, results = predictors(ws, kind, method), dict[int, Guess]()
     for guesser in able:
         songs = guesser.trainset.songs
         rows = np.arange(len(songs.ids)) if chosen is None else np.sort(songs.rows(chosen))
@@ -81,7 +80,7 @@ def renew(ws: Workspace) -> int:
     the artists of the songs that have no guess.
     """
     try:
-        able = guessers(ws, None, DEFAULT)
+        able = predictors(ws, None, DEFAULT)
     except NotEnoughDataError:
         return 0
     renewed: set[int] = set()
@@ -111,7 +110,7 @@ def _credited(guess: Guess) -> Guess:
     return replace(guess, method=STARTER) if methods == {STARTER} else guess
 
 
-def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Ranking]:
+def _batches(guesser: Predictor, rows: Ints, by: str) -> Iterator[Ranking]:
     """Guess for the unlabelled songs among the rows, then for those that may lack further labels."""
     trainset, groups = guesser.trainset, guesser.trainset.groups
     unlabelled = rows[~trainset.labelled[rows]]
@@ -137,7 +136,9 @@ def _batches(guesser: Guesser, rows: Ints, by: str) -> Iterator[Ranking]:
         trainset.ws.progress(step, total, total)
 
 
-def _collect(results: dict[int, Guess], guesser: Guesser, found: Ranking, shown: list[list[Scored]]) -> None:
+def _collect(
+    results: dict[int, Guess], guesser: Predictor, found: Ranking, shown: list[list[Scored]]
+) -> None:
     """A song is only listed if there is something to say."""
     trainset = guesser.trainset
     listed = [
@@ -152,7 +153,7 @@ def _collect(results: dict[int, Guess], guesser: Guesser, found: Ranking, shown:
             results[row].further.append(guesser.kind)
 
 
-def _add(guess: Guess, guesser: Guesser, scored: Sequence[Scored], *, unsure: bool) -> None:
+def _add(guess: Guess, guesser: Predictor, scored: Sequence[Scored], *, unsure: bool) -> None:
     getattr(guess, guesser.kind).extend(scored)
     if unsure:
         guess.unsure.append(guesser.kind)
@@ -188,7 +189,7 @@ def _albums(results: Mapping[int, Guess], albums: Ints) -> list[Guess]:
     ]
 
 
-def _store(guesser: Guesser, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
+def _store(guesser: Predictor, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
     """Store the songs' guesses. Only the default method replaces those of another."""
     trainset, is_default = guesser.trainset, guesser.trainset.method == DEFAULT
     by_song = dict(zip(trainset.songs.names(rows), found, strict=True))

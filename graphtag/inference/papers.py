@@ -18,12 +18,12 @@ from graphtag import trust
 from graphtag.cache import digest
 from graphtag.engine.protocol import Bools, Floats
 from graphtag.errors import AudioError, NotEnoughDataError
-from graphtag.inference import space
+from graphtag.inference import catalogue
 from graphtag.inference.catalogue import Catalogue
-from graphtag.kinds import Kind
 from graphtag.loaders.examine import holds_song
 from graphtag.loaders.features import layout
 from graphtag.loaders.workers import Failure, map_isolated
+from graphtag.names import Kind
 from graphtag.results import Song
 from graphtag.store import features, songs
 from graphtag.workspace import Workspace, log
@@ -82,7 +82,7 @@ class PaperFeatures:
             raise _refusal(self.failures[self.catalogue.names([row])[0]])
 
     def _read(self, name: str) -> Floats:
-        return space.read_in_batches(self.ws, self.catalogue.ids.astype(str).tolist(), name)
+        return catalogue.read_in_batches(self.ws, self.catalogue.ids.astype(str).tolist(), name)
 
 
 def compute_missing(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:

@@ -12,15 +12,14 @@ import networkx as nx
 import numpy as np
 
 from graphtag.engine.best import walk
-from graphtag.engine.best.graph import Labels, Located, SongGraph
+from graphtag.engine.best.graph import Located, SongGraph, SongLabels
 from graphtag.engine.links import id_array, strongest
 from graphtag.engine.protocol import Ints
-from graphtag.inference.space import STARTER
-from graphtag.inference.training import TrainingSet
-from graphtag.kinds import KINDS
+from graphtag.inference.catalogue import STARTER
+from graphtag.inference.dataset import TrainingSet
+from graphtag.names import KINDS, closure
 from graphtag.songs import credits
 from graphtag.store import artists, edges, labels
-from graphtag.trees import closure
 
 
 class Subgraph:
@@ -81,7 +80,7 @@ class Subgraph:
     def _as_arrays(self, trainset: TrainingSet) -> tuple[Located, Ints]:
         names = sorted(self._songs)
         rows, song, points = self._catalogue.rows(names), names.index(self._id), self._catalogue.points
-        X: dict[str, Any] = {name: points[name][rows] for name in ("basis", "overall")}
+        X: dict[str, Any] = {name: points[name][rows] for name in ("kernel_features", "overall")}
         X |= credits.numbered(credits.as_table({id: self._credit(id) for id in names}))
         X["folder"][trainset.groups.small_folders[rows] < 0] = -1
         for by in edges.ASPECTS:
@@ -95,7 +94,7 @@ class Subgraph:
         X["other_labels"] = np.zeros((len(names), len(trainset.other_columns)), bool)
         X["other_labels"][song] = [name in has for name in trainset.other_columns]
         Y = self._label_matrix(names, trainset) * ~trainset.left_out[rows, None]
-        return Located(SongGraph(X, Labels.of(Y, trainset.columns.parents)), np.array([song])), rows
+        return Located(SongGraph(X, SongLabels.of(Y, trainset.columns.parents)), np.array([song])), rows
 
     def _edges(self, id: str, key: str) -> dict[Any, Any]:
         """Return the ends of a song's edges of one kind, each with the edge's attributes."""

@@ -6,8 +6,8 @@ content of the inputs, so undoing a change makes the guesses current again.
 
 from graphtag.cache import digest
 from graphtag.inference import linking
-from graphtag.kinds import KINDS
 from graphtag.labels.snapshot import label_snapshot
+from graphtag.names import KINDS
 from graphtag.songs import credits
 from graphtag.store import edges, library
 from graphtag.workspace import Workspace
@@ -27,7 +27,7 @@ def _digest(ws: Workspace, space: str | None) -> str:
     from graphtag.engine.best.evidence import EVIDENCE
 
     labels = digest([label_snapshot(ws, kind).key for kind in KINDS])
-    inputs = {"basis": space, "overall": space, "prior": space, "other_labels": labels}
+    inputs = {"kernel_features": space, "overall": space, "prior": space, "other_labels": labels}
     inputs |= ws.cache.fetch("credit_versions", digest(credits.version(ws)), lambda: _credits(ws))
     for by in edges.ASPECTS:
         inputs[f"{by}_near"] = _edges(ws, by)

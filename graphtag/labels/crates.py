@@ -9,8 +9,8 @@ from operator import itemgetter
 from graphtag import trust
 from graphtag.errors import InputError, NotFoundError
 from graphtag.labels import derive, label_sources
+from graphtag.labels.label_sources import Files, SourceContents
 from graphtag.labels.recording import recording
-from graphtag.labels.source_reading import Files, Reading
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
 from graphtag.loaders.sources.listing import Playlist
 from graphtag.loaders.sources.matching import loosely
@@ -66,7 +66,7 @@ def _spellings(playlist: Playlist) -> tuple[str, str]:
     return playlist.name, f"{playlist.folder}/{playlist.name}"
 
 
-def _readings(ws: Workspace) -> list[Reading]:
+def _readings(ws: Workspace) -> list[SourceContents]:
     if not trust.is_trusted(ws.folder):
         log.warning("Until you run `graphtag trust`, this library does not read its playlists and crates.")
         return []
@@ -74,14 +74,14 @@ def _readings(ws: Workspace) -> list[Reading]:
     for source in sources.remembered(ws.db):
         if source.kind == "playlists" or (source.kind != "music" and SOURCE_TYPES[source.kind].collection):
             try:
-                reading = Reading(source, ws.settings)
+                reading = SourceContents(source, ws.settings)
                 readings += [reading] if reading.playlists else []
             except InputError as error:
                 log.warning("%s", error)
     return readings
 
 
-def _listed(readings: Sequence[Reading], library: Files) -> list[Crate]:
+def _listed(readings: Sequence[SourceContents], library: Files) -> list[Crate]:
     found = []
     for reading in readings:
         paths = reading.paths(library)

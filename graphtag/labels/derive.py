@@ -12,16 +12,15 @@ from functools import lru_cache
 from itertools import accumulate
 
 from graphtag.errors import LimitError
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels import recorder
 from graphtag.labels.resolve import resolve
 from graphtag.labels.vocabulary import VERSION, Rules, Vocabulary, is_field
-from graphtag.results import Said
+from graphtag.names import KINDS, Kind, Tree, closure
+from graphtag.results import Annotation
 from graphtag.store import guesses, inputs, labels, library, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Difference, Inputs, SongInputs, Stated
-from graphtag.trees import Tree, closure
 from graphtag.workspace import Workspace
 
 MAX_LABELS = 20_000
@@ -71,10 +70,10 @@ def _vocabulary(kind: Kind, rules: str, typed: frozenset[str], values: frozenset
     return Vocabulary(kind, own, typed, values)
 
 
-def edges_of(id: str, song: SongInputs, vocabulary: Vocabularies) -> set[Said]:
+def edges_of(id: str, song: SongInputs, vocabulary: Vocabularies) -> set[Annotation]:
     """Return the edges that a song's inputs give it."""
     return {
-        Said(id, kind, *edge)
+        Annotation(id, kind, *edge)
         for kind in KINDS
         for edge in resolve(song.words(kind), (d for d in song.decisions if d.kind == kind), vocabulary[kind])
     }
@@ -174,8 +173,8 @@ def _rename_nodes(tx: Transaction, old: Vocabulary, new: Vocabulary, names: set[
 
 def _relabel(tx: Transaction, ids: Collection[str], vocabulary: Vocabularies, renames: Renames) -> Effect:
     """Store what `resolve` gives for some songs."""
-    effect, changed = Effect(), dict[str, set[Said]]()
-    gone, made = set[Said](), set[Said]()
+    effect, changed = Effect(), dict[str, set[Annotation]]()
+    gone, made = set[Annotation](), set[Annotation]()
     for id, song in inputs.of_songs(tx, ids).items():
         before, after = labels.derived_edges(id, song.edges), edges_of(id, song, vocabulary)
         if before != after:

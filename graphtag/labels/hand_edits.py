@@ -5,11 +5,10 @@ from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
 from graphtag.cache import digest
-from graphtag.kinds import Kind
 from graphtag.labels import derive, rules
 from graphtag.labels.vocabulary import Vocabulary
-from graphtag.names import label_key
-from graphtag.results import Said
+from graphtag.names import Kind, label_key
+from graphtag.results import Annotation
 from graphtag.store import inputs, labels, library
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import Action, Input, Inputs
@@ -64,7 +63,7 @@ def _store(tx: Transaction) -> None:
     derive.recount(tx)
 
 
-def _decisions(then: set[Said], now: set[Said]) -> Iterator[tuple[Kind, str, Action]]:
+def _decisions(then: set[Annotation], now: set[Annotation]) -> Iterator[tuple[Kind, str, Action]]:
     """An edge that was made gives or rejects its label. A label with no edge left was removed."""
     for edge in sorted(now - then, key=lambda edge: edge.rejected):
         yield edge.kind, edge.name, rules.action_of(edge)

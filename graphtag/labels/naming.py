@@ -4,17 +4,15 @@ import os
 from collections.abc import Mapping, Sequence
 
 from graphtag.errors import InputError, NotFoundError, one_of
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, rules
 from graphtag.labels.recording import recording
 from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree, read_taxonomy
-from graphtag.names import label_key, printable
+from graphtag.names import KINDS, Kind, Tree, label_key, printable
 from graphtag.results import StrPath
 from graphtag.store import labels
 from graphtag.store.connection import Transaction
 from graphtag.store.inputs import Input, Inputs
-from graphtag.trees import Tree
 from graphtag.workspace import Workspace
 
 

@@ -9,18 +9,17 @@ from typing import Any, NamedTuple
 
 from graphtag.errors import LimitError
 from graphtag.keys import parse_bpm, parse_key
-from graphtag.kinds import Kind
 from graphtag.labels.resolve import holds_genre_field
 from graphtag.labels.statements import Written, own_names
 from graphtag.labels.vocabulary import COMMENT, FILE, Vocabulary
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.sources.listing import Statement
-from graphtag.names import label_key, printable
+from graphtag.names import Kind, label_key, printable
 from graphtag.results import Source
 from graphtag.store import journal, labels
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import SongInputs
-from graphtag.store.journal import Record
+from graphtag.store.journal import WriteRecord
 
 _PLAYLIST_VERSIONS, _PRINTED_PLAYLISTS = 5, 100
 _PLAYLIST_DAYS = 365
@@ -46,7 +45,7 @@ def saved_source(source: Source) -> Saved:
     return Saved(0 if holds_genre_field(source.name) else last, last)
 
 
-def written(records: Iterable[Record], kind: Kind, source: str, saved: Saved) -> Written:
+def written(records: Iterable[WriteRecord], kind: Kind, source: str, saved: Saved) -> Written:
     """Return what a source can have copied from the writes to a song and to the rest of its album.
 
     Any source can repeat a guess. A label can only come back in a copy of the file's fields: a table or a

@@ -6,9 +6,9 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
 
-from graphtag.kinds import Kind
 from graphtag.labels.vocabulary import Vocabulary, is_field
-from graphtag.results import Said
+from graphtag.names import Kind
+from graphtag.results import Annotation
 from graphtag.store import history, inputs
 from graphtag.store.connection import Transaction
 from graphtag.store.history import Effect
@@ -54,7 +54,7 @@ class ScanRecorder(Recorder):
                     shortened.add((key.song, kind))
         gained = {(edge.song, edge.kind, edge.name) for edge in effect.added}
 
-        def is_lost(edge: Said) -> bool:
+        def is_lost(edge: Annotation) -> bool:
             """A label that was only respelled or split is not."""
             now = vocabularies[edge.kind].labels_in(edge.name)
             return not edge.rejected and not any((edge.song, edge.kind, name) in gained for name in now)

@@ -6,14 +6,12 @@ Each function returns inputs for `derive.change`, and stores nothing. Commands a
 from collections.abc import Collection, Iterable, Sequence
 
 from graphtag.errors import InputError, NotFoundError
-from graphtag.kinds import SINGULAR, Kind
 from graphtag.labels import derive
-from graphtag.labels.placing import Place
 from graphtag.labels.resolve import decided_names
 from graphtag.labels.statements import own_names
-from graphtag.labels.vocabulary import Alias, Vocabulary
-from graphtag.names import clean_label, label_key, printable
-from graphtag.results import Said
+from graphtag.labels.vocabulary import Alias, Place, Vocabulary
+from graphtag.names import SINGULAR, Kind, clean_label, label_key, printable
+from graphtag.results import Annotation
 from graphtag.store import inputs
 from graphtag.store.connection import Runner
 from graphtag.store.inputs import Action, Decided, Input, Inputs, SongInputs
@@ -46,7 +44,7 @@ def _names_for(label: str, song: SongInputs, vocabulary: Vocabulary) -> set[str]
     return {name for name in said if vocabulary.label(name) == vocabulary.label(label)} or {label}
 
 
-def action_of(edge: Said) -> Action:
+def action_of(edge: Annotation) -> Action:
     """Return the decision with which the owner makes such an edge."""
     return "reject" if edge.rejected else "accept" if edge.source == "accepted" else "add"
 

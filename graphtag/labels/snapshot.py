@@ -12,11 +12,10 @@ from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Bools, Ints
 from graphtag.errors import InputError, one_of
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, rules
 from graphtag.labels.vocabulary import Vocabulary
+from graphtag.names import KINDS, Kind, closure
 from graphtag.store import labels, library
-from graphtag.trees import closure
 from graphtag.workspace import Workspace
 
 

@@ -4,14 +4,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from graphtag.errors import LimitError
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive, provenance
 from graphtag.labels.provenance import Saved
 from graphtag.labels.statements import own_names, revised
 from graphtag.labels.vocabulary import COMMENT, FILE, Vocabulary
 from graphtag.loaders.labels import field_values
 from graphtag.loaders.sources.listing import Statement
-from graphtag.names import label_key, printable
+from graphtag.names import KINDS, Kind, label_key, printable
 from graphtag.settings import Settings
 from graphtag.songs.descriptions import describe_songs
 from graphtag.store import files, inputs, journal

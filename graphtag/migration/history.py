@@ -5,25 +5,23 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels.rules import DECIDED, action_of
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.sources.listing import Statement
-from graphtag.migration.edges import Converter, Edges, as_inputs
-from graphtag.migration.names import Fact, Facts, Node, OldNames
-from graphtag.results import Said
+from graphtag.migration.conversion import Converter, Edges, Fact, Facts, Node, OldNames, as_inputs
+from graphtag.names import KINDS, Kind
+from graphtag.results import Annotation
 from graphtag.store import history, inputs, labels
-from graphtag.store.connection import Runner
+from graphtag.store.connection import Runner, cypher
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Decided, Difference, Input, Inputs
-from graphtag.store.queries import cypher
 from graphtag.workspace import Workspace
 
 Converters = Mapping[Kind, Converter]
 _NAMING = ("label", "parent", "alias", "own_tree")
 
 
-class Entry(NamedTuple):
+class OldEntry(NamedTuple):
     id: int
     summary: str
     is_converted: bool
@@ -33,10 +31,11 @@ class Entry(NamedTuple):
     def is_scan(self) -> bool:
         return self.summary in ("Scan", "Read retagged files")
 
-    def edges(self, *, after: bool) -> dict[Said, Node]:
+    def edges(self, *, after: bool) -> dict[Annotation, Node]:
         """Return the label edges that the change made or, without `after`, those that it deleted."""
         return {
-            Said(fact.song, fact.kind, fact.label, fact.other, fact.type == "rejected"): pair[after] or {}
+            Annotation(fact.song, fact.kind, fact.label, fact.other, fact.type == "rejected"): pair[after]
+            or {}
             for fact, pair in self.facts.items()
             if fact.type in ("given", "rejected") and pair[after] is not None and pair[0] != pair[1]
         }
@@ -44,7 +43,7 @@ class Entry(NamedTuple):
     def pruned(self) -> dict[str, Node]:
         return {fact.song: song for fact, (song, _) in self.facts.items() if fact.type == "song" and song}
 
-    def taken(self) -> list[Said]:
+    def taken(self) -> list[Annotation]:
         """Return the edges of sources that the owner removed or rejected with this change."""
         types = {fact.type for fact in self.facts}
         if (
@@ -56,7 +55,7 @@ class Entry(NamedTuple):
         return [edge for edge in self.edges(after=False) if edge.source not in DECIDED]
 
 
-def read(db: Runner) -> list[Entry]:
+def read(db: Runner) -> list[OldEntry]:
     """Return the entries that can still be undone, oldest first."""
     entries = []
     for id, summary, is_converted, parts in db.run(cypher("migration.entries")):
@@ -68,11 +67,11 @@ def read(db: Runner) -> list[Entry]:
                     type, kind, label, song, names[other].split(":", 1)[1] if type == "parent" else other
                 )
                 facts[fact] = facts.get(fact, (before,))[0], after
-        entries.append(Entry(id, summary, is_converted, facts))
+        entries.append(OldEntry(id, summary, is_converted, facts))
     return entries
 
 
-def converter(vocabulary: Vocabulary, entries: Sequence[Entry]) -> Converter:
+def converter(vocabulary: Vocabulary, entries: Sequence[OldEntry]) -> Converter:
     first_names = {
         fact.label: before["name"]
         for entry in reversed(entries)
@@ -95,7 +94,7 @@ class _Moment(NamedTuple):
         rules = names.rules()
         return cls(names, rules, Converter(names.vocabulary(rules), first_names))
 
-    def makes(self, one: Decided, edge: Said) -> bool:
+    def makes(self, one: Decided, edge: Annotation) -> bool:
         """Whether a decision makes an edge or, if it is a removal, takes a source's edge away."""
         action = action_of(edge) if edge.source in DECIDED else "remove"
         meant = self.converter.labels(self.names.name(edge.name))
@@ -103,7 +102,7 @@ class _Moment(NamedTuple):
 
 
 def convert(
-    ws: Workspace, entries: Sequence[Entry], names: Mapping[Kind, OldNames], converters: Converters
+    ws: Workspace, entries: Sequence[OldEntry], names: Mapping[Kind, OldNames], converters: Converters
 ) -> None:
     """Go back through the entries, winding the inputs back with each. The songs must be converted already."""
     later = {kind: _Moment.of(names[kind], converters[kind].first_names) for kind in KINDS}
@@ -138,15 +137,15 @@ def _difference(before: Inputs, after: Inputs) -> Difference:
     }
 
 
-def _by_song(edges: Edges) -> dict[str, dict[Said, Node]]:
-    found = defaultdict[str, dict[Said, Node]](dict)
+def _by_song(edges: Edges) -> dict[str, dict[Annotation, Node]]:
+    found = defaultdict[str, dict[Annotation, Node]](dict)
     for edge, properties in edges.items():
         found[edge.song][edge] = properties
     return found
 
 
 def _wind_back(
-    entry: Entry,
+    entry: OldEntry,
     decisions: dict[str, set[Decided]],
     earlier: Mapping[Kind, _Moment],
     later: Mapping[Kind, _Moment],
@@ -185,7 +184,7 @@ def _wind_back(
 
 
 def _sources(
-    db: Runner, entry: Entry, earlier: Mapping[Kind, _Moment], taken: Mapping[str, Edges]
+    db: Runner, entry: OldEntry, earlier: Mapping[Kind, _Moment], taken: Mapping[str, Edges]
 ) -> Difference:
     """Return what forgetting a source, or choosing its crates, did to it and to its statements."""
     changes, restored, gone = Difference(), Inputs(), _by_song(entry.edges(after=False))
@@ -205,7 +204,7 @@ def _sources(
     return changes | _difference(restored, inputs.read(db, restored))
 
 
-def _writes_of_pruned_songs(entry: Entry) -> Iterator[Node]:
+def _writes_of_pruned_songs(entry: OldEntry) -> Iterator[Node]:
     for id, song in entry.pruned().items():
         yield from (
             {**part["properties"], "song": id} for part in song["parts"] if part["type"] == "WRITTEN_TO"

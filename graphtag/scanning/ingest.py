@@ -1,7 +1,7 @@
 """A scan: find what changed in the folders and label sources, and bring the graph up to date."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import psutil
@@ -9,22 +9,47 @@ import psutil
 from graphtag import settings, trust
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference import linking, tempo
-from graphtag.kinds import Kind
-from graphtag.labels import label_sources, naming, spare_copy
+from graphtag.labels import derive, label_sources, naming, spare_copy
 from graphtag.labels.recording import scanning
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
+from graphtag.labels.vocabulary import Vocabulary
+from graphtag.loaders.genres.reading import junk_reason, looks_joined
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 from graphtag.loaders.paths import Resolver
-from graphtag.names import printable
-from graphtag.results import Ingested, Labelled, Source, StrPath
-from graphtag.scanning import conversions, embeddings
-from graphtag.scanning.comparing import is_under
-from graphtag.scanning.folders import scan_folders
+from graphtag.names import Kind, label_key, printable
+from graphtag.results import Ingested, Labelled, Reading, Source, StrPath
+from graphtag.scanning import successors
+from graphtag.scanning.encoders import choose, encode
+from graphtag.scanning.folders import is_under, scan_folders
 from graphtag.scanning.intake import Workers
-from graphtag.scanning.readings import readings
 from graphtag.store import features, library, songs, sources
 from graphtag.workspace import Workspace, log
+
+# What a scan tells the owner about the new values of genre and mood fields.
+
+
+def readings(ws: Workspace, new_values: Mapping[tuple[Kind, str], int]) -> list[Reading]:
+    """Return the values that were not simply taken as they stand, those with the most songs first."""
+    vocabularies = derive.vocabularies(ws.db) if new_values else {}
+    found = (_reading(vocabularies[kind], value, songs) for (kind, value), songs in new_values.items())
+    return sorted(filter(None, found), key=lambda one: (one.kind, -one.songs, one.value))
+
+
+def _reading(vocabulary: Vocabulary, value: str, songs: int) -> Reading | None:
+    kind, found = vocabulary.kind, tuple(vocabulary.labels_in(value))
+    if found and vocabulary.is_merged(value):
+        return None
+    if not found:
+        return Reading(kind, value, "passed over", (), songs, junk_reason(value) or "not a genre")
+    if len(found) > 1:
+        return Reading(kind, value, "split", found, songs)
+    if label_key(found[0]) != label_key(value):
+        return Reading(kind, value, "respelled", found, songs)
+    if kind == "genres" and looks_joined(value) and not vocabulary.is_owners(value):
+        return Reading(kind, value, "left whole", found, songs, "no part of it is known as a genre")
+    return None
+
 
 _BATCH = 2000
 
@@ -58,7 +83,7 @@ def ingest(
         if remembered and not allowed:
             log.warning("Until you run `graphtag trust`, this library reads only what you name.")
         ws.create()
-        encoders = embeddings.choose(ws, encoder)
+        encoders = choose(ws, encoder)
         if fields is not None:
             settings.save_fields(ws.folder, fields)
         _remember_folders(ws, remembered, named)
@@ -68,8 +93,8 @@ def ingest(
         with scanning(ws, "Scan") as scan:
             _follow_settings(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
-            report.failed = [*embeddings.encode(ws, encoders), *report.failed]
-            conversions.mark_guesses(ws)
+            report.failed = [*encode(ws, encoders), *report.failed]
+            successors.mark_guesses(ws)
             names = {source.name for source in (*allowed, *(one.source for one in checked))}
             to_read = [source for source in sources.remembered(ws.db) if source.name in names]
             label_sources.apply_all(ws, to_read, checked, stamps, report)

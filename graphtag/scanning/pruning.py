@@ -20,7 +20,7 @@ from graphtag.labels.recording import recording
 from graphtag.loaders.scan import scan
 from graphtag.names import decode_path, printable
 from graphtag.results import Pruned, Songs
-from graphtag.scanning import conversions, successors
+from graphtag.scanning import successors
 from graphtag.scanning.absence import Absence, folders_above, is_away
 from graphtag.songs.descriptions import regroup_albums, title_keys
 from graphtag.songs.stamps import all_stamps
@@ -53,7 +53,7 @@ def prune(ws: Workspace, which: Songs | None, *, offline: bool, apply: bool) -> 
         ids = _gone(ws, chosen, offline) if chosen else []
         given = {(x.song, x.kind, x.name) for x in labels.of_all_kinds(ws.db, ids)}
         counts = Counter(song for song, _, _ in given)
-        encodings = conversions.other_encodings(ws, missing if given else ())
+        encodings = successors.other_encodings(ws, missing if given else ())
         others = {id: other for id, other in encodings.items() if counts[id]}
         named = songs.by_id(ws.db, [*ids, *others.values()])
         found = [Pruned(named[id], counts[id], named.get(others.get(id, ""))) for id in ids]

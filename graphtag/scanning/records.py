@@ -28,7 +28,7 @@ def context(sheets: str, settings: Settings) -> str:
     return f"{READER_VERSION} {layout.VERSION} {settings.tag_encoding} {sheets}"
 
 
-def file_record(file: File, outcome: Outcome, context: str) -> files.Record:
+def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
     values = _stamp(file) | {"context": context}
     if isinstance(outcome, Examined):
         values |= _field_values(outcome.fields) | {
@@ -41,9 +41,9 @@ def file_record(file: File, outcome: Outcome, context: str) -> files.Record:
             id: {"audio": outcome.id, "span": span, "track": track, "title": title, "artist": artist}
             for id, _, span, track, title, artist in outcome.tracks
         }
-        return files.Record(file.path, values, tracks or {outcome.id: {}})
+        return files.FileRecord(file.path, values, tracks or {outcome.id: {}})
     state = "unreadable" if isinstance(outcome, Failure) else "video" if outcome.is_video else "failed"
-    return files.Record(file.path, values | {"state": state, "failure": printable(outcome.reason)}, None)
+    return files.FileRecord(file.path, values | {"state": state, "failure": printable(outcome.reason)}, None)
 
 
 def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
@@ -68,7 +68,7 @@ def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
     for path, file in stat_files(paths).items():
         with suppress(OSError):  # The next scan reports it.
             values = _field_values(read_fields(path, settings.tag_encoding))
-            records.append(files.Record(path, _stamp(file) | values, None))
+            records.append(files.FileRecord(path, _stamp(file) | values, None))
     if records:
         with ws.db.transaction() as tx:
             sync_songs(tx, files.save(tx, records).songs, settings, news=news)

@@ -1,16 +1,25 @@
-"""Labels pass from a song to those that take its place.
-
-A whole album gives way to the tracks of its cue sheet, a track to those of a corrected sheet, a half-copied
-or remuxed file to the present one, and a pruned song to another encoding of its recording.
-"""
+"""Passes labels from a song to those that take its place, such as another encoding of it."""
 
 from collections.abc import Mapping, Sequence
 
+import numpy as np
+
+from graphtag.errors import NotEnoughDataError
+from graphtag.inference.catalogue import load_catalogue
+from graphtag.inference.grouping import song_groups
 from graphtag.labels import derive, rules
+from graphtag.labels.recording import recording
+from graphtag.labels.sync import sync_songs
 from graphtag.loaders.examine import Examined
-from graphtag.store import artists, files, inputs, labels
+from graphtag.store import artists, files, inputs, journal, labels, library
 from graphtag.store.connection import Transaction
 from graphtag.store.inputs import Action, Input, Inputs
+from graphtag.workspace import Workspace
+
+# Labels pass from a song to those that take its place.
+#
+# A whole album gives way to the tracks of its cue sheet, a track to those of a corrected sheet, a half-copied
+# or remuxed file to the present one, and a pruned song to another encoding of its recording.
 
 
 def successors(
@@ -81,3 +90,51 @@ def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
 def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:
     """Return the change that deletes songs with all that was said of them. The journal of writes stays."""
     return dict.fromkeys([*inputs.said_of(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])
+
+
+# What passes between the encodings of one recording, as when a file is converted or bought again.
+
+_BATCH = 5000
+
+
+def mark_guesses(ws: Workspace) -> None:
+    """Judge the fields of new songs again, now that their albums and other encodings are known.
+
+    A converter copies a written guess and may drop its mark. In the new file it is still a guess.
+    """
+    after = library.state(ws.db).get("copies_checked", "")
+    new, last = journal.added_after(ws.db, after)
+    if not new:
+        return
+    recordings = _recordings(ws) if journal.runs(ws.db) else []
+    with recording(ws, None), ws.db.transaction() as tx:
+        journal.pass_on(tx, recordings, after)
+        for start in range(0, len(new), _BATCH):
+            near_writes = journal.records(tx, new[start : start + _BATCH])
+            sync_songs(tx, near_writes, ws.settings, news=False, afresh=True)
+        library.update(tx, copies_checked=last)
+
+
+def other_encodings(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
+    """For those of the missing songs that have one, another encoding whose file is there."""
+    gone = set(missing)
+    return {
+        id: present
+        for ids in (_recordings(ws) if gone else ())
+        if (present := next((id for id in ids if id not in gone), None))
+        for id in gone.intersection(ids)
+    }
+
+
+def _recordings(ws: Workspace) -> list[list[str]]:
+    """The songs of each recording that has several."""
+    try:
+        songs = load_catalogue(ws)
+    except NotEnoughDataError:
+        return []
+    numbers = song_groups(ws, songs).recordings
+    rows = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
+    found: dict[int, list[str]] = {}
+    for number, id in zip(numbers[rows].tolist(), songs.names(rows), strict=True):
+        found.setdefault(number, []).append(id)
+    return list(found.values())

@@ -2,18 +2,75 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import cache, cached_property, partial
+from itertools import islice
 from typing import Any
 
 from graphtag import selection
-from graphtag.errors import InputError
+from graphtag.errors import InputError, NotEnoughDataError
+from graphtag.inference.version import model_version
 from graphtag.keys import parse_key
-from graphtag.kinds import KINDS, Kind
-from graphtag.results import Filter, Found, Matched, Question
-from graphtag.search.reading import Reader
+from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
+from graphtag.names import KINDS, Kind, closure
+from graphtag.results import Filter, Found, Matched, Question, Song
 from graphtag.store import guesses, songs
-from graphtag.trees import closure
 from graphtag.workspace import Workspace
+
+# Reads songs and labels for the answers to questions.
+
+_BATCH = 50  # songs read at a time until they are long enough
+_PART, _THREADS = 1000, 3
+
+
+class SongReader:
+    """Reads each song and kind of label once, however many questions it answers. It is for one command."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self.ws = ws
+        self._songs: dict[str, Song] = {}
+        self.speech_left_out = 0  # by the last `find`
+        self.labels = cache(self._labels)
+
+    def songs(self, ids: Sequence[str]) -> list[Song]:
+        unread = [id for id in ids if id not in self._songs]
+        parts = [unread[start : start + _PART] for start in range(0, len(unread), _PART)]
+        with ThreadPoolExecutor(_THREADS) as threads:  # Neo4j gives a query only one core.
+            for found in threads.map(partial(songs.by_id, self.ws.db), parts):
+                self._songs |= found
+        return [self._songs[id] for id in ids if id in self._songs]
+
+    def first(self, ids: Iterable[str], count: int | None, minutes: float | None) -> list[Song]:
+        """The first `count` songs, or fewer if that brings their length nearer to `minutes`."""
+        ids = islice(ids, count)
+        if minutes is None:
+            return self.songs(list(ids))
+        taken, seconds = list[Song](), 60 * minutes
+        while batch := list(islice(ids, _BATCH)):
+            for song in self.songs(batch):
+                if taken and song.duration > 2 * seconds:
+                    return taken
+                taken.append(song)
+                seconds -= 0 if song.missing else song.duration
+        return taken
+
+    def _labels(self, kind: Kind) -> tuple[LabelSnapshot, str]:
+        """The labels, and the version that current guesses of them have."""
+        snapshot = label_snapshot(self.ws, kind)
+        return snapshot, model_version(self.ws)
+
+    @cached_property
+    def speech(self) -> frozenset[str]:
+        """The ids of podcasts, audiobooks and skits."""
+        from graphtag.inference.catalogue import load_catalogue
+
+        try:
+            catalogue = load_catalogue(self.ws)
+        except NotEnoughDataError:  # No song has been heard.
+            return frozenset()
+        return frozenset(catalogue.names(catalogue.speech.nonzero()[0]))
+
 
 Term = dict[str, Matched]  # the songs that answer to one label, or to one of several
 _FIRST_LOOK = 400  # songs whose attributes are checked at first, when only the best few are wanted
@@ -21,7 +78,7 @@ _FIRST_LOOK = 400  # songs whose attributes are checked at first, when only the 
 _LEAST_TAG_SCORE = 0.2  # A song's best tag is its answer however unlikely, but that does not make it a match.
 
 
-def find(reader: Reader, question: Question, *, speech: bool) -> list[Found]:
+def find(reader: SongReader, question: Question, *, speech: bool) -> list[Found]:
     """With `speech`, podcasts and the like are found whatever the filter says of them."""
     ws, wanted = reader.ws, question.where
     terms = _wanted_terms(reader, wanted)
@@ -41,7 +98,7 @@ def find(reader: Reader, question: Question, *, speech: bool) -> list[Found]:
     return [Found(song, round(-ranks[song.id][0], 4), [term[song.id] for term in terms]) for song in best]
 
 
-def matching(reader: Reader, wanted: Filter) -> list[str] | None:
+def matching(reader: SongReader, wanted: Filter) -> list[str] | None:
     """The ids of the songs that pass a filter and may stand in a playlist. None if it has no conditions."""
     if not _has_conditions(wanted):
         return None
@@ -54,7 +111,7 @@ def _has_conditions(wanted: Filter) -> bool:
     return replace(wanted, speech=False) != Filter()
 
 
-def _without_speech(reader: Reader, wanted: Filter, ids: list[str]) -> list[str]:
+def _without_speech(reader: SongReader, wanted: Filter, ids: list[str]) -> list[str]:
     """A filter that selects mostly speech, such as a genre of audiobooks, asks for it."""
     if wanted.speech:
         return ids
@@ -63,7 +120,7 @@ def _without_speech(reader: Reader, wanted: Filter, ids: list[str]) -> list[str]
     return ids if names_something and 2 * len(music) < len(ids) else music
 
 
-def _candidates(reader: Reader, wanted: Filter, terms: Sequence[Term]) -> list[str]:
+def _candidates(reader: SongReader, wanted: Filter, terms: Sequence[Term]) -> list[str]:
     """The songs that pass the filter. With `terms`, their words and attributes are yet to be checked."""
     parts: list[Iterable[str]] = list(terms) or [songs.matching(reader.ws.db, **_conditions(wanted))]
     if wanted.among is not None:
@@ -107,7 +164,7 @@ def _names(wanted: Filter, prefix: str, kinds: Sequence[Kind] = KINDS) -> list[t
     return [(kind, name) for kind in kinds for name in _listed(getattr(wanted, prefix + kind))]
 
 
-def _wanted_terms(reader: Reader, wanted: Filter) -> list[Term]:
+def _wanted_terms(reader: SongReader, wanted: Filter) -> list[Term]:
     terms = [_term(reader, wanted, *label) for label in _names(wanted, "")]
     for kind in KINDS:
         if choices := _names(wanted, "any_", [kind]):
@@ -116,7 +173,7 @@ def _wanted_terms(reader: Reader, wanted: Filter) -> list[Term]:
     return terms
 
 
-def _term(reader: Reader, wanted: Filter, kind: Kind, text: str) -> Term:
+def _term(reader: SongReader, wanted: Filter, kind: Kind, text: str) -> Term:
     labels, version = reader.labels(kind)
     name = labels.spelled(text)
     family, term = labels.family(name), Term()

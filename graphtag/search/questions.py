@@ -4,8 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from graphtag.errors import InputError, NotFoundError
-from graphtag.kinds import KINDS, SINGULAR, Kind
-from graphtag.names import printable
+from graphtag.names import KINDS, SINGULAR, Kind, printable
 from graphtag.results import (
     Found,
     Match,
@@ -16,8 +15,8 @@ from graphtag.results import (
     SimilarQuestion,
     SuggestQuestion,
 )
-from graphtag.search import finding, paths, similarity
-from graphtag.search.reading import Reader
+from graphtag.search import finding, similarity
+from graphtag.search.finding import SongReader
 from graphtag.workspace import Workspace, log
 
 _LOOKS = (200, 5000, None)  # how many suggestions are ranked, until the filter leaves enough
@@ -25,28 +24,28 @@ _LOOKS = (200, 5000, None)  # how many suggestions are ranked, until the filter 
 
 def ask(ws: Workspace, question: Question) -> Sequence[Found | Match]:
     """Answer one question, with a notice if speech was left out."""
-    reader = Reader(ws)
+    reader = SongReader(ws)
     found = answer(reader, question)
     if reader.speech_left_out:
         log.warning("Left out speech (%d in all). --speech lets it in.", reader.speech_left_out)
     return found
 
 
-def answer(reader: Reader, question: Question) -> Sequence[Found | Match]:
+def answer(reader: SongReader, question: Question) -> Sequence[Found | Match]:
     match question:
         case SimilarQuestion():
             return similarity.most_similar(reader, question)
         case RadioQuestion():
             return similarity.days_radio(reader, question)
         case PathQuestion():
-            return paths.path(reader, question)
+            return similarity.path(reader, question)
         case SuggestQuestion():
             return suggestions(reader, question)
     return finding.find(reader, question, speech=False)
 
 
-def suggestions(reader: Reader, question: SuggestQuestion) -> list[Found]:
-    from graphtag.inference.candidates import rank
+def suggestions(reader: SongReader, question: SuggestQuestion) -> list[Found]:
+    from graphtag.inference.review import rank
 
     kind, name = _label(reader, question)
     among = finding.matching(reader, question.where)
@@ -66,7 +65,7 @@ def suggestions(reader: Reader, question: SuggestQuestion) -> list[Found]:
     ]
 
 
-def _label(reader: Reader, question: SuggestQuestion) -> tuple[Kind, str]:
+def _label(reader: SongReader, question: SuggestQuestion) -> tuple[Kind, str]:
     kinds = [question.kind] if question.kind else KINDS
     found = _spelled(reader, kinds, question.label)
     if not found and "tags" in kinds:
@@ -81,7 +80,7 @@ def _label(reader: Reader, question: SuggestQuestion) -> tuple[Kind, str]:
     return found[0]
 
 
-def _spelled(reader: Reader, kinds: Sequence[Kind], name: str) -> list[tuple[Kind, str]]:
+def _spelled(reader: SongReader, kinds: Sequence[Kind], name: str) -> list[tuple[Kind, str]]:
     found: list[tuple[Kind, str]] = []
     for kind in kinds:
         with suppress(NotFoundError):
@@ -89,7 +88,7 @@ def _spelled(reader: Reader, kinds: Sequence[Kind], name: str) -> list[tuple[Kin
     return found
 
 
-def _crates_tag(reader: Reader, path: str) -> list[tuple[Kind, str]]:
+def _crates_tag(reader: SongReader, path: str) -> list[tuple[Kind, str]]:
     from graphtag.labels import crates
 
     if (crate := crates.find(reader.ws, path)) is None:

@@ -6,20 +6,43 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from urllib.parse import quote, urlencode, urlsplit
 
 from filelock import FileLock, Timeout
 
 from graphtag.atomic import drafted, replace
 from graphtag.errors import DatabaseError
-from graphtag.server.address import Address
+
+# Where a Neo4j server answers, and how to sign in.
+
+
+@dataclass(frozen=True)
+class Address:
+    """A server's Bolt URI and credentials, and the root of its web pages where that is known."""
+
+    uri: str
+    username: str
+    password: str = field(repr=False)
+    http_url: str | None = None
+
+
+def browser_url(address: Address, query: str) -> str:
+    """The link that opens Neo4j Browser with `query` ready to run. It holds no password."""
+    if address.http_url is None:
+        raise DatabaseError("graphtag does not run this server, so open Neo4j Browser at its own address.")
+    bolt = urlsplit(address.uri)
+    host = bolt.netloc.rpartition("@")[2]
+    fields = {"dbms": f"{bolt.scheme}://{address.username}@{host}", "cmd": "edit", "arg": query}
+    return f"{address.http_url}/browser/?{urlencode(fields, quote_via=quote)}"
+
 
 USERNAME = "neo4j"
 
 
 @dataclass
-class Record:
+class ServerRecord:
     """The last server started from a folder. It may have ended, or be that of a copy's original."""
 
     home: str
@@ -93,10 +116,10 @@ class Home:
         except OSError:
             return False
 
-    def read(self) -> Record | None:
+    def read(self) -> ServerRecord | None:
         """The record, or None if there is none or it is damaged."""
         try:
-            record = Record(**json.loads(self._record.read_bytes()))
+            record = ServerRecord(**json.loads(self._record.read_bytes()))
         except (FileNotFoundError, TypeError, ValueError):
             return None
         numbers = (record.pid, record.watchdog_pid or 0, record.bolt_port, record.http_port)
@@ -104,10 +127,10 @@ class Home:
             return None
         return record if isinstance(record.home, str) and max(numbers[2:]) < 2**16 else None
 
-    def write(self, record: Record) -> None:
+    def write(self, record: ServerRecord) -> None:
         write_private(self._record, json.dumps(asdict(record)))
 
-    def address(self, record: Record) -> Address:
+    def address(self, record: ServerRecord) -> Address:
         try:
             password = self.password.read_text(encoding="utf-8").strip()
         except FileNotFoundError:

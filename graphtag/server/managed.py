@@ -9,9 +9,8 @@ from graphtag import trust
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
 from graphtag.server import processes, watchdog
-from graphtag.server.address import Address, browser_url
 from graphtag.server.damage import DamagedStoreError, DamagedUsersError
-from graphtag.server.home import Home, Record
+from graphtag.server.home import Address, Home, ServerRecord, browser_url
 
 __all__ = ["Address", "ManagedServer", "ServerStatus", "browser_url"]
 
@@ -119,7 +118,7 @@ class ManagedServer:
         self._home.create()
         return self._home
 
-    def _running(self) -> Record | None:
+    def _running(self) -> ServerRecord | None:
         record = self._home.read()
         if (
             record
@@ -129,7 +128,7 @@ class ManagedServer:
             return record
         return None
 
-    def _start(self, record: Record | None, progress: Progress) -> Record:
+    def _start(self, record: ServerRecord | None, progress: Progress) -> ServerRecord:
         """Start a server, or see through the start of `record`, which an interrupted command began."""
         from graphtag.server import startup
 
@@ -143,7 +142,7 @@ class ManagedServer:
             record = None
         raise DatabaseError("Neo4j could not start: other programs kept taking its ports. Try again.")
 
-    def _watch(self, record: Record) -> None:
+    def _watch(self, record: ServerRecord) -> None:
         if not processes.find(record.watchdog_pid, processes.WATCHDOG, self._home):
             record.watchdog_pid = watchdog.start(self._home, record.pid, self._idle_seconds)
             self._home.write(record)

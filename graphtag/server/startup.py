@@ -13,8 +13,8 @@ import neo4j
 
 from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
-from graphtag.server import archive, damage, jars, java, processes, settings
-from graphtag.server.home import Home, Record, write_private
+from graphtag.server import class_archive, damage, jars, java, processes
+from graphtag.server.home import Home, ServerRecord, write_private
 
 ADMIN = "org.neo4j.cli.AdminTool"
 STEP = "Starting Neo4j"
@@ -23,9 +23,9 @@ LARGE_STORE_BYTES = 600_000_000  # about 20,000 songs
 LEAST_ROOM_MB = 16  # With none, Neo4j neither starts nor fails.
 
 
-def launch(home: Home, progress: Progress, *, trusted: bool) -> Record:
+def launch(home: Home, progress: Progress, *, trusted: bool) -> ServerRecord:
     """Start Neo4j in the background."""
-    if shutil.disk_usage(home.path).free < LEAST_ROOM_MB * settings.MEGABYTE:
+    if shutil.disk_usage(home.path).free < LEAST_ROOM_MB * java.MEGABYTE:
         raise DatabaseError(
             f"Neo4j cannot start: the disk that holds {home.path} is full. Free {LEAST_ROOM_MB} MB or more."
         )
@@ -39,23 +39,23 @@ def launch(home: Home, progress: Progress, *, trusted: bool) -> Record:
     bolt_port, http_port = free_ports(*ports)
     home.clear()
     stored = sum(file.stat().st_size for file in home.data.glob("databases/neo4j/*.db*"))
-    write_private(home.conf / "neo4j.conf", settings.configuration(bolt_port, http_port))
+    write_private(home.conf / "neo4j.conf", java.configuration(bolt_port, http_port))
     _initialise(home, folder)
     command = [
         *java.command(folder, large=stored >= LARGE_STORE_BYTES),
-        *archive.options(folder),
+        *class_archive.options(folder),
         processes.NEO4J,
         "--console-mode",
         f"--home-dir={java.visible(home.path)}",
         f"--config-dir={java.visible(home.conf)}",
     ]
     pid = processes.detach(command, home, java.environment(), cwd=java.visible(home.path))
-    record = Record(str(home.path), pid, bolt_port, http_port)
+    record = ServerRecord(str(home.path), pid, bolt_port, http_port)
     home.write(record)
     return record
 
 
-def finish(home: Home, record: Record, progress: Progress) -> bool:
+def finish(home: Home, record: ServerRecord, progress: Progress) -> bool:
     """Wait for a launched server's first answer. False if it ended because a port was taken meanwhile."""
     # Neo4j logs this once it holds both ports. Until then a stranger may, who must not be sent the password.
     deadline = time.monotonic() + START_SECONDS
@@ -76,7 +76,7 @@ def finish(home: Home, record: Record, progress: Progress) -> bool:
     home.unfinished.unlink(missing_ok=True)
     record.ready = True
     home.write(record)
-    archive.build_later(home, jars.location())
+    class_archive.build_later(home, jars.location())
     progress(STEP, 1, 1)
     return True
 
@@ -129,8 +129,8 @@ def _set_initial_password(home: Home, folder: Path, password: str) -> None:
 def finds_damage(home: Home) -> bool:
     """Whether Neo4j's consistency check fails on a store that is shut down."""
     home.clear()
-    write_private(home.conf / "neo4j.conf", settings.configuration(*free_ports(0, 0)))
-    options = ["--report-path=logs", f"--max-off-heap-memory={settings.memory_megabytes()}m"]
+    write_private(home.conf / "neo4j.conf", java.configuration(*free_ports(0, 0)))
+    options = ["--report-path=logs", f"--max-off-heap-memory={java.memory_megabytes()}m"]
     if _admin(home, jars.fetch(quiet), ADMIN, "database", "check", *options, "neo4j"):
         return False
     return not damage.is_of_surroundings(_cause(home.console) or "")
@@ -140,7 +140,7 @@ def _admin(home: Home, folder: Path, *arguments: str) -> bool:
     places = {"NEO4J_HOME": java.visible(home.path), "NEO4J_CONF": java.visible(home.conf)}
     with home.console.open("ab") as console:
         tool = subprocess.run(
-            [*java.command(folder), *archive.options(folder), *arguments],
+            [*java.command(folder), *class_archive.options(folder), *arguments],
             cwd=places["NEO4J_HOME"],
             env=java.environment() | places,
             stdin=subprocess.DEVNULL,
@@ -150,7 +150,7 @@ def _admin(home: Home, folder: Path, *arguments: str) -> bool:
     return tool.returncode == 0
 
 
-def _ask(home: Home, record: Record) -> None:
+def _ask(home: Home, record: ServerRecord) -> None:
     """Run one query, since Neo4j also reports a start when the database itself failed to open."""
     address = home.address(record)
     auth = (address.username, address.password)

@@ -13,8 +13,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from graphtag.songs.artists import artist_key, is_various, performers
-from graphtag.songs.spelling import ADDRESS, name_key
+from graphtag.songs.artists import ADDRESS, artist_key, is_various, name_key, performers
 from graphtag.store.artists import Album, AlbumTrack
 
 Item = TypeVar("Item", int, str)

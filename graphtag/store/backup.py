@@ -7,8 +7,7 @@ from typing import Any
 
 from graphtag.errors import DatabaseError
 from graphtag.store import library
-from graphtag.store.connection import Database, Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Database, Runner, Transaction, cypher
 
 LIBRARY = "Graphtag"
 Properties = dict[str, Any]

@@ -1,12 +1,13 @@
-"""Similarity edges. `by` is "timbre" or "rhythm"."""
+"""The similarity edges, and all public edges for an export."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import Any
 
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
+
+# Similarity edges. `by` is "timbre" or "rhythm".
 
 ASPECTS = ("timbre", "rhythm")
 Row = Mapping[str, Any]  # a song's `id`, the ids that it links `to`, and their `weights`
@@ -40,3 +41,17 @@ def checksum(db: Runner, by: str) -> list[float]:
 def leaving(db: Runner, by: str, ids: Sequence[str]) -> list[tuple[str, list[str], list[float]]]:
     """Return, for each of the songs, its id, the ends of its edges and their weights."""
     return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids)]
+
+
+# The public edges of the graph, for those who take it elsewhere.
+
+
+def edges(db: Runner, ids: Sequence[str]) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
+    """The edges that leave these songs: a song's id, the type, the id or name of the end, and properties."""
+    for id, leaving in db.run(cypher("edges.edges"), ids=ids):
+        yield from ((id, type, end, properties) for type, end, properties in leaving)
+
+
+def credits(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
+    """Return each edge from these songs to an artist or album, with its end, and an album's `artists`."""
+    return [row.data() for row in db.run(cypher("edges.credits"), ids=ids)]

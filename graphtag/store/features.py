@@ -8,8 +8,7 @@ from graphtag.loaders.features import layout
 from graphtag.loaders.features.listening import Sound
 from graphtag.names import decode_path
 from graphtag.store import library, songs
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 YAMNET, NO_ENCODER = "yamnet", "none"
 

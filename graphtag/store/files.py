@@ -5,8 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 from graphtag.names import decode_path, encode_path, printable
 from graphtag.store import library
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 # missing: gone from a folder that is there, or excluded. offline: its drive is away or cannot be read.
 # moved: found again elsewhere. failed: not usable audio. unreadable: failed, and worth another try.
@@ -36,7 +35,7 @@ class Version(NamedTuple):
     edges: int
 
 
-class Record(NamedTuple):
+class FileRecord(NamedTuple):
     path: str
     values: Mapping[str, Any]
     songs: Mapping[str, Mapping[str, Any]] | None  # by id, its edge's properties; None keeps the old ones
@@ -89,7 +88,7 @@ def of_audio(db: Runner, ids: Sequence[str]) -> dict[str, Audio]:
     return found
 
 
-def save(tx: Transaction, records: Sequence[Record]) -> Saved:
+def save(tx: Transaction, records: Sequence[FileRecord]) -> Saved:
     rows = [
         {
             "file": {**values, "path": printable(path), "path_bytes": encode_path(path)},

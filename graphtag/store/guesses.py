@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
-from graphtag.kinds import Kind
+from graphtag.names import Kind
 from graphtag.results import Scored, StoredGuess
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 Rows = Mapping[str, Sequence[Sequence[Any]]]  # by song, each guess as [name, score, ..., version]
 

@@ -8,13 +8,12 @@ from datetime import UTC, datetime
 from itertools import accumulate
 from typing import Any
 
-from graphtag.kinds import Kind
-from graphtag.results import Change, Said
+from graphtag.names import Kind
+from graphtag.results import Annotation, Change
 from graphtag.store import values
-from graphtag.store.connection import Runner, Transaction
+from graphtag.store.connection import Runner, Transaction, cypher
 from graphtag.store.guesses import Rows
 from graphtag.store.inputs import Difference, Input
-from graphtag.store.queries import cypher
 
 MAX_ENTRIES, MAX_BYTES = 1000, 500_000_000
 
@@ -24,8 +23,8 @@ class Effect:
     """What a change did to the inputs, and the label edges that came and went by it."""
 
     inputs: Difference = field(default_factory=dict)
-    added: set[Said] = field(default_factory=set)
-    removed: set[Said] = field(default_factory=set)
+    added: set[Annotation] = field(default_factory=set)
+    removed: set[Annotation] = field(default_factory=set)
     guesses: dict[Kind, Rows] = field(default_factory=dict)  # those that it made worthless
 
     def extend(self, later: "Effect") -> None:
@@ -104,8 +103,8 @@ def _unpack(data: bytes) -> Effect:
     inputs, added, removed, guessed = load(data)
     return Effect(
         {Input(*key): (before, after) for key, before, after in inputs},
-        {Said(*edge) for edge in added},
-        {Said(*edge) for edge in removed},
+        {Annotation(*edge) for edge in added},
+        {Annotation(*edge) for edge in removed},
         guessed,
     )
 

@@ -16,10 +16,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, Literal, NamedTuple
 
-from graphtag.kinds import KINDS, Kind
+from graphtag.names import KINDS, Kind
 from graphtag.store import library, songs, sources
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 Action = Literal["add", "accept", "reject", "remove"]
 InputType = Literal["statement", "decision", "alias", "place", "own_tree", "refusal", "source", "song"]

@@ -9,21 +9,20 @@ from typing import Any, Literal, NamedTuple, cast
 
 from graphtag.names import decode_path, encode_path, label_key
 from graphtag.results import Change, Run
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 # written: may be in the file. undone: is not. kept: is not to be undone, but its guesses may linger.
 State = Literal["written", "undone", "kept"]
 
 
-class Entry(NamedTuple):
+class JournalEntry(NamedTuple):
     song: str
     path: str
     change: str
     undo_patch: bytes | None  # stored as `way_back`; format 1 has none
 
 
-class Record(NamedTuple):
+class WriteRecord(NamedTuple):
     """What stood in a file from `since` to `until`, in nanoseconds."""
 
     tags: Sequence[str]
@@ -37,7 +36,7 @@ class Record(NamedTuple):
     labels: Mapping[str, Mapping[str, Mapping[str, list[str]]]]  # by kind; see `provenance.labels_to_write`
 
 
-class Playlist(NamedTuple):
+class WrittenPlaylist(NamedTuple):
     """One that graphtag made."""
 
     name: str
@@ -45,7 +44,7 @@ class Playlist(NamedTuple):
     given: Mapping[str, set[str]]  # by a tag's key, the songs that had it from the owner at the time
 
 
-def record(tx: Transaction, run: int, entries: Sequence[tuple[Entry, Mapping[str, Any]]]) -> None:
+def record(tx: Transaction, run: int, entries: Sequence[tuple[JournalEntry, Mapping[str, Any]]]) -> None:
     """Record writes, each with the guesses and labels that its file will hold."""
     time = datetime.now(UTC).isoformat(timespec="milliseconds")
     shared = {"run": run, "time": time, "since": time_ns(), "state": "written"}
@@ -56,17 +55,17 @@ def record(tx: Transaction, run: int, entries: Sequence[tuple[Entry, Mapping[str
     tx.run(cypher("journal.record"), rows=rows)
 
 
-def forget(tx: Transaction, run: int, entries: Sequence[Entry]) -> None:
+def forget(tx: Transaction, run: int, entries: Sequence[JournalEntry]) -> None:
     """Delete writes that were recorded and then refused."""
     tx.run(cypher("journal.forget"), run=run, rows=list(map(_place, entries)))
 
 
-def set_states(tx: Transaction, run: int, states: Sequence[tuple[Entry, State]], time: int) -> None:
+def set_states(tx: Transaction, run: int, states: Sequence[tuple[JournalEntry, State]], time: int) -> None:
     rows = [_place(entry) | {"state": state} for entry, state in states]
     tx.run(cypher("journal.set_state"), run=run, rows=rows, time=time)
 
 
-def _place(entry: Entry) -> dict[str, object]:
+def _place(entry: JournalEntry) -> dict[str, object]:
     return {"song": entry.song, "path_bytes": encode_path(entry.path)}
 
 
@@ -82,13 +81,13 @@ def pass_on(tx: Transaction, recordings: Sequence[Sequence[str]], after: str) ->
         tx.run(cypher("journal.pass_on"), recordings=recordings, after=after)
 
 
-def own_records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
+def own_records(db: Runner, ids: Sequence[str]) -> dict[str, list[WriteRecord]]:
     """For those of the songs that have any."""
     (row,) = db.run(cypher("journal.own_records"), ids=ids)
     return {id: [_record(values, own=True) for values in found] for id, found in row["songs"]}
 
 
-def records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
+def records(db: Runner, ids: Sequence[str]) -> dict[str, list[WriteRecord]]:
     """The songs' own records and those of their albums."""
     if not ids:
         return {}
@@ -104,10 +103,12 @@ def records(db: Runner, ids: Sequence[str]) -> dict[str, list[Record]]:
     return found
 
 
-def _record(values: Sequence[Any], *, own: bool) -> Record:
+def _record(values: Sequence[Any], *, own: bool) -> WriteRecord:
     tags, genres, bpm, key, album, since, until, *rest = values
     labels = json.loads(rest[0]) if any(rest) else {}
-    return Record(tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own, labels)
+    return WriteRecord(
+        tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own, labels
+    )
 
 
 def note_playlist(
@@ -118,12 +119,12 @@ def note_playlist(
     tx.run(query, place=place, name=name, ids=ids, tags=tags, time=time_ns(), versions=versions)
 
 
-def playlists(db: Runner) -> Iterator[Playlist]:
+def playlists(db: Runner) -> Iterator[WrittenPlaylist]:
     for name, ids, pairs in db.run(cypher("journal.playlists")):
         given: dict[str, set[str]] = {}
         for song, _, tag in (pair.partition(" ") for pair in pairs):
             given.setdefault(label_key(tag), set()).add(song)
-        yield Playlist(name, set(ids), given)
+        yield WrittenPlaylist(name, set(ids), given)
 
 
 def old_playlists(db: Runner, before: int) -> list[bytes]:
@@ -157,10 +158,12 @@ def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | No
     return cast(int | None, db.run(cypher("journal.last_write_of_labels"), ids=ids, since=since)[0]["run"])
 
 
-def standing(db: Runner, run: int) -> list[Entry]:
+def standing(db: Runner, run: int) -> list[JournalEntry]:
     """The writes of a run that have not been taken back."""
     rows = db.run(cypher("journal.of_run"), run=run)
-    return [Entry(row["song"], decode_path(row["path"]), row["change"], row["way_back"]) for row in rows]
+    return [
+        JournalEntry(row["song"], decode_path(row["path"]), row["change"], row["way_back"]) for row in rows
+    ]
 
 
 def tagged_first(db: Runner, ids: Sequence[str]) -> set[str]:

@@ -8,11 +8,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from graphtag.kinds import KINDS, Kind
-from graphtag.results import Said
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
-from graphtag.trees import Tree
+from graphtag.names import KINDS, Kind, Tree
+from graphtag.results import Annotation
+from graphtag.store.connection import Runner, Transaction, cypher
 
 _TYPES: dict[tuple[Kind, bool], str] = {
     ("tags", False): "HAS_TAG",
@@ -51,44 +49,45 @@ def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, lis
     return [tuple(row) for row in db.run(cypher("labels.members", kind), names=names)]
 
 
-def of_songs(db: Runner, kind: Kind, ids: Sequence[str]) -> list[Said]:
+def of_songs(db: Runner, kind: Kind, ids: Sequence[str]) -> list[Annotation]:
     (row,) = db.run(cypher("labels.of_songs", kind), ids=ids)
-    return [Said(id, kind, *rest) for id, *rest in row["said"]]
+    return [Annotation(id, kind, *rest) for id, *rest in row["said"]]
 
 
-def derived_edges(song: str, noted: Sequence[str]) -> set[Said]:
+def derived_edges(song: str, noted: Sequence[str]) -> set[Annotation]:
     """Decode a song's `label_edges`, which lists a type, a name and a source for each edge."""
     triples = zip(noted[::3], noted[1::3], noted[2::3], strict=True)
     return {
-        Said(song, _MEANINGS[type][0], name, source, _MEANINGS[type][1]) for type, name, source in triples
+        Annotation(song, _MEANINGS[type][0], name, source, _MEANINGS[type][1])
+        for type, name, source in triples
     }
 
 
-def note_edges(tx: Transaction, edges: Mapping[str, Iterable[Said]]) -> None:
+def note_edges(tx: Transaction, edges: Mapping[str, Iterable[Annotation]]) -> None:
     """Set the songs' `label_edges`."""
     triples = {id: sorted((_TYPES[e.kind, e.rejected], e.name, e.source) for e in edges[id]) for id in edges}
     if rows := [[id, [text for triple in some for text in triple] or None] for id, some in triples.items()]:
         tx.run(cypher("labels.note_edges"), rows=rows)
 
 
-def edited_songs(db: Runner) -> dict[str, tuple[set[Said], set[Said]]]:
+def edited_songs(db: Runner) -> dict[str, tuple[set[Annotation], set[Annotation]]]:
     """For the songs whose edges are not as graphtag left them, return the edges then and now."""
     rows = db.run(cypher("labels.edited_songs"))[0]["rows"]
     return {id: (derived_edges(id, then), derived_edges(id, now)) for id, then, now in rows}
 
 
-def repeated_edges(db: Runner, ids: Sequence[str]) -> set[Said]:
+def repeated_edges(db: Runner, ids: Sequence[str]) -> set[Annotation]:
     """Return the edges that these songs have more than once."""
     return {edge for edge, count in Counter(of_all_kinds(db, ids)).items() if count > 1}
 
 
-def delete_edges(tx: Transaction, edges: Collection[Said]) -> None:
+def delete_edges(tx: Transaction, edges: Collection[Annotation]) -> None:
     if edges:
         rows = [[edge.song, _TYPES[edge.kind, edge.rejected], edge.name, edge.source] for edge in edges]
         tx.run(cypher("labels.delete_edges"), rows=rows)
 
 
-def create_edges(tx: Transaction, edges: Iterable[Said]) -> None:
+def create_edges(tx: Transaction, edges: Iterable[Annotation]) -> None:
     """Make the edges, and any label that is new."""
     groups = defaultdict[tuple[Kind, bool], dict[str, list[list[str | None]]]](lambda: defaultdict(list))
     for edge in edges:
@@ -118,5 +117,5 @@ def delete_nodes(tx: Transaction, kind: Kind, names: Collection[str]) -> None:
         tx.run(cypher("labels.delete_nodes", kind), names=list(names))
 
 
-def of_all_kinds(db: Runner, ids: Sequence[str]) -> list[Said]:
+def of_all_kinds(db: Runner, ids: Sequence[str]) -> list[Annotation]:
     return [said for kind in KINDS for said in of_songs(db, kind, ids)]

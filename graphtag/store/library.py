@@ -8,8 +8,7 @@ from typing import Any
 
 from graphtag.errors import DatabaseError, FormatError
 from graphtag.server import damage
-from graphtag.store.connection import RESTORING, Database, Runner, Transaction
-from graphtag.store.queries import cypher, schema
+from graphtag.store.connection import RESTORING, Database, Runner, Transaction, cypher, schema
 
 FORMAT = 3
 NODE_LABELS = (

@@ -18,8 +18,7 @@ from graphtag.results import (
     SimilarQuestion,
     SuggestQuestion,
 )
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 COMMANDS: Mapping[type[Question], str] = {
     Question: "find",

@@ -9,8 +9,7 @@ from typing import Any
 
 from graphtag.names import decode_path, printable
 from graphtag.results import Song
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 Condition = tuple[float, float] | list[Any] | AbstractSet[Any]
 """A tuple is a range with both its ends. A list or set holds the values that are allowed."""
@@ -97,3 +96,25 @@ def describe(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
 
 def delete(tx: Transaction, ids: Sequence[str]) -> None:
     tx.run(cypher("songs.delete"), ids=ids)
+
+
+# Estimated tempi, and the known ones of the songs nearest to them.
+
+
+def unsettled(db: Runner) -> tuple[list[str], list[str]]:
+    """The songs whose tempo or edges changed since they were settled, and those that listen to them."""
+    rows = db.run(cypher("songs.unsettled"))
+    return (rows[0]["changed"], rows[0]["near"]) if rows else ([], [])
+
+
+def neighbourhoods(db: Runner, ids: Sequence[str]) -> list[Any]:
+    """Of the songs without a known tempo: (id, [tempo, score], octaves, [[known, estimate], ...])."""
+    return list(db.run(cypher("songs.neighbourhoods"), ids=ids)[0]["songs"])
+
+
+def save(tx: Transaction, settled: Mapping[str, tuple[float, float]]) -> None:
+    tx.run(cypher("songs.save"), rows=[[id, *values] for id, values in settled.items()])
+
+
+def mark_settled(tx: Transaction, ids: Sequence[str]) -> None:
+    tx.run(cypher("songs.mark_settled"), ids=ids)

@@ -6,8 +6,7 @@ from typing import Any
 
 from graphtag.names import decode_path, encode_path
 from graphtag.results import Source
-from graphtag.store.connection import Runner, Transaction
-from graphtag.store.queries import cypher
+from graphtag.store.connection import Runner, Transaction, cypher
 
 
 def remembered(db: Runner) -> list[Source]:

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-from graphtag.kinds import Kind
-from graphtag.names import decode_path
-from graphtag.store.connection import Runner
-from graphtag.store.queries import cypher
+from graphtag.names import Kind, decode_path
+from graphtag.store.connection import Runner, cypher
 
 
 class Answer(NamedTuple):

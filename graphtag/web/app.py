@@ -1,22 +1,74 @@
 """The page's files and routes, with graphtag's errors as plain messages."""
 
 import mimetypes
+import re
+import secrets
 from pathlib import Path
 
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
-from starlette.types import ASGIApp
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from graphtag.errors import DatabaseError, GraphtagError, NotEnoughDataError, NotFoundError
-from graphtag.labels.as_seen import OutdatedError, OverrulingError
+from graphtag.labels.decisions import OutdatedError, OverrulingError
 from graphtag.library import Library
 from graphtag.names import printable
 from graphtag.results import as_json
-from graphtag.web import audio, browsing, deciding, playlists, report, reviewing, soundmap, starting, writing
-from graphtag.web.guard import Guard
+from graphtag.web import audio, browsing, deciding, playlists, report, starting, writing
 from graphtag.web.jobs import Jobs
+
+# Keeps the library from other sites, other local pages and other users of the machine.
+#
+# There is no cookie, as a browser would also hand it to every other port of the same host.
+
+_LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for the sake of SSH tunnels
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; media-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; "
+    "frame-ancestors 'none'; require-trusted-types-for 'script'",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "no-referrer",
+    "X-Content-Type-Options": "nosniff",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    """Only the page's own files are served without the token, and nothing to another host or origin."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app, self._token = app, token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        await (self._refusal(Request(scope)) or self._app)(scope, receive, send_guarded)
+
+    def _refusal(self, request: Request) -> JSONResponse | None:
+        headers, path = request.headers, request.scope["path"]
+        host = headers.get("host", "")
+        if not _LOOPBACK.fullmatch(host) or headers.get("origin") not in (None, f"http://{host}"):
+            return JSONResponse({"detail": "graphtag answers only its own page, at 127.0.0.1."}, 403)
+        if path == "/" or path.startswith("/static/"):
+            return None
+        if headers.get("sec-fetch-site", "none") not in ("same-origin", "none"):
+            return JSONResponse({"detail": "graphtag answers only its own page."}, 403)
+        given = headers.get("authorization", "").removeprefix("Bearer ")
+        if path.startswith("/embed/"):  # An audio element or a frame cannot send a header.
+            given = request.query_params.get("token", "")
+        if not secrets.compare_digest(given.encode(), self._token):
+            return JSONResponse({"detail": "Open the link that `graphtag serve` printed."}, 401)
+        return None
+
 
 STATIC = Path(__file__).parent / "static"
 _STATUS: dict[type, int] = {
@@ -31,7 +83,7 @@ def create_app(library: Library, jobs: Jobs, token: str) -> ASGIApp:
     mimetypes.add_type("text/javascript", ".js")  # The Windows registry often says otherwise.
     app = FastAPI(openapi_url=None)
     app.state.library, app.state.jobs, app.state.report = library, jobs, ""
-    for subject in (audio, browsing, deciding, playlists, report, reviewing, soundmap, starting, writing):
+    for subject in (audio, browsing, deciding, playlists, report, deciding, browsing, starting, writing):
         app.include_router(subject.routes)
     app.mount("/static", StaticFiles(directory=STATIC))
 

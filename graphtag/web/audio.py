@@ -11,8 +11,8 @@ from starlette.background import BackgroundTask
 
 from graphtag.errors import NotFoundError
 from graphtag.loaders.audio.preview import VirtualWav
-from graphtag.loaders.tags.covers import cover
-from graphtag.web.shapes import Id, Lib, song_by_id
+from graphtag.loaders.tags.containers import cover
+from graphtag.web.common import Id, Lib, song_by_id
 
 routes = APIRouter()
 

@@ -1,14 +1,17 @@
-"""The library in lists: songs, labels, a label's candidates, and what to tidy."""
+"""The routes that show the library: lists of songs and labels, and the map."""
 
+import threading
 from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter
 
 from graphtag.errors import NotEnoughDataError
-from graphtag.kinds import KINDS, Kind
+from graphtag.names import KINDS, Kind
 from graphtag.results import Filter, as_json
-from graphtag.web.shapes import Id, Ids, Json, Lib, labelled_cards, song_by_id
+from graphtag.web.common import Id, Ids, Json, Lib, labelled_cards, song_by_id
+
+# The library in lists: songs, labels, a label's candidates, and what to tidy.
 
 routes = APIRouter(prefix="/api")
 
@@ -70,3 +73,28 @@ def suspects(library: Lib) -> list[Json]:
                     cards[one.song.id]
                 )
     return list(found.values())
+
+
+# The map of all songs, in a form that stays small at 100,000 of them.
+
+
+_LAYING_OUT = threading.Lock()
+
+
+@routes.get("/map")
+def places(library: Lib) -> Json:
+    """`ids` is one string, with twelve characters a song."""
+    with _LAYING_OUT:  # A second request waits for the first one's result.
+        found = library.map()
+    return {"ids": "".join(found.ids), "x": found.x, "y": found.y}
+
+
+@routes.get("/map/{kind}")
+def members(library: Lib, kind: Kind) -> Json:
+    """Each label's songs, joined likewise: those that people gave it, and graphtag's current answers."""
+    found = library.members(kind)
+    return {
+        "tree": library.taxonomy() if kind == "genres" else {},
+        "known": [(label.name, "".join(label.known)) for label in found if label.known],
+        "guessed": [(label.name, "".join(label.guessed)) for label in found if label.guessed],
+    }

@@ -8,11 +8,11 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from graphtag import settings, trust
 from graphtag.errors import InputError
+from graphtag.export.kept_playlists import file_names
 from graphtag.library import Library
 from graphtag.names import printable
-from graphtag.playlists.each import file_names
 from graphtag.results import PathQuestion, Question, SimilarQuestion
-from graphtag.web.shapes import Id, Ids, Json, Lib, labelled_cards, song_by_id
+from graphtag.web.common import Id, Ids, Json, Lib, labelled_cards, song_by_id
 
 routes = APIRouter(prefix="/api")
 

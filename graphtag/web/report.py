@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 
-from graphtag.web.shapes import Json, Lib
+from graphtag.web.common import Json, Lib
 
 routes = APIRouter()
 

@@ -67,7 +67,7 @@ def running(library: Library, port: int = 0, folders: Sequence[StrPath] = ()) ->
 
 def _lay_out_map(library: Library) -> None:
     """It takes seconds, and is then cached. Whatever goes wrong is said when the map is opened."""
-    from graphtag.web.soundmap import places
+    from graphtag.web.browsing import places
 
     with suppress(GraphtagError):
         places(library)

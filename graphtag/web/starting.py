@@ -7,13 +7,12 @@ from functools import partial
 from fastapi import APIRouter
 
 from graphtag.errors import NotEnoughDataError
-from graphtag.kinds import KINDS
 from graphtag.library import Library
 from graphtag.live_view import LiveView
-from graphtag.names import printable
+from graphtag.names import KINDS, printable
 from graphtag.results import StrPath, as_json
+from graphtag.web.common import Json, Lib, Worker
 from graphtag.web.jobs import Jobs
-from graphtag.web.shapes import Json, Lib, Worker
 
 routes = APIRouter(prefix="/api")
 

@@ -10,12 +10,11 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from graphtag.cache import digest
-from graphtag.kinds import Kind
-from graphtag.labels.as_seen import OutdatedError
+from graphtag.labels.decisions import OutdatedError
 from graphtag.library import Library
-from graphtag.names import printable
+from graphtag.names import Kind, printable
 from graphtag.results import FileEdit, as_json
-from graphtag.web.shapes import Json, Lib, Worker
+from graphtag.web.common import Json, Lib, Worker
 
 routes = APIRouter(prefix="/api/write")
 
@@ -23,7 +22,7 @@ _LISTED = 100
 _MIN_SCORES = (None, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0)
 
 
-class Options(BaseModel):
+class WriteRequest(BaseModel):
     min_score: Annotated[float | None, Field(ge=0, le=1)] = None
     kind: Kind | None = None
     own: bool = False
@@ -31,7 +30,7 @@ class Options(BaseModel):
 
 
 class Order(BaseModel):
-    options: Options
+    options: WriteRequest
     plan: str  # the digest of the plan that the owner saw
 
 
@@ -42,7 +41,7 @@ def filling(library: Lib, every: bool = False) -> Any:
 
 
 @routes.post("/plan")
-def plan(library: Lib, options: Options) -> Json:
+def plan(library: Lib, options: WriteRequest) -> Json:
     edits = library.write(**options.model_dump())
     possible, problems = [one for one in edits if not one.problem], _problems(edits)
     shown = [replace(one, path=printable(PurePath(one.path).name)) for one in possible[:_LISTED]]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import asdict, dataclass
@@ -12,19 +13,71 @@ from graphtag.errors import DatabaseError, WriteError
 from graphtag.loaders.audio.completeness import incompleteness
 from graphtag.loaders.audio.identity import full_digest
 from graphtag.loaders.audio.payload import Untagged
+from graphtag.loaders.tags import properties
 from graphtag.loaders.tags.codepages import as_latin1, from_latin1
-from graphtag.loaders.tags.fields import MARKER, StoredFields
+from graphtag.loaders.tags.fields import MARKER, PLAIN_NAMES, StoredFields
 from graphtag.loaders.tags.properties import Properties
-from graphtag.loaders.tags.slots import FIELDS, SLOTS, Container, Slots, Texts, Values, held, keys, read_slots
+from graphtag.loaders.tags.slots import (
+    FIELDS,
+    INFO_SLOTS,
+    SLOTS,
+    Container,
+    Slots,
+    Texts,
+    Values,
+    held,
+    keys,
+    read_slots,
+)
 from graphtag.names import printable
 from graphtag.results import FieldEdit
-from graphtag.writing import inheriting, labelling, tags, undo_patch
+from graphtag.writing import field_values, tags, undo_patch
 from graphtag.writing.replacing import check_writable, clean_up, replacing
-from graphtag.writing.wishes import Style, Wish
+from graphtag.writing.targets import FieldStyle, TargetTags
+
+# Carry the text of a file's other tags into its main tag, when that gets its first text.
+#
+# TagLib shows players only the first tag that is not empty, and FFmpeg reads ID3v1 only if ID3v2 has no
+# text. So a tag with just a genre would hide the title and artist in RIFF INFO, APEv2 or ID3v1.
+
+_VALID_NAME = re.compile("[ -<>-}]+")  # in Vorbis comments
+_NAMES = {slot: PLAIN_NAMES[slot][0] for slot in FIELDS if slot != MARKER}
+
+
+def inherited_fields(fields: StoredFields, values: Values, edited: Collection[str]) -> Properties:
+    """Return the fields to add when `values` are set. Those that are `edited` have their new text."""
+    if not (fields.is_blank or fields.tag_offset) or not any(values.get(slot) for slot in FIELDS):
+        return {}
+    skipped = {name for field in (*edited, MARKER) for name in PLAIN_NAMES.get(field, ())}
+    skipped |= properties.of_tag(fields.tags).keys()
+    return {name: texts for name, texts in inheritable(fields, {}).items() if name not in skipped}
+
+
+def inheritable(fields: StoredFields, values: Values) -> Properties:
+    """Return what the other tags say once `values` are set, as the main tag would store it."""
+    info = {field.upper(): values[slot] for slot, field in INFO_SLOTS.items() if slot in values}
+    return {
+        name: texts if fields.uses_id3 else tuple(map(fields.repair, texts))
+        for name, texts in {**fields.secondary(), **info}.items()
+        if texts and _VALID_NAME.fullmatch(name)
+    }
+
+
+def uncovered(values: Values, others: Properties) -> Values:
+    """Return the values, with the other tags' text in each slot that is empty. The main tag may hide it."""
+    return {slot: texts or others.get(_NAMES.get(slot, ""), ()) for slot, texts in values.items()}
+
+
+def check_inherited(new: StoredFields, expected: Properties) -> None:
+    """Raise WriteError unless the main tag has the fields. Of a date, ID3v2.3's frame has only the year."""
+    found = properties.of_tag(new.tags) if expected else {}
+    for name, texts in expected.items():
+        if name not in found or (name != "DATE" and found[name] != texts):
+            raise WriteError(f"a new tag would hide the {name.lower()} in its old one")
 
 
 @dataclass(frozen=True)
-class Change:
+class FileChange:
     """What was done to a file's slots, with their text as stored."""
 
     edits: tuple[FieldEdit, ...]
@@ -36,7 +89,7 @@ class Change:
         return json.dumps(asdict(self))
 
     @classmethod
-    def from_json(cls, text: str) -> "Change":
+    def from_json(cls, text: str) -> "FileChange":
         data = json.loads(text)
         edits = tuple(FieldEdit(e["field"], tuple(e["before"]), tuple(e["after"])) for e in data["edits"])
         if any(edit.field not in SLOTS for edit in edits):
@@ -57,7 +110,7 @@ class Prepared(NamedTuple):
 
     path: Path
     status: os.stat_result
-    change: Change
+    change: FileChange
     shown: list[FieldEdit]
     inherited: Properties
 
@@ -67,7 +120,7 @@ class Reverted(NamedTuple):
     left: tuple[str, ...]  # the slots that someone has changed since
 
 
-def preview(slots: Slots, wish: Wish, style: Style) -> list[FieldEdit] | None:
+def preview(slots: Slots, wish: TargetTags, style: FieldStyle) -> list[FieldEdit] | None:
     """The edits as a player would show them, or None if the file is right. A mark alone shows as none."""
     new, values = _wished(slots, wish, style)
     return _shown(slots, new) if values else None
@@ -89,7 +142,7 @@ def unreadable(path: str) -> str | None:
     return None
 
 
-def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -> Prepared | None:
+def prepare(path: str, wish: TargetTags, style: FieldStyle, code_page: str | None = None) -> Prepared | None:
     """What it takes to make the file as wished, or None if it is. Only reads."""
     with opened(path, code_page) as old:
         new, values = _wished(old.slots, wish, style)
@@ -98,9 +151,9 @@ def prepare(path: str, wish: Wish, style: Style, code_page: str | None = None) -
         _check_access(old.path, old.status)
         if unfinished := incompleteness(Untagged(old.file), thorough=True):
             raise WriteError(unfinished)
-        inherited = inheriting.inherited(old.fields, values, new.shown)
+        inherited = inherited_fields(old.fields, values, new.shown)
         edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
-        change = Change(edits, tuple(style.separators), old.fields.tags is None or old.fields.is_blank)
+        change = FileChange(edits, tuple(style.separators), old.fields.tags is None or old.fields.is_blank)
         return Prepared(old.path, old.status, change, _shown(old.slots, new), inherited)
 
 
@@ -117,33 +170,35 @@ def apply(prepared: Prepared, record: Callable[[bytes], object]) -> None:
         tags.edit(copy, old.file, _container(old.slots), old.fields, values, prepared.inherited)
 
 
-def revert(path: str, change: Change, patch: bytes | None = None, code_page: str | None = None) -> Reverted:
+def revert(
+    path: str, change: FileChange, patch: bytes | None = None, code_page: str | None = None
+) -> Reverted:
     """Give the file its old bytes or, if it has changed since, put back each field that has not.
 
     Safe to repeat, or if the change was never made.
     """
     with opened(path, code_page) as now:
         clean_up(now.path)
-        style = Style(separators=change.separators)
+        style = FieldStyle(separators=change.separators)
         edits = [e if change.marks_legacy else _upgraded(e, now.slots) for e in change.edits]
         edits = [e for e in edits if e.field != MARKER and now.slots.held(e.field) != e.before]
         values = {
-            e.field: e.before for e in edits if labelling.still_holds(now.slots, style, e.field, e.after)
+            e.field: e.before for e in edits if field_values.still_holds(now.slots, style, e.field, e.after)
         }
         left = tuple(edit.field for edit in edits if edit.field not in values)
         readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
         for edit in (edit for edit in change.edits if edit.field == MARKER):
-            values |= labelling.reverted_marker(
+            values |= field_values.reverted_marker(
                 now.slots, style, readable, edit.before, edit.after, all_restored=not left
             )
-        shown = tuple(_shown(now.slots, labelling.Written(values, readable)))
+        shown = tuple(_shown(now.slots, field_values.Written(values, readable)))
         if values and (content := patch and undo_patch.old_content(now.file, patch)):
             with _replaced(now, values, {}) as copy:
                 copy.writelines(content)
                 copy.truncate()
         elif values:
-            others = inheriting.inheritable(now.fields, values) if change.adds_tag else None
-            kept = inheriting.uncovered(values, others or {})
+            others = inheritable(now.fields, values) if change.adds_tag else None
+            kept = uncovered(values, others or {})
             with _replaced(now, kept, {}) as copy:
                 tags.edit(copy, now.file, _container(now.slots), now.fields, kept, {}, others)
         return Reverted(shown, left)
@@ -193,11 +248,11 @@ def _check_access(path: Path, seen: os.stat_result) -> None:
         raise WriteError("its folder is read-only, and the file is replaced by an edited copy")
 
 
-def _wished(slots: Slots, wish: Wish, style: Style) -> tuple[labelling.Written, Values]:
+def _wished(slots: Slots, wish: TargetTags, style: FieldStyle) -> tuple[field_values.Written, Values]:
     """Return the new labels, and the text of each slot that changes. Raises WriteError if none may."""
     _container(slots)
-    new = labelling.written(slots, wish, style)
-    values = {**new.stored, **labelling.written_marker(slots, wish, style, new)}
+    new = field_values.written(slots, wish, style)
+    values = {**new.stored, **field_values.written_marker(slots, wish, style, new)}
     if values and slots.refusal:
         raise WriteError(slots.refusal)
     return new, values
@@ -209,7 +264,7 @@ def _container(slots: Slots) -> Container:
     return slots.container
 
 
-def _shown(slots: Slots, new: labelling.Written) -> list[FieldEdit]:
+def _shown(slots: Slots, new: field_values.Written) -> list[FieldEdit]:
     """An edit to an older tag shows as one to its field."""
     edits: dict[str, FieldEdit] = {}
     for slot in sorted(new.stored.keys() - {MARKER}, key=SLOTS.index):
@@ -227,7 +282,7 @@ def _replaced(
         with copy.open("rb") as file:
             new = StoredFields(file)
             _compare(old, new, values)
-            inheriting.check(new, inherited)
+            check_inherited(new, inherited)
             if full_digest(str(copy)) != full_digest(str(old.path)):
                 raise WriteError("its audio would not survive the write")
             if record:
@@ -247,7 +302,7 @@ def _compare(old: Opened, new: StoredFields, values: Values) -> None:
     if new.tag_offset:
         found = dict.fromkeys(values, ())
     elif new.is_blank:
-        showing = inheriting.uncovered(found, inheriting.inheritable(new, {}))
+        showing = uncovered(found, inheritable(new, {}))
     for slot, texts in values.items():
         if as_latin1(texts) not in (as_latin1(found[slot]), as_latin1(showing[slot])):
             raise WriteError(f"its {slot} field would not read back as written")

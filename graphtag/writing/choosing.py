@@ -11,13 +11,12 @@ import numpy as np
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.links import Ids, id_array
 from graphtag.inference.version import model_version
-from graphtag.kinds import Kind
 from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
+from graphtag.names import Kind, closure
 from graphtag.store import library, writing
 from graphtag.store.writing import Album
-from graphtag.trees import closure
 from graphtag.workspace import Workspace
-from graphtag.writing.wishes import Labels
+from graphtag.writing.targets import TargetLabels
 
 Names = tuple[str, ...]
 Scores = Mapping[str, float]  # one song's guesses
@@ -64,14 +63,14 @@ class Chooser:
                 found |= {id: news for id, scores in alike.items() if (news := self._news(id, scores))}
         return found
 
-    def labels(self, id: str, guesses: Scores | None, of_copies: Names) -> Labels:
+    def labels(self, id: str, guesses: Scores | None, of_copies: Names) -> TargetLabels:
         given, names = self.given.get(id, ()), tuple(guesses or ())
         standing = None  # An earlier guess goes when there is a better one, or the owner's genre is another.
         if names:
             standing = frozenset((*names, *self._specific(tuple(a.name for a in self.answers.get(id, ())))))
         elif given and self.kind == "genres":
             standing = self._below(given)
-        return Labels(names, given, self._below(self.rejected.get(id, ())), standing, of_copies)
+        return TargetLabels(names, given, self._below(self.rejected.get(id, ())), standing, of_copies)
 
     def album_genres(self) -> dict[str, frozenset[str]]:
         """For each song on an album, the genres that people gave the album's songs."""

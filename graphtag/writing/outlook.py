@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple
 
 from graphtag import selection
-from graphtag.inference.precision import expected_right
-from graphtag.inference.training import all_training_sets
+from graphtag.inference.dataset import all_training_sets
+from graphtag.inference.predict import expected_right
 from graphtag.results import Filling, Songs
 from graphtag.store import library
 from graphtag.workspace import Workspace

@@ -8,13 +8,12 @@ from typing import Literal, NamedTuple, get_args
 
 from graphtag import keys, players, selection
 from graphtag.errors import GraphtagError, InputError, WriteError, one_of
-from graphtag.kinds import KINDS, Kind
 from graphtag.labels import derive
 from graphtag.labels.recording import scanning
 from graphtag.labels.vocabulary import COMMENT, FILE
 from graphtag.loaders.audio.identity import audio_id, full_digest
 from graphtag.loaders.tags.slots import Slots
-from graphtag.names import printable
+from graphtag.names import KINDS, Kind, printable
 from graphtag.players import TagField
 from graphtag.results import FieldEdit, FileEdit, Songs
 from graphtag.scanning import records
@@ -23,7 +22,7 @@ from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes
 from graphtag.writing.choosing import Chooser, Scores, chooser_for
-from graphtag.writing.wishes import Number, Style, Wish
+from graphtag.writing.targets import FieldStyle, Number, TargetTags
 
 _BATCH = 10_000
 _ID_LENGTH = 12
@@ -56,13 +55,13 @@ class Options:
 
 class Planned(NamedTuple):
     edit: FileEdit
-    wish: Wish
+    wish: TargetTags
     file: SongFile
 
 
-def style_of(ws: Workspace, options: Options) -> Style:
+def style_of(ws: Workspace, options: Options) -> FieldStyle:
     settings = ws.settings
-    return Style(
+    return FieldStyle(
         own=options.own,
         replace=options.replace,
         tags_to=options.tags_to or settings.profile.tags_to,
@@ -128,7 +127,7 @@ def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
 
 def _wishes(
     ws: Workspace, ids: list[str] | None, choosers: Sequence[Chooser], options: Options
-) -> dict[str, Wish]:
+) -> dict[str, TargetTags]:
     guesses = {chooser.kind: dict(chooser.guesses(options.min_score)) for chooser in choosers}
     if options.unattended:
         _drop_written(ws, guesses)
@@ -151,7 +150,7 @@ def _wishes(
         }
         new = guesses["genres"].get(id, ()) if id in on_album else ()
         album = tuple(name for name in new if name not in on_album[id])
-        wishes[id] = Wish(
+        wishes[id] = TargetTags(
             by_kind.get("genres"),
             by_kind.get("tags"),
             numbers.get((id, "bpm")),
@@ -199,17 +198,17 @@ def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], s
 
 
 def _previews(
-    ws: Workspace, files: Sequence[SongFile], gone: set[str], wishes: dict[str, Wish], style: Style
+    ws: Workspace, files: Sequence[SongFile], gone: set[str], wishes: dict[str, TargetTags], style: FieldStyle
 ) -> Iterator[Planned]:
     code_page = ws.settings.tag_encoding
 
     parsed = cache(Slots.from_json)
 
     @cache
-    def preview(snapshot: str, wish: Wish) -> list[FieldEdit] | None:
+    def preview(snapshot: str, wish: TargetTags) -> list[FieldEdit] | None:
         return changes.preview(parsed(snapshot), wish, style)
 
-    def edits(file: SongFile, wish: Wish) -> list[FieldEdit] | None:
+    def edits(file: SongFile, wish: TargetTags) -> list[FieldEdit] | None:
         if file.slots and not file.is_track:
             with changes.refusing(file.path):
                 return preview(file.slots, wish)
@@ -231,7 +230,7 @@ def _previews(
             yield Planned(FileEdit(file.song, file.path, [], str(error)), wish, file)
 
 
-def _says_something(file: SongFile, wish: Wish, style: Style) -> bool:
+def _says_something(file: SongFile, wish: TargetTags, style: FieldStyle) -> bool:
     """A cue track is refused only if there was something to write for it."""
     labels = [one for one in (wish.genres, wish.tags) if one]
     return not file.is_track or any(one.guesses or (style.own and one.given) for one in labels)

@@ -17,8 +17,7 @@ from mutagen.mp3 import MPEGFrame, MPEGInfo
 from mutagen.ogg import OggPage
 
 from graphtag.errors import AudioError
-from graphtag.loaders.audio.formats import format_name
-from graphtag.loaders.audio.payload import MPEG_SYNC, Span, Untagged, audio_spans, ogg_pages
+from graphtag.loaders.audio.payload import MPEG_SYNC, Span, Untagged, audio_spans, format_name, ogg_pages
 
 _CUT_SHORT = "it ends before its headers say it should, as an unfinished download does"
 _HAS_GAP = "part of its audio is blank, as in an unfinished download"

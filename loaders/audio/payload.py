@@ -1,8 +1,4 @@
-"""Where a file's audio lies, apart from its tags.
-
-Song ids are hashes of these bytes, so the answer for a given file must never change. That is why
-the few bytes of framing are read here and not by FFmpeg, whose packets and seeks vary by release.
-"""
+"""What format a file has, and where its audio lies, apart from its tags."""
 
 import io
 import re
@@ -11,10 +7,52 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from graphtag.errors import AudioError, InputError
-from graphtag.loaders.views import FileView
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
+
+
+# Bytes that are put together as they are read, in the shape of a file.
+
+
+class FileView(io.RawIOBase):
+    """A subclass has a `size`, and says what bytes are `at` a place."""
+
+    size: int
+    _position = 0
+
+    def at(self, offset: int, count: int) -> bytes:
+        raise NotImplementedError
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def read(self, size: int = -1) -> bytes:
+        data = self.at(self._position, self.size if size < 0 else size)
+        self._position += len(data)
+        return data
+
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
+        data = self.read(len(view))
+        view[: len(data)] = data
+        return len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = offset + (0, self._position, self.size)[whence]
+        return self._position
+
+
+# Where a file's audio lies, apart from its tags.
+#
+# Song ids are hashes of these bytes, so the answer for a given file must never change. That is why
+# the few bytes of framing are read here and not by FFmpeg, whose packets and seeks vary by release.
 
 Span = tuple[int, int]
 """A stretch of bytes as (start, stop)."""
@@ -186,3 +224,39 @@ def _media_atoms(file: Untagged) -> Iterator[Span]:
         if header[4:8] == b"mdat":
             yield offset + skip, stop
         offset = stop
+
+
+# Name a file's format from its first bytes, whatever its extension says.
+
+_SIGNATURES = {  # The first that matches counts.
+    "FLAC": rb"fLaC",
+    "Speex": rb"OggS.{24}Speex",
+    "Theora": rb"OggS.{24}\x80theora",
+    "Ogg": rb"OggS",
+    "M4A": rb"....ftyp",
+    "WAV": rb"RIFF....WAVE",
+    "AIFF": rb"FORM....AIF[FC]",
+    "RF64": rb"RF64|BW64",
+    "RIFX": rb"RIFX",
+    "Wave64": rb"riff",
+    "DSF": rb"DSD ",
+    "DSDIFF": rb"FRM8",
+    "WMA": rb"\x30\x26\xb2\x75",
+    "Monkey's Audio": rb"MAC ",
+    "WavPack": rb"wvpk",
+    "Musepack": rb"MPCK|MP\+",
+    "True Audio": rb"TTA1",
+    "TAK": rb"tBaK",
+    "Shorten": rb"ajkg",
+    "Matroska": rb"\x1a\x45\xdf\xa3",
+    "CAF": rb"caff",
+    "AU": rb"\.snd",
+    "AC-3": rb"\x0b\x77",
+    "raw AAC": rb"ADIF|\xff[\xf0\xf1\xf8\xf9]",
+}
+
+
+def format_name(file: Untagged) -> str:
+    """Return the format's usual name. MP3 has no signature and may follow junk, so it is the default."""
+    head = file.at(0, 64)
+    return next((name for name, start in _SIGNATURES.items() if re.match(start, head, re.DOTALL)), "MP3")

@@ -13,8 +13,7 @@ from scipy.ndimage import gaussian_filter
 
 from graphtag.errors import AudioError, GraphtagError
 from graphtag.loaders.audio.decode import EXCERPT_CENTRES, SAMPLE_RATE, Samples, Span, excerpts
-from graphtag.loaders.features.banks import pooling
-from graphtag.loaders.features.spectra import SHORT_FFT, SHORT_HOP, SHORT_RATE, hann, normalised
+from graphtag.loaders.features.spectra import SHORT_FFT, SHORT_HOP, SHORT_RATE, hann, normalised, pooling
 
 try:
     import librosa

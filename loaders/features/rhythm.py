@@ -4,7 +4,6 @@ import numpy as np
 from scipy import fft
 
 from graphtag.loaders.audio.decode import Samples
-from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     SHORT_RATE,
     Spectra,
@@ -13,6 +12,7 @@ from graphtag.loaders.features.spectra import (
     average,
     flat,
     modulation,
+    pooling,
     rises,
     vector,
 )

@@ -1,18 +1,65 @@
-"""The spectrograms that the default method's features share.
-
-Arrays are float32 of shape (excerpts, frames, bins). No window or lag crosses from one excerpt to the
-next, so the joins leave no trace. Loudness is normalised: the bins of a mean frame sum to about 1.
-"""
+"""The spectrograms that all features share, and the filter banks that gather them into bands."""
 
 from functools import cache, cached_property, lru_cache
+from pathlib import Path
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 from scipy import fft
 
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
-from graphtag.loaders.features.banded import Banded
-from graphtag.loaders.features.banks import mel_bank, pooling
+
+# Products with a matrix that is zero away from its diagonal, as a bank of filters is.
+
+_COLUMNS = 16  # Narrower blocks hold fewer zeros, but read their input more often.
+
+
+class Banded:
+    """A matrix (inputs, outputs) as dense blocks of columns. Calling it is `frames @ matrix`."""
+
+    def __init__(self, matrix: np.ndarray) -> None:
+        self._outputs = matrix.shape[1]
+        self._blocks = []
+        for start in range(0, self._outputs, _COLUMNS):
+            columns = slice(start, start + _COLUMNS)
+            used = np.flatnonzero(matrix[:, columns].any(axis=1))
+            rows = slice(used[0], used[-1] + 1)
+            self._blocks.append((rows, columns, np.ascontiguousarray(matrix[rows, columns], np.float32)))
+
+    def __call__(self, frames: NDArray[np.float32]) -> NDArray[np.float32]:
+        result = np.empty((*frames.shape[:-1], self._outputs), np.float32)
+        for rows, columns, weights in self._blocks:
+            np.matmul(frames[..., rows], weights, out=result[..., columns])
+        return result
+
+
+# Matrices that gather frequencies into bands.
+#
+# `mel.npy` holds `librosa.filters.mel(sr=16000, n_fft=384, n_mels=40).T`. It ships as a file, because
+# importing librosa would cost every scan's workers seconds and needs numba, which not all platforms have.
+
+_MEL_FILE = Path(__file__).with_name("mel.npy")
+
+
+@cache
+def mel_bank() -> Samples:
+    """Slaney's 40 mel filters for the short windows, shape (frequencies, bands)."""
+    bank: Samples = np.load(_MEL_FILE)
+    return bank
+
+
+def pooling(positions: np.ndarray, edges: np.ndarray) -> Samples:
+    """The matrix (positions, bins) that averages what lies between neighbouring edges."""
+    inside = (positions[:, None] >= edges[:-1]) & (positions[:, None] < edges[1:])
+    matrix: Samples = (inside / np.maximum(inside.sum(axis=0), 1)).astype(np.float32)
+    return matrix
+
+
+# The spectrograms that the default method's features share.
+#
+# Arrays are float32 of shape (excerpts, frames, bins). No window or lag crosses from one excerpt to the
+# next, so the joins leave no trace. Loudness is normalised: the bins of a mean frame sum to about 1.
 
 SHORT_FFT, SHORT_HOP = 384, 192
 LONG_FFT, LONG_HOP = 1536, 384

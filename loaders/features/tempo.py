@@ -6,7 +6,6 @@ import numpy as np
 from scipy import fft
 
 from graphtag.loaders.audio.decode import SAMPLE_RATE, Samples
-from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     LONG_RATE,
     PITCH_HZ,
@@ -15,6 +14,7 @@ from graphtag.loaders.features.spectra import (
     at_lags,
     autocorrelation,
     band_means,
+    pooling,
     positive,
     rises,
 )

@@ -4,7 +4,6 @@ import numpy as np
 from scipy import fft
 
 from graphtag.loaders.audio.decode import Samples
-from graphtag.loaders.features.banks import pooling
 from graphtag.loaders.features.spectra import (
     BINS_PER_OCTAVE,
     LONG_RATE,
@@ -16,6 +15,7 @@ from graphtag.loaders.features.spectra import (
     flat,
     modulation,
     pairwise_correlations,
+    pooling,
     quantiles,
     spread,
     vector,

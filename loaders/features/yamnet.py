@@ -11,8 +11,7 @@ from scipy import fft
 
 from graphtag.loaders.audio.decode import Samples
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.banded import Banded
-from graphtag.loaders.features.spectra import Spectra
+from graphtag.loaders.features.spectra import Banded, Spectra
 
 _WINDOW, _MEL, _PATCH, _EMBEDDING, _WEIGHTS, _BIASES = 11, 22, 32, 115, 116, 117  # tensors
 _CONVOLUTIONS = slice(16, 44)  # operators

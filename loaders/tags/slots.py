@@ -19,8 +19,7 @@ from mutagen.oggvorbis import OggVorbis
 from mutagen.wave import WAVE
 
 from graphtag.loaders.audio.completeness import incompleteness
-from graphtag.loaders.audio.formats import format_name
-from graphtag.loaders.audio.payload import Untagged
+from graphtag.loaders.audio.payload import Untagged, format_name
 from graphtag.loaders.tags.fields import MARKER, StoredFields
 
 Texts = tuple[str, ...]

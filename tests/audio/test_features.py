@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from graphtag.loaders.audio.decode import SAMPLE_RATE
-from graphtag.loaders.features import banks, rhythm, timbre, tonal
+from graphtag.loaders.features import rhythm, spectra, timbre, tonal
 from graphtag.loaders.features.spectra import SHORT_FFT, Spectra, local_mean
 from tests.audio.sounds import RATE, music, tone
 
@@ -101,4 +101,4 @@ def test_scale_transform_follows_the_pattern_and_not_the_tempo():
 
 def test_the_shipped_mel_bank_is_the_one_that_librosa_designs():
     designed = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=SHORT_FFT, n_mels=40).T
-    np.testing.assert_allclose(banks.mel_bank(), designed, atol=1e-7)
+    np.testing.assert_allclose(spectra.mel_bank(), designed, atol=1e-7)

@@ -5,9 +5,16 @@ from functools import cache
 import numpy as np
 
 from graphtag.engine.best import GraphLabeller
-from graphtag.engine.starter.labels import GENRES, INSTRUMENTS, LABELS
-from graphtag.engine.starter.model import UNMEASURED, StarterModel, is_speech, song_logits
-from graphtag.inference.columns import with_starter
+from graphtag.engine.zero_shot import (
+    GENRES,
+    INSTRUMENTS,
+    LABELS,
+    UNMEASURED,
+    ZeroShotModel,
+    is_speech,
+    song_logits,
+)
+from graphtag.inference.dataset import with_starter
 from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.layout import CLASSES
@@ -33,7 +40,7 @@ def classes():
 
 def probabilities(kind, scores=None, artists=ARTISTS):
     songs = song_logits(classes() if scores is None else scores), np.zeros((len(artists), 0), int), artists
-    return StarterModel.fit(*songs).probabilities(kind, *songs)
+    return ZeroShotModel.fit(*songs).probabilities(kind, *songs)
 
 
 def columns(kind, own=(), *, tree=None, aliases=None, own_tree=False):

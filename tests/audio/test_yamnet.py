@@ -17,7 +17,7 @@ from graphtag.loaders.features.listening import Listener
 from graphtag.loaders.features.spectra import Spectra
 from graphtag.loaders.features.yamnet import Yamnet
 from graphtag.progress import quiet
-from graphtag.scanning import yamnet
+from graphtag.scanning import encoders
 from tests.audio.models import YAMNET, needs_yamnet
 from tests.audio.sounds import music, write
 from tests.support import CLIPS
@@ -53,11 +53,11 @@ def test_it_hears_the_song_and_not_its_gain_even_in_one_second(tmp_path):
 def mirror(tmp_path, monkeypatch):
     """The file that a server on loopback offers in place of the makers' address."""
     monkeypatch.delenv("GRAPHTAG_MODELS")
-    monkeypatch.setattr(yamnet.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
+    monkeypatch.setattr(encoders.platformdirs, "user_cache_path", lambda *_, **__: tmp_path / "cache")
     server = ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path))
-    monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{server.server_port}")
+    monkeypatch.setenv(encoders.MIRROR, f"http://127.0.0.1:{server.server_port}")
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-    yield tmp_path / yamnet.ADDRESSES[0][1].partition("?")[0]
+    yield tmp_path / encoders.ADDRESSES[0][1].partition("?")[0]
     server.shutdown()
     server.server_close()
 
@@ -67,12 +67,12 @@ def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror, monkeypatc
     steps = []
     mirror.write_bytes(YAMNET.read_bytes()[:-1] + b"x")
     with pytest.raises(GraphtagError, match="checksum"):
-        yamnet.load_model(quiet)
+        encoders.load_model(quiet)
     mirror.write_bytes(YAMNET.read_bytes())
-    assert yamnet.load_model(lambda *step: steps.append(step)) == YAMNET.read_bytes()
+    assert encoders.load_model(lambda *step: steps.append(step)) == YAMNET.read_bytes()
     assert steps[-1] == ("Downloading yamnet.tflite (once)", YAMNET.stat().st_size, YAMNET.stat().st_size)
     mirror.unlink()
-    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+    assert encoders.load_model(quiet) == YAMNET.read_bytes()
 
 
 def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
@@ -82,27 +82,27 @@ def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
     get = SimpleHTTPRequestHandler.do_GET
     monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", only_older)
     mirror.write_bytes(YAMNET.read_bytes())
-    assert yamnet.load_model(quiet) == YAMNET.read_bytes()
+    assert encoders.load_model(quiet) == YAMNET.read_bytes()
 
 
 def test_a_server_that_never_answers_is_given_up(mirror, monkeypatch):
-    monkeypatch.setattr(yamnet, "_TIMEOUT", 0.2)
+    monkeypatch.setattr(encoders, "_TIMEOUT", 0.2)
     with socket.create_server(("127.0.0.1", 0)) as silent:
-        monkeypatch.setenv(yamnet.MIRROR, f"http://127.0.0.1:{silent.getsockname()[1]}")
+        monkeypatch.setenv(encoders.MIRROR, f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(GraphtagError, match="Could not download"):
-            yamnet.load_model(quiet)
+            encoders.load_model(quiet)
 
 
 def test_with_a_folder_of_models_nothing_is_fetched(mirror, tmp_path, monkeypatch):
     mirror.write_bytes(YAMNET.read_bytes())
     monkeypatch.setenv("GRAPHTAG_MODELS", str(tmp_path))
     with pytest.raises(GraphtagError, match=r"holds no yamnet\.tflite"):
-        yamnet.load_model(quiet)
+        encoders.load_model(quiet)
     (tmp_path / "yamnet.tflite").write_bytes(b"half")
     with pytest.raises(
         GraphtagError, match=r"other files of that name.*Save https://\S+generation=1661875980774466"
     ):
-        yamnet.load_model(quiet)
+        encoders.load_model(quiet)
 
 
 def test_a_litert_that_does_not_load_names_the_runtime_that_windows_may_lack(tmp_path, monkeypatch):
@@ -110,14 +110,14 @@ def test_a_litert_that_does_not_load_names_the_runtime_that_windows_may_lack(tmp
     monkeypatch.setattr("ai_edge_litert.__path__", [str(tmp_path)])
     monkeypatch.delitem(sys.modules, "ai_edge_litert.interpreter", raising=False)
     with pytest.raises(GraphtagError, match=r"does not load \(DLL load failed") as error:
-        yamnet.load_model(quiet)
+        encoders.load_model(quiet)
     assert ("Visual C++" in str(error.value)) == (sys.platform == "win32")
 
 
 def test_without_litert_the_analysis_goes_on(monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
     with pytest.raises(GraphtagError, match="ai-edge-litert"):
-        yamnet.load_model(quiet)
+        encoders.load_model(quiet)
     features = Listener(b"never read")(str(CLIPS[0])).features
     assert not features["has_yamnet"]
     assert features.keys() >= layout.SHAPES.keys()

@@ -5,7 +5,7 @@ import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
-from graphtag.labels.source_reading import Reading
+from graphtag.labels.label_sources import SourceContents
 from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Statement, Track
 from graphtag.settings import Settings
 from tests.dj.programs import PROGRAMS
@@ -19,7 +19,7 @@ CRATES = {"Late & Loud": [1], "Warm up": [0, 2]}
 
 
 def listing(kind, path):
-    return Reading(Source(kind, str(path)), Settings()).listing
+    return SourceContents(Source(kind, str(path)), Settings()).listing
 
 
 def content(folder):

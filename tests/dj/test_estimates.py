@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.dance_loops import loop
-from graphtag.engine.octaves import settle
+from graphtag.inference.tempo import settle
 from graphtag.keys import KEYS
 from graphtag.loaders.audio.decode import SAMPLE_RATE
 from graphtag.loaders.features import tonal

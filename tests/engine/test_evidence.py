@@ -8,8 +8,8 @@ import pytest
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.best.base_models import Vote
 from graphtag.engine.best.evidence import EVIDENCE, Evidence
-from graphtag.engine.explore.suspects import suspects
 from graphtag.engine.hierarchy import most_specific, most_specific_names
+from graphtag.engine.label_noise import suspects
 from graphtag.engine.neighbours import relink
 from graphtag.engine.protocol import Rows
 from tests.engine.libraries import placed

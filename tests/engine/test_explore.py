@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from benchmarks.explore_arrays import route, similar
-from graphtag.engine.explore import layout, teaching
-from graphtag.engine.explore.suspects import suspects
+from graphtag.engine import active_learning, explore
+from graphtag.engine.label_noise import suspects
 from graphtag.engine.protocol import Rows
 from tests.engine.libraries import library, placed
 
@@ -96,7 +96,7 @@ def test_too_few_labels_make_no_suspects():
 
 def test_groups_part_the_library_by_sound():
     songs = library()
-    found = teaching.groups(songs.points, 8)
+    found = active_learning.groups(songs.points, 8)
     assert sorted(np.concatenate(found)) == list(range(240))
     assert len(found) == 8
     assert sum((songs.genres[rows] == songs.genres[rows[0]]).sum() for rows in found) > 215
@@ -106,7 +106,7 @@ def test_the_first_questions_cover_every_genre_and_later_ones_the_gaps():
     songs, nobody = library(), np.zeros(240, bool)
 
     def ask(labelled, units, doubt):
-        return [rows for rows, _ in teaching.next_units(songs.points, labelled, units, doubt, 5)]
+        return [rows for rows, _ in active_learning.next_units(songs.points, labelled, units, doubt, 5)]
 
     first = ask(nobody, np.arange(240), lambda rows: np.ones(len(rows)))
     assert set(songs.genres[np.concatenate(first)]) == {0, 1, 2, 3}
@@ -121,8 +121,8 @@ def test_the_first_questions_cover_every_genre_and_later_ones_the_gaps():
 
 def test_a_new_artist_is_one_decision_and_a_known_one_goes_by_album():
     artists, albums = np.array([0, 0, 1, 1, 1, 1, -1, -1]), np.array([0, 1, 2, 3, 3, -1, 3, -1])
-    units = teaching.units(artists, albums, np.arange(8) == 2)
-    assert [teaching.unit_kind(units, row) for row in (0, 3, 5, 6, 7)] == [
+    units = active_learning.units(artists, albums, np.arange(8) == 2)
+    assert [active_learning.unit_kind(units, row) for row in (0, 3, 5, 6, 7)] == [
         "artist",
         "album",
         "song",
@@ -135,9 +135,9 @@ def test_a_new_artist_is_one_decision_and_a_known_one_goes_by_album():
 
 @pytest.mark.parametrize("anchors", [80, 1500])
 def test_neighbours_on_the_map_share_a_genre(anchors, monkeypatch):
-    monkeypatch.setattr(layout, "_ANCHORS", anchors)
+    monkeypatch.setattr(explore, "_ANCHORS", anchors)
     songs = library()
-    places = layout.map_2d(songs.points)
+    places = explore.map_2d(songs.points)
     closest = np.argsort(np.linalg.norm(places[:, None] - places, axis=2), axis=1)[:, 1:6]
     assert (songs.genres[closest] == songs.genres[:, None]).mean() > 0.9
     assert 0 <= places.min() < 0.1 < 0.9 < places.max() <= 1
@@ -146,5 +146,5 @@ def test_neighbours_on_the_map_share_a_genre(anchors, monkeypatch):
 @pytest.mark.parametrize("rows", [[0], [0, 0], [0, 5], [0, 5, 9], [0] * 12, list(range(11))])
 def test_tiny_libraries_have_a_map_and_groups(rows):
     points = placed(Rows(library().features, rows))
-    assert (np.abs(layout.map_2d(points) - 0.5) <= 0.5).all()
-    assert sum(map(len, teaching.groups(points))) == len(rows)
+    assert (np.abs(explore.map_2d(points) - 0.5) <= 0.5).all()
+    assert sum(map(len, active_learning.groups(points))) == len(rows)

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from graphtag.engine.explore.twins import twin_matrix, twins
+from graphtag.engine.explore import twin_matrix, twins
 from graphtag.engine.neighbours import relink
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.analysis import analyse

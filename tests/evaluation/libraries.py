@@ -3,8 +3,7 @@
 import numpy as np
 
 from graphtag.engine.protocol import Scores
-from graphtag.evaluation.evaluate import evaluate
-from graphtag.evaluation.folds import grouped_folds
+from graphtag.evaluation.evaluate import evaluate, grouped_folds
 
 
 class Oracle:

@@ -6,7 +6,7 @@ import pytest
 
 from graphtag.engine.protocol import Scores
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.evaluation.folds import grouped_folds, leave_one_out, split_folds
+from graphtag.evaluation.evaluate import grouped_folds, leave_one_out, split_folds
 from graphtag.evaluation.report import LEARNABLE, NOT_HEARD, UNMEASURABLE, Confusion
 from tests.evaluation.libraries import Oracle, run, three_genres
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from graphtag.engine.splits import joined
+from graphtag.engine.sampling import joined
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.evaluation.folds import column_folds, grouped_folds, leave_one_out, split_folds
+from graphtag.evaluation.evaluate import column_folds, grouped_folds, leave_one_out, split_folds
 
 
 def test_groups_join_through_any_shared_number():

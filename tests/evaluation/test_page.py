@@ -4,9 +4,9 @@ from html.parser import HTMLParser
 
 import numpy as np
 
-from graphtag.evaluation.folds import leave_one_out
+from graphtag.evaluation.evaluate import leave_one_out
 from graphtag.evaluation.html import render
-from graphtag.evaluation.words import TITLES, headlines, summary
+from graphtag.evaluation.summary import TITLES, headlines, summary
 from tests.evaluation.libraries import run, three_genres
 
 

@@ -7,7 +7,7 @@ import pytest
 from graphtag.errors import WriteError
 from graphtag.loaders.labels import split_labels
 from graphtag.writing import changes
-from graphtag.writing.wishes import Style, Wish
+from graphtag.writing.targets import FieldStyle, TargetTags
 from tests.files.samples import frame, id3v1, mp3, probed, seen_by_taglib, song
 from tests.files.writes import given, guessed, id3_frames, prepare, read, write
 
@@ -69,7 +69,7 @@ def test_a_comment_is_decoded_though_the_names_are_plain(tmp_path):
 def test_text_that_cannot_be_decoded_is_not_converted(tmp_path):
     path = mp3(tmp_path, frame(b"TCON", b"\0" + OLD.encode("cp1251") + b"\x98"))
     with pytest.raises(WriteError, match="tag_encoding"):
-        changes.prepare(str(path), Wish(guessed("Mélodie")), Style(), "cp1251")
+        changes.prepare(str(path), TargetTags(guessed("Mélodie")), FieldStyle(), "cp1251")
 
 
 @pytest.mark.parametrize("exact", [False, True])
@@ -80,7 +80,7 @@ def test_the_journal_of_a_release_that_did_not_mark_legacy_text(tmp_path, labels
     written = write(path, labels, own=bool(labels.given))
     entry = json.loads(written.change.to_json().replace("\\udc", "\\u00"))
     del entry["marks_legacy"]
-    assert written._replace(change=changes.Change.from_json(json.dumps(entry))).undo(exact=exact) == (
+    assert written._replace(change=changes.FileChange.from_json(json.dumps(entry))).undo(exact=exact) == (
         ["genre"],
         [],
     )

@@ -12,9 +12,8 @@ from scipy import sparse
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres import builtin
 from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
-from graphtag.loaders.genres.reading import split_value
+from graphtag.loaders.genres.reading import is_slip_of, mistyped_genres, split_value, written_out
 from graphtag.loaders.genres.taxonomy import check_tree
-from graphtag.loaders.genres.typos import is_slip_of, mistyped_genres, written_out
 from graphtag.loaders.labels import field_values
 from graphtag.names import clean_label, printable
 from graphtag.tidying.company import Companies

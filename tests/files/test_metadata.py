@@ -8,7 +8,7 @@ from mutagen.mp4 import MP4
 
 from graphtag.errors import LimitError
 from graphtag.loaders.labels import comment_tags, split_labels
-from graphtag.loaders.tags import covers
+from graphtag.loaders.tags import containers
 from graphtag.loaders.tags.metadata import Fields, read_fields
 from graphtag.loaders.text import decode
 from tests.files.samples import WRITABLE, frame, id3v1, mp3, song, syncsafe
@@ -227,12 +227,12 @@ def test_cover_art_is_a_bounded_picture_from_the_file_or_its_folder(tmp_path, mo
     jpeg, png = b"\xff\xd8\xff" + bytes(2000), b"\x89PNG\r\n\x1a\n" + bytes(50)
     plain, path = song(tmp_path, "wav"), mp3(tmp_path, frame(b"APIC", b"\0image/jpeg\0\3\0" + jpeg))
     (tmp_path / "cover.jpg").write_text("<svg onload=alert(1)>")
-    assert covers.cover(str(plain)) is covers.cover(str(tmp_path / "gone" / "a.mp3")) is None
+    assert containers.cover(str(plain)) is containers.cover(str(tmp_path / "gone" / "a.mp3")) is None
     (tmp_path / "Folder.JPG").write_bytes(png)
-    assert covers.cover(str(path)) == (jpeg, "image/jpeg")
-    assert covers.cover(str(plain)) == (png, "image/png")
-    monkeypatch.setattr(covers, "MAX_BYTES", 1000)
-    assert covers.cover(str(path)) == (png, "image/png")
+    assert containers.cover(str(path)) == (jpeg, "image/jpeg")
+    assert containers.cover(str(plain)) == (png, "image/png")
+    monkeypatch.setattr(containers, "MAX_BYTES", 1000)
+    assert containers.cover(str(path)) == (png, "image/png")
 
 
 def test_split_labels():

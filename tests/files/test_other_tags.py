@@ -165,7 +165,7 @@ def test_a_tag_that_an_earlier_release_put_in_the_wrong_place_is_undone(tmp_path
     content = (path := around(head)(tmp_path)).read_bytes()
     path.write_bytes(id3v2(frame(b"TCON", b"\0Jazz")) + content)
     entry = '{"edits":[{"field":"genre","before":[],"after":["Jazz"]}],"separators":[";"],"adds_tag":true}'
-    changes.revert(str(path), changes.Change.from_json(entry))
+    changes.revert(str(path), changes.FileChange.from_json(entry))
     assert path.read_bytes() == content
 
 

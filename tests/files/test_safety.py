@@ -17,7 +17,7 @@ from mutagen.ogg import OggPage
 from graphtag.errors import WriteError
 from graphtag.loaders.tags.metadata import read_fields
 from graphtag.writing import replacing, tags
-from graphtag.writing.wishes import Number
+from graphtag.writing.targets import Number
 from tests.files import writes
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song
 from tests.files.writes import guessed

@@ -10,7 +10,7 @@ from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.slots import Slots
 from graphtag.results import FieldEdit
 from graphtag.writing import changes
-from graphtag.writing.wishes import Number, Style, Wish
+from graphtag.writing.targets import FieldStyle, Number, TargetTags
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
 from tests.files.writes import given, guessed, id3_frames, prepare, read, write
 
@@ -40,7 +40,10 @@ def test_write_and_undo_in_every_format(tmp_path, kind, has_tags, tags_to, exact
     content, sound, fields = path.read_bytes(), decoded(path), read(path)
     labels = guessed("Neo Soul", "歌謡曲"), guessed("Rêveur", "=1+1")
     shown = prepare(path, *labels, tags_to=tags_to).shown
-    assert changes.preview(Slots.from_json(fields.slots), Wish(*labels), Style(tags_to=tags_to)) == shown
+    assert (
+        changes.preview(Slots.from_json(fields.slots), TargetTags(*labels), FieldStyle(tags_to=tags_to))
+        == shown
+    )
     assert path.read_bytes() == content
 
     written = write(path, *labels, tags_to=tags_to)

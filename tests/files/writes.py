@@ -7,12 +7,12 @@ from mutagen.id3 import ID3
 from graphtag.loaders.tags.metadata import read_fields
 from graphtag.loaders.tags.slots import Slots
 from graphtag.writing import changes
-from graphtag.writing.wishes import Labels, Style, Wish
+from graphtag.writing.targets import FieldStyle, TargetLabels, TargetTags
 
 
 class Written(NamedTuple):
     path: str
-    change: changes.Change
+    change: changes.FileChange
     patch: bytes
 
     def undo(self, *, exact=True):
@@ -22,27 +22,27 @@ class Written(NamedTuple):
 
 
 def guessed(*names, **more):
-    return Labels(guesses=names, **more)
+    return TargetLabels(guesses=names, **more)
 
 
 def given(*names, **more):
-    return Labels(given=names, **more)
+    return TargetLabels(given=names, **more)
 
 
 def prepare(path, genres=None, tags=None, *, bpm=None, key=None, **style):
-    return changes.prepare(str(path), Wish(genres, tags, bpm, key), Style(**style))
+    return changes.prepare(str(path), TargetTags(genres, tags, bpm, key), FieldStyle(**style))
 
 
 def previewed(path, genres=None, tags=None):
     """The edits as they are planned, from what a scan stores of the file."""
-    return changes.preview(Slots.from_json(read(path).slots), Wish(genres, tags), Style())
+    return changes.preview(Slots.from_json(read(path).slots), TargetTags(genres, tags), FieldStyle())
 
 
 def write(path, *labels, **options):
     prepared = prepare(path, *labels, **options)
     patches = []
     changes.apply(prepared, patches.append)
-    return Written(str(path), changes.Change.from_json(prepared.change.to_json()), *patches)
+    return Written(str(path), changes.FileChange.from_json(prepared.change.to_json()), *patches)
 
 
 def read(path):

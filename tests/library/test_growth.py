@@ -5,14 +5,14 @@ import shutil
 import pytest
 
 from graphtag import Library
-from graphtag.inference import space
+from graphtag.inference import catalogue
 from graphtag.store import artists
 from tests.support import clip, retag
 
 
 @pytest.fixture
 def music(library, tmp_path, monkeypatch):
-    monkeypatch.setattr(space, "SMALL", 0)
+    monkeypatch.setattr(catalogue, "SMALL", 0)
     add(tmp_path / "music", range(30))
     library.ingest(tmp_path / "music")
     library.infer_all()

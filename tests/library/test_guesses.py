@@ -8,7 +8,7 @@ import pytest
 from graphtag import Filter, Folds, Selection
 from graphtag.engine.best import GraphLabeller
 from graphtag.errors import InputError, NotFoundError
-from graphtag.inference import candidates, evaluating
+from graphtag.inference import evaluating, review
 from graphtag.inference.infer import renew
 from tests.audio.optional import needs_librosa
 from tests.library.looking import edges
@@ -239,7 +239,7 @@ def test_a_dry_run_and_an_evaluation_change_nothing(examples, guesses):
 def test_a_large_library_is_evaluated_and_ranked_by_a_part_of_it(examples, monkeypatch):
     ranked = examples.rank("genres", "Metal", 2)
     monkeypatch.setattr(evaluating, "_LARGE", 20)
-    monkeypatch.setattr(candidates, "_SHORTLIST", 0)
+    monkeypatch.setattr(review, "_SHORTLIST", 0)
     report = examples.evaluate(kind="tags", folds=Folds(count=3))["tags"]
     assert report.folds == 1
     assert 5 <= report.songs < 24

@@ -1,7 +1,7 @@
 """Neo4j keeps a query's plan for a minute, in which a scan may multiply the library."""
 
 from graphtag.scanning import intake
-from graphtag.store.queries import _sections, cypher
+from graphtag.store.connection import _sections, cypher
 from tests.support import CLIPS
 
 

@@ -16,8 +16,8 @@ from graphtag.errors import GraphtagError
 from graphtag.labels import derive
 from graphtag.labels.vocabulary import Vocabulary, is_field
 from graphtag.loaders.labels import split_labels
+from graphtag.names import closure
 from graphtag.store import inputs, labels, songs
-from graphtag.trees import closure
 from tests.conftest import empty_library
 from tests.support import clip
 

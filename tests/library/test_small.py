@@ -4,7 +4,7 @@ import pytest
 
 from graphtag import Selection
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
-from graphtag.inference import space
+from graphtag.inference import catalogue
 from tests.audio.models import needs_yamnet
 from tests.audio.optional import needs_librosa
 from tests.library.looking import edges
@@ -49,7 +49,7 @@ def test_the_order_of_ingestion_does_not_matter(library):
 
 
 def test_edges_kept_up_to_date_equal_edges_made_anew(library, tmp_path, monkeypatch):
-    monkeypatch.setattr(space, "SMALL", 0)  # as in a large library, whose space stands
+    monkeypatch.setattr(catalogue, "SMALL", 0)  # as in a large library, whose space stands
     paths = [
         clip(tmp_path / "music" / f"{n}.opus", n, **({"mood": "ab"[n % 2]} if n % 8 else {}))
         for n in range(30)

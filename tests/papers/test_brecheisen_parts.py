@@ -6,25 +6,24 @@ from scipy.spatial.distance import cdist
 from scipy.stats import entropy
 from sklearn.svm import SVC
 
-from graphtag.engine.brecheisen import node, reduction, svm
-from graphtag.engine.brecheisen.classifier import balanced_sample
-from graphtag.engine.brecheisen.selection import best_attributes, information_gain
+from graphtag.engine import brecheisen
+from graphtag.engine.brecheisen import balanced_sample, best_attributes, information_gain
 
 
 def test_reduction_is_the_least_distance_to_each_support_object(monkeypatch):
-    monkeypatch.setattr(reduction, "_CELLS", 50)
+    monkeypatch.setattr(brecheisen, "_DISTANCE_CELLS", 50)
     rng = np.random.default_rng(0)
     instances, points = rng.normal(size=(7, 5, 3)), rng.normal(size=(4, 3))
     expected = [cdist(song, points).min(axis=0) for song in instances]
-    np.testing.assert_allclose(reduction.minimum_distances(instances, points), expected, atol=1e-4)
+    np.testing.assert_allclose(brecheisen.minimum_distances(instances, points), expected, atol=1e-4)
 
 
 def test_support_objects_are_instances_or_centroids():
     rng = np.random.default_rng(0)
     instances = (rng.normal(size=(10, 4, 1)) + np.array([[0], [0], [100], [100]])).astype(np.float32)
-    drawn = reduction.support_objects(instances, 6, "random", rng)
+    drawn = brecheisen.support_objects(instances, 6, "random", rng)
     assert drawn.reduce(instances).min(axis=0) == pytest.approx([0] * 6, abs=1e-3)
-    means = reduction.support_objects(instances[:5], 2, "kmeans", rng)
+    means = brecheisen.support_objects(instances[:5], 2, "kmeans", rng)
     expected = [instances[:5, :2].mean(), instances[:5, 2:].mean()]
     assert np.sort((means.points * means.spread + means.centre).ravel()) == pytest.approx(expected, abs=1e-3)
 
@@ -67,11 +66,11 @@ def test_the_stored_svms_decide_as_scikit_learns(kernel, count):
     rng = np.random.default_rng(0)
     labels = rng.integers(count, size=80)
     x = rng.normal(size=(80, 5)) + 2 * np.eye(5)[labels]
-    ours = svm.OneVersusOne(x[:60], labels[:60], kernel)
+    ours = brecheisen.OneVersusOne(x[:60], labels[:60], kernel)
     scaled, margins = (x - ours.centre) / ours.unit, ours.margins(x[60:])
     for i, j in combinations(range(count), 2):
         pair = np.flatnonzero(np.isin(labels[:60], [i, j]))
-        theirs = SVC(C=svm.COST, kernel=kernel, gamma=1).fit(scaled[pair], labels[pair] == i)
+        theirs = SVC(C=brecheisen.COST, kernel=kernel, gamma=1).fit(scaled[pair], labels[pair] == i)
         np.testing.assert_allclose(margins[:, i, j], theirs.decision_function(scaled[60:]), atol=0.02)
         np.testing.assert_allclose(margins[:, j, i], -margins[:, i, j])
         if kernel == "linear":
@@ -83,8 +82,8 @@ def test_the_stored_svms_decide_as_scikit_learns(kernel, count):
 def test_the_weight_is_the_distance_to_the_winners_nearest_border():
     margins = np.array([[[0, -2, 0.1], [2, 0, 3], [-0.1, -3, 0]]])
     norms = np.array([[1, 1, 1], [1, 1, 6], [1, 6, 1]])
-    assert svm.voting_vector(margins).tolist() == [[1, 2, 0]]
-    assert svm.object_adjusted_weight(margins, norms).tolist() == [0.5]
+    assert brecheisen.voting_vector(margins).tolist() == [[1, 2, 0]]
+    assert brecheisen.object_adjusted_weight(margins, norms).tolist() == [0.5]
 
 
 def test_the_second_layer_learns_from_votes_on_songs_that_the_first_never_saw():
@@ -101,15 +100,15 @@ def test_the_second_layer_learns_from_votes_on_songs_that_the_first_never_saw():
     def right(votes):
         return members[np.arange(200), votes.argmax(axis=1)].mean()
 
-    assert right(node.held_out_votes(reduced, members, select)) < 0.65
+    assert right(brecheisen.held_out_votes(reduced, members, select)) < 0.65
     assert max(sizes) < 160
-    assert right(node.FirstLayer(reduced, members, select).aggregate(reduced)) == 1
+    assert right(brecheisen.FirstLayer(reduced, members, select).aggregate(reduced)) == 1
 
 
 def test_only_the_commonest_combinations_are_kept(monkeypatch):
-    monkeypatch.setattr(node, "MAX_COMBINATIONS", 1)
+    monkeypatch.setattr(brecheisen, "MAX_COMBINATIONS", 1)
     members = np.array([[1, 0, 0], [1, 1, 0], [0, 1, 1], [1, 1, 0]], bool)
-    found, place = node.seen_combinations(members)
+    found, place = brecheisen.seen_combinations(members)
     assert found.tolist() == members[:2].tolist() and place.tolist() == [0, 1, -1, 1]
 
 

@@ -5,9 +5,7 @@ import pytest
 from scipy.spatial import distance
 from scipy.stats import entropy
 
-from graphtag.engine.orio import WalkTagger
-from graphtag.engine.orio.similarity import VECTOR_SIMILARITIES, kl_queries
-from graphtag.engine.orio.views import GaussianView
+from graphtag.engine.orio import VECTOR_SIMILARITIES, GaussianView, WalkTagger, kl_queries
 from graphtag.engine.protocol import Rows
 from graphtag.errors import InputError, NotEnoughDataError
 

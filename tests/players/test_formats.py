@@ -7,12 +7,10 @@ from xml.etree import ElementTree
 
 import pytest
 
+from graphtag.export.kept_playlists import file_names
+from graphtag.export.playlist_formats import Locator, format_m3u, format_rekordbox
 from graphtag.loaders.sources.playlists import read_playlist
 from graphtag.players import DEFAULT, PLAYERS
-from graphtag.playlists.each import file_names
-from graphtag.playlists.locations import Locator
-from graphtag.playlists.m3u import format_m3u
-from graphtag.playlists.rekordbox import format_rekordbox
 from graphtag.results import Song
 from tests.files.samples import song
 from tests.support import CLIPS, any_names

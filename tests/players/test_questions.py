@@ -23,7 +23,7 @@ from graphtag.results import (
     SimilarQuestion,
     SuggestQuestion,
 )
-from graphtag.search.reading import Reader
+from graphtag.search.finding import SongReader
 from tests.conftest import empty_library
 from tests.support import EXAMPLES, run, run_json
 
@@ -113,7 +113,7 @@ def test_every_question_takes_minutes_and_can_be_kept(keeping, tmp_path, questio
 
 def test_speech_stays_out_of_playlists_unless_asked_for(crates, monkeypatch):
     spoken = {song.id for song in songs(crates.find(Filter(words="sectoid")))}
-    monkeypatch.setattr(Reader, "speech", spoken)
+    monkeypatch.setattr(SongReader, "speech", spoken)
 
     def heard(question):
         return spoken & {song.id for song in songs(crates.ask(replace(question, count=48)))}

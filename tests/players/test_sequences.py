@@ -4,9 +4,7 @@ from itertools import islice, pairwise, permutations
 
 import numpy as np
 
-from graphtag.engine.explore.mixing import energy_costs, mixing_costs
-from graphtag.engine.explore.radio import radio
-from graphtag.engine.explore.route import routes
+from graphtag.engine.explore import energy_costs, mixing_costs, radio, routes
 from graphtag.engine.protocol import Rows
 from tests.engine.libraries import library
 

@@ -12,10 +12,9 @@ from pathlib import Path
 import mutagen
 import pytest
 
-from graphtag import Filter, Library, Selection
+from graphtag import Filter, Library, Selection, updating
 from graphtag.loaders.sources.playlists import read_playlist
 from graphtag.results import Question
-from graphtag.updating import files, watch
 from tests.conftest import empty_library
 from tests.files.samples import seen_by_taglib
 from tests.players.mpd import running_mpd
@@ -61,8 +60,8 @@ def watching(folder):
         return None
 
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
-        patch.setattr(watch, "QUIET_SECONDS", QUIET)
-        patch.setattr(watch, "SETTLE_SECONDS", QUIET)
+        patch.setattr(updating, "QUIET_SECONDS", QUIET)
+        patch.setattr(updating, "SETTLE_SECONDS", QUIET)
         done = thread.submit(work)
         try:
             assert next_update()
@@ -87,7 +86,7 @@ def test_an_album_that_is_dropped_in_shows_in_mpd(home, tmp_path, monkeypatch):
         updated = next_update()
         assert (updated.scan.added, len(updated.written), len(updated.waiting)) == (3, 0, 3)
         assert sorted(Path(one.path).name for one in updated.playlists) == ["Electronic.m3u", "cold.m3u"]
-        monkeypatch.setattr(files, "SETTLE_SECONDS", 0)  # The watcher comes back though nothing changes.
+        monkeypatch.setattr(updating, "SETTLE_SECONDS", 0)  # The watcher comes back though nothing changes.
         while updated.waiting:
             updated = next_update()
         assert len(updated.written) == 3

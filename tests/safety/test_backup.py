@@ -9,10 +9,10 @@ import pytest
 from benchmarks.soak import graph
 from graphtag import Library
 from graphtag.errors import DatabaseError, FormatError, InputError
+from graphtag.export import archive, exporting
 from graphtag.results import Selection
+from graphtag.store.connection import CYPHER
 from graphtag.store.library import NODE_LABELS
-from graphtag.store.queries import CYPHER
-from graphtag.transfer import archive, exporting
 from tests.safety.archives import members, rewritten
 from tests.safety.conftest import RENEWED
 from tests.safety.libraries.make import ODD_NAME, SETTINGS

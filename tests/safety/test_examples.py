@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from graphtag.server.address import browser_url
-from graphtag.store.queries import CYPHER, first_example
+from graphtag.server.home import browser_url
+from graphtag.store.connection import CYPHER, first_example
 from tests.support import chromium
 
 QUERIES = sorted((CYPHER / "examples").glob("*.cypher"))

@@ -4,7 +4,7 @@ import pytest
 
 from graphtag import Library
 from graphtag.errors import FormatError
-from graphtag.store.queries import cypher
+from graphtag.store.connection import cypher
 
 
 def said(library, song):

@@ -16,8 +16,8 @@ import psutil
 import pytest
 
 from graphtag.errors import DatabaseError
-from graphtag.server import processes, settings, startup
-from graphtag.server.home import Home, Record
+from graphtag.server import java, processes, startup
+from graphtag.server.home import Home, ServerRecord
 from graphtag.server.managed import Address, ManagedServer, ServerStatus, browser_url
 from tests.support import posix
 
@@ -83,9 +83,9 @@ def folder(tmp_path_factory):
 
     def kill_midway(step, done, total):
         if (folder / "neo4j/data/databases/system/neostore").exists():
-            for java in running(processes.NEO4J, folder):
-                seen.update(java.cmdline(), java.environ().values())
-                processes.kill(java)
+            for process in running(processes.NEO4J, folder):
+                seen.update(process.cmdline(), process.environ().values())
+                processes.kill(process)
 
     try:
         with pytest.raises(DatabaseError, match="could not start"):
@@ -273,7 +273,7 @@ def test_a_process_that_has_the_recorded_id_after_a_reboot_is_left_alone(other):
     stranger = command(other, "time.sleep(300)")
     try:
         with stranger_on(0) as port:
-            home.write(Record(str(home.path), stranger.pid, port, port, stranger.pid, ready=True))
+            home.write(ServerRecord(str(home.path), stranger.pid, port, port, stranger.pid, ready=True))
             assert not ManagedServer(other).status().running
             assert not ManagedServer(other).stop()
         assert stranger.poll() is None
@@ -283,7 +283,7 @@ def test_a_process_that_has_the_recorded_id_after_a_reboot_is_left_alone(other):
 
 
 def test_a_failed_start_names_its_cause(other, monkeypatch):
-    monkeypatch.setattr(settings, "configuration", lambda *ports: "server.memory.pagecache.size=plenty\n")
+    monkeypatch.setattr(java, "configuration", lambda *ports: "server.memory.pagecache.size=plenty\n")
     with pytest.raises(DatabaseError, match=r"could not start: .*plenty.*logs are in"):
         ManagedServer(other).ensure()
     assert not ManagedServer(other).status().running

@@ -23,7 +23,7 @@ _SOFTNESS = 0.05
 _SAMPLE = 1000
 
 
-class Settings(Protocol):
+class Hyperparameters(Protocol):
     """The settings of a `GraphLabeller`."""
 
     parents: Parents | None
@@ -38,7 +38,9 @@ class Settings(Protocol):
 class BaseModels:
     """What the base models learn from the labelled songs. It holds no row of any song."""
 
-    def __init__(self, graph: SongGraph, groups: Ints, models: Iterable[object], settings: Settings) -> None:
+    def __init__(
+        self, graph: SongGraph, groups: Ints, models: Iterable[object], settings: Hyperparameters
+    ) -> None:
         self.settings = settings
         rows = np.flatnonzero(graph.labels.labelled)
         has, sizes = graph.labels.has[rows], group_sizes(groups[rows])
@@ -69,7 +71,7 @@ class Vote:
     `voters` gives songs by songs, the weight of each vote. The frequency counts as `pseudocount` votes.
     """
 
-    voters: Callable[[SongGraph, Ints, Settings], csr_array]
+    voters: Callable[[SongGraph, Ints, Hyperparameters], csr_array]
     pseudocount: float = 0.5
 
     def columns(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> list[Floats]:
@@ -140,7 +142,7 @@ class Pretrained:
         return csr_array((len(rows), len(graph)), dtype=np.float32)
 
 
-def pretrained(graph: SongGraph, rows: Ints, settings: Settings) -> Floats:
+def pretrained(graph: SongGraph, rows: Ints, settings: Hyperparameters) -> Floats:
     """Return `X["prior"]` as songs by labels, with NaN where the model lacks the label or the song."""
     if "prior" not in graph.X or "prior" not in settings.evidence:
         return np.full((len(rows), graph.labels.has.shape[1]), np.nan, np.float32)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array
 
-from graphtag.engine.best.base_models import Pretrained, Regression, Settings, Vote
+from graphtag.engine.best.base_models import Hyperparameters, Pretrained, Regression, Vote
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.best.walk import walk_votes
 from graphtag.engine.protocol import Floats, Ints
@@ -31,13 +31,13 @@ class Evidence(NamedTuple):
 
 def sound(graph: SongGraph, rows: Ints) -> Floats:
     """Return the songs' kernel features."""
-    return np.asarray(graph.X["basis"][rows])
+    return np.asarray(graph.X["kernel_features"][rows])
 
 
 def artist_sound(graph: SongGraph, rows: Ints) -> Floats:
     """Return the mean kernel features of each song's artist, drawn towards those of its album."""
-    artist = graph.mean("basis", "artist", rows, sound(graph, rows))
-    return artist + (graph.mean("basis", "album", rows, artist) - artist) / 3
+    artist = graph.mean("kernel_features", "artist", rows, sound(graph, rows))
+    return artist + (graph.mean("kernel_features", "album", rows, artist) - artist) / 3
 
 
 def year(graph: SongGraph, rows: Ints) -> Floats:
@@ -52,27 +52,27 @@ def other_labels(graph: SongGraph, rows: Ints) -> Floats:
     return np.asarray(graph.X["other_labels"][rows], np.float32)
 
 
-def same_artist(graph: SongGraph, rows: Ints, _: Settings) -> csr_array:
+def same_artist(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs of a song's artist, but for those on its album, which have a vote of their own."""
     return _by_album(graph, graph.sharing(rows, "artist") > graph.sharing(rows, "album"))
 
 
-def same_album(graph: SongGraph, rows: Ints, _: Settings) -> csr_array:
+def same_album(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     return graph.sharing(rows, "album")
 
 
-def shared_performer(graph: SongGraph, rows: Ints, _: Settings) -> csr_array:
+def shared_performer(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs of a song's guests, and those on which its artist or its guests are guests."""
     return _by_album(graph, graph.sharing(rows, "artist", "guests") > graph.sharing(rows, "artist"))
 
 
-def same_folder(graph: SongGraph, rows: Ints, _: Settings) -> csr_array:
+def same_folder(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs in a song's folder, but for those of its artist and album, which have voted."""
     voted = graph.sharing(rows, "artist") + graph.sharing(rows, "album")
     return _by_album(graph, graph.sharing(rows, "folder") > voted)
 
 
-def walk(graph: SongGraph, rows: Ints, settings: Settings) -> csr_array:
+def walk(graph: SongGraph, rows: Ints, settings: Hyperparameters) -> csr_array:
     return walk_votes(graph, rows, settings.edges)
 
 
@@ -108,11 +108,11 @@ EVIDENCE = {
         "Walk", "the {} that walks from this song reach",
     ),
     "sound": Evidence(
-        Regression(sound), ("basis",), (1.0, 0.7),
+        Regression(sound), ("kernel_features",), (1.0, 0.7),
         "Sound", "The sound of this song",
     ),
     "artist_sound": Evidence(
-        Regression(sound, pooled=artist_sound), ("artist", "album", "basis"), (0.7, 0.4, 0.1),
+        Regression(sound, pooled=artist_sound), ("artist", "album", "kernel_features"), (0.7, 0.4, 0.1),
         "Artist's sound", "The sound of the rest of the artist's and album's songs",
     ),
     "year": Evidence(

@@ -19,7 +19,7 @@ _AVERAGED = 32  # songs of an artist or album, which stand for all
 
 
 @dataclass(frozen=True)
-class Labels:
+class SongLabels:
     """What the owner said, as sparse matrices of songs by labels."""
 
     given: csr_array
@@ -27,7 +27,7 @@ class Labels:
     rejected: csr_array  # the rejected labels and their descendants
 
     @classmethod
-    def of(cls, Y: Ints, parents: Parents | None) -> "Labels":
+    def of(cls, Y: Ints, parents: Parents | None) -> "SongLabels":
         lineage = csr_array(lineages(parents or [[]] * Y.shape[1]))
         marks = csr_array(Y)
         given, rejected = marks > 0, marks < 0
@@ -44,18 +44,18 @@ class Labels:
         """Which songs have a label or a rejection."""
         return np.asarray(self.labelled | (np.diff(self.rejected.indptr) > 0))
 
-    def without(self, hidden: Bools) -> "Labels":
+    def without(self, hidden: Bools) -> "SongLabels":
         """Return the labels with those of the `hidden` songs taken away."""
         kept = _indicator(np.where(hidden, -1, np.arange(len(hidden))), len(hidden))
         return self._taken(kept)
 
-    def padded(self, count: int) -> "Labels":
+    def padded(self, count: int) -> "SongLabels":
         """Return the labels with `count` unlabelled songs added at the end."""
         songs = len(self.labelled)
         return self._taken(_indicator(np.r_[np.arange(songs), np.full(count, -1)], songs))
 
-    def _taken(self, rows: csr_array) -> "Labels":
-        return Labels(rows @ self.given, rows @ self.has, rows @ self.rejected)
+    def _taken(self, rows: csr_array) -> "SongLabels":
+        return SongLabels(rows @ self.given, rows @ self.has, rows @ self.rejected)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class SongGraph:
     """Songs with their features, relations and labels. docs/arrays.md lists the entries of `X`."""
 
     X: Any
-    labels: Labels
+    labels: SongLabels
 
     def __len__(self) -> int:
         return len(self.labels.labelled)
@@ -110,7 +110,7 @@ class SongGraph:
         """Return the graph with new songs at its end, each with edges to its nearest among the others."""
         added = {name: songs[name] for name in songs if name in self.X} | _edges(songs, self.X, _ASPECTS)
         X = {name: np.concatenate([self.X[name], values]) for name, values in added.items()}
-        count = len(added["basis"])
+        count = len(added["kernel_features"])
         return Located(SongGraph(X, self.labels.padded(count)), len(self) + np.arange(count))
 
 

@@ -9,12 +9,11 @@ import numpy as np
 from graphtag.engine import hierarchy
 from graphtag.engine.best import walk
 from graphtag.engine.best.evidence import ALWAYS, EVIDENCE
-from graphtag.engine.best.graph import Labels, Located, SongGraph, with_edges
+from graphtag.engine.best.graph import Located, SongGraph, SongLabels, with_edges
 from graphtag.engine.best.model import Prediction, StackedModel
-from graphtag.engine.estimator import BaseLabeller, Songs, named
+from graphtag.engine.estimator import BaseLabeller, Songs, check_at_least, check_choice, named
 from graphtag.engine.protocol import LIKELY, MIN_SCORE, Bools, Floats, Ints, Parents, Rows, Scores, Support
 from graphtag.engine.space import Space
-from graphtag.engine.validation import check_at_least, check_choice
 from graphtag.errors import InputError, NotEnoughDataError
 
 _THOROUGH = 0.8  # the share of a song's true tags that an owner is taken to give it
@@ -57,11 +56,11 @@ class GraphLabeller(BaseLabeller):
         each label, and `calibrated` whether they were enough to check the probabilities on.
         """
         X = named(X)
-        self._space = None if isinstance(X, Mapping) and "basis" in X else Space().fit(X)
+        self._space = None if isinstance(X, Mapping) and "kernel_features" in X else Space().fit(X)
         self._X: Any = with_edges(self._space.transform(X) if self._space else X)
-        Y = self._label_matrix(Y, len(self._X["basis"]))
+        Y = self._label_matrix(Y, len(self._X["kernel_features"]))
         self._check(Y, groups)
-        self._labels = Labels.of(Y, self.parents)
+        self._labels = SongLabels.of(Y, self.parents)
         self.states = np.flatnonzero(self._labels.labelled)
         kinds = [
             name
@@ -130,10 +129,10 @@ class GraphLabeller(BaseLabeller):
         """
         return self._model.expected_precision(*self._locate(X), columns, scores)
 
-    def rough_scores(self, basis: Floats, columns: Ints | slice = slice(None)) -> Floats:
+    def rough_scores(self, kernel_features: Floats, columns: Ints | slice = slice(None)) -> Floats:
         """Return the sound regression's scores, with the songs' own labels in it, for quick shortlists."""
         base = self._model.base
-        return np.asarray(basis @ base.coefficients["sound"][:, columns] + base.means[columns])
+        return np.asarray(kernel_features @ base.coefficients["sound"][:, columns] + base.means[columns])
 
     def _check(self, Y: Ints, groups: Ints | None) -> None:
         if self.parents is not None and len(self.parents) != Y.shape[1]:
@@ -169,8 +168,8 @@ class GraphLabeller(BaseLabeller):
         if isinstance(X, Located):
             return X
         X = self._space.transform(X) if self._space else X
-        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("basis")
-        if self._X is not None and whole["basis"] is self._X["basis"]:
+        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("kernel_features")
+        if self._X is not None and whole["kernel_features"] is self._X["kernel_features"]:
             return Located(SongGraph(self._X, self._labels), rows)
         if "artist" not in whole:
             return SongGraph(self._X, self._labels).extended(Rows(whole, rows))

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphtag.engine import hierarchy
 from graphtag.engine.best import stacking, walk
-from graphtag.engine.best.base_models import BaseModels, Settings, Vote, logit, pretrained
+from graphtag.engine.best.base_models import BaseModels, Hyperparameters, Vote, logit, pretrained
 from graphtag.engine.best.evidence import EVIDENCE, Evidence
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.best.novelty import Novelty
@@ -34,7 +34,7 @@ class Prediction(NamedTuple):
 class StackedModel:
     """Fitted on a library, it predicts for songs of that library or of any subgraph of it."""
 
-    def __init__(self, graph: SongGraph, groups: Ints, kinds: list[str], settings: Settings) -> None:
+    def __init__(self, graph: SongGraph, groups: Ints, kinds: list[str], settings: Hyperparameters) -> None:
         """Fit the model. `kinds` names the entries of `EVIDENCE` to use."""
         self._groups, self._kinds, self._settings = groups, kinds, settings
         self.tree: Parents = settings.parents or [[]] * graph.labels.has.shape[1]

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from graphtag.engine.best.base_models import Settings, pretrained
+from graphtag.engine.best.base_models import Hyperparameters, pretrained
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.best.stacking import logistic_regression
 from graphtag.engine.protocol import Bools, Floats, Ints
@@ -70,7 +70,7 @@ class Novelty:
     counterexamples: Floats  # for each label, the labelled artists who were given others
 
     @classmethod
-    def fit(cls, graph: SongGraph, groups: Ints, settings: Settings) -> "Novelty":
+    def fit(cls, graph: SongGraph, groups: Ints, settings: Hyperparameters) -> "Novelty":
         labels, rows = graph.labels, np.flatnonzero(graph.labels.labelled)
         votes = 1 / group_sizes(groups[rows])
         labelled = _one_of_each(rows, groups)
@@ -108,5 +108,5 @@ def _one_of_each(rows: Ints, groups: Ints) -> Ints:
 
 def _sounds(graph: SongGraph, rows: Ints) -> Floats:
     """Return the mean kernel features of each song's artist, at unit length whatever its number of songs."""
-    means = graph.mean("basis", "artist", rows, np.asarray(graph.X["basis"][rows]))
+    means = graph.mean("kernel_features", "artist", rows, np.asarray(graph.X["kernel_features"][rows]))
     return np.asarray(means / np.maximum(np.linalg.norm(means, axis=1, keepdims=True), 1e-6))

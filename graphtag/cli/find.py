@@ -1,0 +1,178 @@
+"""find, similar, radio, path and suggest: the questions that a playlist can answer."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Literal, cast
+
+import typer
+
+from graphtag.cli.listing import Minutes, Output, lists_songs, show
+from graphtag.cli.options import SONG_HELP, OneKind, examples, opened, selects_by_option, selects_songs
+from graphtag.cli.output import say
+from graphtag.errors import InputError
+from graphtag.names import SINGULAR
+
+if TYPE_CHECKING:
+    from graphtag.results import Filter, Found, Question, Selection
+
+app = typer.Typer()
+_ROWS = 100
+Top = Annotated[int | None, typer.Option("--top", "--limit", metavar="N", help="At most this many songs.")]
+
+
+@app.command(
+    epilog=examples(
+        "graphtag find --genre Electronic --tag dark --not-tag vocal --bpm 120-128",
+        "graphtag find --any-genre Jazz --any-genre Blues --year 1950s --m3u fifties.m3u8 --keep",
+    )
+)
+@selects_by_option
+@lists_songs
+def find(
+    selection: "Selection | None",
+    where: "Filter",
+    output: Output,
+    words: Annotated[
+        list[str] | None, typer.Argument(metavar="WORD", help="Words in the artist, title or album.")
+    ] = None,
+    top: Top = None,
+    minutes: Minutes = None,
+) -> None:
+    """Select songs by labels, year, tempo, key, energy, length and words, best first."""
+    from graphtag.results import Question
+
+    wanted = replace(where, words=" ".join(words or ()), among=selection)
+    question = Question(where=wanted, count=top, minutes=minutes)
+    cut = not (top or minutes or output.json or output.playlist)
+    with opened() as library:
+        if output.playlist:
+            found = library.ask(question)
+        else:
+            found = library.find(wanted, limit=_ROWS + 1 if cut else top, minutes=minutes)
+        show(library, question, found[:_ROWS] if cut else found, output, "Labels", _labels)
+    if cut and len(found) > _ROWS:
+        say("... and more. --limit sets how many; --json and --m3u have them all.")
+    if any(label.status == "stale" for one in found for label in getattr(one, "labels", ())):
+        say("Stale guesses were made before the library last changed. Renew them: graphtag infer --all")
+
+
+@app.command(
+    epilog=examples(
+        'graphtag similar "so what" --by rhythm --m3u next.m3u8',
+        'graphtag similar --album "Kind of Blue" --minutes 60',
+    )
+)
+@selects_songs
+@lists_songs
+def similar(
+    selection: "Selection | None",
+    where: "Filter",
+    output: Output,
+    by: Annotated[Literal["overall", "timbre", "rhythm"], typer.Option(help="What to compare.")] = "overall",
+    top: Top = None,
+    minutes: Minutes = None,
+    per_artist: Annotated[
+        int, typer.Option(metavar="N", help="At most this many by one artist; 0 is no cap.")
+    ] = 2,
+) -> None:
+    """List 10 songs that sound like the selected songs, album, artist or playlist. It needs no labels."""
+    from graphtag.results import SimilarQuestion
+
+    question = SimilarQuestion(
+        seeds=selection or (), by=by, per_artist=per_artist, where=where, count=top, minutes=minutes
+    )
+    with opened() as library:
+        show(library, question, library.ask(question), output, "Similarity", lambda m: f"{m.similarity:.2f}")
+
+
+@app.command(epilog=examples("graphtag radio --artist Portishead --minutes 120 --m3u radio.m3u8 --keep"))
+@selects_songs
+@lists_songs
+def radio(
+    selection: "Selection | None", where: "Filter", output: Output, top: Top = None, minutes: Minutes = None
+) -> None:
+    """List today's 30 songs, which flow and space out artists, near the selected songs if any."""
+    from graphtag.results import RadioQuestion
+
+    _show_sequence(RadioQuestion(seeds=selection, where=where, count=top, minutes=minutes), output)
+
+
+@app.command(
+    epilog=examples(
+        'graphtag path "so what" "windowlicker" --length 12 --m3u journey.m3u8',
+        'graphtag path "strings of life" --mix --rising --minutes 60 --rekordbox set.xml',
+    )
+)
+@lists_songs
+def path(
+    start: Annotated[str, typer.Argument(metavar="FROM", help=SONG_HELP)],
+    where: "Filter",
+    output: Output,
+    end: Annotated[
+        str | None, typer.Argument(metavar="TO", help="Without it, wherever the path leads.")
+    ] = None,
+    length: Annotated[
+        int | None, typer.Option(metavar="N", help="How many songs, both ends included. Default: 10.")
+    ] = None,
+    minutes: Minutes = None,
+    mix: Annotated[
+        bool, typer.Option("--mix", help="Step only to neighbouring keys and nearly the same tempo.")
+    ] = False,
+    tempo_step: Annotated[
+        float | None,
+        typer.Option(metavar="PERCENT", help="The largest change of tempo in a mix. Default: 4."),
+    ] = None,
+    rising: Annotated[bool, typer.Option("--rising", help="Let the energy rise.")] = False,
+    falling: Annotated[bool, typer.Option("--falling", help="Let the energy fall.")] = False,
+) -> None:
+    """Move smoothly from one song to another, with no repeats, or make a set that mixes."""
+    from graphtag.results import PathQuestion
+
+    if rising and falling:
+        raise InputError("Choose one of --rising and --falling.")
+    question = PathQuestion(start=start, end=end, where=where, count=length, minutes=minutes, mix=mix)
+    if tempo_step is not None:
+        question = replace(question, mix=True, tempo_step=tempo_step)
+    _show_sequence(replace(question, trend="rising" if rising else "falling" if falling else None), output)
+
+
+@app.command(epilog=examples('graphtag suggest "peak time" --bpm 124-132 --m3u maybe.m3u8'))
+@lists_songs
+def suggest(
+    label: Annotated[str, typer.Argument(metavar="LABEL", help="A tag, such as a crate's name, or a genre.")],
+    where: "Filter",
+    output: Output,
+    kind: OneKind = None,
+    top: Top = None,
+    minutes: Minutes = None,
+) -> None:
+    """What else belongs in this crate? List the 20 likeliest songs that lack a tag or genre."""
+    from graphtag.results import SuggestQuestion
+
+    question = SuggestQuestion(label=label, kind=kind, where=where, count=top, minutes=minutes)
+    with opened() as library:
+        found = library.ask(question)
+        show(library, question, found, output, "Score", lambda one: f"{one.score:.2f}")
+    if found and not output.json:
+        (missing,) = cast("Found", found[0]).labels
+        option = f'--{SINGULAR[missing.kind]} "{missing.name}"'
+        say(f"Add those that belong with `graphtag label add ID... {option}`; `label reject` refuses others.")
+
+
+def _show_sequence(question: "Question", output: Output) -> None:
+    with opened() as library:
+        found = library.ask(question)
+        show(
+            library,
+            question,
+            found,
+            output,
+            "Like the last",
+            lambda match: "" if match is found[0] else f"{match.similarity:.2f}",
+        )
+
+
+def _labels(found: "Found") -> str:
+    return ", ".join(
+        f"{one.name} ({one.status}{'' if one.status == 'known' else f' {one.score:.2f}'})"
+        for one in found.labels
+    )

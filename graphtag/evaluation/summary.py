@@ -1,0 +1,179 @@
+"""A report in plain words, for the owner of the library."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+from graphtag.evaluation.report import (
+    LEARNABLE,
+    NEEDS_EXAMPLES,
+    NOT_HEARD,
+    UNMEASURABLE,
+    Estimate,
+    FillRate,
+    Report,
+    share_right,
+)
+
+TITLES = {
+    "accuracy": "Best guess is right (accuracy)",
+    "precision_at_10": "Right among a song's ten best (P@10)",
+    "map": "Ranking a song's labels (MAP)",
+    "auc": "Telling songs with a label from the rest (AUC)",
+    "ap": "Finding a label's songs (AP)",
+    "macro_f1": "Every label counted alike (macro F1)",
+    "hierarchical_f1": "With credit for near misses (hierarchical F1)",
+    "calibration_error": "Scores against the share right (calibration error; lower is better)",
+    "confident_precision": "Confident guesses that are right",
+    "confident_coverage": "Songs that get a confident guess",
+}
+"""What to call each of a report's measures, in the order to show them."""
+
+SITUATIONS = {
+    "known_albums": "Further songs of labelled albums",
+    "known_artists": "New albums of artists that you have labelled",
+    "new_artists": "New artists",
+}
+FILLING_HEADS = "Songs", "Filled", "Of those, right", "Best guess right", "Artist rule right"
+FILLING_NOTE = (
+    "Filled: the song got a confident label. The artist rule listens to nothing: it gives a song its "
+    "artist's commonest label, or else the library's. Ranges are 95% intervals."
+)
+
+_FEW_GROUPS = 30
+_NAMED = 6
+
+
+def headlines(report: Report, kind: str) -> list[str]:
+    """For each situation, what would be filled and how rightly. `kind` is "tags" or "genres"."""
+    found = ((title, report.filling.get(key)) for key, title in SITUATIONS.items())
+    lines = [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
+    if outlook := report.outlook:
+        line = f"Of {_count(outlook.unlabelled, 'song')} without {kind}, {outlook.filled:,} get filled."
+        lines.insert(0, f"{line} {share_right(*astuple(outlook.right))}" if outlook.right else line)
+    return lines
+
+
+def filling_rows(report: Report) -> list[list[str]]:
+    """A title and a cell under each of `FILLING_HEADS`, for the situations that could be measured."""
+
+    def cell(share: Estimate | None) -> str:
+        return f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})" if share else ""
+
+    return [
+        [title, f"{one.songs:,}", *map(cell, (one.filled, one.filled_right, one.right, one.rule_right))]
+        for key, title in SITUATIONS.items()
+        if (one := report.filling.get(key)) and one.right
+    ]
+
+
+def _filled(found: FillRate, noun: str) -> str:
+    if not (found.filled and found.right and found.rule_right):
+        return f"cannot be measured, since too few artists and albums share a {noun}."
+    filled = f"none got a confident {noun}"
+    if found.filled_right:
+        share = "under 1%" if found.filled.value < 0.01 else f"{found.filled.value:.0%}"
+        filled = f"{share} filled, and {found.filled_right.value:.0%} of those right"
+    right, rule = found.right.value, found.rule_right.value
+    return f"{filled}. The best guess is right for {right:.0%}, the artist rule for {rule:.0%}."
+
+
+def summary(report: Report, kind: str) -> list[str]:
+    """Short paragraphs on the rest of the report."""
+    noun = kind.removesuffix("s")
+    if not report.measurable:
+        return [f"To measure more, give each {noun} to songs of several artists and albums."]
+    lines = [_accuracy(report, noun), _method(report), *_trust(report, noun), *_verdicts(report, noun)]
+    if report.untaught_songs:
+        lines.insert(
+            2,
+            f"{report.untaught_songs:,} of them could not be guessed right, since that hid every example of "
+            f"their {kind}. Give each {noun} to songs of several artists and albums.",
+        )
+    repeated = [mix for mix in report.confusions[:3] if mix.count > 1]
+    if kind == "genres" and repeated:
+        mixes = [f"{mix.given} taken for {mix.guessed} ({mix.count} songs)" for mix in repeated]
+        lines.append(f"Most often confused: {'; '.join(mixes)}.")
+    if kind == "tags":
+        lines.append("A tag that suits a song but that you never gave it counts as wrong here.")
+    return lines + _cautions(report)
+
+
+def _accuracy(report: Report, noun: str) -> str:
+    found = report.measures["accuracy"]
+    line = (
+        f"{'' if report.split_songs else 'For new artists, '}graphtag's best guess was a {noun} that you "
+        f"gave the song {found.value:.0%} of the time "
+        f"(probably between {found.low:.0%} and {found.high:.0%})."
+    )
+    if found.baseline:
+        line += f" Always guessing your commonest {noun} gets {found.baseline.value:.0%}"
+        if found.high < found.baseline.value:
+            return line + ", which is better."
+        return line + ("." if found.low > found.baseline.value else ", so the difference may be luck.")
+    return line
+
+
+def _method(report: Report) -> str:
+    line = f"It was tested on {report.songs:,} of your labelled songs, with their labels hidden"
+    return line + ("." if report.split_songs else " along with those of the same artist or album.")
+
+
+def _trust(report: Report, noun: str) -> list[str]:
+    lines = []
+    if error := report.measures.get("calibration_error"):
+        gap = f"they were {error.value:.2f} away from the share of such guesses that was right"
+        if error.value < 0.05:
+            lines.append(f"You can read the scores as probabilities: on average {gap}.")
+        elif error.value < 0.1:
+            lines.append(f"The scores are rough probabilities: on average {gap}.")
+        else:
+            lines.append(f"Read the scores as a ranking, not as probabilities: on average {gap}.")
+    if report.unsure_songs:
+        lines.append(f"It was not sure about {_count(report.unsure_songs, 'song')} unlike anything labelled.")
+    return lines
+
+
+def _verdicts(report: Report, noun: str) -> list[str]:
+    def having(verdict: str) -> list[str]:
+        labels = [label for label in report.labels if label.verdict == verdict]
+        if verdict == LEARNABLE:
+            labels.sort(key=lambda label: -label.auc.low if label.auc else 0)
+        return [label.name for label in labels]
+
+    leads = {
+        LEARNABLE: "For new artists, it tells {} from the rest better than chance",
+        NEEDS_EXAMPLES: "It needs more examples of {}",
+        NOT_HEARD: "It has examples enough of {} but finds no pattern",
+        UNMEASURABLE: "Too few artists to test for {}",
+    }
+    return [
+        f"{lead.format(_count(len(names), noun))}: {_some(names)}."
+        for verdict, lead in leads.items()
+        if (names := having(verdict))
+    ]
+
+
+def _cautions(report: Report) -> list[str]:
+    lines = []
+    if report.split_songs:
+        lines.append(
+            f"For {_count(report.split_songs, 'song')}, labels of the same artist, album or recording stayed "
+            "in view, so expect less on artists that are new to the library."
+        )
+    if report.groups < _FEW_GROUPS:
+        lines.append(
+            f"The tested songs come from only {_count(report.groups, 'artist')} or album"
+            f"{'s' * (report.groups != 1)}, so take these figures and their ranges as rough."
+        )
+    if report.pooled and report.averaged:
+        lines.append("The folds are too small to rank songs in, so AUC and AP pool them and run low.")
+    return lines
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def _some(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
+    return ", ".join(names[:_NAMED]) + more

@@ -1,0 +1,1 @@
+"""What leaves a library: tables, the graph, backups and playlists."""

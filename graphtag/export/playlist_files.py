@@ -1,0 +1,130 @@
+"""Write songs as a playlist, and note it, so that its name is not later taken for the owner's tag."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import get_args
+
+from graphtag.atomic import drafted
+from graphtag.errors import InputError, one_of
+from graphtag.export import playlist_formats
+from graphtag.export.playlist_formats import Locator, format_m3u
+from graphtag.labels import provenance
+from graphtag.loaders.paths import real_path
+from graphtag.loaders.sources import playlists
+from graphtag.names import printable
+from graphtag.players import PathStyle
+from graphtag.results import Song
+from graphtag.store import sources
+from graphtag.workspace import Workspace
+
+Lists = Mapping[str, Sequence[Song]]  # by the playlists' names
+
+
+@dataclass(frozen=True)
+class Draft:
+    """What a playlist file should hold. An M3U file holds one playlist, and a Rekordbox XML any number."""
+
+    file: Path | None  # None is standard output.
+    content: bytes
+    lists: Lists
+
+    @property
+    def songs(self) -> int:
+        return len({song.id for songs in self.lists.values() for song in songs})
+
+    def is_saved(self) -> bool:
+        return self.file is not None and self.file.is_file() and self.file.read_bytes() == self.content
+
+
+class Drafter:
+    """Makes playlists for the library's player. `paths` and `root` stand in for what the settings say."""
+
+    def __init__(self, ws: Workspace, paths: PathStyle | None = None, root: str | None = None) -> None:
+        one_of("paths", paths, (None, *get_args(PathStyle)))
+        if root and (paths not in (None, "absolute") or not root.isprintable()):
+            raise InputError("A root is a path on one line, and goes only with absolute paths.")
+        self._ws, self._settings, self._paths = ws, ws.settings, paths
+        self._root = root or (self._settings.player_root if paths in (None, "absolute") else None)
+        self._locator = cache(self._new_locator)
+
+    def draft(self, file: Path | None, lists: Lists, *, titled: bool = False) -> Draft:
+        """Songs whose files are missing are left out. With `titled`, an M3U file states its name."""
+        present = {name: [song for song in songs if not song.missing] for name, songs in lists.items()}
+        if file is not None and is_xml(file):
+            return Draft(
+                file, *playlist_formats.format_rekordbox(present, self._locator("absolute", file.parent))
+            )
+        ((name, songs),) = present.items()
+        player, folder = self._settings.profile, file.parent if file else Path()
+        locator = self._locator(self._paths or self._players_style(folder), folder)
+        content, listed = format_m3u(songs, locator, player, title=name if titled else None)
+        return Draft(file, content, {name: listed})
+
+    def _players_style(self, folder: Path) -> PathStyle:
+        """MPD reads a playlist within the music folder from the playlist's own folder, or from the music
+        folder if that is also where it keeps playlists. Only absolute paths serve for both."""
+        style = self._settings.profile.paths
+        above = Path(real_path(folder)).parents
+        if style == "music" and self._music_folder and Path(self._music_folder) in above:
+            return "absolute"
+        return "absolute" if self._root else style
+
+    def _new_locator(self, style: PathStyle, folder: Path) -> Locator:
+        if style == "playlist":
+            return Locator(real_path(folder))
+        if style == "music" or self._root:
+            return Locator(self._music_folder, root=self._root, inside=True)
+        return Locator()
+
+    @cached_property
+    def _music_folder(self) -> str | None:
+        """The one that the settings name, else the folder that holds all that the library scans."""
+        if named := self._settings.music_folder:
+            return real_path(Path(named).expanduser())
+        roots = [Path(source.path) for source in sources.remembered(self._ws.db) if source.kind == "music"]
+        try:
+            return os.path.commonpath([root.parent if root.is_file() else root for root in roots])
+        except ValueError:  # There are none, or they are on several drives.
+            return None
+
+
+def is_xml(file: Path) -> bool:
+    return file.suffix.lower() == playlist_formats.ENDING
+
+
+def is_graphtags(file: Path) -> bool:
+    return playlist_formats.is_graphtags(file) if is_xml(file) else playlists.is_graphtags(file)
+
+
+def check_name(file: Path) -> None:
+    if not is_xml(file) and file.suffix.lower() not in playlists.ENDINGS:
+        raise InputError("Give the playlist a name that ends in .m3u8 or .m3u, or for Rekordbox in .xml.")
+
+
+def name_of(file: Path) -> str:
+    return printable(file.name if not is_xml(file) else file.stem)
+
+
+def save(ws: Workspace, draft: Draft, *, overwrite: bool = False) -> None:
+    """A file that graphtag did not make is only replaced with `overwrite`."""
+    assert draft.file is not None
+    check_name(draft.file)
+    with drafted(draft.file, overwrite=overwrite or is_graphtags(draft.file)) as file:
+        file.write(draft.content)
+        _note(ws, draft)
+
+
+def as_m3u(ws: Workspace, songs: Sequence[Song], paths: PathStyle | None, root: str | None) -> bytes:
+    """Return the text of a playlist that is to be printed, and note it like a saved one."""
+    draft = Drafter(ws, paths, root).draft(None, {"": songs})
+    _note(ws, draft)
+    return draft.content
+
+
+def _note(ws: Workspace, draft: Draft) -> None:
+    with ws.db.transaction() as tx:
+        for name, songs in draft.lists.items():
+            provenance.note_playlist(tx, draft.file, [song.id for song in songs], name=name)

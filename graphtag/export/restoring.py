@@ -1,0 +1,155 @@
+"""Makes a library the one in a backup, such that being cut off at any moment loses neither.
+
+The backup is checked to its end. What the library holds is then saved as a backup of its own, and the
+library node marked, in one transaction. No other command opens a marked library, and only a restore's last
+transaction clears the mark. A store too damaged to be saved is set aside whole.
+"""
+
+import os
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+
+from graphtag import atomic, settings, trust
+from graphtag.errors import DatabaseError, FormatError, InputError
+from graphtag.export import archive
+from graphtag.export.archive import Checker
+from graphtag.export.exporting import settings_bytes, write_backup
+from graphtag.names import printable
+from graphtag.results import StrPath
+from graphtag.server.damage import DamagedStoreError
+from graphtag.store import backup, library
+from graphtag.store.connection import Database
+from graphtag.workspace import Workspace, log
+
+REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
+_NODES, _EDGES = 500, 20_000  # in one transaction
+
+
+def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
+    with archive.reading(Path(file)) as reader:
+        own_node = _verify(ws, reader)
+        with ws.lock("ingest"):
+            try:
+                _replace(ws, reader, own_node, replace=replace)
+            except (DatabaseError, FormatError, LookupError, TypeError) as error:
+                if not replace or not _is_damaged(ws, error):
+                    raise
+                kept = printable(os.fspath(_set_aside(ws)))
+                log.warning("The library's database was damaged. It is kept in %s.", kept)
+                _replace(ws, reader, own_node, replace=True)
+    if not reader.is_own:
+        log.warning(
+            "This backup is not known to be yours, so the library will not use the folders, playlists or "
+            "model that it names unasked. If you trust whoever made it, run `graphtag trust`."
+        )
+    return int(library.state(ws.db)["songs"])
+
+
+def reset(ws: Workspace) -> Path | None:
+    """Set a damaged store aside, and return where it is. None if it is sound."""
+    if not (ws.folder / "neo4j").exists():
+        raise InputError(f"There is no database in {printable(os.fspath(ws.folder))}.")
+    with ws.lock("ingest"):
+        ws.close()
+        return _set_aside(ws) if ws.server.is_damaged(ws.progress) else None
+
+
+def _is_damaged(ws: Workspace, error: Exception) -> bool:
+    """Damaged records can also look like a stranger's nodes, or like a newer format."""
+    if isinstance(error, DamagedStoreError):
+        return True
+    ws.close()
+    return not os.environ.get("NEO4J_URI") and ws.server.is_damaged(ws.progress)
+
+
+def _set_aside(ws: Workspace) -> Path:
+    ws.close()
+    kept = ws.server.set_aside()
+    ws.cache.clear()  # Its keys count that store's transactions.
+    return kept
+
+
+def _replace(ws: Workspace, reader: archive.BackupReader, own_node: backup.Node, *, replace: bool) -> None:
+    db = ws.connection
+    token = backup.begin(db) if backup.cut_short(db) else _make_way(ws, reader, replace=replace)
+    if not reader.is_own:
+        trust.revoke(ws.folder)
+    _clear(ws, db, token)
+    _load(ws, db, token, reader, own_node)
+    library.replan(db)
+    ws.close()  # The next use opens the library anew, and migrates one of an older format.
+
+
+def _verify(ws: Workspace, reader: archive.BackupReader) -> backup.Node:
+    """Read everything that will be loaded. Returns the library node."""
+    _ = reader.settings
+    checker = Checker()
+    with reader.checked():
+        for rows in _parts(ws, "Checking the backup's nodes", reader, "nodes"):
+            checker.nodes(rows)
+        for rows in _parts(ws, "Checking the backup's edges", reader, "edges"):
+            checker.edges(rows)
+        return checker.finish()
+
+
+def _parts(
+    ws: Workspace, step: str, reader: archive.BackupReader, section: archive.Section
+) -> Iterator[list[archive.Row]]:
+    parts = reader.parts(section)
+    return (reader.rows(part) for (part,) in ws.batches(step, parts, len(parts), 1))
+
+
+def _make_way(ws: Workspace, reader: archive.BackupReader, *, replace: bool) -> str:
+    """Save what the library holds and close it, with no chance for a label to come in between."""
+    with backup.held(ws.create()) as tx:
+        has_nodes = len(backup.node_ids(tx)) > 1
+        if has_nodes or settings_bytes(ws) not in (b"", reader.settings):
+            if not replace:
+                raise InputError(
+                    f"This library already has {'songs or labels' if has_nodes else 'settings of its own'}. "
+                    "Import into a new one with --library FOLDER, or overwrite it with --replace."
+                )
+            kept = _place_for_replaced(ws)
+            with atomic.drafted(kept, overwrite=False, private=True) as output:
+                write_backup(ws, tx, output)
+            log.warning("The library that this replaces is kept as %s.", printable(os.fspath(kept)))
+        return backup.begin(tx)
+
+
+def _place_for_replaced(ws: Workspace) -> Path:
+    folder = ws.folder / REPLACED
+    folder.mkdir(mode=0o700, exist_ok=True)
+    for left in folder.glob(f"*{atomic.ENDING}"):  # by a restore that was killed
+        left.unlink()
+    return folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}.graphtag"
+
+
+def _clear(ws: Workspace, db: Database, token: str) -> None:
+    """Edges go first, since deleting a tag with all of its edges would be one huge transaction."""
+    ids = backup.node_ids(db)
+    for step, delete in (("Removing edges", backup.delete_edges), ("Removing nodes", backup.delete_nodes)):
+        for batch in ws.batches(step, ids, len(ids), _NODES):
+            with backup.held(db, token) as tx:
+                delete(tx, batch)
+
+
+def _load(
+    ws: Workspace, db: Database, token: str, reader: archive.BackupReader, own_node: backup.Node
+) -> None:
+    own_number, own_labels, own_properties = own_node
+    with backup.held(db, token) as tx:
+        ids = {own_number: backup.library_id(tx)}
+    for rows in _parts(ws, "Restoring nodes", reader, "nodes"):
+        with backup.held(db, token) as tx:
+            ids |= backup.create_nodes(tx, [row for row in rows if row[0] != own_number])
+    for rows in _parts(ws, "Restoring edges", reader, "edges"):
+        edges = [(ids[start], type, ids[end], properties) for start, type, end, properties in rows]
+        for first in range(0, len(edges), _EDGES):
+            with backup.held(db, token) as tx:
+                backup.create_edges(tx, edges[first : first + _EDGES])
+    with backup.held(db, token) as tx:
+        if reader.settings != settings_bytes(ws):
+            with atomic.drafted(ws.folder / settings.FILE, overwrite=True) as output:
+                output.write(reader.settings)
+        backup.finish(tx, own_labels, own_properties)

@@ -1,1 +1,0 @@
-"""Songs out to the owner's players, as playlists."""

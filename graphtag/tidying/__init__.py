@@ -1,1 +1,0 @@
-"""What is left to judgement in a library's genres: proposing changes, and making them."""

@@ -1,1 +1,0 @@
-"""Exports, backups and restores."""

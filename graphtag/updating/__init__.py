@@ -1,1 +1,0 @@
-"""Keeping a library current, once or whenever its files change."""
