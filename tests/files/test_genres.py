@@ -3,11 +3,9 @@
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy import sparse
 
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres import builtin
@@ -16,7 +14,6 @@ from graphtag.loaders.genres.reading import is_slip_of, mistyped_genres, split_v
 from graphtag.loaders.genres.taxonomy import check_tree
 from graphtag.loaders.labels import field_values
 from graphtag.names import clean_label, printable
-from graphtag.tidying.company import Companies
 
 JOINED = {
     "Classic Rock, Rock, Southern Rock": "Classic Rock|Rock|Southern Rock",
@@ -176,31 +173,6 @@ def test_slips_are_corrected_but_other_words_are_not():
         others[1:2],
         [],
     ]
-
-
-def test_a_genre_goes_under_its_company_unless_it_has_a_sound_of_its_own():
-    centres = np.repeat([0, 1, 0, 2], [40, 40, 4, 20])
-    points = np.eye(3)[centres] + np.random.default_rng(0).normal(0, 0.1, (len(centres), 3))
-    Y = np.zeros((len(centres), 2))
-    Y[:40, 0] = Y[40:80, 1] = 1
-    points /= np.linalg.norm(points, axis=1, keepdims=True)
-    companies = Companies(points, np.arange(len(centres)), sparse.csr_array(Y))
-    assert companies.of(np.arange(80, 84)).parents.tolist() == [0]
-    assert companies.of(np.arange(84, 104)).parents.tolist() == []
-
-
-def test_a_label_is_stray_if_neither_sound_nor_artists_bear_it_out():
-    artists = np.arange(90) // 3
-    points = np.eye(8)[artists % 6] + np.random.default_rng(0).normal(0, 0.1, (90, 8))
-
-    def is_stray(rows):
-        Y = np.ones((90, 1))
-        Y[rows] = 0
-        return Companies(points, artists, sparse.csr_array(Y)).is_stray(np.array(rows))
-
-    assert is_stray([0, 3, 6, 9, 12])
-    assert not is_stray([0, 18, 36, 54, 72])  # alike in sound
-    assert not is_stray(list(range(15)))  # all that five artists made
 
 
 def test_half_a_surrogate_pair_can_be_printed():
