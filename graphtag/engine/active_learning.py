@@ -72,11 +72,11 @@ def next_units(
     doubts = np.zeros(table.shape)
     doubts[heard] = doubt(table[heard])
     wrong = (sizes * doubts.sum(axis=1) / heard.sum(axis=1)).astype(np.float32)
-    sounds = (points["basis"][table] * heard[..., None]).sum(axis=1) / heard.sum(axis=1, dtype=np.float32)[
-        :, None
-    ]
+    sounds = (points["kernel_features"][table] * heard[..., None]).sum(axis=1) / heard.sum(
+        axis=1, dtype=np.float32
+    )[:, None]
     known = np.flatnonzero(labelled)
-    covariance = _posterior(sounds, points["basis"][known[spread(len(known), _REMEMBERED)]])
+    covariance = _posterior(sounds, points["kernel_features"][known[spread(len(known), _REMEMBERED)]])
     picks: list[tuple[int, float]] = []
     for _ in range(min(count, len(found))):
         variances = covariance.diagonal() + _NOISE

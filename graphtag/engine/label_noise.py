@@ -64,7 +64,7 @@ def _labels(model: GraphLabeller, Y: Ints) -> tuple[Ints, Ints]:
 
 def shortlist(model: GraphLabeller, X: Any, Y: Ints) -> Ints:
     """The states whose weakest label does worst beside the best that they lack."""
-    rough, (given, implied) = model.rough_scores(X["basis"])[model.states], _labels(model, Y)
+    rough, (given, implied) = model.rough_scores(X["kernel_features"])[model.states], _labels(model, Y)
     margins = rough.min(axis=1, where=given > 0, initial=1) - rough.max(axis=1, where=implied == 0, initial=0)
     return np.sort(np.argsort(margins, kind="stable")[: max(_SHORTLIST[0], int(_SHORTLIST[1] * len(rough)))])
 
