@@ -1,1 +1,1 @@
-"""Arrays in, arrays out: the algorithms know nothing of Neo4j, files or the terminal."""
+"""The algorithms, on plain arrays. They know nothing of Neo4j, files or the terminal."""

@@ -1,4 +1,4 @@
-"""What makes the estimators usable with scikit-learn's tools, without importing it."""
+"""The estimators' base class, which follows scikit-learn's API without importing it, and input checks."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection
@@ -11,55 +11,15 @@ from numpy.typing import NDArray
 from graphtag.engine.protocol import Features, Floats, Ints, Scores
 from graphtag.errors import InputError, NotEnoughDataError
 
-# Checks on the arrays and settings that a caller gives an estimator.
-
-
-def representation(X: Features, name: str, axes: int) -> Floats:
-    """`X[name]`, which must be finite and have so many axes, songs first."""
-    if name not in X:
-        raise InputError(f"X has no representation {name!r}, only {list(X)}. Add it, or name one of those.")
-    values = np.asarray(X[name], np.float32)
-    if values.ndim != axes:
-        raise InputError(f"X[{name!r}] has the shape {values.shape}. It needs {axes} axes, songs first.")
-    if not np.isfinite(values).all():
-        raise InputError(f"X[{name!r}] holds NaN or infinity. Fill in or leave out those songs.")
-    return values
-
-
-def song_count(X: Features, name: str) -> int:
-    """How many songs `X` holds, going by the representation `name`, or else by any."""
-    if not X:
-        raise InputError("X is empty. It must map a representation's name to an array with a row a song.")
-    return len(X[name if name in X else next(iter(X))])
-
-
-def labelled_rows(Y: Ints) -> Ints:
-    """The rows of `Y` that have a label."""
-    rows = np.flatnonzero((Y > 0).any(axis=1))
-    if not len(rows):
-        raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
-    return rows
-
-
-def check_choice(setting: str, value: object, allowed: Collection[str]) -> None:
-    if value not in allowed:
-        raise InputError(f"{setting} is {value!r}. It must be one of {', '.join(allowed)}.")
-
-
-def check_at_least(setting: str, value: float, least: float) -> None:
-    if not value >= least:
-        raise InputError(f"{setting} is {value!r}. It must be at least {least}.")
-
-
 Songs = Features | NDArray[Any]
 
 
 @dataclass(eq=False)
 class BaseLabeller(ABC):
-    """A subclass is a dataclass whose fields are its settings.
+    """The base class of the estimators. A subclass is a dataclass whose fields are its hyperparameters.
 
     `X` may also be a structured array, which scikit-learn can split by rows where it cannot split a
-    mapping. `Y` may also be one class a song, and `predict` then gives classes.
+    mapping. `Y` may also be one class for each song, and `predict` then returns classes.
     """
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
@@ -78,7 +38,7 @@ class BaseLabeller(ABC):
     def score(self, X: Songs, y: NDArray[Any]) -> float: ...
 
     def score(self, X: Songs, y: NDArray[Any] | None = None) -> Scores | float:
-        """The songs' scores; or given their true labels, the share whose best answer is one of them."""
+        """Return the songs' `Scores` or, given their true labels `y`, the accuracy of their best guesses."""
         scores = self._score(named(X))
         if y is None:
             return scores
@@ -86,11 +46,12 @@ class BaseLabeller(ABC):
         return float(truth[np.arange(len(truth)), best_answers(scores)].mean())
 
     def predict(self, X: Songs) -> NDArray[Any]:
+        """Return `score(X).chosen`, or each song's best class if `Y` was one class for each song."""
         scores = self.score(X)
         return self.classes_[best_answers(scores)] if self._one_class_each else scores.chosen
 
     def predict_proba(self, X: Songs) -> Floats:
-        """`score(X).values`. If `Y` was one class a song, each row sums to 1."""
+        """Return `score(X).values`. If `Y` was one class for each song, each row is scaled to sum to 1."""
         values = self.score(X).values
         if not self._one_class_each:
             return values
@@ -106,13 +67,13 @@ class BaseLabeller(ABC):
     def _score(self, X: Any) -> Scores: ...
 
     def _label_matrix(self, Y: NDArray[Any], songs: int) -> Ints:
-        """`Y` as songs by labels, of 1, 0 and -1. Sets `classes_`."""
+        """Return `Y` as songs by labels, of 1, 0 and -1, and set `classes_`."""
         Y = np.asarray(Y)
         self._one_class_each = Y.ndim == 1
         self.classes_: NDArray[Any] = np.unique(Y) if Y.ndim == 1 else np.arange(Y.shape[-1])
         Y = Y[:, None] == self.classes_ if Y.ndim == 1 else Y
-        whole = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
-        if Y.ndim != 2 or len(Y) != songs or not whole or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
+        integral = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
+        if Y.ndim != 2 or len(Y) != songs or not integral or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
             raise InputError(
                 f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
             )
@@ -120,12 +81,52 @@ class BaseLabeller(ABC):
 
 
 def named(X: Songs) -> Songs:
-    """A structured array as a mapping of its fields, and anything else as it is."""
+    """Return a structured array as a mapping of its fields, and anything else as it is."""
     if isinstance(X, np.ndarray) and X.dtype.names:
         return {name: X[name] for name in X.dtype.names}
     return X
 
 
 def best_answers(scores: Scores) -> Ints:
-    """Each song's best chosen column. The best score would not do: a parent outscores its children."""
+    """Return the column of each song's best chosen guess.
+
+    The highest score would not do, because a parent outscores its children.
+    """
     return np.asarray((scores.values + scores.chosen).argmax(axis=1))
+
+
+def representation(X: Features, name: str, axes: int) -> Floats:
+    """Return `X[name]`, after checking that it is finite and has `axes` axes."""
+    if name not in X:
+        raise InputError(f"X has no representation {name!r}, only {list(X)}. Add it, or name one of those.")
+    values = np.asarray(X[name], np.float32)
+    if values.ndim != axes:
+        raise InputError(f"X[{name!r}] has the shape {values.shape}. It needs {axes} axes, songs first.")
+    if not np.isfinite(values).all():
+        raise InputError(f"X[{name!r}] holds NaN or infinity. Fill in or leave out those songs.")
+    return values
+
+
+def song_count(X: Features, name: str) -> int:
+    """Return the number of songs in `X`, going by the representation `name` or else by the first."""
+    if not X:
+        raise InputError("X is empty. It must map a representation's name to an array with a row a song.")
+    return len(X[name if name in X else next(iter(X))])
+
+
+def labelled_rows(Y: Ints) -> Ints:
+    """Return the rows of `Y` that have a label. It is an error if there are none."""
+    rows = np.flatnonzero((Y > 0).any(axis=1))
+    if not len(rows):
+        raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
+    return rows
+
+
+def check_choice(setting: str, value: object, allowed: Collection[str]) -> None:
+    if value not in allowed:
+        raise InputError(f"{setting} is {value!r}. It must be one of {', '.join(allowed)}.")
+
+
+def check_at_least(setting: str, value: float, least: float) -> None:
+    if not value >= least:
+        raise InputError(f"{setting} is {value!r}. It must be at least {least}.")

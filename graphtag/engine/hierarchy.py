@@ -1,4 +1,7 @@
-"""The genre tree as columns of a label matrix. A genre may have several parents."""
+"""Operations on the genre tree, whose nodes are the columns of a label matrix.
+
+`parents[j]` lists the columns directly above column `j`. A genre may have several parents.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import TopologicalSorter
@@ -13,12 +16,12 @@ Values = TypeVar("Values", bound=NDArray[Any])
 
 
 def top_down(parents: Parents) -> list[int]:
-    """The columns, each after all its ancestors."""
+    """Return the columns in topological order, each after all its ancestors."""
     return list(TopologicalSorter(dict(enumerate(parents))).static_order())
 
 
 def raise_parents(values: Values, parents: Parents) -> Values:
-    """A copy in which every parent is at least as high as its children."""
+    """Return a copy in which every parent is at least as high as its children."""
     values = values.copy()  # type: ignore[assignment,unused-ignore]
     for child in reversed(top_down(parents)):
         for parent in parents[child]:
@@ -27,7 +30,7 @@ def raise_parents(values: Values, parents: Parents) -> Values:
 
 
 def cap_children(values: Values, parents: Parents) -> Values:
-    """A copy in which no child is higher than a parent."""
+    """Return a copy in which no child is higher than any of its parents."""
     values = values.copy()  # type: ignore[assignment,unused-ignore]
     for child in top_down(parents):
         for parent in parents[child]:
@@ -36,7 +39,7 @@ def cap_children(values: Values, parents: Parents) -> Values:
 
 
 def lineages(parents: Parents) -> Bools:
-    """Columns by columns: each one's ancestors, and itself."""
+    """Return a square matrix in which row `j` marks column `j` and its ancestors."""
     above = np.eye(len(parents), dtype=bool)
     for child in top_down(parents) if any(parents) else ():
         for parent in parents[child]:
@@ -45,7 +48,7 @@ def lineages(parents: Parents) -> Bools:
 
 
 def siblings(parents: Parents) -> Bools:
-    """Columns by columns: which others share a parent with each, or like it have none."""
+    """Return a square matrix that marks the genres that share a parent, or that both have none."""
     family = np.zeros((len(parents), len(parents) + 1), np.float32)
     for child, above in enumerate(parents):
         family[child, list(above) or -1] = 1
@@ -54,23 +57,23 @@ def siblings(parents: Parents) -> Bools:
 
 
 def implied(Y: Ints, parents: Parents) -> Ints:
-    """What the labels imply: a genre gives its ancestors, and a rejection denies its descendants."""
+    """Return `Y` with what it implies: a genre gives its ancestors, and a rejection its descendants."""
     given = raise_parents(Y > 0, parents)
     allowed = cap_children(Y >= 0, parents)
     return np.where(given, 1, np.where(allowed, 0, -1)).astype(np.int8)
 
 
 def most_specific(genres: Bools, parents: Parents) -> Bools:
-    """The genres without those that another of the song's genres implies."""
-    whole, specific = raise_parents(genres, parents), genres.copy()
+    """Return each song's genres without those that are an ancestor of another of them."""
+    with_ancestors, specific = raise_parents(genres, parents), genres.copy()
     for child, above in enumerate(parents):
         for parent in above:
-            specific[:, parent] &= ~whole[:, child]
+            specific[:, parent] &= ~with_ancestors[:, child]
     return specific
 
 
 def most_specific_names(names: Iterable[str], tree: Mapping[str, Sequence[str]]) -> list[str]:
-    """`most_specific` for one song's names, in their order. `tree` has the parents of each name."""
+    """Apply `most_specific` to one song's genre names, in order. `tree` has each name's parents."""
     names = list(dict.fromkeys(names))
     above: set[str] = set()
     pending = [parent for name in names for parent in tree.get(name, ())]

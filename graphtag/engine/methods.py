@@ -1,4 +1,4 @@
-"""The methods by name. Nothing else knows which there are."""
+"""The table of methods that `--method` chooses from."""
 
 from collections.abc import Callable
 from functools import partial
@@ -13,6 +13,8 @@ DEFAULT = "best"
 
 @runtime_checkable
 class Explains(Protocol):
+    """An estimator that can explain a score."""
+
     def explain(self, X: Any, column: int) -> Support: ...
 
 
@@ -20,7 +22,7 @@ def _papers(parents: Parents | None, *, printed: bool = False) -> Estimator:
     if parents is None:
         from graphtag.engine.orio import AS_PRINTED, WalkTagger
 
-        return WalkTagger(**AS_PRINTED if printed else {})
+        return WalkTagger(**AS_PRINTED) if printed else WalkTagger()
     from graphtag.engine.brecheisen import TwoLayerClassifier
 
     return TwoLayerClassifier(parents=parents)
@@ -35,6 +37,7 @@ METHODS: dict[str, Callable[[Parents | None], Estimator]] = {
 
 
 def estimator(method: str, parents: Parents | None) -> Estimator:
+    """Return a new estimator of a method: for genres given their tree, or for tags given None."""
     if method not in METHODS:
         raise InputError(f"There is no method {method!r}. Choose from {', '.join(METHODS)}.")
     return METHODS[method](parents)

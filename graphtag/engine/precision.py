@@ -1,4 +1,4 @@
-"""The share of some answers that will be right, with its range."""
+"""The expected precision of a set of guesses, with a beta-binomial interval."""
 
 from dataclasses import dataclass
 
@@ -7,14 +7,14 @@ import numpy as np
 from graphtag.engine.protocol import Floats, Ints
 
 _DRAWS = 10_000
-# What the tests of the pretrained model are worth in a library that they did not include. The range that so
-# many trials give is about as wide as the spread between the public sets.
+# The number of trials that the pretrained model's own evaluation is worth in a new library. So many give
+# an interval about as wide as the spread between the public data sets.
 _PRETRAINED_TRIALS = 20
 
 
 @dataclass(frozen=True)
-class Answers:
-    """Some answers' scores. Those with one number in `trials`, as of an album, stand or fall together."""
+class ScoredGuesses:
+    """Some guesses' scores. Guesses with the same number in `trials`, such as an album's, are correlated."""
 
     scores: Floats
     trials: Ints
@@ -26,20 +26,21 @@ class Answers:
 
 
 def expected_precision(
-    answers: Answers, tested: Answers, right: Floats, pretrained: float = 0
+    guesses: ScoredGuesses, validated: ScoredGuesses, correct: Floats, pretrained: float = 0
 ) -> tuple[float, float, float]:
-    """Return the share of the `answers` that should be right, and the ends of its 95% range.
+    """Return the share of the `guesses` that should be right, and the ends of its 95% interval.
 
-    The share is the mean score, less what answers with such scores fell short by in cross-validation. Those
-    are `tested`, and `right` has 1 or 0 for each. `pretrained` is the part of the answers that owes little
-    to the labels. The range is beta-binomial, so it allows for chance both in the tests and in the answers.
+    The share is their mean score, less the overconfidence that such scores showed in cross-validation.
+    `validated` holds the guesses made there, and `correct` has 1 or 0 for each. `pretrained` is the share
+    of the `guesses` that comes from the pretrained model, which cross-validation did not test. The interval
+    allows for chance both in the validation and in the guesses themselves.
     """
-    alike = tested.scores >= answers.scores.min() - 0.05
-    shortfall = max(float((tested.scores - right)[alike].mean()), 0) if alike.any() else 0
-    share = max(float(answers.scores.mean()) - (1 - pretrained) * shortfall, 0)
-    own_tests = max(Answers(tested.scores[alike], tested.trials[alike]).effective_count(), 1)
+    similar = validated.scores >= guesses.scores.min() - 0.05
+    overconfidence = max(float((validated.scores - correct)[similar].mean()), 0) if similar.any() else 0
+    share = max(float(guesses.scores.mean()) - (1 - pretrained) * overconfidence, 0)
+    own_tests = max(ScoredGuesses(validated.scores[similar], validated.trials[similar]).effective_count(), 1)
     tests = 1 / ((1 - pretrained) ** 2 / own_tests + pretrained**2 / _PRETRAINED_TRIALS)
-    chance, trials = np.random.default_rng(0), round(answers.effective_count())
-    rates = chance.beta(share * tests + 0.5, (1 - share) * tests + 0.5, _DRAWS)
-    low, high = np.quantile(chance.binomial(trials, rates) / trials, [0.025, 0.975])
+    rng, trials = np.random.default_rng(0), round(guesses.effective_count())
+    rates = rng.beta(share * tests + 0.5, (1 - share) * tests + 0.5, _DRAWS)
+    low, high = np.quantile(rng.binomial(trials, rates) / trials, [0.025, 0.975])
     return share, min(float(low), share), max(float(high), share)

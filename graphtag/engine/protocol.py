@@ -1,10 +1,12 @@
-"""What every tagger and genre classifier takes and gives.
+"""The input and output types of every tagger and genre classifier.
 
-`X` maps a representation's name to an array with one row a song; an estimator reads only the names
-that it needs. `Y` is songs by labels: 1 where a person gave the label, -1 where they rejected it and 0
-where they said nothing. A row of zeros is an unlabelled song. Songs that share a number in `groups`
-(an artist, an album, copies of a recording) stay together where an estimator measures its own odds.
-For genres, `parents[j]` lists the columns directly above column `j`.
+- `X` maps a representation's name to an array with a row for each song. An estimator reads only the names
+  that it needs.
+- `Y` is songs by labels: 1 where a person gave the label, -1 where they rejected it, and otherwise 0. A row
+  of zeros is an unlabelled song.
+- `groups` has a number for each song. Songs that share one (an artist, an album, copies of a recording)
+  stay together in cross-validation.
+- `parents[j]`, for genres, lists the columns directly above column `j`.
 """
 
 from collections.abc import Mapping, Sequence
@@ -20,18 +22,25 @@ Bools = NDArray[np.bool_]
 Features = Mapping[str, Floats]
 Parents = Sequence[Sequence[int]]
 
-LIKELY = 0.5
+LIKELY = 0.5  # the probability from which a label is chosen
 MIN_SCORE = 0.8  # the default probability from which a guess is confident
 
 
 @dataclass(frozen=True)
 class Scores:
-    """An estimator's view of some songs. Each array is songs by labels, but for `unsure`."""
+    """An estimator's output for some songs. Each array but `unsure` is songs by labels.
 
-    values: Floats  # in [0, 1], higher is likelier
-    chosen: Bools  # the answer if one must be given; for genres, without the ancestors that it implies
-    confident: Bools  # safe to act on
-    unsure: Bools  # one a song: unlike anything labelled
+    Attributes:
+        values: Scores from 0 to 1. A higher score means a likelier label.
+        chosen: The best guesses. For genres, without the ancestors that they imply.
+        confident: The guesses that are safe to act on.
+        unsure: For each song, whether it is unlike all labelled songs.
+    """
+
+    values: Floats
+    chosen: Bools
+    confident: Bools
+    unsure: Bools
 
 
 class Path(NamedTuple):
@@ -43,33 +52,58 @@ class Path(NamedTuple):
 
 @dataclass(frozen=True)
 class Support:
-    """Why one song got one label's score. Songs are rows of the `X` that was fitted."""
+    """The explanation of one song's score for one label. Songs are rows of the `X` that was fitted.
 
-    witnesses: Sequence[tuple[int, float]]  # songs with the label and their share of the support, best first
+    Attributes:
+        witnesses: The supporting songs, which have the label, each with its share of the support. Best first.
+        paths: The walks that reached a song with the label.
+        weights: The log odds that each kind of evidence adds.
+        votes: For each kind of vote, the number of voters with the label and the number of all voters.
+        familiarity: The probability that the song is of a kind that has labels.
+        pretrained: The part of the score that comes straight from the pretrained model.
+    """
+
+    witnesses: Sequence[tuple[int, float]]
     paths: Sequence[Path]
-    weights: Mapping[str, float] = field(default_factory=dict)  # the log odds that each kind of evidence adds
-    votes: Mapping[str, tuple[int, int]] = field(default_factory=dict)  # voters with the label, and in all
-    familiarity: float = 1  # the probability that the song is of a kind that has labels
-    pretrained: float = 0  # the part of the score that is the pretrained model's own answer
+    weights: Mapping[str, float] = field(default_factory=dict)
+    votes: Mapping[str, tuple[int, int]] = field(default_factory=dict)
+    familiarity: float = 1
+    pretrained: float = 0
 
 
 class Estimator(Protocol):
+    """A tagger or genre classifier."""
+
     def fit(self, X: Features, Y: Ints, *, groups: Ints | None = None) -> Self: ...
 
     def score(self, X: Any) -> Scores: ...
 
 
 class Rows(Mapping[str, Floats]):
-    """Some songs of `X`. A representation is only read when it is asked for."""
+    """A lazy view of some rows of every array in a mapping.
+
+    Unlike a copy, it tells an estimator where the songs are in the library, so that their artists and albums
+    can count.
+
+    Args:
+        X: Arrays by name, each with a row for each song.
+        rows: The rows to show.
+
+    Example:
+        >>> Rows({"year": np.array([1969, 1977, 1991])}, [2, 0])["year"].tolist()
+        [1991, 1969]
+    """
 
     def __init__(self, X: Features, rows: Ints | Sequence[int] | slice) -> None:
         self._X = X
         self._rows = rows
 
     def within(self, name: str) -> tuple[Features, Ints]:
-        """The whole of `X`, and these songs' rows in it, going by the representation `name`."""
-        whole, rows = self._X.within(name) if isinstance(self._X, Rows) else (self._X, None)
-        return whole, (np.arange(len(whole[name])) if rows is None else rows)[self._rows]
+        """Return the underlying mapping and these songs' rows in it. `name` is any of its arrays."""
+        if isinstance(self._X, Rows):
+            base, rows = self._X.within(name)
+            return base, rows[self._rows]
+        return self._X, np.arange(len(self._X[name]))[self._rows]
 
     def __getitem__(self, name: str) -> Floats:
         return self._X[name][self._rows]

@@ -1,7 +1,10 @@
 """The three kinds of base model: a vote of related songs, a ridge regression and a pretrained model.
 
-Each gives one or two columns for the stacker, as arrays of songs by labels. A column is a log odds ratio:
-how much likelier the evidence makes a label than its frequency does. Where the evidence is absent it is 0.
+Each has two methods:
+
+- `columns` returns its input to the stacker, as arrays of songs by labels. A column is a log odds ratio: how
+  much likelier the evidence makes a label than its frequency does. Where the evidence is absent it is 0.
+- `support` returns a sparse matrix of the given rows by all songs: how much each song's labels counted.
 """
 
 from collections.abc import Callable, Collection, Iterable
@@ -15,12 +18,12 @@ from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.protocol import Floats, Ints, Parents
 from graphtag.engine.sampling import group_sizes, scramble, spread
 
-_TRAINING_SONGS = 12_000  # A regression takes no more. Those with rare labels come first.
+_TRAINING_SONGS = 12_000  # the most that a regression is fitted on
 _CROWDING = 0.02  # In a regression, each of an artist's n songs counts 1 / (1 + this * (n - 1)).
 _REJECTED = -0.5  # a regression's target for a rejected label, where a missing one is 0
-_LABEL_AXES = 24
-_SOFTNESS = 0.05
-_SAMPLE = 1000
+_LABEL_COMPONENTS = 24  # of the labels' PCA
+_SOFTNESS = 0.05  # how near to 0 and 1 `_soft_logit` departs from the logit
+_SAMPLE = 1000  # songs from which a mean over the library is estimated
 
 
 class Hyperparameters(Protocol):
@@ -36,7 +39,7 @@ class Hyperparameters(Protocol):
 
 
 class BaseModels:
-    """What the base models learn from the labelled songs. It holds no row of any song."""
+    """The fitted parameters of all base models. None belongs to a song, so they suit any subgraph."""
 
     def __init__(
         self, graph: SongGraph, groups: Ints, models: Iterable[object], settings: Hyperparameters
@@ -49,26 +52,25 @@ class BaseModels:
         self.examples = (1 / sizes) @ has  # for each label, the number of artists who have it
         self.coefficients: dict[str, Floats] = {}
         weights = 1 / (1 + _CROWDING * (sizes - 1))
-        some = _training_sample(has)
-        targets = (has[some] + _REJECTED * graph.labels.rejected[rows[some]]).toarray()
-        self.means = ((weights[some] @ targets + 0.2) / (weights[some].sum() + 1)).astype(np.float32)
+        sample = _training_sample(has)
+        targets = (has[sample] + _REJECTED * graph.labels.rejected[rows[sample]]).toarray()
+        self.means = ((weights[sample] @ targets + 0.2) / (weights[sample].sum() + 1)).astype(np.float32)
         for model in models:
             if isinstance(model, Regression) and model.features.__name__ not in self.coefficients:
-                features = model.features(graph, rows[some])
-                found = _ridge(
-                    features, targets - self.means, weights[some], model.penalty * settings.penalty
-                )
-                self.coefficients[model.features.__name__] = found
+                features = model.features(graph, rows[sample])
+                penalty = model.penalty * settings.penalty
+                coefficients = _ridge(features, targets - self.means, weights[sample], penalty)
+                self.coefficients[model.features.__name__] = coefficients
         self.axes, self.loadings = _label_axes(targets, self.means)
-        sample = pretrained(graph, spread(len(graph), _SAMPLE), settings)
-        self.usual_prior = np.nansum(sample, axis=0) / np.maximum((~np.isnan(sample)).sum(axis=0), 1)
+        priors = pretrained(graph, spread(len(graph), _SAMPLE), settings)
+        self.mean_prior = np.nansum(priors, axis=0) / np.maximum((~np.isnan(priors)).sum(axis=0), 1)
 
 
 @dataclass(frozen=True)
 class Vote:
-    """Related songs vote with their labels. The votes update the label's frequency, as a beta prior.
+    """A weighted vote of related songs, smoothed by a beta prior at the label's frequency.
 
-    `voters` gives songs by songs, the weight of each vote. The frequency counts as `pseudocount` votes.
+    `voters` returns songs by songs, the weight of each vote. The prior counts as `pseudocount` votes.
     """
 
     voters: Callable[[SongGraph, Ints, Hyperparameters], csr_array]
@@ -76,24 +78,23 @@ class Vote:
 
     def columns(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> list[Floats]:
         votes, labels = self.support(fitted, graph, rows), graph.labels
-        # A labelled song votes against each label that it lacks, and any song against one it was denied.
+        # A labelled song votes against each label that it lacks, and any song against a rejected one.
         total = (votes @ labels.labelled.astype(np.float32))[:, None] + (votes @ labels.rejected).toarray()
         prior = self.pseudocount * fitted.frequencies
         posterior = ((votes @ labels.has).toarray() + prior) / (total + self.pseudocount)
         return [logit(posterior, 1e-4) - logit(fitted.frequencies, 1e-4)]
 
     def support(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> csr_array:
-        """Return `rows` by songs: how much each song's labels count."""
         return self.voters(graph, rows, fitted.settings)
 
 
 @dataclass(frozen=True)
 class Regression:
-    """Ridge regression of all labels on some `features`. A song that lacks the features has only zeros.
+    """A ridge regression of all labels on some `features`. A song that lacks the features has only zeros.
 
-    The second column is the first smoothed by a PCA of the labels, which helps where many go together, as
-    moods do. With `pooled`, the columns say what is gained by predicting from those features instead, and a
-    third lets the stacker trust such a prediction more than one from a song alone.
+    The second column is what smoothing by a PCA of the labels adds to the first. That helps where many labels
+    go together, as moods do. With `pooled`, the columns hold the gain from predicting from those features
+    instead, and a third lets the stacker weight such a prediction higher than one from a song alone.
     """
 
     features: Callable[[SongGraph, Ints], Floats]
@@ -109,33 +110,32 @@ class Regression:
         return [*gains, together[0] * gains[0].any(axis=1, keepdims=True)]
 
     def support(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> csr_array:
-        """Return `rows` by songs: the labelled songs whose features are most like theirs count most."""
+        """Weight the labelled songs by the similarity of their features to those of the `rows`."""
         labelled = np.flatnonzero(graph.labels.labelled)
         labelled = labelled[spread(len(labelled), _TRAINING_SONGS)]
         features = (self.pooled or self.features)(graph, rows)
-        likeness = np.zeros((len(rows), len(graph)), np.float32)
-        likeness[:, labelled] = np.maximum(features @ self.features(graph, labelled).T, 0) ** 4
-        return csr_array(likeness)
+        similarity = np.zeros((len(rows), len(graph)), np.float32)
+        similarity[:, labelled] = np.maximum(features @ self.features(graph, labelled).T, 0) ** 4
+        return csr_array(similarity)
 
     def _predict(self, fitted: BaseModels, features: Floats) -> list[Floats]:
         shift = features @ fitted.coefficients[self.features.__name__]
         smooth = shift + np.float32(fitted.settings.sharing) * (shift @ fitted.axes @ fitted.loadings - shift)
-        plain, smooth = (
-            _soft_logit(fitted.means + one) - _soft_logit(fitted.means) for one in (shift, smooth)
-        )
-        return [plain, smooth - plain]
+        baseline = _soft_logit(fitted.means)
+        plain = _soft_logit(fitted.means + shift) - baseline
+        return [plain, _soft_logit(fitted.means + smooth) - baseline - plain]
 
 
 @dataclass(frozen=True)
 class Pretrained:
-    """Another model's probabilities, against their mean over the library. It learns from no label.
+    """Another model's probabilities, relative to their mean over the library.
 
-    The second column fades as the label gets examples, so that the stacker can lean on it until then.
+    The second column fades as the label gets examples, so that the stacker can rely on it until then.
     """
 
     def columns(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> list[Floats]:
         probabilities = pretrained(graph, rows, fitted.settings)
-        ratio = np.nan_to_num(logit(probabilities, 0.005) - logit(fitted.usual_prior, 0.005))
+        ratio = np.nan_to_num(logit(probabilities, 0.005) - logit(fitted.mean_prior, 0.005))
         return [ratio, ratio * (5 / (5 + fitted.examples))]
 
     def support(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> csr_array:
@@ -151,9 +151,9 @@ def pretrained(graph: SongGraph, rows: Ints, settings: Hyperparameters) -> Float
 
 
 def logit(probabilities: Floats, margin: float) -> Floats:
-    """Return the log odds of probabilities that are first kept `margin` away from 0 and 1."""
-    kept = np.clip(probabilities, margin, 1 - margin)
-    return np.asarray(np.log(kept / (1 - kept)))
+    """Return the log odds of probabilities, clipped to `margin` away from 0 and 1."""
+    clipped = np.clip(probabilities, margin, 1 - margin)
+    return np.asarray(np.log(clipped / (1 - clipped)))
 
 
 def _soft_logit(scores: Floats) -> Floats:
@@ -162,6 +162,7 @@ def _soft_logit(scores: Floats) -> Floats:
 
 
 def _training_sample(has: csr_array) -> Ints:
+    """Return the rows to fit the regressions on, preferring songs with rare labels."""
     rarity = (has * (1 / has.sum(axis=0).clip(1))).max(axis=1).toarray().ravel()
     return np.sort(np.argsort(scramble(np.arange(len(rarity))) / rarity)[:_TRAINING_SONGS])
 
@@ -177,12 +178,13 @@ def _ridge(features: Floats, targets: Floats, weights: Floats, penalty: float) -
 
 
 def _label_axes(targets: Floats, means: Floats) -> tuple[Floats, Floats]:
-    """Return the labels' principal axes, and the way back from them in which the weak ones are shrunk."""
+    """Return the labels' principal axes, and the inverse transform, which shrinks the weak components."""
     if not len(targets):
         return np.zeros((len(means), 0), np.float32), np.zeros((0, len(means)), np.float32)
     from sklearn.utils.extmath import randomized_svd
 
     scales = (np.abs(means * (1 - means)) + 0.005) ** 0.25  # so that rare labels count too
     sample = (targets[spread(len(targets), 2 * _SAMPLE)] - means) / scales
-    _, strengths, axes = randomized_svd(sample, _LABEL_AXES, n_iter=2, random_state=0)
-    return (axes / scales).T, axes * scales * (strengths[:, None] / max(strengths[0], 1e-9)) ** 2
+    _, singular_values, axes = randomized_svd(sample, _LABEL_COMPONENTS, n_iter=2, random_state=0)
+    shrinkage = (singular_values[:, None] / max(singular_values[0], 1e-9)) ** 2
+    return (axes / scales).T, axes * scales * shrinkage

@@ -1,7 +1,7 @@
-"""The kinds of evidence for a label.
+"""The table of the kinds of evidence for a label, and the functions that it names.
 
-Everything else follows from the table `EVIDENCE`: the stacker's columns, the version that makes a model and
-its guesses stale, and the reasons that `explain` and the page give. A new kind is an entry and its function.
+Everything else follows from `EVIDENCE`: the stacker's columns, the version that makes a model and its
+guesses stale, and the reasons that `explain` and the page give. A new kind is an entry and its function.
 """
 
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from graphtag.engine.best.walk import walk_votes
 from graphtag.engine.protocol import Floats, Ints
 from graphtag.engine.sampling import group_sizes
 
+ALWAYS = ("sound", "walk")  # used whatever the setting `evidence` is; `edges=()` turns the walk off
 _ERAS, _ERA_WIDTH = np.arange(1930, 2035, 5), 4.0  # in years
 _ALBUM_DISCOUNT = 0.8  # The n songs of one album get n ** (1 - this) votes together.
 
@@ -24,7 +25,7 @@ class Evidence(NamedTuple):
 
     model: Vote | Regression | Pretrained
     reads: tuple[str, ...]  # the entries of `X` that it depends on; without the first it is left out
-    weights: tuple[float, ...]  # of its columns, until the library's own labels say otherwise
+    weights: tuple[float, ...]  # the mean of the stacker's prior, for each of its columns
     title: str
     subject: str  # what `explain` calls it; for a vote, {} stands for "3 labelled songs"
 
@@ -35,13 +36,13 @@ def sound(graph: SongGraph, rows: Ints) -> Floats:
 
 
 def artist_sound(graph: SongGraph, rows: Ints) -> Floats:
-    """Return the mean kernel features of each song's artist, drawn towards those of its album."""
+    """Return the mean kernel features of each song's artist, moved a third of the way to its album's."""
     artist = graph.mean("kernel_features", "artist", rows, sound(graph, rows))
     return artist + (graph.mean("kernel_features", "album", rows, artist) - artist) / 3
 
 
 def year(graph: SongGraph, rows: Ints) -> Floats:
-    """Return how near each song's year is to each of some eras."""
+    """Return each song's year, encoded by Gaussian radial basis functions. An unknown year gives zeros."""
     years = graph.numbers("year")[rows, None]
     distances = (years.clip(_ERAS[0], _ERAS[-1]) - _ERAS) / _ERA_WIDTH
     return np.asarray(np.exp(-(distances**2) / 2) * (years > 0), np.float32)
@@ -53,8 +54,8 @@ def other_labels(graph: SongGraph, rows: Ints) -> Floats:
 
 
 def same_artist(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
-    """Return the songs of a song's artist, but for those on its album, which have a vote of their own."""
-    return _by_album(graph, graph.sharing(rows, "artist") > graph.sharing(rows, "album"))
+    """Return the songs by a song's artist, except those on its album, which have a vote of their own."""
+    return _discount_albums(graph, graph.sharing(rows, "artist") > graph.sharing(rows, "album"))
 
 
 def same_album(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
@@ -63,20 +64,20 @@ def same_album(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
 
 def shared_performer(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs of a song's guests, and those on which its artist or its guests are guests."""
-    return _by_album(graph, graph.sharing(rows, "artist", "guests") > graph.sharing(rows, "artist"))
+    return _discount_albums(graph, graph.sharing(rows, "artist", "guests") > graph.sharing(rows, "artist"))
 
 
 def same_folder(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
-    """Return the songs in a song's folder, but for those of its artist and album, which have voted."""
+    """Return the songs in a song's folder, except those of its artist and album, which have voted."""
     voted = graph.sharing(rows, "artist") + graph.sharing(rows, "album")
-    return _by_album(graph, graph.sharing(rows, "folder") > voted)
+    return _discount_albums(graph, graph.sharing(rows, "folder") > voted)
 
 
 def walk(graph: SongGraph, rows: Ints, settings: Hyperparameters) -> csr_array:
     return walk_votes(graph, rows, settings.edges)
 
 
-def _by_album(graph: SongGraph, voters: csr_array) -> csr_array:
+def _discount_albums(graph: SongGraph, voters: csr_array) -> csr_array:
     """Discount the voters that share an album, since an owner labels an album all at once."""
     cells = voters.tocoo()
     albums = graph.numbers("album")[cells.col]
@@ -129,4 +130,3 @@ EVIDENCE = {
     ),
 }
 # fmt: on
-ALWAYS = ("sound", "walk")  # whatever the setting `evidence` says; `edges=()` turns the walk off

@@ -1,4 +1,4 @@
-"""The default tagger and genre classifier."""
+"""The default tagger and genre classifier, as a scikit-learn estimator."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import KW_ONLY, dataclass, replace
@@ -16,14 +16,14 @@ from graphtag.engine.protocol import LIKELY, MIN_SCORE, Bools, Floats, Ints, Par
 from graphtag.engine.space import Space
 from graphtag.errors import InputError, NotEnoughDataError
 
-_THOROUGH = 0.8  # the share of a song's true tags that an owner is taken to give it
+_LABEL_FREQUENCY = 0.8  # the assumed share of a song's true tags that its owner gives it
 
 
 @dataclass(eq=False)
 class GraphLabeller(BaseLabeller):
-    """Predict the probability of each label from a song's sound and from the labels of related songs.
+    """A stacked ensemble that predicts a song's labels from its sound and the labels of related songs.
 
-    The base models in `evidence.EVIDENCE` are stacked by a logistic regression, which is fitted by
+    The base models in `evidence.EVIDENCE` are combined by a logistic regression, which is fitted by
     cross-validation grouped by artist and album. docs/arrays.md lists the entries that `X` may have.
 
     Args:
@@ -35,9 +35,16 @@ class GraphLabeller(BaseLabeller):
         min_score: The probability from which a guess is confident.
         prior_columns: If `X["prior"]` has labels of its own, a matrix that adds them up to those of `Y`.
 
+    Attributes:
+        states: After `fit`, the rows of the labelled songs.
+        examples: For each label, the number of groups that have it.
+        calibrated: Whether there were enough labels to validate the probabilities.
+
     Example:
-        >>> model = GraphLabeller().fit(X, Y, groups=artists)
-        >>> model.score(X).confident
+        >>> y = np.tile(["jazz", "punk"], 30)
+        >>> X = np.random.default_rng(0).normal(size=(60, 8)) + 3 * (y == "punk")[:, None]
+        >>> GraphLabeller().fit(X[:56], y[:56]).predict(X[56:]).tolist()
+        ['jazz', 'punk', 'jazz', 'punk']
     """
 
     parents: Parents | None = None
@@ -50,10 +57,12 @@ class GraphLabeller(BaseLabeller):
     prior_columns: Floats | None = None
 
     def fit(self, X: Songs, Y: Ints, *, groups: Ints | None = None) -> Self:
-        """Fit the model. Songs with one number in `groups`, such as an artist's, are validated together.
+        """Fit the model.
 
-        Afterwards `states` holds the rows of the labelled songs, `examples` the number of groups that have
-        each label, and `calibrated` whether they were enough to check the probabilities on.
+        Args:
+            X: Songs by features, or the points of a `Space`. Include the unlabelled songs.
+            Y: One class for each song, or songs by labels: 1 given, -1 rejected, 0 unknown.
+            groups: A number for each song, such as its artist's. A group is held out together in validation.
         """
         X = named(X)
         self._space = None if isinstance(X, Mapping) and "kernel_features" in X else Space().fit(X)
@@ -62,11 +71,8 @@ class GraphLabeller(BaseLabeller):
         self._check(Y, groups)
         self._labels = SongLabels.of(Y, self.parents)
         self.states = np.flatnonzero(self._labels.labelled)
-        kinds = [
-            name
-            for name, one in EVIDENCE.items()
-            if name in (*self.evidence, *ALWAYS) and one.reads[0] in self._X
-        ]
+        enabled = {*self.evidence, *ALWAYS}
+        kinds = [name for name, kind in EVIDENCE.items() if name in enabled and kind.reads[0] in self._X]
         if not len(self.states) and "prior" not in kinds:
             raise NotEnoughDataError("No song has a label to learn from. Label a few songs first.")
         groups = np.unique(np.arange(len(Y)) if groups is None else groups, return_inverse=True)[1]
@@ -75,14 +81,16 @@ class GraphLabeller(BaseLabeller):
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        """A saved model holds no copy of a library's arrays. They come again with the songs to score."""
+        """Leave a library's arrays out of a pickle. They come again with the songs to score."""
         return {**vars(self), "_X": None} if "artist" in (vars(self).get("_X") or ()) else vars(self)
 
     def held_out(self, which: Ints | None = None, X: Any = None, *, without: str = "artist") -> Scores:
-        """Score `states`, or `states[which]`, each by base models fitted without its artist's labels.
+        """Return out-of-fold scores for the labelled songs.
 
-        In a library they may instead go `without` only their "album", or the "song" itself. A model that
-        was saved needs the `X` that it was fitted on.
+        Args:
+            which: Indices into `states`. By default all.
+            X: The points that the model was fitted on. Only an unpickled model needs them.
+            without: Whose labels are hidden: those of the "artist", the "album" or only the "song".
         """
         graph = SongGraph(self._X if X is None else with_edges(X), self._labels)
         rows = self.states if which is None else self.states[which]
@@ -96,16 +104,17 @@ class GraphLabeller(BaseLabeller):
         return np.flatnonzero(self._labels.given @ is_broad)
 
     def further(self, X: Any) -> tuple[Scores, Bools]:
-        """Score labelled songs for the labels that they lack, and say which those may be.
+        """Return labelled songs' scores for the labels that they lack, and a mask of the possible ones.
 
-        A tag's score allows for the owner's having left it out. A genre may only be a subgenre of the
-        song's own, and its score takes that one as given.
+        A tag's score allows for the owner's having left it out, as in positive-unlabelled learning. A genre
+        must be a subgenre of the song's own, and its score is conditional on that one.
         """
         graph, rows = self._locate(X)
         values = self._model.predict_held_out(graph, rows, "song").values
         has, tree = self._labels.has[rows].toarray() > 0, self._model.tree
         if self.parents is None:
-            allowed, values = ~has, values * (1 - _THOROUGH) / (1 - values * _THOROUGH)
+            allowed = ~has
+            values = values * (1 - _LABEL_FREQUENCY) / (1 - values * _LABEL_FREQUENCY)
         else:
             own = hierarchy.most_specific(has, tree)
             allowed = ~has & ~hierarchy.cap_children(~own, tree)
@@ -113,24 +122,23 @@ class GraphLabeller(BaseLabeller):
             values = np.maximum(values, self._model.predict_held_out(graph, rows, "artist").values)
             values = np.minimum(values / values.max(axis=1, keepdims=True, where=own, initial=LIKELY), 1)
         allowed &= self.examples > 0
-        chosen, confident = (allowed & (values >= least) for least in (LIKELY, self.min_score))
-        return Scores(
-            values, hierarchy.most_specific(chosen, tree), confident, np.zeros(len(rows), bool)
-        ), allowed
+        chosen = hierarchy.most_specific(allowed & (values >= LIKELY), tree)
+        confident = allowed & (values >= self.min_score)
+        return Scores(values, chosen, confident, np.zeros(len(rows), bool)), allowed
 
     def explain(self, X: Any, column: int) -> Support:
-        """Return what one unlabelled song's score for a label rests on."""
+        """Explain the score of the one unlabelled song in `X` for the label `column`."""
         return self._model.explain(*self._locate(named(X)), column)
 
     def expected_precision(self, X: Any, columns: Ints, scores: Floats) -> tuple[float, float, float]:
-        """Return the share of some answers that should be right, and the ends of its 95% range.
+        """Return the share of some guesses that should be right, and the ends of its 95% interval.
 
-        `X` has the song of each answer, as `Rows` of the library, and `columns` its label.
+        `X` has the song of each guess, as `Rows` of the library, and `columns` its label.
         """
         return self._model.expected_precision(*self._locate(X), columns, scores)
 
     def rough_scores(self, kernel_features: Floats, columns: Ints | slice = slice(None)) -> Floats:
-        """Return the sound regression's scores, with the songs' own labels in it, for quick shortlists."""
+        """Return the sound regression's in-sample scores, which are quick and good enough for shortlists."""
         base = self._model.base
         return np.asarray(kernel_features @ base.coefficients["sound"][:, columns] + base.means[columns])
 
@@ -146,33 +154,33 @@ class GraphLabeller(BaseLabeller):
 
     def _score(self, X: Any) -> Scores:
         graph, rows = self._locate(X)
-        labelled, found = graph.labels.labelled[rows], Prediction.empty(len(rows), len(self.examples))
-        found.fill(~labelled, self._model.predict(graph, rows[~labelled]))
+        labelled = graph.labels.labelled[rows]
+        prediction = Prediction.empty(len(rows), len(self.examples))
+        prediction.fill(~labelled, self._model.predict(graph, rows[~labelled]))
         if labelled.any():
-            found.fill(labelled, self._model.predict_held_out(graph, rows[labelled], "song"))
-        return self._decide(found)
+            prediction.fill(labelled, self._model.predict_held_out(graph, rows[labelled], "song"))
+        return self._decide(prediction)
 
     def _decide(self, prediction: Prediction) -> Scores:
-        """Choose the deepest labels that are likelier than not, or else the best."""
+        """Choose the most specific labels that are likelier than not, or else the best."""
         values, familiarity = prediction
         best = values.max(axis=1)
         chosen = (values >= np.minimum(best, LIKELY)[:, None]) & (values > 0)
-        # With no labels at all, only a song that the pretrained model has not heard is strange.
+        # With no labels at all, a song is unsure only if the pretrained model has no scores for it.
         unsure = (familiarity < LIKELY) & (best < LIKELY) if len(self.states) else best == 0
-        return Scores(
-            values, hierarchy.most_specific(chosen, self._model.tree), values >= self.min_score, unsure
-        )
+        chosen = hierarchy.most_specific(chosen, self._model.tree)
+        return Scores(values, chosen, values >= self.min_score, unsure)
 
     def _locate(self, X: Any) -> Located:
-        """Return the songs as rows of a graph. Songs from outside the fitted ones are added to theirs."""
+        """Return the songs as rows of a graph. New songs are appended to the graph that was fitted."""
         if isinstance(X, Located):
             return X
         X = self._space.transform(X) if self._space else X
-        whole, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("kernel_features")
-        if self._X is not None and whole["kernel_features"] is self._X["kernel_features"]:
+        points, rows = (X if isinstance(X, Rows) else Rows(X, slice(None))).within("kernel_features")
+        if self._X is not None and points["kernel_features"] is self._X["kernel_features"]:
             return Located(SongGraph(self._X, self._labels), rows)
-        if "artist" not in whole:
-            return SongGraph(self._X, self._labels).extended(Rows(whole, rows))
-        if len(whole["artist"]) != len(self._labels.labelled):
+        if "artist" not in points:
+            return SongGraph(self._X, self._labels).extended(Rows(points, rows))
+        if len(points["artist"]) != len(self._labels.labelled):
             raise InputError("Songs with artists must be `Rows` of the points that the model was fitted on.")
-        return Located(SongGraph(with_edges(whole), self._labels), rows)
+        return Located(SongGraph(with_edges(points), self._labels), rows)

@@ -1,4 +1,4 @@
-"""The fitted model: base models, the stacker over them, and the novelty detector."""
+"""The fitted model of the default method: base models, the stacker over them, and the novelty detector."""
 
 from typing import NamedTuple
 
@@ -7,19 +7,22 @@ import numpy as np
 from graphtag.engine import hierarchy
 from graphtag.engine.best import stacking, walk
 from graphtag.engine.best.base_models import BaseModels, Hyperparameters, Vote, logit, pretrained
-from graphtag.engine.best.evidence import EVIDENCE, Evidence
+from graphtag.engine.best.evidence import EVIDENCE
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.best.novelty import Novelty
 from graphtag.engine.best.stacking import NEW_ARTIST, Stacker, situations
-from graphtag.engine.precision import Answers, expected_precision
+from graphtag.engine.precision import ScoredGuesses, expected_precision
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Support
+from graphtag.engine.sampling import batches
 
 ENOUGH_SONGS, _ENOUGH_ARTISTS = 30, 10  # with labels, for the scores to count as calibrated
-_WITNESSES = 20
+_SUPPORTING_SONGS = 20  # the most that an explanation lists
 _CHUNK_SONGS, _CHUNK_PAIRS = 2000, 400_000  # the most songs, and (song, label) pairs, that are scored at once
 
 
 class Prediction(NamedTuple):
+    """Some songs' probabilities, before any label is chosen."""
+
     values: Floats  # probabilities, songs by labels
     familiarity: Floats  # for each song, the probability that it is of a kind that has labels
 
@@ -32,7 +35,7 @@ class Prediction(NamedTuple):
 
 
 class StackedModel:
-    """Fitted on a library, it predicts for songs of that library or of any subgraph of it."""
+    """A stacked ensemble that is fitted on a library, and predicts for it or for any subgraph of it."""
 
     def __init__(self, graph: SongGraph, groups: Ints, kinds: list[str], settings: Hyperparameters) -> None:
         """Fit the model. `kinds` names the entries of `EVIDENCE` to use."""
@@ -45,119 +48,111 @@ class StackedModel:
         self._fit_stacker(graph)
 
     def predict(self, graph: SongGraph, rows: Ints, base: BaseModels | None = None) -> Prediction:
-        """Predict for unlabelled songs."""
-        base, found = base or self.base, Prediction.empty(len(rows), len(self.tree))
-        size = min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // len(self.tree))
-        for part in (slice(start, start + size) for start in range(0, len(rows), size)):
-            some = rows[part]
-            situation = situations(graph, some)
-            familiarity, trust, prior = self._trust(graph, some, situation)
-            values = (1 - trust) * prior
+        """Predict for unlabelled songs, by the model's own base models unless others are given."""
+        base, prediction = base or self.base, Prediction.empty(len(rows), len(self.tree))
+        for batch in batches(len(rows), min(_CHUNK_SONGS, 1 + _CHUNK_PAIRS // len(self.tree))):
+            songs = rows[batch]
+            situation = situations(graph, songs)
+            familiarity, stacker_weight, values = self._mixture(graph, songs, situation)
             if base.examples.any():
-                stacked = self._stacker.probabilities(self._columns(base, graph, some), situation)
-                values += trust * stacked * (base.examples > 0)
-            values = hierarchy.raise_parents(values * _after_rejections(graph, some), self.tree)
-            found.fill(part, Prediction(values, familiarity))
-        return found
+                stacked = self._stacker.probabilities(self._columns(base, graph, songs), situation)
+                values += stacker_weight * stacked * (base.examples > 0)
+            values = hierarchy.raise_parents(values * _rejection_factors(graph, songs), self.tree)
+            prediction.fill(batch, Prediction(values, familiarity))
+        return prediction
 
     def predict_held_out(self, graph: SongGraph, rows: Ints, without: str) -> Prediction:
         """Predict for labelled songs, each by base models fitted without its "artist", "album" or "song"."""
-        units = stacking.units(graph, self._groups)
-        numbers, found = units.get(without, self._groups), Prediction.empty(len(rows), len(self.tree))
+        units = stacking.units(graph, self._groups).get(without, self._groups)
         count = round(stacking.FOLDS * len(rows) / graph.labels.labelled.sum())  # Each hides about a tenth.
-        folds = stacking.deal(numbers[rows], max(count, 1))
-        for here in (folds == fold for fold in np.unique(folds)):
-            visible = graph.without_labels(np.isin(numbers, numbers[rows[here]]))
-            found.fill(here, self.predict(visible, rows[here], self._fit_base(visible)))
-        return found
+        folds = stacking.assign_folds(units[rows], max(count, 1))
+        prediction = Prediction.empty(len(rows), len(self.tree))
+        for fold in np.unique(folds):
+            in_fold = folds == fold
+            visible = graph.without_labels(np.isin(units, units[rows[in_fold]]))
+            prediction.fill(in_fold, self.predict(visible, rows[in_fold], self._fit_base(visible)))
+        return prediction
 
     def explain(self, graph: SongGraph, song: Ints, column: int) -> Support:
-        """Return what the score of one song, whose row is in `song`, rests on."""
+        """Explain one song's score for one label. `song` holds the song's row."""
         situation = situations(graph, song)
         weights = self._stacker.weights_for(situation)[0] * self._stacker.calibration[0]
         terms = iter((self._columns(self.base, graph, song)[0, column] * weights)[2:].tolist())
         has = graph.labels.has[:, [column]].toarray()[:, 0] > 0
         log_odds, votes, shares = {}, {}, np.zeros(len(graph))
-        for name, evidence in self._evidence().items():
+        for name in self._kinds:
+            evidence = EVIDENCE[name]
             log_odds[name] = sum(next(terms) for _ in evidence.weights)
+            # The songs with the label share the log odds that this evidence adds.
             support = evidence.model.support(self.base, graph, song).toarray()[0]
             shares += support * has / max(support @ has, 1e-12) * max(log_odds[name], 1e-3)
             if isinstance(evidence.model, Vote):
                 votes[name] = int(has[support > 0].sum()), int(graph.labels.labelled[support > 0].sum())
-        best = np.argsort(-shares, kind="stable")[: min(_WITNESSES, np.count_nonzero(shares))]
-        witnesses = list(zip(best.tolist(), (shares[best] / shares.sum()).tolist(), strict=True))
+        best = np.argsort(-shares, kind="stable")[: min(_SUPPORTING_SONGS, np.count_nonzero(shares))]
+        supporting = list(zip(best.tolist(), (shares[best] / shares.sum()).tolist(), strict=True))
         paths = walk.paths_to(graph, int(song[0]), has, self._settings.edges)
-        familiarity, trust, prior = self._trust(graph, song, situation)
-        return Support(witnesses, paths, log_odds, votes, familiarity[0], ((1 - trust) * prior)[0, column])
+        familiarity, _, from_prior = self._mixture(graph, song, situation)
+        return Support(supporting, paths, log_odds, votes, familiarity[0], from_prior[0, column])
 
     def expected_precision(
         self, graph: SongGraph, rows: Ints, columns: Ints, scores: Floats
     ) -> tuple[float, float, float]:
-        """Return the share of these answers that should be right, and its range."""
+        """Return the share of these guesses that should be right, and the ends of its 95% interval."""
         situation = situations(graph, rows)
         unchecked = (situation == NEW_ARTIST) & (not self.calibrated) & ("prior" in self._kinds)
-        by_prior = float(((self.base.examples[columns] == 0) | unchecked).mean())
+        from_prior = float(((self.base.examples[columns] == 0) | unchecked).mean())
         values, truth, trials = self._validation
-        chosen = np.nonzero(
-            hierarchy.most_specific(values >= scores.min().clip(max=self._settings.min_score), self.tree)
-        )
-        tested = Answers(values[chosen], trials[chosen[0]])
-        return expected_precision(
-            Answers(scores, self._trials(graph, rows, situation)), tested, truth[chosen], by_prior
-        )
-
-    def _evidence(self) -> dict[str, Evidence]:
-        return {name: EVIDENCE[name] for name in self._kinds}
+        threshold = scores.min().clip(max=self._settings.min_score)
+        chosen = np.nonzero(hierarchy.most_specific(values >= threshold, self.tree))
+        guesses = ScoredGuesses(scores, self._trials(graph, rows, situation))
+        validated = ScoredGuesses(values[chosen], trials[chosen[0]])
+        return expected_precision(guesses, validated, truth[chosen], from_prior)
 
     def _fit_base(self, graph: SongGraph) -> BaseModels:
-        return BaseModels(
-            graph, self._groups, [one.model for one in self._evidence().values()], self._settings
-        )
+        return BaseModels(graph, self._groups, [EVIDENCE[name].model for name in self._kinds], self._settings)
 
     def _fit_stacker(self, graph: SongGraph) -> None:
-        """Cross-validate the base models, fit the stacker to that, and keep what it predicts there."""
-        prior = np.array([0, 1, *(weight for one in self._evidence().values() for weight in one.weights)])
+        """Fit the stacker on out-of-fold predictions, and keep its output for `expected_precision`."""
+        prior = np.array([0, 1, *(weight for name in self._kinds for weight in EVIDENCE[name].weights)])
         self._stacker = Stacker.untrained(self.tree, prior)
-        nothing, folds = np.zeros((0, len(self.tree)), np.float32), []
-        self._validation: tuple[Floats, Floats, Ints] = nothing, nothing, np.arange(0)
+        empty, folds = np.zeros((0, len(self.tree)), np.float32), []
+        self._validation: tuple[Floats, Floats, Ints] = empty, empty, np.arange(0)
         for visible, rows in stacking.validation_folds(graph, self._groups):
             base = self._fit_base(visible)
-            taught = np.tile(base.examples > 0, (len(rows), 1))
-            folds.append((rows, self._columns(base, visible, rows), situations(visible, rows), taught))
+            learned = np.tile(base.examples > 0, (len(rows), 1))
+            folds.append((rows, self._columns(base, visible, rows), situations(visible, rows), learned))
         if folds:
-            rows, columns, situation, taught = map(np.concatenate, zip(*folds, strict=True))
+            rows, columns, situation, learned = map(np.concatenate, zip(*folds, strict=True))
             truth = graph.labels.has[rows].toarray()
-            self._stacker = self._stacker.fit(columns, situation, truth > 0, taught)
-            values = hierarchy.raise_parents(
-                self._stacker.probabilities(columns, situation) * taught, self.tree
-            )
+            self._stacker = self._stacker.fit(columns, situation, truth > 0, learned)
+            values = self._stacker.probabilities(columns, situation) * learned
+            values = hierarchy.raise_parents(values, self.tree)
             self._validation = values.astype(np.float32), truth, self._trials(graph, rows, situation)
 
     def _columns(self, base: BaseModels, graph: SongGraph, rows: Ints) -> Floats:
         """Return the stacker's input, songs by labels by columns: 1, the frequency, then the evidence."""
-        usual = np.tile(logit(base.frequencies, 1e-4), (len(rows), 1))
-        evidence = [
-            column for one in self._evidence().values() for column in one.model.columns(base, graph, rows)
-        ]
-        return np.stack([np.ones_like(usual), usual, *evidence], axis=-1, dtype=np.float32)
+        frequency = np.tile(logit(base.frequencies, 1e-4), (len(rows), 1))
+        columns = [np.ones_like(frequency), frequency]
+        for name in self._kinds:
+            columns += EVIDENCE[name].model.columns(base, graph, rows)
+        return np.stack(columns, axis=-1, dtype=np.float32)
 
-    def _trust(self, graph: SongGraph, rows: Ints, situation: Ints) -> tuple[Floats, Floats, Floats]:
-        """Return the songs' familiarity, the stacker's share in their scores, and the pretrained scores."""
+    def _mixture(self, graph: SongGraph, rows: Ints, situation: Ints) -> tuple[Floats, Floats, Floats]:
+        """Return the songs' familiarity, the stacker's weight, and the weighted pretrained probabilities."""
         known, prior = situation != NEW_ARTIST, np.nan_to_num(pretrained(graph, rows, self._settings))
-        familiarity, exclusive = (
-            self._novelty.familiarity(graph, rows, known),
-            self._settings.parents is not None,
-        )
-        return familiarity, self._novelty.trust(familiarity, known, prior, exclusive=exclusive), prior
+        familiarity = self._novelty.familiarity(graph, rows, known)
+        exclusive = self._settings.parents is not None
+        weight = self._novelty.stacker_weight(familiarity, known, prior, exclusive=exclusive)
+        return familiarity, weight, (1 - weight) * prior
 
     def _trials(self, graph: SongGraph, rows: Ints, situation: Ints) -> Ints:
-        """Number the songs whose guesses stand or fall together: a new artist's, or else an album's."""
+        """Return a number shared by songs whose errors are correlated: a new artist's, or else an album's."""
         albums = stacking.units(graph, self._groups).get("album", self._groups)
         return np.where(situation == NEW_ARTIST, self._groups[rows], -1 - albums[rows])
 
 
-def _after_rejections(graph: SongGraph, rows: Ints) -> Floats:
-    """Return what is left of each score after the rejections on the song's album, or 0 after its own.
+def _rejection_factors(graph: SongGraph, rows: Ints) -> Floats:
+    """Return the factor by which rejections on a song's album lower each score. Its own make it 0.
 
     An owner rejects too seldom for the stacker to learn a weight, so rejections count at face value.
     """

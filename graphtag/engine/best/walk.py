@@ -1,7 +1,7 @@
-"""Orio and Piva's walk from a song to the labelled songs around it.
+"""Orio and Piva's Viterbi walk as a base model: the labelled songs on a song's best paths vote.
 
 The first step follows a timbre, rhythm, artist or album edge, and the second a timbre edge. A song's
-observation probability rises with its likeness to the query. The labelled songs on the best paths vote.
+observation probability rises with its similarity to the query.
 """
 
 from collections.abc import Collection
@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from graphtag.engine import viterbi
-from graphtag.engine.best.graph import SongGraph, tally
+from graphtag.engine.best.graph import SongGraph, sparse_rows
 from graphtag.engine.neighbours import Neighbours
 from graphtag.engine.protocol import Bools, Floats, Ints, Path
 from graphtag.engine.sampling import members_of
@@ -19,52 +19,16 @@ from graphtag.engine.sampling import members_of
 EDGES = {"timbre": 12, "rhythm": 4, "artist": 4, "album": 4}  # how many of each kind a first step may take
 _RESTARTS = 20
 _SHARPNESS = 4.0  # An observation is exp(this * (cosine - 1)).
-_UNLABELLED = 0.1  # An unlabelled song's observation is this much lower: it is only worth passing through.
-
-
-def first_steps(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> dict[str, Neighbours]:
-    """Return, for each kind of edge, the songs to which a walk from each of the `rows` can go first."""
-    steps = {}
-    for kind in (kind for kind in EDGES if kind in kinds):
-        if f"{kind}_near" in graph.X:
-            ends, weights = (graph.X[f"{kind}_{part}"][rows, : EDGES[kind]] for part in ("near", "weights"))
-        else:
-            numbers = graph.numbers(kind)
-            ends = members_of(numbers, np.flatnonzero(graph.labels.judged), numbers[rows], EDGES[kind])
-            weights = np.ones(ends.shape, np.float32)
-        steps[kind] = Neighbours(ends, weights)
-    return steps
-
-
-def walks(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> viterbi.Walks:
-    """Run the modified Viterbi from each of the `rows`. The paths are rows of the graph."""
-    steps = first_steps(graph, rows, kinds).values()
-    first, weights = np.hstack([one.rows for one in steps]), np.hstack([one.weights for one in steps])
-    onward = graph.X["timbre_near"]
-    reached = np.zeros(len(graph) + 1, bool)  # Here and below, the last entry answers for the padding, -1.
-    reached[first] = reached[onward[first[first >= 0]]] = True
-    states, state_of = np.flatnonzero(reached[:-1]), np.full(len(graph) + 1, -1)
-    state_of[states] = np.arange(len(states))
-    sounds, queries = np.asarray(graph.X["overall"][states]), np.asarray(graph.X["overall"][rows])
-    worth = np.where(graph.labels.judged[states], 1, _UNLABELLED)
-
-    def observe(query: Ints, state: Ints) -> Floats:
-        cosines = np.einsum("ij,ij->i", queries.take(query, axis=0), sounds.take(state, axis=0))
-        return np.asarray(np.exp(_SHARPNESS * (cosines - 1)) * worth[state] * (states[state] != rows[query]))
-
-    transitions = viterbi.transitions(state_of[onward[states]], graph.X["timbre_weights"][states])
-    starts = viterbi.transitions(state_of[first], weights)
-    found = viterbi.walk(transitions, starts, observe, steps=2, iterations=_RESTARTS)
-    return replace(found, paths=np.append(states, -1)[found.paths])
+_UNLABELLED = 0.1  # the factor on an unlabelled song's observation: it is only worth passing through
 
 
 def walk_votes(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> csr_array:
-    """Return `rows` by songs: the vote of each judged song on the paths."""
+    """Return `rows` by songs: the vote of each annotated song on the paths."""
     if not kinds:
         return csr_array((len(rows), len(graph)), dtype=np.float32)
-    found = walks(graph, rows, kinds)
-    visited, votes = found.paths.reshape(len(rows), -1), found.votes.reshape(len(rows), -1)
-    return tally(visited, votes * graph.labels.judged[visited], len(graph))
+    decoded = walks(graph, rows, kinds)
+    visited, votes = decoded.paths.reshape(len(rows), -1), decoded.votes.reshape(len(rows), -1)
+    return sparse_rows(visited, votes * graph.labels.annotated[visited], len(graph))
 
 
 def paths_to(graph: SongGraph, row: int, has: Bools, kinds: Collection[str]) -> list[Path]:
@@ -78,3 +42,42 @@ def paths_to(graph: SongGraph, row: int, has: Bools, kinds: Collection[str]) -> 
             songs = (first,) if has[first] else (first, second)
             paths[songs] = Path(songs, (kind, "timbre")[: len(songs)])
     return list(paths.values())
+
+
+def first_steps(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> dict[str, Neighbours]:
+    """Return, for each kind of edge, the songs to which a walk from each of the `rows` can go first."""
+    steps = {}
+    for kind, count in EDGES.items():
+        if kind not in kinds:
+            continue
+        if f"{kind}_near" in graph.X:
+            ends, weights = graph.X[f"{kind}_near"][rows, :count], graph.X[f"{kind}_weights"][rows, :count]
+        else:
+            numbers = graph.numbers(kind)
+            ends = members_of(numbers, np.flatnonzero(graph.labels.annotated), numbers[rows], count)
+            weights = np.ones(ends.shape, np.float32)
+        steps[kind] = Neighbours(ends, weights)
+    return steps
+
+
+def walks(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> viterbi.Walks:
+    """Run the modified Viterbi from each of the `rows`. The paths are rows of the graph."""
+    steps = first_steps(graph, rows, kinds).values()
+    first, weights = np.hstack([step.rows for step in steps]), np.hstack([step.weights for step in steps])
+    onward = graph.X["timbre_near"]
+    reached = np.zeros(len(graph) + 1, bool)  # Here and below, the last entry is for the padding, -1.
+    reached[first] = reached[onward[first[first >= 0]]] = True
+    states, state_of = np.flatnonzero(reached[:-1]), np.full(len(graph) + 1, -1)
+    state_of[states] = np.arange(len(states))
+    sounds, queries = np.asarray(graph.X["overall"][states]), np.asarray(graph.X["overall"][rows])
+    factors = np.where(graph.labels.annotated[states], 1, _UNLABELLED)
+
+    def observe(query: Ints, state: Ints) -> Floats:
+        cosines = np.einsum("ij,ij->i", queries.take(query, axis=0), sounds.take(state, axis=0))
+        is_other = states[state] != rows[query]
+        return np.asarray(np.exp(_SHARPNESS * (cosines - 1)) * factors[state] * is_other)
+
+    transitions = viterbi.transitions(state_of[onward[states]], graph.X["timbre_weights"][states])
+    starts = viterbi.transitions(state_of[first], weights)
+    decoded = viterbi.walk(transitions, starts, observe, steps=2, iterations=_RESTARTS)
+    return replace(decoded, paths=np.append(states, -1)[decoded.paths])
