@@ -1,4 +1,12 @@
-"""Ways through a library by sound: similar songs, a radio, a smooth path and a map."""
+"""Explore a library by sound: similar songs, a radio, smooth paths, duplicates and a map.
+
+`points` is always the output of `Space.transform`, and songs are its rows. The examples use these:
+
+>>> from graphtag.engine.space import Space
+>>> features = np.random.default_rng(0).normal(size=(20, 8))
+>>> features[1] = features[0]  # two copies of one recording
+>>> points = Space().fit(features).transform(features)
+"""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -7,143 +15,158 @@ import numpy as np
 
 from graphtag.engine.neighbours import Neighbours, nearest, weight
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
-from graphtag.engine.sampling import spread
+from graphtag.engine.sampling import batches, spread
 
-# Telling another encoding of a recording from a song that is merely alike.
+# The radio. The similarity of two songs runs from about 0 to 1.
+_RADIO_POOL = 4000  # songs considered
+_ARTIST_GAP = 4  # songs between two by one artist, while other artists are left
+_LUCK_WEIGHT = 0.8
+_REPEAT_PENALTY = 0.1  # for each earlier song by the same artist
 
+# Paths. A DJ's costs are added to the squared distance, which is about 1 for unrelated songs.
+POOL = 1000  # songs considered
+LOWEST_ENERGY, HIGHEST_ENERGY = 1, 10
+_WAYPOINTS = 12
+_STEEPNESS = 12  # A step costs its distance to this power, so the largest step dominates.
+_TEMPO_COST = 0.05  # of the largest step allowed
+_ENERGY_COST = 0.06  # of one level; it grows with the square, so that a climb is spread over the set
+
+# Duplicates
 _PAIRS = 8192  # compared at once
-_FIRST = 32  # of a signature's values, which alone tell most songs apart
+_PREFIX = 32  # a signature's first values, which alone tell most songs apart
 
-
-def twins(points: Features, rows: Ints, neighbours: Neighbours) -> Bools:
-    """Which of `neighbours.rows[i]` are the recording `rows[i]`, in any encoding."""
-    signatures, same = points["signature"], neighbours.rows >= 0
-    step = max(1, _PAIRS // max(1, same.shape[1]))
-    for start in range(0, len(rows), step):
-        own, others, alike = (values[start : start + step] for values in (rows, neighbours.rows, same))
-        alike &= _near(signatures[others, :_FIRST] - signatures[own, :_FIRST][:, None])
-        alike[alike] = _near(signatures[others[alike]] - signatures[own[np.nonzero(alike)[0]]])
-    return same
-
-
-def _near(differences: Floats) -> Bools:
-    return np.asarray(np.einsum("...k,...k->...", differences, differences) <= 1)
-
-
-def twin_matrix(points: Features, rows: Ints) -> Bools:
-    """For every pair of `rows`, whether it is one recording."""
-    signatures = np.asarray(points["signature"][rows], np.float64)
-    squares = (signatures**2).sum(axis=1)
-    return np.asarray(squares[:, None] + squares - 2 * signatures @ signatures.T <= 1)
-
-
-# The songs that sound most like some others.
+# The map
+_ANCHORS = 1500  # songs that t-SNE lays out; the others are interpolated
+_MARGIN = 0.02
 
 
 def most_similar(
     points: Features, seeds: Ints, by: str, *, artists: Ints, per_artist: int | None, allowed: Bools | None
 ) -> Iterator[tuple[int, float]]:
-    """Rows with their similarity to the `seeds` together, best first.
+    """Yield rows with their similarity to the mean of the `seeds`, best first.
 
-    `by` is `timbre`, `rhythm` or `overall`. Songs that share a number in `artists` count towards one
-    cap, and a negative number is an unknown artist, with no cap. No recording comes twice or is a seed's.
+    No recording comes twice, and none is a seed's.
+
+    Args:
+        points: The songs' points.
+        seeds: The rows to compare with.
+        by: "timbre", "rhythm" or "overall".
+        artists: Each song's artist number. A negative number is an unknown artist, who has no cap.
+        per_artist: The most songs to yield of one artist, or None for no cap.
+        allowed: Which songs may be yielded, or None for all.
+
+    Example:
+        >>> artists = np.arange(20) // 5
+        >>> similar = most_similar(points, [0], "overall", artists=artists, per_artist=1, allowed=None)
+        >>> sorted(int(artists[row]) for row, similarity in similar)
+        [0, 1, 2, 3]
     """
     products = np.asarray(points[by] @ points[by][seeds].mean(axis=0))
-    free = np.ones(len(products), bool) if allowed is None else np.array(allowed)
-    free[seeds] = False
-    candidates = np.flatnonzero(free)
-    taken, heard = [int(seed) for seed in seeds], Counter[int]()
+    candidates = _candidates(len(products), allowed, seeds)
+    taken, artist_counts = [int(seed) for seed in seeds], Counter[int]()
     for row in candidates[np.argsort(-products[candidates], kind="stable")]:
         artist = int(artists[row])
-        if per_artist is not None and artist >= 0 and heard[artist] >= per_artist:
+        if per_artist is not None and artist >= 0 and artist_counts[artist] >= per_artist:
             continue
-        if not _repeats(points, row, taken):
+        if not _same_recording(points, np.array([row]), np.array([taken])).any():
             taken.append(int(row))
-            heard[artist] += 1
+            artist_counts[artist] += 1
             yield int(row), float(weight(products[row]))
 
 
-def _repeats(points: Features, row: int, taken: list[int]) -> bool:
-    others = Neighbours(np.array([taken]), np.ones((1, len(taken)), np.float32))
-    return bool(twins(points, np.array([row]), others).any())
-
-
-# A day's listening: each song is like the last, and no artist comes back soon.
-
-_POOL = 4000  # songs considered
-_GAP = 4  # songs between two by one artist, while other artists are left
-_LUCK = 0.8  # what the best luck is worth. Two songs' likeness runs from about 0 to 1.
-_REPEAT = 0.1  # the price of each earlier song by the same artist
-
-
 def radio(points: Features, luck: Floats, *, seeds: Ints, artists: Ints, allowed: Bools) -> Iterator[int]:
-    """The `allowed` rows in playing order, near the `seeds` if there are any, with no recording twice.
+    """Yield rows in playing order: each song is like the last, and no artist comes back soon.
 
-    `luck` gives each row a number from 0 to 1, and other numbers give another order. Songs that share a
-    number in `artists` are kept apart; a negative number is an unknown artist.
+    No recording comes twice.
+
+    Args:
+        points: The songs' points.
+        luck: A random number from 0 to 1 for each song. Other numbers give another order.
+        seeds: Rows to stay near. It may be empty.
+        artists: Each song's artist number, or a negative number if it is unknown.
+        allowed: Which songs may be played.
+
+    Example:
+        >>> luck = np.random.default_rng(0).random(20)
+        >>> len(list(radio(points, luck, seeds=[0], artists=np.arange(20), allowed=np.ones(20, bool))))
+        19
     """
-    places = points["overall"]
-    appeal = _LUCK * luck + (places @ places[seeds].mean(axis=0) if len(seeds) else 0)
+    sounds = points["overall"]
+    appeal = _LUCK_WEIGHT * luck + (sounds @ sounds[seeds].mean(axis=0) if len(seeds) else 0)
     rows = np.flatnonzero(allowed)
-    pool = rows[np.argsort(-appeal[rows], kind="stable")[:_POOL]]
-    places, appeal, artists = np.asarray(places[pool]), appeal[pool], artists[pool]
-    everyone = Neighbours(pool[None], np.ones((1, len(pool)), np.float32))
-    left, since, flow = np.ones(len(pool), bool), np.full(len(pool), _GAP), np.zeros(len(pool))
-    while left.any():
-        rested = left & (since >= min(_GAP, since[left].max()))
-        song = int(np.where(rested, appeal + flow, -np.inf).argmax())
+    pool = rows[np.argsort(-appeal[rows], kind="stable")[:_RADIO_POOL]]
+    sounds, appeal, artists = np.asarray(sounds[pool]), appeal[pool], artists[pool]
+    unplayed, like_last = np.ones(len(pool), bool), np.zeros(len(pool))
+    since_artist = np.full(len(pool), _ARTIST_GAP)
+    while unplayed.any():
+        eligible = unplayed & (since_artist >= min(_ARTIST_GAP, since_artist[unplayed].max()))
+        song = int(np.where(eligible, appeal + like_last, -np.inf).argmax())
         yield int(pool[song])
         same_artist = (artists == artists[song]) & (artists >= 0)
-        left &= ~twins(points, pool[[song]], everyone)[0]
-        since = np.where(same_artist, 0, since + 1)
-        appeal, flow = appeal - _REPEAT * same_artist, places @ places[song]
-
-
-# A smooth way from one song to another.
-
-POOL = 1000  # songs considered
-_WAYPOINTS = 12
-_STEEPNESS = 12  # a step costs its distance to this power, so the largest one decides
+        unplayed &= ~_same_recording(points, pool[[song]], pool[None])[0]
+        since_artist = np.where(same_artist, 0, since_artist + 1)
+        appeal, like_last = appeal - _REPEAT_PENALTY * same_artist, sounds @ sounds[song]
 
 
 def along_the_way(points: Features, start: int, end: int, count: int, allowed: Bools | None) -> Ints:
-    """The two ends, then up to `count` songs near the straight line between them."""
-    places = np.asarray(points["overall"])
-    free = np.ones(len(places), bool) if allowed is None else np.array(allowed)
-    free[[start, end]] = False
-    rows = np.flatnonzero(free)
+    """Return the candidates for a path: its two ends, then up to `count` songs near the line between them.
+
+    Args:
+        points: The songs' points.
+        start: The row of the first song.
+        end: The row of the last song.
+        count: The most songs to return beside those two.
+        allowed: Which songs may be used, or None for all.
+
+    Example:
+        >>> pool = along_the_way(points, 0, 9, 5, None)
+        >>> pool[:2].tolist(), len(pool)
+        ([0, 9], 7)
+    """
+    sounds = np.asarray(points["overall"])
+    rows = _candidates(len(sounds), allowed, np.array([start, end]))
     if len(rows) > count:
         mix = np.linspace(0, 1, _WAYPOINTS, dtype=np.float32)[:, None]
-        waypoints = (1 - mix) * places[start] + mix * places[end]
-        by_rank = nearest(waypoints, places[rows], count).rows.T.ravel()
+        waypoints = (1 - mix) * sounds[start] + mix * sounds[end]
+        by_rank = nearest(waypoints, sounds[rows], count).rows.T.ravel()
         first_seen = np.sort(np.unique(by_rank, return_index=True)[1])
         rows = rows[by_rank[first_seen[:count]]]
     return np.asarray(np.r_[start, end, rows], np.int32)
 
 
 def distances(points: Features, pool: Ints) -> Floats:
-    """How unlike each two songs sound: near 0 for copies, and about 1 for unrelated songs."""
-    places = np.asarray(points["overall"][pool], np.float64)
-    return np.asarray(np.maximum(1 - places @ places.T, 1e-3))
+    """Return the cosine distances among the `pool`: near 0 for copies, and about 1 for unrelated songs."""
+    sounds = np.asarray(points["overall"][pool], np.float64)
+    return np.asarray(np.maximum(1 - sounds @ sounds.T, 1e-3))
 
 
 def smooth_costs(points: Features, pool: Ints) -> Floats:
+    """Return step costs among the `pool` under which the cheapest path has the smallest largest step."""
     return distances(points, pool) ** _STEEPNESS
 
 
 def routes(costs: Floats, same: Bools) -> Iterator[list[int]]:
-    """A cheap path from song 0 to song 1 for each length that has one, shortest first.
+    """Yield a cheap path from song 0 to song 1 for each length that has one, shortest first.
 
-    A step from `i` to `j` costs `costs[i, j]`, which is infinite if it is forbidden. No song of a path is
-    the `same` as another. Each song keeps the cheapest path that ends at it, with the songs that this
-    path has used up.
+    It is dynamic programming: each song keeps the cheapest path that ends at it, and the songs that this path
+    has used. So a path repeats no song, but may not be the cheapest of all.
+
+    Args:
+        costs: The cost of a step from each song to each other, or infinity if it is forbidden.
+        same: Which pairs of songs, such as two copies, may not both be on a path. Its diagonal is true.
+
+    Example:
+        >>> pool = along_the_way(points, 0, 9, 3, None)
+        >>> [len(path) for path in routes(smooth_costs(points, pool), np.eye(5, dtype=bool))]
+        [2, 3, 4, 5]
     """
     songs = np.arange(len(costs))
     total = np.where(songs == 0, 0.0, np.inf)
     used = np.tile(same[0] | same[1], (len(songs), 1))
     history: list[Ints] = []
     while np.isfinite(total).any():
-        if np.isfinite(finished := total + costs[:, 1]).any():
+        finished = total + costs[:, 1]
+        if np.isfinite(finished).any():
             path = [1, int(finished.argmin())]
             for before in reversed(history):
                 path.append(int(before[path[-1]]))
@@ -154,71 +177,123 @@ def routes(costs: Floats, same: Bools) -> Iterator[list[int]]:
         history.append(before)
 
 
-# What a step from one song to the next costs in a DJ's set. A step that breaks a rule costs infinity.
-#
-# The costs add to the square of the songs' distance in sound, which is about 1 for unrelated songs.
-
-_FULL_TEMPO_STEP = 0.05
-_ENERGY_STEP = 0.06  # for one level. It grows with the square, so that a climb is spread over the set.
-LOWEST_ENERGY, HIGHEST_ENERGY = 1, 10
-
-
 def mixing_costs(tempi: Floats, keys: Ints, keys_mix: Bools, largest_step: float) -> Floats:
-    """`keys` index the square `keys_mix`. `largest_step` is a share of the slower tempo, such as 0.04."""
+    """Return the cost of each step's change of tempo, or infinity if the tempi or keys do not mix.
+
+    Args:
+        tempi: Each song's beats per minute.
+        keys: Each song's key, as an index into `keys_mix`.
+        keys_mix: A square matrix of which keys may follow each other.
+        largest_step: The largest change of tempo allowed, as a share of the slower one.
+
+    Example:
+        >>> tempi, keys = np.array([100, 104, 120]), np.zeros(3, int)
+        >>> mixing_costs(tempi, keys, np.eye(1, dtype=bool), 0.04)[0].round(2).tolist()
+        [0.0, 0.05, inf]
+    """
     steps = (np.maximum.outer(tempi, tempi) / np.minimum.outer(tempi, tempi) - 1) / largest_step
     allowed = (steps <= 1 + 1e-9) & keys_mix[np.ix_(keys, keys)]
-    return np.asarray(np.where(allowed, _FULL_TEMPO_STEP * steps**2, np.inf))
+    return np.asarray(np.where(allowed, _TEMPO_COST * steps**2, np.inf))
 
 
 def energy_costs(before: Floats, after: Floats, *, rising: bool) -> Floats:
-    """For a step from each of `before` to each of `after`. Energy may stay, but never turn back."""
+    """Return the cost of each step's change of energy, or infinity if it goes the wrong way.
+
+    Args:
+        before: The energy levels that a step may start from.
+        after: The levels that it may lead to.
+        rising: Whether the energy should rise, or else fall.
+
+    Example:
+        >>> energy_costs(np.array([5]), np.array([4, 5, 7]), rising=True).tolist()
+        [[inf, 0.0, 0.24]]
+    """
     change = (after[None] - before[:, None]) * (1 if rising else -1)
-    return np.asarray(np.where(change >= 0, _ENERGY_STEP * change**2, np.inf))
+    return np.asarray(np.where(change >= 0, _ENERGY_COST * change**2, np.inf))
 
 
-# A map of the library on which like songs lie together.
+def twins(points: Features, rows: Ints, neighbours: Neighbours) -> Bools:
+    """Return which of `neighbours.rows[i]` are the same recording as `rows[i]`, in any encoding."""
+    return _same_recording(points, rows, neighbours.rows)
 
-_ANCHORS = 1500  # songs that t-SNE lays out; the others settle among them
-_MARGIN = 0.02
+
+def twin_matrix(points: Features, rows: Ints) -> Bools:
+    """Return for every pair of `rows` whether it is the same recording, in any encoding.
+
+    Example:
+        >>> twin_matrix(points, np.arange(3))[0].tolist()
+        [True, True, False]
+    """
+    signatures = np.asarray(points["signature"][rows], np.float64)
+    squares = (signatures**2).sum(axis=1)
+    return np.asarray(squares[:, None] + squares - 2 * signatures @ signatures.T <= 1)
 
 
 def map_2d(points: Features) -> Floats:
-    """Each song's place in the unit square, songs by 2."""
+    """Return each song's position in the unit square, laid out by t-SNE so that similar songs lie together.
+
+    Example:
+        >>> map_2d(points).shape
+        (20, 2)
+    """
     sounds = np.asarray(points["overall"])
     if len(sounds) < 2:
         return np.full((len(sounds), 2), 0.5, np.float32)
     anchors = spread(len(sounds), _ANCHORS)
     laid_out = _fill_square(_embed(sounds[anchors]))
-    places = _settle(sounds, sounds[anchors], laid_out) if len(anchors) < len(sounds) else laid_out
-    return _fill_square(places)
+    if len(anchors) < len(sounds):
+        laid_out = _interpolate(sounds, sounds[anchors], laid_out)
+    return _fill_square(laid_out)
+
+
+def _candidates(count: int, allowed: Bools | None, excluded: Ints) -> Ints:
+    """Return the `allowed` rows, or all `count` of them, without the `excluded`."""
+    mask = np.ones(count, bool) if allowed is None else np.array(allowed)
+    mask[excluded] = False
+    return np.flatnonzero(mask)
+
+
+def _same_recording(points: Features, rows: Ints, table: Ints) -> Bools:
+    """Return which of the songs `table[i]` are the recording `rows[i]`. -1 is padding."""
+    signatures, same = points["signature"], table >= 0
+    for batch in batches(len(rows), max(1, _PAIRS // max(1, table.shape[1]))):
+        own, others, alike = rows[batch], table[batch], same[batch]
+        alike &= _within_one(signatures[others, :_PREFIX] - signatures[own, :_PREFIX][:, None])
+        alike[alike] = _within_one(signatures[others[alike]] - signatures[own[np.nonzero(alike)[0]]])
+    return same
+
+
+def _within_one(differences: Floats) -> Bools:
+    return np.asarray(np.einsum("...k,...k->...", differences, differences) <= 1)
 
 
 def _embed(sounds: Floats) -> Floats:
+    """Return the sounds in two dimensions: by t-SNE, or by PCA if they are too few for that."""
     from sklearn.manifold import TSNE
 
     centred = sounds - sounds.mean(axis=0)
-    left, sizes, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)
-    principal = left[:, :2] * sizes[:2]
+    left, singular_values, _ = np.linalg.svd(np.pad(centred, ((0, 0), (0, 1))), full_matrices=False)
     if len(sounds) < 10:
-        return np.asarray(principal)
+        return np.asarray(left[:, :2] * singular_values[:2])
     perplexity = min(30, len(sounds) / 4)
     tsne = TSNE(perplexity=perplexity, init=1e-4 * left[:, :2], max_iter=400, angle=0.8, random_state=0)
     return np.asarray(tsne.fit_transform(sounds))
 
 
-def _settle(sounds: Floats, anchors: Floats, places: Floats) -> Floats:
-    """Put each song amid its nearest anchors. Those far off on the map count less, so gaps stay clear."""
+def _interpolate(sounds: Floats, anchors: Floats, places: Floats) -> Floats:
+    """Place each song among its nearest anchors. Those far off on the map count less, to keep gaps clear."""
     near = nearest(sounds, anchors, 10)
     pull = (near.weights / near.weights[:, :1]) ** 12
     around = places[near.rows]
-    at = around[:, 0]
+    positions = around[:, 0]
     for _ in range(2):
-        weights = pull / (1 + ((around - at[:, None]) ** 2).sum(axis=2) / 0.06**2)
-        at = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), around)
-    return at
+        weights = pull / (1 + ((around - positions[:, None]) ** 2).sum(axis=2) / 0.06**2)
+        positions = np.einsum("ij,ijk->ik", weights / weights.sum(axis=1, keepdims=True), around)
+    return positions
 
 
 def _fill_square(places: Floats) -> Floats:
+    """Scale and centre the positions to fill the unit square."""
     low, high = places.min(axis=0), places.max(axis=0)
     scale = (1 - 2 * _MARGIN) / max(float((high - low).max()), 1e-12)
     return np.asarray(0.5 + (places - (low + high) / 2) * scale, np.float32)

@@ -1,4 +1,7 @@
-"""Nearest neighbours by inner product, in bounded memory, and their upkeep as songs come and go."""
+"""Nearest neighbours by maximum inner product search, in bounded memory.
+
+The search is exact up to `EXACT_PAIRS` pairs of a query and a candidate, and approximate beyond.
+"""
 
 import os
 from collections.abc import Callable, Iterable
@@ -10,16 +13,16 @@ from typing import Any
 import numpy as np
 
 from graphtag.engine.protocol import Floats, Ints
-from graphtag.engine.sampling import spread
+from graphtag.engine.sampling import batches, spread
 
 NEAREST = 20  # edges of each kind from a song
-TILE = 1 << 19  # inner products worked out at once, which stay in the processor's cache
-EXACT_PAIRS = 6 * 10**10  # about half a minute; a larger search is approximate
-_SHARED_PAIRS = 2 * 10**7
-_QUERIES = 256, 8192  # at once, by the number of candidates
-_GROWTH = 6
-_CLUSTER = 400  # queries, on average
-_RECALL = 0.98
+TILE = 1 << 19  # inner products computed at once, few enough to stay in the processor's cache
+EXACT_PAIRS = 6 * 10**10  # about half a minute's work
+_SHARED_PAIRS = 2 * 10**7  # A search of so many pairs runs on all cores.
+_QUERIES = 256, 8192  # the fewest and the most in a batch
+_GROWTH = 6  # One in so many candidates is searched first, to set a threshold for the rest.
+_CLUSTER = 400  # queries in a cluster of the approximate search, on average
+_RECALL = 0.98  # that the approximate search aims at
 _ROUNDING = 1e-5  # how far a stored weight may be from the same weight computed again
 
 
@@ -30,9 +33,13 @@ class Neighbours:
     rows: Ints  # int32, padded with -1
     weights: Floats  # float32 in (0, 1], 0 in the padding
 
+    @classmethod
+    def empty(cls, songs: int, k: int) -> "Neighbours":
+        return cls(np.full((songs, k), -1, np.int32), np.zeros((songs, k), np.float32))
+
 
 def weight(products: Floats) -> Floats:
-    """Inner products of `Space` points as edge weights: 0.5 for unrelated songs, near 1 for copies."""
+    """Map inner products of `Space` points to edge weights: 0.5 for unrelated songs, near 1 for copies."""
     return np.asarray(1 / (1 + np.exp(-4 * np.maximum(products, -20))), np.float32)
 
 
@@ -44,45 +51,101 @@ def nearest(
     exclude: Ints | None = None,
     weight: Callable[[Floats], Floats] = weight,
 ) -> Neighbours:
-    """The `k` candidates with the largest inner product with each query; of equals, the lower row.
+    """Return the `k` candidates with the largest inner product with each query. The lower row wins a tie.
 
     Query `i` never gets the candidate `exclude[i]`, where -1 excludes none. `weight` must rise with
     the product.
     """
-    rows = np.full((len(queries), k), -1, np.int32)
-    weights = np.zeros((len(queries), k), np.float32)
+    result = Neighbours.empty(len(queries), k)
     if len(queries) and len(candidates) and k:
         search = _approximate if len(queries) * len(candidates) > EXACT_PAIRS else _exact
-        found, products = search(queries, candidates, k + 1)
-        others = np.argsort(found == (-1 if exclude is None else exclude[:, None]), axis=1, kind="stable")
-        rows[:] = np.take_along_axis(found, others[:, :k], axis=1)
-        weights[rows >= 0] = weight(np.take_along_axis(products, others[:, :k], axis=1)[rows >= 0])
-    return Neighbours(rows, weights)
+        rows, products = search(queries, candidates, k + 1)
+        excluded = rows == (-1 if exclude is None else exclude[:, None])
+        kept = np.argsort(excluded, axis=1, kind="stable")[:, :k]
+        result.rows[:] = np.take_along_axis(rows, kept, axis=1)
+        real = result.rows >= 0
+        result.weights[real] = weight(np.take_along_axis(products, kept, axis=1)[real])
+    return result
+
+
+def relink(
+    points: Floats, members: Ints, k: int, previous: tuple[Ints, Neighbours] | None = None
+) -> Neighbours:
+    """Return each member's `k` nearest other members. Row `i` of the result belongs to `members[i]`.
+
+    `members` and the neighbours are rows of `points`. `previous` holds earlier members and their
+    neighbours, where -1 or a row that is no member marks a song that is gone. It only saves work.
+    """
+    members = np.asarray(members, np.int64)
+    own = np.asarray(points[members])
+    links = Neighbours.empty(len(own), k)
+    stale = np.arange(len(own))
+    if previous is not None and previous[1].rows.shape[1] == k:
+        position = np.full(len(points) + 1, -1)  # The extra entry is for row -1.
+        position[members] = stale
+        now = position[previous[0]]
+        links.rows[now[now >= 0]] = previous[1].rows[now >= 0]
+        links.weights[now[now >= 0]] = previous[1].weights[now >= 0]
+        # Search again for songs that lack a neighbour, and those to which an added song is near enough.
+        added = np.isin(stale, now, invert=True)
+        incomplete = (position[links.rows] < 0).any(axis=1)
+        kept = np.flatnonzero(~incomplete)
+        closest = nearest(own[kept], own[added], 1).weights[:, 0]
+        stale = np.union1d(np.flatnonzero(incomplete), kept[closest >= links.weights[kept, -1] - _ROUNDING])
+    searched = renumber(nearest(own[stale], own, k, exclude=stale), members)
+    links.rows[stale], links.weights[stale] = searched.rows, searched.weights
+    return links
+
+
+def renumber(neighbours: Neighbours, rows: Ints) -> Neighbours:
+    """Return the same neighbours, with candidate `j` renumbered to `rows[j]`."""
+    return Neighbours(np.append(rows, -1).astype(np.int32)[neighbours.rows], neighbours.weights)
+
+
+def largest(values: Floats, k: int) -> tuple[Ints, Ints, Ints]:
+    """Return the row, rank and column of each row's `k` largest values, leaving out minus infinity.
+
+    Partitioning whole rows costs more than computing them. The k-th largest of some slices' maxima
+    is a bound that little more than `k` values reach, and it takes one quick pass.
+    """
+    count, width = values.shape
+    slices = min(width, max(16 * k, 256))
+    depth = width // slices
+    maxima = values[:, : depth * slices].reshape(count, depth, slices).max(axis=1)
+    place = max(slices - k, 0)
+    bound = np.maximum(np.partition(maxima, place, axis=1)[:, place], np.finfo(values.dtype).min)
+    row, column = np.divmod(np.flatnonzero(values >= bound[:, None]), width)
+    column = column[np.lexsort((-values[row, column], row))]
+    rank = np.arange(len(row)) - np.searchsorted(row, np.arange(count))[row]
+    return row[rank < k], rank[rank < k], column[rank < k]
 
 
 def _exact(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
-    """The rows and products of each query's `k` best candidates."""
+    """Return the rows and products of each query's `k` best candidates."""
     step = int(np.clip(TILE // len(candidates), *_QUERIES))
-    blocks = [queries[start : start + step] for start in range(0, len(queries), step)]
+    blocks = [queries[batch] for batch in batches(len(queries), step)]
     return _search(partial(_best, candidates=candidates, k=k), blocks, len(queries) * len(candidates))
 
 
 def _search(
     search: Callable[[Any], tuple[Ints, Floats]], blocks: Iterable[Any], pairs: int
 ) -> tuple[Ints, Floats]:
-    """Stack the results for all blocks. In a large search each core gets its own, as BLAS shares badly."""
+    """Search all blocks and stack the results. A large search uses threads, which scale better than BLAS."""
     if pairs < _SHARED_PAIRS:
-        found = list(map(search, blocks))
+        results = list(map(search, blocks))
     else:
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1), ThreadPoolExecutor(os.cpu_count()) as cores:
-            found = list(cores.map(search, blocks))
-    return np.vstack([rows for rows, _ in found]), np.vstack([products for _, products in found])
+            results = list(cores.map(search, blocks))
+    return np.vstack([rows for rows, _ in results]), np.vstack([products for _, products in results])
 
 
 def _best(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
-    """The best among the first candidates set a bar that few of the others pass, so few need sorting."""
+    """Search one batch of queries exactly.
+
+    The best of the first candidates set a threshold that few of the others pass, so few need sorting.
+    """
     width = max(TILE // len(queries), _GROWTH * k)
     if len(candidates) <= width:
         products: Floats = queries @ candidates.T
@@ -103,7 +166,7 @@ def _best(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Floats]:
 
 
 def _top(rows: Ints, products: Floats, k: int) -> tuple[Ints, Floats]:
-    """Each query's `k` largest products with their rows, padded with -1 and minus infinity."""
+    """Return the rows and values of each query's `k` largest products, padded with -1 and minus infinity."""
     query, rank, column = largest(products, k)
     top = np.full((len(rows), k), -1), np.full((len(rows), k), -np.inf, products.dtype)
     top[0][query, rank], top[1][query, rank] = rows[query, column], products[query, column]
@@ -135,54 +198,3 @@ def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Flo
     rows, products = _search(search, np.unique(clusters), len(queries) * width)
     places = np.argsort(np.argsort(clusters, kind="stable"))
     return rows[places], products[places]
-
-
-def largest(values: Floats, k: int) -> tuple[Ints, Ints, Ints]:
-    """The row, rank and column of each row's `k` largest values, leaving out minus infinity.
-
-    Partitioning whole rows costs more than computing them. The k-th largest of some slices' maxima
-    is a bound that little more than `k` values reach, and it takes one quick pass.
-    """
-    count, width = values.shape
-    slices = min(width, max(16 * k, 256))
-    depth = width // slices
-    maxima = values[:, : depth * slices].reshape(count, depth, slices).max(axis=1)
-    place = max(slices - k, 0)
-    bound = np.maximum(np.partition(maxima, place, axis=1)[:, place], np.finfo(values.dtype).min)
-    row, column = np.divmod(np.flatnonzero(values >= bound[:, None]), width)
-    column = column[np.lexsort((-values[row, column], row))]
-    rank = np.arange(len(row)) - np.searchsorted(row, np.arange(count))[row]
-    return row[rank < k], rank[rank < k], column[rank < k]
-
-
-def renumber(neighbours: Neighbours, rows: Ints) -> Neighbours:
-    """The same neighbours, with candidate `j` called `rows[j]`."""
-    return Neighbours(np.append(rows, -1).astype(np.int32)[neighbours.rows], neighbours.weights)
-
-
-def relink(
-    points: Floats, members: Ints, k: int, previous: tuple[Ints, Neighbours] | None = None
-) -> Neighbours:
-    """Each member's `k` nearest other members. Result row `i` belongs to `members[i]`.
-
-    `members` and the neighbours are rows of `points`. `previous` holds earlier members and their
-    neighbours, where -1 or a row that is no member marks a song that is gone. It only saves work.
-    """
-    members = np.asarray(members, np.int64)
-    own = np.asarray(points[members])
-    links = Neighbours(np.full((len(own), k), -1, np.int32), np.zeros((len(own), k), np.float32))
-    todo = np.arange(len(own))
-    if previous is not None and previous[1].rows.shape[1] == k:
-        position = np.full(len(points) + 1, -1)  # the extra entry answers for row -1
-        position[members] = todo
-        now = position[previous[0]]
-        links.rows[now[now >= 0]] = previous[1].rows[now >= 0]
-        links.weights[now[now >= 0]] = previous[1].weights[now >= 0]
-        added = np.isin(todo, now, invert=True)
-        bereft = (position[links.rows] < 0).any(axis=1)
-        kept = np.flatnonzero(~bereft)
-        closest = nearest(own[kept], own[added], 1).weights[:, 0]
-        todo = np.union1d(np.flatnonzero(bereft), kept[closest >= links.weights[kept, -1] - _ROUNDING])
-    found = renumber(nearest(own[todo], own, k, exclude=todo), members)
-    links.rows[todo], links.weights[todo] = found.rows, found.weights
-    return links

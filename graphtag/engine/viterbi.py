@@ -1,24 +1,22 @@
-"""The modified Viterbi of Orio and Piva (ISMIR 2013, section 2.4), for many queries at once.
+"""The modified Viterbi algorithm of Orio and Piva (ISMIR 2013, section 2.4), for many queries at once.
 
+It decodes a query's most probable path, penalises transitions, and restarts, so that many paths are found.
 States are numbered songs. A walk starts at the query, never returns to it, and takes `steps` steps: the
 paper's T is `steps + 1`. A state with no edges leads to itself. Ties go to the lower state number, so a
-subgraph that numbers its states in the whole graph's order gives the same answer as the whole graph.
+subgraph that numbers its states in the whole graph's order gives the same paths as the whole graph.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 
 from graphtag.engine.protocol import Floats, Ints
 
-if TYPE_CHECKING:
-    import networkx as nx
-
 Observe = Callable[[Ints, Ints], Floats]
-"""Gives φ ≥ 0 for each pair of two flat arrays, queries and states. A state with φ = 0 is never visited."""
+"""Returns φ ≥ 0 for each pair of a query and a state. A state with φ = 0 is never visited."""
 
 Weighting = Literal["probability", "linear", "exponential", "hyperbolic"]
 
@@ -26,13 +24,13 @@ Penalty = Literal["every_state", "path", "visited"]
 """What is divided by η: the best edge into every state (equation 7 as printed), the edges of the decoded
 path, or all edges into the states of the decoded path."""
 
-_BATCH_CELLS = 4_000_000  # of the queries-by-states index
-_BATCH_EDGES = 400_000
+_BATCH_CELLS = 4_000_000  # the most (query, state) pairs in a batch of queries
+_BATCH_EDGES = 400_000  # the most edges that a batch may reach
 
 
 @dataclass(frozen=True)
 class Transitions:
-    """Each row's edges in order of state number, padded with -1. Its weights sum to 1."""
+    """Transition probabilities: each row's edges in order of state number, padded with -1. They sum to 1."""
 
     rows: Ints
     weights: Floats
@@ -40,13 +38,19 @@ class Transitions:
 
 @dataclass(frozen=True)
 class Walks:
-    """The state of each step and its vote ω(t), queries by iterations by steps. No path is -1 and 0."""
+    """The decoded paths and each step's vote ω(t), as queries by iterations by steps.
+
+    Where there is no path, the state is -1 and the vote 0.
+    """
 
     paths: Ints
     votes: Floats
 
     def tally(self, labels: np.ndarray[Any, Any]) -> Floats:
-        """Equation 10: each label's share of a query's votes, from `labels`, states by labels."""
+        """Return each label's share of each query's votes (section 2.4, equation 10).
+
+        `labels` is states by labels.
+        """
         flat = len(self.paths), self.paths.shape[1] * self.paths.shape[2]
         paths, votes = self.paths.reshape(flat), self.votes.reshape(flat)
         weights = np.zeros((len(paths), labels.shape[1]))
@@ -57,37 +61,11 @@ class Walks:
         return weights / np.where(total > 0, total, 1)
 
     def shares(self, query: int) -> list[tuple[int, float]]:
-        """The states that one query visited, with their shares of its votes, largest first."""
+        """Return the states that one query visited, with their shares of its votes, largest first."""
         voted = self.votes[query] > 0
         states, position = np.unique(self.paths[query][voted], return_inverse=True)
         votes = np.bincount(position, self.votes[query][voted])
         return [(int(states[i]), float(votes[i] / votes.sum())) for i in np.argsort(-votes, kind="stable")]
-
-
-def transitions(rows: Ints, weights: Floats) -> Transitions:
-    """A neighbour table (padded with -1, in any order) as transition probabilities."""
-    if rows.shape[1] == 0:
-        return Transitions(np.full((len(rows), 1), -1), np.zeros((len(rows), 1)))
-    real = (rows >= 0) & (weights > 0)
-    order = np.argsort(np.where(real, rows, np.iinfo(np.int32).max), axis=1)
-    kept = np.take_along_axis(np.where(real, weights, 0).astype(np.float64), order, axis=1)
-    total = kept.cumsum(axis=1)[:, -1:]  # unlike sum, it rounds alike whatever the padding
-    states = np.take_along_axis(np.where(real, rows, -1), order, axis=1)
-    return Transitions(states, kept / np.where(total > 0, total, 1))
-
-
-def from_digraph(
-    graph: "nx.DiGraph[Any]", query: Any, *, key: Callable[[Any], Any] | None = None
-) -> tuple[list[Any], Transitions, Transitions]:
-    """The other nodes sorted by `key`, the transitions among them, and the query's, from `weight`s."""
-    nodes = sorted((node for node in graph if node != query), key=key)
-    number = {node: state for state, node in enumerate(nodes)}
-    rows = np.full((len(nodes) + 1, max(len(edges) for edges in graph.adj.values())), -1)
-    weights = np.zeros(rows.shape)
-    for row, node in enumerate([*nodes, query]):
-        for column, (target, edge) in enumerate(graph.adj[node].items()):
-            rows[row, column], weights[row, column] = number.get(target, -1), edge["weight"]
-    return nodes, transitions(rows[:-1], weights[:-1]), transitions(rows[-1:], weights[-1:])
 
 
 def walk(
@@ -103,7 +81,7 @@ def walk(
 ) -> Walks:
     """Decode each query's best path `iterations` times, keeping the penalties between restarts.
 
-    `starts` has a row a query. `observe` is asked once for each pair that a query can reach.
+    `starts` has a row for each query. `observe` is called once for each pair that a query can reach.
     """
     count, (states, width) = len(starts.rows), graph.rows.shape
     paths = np.full((count, iterations, steps), -1, np.int32)
@@ -120,8 +98,20 @@ def walk(
     return Walks(paths, np.where(paths >= 0, step_weights(weighting, probabilities), 0))
 
 
+def transitions(rows: Ints, weights: Floats) -> Transitions:
+    """Normalise a table of neighbours, padded with -1 and in any order, to transition probabilities."""
+    if rows.shape[1] == 0:
+        return Transitions(np.full((len(rows), 1), -1), np.zeros((len(rows), 1)))
+    real = (rows >= 0) & (weights > 0)
+    order = np.argsort(np.where(real, rows, np.iinfo(np.int32).max), axis=1)
+    kept = np.take_along_axis(np.where(real, weights, 0).astype(np.float64), order, axis=1)
+    total = kept.cumsum(axis=1)[:, -1:]  # unlike sum, it rounds alike whatever the padding
+    states = np.take_along_axis(np.where(real, rows, -1), order, axis=1)
+    return Transitions(states, kept / np.where(total > 0, total, 1))
+
+
 def step_weights(weighting: Weighting, probabilities: Floats) -> Floats:
-    """ω(t) of section 2.5 for t = 2 to T, with m = 1 / T and a = 1 / 2."""
+    """Return ω(t) for t = 2 to T, with m = 1 / T and a = 1 / 2 (section 2.5)."""
     t = np.arange(2.0, probabilities.shape[-1] + 2)
     weights: dict[Weighting, Floats] = {
         "probability": probabilities,
@@ -133,10 +123,11 @@ def step_weights(weighting: Weighting, probabilities: Floats) -> Floats:
 
 
 class _Trellis:
-    """What some queries can reach, with their own copies of the transitions to penalise.
+    """The part of the graph that some queries can reach, with each query's own transitions to penalise.
 
-    A node is a query paired with a state. Node 0 stands for padding, the queries come next, and the
-    first `reach[t]` nodes are those within t steps. `target` and `a` hold the nodes' edges.
+    A node is a query paired with a state. Node 0 is the padding, the queries come next, and the first
+    `reach[t]` nodes are those within t steps. A node's edges end at `target` and have the probabilities `a`.
+    The equations are those of section 2.4.
     """
 
     def __init__(
@@ -172,7 +163,7 @@ class _Trellis:
         self.phi[songs] = observe(queries[self.query[songs]], self.state[songs])
 
     def forwards(self, eta: float) -> Iterator[tuple[Ints, Floats]]:
-        """Each restart's nodes and their p(t), with equation 7 inside the recursion."""
+        """Yield each restart's nodes and their p(t), with equation 7 inside the recursion, as printed."""
         while True:
             deltas, psis = [self.initialisation()], []
             for step in range(self.steps):
@@ -183,18 +174,18 @@ class _Trellis:
             yield self.decoding(deltas[1:], psis)
 
     def initialisation(self) -> Floats:
-        """Equations 3 and 4: every path starts at its query."""
+        """Return δ at the first step, where every path is at its query (equations 3 and 4)."""
         return np.append(0.0, np.ones(len(self.starts)))
 
     def recursion(self, delta: Floats) -> tuple[Floats, Ints]:
-        """Equations 5 and 6: each node's δ, and as its ψ the best edge into it (0 if there is none)."""
+        """Return each node's next δ, and as its ψ the best edge into it, or 0 (equations 5 and 6)."""
         arrivals = (delta[:, None] * self.a[: len(delta)]).ravel()
         sources = np.repeat(self.state[: len(delta)], self.a.shape[1])
         best, psi = _best_of_each(self.target[: len(delta)].ravel(), arrivals, sources, len(self.phi))
         return best * self.phi, psi
 
     def decoding(self, deltas: list[Floats], psis: list[Ints]) -> tuple[Ints, Floats]:
-        """Equations 8 and 9: follow ψ back from each query's best last node."""
+        """Follow ψ back from each query's best last node (equations 8 and 9)."""
         nodes = [_best_of_each(self.query, deltas[-1], self.state, len(self.starts))[1]]
         for psi in psis[:0:-1]:
             nodes.insert(0, psi[nodes[0]] // self.a.shape[1])
@@ -202,7 +193,7 @@ class _Trellis:
         return np.stack(nodes, axis=1), np.stack(probabilities, axis=1)
 
     def backwards(self, eta: float, penalty: Penalty) -> Iterator[tuple[Ints, Floats]]:
-        """Each restart's nodes and their p(t), when only what was decoded is penalised.
+        """Yield each restart's nodes and their p(t), when only what was decoded is penalised.
 
         No ψ off the path is needed then, so the same maximum is taken from the far end. The last step
         holds nearly all the edges, and a restart redoes only its few rows that a penalty touched.
@@ -250,7 +241,7 @@ def _row_maxima(values: Floats) -> tuple[Floats, Ints]:
 
 
 def _best_of_each(groups: Ints, values: Floats, states: Ints, count: int) -> tuple[Floats, Ints]:
-    """Each group's highest value and its position (0 if none is positive). The lower state wins a tie."""
+    """Return each group's highest value and its position, or 0 if none is positive. Lower states win ties."""
     best = np.zeros(count)
     np.maximum.at(best, groups, values)
     winners = np.flatnonzero((values == best.take(groups)) & (values > 0))

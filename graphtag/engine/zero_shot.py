@@ -1,4 +1,12 @@
-"""Zero-shot genres, moods and instruments from YAMNet's classes, which the manual calls the starter."""
+"""The zero-shot model: genres, moods and instruments from YAMNet's class scores, without any labels.
+
+Users know it as "the starter". A linear map turns the class scores into logits, which are averaged with those
+of the song's nearest neighbours and of its artist's other songs. The genres' frequencies are then adapted to
+the library by one step of expectation-maximisation. Further steps would turn a rock library into a punk one,
+because YAMNet makes the same errors on similar songs.
+
+After changing the labels below, run `python -m benchmarks.starter DATA --write`.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,17 +18,15 @@ import numpy as np
 
 from graphtag.engine.protocol import Bools, Floats, Ints
 
-# The starter's labels, and the AudioSet classes that each starts from.
-#
-# After a change here, run `python -m benchmarks.starter DATA --write`.
-
 
 class ZeroShotLabel(NamedTuple):
+    """A label that the model predicts, with the AudioSet classes that its weights start from."""
+
     name: str
     classes: tuple[str, ...]
     parent: str | None = None  # the label whose score includes this one's
-    otherwise: str | None = None  # where it counts for an owner who does not tell it apart
-    frequency: float = 1  # a rough guess at libraries in general, against the other genres
+    otherwise: str | None = None  # the label that it counts as if the library does not use it
+    frequency: float = 1  # a rough prior for libraries in general, relative to the other genres
 
 
 def _label(name: str, *classes: str, **more: str | float) -> ZeroShotLabel:
@@ -129,14 +135,6 @@ INSTRUMENTS = (
 LABELS = {"genres": (*GENRES, *STYLES), "tags": (*MOODS, *AROUSALS, SPEECH_TAG, *INSTRUMENTS)}
 
 
-# Probabilities of the starter's labels, from the sound alone. It never reads a label of the owner's.
-#
-# A linear map turns YAMNet's class scores into logits, which are averaged with those of the song's nearest
-# songs and of its artist's other songs. The genres' frequencies then follow the library by one step of
-# expectation-maximisation. Further steps would turn a rock library into a punk one, because YAMNet
-# errs in the
-# same way on songs that are alike.
-
 Calibration = Mapping[str, Floats]
 """For each of `HEADS`, a matrix of `CLASSES` by labels with the offsets as its last row. Under `measured`,
 1 for each of `GENRES` that had enough labelled songs."""
@@ -144,87 +142,42 @@ Calibration = Mapping[str, Floats]
 HEADS = {"genres": GENRES, "styles": STYLES, "moods": MOODS, "instruments": INSTRUMENTS}
 CLASSES = np.r_[0, 132, 3, 24:33, 133:277]  # YAMNet's numbers for speech, music, then voices and all kinds
 UNMEASURED = 0.7  # the highest score of a label that could not be checked against people's labels
-SHARES = {"genres": (0.8, 0.6), "tags": (0.3, 0.3)}  # of an artist's songs, and of neighbours in the rest
+_SMOOTHING = {"genres": (0.8, 0.6), "tags": (0.3, 0.3)}  # the weights of a song's artist and neighbours
 USUAL = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
-_NEIGHBOURS, _SONGS_A_NEIGHBOUR = 10, 20  # In a small library, few songs are alike.
-_USUAL_SONGS = 20  # as which the usual frequencies count
+_NEIGHBOURS, _SONGS_PER_NEIGHBOUR = 10, 20  # In a small library, few songs are alike.
+_PRIOR_SONGS = 20  # The prior frequencies count as this many songs.
 _TEMPERATURE = 0.7  # The map predicts a genre's share of a song's genres, which understates having it.
 _CLEAR_MOODS = 0.88  # The moods were measured on clips that were picked for a clear one.
-_SPEECH_SCORE = 0.4  # YAMNet's, which no music of the evaluation sets reaches
+_SPEECH_SCORE = 0.4  # a YAMNet score that no music in the evaluation sets reaches
 _SPEECH_PROBABILITY = 0.99
 _STYLE_OF = np.array([[style.parent == genre.name for genre in GENRES] for style in STYLES], np.float32)
 _AROUSAL_OF = np.array([[mood.parent == side.name for side in AROUSALS] for mood in MOODS], np.float32)
-_ENDS = np.cumsum([1, *map(len, HEADS.values())])
-
-
-@cache
-def shipped() -> Calibration:
-    with files(__package__).joinpath("zero_shot_calibration.npz").open("rb") as file:
-        return dict(np.load(file))
-
-
-def log_classes(classes: Floats) -> Floats:
-    """Return what the linear map reads of YAMNet's 521 mean class scores."""
-    return np.asarray(np.log(classes[:, CLASSES] + 1e-7))
-
-
-def song_logits(classes: Floats, calibration: Calibration | None = None) -> Floats:
-    """Return for each song 1 if it is speech and else 0, then the logits of all `HEADS`.
-
-    A song that YAMNet has not heard has a row of NaN, here as in `classes`.
-    """
-    matrix = np.hstack([(calibration or shipped())[head] for head in HEADS])
-    speech, music = classes[:, CLASSES[0]], classes[:, CLASSES[1]]
-    spoken = np.where(np.isnan(speech), np.nan, (speech > _SPEECH_SCORE) & (speech > music))
-    return np.asarray(np.c_[spoken, log_classes(classes) @ matrix[:-1] + matrix[-1]], np.float32)
-
-
-def is_speech(logits: Floats) -> Bools:
-    """Return which songs hold much speech, and more speech than music."""
-    return np.asarray(logits[:, 0] == 1)
-
-
-def smoothed(values: Floats, music: Bools, nearest: Ints, artists: Ints, kind: str) -> Floats:
-    """Return each song's values drawn towards those of its `nearest` songs and its artist's other songs.
-
-    Only songs that are `music` have a say. Both `nearest` and `artists` have -1 for none.
-    """
-    by_artist, by_neighbours = SHARES[kind]
-    own = np.nan_to_num(values)
-    counted = np.vstack([np.c_[own * music[:, None], music], np.zeros(own.shape[1] + 1)], dtype=np.float32)
-    near = sum((counted[column] for column in nearest.T), np.zeros_like(counted[1:]))
-    count = near[:, -1:]
-    mixed = own + by_neighbours * np.sqrt(count / _NEIGHBOURS) * (near[:, :-1] / count.clip(1) - own)
-    totals = np.column_stack([np.bincount(artists + 1, column) for column in counted[:-1].T])
-    others = (totals[artists + 1] - counted[:-1]) * (artists >= 0)[:, None]
-    count = others[:, -1:]
-    return np.asarray(mixed + by_artist * count / (count + 2) * (others[:, :-1] / count.clip(1) - mixed))
+_ENDS = np.cumsum([1, *map(len, HEADS.values())])  # where each part of `song_logits` ends
 
 
 @dataclass(frozen=True)
 class ZeroShotModel:
-    """The starter as adapted to one library. Its methods take that library's songs, or a subgraph's."""
+    """The zero-shot model adapted to one library. It predicts for that library or a subgraph of it."""
 
     neighbours: int  # how many of a song's nearest count
     frequencies: Floats  # the share of each of `GENRES`
-    measured: Bools
+    measured: Bools  # which of `GENRES` could be checked against people's labels
 
     @classmethod
     def fit(
         cls, logits: Floats, nearest: Ints, artists: Ints, calibration: Calibration | None = None
     ) -> "ZeroShotModel":
         """Adapt to a library. `logits` come from `song_logits`, and `nearest` has the best first."""
-        neighbours, music = min(_NEIGHBOURS, len(logits) // _SONGS_A_NEIGHBOUR), logits[:, 0] == 0
+        neighbours, music = min(_NEIGHBOURS, len(logits) // _SONGS_PER_NEIGHBOUR), logits[:, 0] == 0
         genres = smoothed(logits[:, _ENDS[0] : _ENDS[1]], music, nearest[:, :neighbours], artists, "genres")
-        counts = softmax(genres[music] + np.log(USUAL)).sum(axis=0) + _USUAL_SONGS * USUAL
-        return cls(neighbours, counts / counts.sum(), (calibration or shipped())["measured"] > 0)
+        counts = softmax(genres[music] + np.log(USUAL)).sum(axis=0) + _PRIOR_SONGS * USUAL
+        return cls(neighbours, counts / counts.sum(), (calibration or _shipped_calibration())["measured"] > 0)
 
     def probabilities(self, kind: str, logits: Floats, nearest: Ints, artists: Ints) -> Floats:
-        """Return songs by `LABELS[kind]`, with NaN for a song that YAMNet has not heard."""
+        """Return songs by `LABELS[kind]`, with NaN for a song that YAMNet has not analysed."""
         start, middle, end = _ENDS[:3] if kind == "genres" else _ENDS[2:]
-        mixed = smoothed(
-            logits[:, start:end], logits[:, 0] == 0, nearest[:, : self.neighbours], artists, kind
-        )
+        music = logits[:, 0] == 0
+        mixed = smoothed(logits[:, start:end], music, nearest[:, : self.neighbours], artists, kind)
         heads = mixed[:, : middle - start], mixed[:, middle - start :], is_speech(logits)[:, None]
         values = self._genres(*heads) if kind == "genres" else self._tags(*heads)
         return np.where(np.isnan(logits[:, :1]), np.nan, values).astype(np.float32)
@@ -244,6 +197,51 @@ class ZeroShotModel:
         return np.hstack([moods, moods @ _AROUSAL_OF, _SPEECH_PROBABILITY * speech, instruments])
 
 
+def song_logits(classes: Floats, calibration: Calibration | None = None) -> Floats:
+    """Return for each song 1 if it is speech and else 0, then the logits of all `HEADS`.
+
+    A song that YAMNet has not analysed has a row of NaN, here as in `classes`.
+    """
+    matrix = np.hstack([(calibration or _shipped_calibration())[head] for head in HEADS])
+    speech, music = classes[:, CLASSES[0]], classes[:, CLASSES[1]]
+    spoken = np.where(np.isnan(speech), np.nan, (speech > _SPEECH_SCORE) & (speech > music))
+    return np.asarray(np.c_[spoken, log_classes(classes) @ matrix[:-1] + matrix[-1]], np.float32)
+
+
+def log_classes(classes: Floats) -> Floats:
+    """Return the input of the linear map: the logarithms of the `CLASSES` among YAMNet's 521 mean scores."""
+    return np.asarray(np.log(classes[:, CLASSES] + 1e-7))
+
+
+def is_speech(logits: Floats) -> Bools:
+    """Return which songs hold much speech, and more speech than music."""
+    return np.asarray(logits[:, 0] == 1)
+
+
+def smoothed(values: Floats, music: Bools, nearest: Ints, artists: Ints, kind: str) -> Floats:
+    """Return each song's values shrunk towards those of its `nearest` songs and its artist's other songs.
+
+    Only songs that are `music` count. Both `nearest` and `artists` have -1 for none.
+    """
+    by_artist, by_neighbours = _SMOOTHING[kind]
+    own = np.nan_to_num(values)
+    # The last column counts songs, and the last row is for the neighbour -1.
+    counted = np.vstack([np.c_[own * music[:, None], music], np.zeros(own.shape[1] + 1)], dtype=np.float32)
+    near = sum((counted[column] for column in nearest.T), np.zeros_like(counted[1:]))
+    count = near[:, -1:]
+    mixed = own + by_neighbours * np.sqrt(count / _NEIGHBOURS) * (near[:, :-1] / count.clip(1) - own)
+    totals = np.column_stack([np.bincount(artists + 1, column) for column in counted[:-1].T])
+    others = (totals[artists + 1] - counted[:-1]) * (artists >= 0)[:, None]
+    count = others[:, -1:]
+    return np.asarray(mixed + by_artist * count / (count + 2) * (others[:, :-1] / count.clip(1) - mixed))
+
+
 def softmax(logits: Floats) -> Floats:
     odds = np.exp(logits - logits.max(axis=1, keepdims=True))
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
+
+@cache
+def _shipped_calibration() -> Calibration:
+    with files(__package__).joinpath("zero_shot_calibration.npz").open("rb") as file:
+        return dict(np.load(file))

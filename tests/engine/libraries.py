@@ -38,7 +38,7 @@ class Songs:
 
 @cache
 def library(songs=240, genres=4, apart=1.0, seed=0):
-    """Each artist has four songs. `apart` is the spread of the genres against that of an artist's songs."""
+    """Return a library with four songs an artist. `apart` scales the distance between genres."""
     rng = np.random.default_rng(seed)
     artists = np.arange(songs) // 4
     sound = apart * rng.normal(size=(genres, 30))[artists % genres]

@@ -16,7 +16,7 @@ FORMATS = "flac", "mp3", "m4a"
 
 
 @pytest.fixture(scope="module")
-def heard(tmp_path_factory):
+def analysed(tmp_path_factory):
     """Twelve songs of one album, and the first three of them in three encodings each."""
     folder, album = tmp_path_factory.mktemp("twins"), sorted((EXAMPLES / "audio").glob("lupus*"))[:12]
     copies = []
@@ -32,8 +32,8 @@ def points_of(songs):
     return placed({name: np.stack([song[name] for song in songs]) for name in DESCRIPTORS})
 
 
-def test_encodings_are_twins_and_an_albums_songs_are_not(heard):
-    points, rows = points_of(heard), np.arange(len(heard))
+def test_encodings_are_twins_and_an_albums_songs_are_not(analysed):
+    points, rows = points_of(analysed), np.arange(len(analysed))
     recordings = np.where(rows < 9, rows // 3, rows)
     near = relink(points["timbre"], rows, 20)
     assert np.array_equal(
@@ -45,5 +45,5 @@ def test_encodings_are_twins_and_an_albums_songs_are_not(heard):
 @pytest.mark.parametrize(
     ("rows", "same"), [([0, 1], True), ([0, 1, 2], True), ([0, 3], False), ([0, 3, 9], False)]
 )
-def test_the_rest_of_the_library_does_not_matter(heard, rows, same):
-    assert twin_matrix(points_of([heard[row] for row in rows]), np.arange(2))[0, 1] == same
+def test_the_rest_of_the_library_does_not_matter(analysed, rows, same):
+    assert twin_matrix(points_of([analysed[row] for row in rows]), np.arange(2))[0, 1] == same

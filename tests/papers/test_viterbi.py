@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from graphtag.engine import viterbi
-from graphtag.engine.viterbi import Walks, from_digraph, step_weights, transitions, walk
+from graphtag.engine.viterbi import Walks, step_weights, transitions, walk
 
 PENALTIES = ["every_state", "path", "visited"]
 
@@ -20,6 +20,18 @@ def dense(rows, weights, states):
     a = np.zeros((len(rows), states + 1))
     np.put_along_axis(a, rows, weights, axis=1)
     return a[:, :-1] / a[:, :-1].sum(axis=1, keepdims=True)
+
+
+def from_digraph(graph, query):
+    """Return the other nodes in order, the transitions among them, and the query's."""
+    nodes = sorted(node for node in graph if node != query)
+    number = {node: state for state, node in enumerate(nodes)}
+    rows = np.full((len(nodes) + 1, max(len(edges) for edges in graph.adj.values())), -1)
+    weights = np.zeros(rows.shape)
+    for row, node in enumerate([*nodes, query]):
+        for column, (target, edge) in enumerate(graph.adj[node].items()):
+            rows[row, column], weights[row, column] = number.get(target, -1), edge["weight"]
+    return nodes, transitions(rows[:-1], weights[:-1]), transitions(rows[-1:], weights[-1:])
 
 
 def enumerate_paths(a, phi, steps, iterations, penalty):
