@@ -1,1 +1,1 @@
-"""How often an estimator is right on songs whose labels it did not see. Arrays in, a report out."""
+"""Cross-validation of an estimator on plain arrays, its metrics, and the report as text or HTML."""

@@ -1,8 +1,9 @@
-"""The measures, as pure functions of `truth` (bool) and `scores` or `guessed`, all songs by labels.
+"""Multilabel metrics, with cluster bootstrap intervals.
 
-Tied scores count as in scikit-learn: half right for AUC, and as one threshold for average precision.
-`weights` is resamples by songs and says how often each song is counted. A function that takes it gives
-one value a resample, or NaN where the measure is undefined.
+`truth` (bool), `scores` and `guessed` are songs by labels. Tied scores count as in scikit-learn: half right
+for AUC, and as one threshold for average precision. `weights` is resamples by songs: how often each song is
+counted. A function that takes it returns a value for each resample, or NaN where the metric is undefined.
+That is why scikit-learn's metrics, which take one sample at a time, are not used.
 """
 
 import numpy as np
@@ -11,21 +12,21 @@ from graphtag.engine.hierarchy import raise_parents
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents
 from graphtag.evaluation.report import Estimate
 
-BINS = 10
+BINS = 10  # of the reliability diagram and the calibration error
 
 
 def group_resamples(groups: Ints, *, count: int = 400, seed: int = 0) -> Floats:
-    """Weights for a bootstrap that draws whole groups. The first row is the songs as they are."""
-    found, group = np.unique(groups, return_inverse=True)
+    """Return the weights of a bootstrap that draws whole groups. The first row is the original sample."""
+    distinct, group = np.unique(groups, return_inverse=True)
     rng = np.random.default_rng(seed)
     weights = np.ones((count + 1, len(groups)), np.float32)
     for row in weights[1:]:
-        row[:] = np.bincount(rng.integers(len(found), size=len(found)), minlength=len(found))[group]
+        row[:] = np.bincount(rng.integers(len(distinct), size=len(distinct)), minlength=len(distinct))[group]
     return weights
 
 
 def estimate(resampled: Floats, groups: int) -> Estimate | None:
-    """The first value with the resamples' interval. It is never narrower than the rule of three allows."""
+    """Return the first value with its 95% percentile interval, no narrower than the rule of three allows."""
     value = float(resampled[0])
     if np.isnan(value):
         return None
@@ -37,12 +38,12 @@ def estimate(resampled: Floats, groups: int) -> Estimate | None:
 
 
 def ratio(weights: Floats, parts: Floats | Bools | Ints, wholes: Floats | Bools | Ints) -> Floats:
-    """The weighted sum of `parts` over that of `wholes`, which have a value or a row a song."""
+    """Return the weighted sum of `parts` over that of `wholes`. Both have a value or a row for each song."""
     return _divide(weights @ parts.astype(weights.dtype), weights @ wholes.astype(weights.dtype))
 
 
 def precision_at(truth: Bools, scores: Floats, k: int = 10) -> Floats:
-    """Each song's share of true labels among its `k` best. Labels tied at the cut share the last places."""
+    """Return each song's precision at `k`. Labels that are tied at the cut share the last places."""
     cut = np.partition(scores, -k, axis=1)[:, -k, None]
     above, tied = scores > cut, scores == cut
     places = k - above.sum(axis=1)
@@ -51,14 +52,14 @@ def precision_at(truth: Bools, scores: Floats, k: int = 10) -> Floats:
 
 
 def average_precision(truth: Bools, scores: Floats) -> Floats:
-    """Each song's average precision over its ranked labels. Their mean is the paper's MAP."""
+    """Return each song's average precision over its ranked labels. Their mean is Orio and Piva's MAP."""
     _, true, _, ends = _rank(truth, scores)
     precision = np.take_along_axis(_running(true), ends, axis=1) / ends
     return _divide((precision * true).sum(axis=1), true.sum(axis=1))
 
 
 def label_auc_and_ap(truth: Bools, scores: Floats, folds: Ints, weights: Floats) -> tuple[Floats, Floats]:
-    """Each label's AUC and AP, resamples by labels: taken in each fold that has both kinds of song, averaged.
+    """Return each label's AUC and AP as resamples by labels, averaged over the folds where they are defined.
 
     Pooling the folds would punish a label for being rarer in training wherever it is commoner in the test.
     A resample moves each value by its songs' first-order influence (DeLong's placements for AUC), which
@@ -86,6 +87,7 @@ def label_auc_and_ap(truth: Bools, scores: Floats, folds: Ints, weights: Floats)
 
 
 def _auc_terms(true: Bools, starts: Ints, ends: Ints) -> tuple[Floats, Floats, Floats]:
+    """Return each ranked row's AUC, and each song's own influence and mass."""
     hits = _running(true)
     positives = hits[:, -1:]
     negatives = true.shape[1] - positives
@@ -97,6 +99,7 @@ def _auc_terms(true: Bools, starts: Ints, ends: Ints) -> tuple[Floats, Floats, F
 
 
 def _ap_terms(true: Bools, starts: Ints, ends: Ints) -> tuple[Floats, Floats, Floats]:
+    """Return each ranked row's average precision, and each song's own influence and mass."""
     hits = _running(true)
     mass = true / hits[:, -1:]
     precision = np.take_along_axis(hits, ends, axis=1) / ends
@@ -109,20 +112,20 @@ def _ap_terms(true: Bools, starts: Ints, ends: Ints) -> tuple[Floats, Floats, Fl
 
 
 def macro_f1(truth: Bools, guessed: Bools, weights: Floats) -> Floats:
-    """The mean F1 of the labels that some song has."""
+    """Return the mean F1 of the labels that some song has."""
     present = truth.any(axis=0)
     f1 = 2 * ratio(weights, truth & guessed, truth.astype(np.int8) + guessed)[:, present]
     return _divide(np.nansum(f1, axis=1), np.isfinite(f1).sum(axis=1))
 
 
 def hierarchical_f1(truth: Bools, guessed: Bools, parents: Parents, weights: Floats) -> Floats:
-    """F1 over the labels with their ancestors, so that a near miss in the tree earns part of the credit."""
+    """Return the F1 of the labels with their ancestors, so that a near miss earns part of the credit."""
     truth, guessed = raise_parents(truth, parents), raise_parents(guessed, parents)
     return 2 * ratio(weights, (truth & guessed).sum(axis=1), truth.sum(axis=1) + guessed.sum(axis=1))
 
 
 def score_bins(truth: Bools, scores: Floats, guessed: Bools) -> tuple[Floats, Floats, Floats]:
-    """Songs by tenths of the score: how many guesses fall there, their summed scores, how many are true."""
+    """Return three arrays of songs by bins of the score: guesses, their summed scores, and right guesses."""
     songs, values = np.nonzero(guessed)[0], scores[guessed]
     cells = songs * BINS + np.clip(values * BINS, 0, BINS - 1).astype(np.intp)
     count, claimed, right = (
@@ -133,13 +136,13 @@ def score_bins(truth: Bools, scores: Floats, guessed: Bools) -> tuple[Floats, Fl
 
 
 def calibration_error(truth: Bools, scores: Floats, guessed: Bools, weights: Floats) -> Floats:
-    """How far the guesses' scores are from the share of them that is right, averaged over tenths."""
+    """Return the expected calibration error of the guesses: the mean gap between score and precision."""
     count, claimed, right = score_bins(truth, scores, guessed)
     return _divide(np.abs(weights @ (claimed - right)).sum(axis=1), weights @ count.sum(axis=1))
 
 
 def _rank(truth: Bools, scores: Floats) -> tuple[Ints, Bools, Ints, Ints]:
-    """Each row's order, best first; the truth in that order; the start and end of each place's ties."""
+    """Return each row's order, best first, the truth in that order, and where each tie starts and ends."""
     order = np.argsort(-np.ascontiguousarray(scores), axis=1)
     ranked = np.take_along_axis(scores, order, axis=1)
     places = np.arange(scores.shape[1] + 1, dtype=np.int32)
@@ -151,7 +154,7 @@ def _rank(truth: Bools, scores: Floats) -> tuple[Ints, Bools, Ints, Ints]:
 
 
 def _running(true: Bools) -> Ints:
-    """How many of a row's first 0, 1, 2... places are true."""
+    """Return how many of each row's first 0, 1, 2... values are true."""
     return np.pad(true, ((0, 0), (1, 0))).cumsum(axis=1, dtype=np.int32)
 
 

@@ -1,7 +1,8 @@
-"""What an evaluation found. `dataclasses.asdict` of a report is plain JSON, with no NaN."""
+"""The result of an evaluation. `dataclasses.asdict` of a report is plain JSON, with no NaN."""
 
 from dataclasses import dataclass, field
 
+# The verdicts on a label
 LEARNABLE = "learnable"
 NEEDS_EXAMPLES = "needs more examples"
 NOT_HEARD = "not heard in the audio"
@@ -19,11 +20,15 @@ class Estimate:
 
 @dataclass(frozen=True)
 class Measure(Estimate):
-    baseline: Estimate | None  # of guessing the commonest labels without listening, where that is defined
+    """A metric's estimate, beside its baseline's."""
+
+    baseline: Estimate | None  # of guessing the commonest labels without the audio, where that is defined
 
 
 @dataclass(frozen=True)
 class LabelReport:
+    """How well one label can be told from the rest."""
+
     name: str
     count: int  # labelled songs that have it
     auc: Estimate | None  # None if too few artists have it, or lack it
@@ -53,12 +58,12 @@ class ScoreBin:
 
 @dataclass(frozen=True)
 class FillRate:
-    """What becomes of hidden songs in one situation. All shares are None if too few could be tested."""
+    """The coverage and precision of guesses in one situation. All shares are None if too few were tested."""
 
     songs: int
     filled: Estimate | None  # the share that gets a confident label
     filled_right: Estimate | None  # the share of those labels that the songs have, if there are any
-    right: Estimate | None  # the share whose best guess is just a label that they were given
+    right: Estimate | None  # the share whose best guess is exactly a label that they were given
     rule_right: Estimate | None  # the same for the artist's commonest label, else the library's
 
 
@@ -71,42 +76,60 @@ class Outlook:
     right: Estimate | None  # the share of those guesses that should be right
 
 
+@dataclass(frozen=True)
+class Report:
+    """The result of cross-validating one kind of label.
+
+    `measures` holds those of these keys that are defined for the library:
+
+        accuracy             the best guess is a label that the song was given
+        precision_at_10      the share of a song's ten best labels that it has, if there are more than ten
+        map                  the mean of the songs' average precisions
+        auc, ap              each label's, averaged over the folds and then over `averaged` labels
+        macro_f1             of the best guess if songs have one label each, else of all chosen labels
+        hierarchical_f1      of the chosen genres with their ancestors, if there is a tree
+        calibration_error    of the chosen labels' scores
+        confident_precision  the share of confident guesses that are right, if there are any
+        confident_coverage   the share of songs that get one
+
+    Attributes:
+        songs: The number of songs tested.
+        groups: The number of groups, such as artists, among them.
+        folds: The number of folds.
+        split_songs: Songs tested while others of their group were trained on, which flatters every measure.
+        untaught_songs: Songs tested while no song outside their fold had any of their labels.
+        unsure_songs: Songs tested and found unlike anything labelled.
+        measures: The metrics above, each with its interval and baseline.
+        averaged: The number of labels that `auc` and `ap` are means of.
+        averaged_from: The fewest songs that such a label must have.
+        pooled: Whether the folds are too small to rank songs in, so `auc` and `ap` pool them and run low.
+        labels: Each label's results, the commonest first.
+        confusions: The wrong best guesses, the commonest first.
+        score_bins: The points of a reliability diagram.
+        measurable: Whether the tested songs are enough, and varied enough, for `measures` to mean much.
+        filling: Coverage and precision for "new_artists" and for new albums of "known_artists". Where no
+            artist has a second album, also for further songs of "known_albums".
+        outlook: What would happen to the library's unlabelled songs.
+    """
+
+    songs: int
+    groups: int
+    folds: int
+    split_songs: int
+    untaught_songs: int
+    unsure_songs: int
+    measures: dict[str, Measure]
+    averaged: int
+    averaged_from: int
+    pooled: bool
+    labels: list[LabelReport]
+    confusions: list[Confusion]
+    score_bins: list[ScoreBin]
+    measurable: bool
+    filling: dict[str, FillRate] = field(default_factory=dict)
+    outlook: Outlook | None = None
+
+
 def share_right(value: float, low: float, high: float) -> str:
     """Return the sentence in which every command states an expected share."""
     return f"About {min(value, 0.99):.0%} of these should be right (between {low:.0%} and {high:.0%})."
-
-
-@dataclass(frozen=True)
-class Report:
-    """`measures` holds those of these keys that are defined for the library:
-
-    accuracy             the best guess is a label that the song was given
-    precision_at_10      the share of a song's ten best labels that it has, if there are more than ten
-    map                  the mean of the songs' average precisions
-    auc, ap              each label's in each fold, averaged over the folds and then over `averaged` labels
-    macro_f1             of the best guess if songs have one label each, else of all chosen labels
-    hierarchical_f1      of the chosen genres with their ancestors, if there is a tree
-    calibration_error    of the chosen labels' scores
-    confident_precision  the share of confident guesses that are right, if there are any
-    confident_coverage   the share of songs that get one
-
-    `filling` has "new_artists" and "known_artists" (their new albums). Where no artist has a second album
-    it has "known_albums" (further songs of them) as well.
-    """
-
-    songs: int  # tested
-    groups: int  # among them
-    folds: int
-    split_songs: int  # tested while a song of their group was trained on, which flatters every measure
-    untaught_songs: int  # tested while no song outside their fold had any of their labels
-    unsure_songs: int  # tested, and found unlike anything labelled
-    measures: dict[str, Measure]
-    averaged: int  # how many labels `auc` and `ap` are means of
-    averaged_from: int  # the fewest songs that such a label must have
-    pooled: bool  # the folds are too small to rank songs in, so `auc` and `ap` pool them and run low
-    labels: list[LabelReport]  # commonest first
-    confusions: list[Confusion]  # commonest first
-    score_bins: list[ScoreBin]
-    measurable: bool  # whether the tested songs are enough, and varied enough, for `measures` to mean much
-    filling: dict[str, FillRate] = field(default_factory=dict)
-    outlook: Outlook | None = None

@@ -1,4 +1,4 @@
-"""A report in plain words, for the owner of the library."""
+"""A report as plain sentences, for the owner of the library."""
 
 from collections.abc import Sequence
 from dataclasses import astuple
@@ -39,77 +39,85 @@ FILLING_NOTE = (
     "artist's commonest label, or else the library's. Ranges are 95% intervals."
 )
 
-_FEW_GROUPS = 30
-_NAMED = 6
+_VERDICT_LEADS = {
+    LEARNABLE: "For new artists, it tells {} from the rest better than chance",
+    NEEDS_EXAMPLES: "It needs more examples of {}",
+    NOT_HEARD: "It has examples enough of {} but finds no pattern",
+    UNMEASURABLE: "Too few artists to test for {}",
+}
+_FEW_GROUPS = 30  # Below it the summary warns that its figures are rough.
+_NAMED = 6  # the most labels that a sentence lists
 
 
 def headlines(report: Report, kind: str) -> list[str]:
-    """For each situation, what would be filled and how rightly. `kind` is "tags" or "genres"."""
-    found = ((title, report.filling.get(key)) for key, title in SITUATIONS.items())
-    lines = [f"{title}: {_filled(one, kind.removesuffix('s'))}" for title, one in found if one]
+    """Return the outlook, then a line on each situation's fill rate. `kind` is "tags" or "genres"."""
+    lines = []
     if outlook := report.outlook:
         line = f"Of {_count(outlook.unlabelled, 'song')} without {kind}, {outlook.filled:,} get filled."
-        lines.insert(0, f"{line} {share_right(*astuple(outlook.right))}" if outlook.right else line)
+        lines.append(f"{line} {share_right(*astuple(outlook.right))}" if outlook.right else line)
+    for key, title in SITUATIONS.items():
+        if rate := report.filling.get(key):
+            lines.append(f"{title}: {_filled(rate, kind.removesuffix('s'))}")
     return lines
 
 
 def filling_rows(report: Report) -> list[list[str]]:
-    """A title and a cell under each of `FILLING_HEADS`, for the situations that could be measured."""
+    """Return a title and a cell under each of `FILLING_HEADS`, for each situation that could be measured."""
 
     def cell(share: Estimate | None) -> str:
         return f"{share.value:.0%} ({share.low:.0%} to {share.high:.0%})" if share else ""
 
     return [
-        [title, f"{one.songs:,}", *map(cell, (one.filled, one.filled_right, one.right, one.rule_right))]
+        [title, f"{rate.songs:,}", *map(cell, (rate.filled, rate.filled_right, rate.right, rate.rule_right))]
         for key, title in SITUATIONS.items()
-        if (one := report.filling.get(key)) and one.right
+        if (rate := report.filling.get(key)) and rate.right
     ]
 
 
-def _filled(found: FillRate, noun: str) -> str:
-    if not (found.filled and found.right and found.rule_right):
-        return f"cannot be measured, since too few artists and albums share a {noun}."
-    filled = f"none got a confident {noun}"
-    if found.filled_right:
-        share = "under 1%" if found.filled.value < 0.01 else f"{found.filled.value:.0%}"
-        filled = f"{share} filled, and {found.filled_right.value:.0%} of those right"
-    right, rule = found.right.value, found.rule_right.value
-    return f"{filled}. The best guess is right for {right:.0%}, the artist rule for {rule:.0%}."
-
-
 def summary(report: Report, kind: str) -> list[str]:
-    """Short paragraphs on the rest of the report."""
+    """Return short paragraphs on the rest of the report."""
     noun = kind.removesuffix("s")
     if not report.measurable:
         return [f"To measure more, give each {noun} to songs of several artists and albums."]
-    lines = [_accuracy(report, noun), _method(report), *_trust(report, noun), *_verdicts(report, noun)]
+    lines = [_accuracy(report, noun), _method(report)]
     if report.untaught_songs:
-        lines.insert(
-            2,
+        lines.append(
             f"{report.untaught_songs:,} of them could not be guessed right, since that hid every example of "
-            f"their {kind}. Give each {noun} to songs of several artists and albums.",
+            f"their {kind}. Give each {noun} to songs of several artists and albums."
         )
-    repeated = [mix for mix in report.confusions[:3] if mix.count > 1]
+    lines += _reliability(report) + _verdicts(report, noun)
+    repeated = [confusion for confusion in report.confusions[:3] if confusion.count > 1]
     if kind == "genres" and repeated:
-        mixes = [f"{mix.given} taken for {mix.guessed} ({mix.count} songs)" for mix in repeated]
-        lines.append(f"Most often confused: {'; '.join(mixes)}.")
+        pairs = [f"{pair.given} taken for {pair.guessed} ({pair.count} songs)" for pair in repeated]
+        lines.append(f"Most often confused: {'; '.join(pairs)}.")
     if kind == "tags":
         lines.append("A tag that suits a song but that you never gave it counts as wrong here.")
     return lines + _cautions(report)
 
 
+def _filled(rate: FillRate, noun: str) -> str:
+    if not (rate.filled and rate.right and rate.rule_right):
+        return f"cannot be measured, since too few artists and albums share a {noun}."
+    filled = f"none got a confident {noun}"
+    if rate.filled_right:
+        share = "under 1%" if rate.filled.value < 0.01 else f"{rate.filled.value:.0%}"
+        filled = f"{share} filled, and {rate.filled_right.value:.0%} of those right"
+    right, rule = rate.right.value, rate.rule_right.value
+    return f"{filled}. The best guess is right for {right:.0%}, the artist rule for {rule:.0%}."
+
+
 def _accuracy(report: Report, noun: str) -> str:
-    found = report.measures["accuracy"]
+    accuracy = report.measures["accuracy"]
     line = (
         f"{'' if report.split_songs else 'For new artists, '}graphtag's best guess was a {noun} that you "
-        f"gave the song {found.value:.0%} of the time "
-        f"(probably between {found.low:.0%} and {found.high:.0%})."
+        f"gave the song {accuracy.value:.0%} of the time "
+        f"(probably between {accuracy.low:.0%} and {accuracy.high:.0%})."
     )
-    if found.baseline:
-        line += f" Always guessing your commonest {noun} gets {found.baseline.value:.0%}"
-        if found.high < found.baseline.value:
+    if accuracy.baseline:
+        line += f" Always guessing your commonest {noun} gets {accuracy.baseline.value:.0%}"
+        if accuracy.high < accuracy.baseline.value:
             return line + ", which is better."
-        return line + ("." if found.low > found.baseline.value else ", so the difference may be luck.")
+        return line + ("." if accuracy.low > accuracy.baseline.value else ", so the difference may be luck.")
     return line
 
 
@@ -118,7 +126,7 @@ def _method(report: Report) -> str:
     return line + ("." if report.split_songs else " along with those of the same artist or album.")
 
 
-def _trust(report: Report, noun: str) -> list[str]:
+def _reliability(report: Report) -> list[str]:
     lines = []
     if error := report.measures.get("calibration_error"):
         gap = f"they were {error.value:.2f} away from the share of such guesses that was right"
@@ -134,23 +142,14 @@ def _trust(report: Report, noun: str) -> list[str]:
 
 
 def _verdicts(report: Report, noun: str) -> list[str]:
-    def having(verdict: str) -> list[str]:
+    lines = []
+    for verdict, lead in _VERDICT_LEADS.items():
         labels = [label for label in report.labels if label.verdict == verdict]
         if verdict == LEARNABLE:
             labels.sort(key=lambda label: -label.auc.low if label.auc else 0)
-        return [label.name for label in labels]
-
-    leads = {
-        LEARNABLE: "For new artists, it tells {} from the rest better than chance",
-        NEEDS_EXAMPLES: "It needs more examples of {}",
-        NOT_HEARD: "It has examples enough of {} but finds no pattern",
-        UNMEASURABLE: "Too few artists to test for {}",
-    }
-    return [
-        f"{lead.format(_count(len(names), noun))}: {_some(names)}."
-        for verdict, lead in leads.items()
-        if (names := having(verdict))
-    ]
+        if names := [label.name for label in labels]:
+            lines.append(f"{lead.format(_count(len(names), noun))}: {_first_names(names)}.")
+    return lines
 
 
 def _cautions(report: Report) -> list[str]:
@@ -161,9 +160,9 @@ def _cautions(report: Report) -> list[str]:
             "in view, so expect less on artists that are new to the library."
         )
     if report.groups < _FEW_GROUPS:
+        groups = "1 artist or album" if report.groups == 1 else f"{report.groups} artists or albums"
         lines.append(
-            f"The tested songs come from only {_count(report.groups, 'artist')} or album"
-            f"{'s' * (report.groups != 1)}, so take these figures and their ranges as rough."
+            f"The tested songs come from only {groups}, so take these figures and their ranges as rough."
         )
     if report.pooled and report.averaged:
         lines.append("The folds are too small to rank songs in, so AUC and AP pool them and run low.")
@@ -171,9 +170,9 @@ def _cautions(report: Report) -> list[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
-def _some(names: Sequence[str]) -> str:
+def _first_names(names: Sequence[str]) -> str:
     more = f" and {len(names) - _NAMED:,} more" if len(names) > _NAMED else ""
     return ", ".join(names[:_NAMED]) + more

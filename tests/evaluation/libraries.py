@@ -1,4 +1,4 @@
-"""A small made-up library, and an estimator simple enough to know its answers."""
+"""A small made-up library, and an estimator simple enough to know its guesses."""
 
 import numpy as np
 
@@ -7,7 +7,7 @@ from graphtag.evaluation.evaluate import evaluate, grouped_folds
 
 
 class Oracle:
-    """Reads its scores straight from the representation `scores`."""
+    """An estimator that reads its scores straight from the representation `scores`."""
 
     def fit(self, X, Y, *, groups=None):
         return self
@@ -26,7 +26,7 @@ def run(scores, Y, names=None, *, estimator=Oracle, groups=None, folds=None, **o
 
 
 def three_genres():
-    """Forty songs of each. Ten of the first are taken for the second, with a score of 0.85."""
+    """Return scores and labels for 40 songs a genre. Ten of the first are taken for the second."""
     Y = np.eye(3, dtype=np.int8)[np.repeat([0, 1, 2], 40)]
     scores = 0.95 * Y
     scores[:10] = [0.1, 0.85, 0]
