@@ -1,6 +1,7 @@
-"""A beets plugin: graphtag labels what beets imports, and its guesses stay marked whatever beets writes.
+"""A beets plugin that has graphtag label what beets imports, and keeps its guesses marked as guesses.
 
-It only runs the `graphtag` command, so beets may live in another environment.
+beets writes its own copy of a file's fields, which could drop graphtag's marker or bring back a guess that
+was undone. The plugin only runs the `graphtag` command, so beets may be installed in another environment.
 """
 
 import json
@@ -32,20 +33,9 @@ FIELDS = {
 }
 
 
-class _Moods(mediafile.ListMediaField):
-    """Several values in the file, and one text in beets. In ID3v2.3, mutagen would join them with `/`."""
-
-    def __get__(self, file: Any, owner: Any = None) -> str | None:
-        return "; ".join(super().__get__(file, owner) or ()) or None
-
-    def __set__(self, file: Any, text: str | None) -> None:
-        self.__delete__(file)
-        styles = list(self.styles(file.mgfile))
-        if text:
-            styles[-1 if file.id3v23 else 0].set_list(file.mgfile, [text] if file.id3v23 else _split(text))
-
-
 class GraphtagPlugin(plugins.BeetsPlugin):
+    """The `beet graphtag` command, the fields for moods and the marker, and the hooks that keep them."""
+
     def __init__(self) -> None:
         super().__init__()
         self.config.add({"auto": True, "command": "", "library": "", "write_options": ""})
@@ -68,8 +58,8 @@ class GraphtagPlugin(plugins.BeetsPlugin):
                 self.add_media_field(name, field)
         self.register_listener("library_opened", self._guard_scrub)
         self.register_listener("write", self._before_write)
-        self.register_listener("album_imported", lambda album: self._note(album.items()))
-        self.register_listener("item_imported", lambda item: self._note([item]))
+        self.register_listener("album_imported", lambda album: self._remember(album.items()))
+        self.register_listener("item_imported", lambda item: self._remember([item]))
         self.register_listener("cli_exit", self._after_import)
 
     def commands(self) -> list[ui.Subcommand]:
@@ -77,7 +67,7 @@ class GraphtagPlugin(plugins.BeetsPlugin):
         command.func = lambda lib, options, query: self._label(lib, list(lib.items(query)))
         return [command]
 
-    def _note(self, items: Iterable[library.Item]) -> None:
+    def _remember(self, items: Iterable[library.Item]) -> None:
         if self.config["auto"]:
             self._imported += [item.id for item in items]
 
@@ -89,24 +79,27 @@ class GraphtagPlugin(plugins.BeetsPlugin):
             self._log.warning("{} To try again: beet graphtag", error)
 
     def _label(self, lib: library.Library, items: Sequence[library.Item]) -> None:
+        """Have graphtag scan the items and write its guesses, and take those into beets' database."""
         if not items:
             return
         home, paths = Path(os.fsdecode(lib.directory)), [Path(os.fsdecode(item.path)) for item in items]
         self._run("ingest", "--", *{home if path.is_relative_to(home) else path.parent for path in paths})
         self._run("update")
-        options = shlex.split(self.config["write_options"].as_str()) + ["--apply"] * ui.should_write()
+        options = shlex.split(self.config["write_options"].as_str())
+        if ui.should_write():
+            options.append("--apply")
         with tempfile.TemporaryDirectory() as folder:
             playlist = Path(folder, "beets.m3u8")
             playlist.write_text("".join(f"{path.as_uri()}\n" for path in paths), "utf-8")
             output = self._run("write", "--json", "--playlist", playlist, *options)
-        planned = {
-            one["path"]: one["edits"] for one in map(json.loads, output.splitlines()) if not one["problem"]
-        }
+        reports = map(json.loads, output.splitlines())
+        planned = {report["path"]: report["edits"] for report in reports if not report["problem"]}
+        update = _read_edited if ui.should_write() else _store_edits
         with lib.transaction():
             for item, path in zip(items, paths, strict=True):
-                _catch_up(item)
+                _sync_guesses(item)
                 if edits := planned.get(str(path.resolve())):
-                    (_read if ui.should_write() else _adopt)(item, edits)
+                    update(item, edits)
                 item.store()
             for album in filter(None, {item.album_id: item.get_album() for item in items}.values()):
                 # `beet update` would do this too, and then pass the first song's genres on to the others.
@@ -114,11 +107,10 @@ class GraphtagPlugin(plugins.BeetsPlugin):
                 album.store(inherit=False)
 
     def _run(self, *arguments: str | Path) -> str:
-        """The command's output. Its messages go to the terminal."""
-        program = self.config["command"].as_str() or shutil.which(
-            "graphtag", path=Path(sys.executable).parent
-        )
-        command = [os.path.expanduser(program or "graphtag")]  # noqa: PTH111
+        """Run a graphtag command and return its output. Its messages go to the terminal."""
+        beside_python = shutil.which("graphtag", path=Path(sys.executable).parent)
+        program = self.config["command"].as_str() or beside_python or "graphtag"
+        command = [os.path.expanduser(program)]  # noqa: PTH111
         if self.config["library"].get():
             command += ["--library", self.config["library"].as_filename()]
         try:
@@ -130,27 +122,43 @@ class GraphtagPlugin(plugins.BeetsPlugin):
         return done.stdout.decode(errors="replace")
 
     def _before_write(self, item: library.Item, path: bytes, tags: dict[str, Any]) -> None:
-        """beets is about to write its own copy of the fields, which may be older than graphtag's."""
+        """Update the `tags` that beets is about to write, which may be older than the file's guesses."""
         before = {name: item.get(name, with_album=False) for name in FIELDS.values()}
-        _catch_up(item)
-        _mark_albums_guesses(item)
+        _sync_guesses(item)
+        _mark_spread_guesses(item)
         tags |= {name: item[name] for name in before if item.get(name, with_album=False) != before[name]}
 
     def _guard_scrub(self, lib: library.Library) -> None:
-        """scrub erases a file's tags before any event tells of it."""
+        """Make the scrub plugin sync an item first, since it erases the tags before sending any event."""
         for plugin in plugins.find_plugins():
             if plugin.name == "scrub" and (scrub := getattr(plugin, "_scrub_item", None)):
 
                 def guarded(item: library.Item, restore: bool, scrub: Any = scrub) -> None:
-                    _catch_up(item)
+                    _sync_guesses(item)
                     scrub(item, restore)
 
                 plugin._scrub_item = guarded
 
 
-def _catch_up(item: library.Item) -> None:
-    """Follow the guesses that graphtag has put into the file, or taken out, since beets last read it."""
-    if (file := _tagged(item)) is None:
+class _Moods(mediafile.ListMediaField):
+    """A mood field with several values in the file, and one text in beets.
+
+    In ID3v2.3 the text is stored as one value, since mutagen would join several with `/`.
+    """
+
+    def __get__(self, file: Any, owner: Any = None) -> str | None:
+        return "; ".join(super().__get__(file, owner) or ()) or None
+
+    def __set__(self, file: Any, text: str | None) -> None:
+        self.__delete__(file)
+        styles = list(self.styles(file.mgfile))
+        if text:
+            styles[-1 if file.id3v23 else 0].set_list(file.mgfile, [text] if file.id3v23 else _split(text))
+
+
+def _sync_guesses(item: library.Item) -> None:
+    """Update an item with the guesses that were put into its file, or taken out, since beets read it."""
+    if (file := _tagged_file(item)) is None:
         return
     old, new = _marks(item), _marks(file)
     if "mood" not in item:  # It was imported before this plugin was on.
@@ -158,68 +166,75 @@ def _catch_up(item: library.Item) -> None:
     if old == new:
         return
     for name, kind in (("genres", "genres"), ("mood", "tags")):
-        held = _split(getattr(file, name))
-        added = [guess for guess in new.get(kind, ()) if guess in held and guess not in old.get(kind, ())]
-        gone = set(old.get(kind, ())).difference(held)
-        _set(item, name, [value for value in (*_split(item[name]), *added) if value not in gone])
+        in_file = _split(getattr(file, name))
+        added = [guess for guess in new.get(kind, ()) if guess in in_file and guess not in old.get(kind, ())]
+        gone = set(old.get(kind, ())).difference(in_file)
+        _set_values(item, name, [value for value in (*_split(item[name]), *added) if value not in gone])
         # Another program may have dropped the mark of a guess that is still there.
-        new[kind] = list(dict.fromkeys([*new.get(kind, ()), *(g for g in old.get(kind, ()) if g in held)]))
+        still_there = [guess for guess in old.get(kind, ()) if guess in in_file]
+        new[kind] = list(dict.fromkeys([*new.get(kind, ()), *still_there]))
     for name, kind in (("bpm", "bpm"), ("initial_key", "key"), ("comments", "tags"), ("grouping", "tags")):
         differing = set(old.get(kind, ())).symmetric_difference(new.get(kind, ()))
         if any(guess in f"{item[name]} {getattr(file, name)}" for guess in differing):
             item[name] = getattr(file, name)
-    _mark(item, new)
+    _set_marks(item, new)
 
 
-def _mark_albums_guesses(item: library.Item) -> None:
-    """`beet update` gives a whole album the genres of its first song, but not that song's mark."""
+def _mark_spread_guesses(item: library.Item) -> None:
+    """Mark the genres that an item has only because they were guessed for another song of its album.
+
+    `beet update` gives a whole album the genres of its first song, but not that song's marks.
+    """
     album, marks = item.get_album(), _marks(item)
     guessed = {name for other in (album.items() if album else ()) for name in _marks(other).get("genres", ())}
     spread = guessed.intersection(_split(item["genres"])).difference(marks.get("genres", ()))
-    if spread and (file := _tagged(item)) and (new := spread.difference(_split(file.genres))):
-        _mark(item, marks | {"genres": [*marks.get("genres", ()), *sorted(new)]})
+    if spread and (file := _tagged_file(item)) and (new := spread.difference(_split(file.genres))):
+        _set_marks(item, marks | {"genres": [*marks.get("genres", ()), *sorted(new)]})
 
 
-def _tagged(item: library.Item) -> mediafile.MediaFile | None:
-    """The item's file, unless it cannot be read or has just been scrubbed."""
+def _tagged_file(item: library.Item) -> mediafile.MediaFile | None:
+    """Return the item's file, unless it cannot be read or has just been scrubbed."""
     with suppress(mediafile.UnreadableFileError):
         file = mediafile.MediaFile(util.syspath(item.path))
         return file if file.mgfile.tags else None
     return None
 
 
-def _read(item: library.Item, edits: Iterable[dict[str, Any]]) -> None:
-    if file := _tagged(item):
+def _read_edited(item: library.Item, edits: Iterable[dict[str, Any]]) -> None:
+    """Read the fields that graphtag has edited, and the marker, from the item's file."""
+    if file := _tagged_file(item):
         item.update({name: getattr(file, name) for name in (MARKER, *(FIELDS[e["field"]] for e in edits))})
 
 
-def _adopt(item: library.Item, edits: Iterable[dict[str, Any]]) -> None:
-    """Where beets may not write to files, keep graphtag's guesses in its database, with their mark."""
+def _store_edits(item: library.Item, edits: Iterable[dict[str, Any]]) -> None:
+    """Put planned guesses into the item with their marks, for when beets may not write to files."""
     marks = _marks(item)
     for edit in edits:
         if edit["field"] in ("genre", "mood"):
             name, kind = ("genres", "genres") if edit["field"] == "genre" else ("mood", "tags")
             marks[kind] = [value for value in _split(edit["after"]) if value not in _split(edit["before"])]
-            _set(item, name, _split(edit["after"]))
-    _mark(item, marks)
+            _set_values(item, name, _split(edit["after"]))
+    _set_marks(item, marks)
 
 
 def _marks(holder: library.Item | mediafile.MediaFile) -> dict[str, list[str]]:
+    """Return the guesses in a marker, by kind, or none if it is missing or damaged."""
     with suppress(ValueError, TypeError, AttributeError):
         marker = json.loads(getattr(holder, MARKER))
         return {kind: list(map(str, names)) for kind, names in marker.items() if names}
     return {}
 
 
-def _mark(item: library.Item, marks: dict[str, list[str]]) -> None:
+def _set_marks(item: library.Item, marks: dict[str, list[str]]) -> None:
     item[MARKER] = json.dumps({"genres": [], "tags": []} | marks) if any(marks.values()) else None
 
 
-def _set(item: library.Item, name: str, values: Sequence[str]) -> None:
+def _set_values(item: library.Item, name: str, values: Sequence[str]) -> None:
     values = list(dict.fromkeys(values))
     item[name] = values if name == "genres" else "; ".join(values) or None
 
 
 def _split(texts: str | Iterable[str | None] | None) -> list[str]:
+    """Return the values of a field, which may be a list, a text with semicolons, or both."""
     texts = [texts] if isinstance(texts, str) else texts or ()
     return [part.strip() for text in texts for part in (text or "").split(";") if part.strip()]

@@ -1,4 +1,4 @@
-"""Write a file beside its place and rename it, so that it is there whole or not at all."""
+"""Write files atomically: under a temporary name, followed by a rename, so that none is left half written."""
 
 import os
 import secrets
@@ -13,33 +13,35 @@ from graphtag.errors import InputError
 from graphtag.names import printable
 
 ENDING = ".partial"
-_WAITS = (0.01, 0.04, 0.15, 0.8) if sys.platform == "win32" else ()  # seconds
+_RETRY_DELAYS = (0.01, 0.04, 0.15, 0.8) if sys.platform == "win32" else ()  # seconds
 
 
 @contextmanager
 def drafted(
     path: Path, *, overwrite: bool, private: bool = False, durable: bool = True
 ) -> Iterator[BinaryIO]:
-    """A file that becomes `path` once the block has ended well.
+    """Yield a temporary file that becomes `path` if the block ends without an error.
 
-    A `private` one only its owner can read. A `durable` one outlasts a power cut.
+    A `private` file is readable only by its owner. A `durable` one is synced to the disk, so that it
+    survives a power cut. Raises InputError if the file cannot be written.
     """
     shown, target = printable(str(path)), Path(os.path.realpath(path))
-    draft = target.with_name(f"graphtag-{secrets.token_hex(4)}{ENDING}")
+    temporary = target.with_name(f"graphtag-{secrets.token_hex(4)}{ENDING}")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"{shown} is not an ordinary file. Name a file to write.")
         if target.exists() and not overwrite:
             raise FileExistsError
-        mode = 0o600 if private else target.stat().st_mode & 0o777 if target.exists() else 0o666
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        usual_mode = target.stat().st_mode & 0o777 if target.exists() else 0o666
+        mode = 0o600 if private else usual_mode
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             yield file
             file.flush()
             if durable:
                 os.fsync(file.fileno())
         if not overwrite:
             target.touch(exist_ok=False)  # Another program may have taken the name meanwhile.
-        replace(draft, target)
+        replace(temporary, target)
         if durable:
             sync_folder(target.parent)
     except FileExistsError:
@@ -51,30 +53,30 @@ def drafted(
         ) from error
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def replace(source: Path, target: Path, check: Callable[[], None] = lambda: None) -> Path:
-    """Rename `source` to `target`, in place of any file there. `check` may raise before each try.
+    """Rename `source` to `target`, replacing any file there. `check` runs before each try, and may raise.
 
-    Windows refuses while another program has either open. Virus scanners and indexers open each new file
-    for a moment, so there it is tried for a second.
+    Windows refuses while another program has either file open. Virus scanners and indexers open each new
+    file for a moment, so there the rename is retried for a second.
     """
-    waits = list(_WAITS)
+    delays = list(_RETRY_DELAYS)
     while True:
         check()
         try:
             return source.replace(target)
         except PermissionError as error:
-            if not waits:
-                if sys.platform == "win32":  # Its own words are "Access is denied".
+            if not delays:
+                if sys.platform == "win32":  # The system's message is "Access is denied".
                     error.strerror = "it is open in another program, or may not be replaced"
                 raise
-        time.sleep(waits.pop(0))
+        time.sleep(delays.pop(0))
 
 
 def sync_folder(folder: Path) -> None:
-    """Make a rename outlast a power cut, where the system can open a folder."""
+    """Make a rename in a folder survive a power cut, on systems that can open a folder."""
     with suppress(OSError):
         handle = os.open(folder, os.O_RDONLY)
         try:
