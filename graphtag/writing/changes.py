@@ -1,4 +1,12 @@
-"""Make a change to one file's fields, and take it back."""
+"""Change the fields of one file, and revert such a change.
+
+`prepare` only reads. `apply` edits a copy, which replaces the file only if it reads back with the new text,
+the same other fields and the same audio. `revert` passes the same checks.
+
+A main tag that gets its first text also inherits the text of the file's other tags. TagLib shows players
+only the first tag that is not empty, and FFmpeg reads ID3v1 only if ID3v2 has no text. So a tag with just a
+genre would hide the title and artist in RIFF INFO, APEv2 or ID3v1.
+"""
 
 import json
 import os
@@ -23,62 +31,26 @@ from graphtag.loaders.tags.slots import (
     SLOTS,
     Container,
     Slots,
+    SlotValues,
     Texts,
-    Values,
-    held,
-    keys,
     read_slots,
+    slot_keys,
+    slot_text,
 )
 from graphtag.names import printable
 from graphtag.results import FieldEdit
 from graphtag.writing import field_values, tags, undo_patch
+from graphtag.writing.field_values import NewText
 from graphtag.writing.replacing import check_writable, clean_up, replacing
 from graphtag.writing.targets import FieldStyle, TargetTags
 
-# Carry the text of a file's other tags into its main tag, when that gets its first text.
-#
-# TagLib shows players only the first tag that is not empty, and FFmpeg reads ID3v1 only if ID3v2 has no
-# text. So a tag with just a genre would hide the title and artist in RIFF INFO, APEv2 or ID3v1.
-
-_VALID_NAME = re.compile("[ -<>-}]+")  # in Vorbis comments
-_NAMES = {slot: PLAIN_NAMES[slot][0] for slot in FIELDS if slot != MARKER}
-
-
-def inherited_fields(fields: StoredFields, values: Values, edited: Collection[str]) -> Properties:
-    """Return the fields to add when `values` are set. Those that are `edited` have their new text."""
-    if not (fields.is_blank or fields.tag_offset) or not any(values.get(slot) for slot in FIELDS):
-        return {}
-    skipped = {name for field in (*edited, MARKER) for name in PLAIN_NAMES.get(field, ())}
-    skipped |= properties.of_tag(fields.tags).keys()
-    return {name: texts for name, texts in inheritable(fields, {}).items() if name not in skipped}
-
-
-def inheritable(fields: StoredFields, values: Values) -> Properties:
-    """Return what the other tags say once `values` are set, as the main tag would store it."""
-    info = {field.upper(): values[slot] for slot, field in INFO_SLOTS.items() if slot in values}
-    return {
-        name: texts if fields.uses_id3 else tuple(map(fields.repair, texts))
-        for name, texts in {**fields.secondary(), **info}.items()
-        if texts and _VALID_NAME.fullmatch(name)
-    }
-
-
-def uncovered(values: Values, others: Properties) -> Values:
-    """Return the values, with the other tags' text in each slot that is empty. The main tag may hide it."""
-    return {slot: texts or others.get(_NAMES.get(slot, ""), ()) for slot, texts in values.items()}
-
-
-def check_inherited(new: StoredFields, expected: Properties) -> None:
-    """Raise WriteError unless the main tag has the fields. Of a date, ID3v2.3's frame has only the year."""
-    found = properties.of_tag(new.tags) if expected else {}
-    for name, texts in expected.items():
-        if name not in found or (name != "DATE" and found[name] != texts):
-            raise WriteError(f"a new tag would hide the {name.lower()} in its old one")
+_VORBIS_NAME = re.compile("[ -<>-}]+")  # what a Vorbis comment may be called
+_PROPERTY_NAMES = {slot: PLAIN_NAMES[slot][0] for slot in FIELDS if slot != MARKER}
 
 
 @dataclass(frozen=True)
 class FileChange:
-    """What was done to a file's slots, with their text as stored."""
+    """The edits made to a file's slots, with their text as stored. The journal keeps it as JSON."""
 
     edits: tuple[FieldEdit, ...]
     separators: tuple[str, ...] = (";",)
@@ -97,7 +69,9 @@ class FileChange:
         return cls(edits, tuple(data["separators"]), data["adds_tag"], data.get("marks_legacy", False))
 
 
-class Opened(NamedTuple):
+class OpenedFile(NamedTuple):
+    """An audio file that is open for reading, with its tags."""
+
     path: Path  # with links resolved
     file: BinaryIO
     status: os.stat_result
@@ -105,8 +79,8 @@ class Opened(NamedTuple):
     slots: Slots
 
 
-class Prepared(NamedTuple):
-    """A change that has been worked out from a file, and can be made while the file stays as it is."""
+class PreparedChange(NamedTuple):
+    """A change that was computed from a file, and can be applied as long as the file stays as it is."""
 
     path: Path
     status: os.stat_result
@@ -116,115 +90,112 @@ class Prepared(NamedTuple):
 
 
 class Reverted(NamedTuple):
+    """The outcome of reverting a change."""
+
     restored: tuple[FieldEdit, ...]  # what this call put back
     left: tuple[str, ...]  # the slots that someone has changed since
 
 
-def preview(slots: Slots, wish: TargetTags, style: FieldStyle) -> list[FieldEdit] | None:
-    """The edits as a player would show them, or None if the file is right. A mark alone shows as none."""
-    new, values = _wished(slots, wish, style)
-    return _shown(slots, new) if values else None
+def preview(slots: Slots, target: TargetTags, style: FieldStyle) -> list[FieldEdit] | None:
+    """Return the edits as a player would show them, or None if the file already holds the target.
+
+    The list is empty if only the marker changes.
+    """
+    new = _new_text(slots, target, style)
+    return _shown_edits(slots, new) if new.stored else None
+
+
+def prepare(
+    path: str, target: TargetTags, style: FieldStyle, code_page: str | None = None
+) -> PreparedChange | None:
+    """Return the change that makes the file hold the target, or None if it already does."""
+    with opened(path, code_page) as old:
+        new = _new_text(old.slots, target, style)
+        if not new.stored:
+            return None
+        _check_access(old.path, old.status)
+        if unfinished := incompleteness(Untagged(old.file), thorough=True):
+            raise WriteError(unfinished)
+        inherited = _inherited_fields(old.fields, new.stored, new.shown)
+        edits = tuple(FieldEdit(slot, old.slots.stored(slot), texts) for slot, texts in new.stored.items())
+        adds_tag = old.fields.tags is None or old.fields.is_blank
+        change = FileChange(edits, tuple(style.separators), adds_tag)
+        return PreparedChange(old.path, old.status, change, _shown_edits(old.slots, new), inherited)
+
+
+def apply(prepared: PreparedChange, record: Callable[[bytes], object]) -> None:
+    """Make a prepared change. If this raises WriteError, the file is as it was.
+
+    `record` is called with the undo patch, after the checks and before the file is replaced.
+    """
+    values = {edit.field: edit.after for edit in prepared.change.edits}
+    with opened(str(prepared.path)) as old:
+        old = old._replace(status=prepared.status)  # Any change since `prepare` is then refused.
+        with _verified_copy(old, values, prepared.inherited, record) as copy:
+            tags.edit(copy, old.file, _container(old.slots), old.fields, values, prepared.inherited)
+
+
+def revert(
+    path: str, change: FileChange, patch: bytes | None = None, code_page: str | None = None
+) -> Reverted:
+    """Restore the file's old bytes from the undo patch or, if it has changed since, each field that has not.
+
+    It is safe to repeat, and safe if the change was never made.
+    """
+    with opened(path, code_page) as now:
+        clean_up(now.path)
+        slots, style = now.slots, FieldStyle(separators=change.separators)
+        values: dict[str, Texts] = {}
+        left = []
+        for recorded in change.edits:
+            edit = recorded if change.marks_legacy else _mark_legacy_text(recorded, slots)
+            if edit.field == MARKER or slots.stored(edit.field) == edit.before:
+                continue
+            if field_values.still_holds(slots, style, edit.field, edit.after):
+                values[edit.field] = edit.before
+            else:
+                left.append(edit.field)
+        shown = {slot: tuple(map(now.fields.decode, texts)) for slot, texts in values.items()}
+        for edit in change.edits:
+            if edit.field == MARKER:
+                values |= field_values.reverted_marker(
+                    slots, style, shown, edit.before, edit.after, all_restored=not left
+                )
+        restored = _shown_edits(slots, NewText(values, shown))
+        if values:
+            _restore(now, values, patch, added_tag=change.adds_tag)
+        return Reverted(tuple(restored), tuple(left))
 
 
 def check_access(path: str) -> None:
     """Raise WriteError if the file's permissions or links rule out a write. Does not open the file."""
-    with refusing(path):
+    with as_write_error(path):
         _check_access(Path(path), Path(path).stat())
 
 
-def unreadable(path: str) -> str | None:
-    """Return a message if the file is there and the system cannot read it."""
+def read_error(path: str) -> str | None:
+    """Return a message if the file exists and the system cannot read it."""
     try:
-        with refusing(path), suppress(FileNotFoundError), Path(path).open("rb") as file:
+        with as_write_error(path), suppress(FileNotFoundError), Path(path).open("rb") as file:
             file.read(1)
     except WriteError as error:
         return str(error)
     return None
 
 
-def prepare(path: str, wish: TargetTags, style: FieldStyle, code_page: str | None = None) -> Prepared | None:
-    """What it takes to make the file as wished, or None if it is. Only reads."""
-    with opened(path, code_page) as old:
-        new, values = _wished(old.slots, wish, style)
-        if not values:
-            return None
-        _check_access(old.path, old.status)
-        if unfinished := incompleteness(Untagged(old.file), thorough=True):
-            raise WriteError(unfinished)
-        inherited = inherited_fields(old.fields, values, new.shown)
-        edits = tuple(FieldEdit(slot, old.slots.held(slot), texts) for slot, texts in values.items())
-        change = FileChange(edits, tuple(style.separators), old.fields.tags is None or old.fields.is_blank)
-        return Prepared(old.path, old.status, change, _shown(old.slots, new), inherited)
-
-
-def apply(prepared: Prepared, record: Callable[[bytes], object]) -> None:
-    """Make the change. On WriteError the file is as it was.
-
-    `record` is given the patch that undoes the change, after the checks and before the file is replaced.
-    """
-    values = {edit.field: edit.after for edit in prepared.change.edits}
-    with (
-        opened(str(prepared.path)) as old,
-        _replaced(old._replace(status=prepared.status), values, prepared.inherited, record) as copy,
-    ):
-        tags.edit(copy, old.file, _container(old.slots), old.fields, values, prepared.inherited)
-
-
-def revert(
-    path: str, change: FileChange, patch: bytes | None = None, code_page: str | None = None
-) -> Reverted:
-    """Give the file its old bytes or, if it has changed since, put back each field that has not.
-
-    Safe to repeat, or if the change was never made.
-    """
-    with opened(path, code_page) as now:
-        clean_up(now.path)
-        style = FieldStyle(separators=change.separators)
-        edits = [e if change.marks_legacy else _upgraded(e, now.slots) for e in change.edits]
-        edits = [e for e in edits if e.field != MARKER and now.slots.held(e.field) != e.before]
-        values = {
-            e.field: e.before for e in edits if field_values.still_holds(now.slots, style, e.field, e.after)
-        }
-        left = tuple(edit.field for edit in edits if edit.field not in values)
-        readable = {slot: tuple(map(now.fields.repair, texts)) for slot, texts in values.items()}
-        for edit in (edit for edit in change.edits if edit.field == MARKER):
-            values |= field_values.reverted_marker(
-                now.slots, style, readable, edit.before, edit.after, all_restored=not left
-            )
-        shown = tuple(_shown(now.slots, field_values.Written(values, readable)))
-        if values and (content := patch and undo_patch.old_content(now.file, patch)):
-            with _replaced(now, values, {}) as copy:
-                copy.writelines(content)
-                copy.truncate()
-        elif values:
-            others = inheritable(now.fields, values) if change.adds_tag else None
-            kept = uncovered(values, others or {})
-            with _replaced(now, kept, {}) as copy:
-                tags.edit(copy, now.file, _container(now.slots), now.fields, kept, {}, others)
-        return Reverted(shown, left)
-
-
-def _upgraded(edit: FieldEdit, slots: Slots) -> FieldEdit:
-    """Mark the legacy text in an earlier release's edit. In ID3, that is all that Latin-1 can hold."""
-
-    def marked(texts: Sequence[str]) -> Texts:
-        if as_latin1(slots.held(edit.field)) == texts:
-            return slots.held(edit.field)
-        return from_latin1(texts) if slots.id3 and edit.field in FIELDS else tuple(texts)
-
-    return FieldEdit(edit.field, marked(edit.before), marked(edit.after))
+@contextmanager
+def opened(path: str, code_page: str | None = None) -> Iterator[OpenedFile]:
+    """Open a file and read its tags. Any error in the block becomes a WriteError."""
+    with as_write_error(path):
+        resolved = Path(os.path.realpath(path))
+        with resolved.open("rb") as file:
+            status, fields = os.fstat(file.fileno()), StoredFields(file, code_page)
+            yield OpenedFile(resolved, file, status, fields, read_slots(file, fields))
 
 
 @contextmanager
-def opened(path: str, code_page: str | None = None) -> Iterator[Opened]:
-    with refusing(path), Path(real := os.path.realpath(path)).open("rb") as file:
-        status, fields = os.fstat(file.fileno()), StoredFields(file, code_page)
-        yield Opened(Path(real), file, status, fields, read_slots(file, fields))
-
-
-@contextmanager
-def refusing(path: str) -> Iterator[None]:
-    """Whatever goes wrong in the block becomes a WriteError: on a damaged file, anything may."""
+def as_write_error(path: str) -> Iterator[None]:
+    """Turn any error in the block into a WriteError, since a damaged file may cause any kind."""
     try:
         yield
     except DatabaseError:  # The journal cannot be written, so the whole run ends.
@@ -234,6 +205,7 @@ def refusing(path: str) -> Iterator[None]:
 
 
 def _reason(error: BaseException) -> str:
+    """Return the cause of an error, worded for a message."""
     for cause in (error, *error.args):  # mutagen wraps the errors of the system.
         if isinstance(cause, OSError) and cause.strerror:
             return cause.strerror
@@ -242,20 +214,19 @@ def _reason(error: BaseException) -> str:
     return str(error).rstrip(".") or "its structure is damaged"
 
 
-def _check_access(path: Path, seen: os.stat_result) -> None:
-    check_writable(path, seen)
+def _check_access(path: Path, status: os.stat_result) -> None:
+    check_writable(path, status)
     if not os.access(path.parent, os.W_OK):
         raise WriteError("its folder is read-only, and the file is replaced by an edited copy")
 
 
-def _wished(slots: Slots, wish: TargetTags, style: FieldStyle) -> tuple[field_values.Written, Values]:
-    """Return the new labels, and the text of each slot that changes. Raises WriteError if none may."""
-    _container(slots)
-    new = field_values.written(slots, wish, style)
-    values = {**new.stored, **field_values.written_marker(slots, wish, style, new)}
-    if values and slots.refusal:
+def _new_text(slots: Slots, target: TargetTags, style: FieldStyle) -> NewText:
+    """Return the text to write. Raises WriteError if there is any and the file must not be written."""
+    _container(slots)  # It refuses a format that is not written.
+    new = field_values.new_text(slots, target, style)
+    if new.stored and slots.refusal:
         raise WriteError(slots.refusal)
-    return new, values
+    return new
 
 
 def _container(slots: Slots) -> Container:
@@ -264,8 +235,8 @@ def _container(slots: Slots) -> Container:
     return slots.container
 
 
-def _shown(slots: Slots, new: field_values.Written) -> list[FieldEdit]:
-    """An edit to an older tag shows as one to its field."""
+def _shown_edits(slots: Slots, new: NewText) -> list[FieldEdit]:
+    """Return one edit for each field that changes. An edit to an older tag counts as one to its field."""
     edits: dict[str, FieldEdit] = {}
     for slot in sorted(new.stored.keys() - {MARKER}, key=SLOTS.index):
         field = slot if slot in FIELDS else slot.partition("_")[2]
@@ -273,16 +244,46 @@ def _shown(slots: Slots, new: field_values.Written) -> list[FieldEdit]:
     return list(edits.values())
 
 
-def _replaced(
-    old: Opened, values: Values, inherited: Properties, record: Callable[[bytes], object] | None = None
+def _mark_legacy_text(edit: FieldEdit, slots: Slots) -> FieldEdit:
+    """Return an earlier release's edit with its legacy text marked.
+
+    In ID3, any text that Latin-1 can hold may be legacy text.
+    """
+
+    def marked(texts: Sequence[str]) -> Texts:
+        if as_latin1(slots.stored(edit.field)) == texts:
+            return slots.stored(edit.field)
+        return from_latin1(texts) if slots.id3 and edit.field in FIELDS else tuple(texts)
+
+    return FieldEdit(edit.field, marked(edit.before), marked(edit.after))
+
+
+def _restore(now: OpenedFile, values: SlotValues, patch: bytes | None, *, added_tag: bool) -> None:
+    """Give the slots their old `values`: by the undo patch if it still fits, or else by editing them."""
+    if patch and (content := undo_patch.old_content(now.file, patch)):
+        with _verified_copy(now, values, {}) as copy:
+            copy.writelines(content)
+            copy.truncate()
+        return
+    others = _inheritable(now.fields, values) if added_tag else None
+    values = _filled_from(values, others or {})
+    with _verified_copy(now, values, {}) as copy:
+        tags.edit(copy, now.file, _container(now.slots), now.fields, values, {}, others)
+
+
+def _verified_copy(
+    old: OpenedFile,
+    values: SlotValues,
+    inherited: Properties,
+    record: Callable[[bytes], object] | None = None,
 ) -> AbstractContextManager[BinaryIO]:
-    """Return a copy to edit. It takes the file's place if it has the `values`, and all else as it was."""
+    """Return a copy to edit, which replaces the file if it has the `values` and all else is as it was."""
 
     def check(copy: Path) -> None:
         with copy.open("rb") as file:
             new = StoredFields(file)
-            _compare(old, new, values)
-            check_inherited(new, inherited)
+            _check_fields(old, new, values)
+            _check_inherited(new, inherited)
             if full_digest(str(copy)) != full_digest(str(old.path)):
                 raise WriteError("its audio would not survive the write")
             if record:
@@ -292,33 +293,74 @@ def _replaced(
     return replacing(old.path, old.status, check)
 
 
-def _compare(old: Opened, new: StoredFields, values: Values) -> None:
+def _check_fields(old: OpenedFile, new: StoredFields, values: SlotValues) -> None:
     """Raise WriteError unless the copy reads back with the new values, and all else as it was."""
     if type(new.audio) is not type(old.fields.audio):
         raise WriteError("its structure is damaged")
-    found: Values = {slot: held(new, slot) for slot in values}
-    showing = found
+    stored: SlotValues = {slot: slot_text(new, slot) for slot in values}
+    shown = stored
     # After an undo, a slot's text may be in a tag that is not written: an older one, or one behind junk.
     if new.tag_offset:
-        found = dict.fromkeys(values, ())
+        stored = dict.fromkeys(values, ())
     elif new.is_blank:
-        showing = uncovered(found, inheritable(new, {}))
+        shown = _filled_from(stored, _inheritable(new, {}))
     for slot, texts in values.items():
-        if as_latin1(texts) not in (as_latin1(found[slot]), as_latin1(showing[slot])):
+        if as_latin1(texts) not in (as_latin1(stored[slot]), as_latin1(shown[slot])):
             raise WriteError(f"its {slot} field would not read back as written")
-    # Text may be inherited, or cease to be. An older tag has it then.
-    with_text = not any(one.is_blank or one.tag_offset for one in (old.fields, new))
-    before, after = (_other_fields(one, values, with_text=with_text) for one in (old.fields, new))
-    for name in before | after if old.fields.tags is not None and new.tags is not None else ():
+    if old.fields.tags is None or new.tags is None:
+        return
+    # A blank tag inherits text, and loses it again in an undo. The other tags still have it.
+    with_text = not any(fields.is_blank or fields.tag_offset for fields in (old.fields, new))
+    before, after = (_other_fields(fields, values, with_text=with_text) for fields in (old.fields, new))
+    for name in before | after:
         if before.get(name) != after.get(name):
             raise WriteError(f"its field {name!r} would not survive the write")
 
 
 def _other_fields(fields: StoredFields, edited: Collection[str], *, with_text: bool) -> dict[str, object]:
-    """Return the fields that are not edited. Of a picture it is the data: ID3v2.3 names its type anew."""
-    ours = {key for slot in edited for key in keys(fields, slot)}
+    """Return the main tag's entries that are not edited, in a form that can be compared.
+
+    Of a picture only the data counts, since its type is renamed when ID3v2.2 becomes ID3v2.3.
+    """
+    edited_keys = {key for slot in edited for key in slot_keys(fields, slot)}
     return {
         key: value.data if key.startswith("APIC") else repr(value)
         for key, value in (fields.tags or {}).items()
-        if key not in ours and (with_text or not (hasattr(value, "text") or isinstance(value, list)))
+        if key not in edited_keys and (with_text or not (hasattr(value, "text") or isinstance(value, list)))
     }
+
+
+# Inheriting the text of other tags
+
+
+def _inherited_fields(fields: StoredFields, values: SlotValues, edited: Collection[str]) -> Properties:
+    """Return the properties that the main tag inherits when `values` are set, less the `edited` fields."""
+    if not (fields.is_blank or fields.tag_offset) or not any(values.get(slot) for slot in FIELDS):
+        return {}
+    skipped = {name for field in (*edited, MARKER) for name in PLAIN_NAMES.get(field, ())}
+    skipped |= properties.of_tag(fields.tags).keys()
+    return {name: texts for name, texts in _inheritable(fields, {}).items() if name not in skipped}
+
+
+def _inheritable(fields: StoredFields, values: SlotValues) -> Properties:
+    """Return the text of the other tags once `values` are set, as the main tag would store it."""
+    info = {field.upper(): values[slot] for slot, field in INFO_SLOTS.items() if slot in values}
+    return {
+        name: texts if fields.uses_id3 else tuple(map(fields.decode, texts))
+        for name, texts in {**fields.secondary(), **info}.items()
+        if texts and _VORBIS_NAME.fullmatch(name)
+    }
+
+
+def _filled_from(values: SlotValues, others: Properties) -> SlotValues:
+    """Return the values, with each empty slot filled from the other tags, which the main tag may hide."""
+    return {slot: texts or others.get(_PROPERTY_NAMES.get(slot, ""), ()) for slot, texts in values.items()}
+
+
+def _check_inherited(new: StoredFields, expected: Properties) -> None:
+    """Raise WriteError unless the main tag has these properties."""
+    actual = properties.of_tag(new.tags) if expected else {}
+    for name, texts in expected.items():
+        # Of a date, ID3v2.3's frame has only the year.
+        if name not in actual or (name != "DATE" and actual[name] != texts):
+            raise WriteError(f"a new tag would hide the {name.lower()} in its old one")

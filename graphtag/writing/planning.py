@@ -1,4 +1,4 @@
-"""What a write would do, worked out from the graph. Only files that changed since their scan are opened."""
+"""Plan a write from the graph. Only the files that have changed since their scan are opened."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -21,16 +21,18 @@ from graphtag.store import journal, labels, songs, writing
 from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes
-from graphtag.writing.choosing import Chooser, Scores, chooser_for
-from graphtag.writing.targets import FieldStyle, Number, TargetTags
+from graphtag.writing.choosing import GuessChooser, Scores, chooser_for
+from graphtag.writing.targets import FieldStyle, TargetNumber, TargetTags
 
-_BATCH = 10_000
+_BATCH_SIZE = 10_000
 _ID_LENGTH = 12
 _NUMBERS_MIN_SCORE = 0.5  # An estimate that scores less is more often wrong than right.
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The options of a write. See `Library.write`."""
+
     kind: Kind | Literal["numbers"] | None = None
     own: bool = False
     tags_to: TagField | None = None
@@ -39,7 +41,7 @@ class Options:
     by_album: bool = True
     numbers: bool = False
     camelot: bool = False
-    unattended: bool = False  # Nobody asked for this very write, so it repeats none that was taken back.
+    unattended: bool = False  # Nobody asked for this write, so it repeats no guess that was undone.
     busy: Container[str] = ()  # files that another program is still writing
 
     def __post_init__(self) -> None:
@@ -50,16 +52,41 @@ class Options:
 
     @property
     def kinds(self) -> list[Kind]:
+        """The kinds of label to write."""
         return [kind for kind in KINDS if self.kind in (None, kind)]
 
 
-class Planned(NamedTuple):
+class PlannedEdit(NamedTuple):
+    """What a write would do to one file, or why it is refused."""
+
     edit: FileEdit
-    wish: TargetTags
+    target: TargetTags
     file: SongFile
 
 
-def style_of(ws: Workspace, options: Options) -> FieldStyle:
+def plan(ws: Workspace, which: Songs | None, options: Options) -> list[PlannedEdit]:
+    """Return the files that a write would change or refuse, sorted by path."""
+    ids = None if which is None else selection.select(ws, which)
+    with ThreadPoolExecutor() as threads:  # Neo4j gives a query only one core.
+        make_chooser = partial(chooser_for, ws, ids=ids, by_album=options.by_album)
+        choosers = list(threads.map(make_chooser, options.kinds))
+    targets = _targets(ws, ids, choosers, options)
+    files, gone, retagged = _current_files(ws, list(targets))
+    if retagged:  # Reading those files again may have changed labels.
+        for chooser in choosers:
+            chooser.refresh(ws)
+        targets = _targets(ws, ids, choosers, options)
+        files, gone, _ = _current_files(ws, list(targets))
+    if options.unattended:
+        files = [f for f in files if not (f.is_track or f.path in gone or f.path in options.busy)]
+    else:
+        _warn_of_stale(ids, choosers)
+    planned = _previews(ws, files, gone, targets, field_style(ws, options))
+    return sorted(planned, key=lambda entry: entry.edit.path)
+
+
+def field_style(ws: Workspace, options: Options) -> FieldStyle:
+    """Return the style that follows from the options, the settings and the library's labels."""
     settings = ws.settings
     return FieldStyle(
         own=options.own,
@@ -72,52 +99,29 @@ def style_of(ws: Workspace, options: Options) -> FieldStyle:
     )
 
 
-def plan(ws: Workspace, which: Songs | None, options: Options) -> list[Planned]:
-    """The files that would change or are refused, by path."""
-    ids = None if which is None else selection.select(ws, which)
-    with ThreadPoolExecutor() as threads:  # Neo4j gives a query only one core.
-        choosers = list(
-            threads.map(partial(chooser_for, ws, ids=ids, by_album=options.by_album), options.kinds)
-        )
-    wishes = _wishes(ws, ids, choosers, options)
-    files, gone, retagged = _current_files(ws, list(wishes))
-    if retagged:
-        for chooser in choosers:
-            chooser.refresh(ws)
-        wishes = _wishes(ws, ids, choosers, options)
-        files, gone, _ = _current_files(ws, list(wishes))
-    if not options.unattended:
-        _warn_of_stale(ids, choosers)
-    else:
-        files = [
-            file for file in files if not (file.is_track or file.path in gone or file.path in options.busy)
-        ]
-    planned = _previews(ws, files, gone, wishes, style_of(ws, options))
-    return sorted(planned, key=lambda one: one.edit.path)
-
-
-def holds(path: str, song: str) -> bool:
-    """Whether the file holds this song's audio. An id from someone else's library can be any text."""
+def holds_song(path: str, song: str) -> bool:
+    """Return whether the file holds this song's audio. An id from someone else's library can be any text."""
     try:
         return song == audio_id(path) or song == full_digest(path)[:_ID_LENGTH]
     except (GraphtagError, ValueError):
         return False
 
 
-def other_audio(path: str) -> str:
-    changed = f"{printable(path)} is gone, holds other audio or has just changed. Run `graphtag ingest`."
-    return changes.unreadable(path) or changed
+def lost_song_message(path: str) -> str:
+    """Return the message for a file that no longer holds its song."""
+    message = f"{printable(path)} is gone, holds other audio or has just changed. Run `graphtag ingest`."
+    return changes.read_error(path) or message
 
 
-def changed(files: Iterable[SongFile]) -> set[str]:
-    """The paths of the files that are gone or have changed since they were read."""
+def changed_paths(files: Iterable[SongFile]) -> set[str]:
+    """Return the paths of the files that are gone or have changed since they were read."""
     return records.changed(file._asdict() for file in files if not file.is_track)
 
 
-def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
-    """Read retagged files again. Returns the paths that have lost their song, and whether any was read."""
-    paths = changed(files)
-    retagged = sorted(file.path for file in files if file.path in paths and holds(file.path, file.song))
+def reread_retagged(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
+    """Read retagged files again. Return the paths that have lost their song, and whether any was read."""
+    paths = changed_paths(files)
+    retagged = sorted(file.path for file in files if file.path in paths and holds_song(file.path, file.song))
     if retagged:
         with scanning(ws, "Read retagged files"):
             for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
@@ -125,118 +129,127 @@ def catch_up(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
     return paths.difference(retagged), bool(retagged)
 
 
-def _wishes(
-    ws: Workspace, ids: list[str] | None, choosers: Sequence[Chooser], options: Options
+def _targets(
+    ws: Workspace, ids: list[str] | None, choosers: Sequence[GuessChooser], options: Options
 ) -> dict[str, TargetTags]:
+    """Return the target of each song whose files may have to change."""
     guesses = {chooser.kind: dict(chooser.guesses(options.min_score)) for chooser in choosers}
     if options.unattended:
         _drop_written(ws, guesses)
     with_numbers = options.numbers or options.kind == "numbers"
     if options.own or with_numbers:
-        wanted = songs.ids(ws.db) if ids is None else ids
+        candidates = songs.ids(ws.db) if ids is None else ids
     else:
+        # A file changes only if it gets a guess, or has one that the owner has decided on since.
         marked = writing.marked(ws.db) if ids is None else ids
-        decided = (id for id in marked for one in choosers if id in one.given or id in one.rejected)
-        some = {*decided, *(id for found in guesses.values() for id in found)}
-        wanted = list(some if ids is None else some.intersection(ids))
-    numbers = _numbers(ws, wanted, options) if with_numbers else {}
+        decided = {id for id in marked for c in choosers if id in c.given or id in c.rejected}
+        affected = decided.union(*guesses.values())
+        candidates = list(affected if ids is None else affected.intersection(ids))
+    numbers = _numbers(ws, candidates, options) if with_numbers else {}
     on_album = next((chooser.album_genres() for chooser in choosers if chooser.kind == "genres"), {})
-    in_copies = _only_in_files(ws) if options.own else {}
-    wishes = {}
-    for id in sorted(wanted):
+    in_files = _only_in_files(ws) if options.own else {}
+    targets = {}
+    for id in sorted(candidates):
         by_kind = {
-            one.kind: one.labels(id, guesses[one.kind].get(id), in_copies.get((id, one.kind), ()))
-            for one in choosers
+            c.kind: c.target(id, guesses[c.kind].get(id), in_files.get((id, c.kind), ())) for c in choosers
         }
-        new = guesses["genres"].get(id, ()) if id in on_album else ()
-        album = tuple(name for name in new if name not in on_album[id])
-        wishes[id] = TargetTags(
-            by_kind.get("genres"),
-            by_kind.get("tags"),
-            numbers.get((id, "bpm")),
-            numbers.get((id, "key")),
-            album,
-        )
-    return wishes
+        genres = guesses["genres"].get(id, ()) if id in on_album else ()
+        new_to_album = tuple(name for name in genres if name not in on_album[id])
+        bpm, key = numbers.get((id, "bpm")), numbers.get((id, "key"))
+        targets[id] = TargetTags(by_kind.get("genres"), by_kind.get("tags"), bpm, key, new_to_album)
+    return targets
 
 
 def _only_in_files(ws: Workspace) -> dict[tuple[str, Kind], tuple[str, ...]]:
-    """For the songs that have several files, return the labels that nothing but those files gives."""
+    """Return, for the songs that have several files, the labels whose only source is those files."""
     sources: dict[tuple[str, Kind], dict[str, set[str]]] = {}
     for edge in labels.of_all_kinds(ws.db, songs.duplicated(ws.db)):
         sources.setdefault((edge.song, edge.kind), {}).setdefault(edge.name, set()).add(edge.source)
-    return {key: tuple(name for name in its if its[name] <= {FILE, COMMENT}) for key, its in sources.items()}
+    return {
+        key: tuple(name for name in by_label if by_label[name] <= {FILE, COMMENT})
+        for key, by_label in sources.items()
+    }
 
 
 def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None:
-    """Leave out the songs whose guesses were written before, be they in the file still or taken out."""
-    ids = sorted({id for found in guesses.values() for id in found})
-    for batch in ws.batches("Planning", ids, len(ids), _BATCH):
+    """Remove from `guesses` those that were undone, and the songs whose last write had all the others."""
+    ids = sorted({id for by_song in guesses.values() for id in by_song})
+    for batch in ws.batches("Planning", ids, len(ids), _BATCH_SIZE):
         for id, earlier in journal.own_records(ws.db, batch).items():
             last = max(earlier, key=lambda record: record.since)
-            for kind, found in guesses.items():
+            for kind, by_song in guesses.items():
                 undone = {name for record in earlier if record.until for name in getattr(record, kind)}
-                scores = {name: score for name, score in found.pop(id, {}).items() if name not in undone}
+                scores = {name: score for name, score in by_song.pop(id, {}).items() if name not in undone}
                 if scores.keys() - getattr(last, kind):
-                    found[id] = scores
+                    by_song[id] = scores
 
 
-def _numbers(ws: Workspace, ids: Sequence[str], options: Options) -> dict[tuple[str, str], Number]:
+def _numbers(ws: Workspace, ids: Sequence[str], options: Options) -> dict[tuple[str, str], TargetNumber]:
+    """Return the BPMs and keys to write, by song and name."""
     min_score = _NUMBERS_MIN_SCORE if options.min_score is None else options.min_score
-    found = {}
-    for batch in ws.batches("Planning", ids, len(ids), _BATCH):
+    numbers = {}
+    for batch in ws.batches("Planning", ids, len(ids), _BATCH_SIZE):
         for id, name, value, estimated in writing.numbers(ws.db, batch, min_score, own=options.own):
-            text = str(round(value)) if name == "bpm" else keys.camelot(value) if options.camelot else value
-            found[id, name] = Number(text, estimated)
-    return found
+            if name == "bpm":
+                value = str(round(value))
+            elif options.camelot:
+                value = keys.camelot(value)
+            numbers[id, name] = TargetNumber(value, estimated)
+    return numbers
 
 
 def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], set[str], bool]:
-    batches = ws.batches("Planning", ids, len(ids), _BATCH)
+    """Return the songs' files, followed by what `reread_retagged` returns for them."""
+    batches = ws.batches("Planning", ids, len(ids), _BATCH_SIZE)
     files = [file for batch in batches for file in writing.files(ws.db, batch)]
-    return files, *catch_up(ws, files)
+    return files, *reread_retagged(ws, files)
 
 
 def _previews(
-    ws: Workspace, files: Sequence[SongFile], gone: set[str], wishes: dict[str, TargetTags], style: FieldStyle
-) -> Iterator[Planned]:
+    ws: Workspace,
+    files: Sequence[SongFile],
+    gone: set[str],
+    targets: dict[str, TargetTags],
+    style: FieldStyle,
+) -> Iterator[PlannedEdit]:
+    """Yield the edits, or the refusal, of each file that does not hold its target."""
     code_page = ws.settings.tag_encoding
-
-    parsed = cache(Slots.from_json)
+    parsed = cache(Slots.from_json)  # Many files have the same snapshot.
 
     @cache
-    def preview(snapshot: str, wish: TargetTags) -> list[FieldEdit] | None:
-        return changes.preview(parsed(snapshot), wish, style)
+    def preview(snapshot: str, target: TargetTags) -> list[FieldEdit] | None:
+        return changes.preview(parsed(snapshot), target, style)
 
-    def edits(file: SongFile, wish: TargetTags) -> list[FieldEdit] | None:
-        if file.slots and not file.is_track:
-            with changes.refusing(file.path):
-                return preview(file.slots, wish)
+    def edits(file: SongFile, target: TargetTags) -> list[FieldEdit] | None:
+        if file.path in gone:
+            raise WriteError(lost_song_message(file.path))
         if file.is_track:
             raise WriteError(f"{printable(file.path)} was not changed: its songs are tracks of a cue sheet.")
+        if file.slots:
+            with changes.as_write_error(file.path):
+                return preview(file.slots, target)
         with changes.opened(file.path, code_page) as opened:
-            return changes.preview(opened.slots, wish, style)
+            return changes.preview(opened.slots, target, style)
 
-    by_path = {file.path: file for file in files if _says_something(file, wishes[file.song], style)}
+    # A cue album's file is refused once, and only if there was something to write for one of its tracks.
+    by_path = {f.path: f for f in files if not f.is_track or _has_labels(targets[f.song], style)}
     for file in by_path.values():
-        wish = wishes[file.song]
+        target = targets[file.song]
         try:
-            if file.path in gone:
-                raise WriteError(other_audio(file.path))
-            if (found := edits(file, wish)) is not None:
+            if (shown := edits(file, target)) is not None:
                 changes.check_access(file.path)
-                yield Planned(FileEdit(file.song, file.path, list(found)), wish, file)
+                yield PlannedEdit(FileEdit(file.song, file.path, list(shown)), target, file)
         except WriteError as error:
-            yield Planned(FileEdit(file.song, file.path, [], str(error)), wish, file)
+            yield PlannedEdit(FileEdit(file.song, file.path, [], str(error)), target, file)
 
 
-def _says_something(file: SongFile, wish: TargetTags, style: FieldStyle) -> bool:
-    """A cue track is refused only if there was something to write for it."""
-    labels = [one for one in (wish.genres, wish.tags) if one]
-    return not file.is_track or any(one.guesses or (style.own and one.given) for one in labels)
+def _has_labels(target: TargetTags, style: FieldStyle) -> bool:
+    """Return whether there are any labels to write."""
+    kinds = filter(None, (target.genres, target.tags))
+    return any(labels.guesses or (style.own and labels.given) for labels in kinds)
 
 
-def _warn_of_stale(ids: Sequence[str] | None, choosers: Sequence[Chooser]) -> None:
+def _warn_of_stale(ids: Sequence[str] | None, choosers: Sequence[GuessChooser]) -> None:
     stale = {id for chooser in choosers for id in chooser.stale}
     if count := len(stale if ids is None else stale.intersection(ids)):
         log.warning("The stale guesses of %d songs were left out. Renew them: graphtag infer --all", count)

@@ -1,4 +1,7 @@
-"""Puts labels into the audio files, with a journal, and takes such a run back."""
+"""Carry out a run of `write`, and undo one.
+
+Each change goes into the journal just before its file is replaced, so a run that is cut off can be undone.
+"""
 
 import json
 from collections.abc import Collection, Container, Sequence
@@ -18,45 +21,65 @@ from graphtag.store import inputs, journal, writing
 from graphtag.store.connection import Runner
 from graphtag.store.journal import JournalEntry, State
 from graphtag.workspace import Workspace
-from graphtag.writing import changes
-from graphtag.writing.changes import FileChange, Prepared
-from graphtag.writing.planning import Options, Planned, catch_up, changed, holds, other_audio, plan, style_of
+from graphtag.writing import changes, planning
+from graphtag.writing.changes import FileChange, PreparedChange
+from graphtag.writing.planning import Options, PlannedEdit, changed_paths, holds_song
 from graphtag.writing.targets import FieldStyle
 
-# Put labels into the audio files, with a journal from which a run can be undone.
-
-_BATCH = 100
+_BATCH_SIZE = 100
 
 
 def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) -> list[FileEdit]:
+    """Plan a write and, with `apply`, carry it out. Return the edits and refusals, sorted by path."""
     with ws.lock("ingest"):
         notice_hand_edits(ws)
-        planned = plan(ws, which, options)
-        todo = [one for one in planned if apply and not one.edit.problem]
+        planned = planning.plan(ws, which, options)
+        todo = [entry for entry in planned if apply and not entry.edit.problem]
         if not todo:
-            return [one.edit for one in planned]
-        done = [one.edit for one in planned if one.edit.problem]
+            return [entry.edit for entry in planned]
+        done = [entry.edit for entry in planned if entry.edit.problem]
         with ws.db.transaction() as tx:
             run = journal.next_run(tx)
-        style = style_of(ws, options)
-        for batch in ws.batches("Writing", todo, len(todo), _BATCH):
+        style = planning.field_style(ws, options)
+        for batch in ws.batches("Writing", todo, len(todo), _BATCH_SIZE):
             done += _write_batch(ws, run, batch, style)
     return sorted(done, key=lambda edit: edit.path)
 
 
 def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
-    """Write the confident guesses that were not written before, as the owner's player wants them."""
+    """Write the confident guesses that were not written before, except into the `busy` files."""
     return write(ws, None, Options(unattended=True, busy=busy), apply=True)
 
 
-def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: FieldStyle) -> list[FileEdit]:
-    done, code_page, outdated = [], ws.settings.tag_encoding, changed(one.file for one in batch)
+def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
+    """Undo a run, by default the last that is not undone. Return the edits and refusals, sorted by path."""
+    with ws.lock("ingest"):
+        undoable = [earlier.run for earlier in journal.runs(ws.db) if earlier.standing]
+        if not undoable or run not in (None, *undoable):
+            which = "write" if run is None else f"run {run}"
+            raise NotFoundError(f"There is no {which} left to undo. `graphtag undo --list` shows the runs.")
+        run = undoable[-1] if run is None else run
+        if later := journal.last_rewrite(ws.db, run):
+            raise InputError(
+                f"Run {run} cannot be undone: run {later} has written to its files since. "
+                f"Undo that first, with `graphtag undo {later}`."
+            )
+        entries = journal.standing(ws.db, run)
+        written = {(entry.song, entry.path) for entry in entries}
+        batches = ws.batches("Undoing", entries, len(entries), _BATCH_SIZE)
+        done = [edit for batch in batches for edit in _undo_batch(ws, run, batch, written)]
+    return sorted(done, key=lambda edit: edit.path)
+
+
+def _write_batch(ws: Workspace, run: int, batch: Sequence[PlannedEdit], style: FieldStyle) -> list[FileEdit]:
+    done, code_page = [], ws.settings.tag_encoding
+    outdated = changed_paths(entry.file for entry in batch)
     own = _own_labels(ws.db, batch, style) if style.own else {}
-    for edit, wish, _ in batch:
+    for edit, target, _ in batch:
         try:
-            if edit.path in outdated or not holds(edit.path, edit.id):
-                raise WriteError(other_audio(edit.path))
-            if prepared := changes.prepare(edit.path, wish, style, code_page):
+            if edit.path in outdated or not holds_song(edit.path, edit.id):
+                raise WriteError(planning.lost_song_message(edit.path))
+            if prepared := changes.prepare(edit.path, target, style, code_page):
                 _write_file(ws, run, edit, prepared, own.get(edit.id, {}))
                 done.append(FileEdit(edit.id, edit.path, prepared.shown, run=run))
         except WriteError as error:
@@ -65,14 +88,18 @@ def _write_batch(ws: Workspace, run: int, batch: Sequence[Planned], style: Field
     return done
 
 
-def _write_file(ws: Workspace, run: int, edit: FileEdit, prepared: Prepared, own: dict[str, Any]) -> None:
-    """Record a change just before it is made, so that a run that is cut off can still be undone."""
+def _write_file(
+    ws: Workspace, run: int, edit: FileEdit, prepared: PreparedChange, own: dict[str, Any]
+) -> None:
+    """Apply a change and record it in the journal. If it is refused after all, delete the record."""
     recorded = []
 
     def record(patch: bytes) -> None:
-        entry = journal.JournalEntry(edit.id, edit.path, prepared.change.to_json(), patch)
+        entry = JournalEntry(edit.id, edit.path, prepared.change.to_json(), patch)
+        markers = (parse_marker(slot.after) for slot in prepared.change.edits if slot.field == MARKER)
+        guesses = next(markers, None) or Guesses()
         with ws.db.transaction() as tx:
-            journal.record(tx, run, [(entry, _guesses(prepared)._asdict() | own)])
+            journal.record(tx, run, [(entry, guesses._asdict() | own)])
         recorded.append(entry)
 
     try:
@@ -83,78 +110,52 @@ def _write_file(ws: Workspace, run: int, edit: FileEdit, prepared: Prepared, own
         raise
 
 
-def _own_labels(db: Runner, batch: Sequence[Planned], style: FieldStyle) -> dict[str, dict[str, Any]]:
+def _own_labels(db: Runner, batch: Sequence[PlannedEdit], style: FieldStyle) -> dict[str, dict[str, Any]]:
     """Return, for each song, what the journal keeps of the owner's labels that go into its files."""
-    songs, found = inputs.of_songs(db, {one.edit.id for one in batch}), {}
-    for edit, wish, _ in batch:
+    songs, properties = inputs.of_songs(db, {entry.edit.id for entry in batch}), {}
+    for edit, target, _ in batch:
         labels = {
-            kind: provenance.labels_to_write(songs[edit.id], wanted.given, style.vocabularies[kind])
+            kind: provenance.labels_to_write(songs[edit.id], of_kind.given, style.vocabularies[kind])
             for kind in KINDS
-            if (wanted := getattr(wish, kind))
+            if (of_kind := getattr(target, kind))
         }
-        found[edit.id] = {"own": True, "labels": json.dumps(labels)}
-    return found
-
-
-def _guesses(prepared: Prepared) -> Guesses:
-    marks = (parse_marker(edit.after) for edit in prepared.change.edits if edit.field == MARKER)
-    return next(marks, None) or Guesses()
-
-
-# Take a run of writes back.
-
-
-def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
-    with ws.lock("ingest"):
-        standing = [earlier.run for earlier in journal.runs(ws.db) if earlier.standing]
-        if not standing or run not in (None, *standing):
-            which = "write" if run is None else f"run {run}"
-            raise NotFoundError(f"There is no {which} left to undo. `graphtag undo --list` shows the runs.")
-        run = standing[-1] if run is None else run
-        if later := journal.last_rewrite(ws.db, run):
-            raise InputError(
-                f"Run {run} cannot be undone: run {later} has written to its files since. "
-                f"Undo that first, with `graphtag undo {later}`."
-            )
-        entries = journal.standing(ws.db, run)
-        written = {(entry.song, entry.path) for entry in entries}
-        batches = ws.batches("Undoing", entries, len(entries), _BATCH)
-        done = [edit for batch in batches for edit in _undo_batch(ws, run, batch, written)]
-    return sorted(done, key=lambda edit: edit.path)
+        properties[edit.id] = {"own": True, "labels": json.dumps(labels)}
+    return properties
 
 
 def _undo_batch(
     ws: Workspace, run: int, batch: Sequence[JournalEntry], written: Collection[tuple[str, str]]
 ) -> list[FileEdit]:
-    """Each write is undone in the file where it was made, or wherever a scan has found its song since."""
+    """Undo each write in the file where it was made, or wherever a scan has found its song since."""
     ids, started = sorted({entry.song for entry in batch}), time_ns()
     files = writing.files(ws.db, ids)
-    catch_up(ws, files)
-    files = [file for file in files if holds(file.path, file.song)]
+    planning.reread_retagged(ws, files)
+    files = [file for file in files if holds_song(file.path, file.song)]
     untagged, code_page = journal.tagged_first(ws.db, ids), ws.settings.tag_encoding
-    outcomes = []
+    edits, states = [], []
     for entry in batch:
         elsewhere = [f.path for f in files if f.song == entry.song and (f.song, f.path) not in written]
-        paths = [entry.path] if holds(entry.path, entry.song) else elsewhere
-        outcomes.append(_revert(entry, paths, code_page, had_no_tag=entry.path in untagged))
+        paths = [entry.path] if holds_song(entry.path, entry.song) else elsewhere
+        edit, state = _revert(entry, paths, code_page, had_no_tag=entry.path in untagged)
+        edits.append(replace(edit, run=run))
+        states.append((entry, state))
     with ws.db.transaction() as tx:
-        journal.set_states(
-            tx, run, [(e, state) for e, (_, state) in zip(batch, outcomes, strict=True)], started
-        )
-    reread(ws, changed(files), news=False)
-    return [replace(edit, run=run) for edit, _ in outcomes]
+        journal.set_states(tx, run, states, started)
+    reread(ws, changed_paths(files), news=False)
+    return edits
 
 
 def _revert(
     entry: JournalEntry, paths: Sequence[str], code_page: str, *, had_no_tag: bool
 ) -> tuple[FileEdit, State]:
+    """Revert a write in the files at `paths`. Return what was done, and the write's new state."""
     try:
         if not paths:
             raise WriteError(
-                changes.unreadable(entry.path)
+                changes.read_error(entry.path)
                 or f"{printable(entry.path)} is gone. If it moved, ingest its folder and undo again."
             )
-        with changes.refusing(entry.path):
+        with changes.as_write_error(entry.path):
             change = replace(FileChange.from_json(entry.change), adds_tag=had_no_tag)
         outcomes = [changes.revert(path, change, entry.undo_patch, code_page) for path in paths]
     except WriteError as error:

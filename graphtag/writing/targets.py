@@ -1,4 +1,4 @@
-"""What a song's files should say, and in what form. All of it can be a cache's key."""
+"""Describe what a song's files should hold, and in what form. All of it can be a cache's key."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,35 +15,39 @@ class TargetLabels(NamedTuple):
     guesses: tuple[str, ...] = ()  # to be written
     given: tuple[str, ...] = ()  # the owner's
     rejected: frozenset[str] = frozenset()
-    standing: frozenset[str] | None = None  # the earlier guesses that may stay in the file; None for all
-    of_copies: tuple[str, ...] = ()  # those of the given that only some file of the song has
+    may_stay: frozenset[str] | None = None  # the earlier guesses that may stay in the file; None for all
+    only_in_files: tuple[str, ...] = ()  # of the given, those whose only source is a file of the song
 
 
-class Number(NamedTuple):
+class TargetNumber(NamedTuple):
+    """A BPM or a musical key, as it is to be written."""
+
     text: str
     guessed: bool
 
 
 class TargetTags(NamedTuple):
-    """What is None is left alone."""
+    """What one song's files should hold. A part that is None is left alone."""
 
     genres: TargetLabels | None = None
     tags: TargetLabels | None = None
-    bpm: Number | None = None
-    key: Number | None = None
-    album: tuple[str, ...] = ()  # see `marker.Guesses`
+    bpm: TargetNumber | None = None
+    key: TargetNumber | None = None
+    album: tuple[str, ...] = ()  # see `metadata.Guesses`
 
 
-def _no_labels() -> dict[Kind, Vocabulary]:
+def _empty_vocabularies() -> dict[Kind, Vocabulary]:
     return {kind: Vocabulary(kind) for kind in KINDS}
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FieldStyle:
-    own: bool = False  # The file is to say what the owner says, no more and no less.
-    replace: bool = False
+    """How labels are put into fields. It is the same for all files of a run."""
+
+    own: bool = False  # Also write the owner's labels, and remove those that the song no longer has.
+    replace: bool = False  # Replace what a field holds, and do not add to it.
     tags_to: TagField = "mood"
     joins: bool | None = None  # whether several labels make one value; None follows the file's habit
     separators: Sequence[str] = (";",)
     scanned: Collection[str] = ("genre", "mood")  # the fields that scans read as labels
-    vocabularies: Mapping[Kind, Vocabulary] = field(default_factory=_no_labels)
+    vocabularies: Mapping[Kind, Vocabulary] = field(default_factory=_empty_vocabularies)

@@ -1,1 +1,1 @@
-"""What an audio file says about itself."""
+"""Read the tags, cue sheets and cover art of audio files."""

@@ -1,4 +1,8 @@
-"""What an audio file says about itself."""
+"""Read the metadata of an audio file: its names, its labels, and which of these are graphtag's guesses.
+
+Guesses are listed in a field of their own, the marker, so that no later scan takes them for a person's
+labels. It holds one JSON object, such as `{"genres": ["Jazz"], "tags": [], "bpm": ["128"]}`.
+"""
 
 import json
 import re
@@ -14,13 +18,14 @@ from graphtag.loaders.tags.slots import snapshot
 from graphtag.loaders.text import one_line
 from graphtag.names import PLACEHOLDERS, label_key
 
-# The field in which a file says which of its values graphtag guessed.
-
+MAX_FIELD_LENGTH = 20_000
+_ATTRIBUTES = ("year", "bpm", "key", "energy")
 _COMPILATION_FLAGS = ("tcmp", "compilation", "cpil")
-_LONGEST_VALUE = 20_000
 
 
 class Guesses(NamedTuple):
+    """The content of a marker: the values in a file that graphtag guessed."""
+
     genres: tuple[str, ...] = ()
     tags: tuple[str, ...] = ()
     bpm: tuple[str, ...] = ()
@@ -28,50 +33,12 @@ class Guesses(NamedTuple):
     album: tuple[str, ...] = ()  # those of the genres that no song of the album had from a person
 
 
-def format_marker(guesses: Guesses) -> tuple[str, ...]:
-    """The values of the field: one JSON object in ASCII, or none if nothing is guessed."""
-    listed = {
-        name: values for name, values in guesses._asdict().items() if values or name in ("genres", "tags")
-    }
-    return (json.dumps(listed),) if any(guesses) else ()
-
-
-def parse_marker(values: Iterable[str]) -> Guesses | None:
-    """What the field says, or None if it is damaged."""
-    try:
-        # A tag editor may have split the text at a semicolon in a label.
-        marker = json.loads(";".join(values) or "{}")
-        return Guesses(*(tuple(unique_labels(marker.get(kind, ()))) for kind in Guesses._fields))
-    except (ValueError, TypeError, AttributeError, RecursionError):
-        return None
-
-
-def marked(marker: Iterable[str], shown: Callable[[str], Iterable[str]]) -> Guesses:
-    """A file's guesses. A damaged marker does not say which labels are guesses, so then all are."""
-
-    def values(*fields: str) -> tuple[str, ...]:
-        return tuple(text[:_LONGEST_VALUE] for field in fields for text in shown(field))
-
-    return parse_marker(marker) or Guesses(
-        values("genre"), (*values("mood", "grouping"), *comment_tags(shown("comment")))
-    )
-
-
-def is_managed(stored: StoredFields) -> bool:
-    """Whether a library manager has written the file, and so may write its own copy of the fields again.
-
-    beets and iTunes store the compilation flag in every file, also where it is off.
-    """
-    return any(key.lower() in _COMPILATION_FLAGS for key in (stored.tags or {}).keys())  # noqa: SIM118
-
-
-MAX_FIELD_LENGTH = 20_000
-_ATTRIBUTES = ("year", "bpm", "key", "energy")
-
-
 @dataclass(frozen=True)
 class Fields:
-    """`genres` and `moods` include what graphtag guessed. Pass them, and the guesses, to `split_labels`."""
+    """The metadata of an audio file.
+
+    `genres` and `moods` are the fields' values, not yet split into labels, and include the guesses.
+    """
 
     title: str | None = None
     artist: str | None = None
@@ -89,48 +56,87 @@ class Fields:
     guessed_bpm: tuple[str, ...] = ()
     guessed_key: tuple[str, ...] = ()
     guessed_album: tuple[str, ...] = ()
-    managed: bool = False  # see `marker.is_managed`
+    managed: bool = False  # A library manager, such as beets, has written the file.
     slots: str | None = field(default=None, compare=False)  # see `slots.snapshot`
-    code_page: str | None = None  # the one that was guessed for the text
-    blank_genre: bool = False  # ID3v1's genre 0 was passed over
+    code_page: str | None = None  # the one that was detected for legacy text
+    blank_genre: bool = False  # ID3v1's genre 0 was ignored.
     cue: CueAlbum | None = None
 
 
 def read_fields(path: str, code_page: str | None = None) -> Fields:
-    """The fields of a file, whatever its extension. One with no tags, or broken ones, has empty fields.
+    """Return the metadata of a file, whatever its extension. It is empty if the tags are missing or broken.
 
     Raises OSError if the file cannot be opened, since that is no evidence that its labels are gone.
     """
     with Path(path).open("rb") as file:
         stored = StoredFields(file, code_page)
         slots = snapshot(file, stored)
-    guesses: dict[str, Any] = {
-        f"guessed_{name}": v for name, v in marked(stored.stored(MARKER), stored.shown)._asdict().items()
-    }
+    guesses = marked_guesses(stored.stored(MARKER), stored.shown)
+    guessed: dict[str, Any] = {f"guessed_{name}": values for name, values in guesses._asdict().items()}
     fields = Fields(
         title=_text(stored, "title"),
         artist=_text(stored, "artist"),
         album=_text(stored, "album"),
         album_artist=_text(stored, "album_artist"),
-        genres=_values(stored.shown("genre")),
-        moods=_values(stored.shown("mood")),
+        genres=_label_values(stored.shown("genre")),
+        moods=_label_values(stored.shown("mood")),
         comment_tags=tuple(comment_tags(stored.shown("comment"))),
         disc=_number(_text(stored, "disc")),
         track=_number(_text(stored, "track")),
         compilation=(_text(stored, "compilation") or "").lower() in ("1", "true", "yes"),
         attributes={name: texts for name in _ATTRIBUTES if (texts := stored.shown(name))},
-        managed=is_managed(stored),
+        managed=_is_managed(stored),
         slots=slots,
-        code_page=stored.repair.detected,
+        code_page=stored.decode.detected,
         blank_genre=stored.has_blank_genre,
-        **guesses,
+        **guessed,
     )
     album = cue_album(path, stored)
-    return _of_album(fields, album) if album else fields
+    return _with_cue_album(fields, album) if album else fields
 
 
-def _of_album(fields: Fields, album: CueAlbum) -> Fields:
-    """What all the tracks of a cue album share. The file's own fields beat the sheet's."""
+def format_marker(guesses: Guesses) -> tuple[str, ...]:
+    """Return the marker's values: one JSON object in ASCII, or none if nothing is guessed."""
+    listed = {
+        name: values for name, values in guesses._asdict().items() if values or name in ("genres", "tags")
+    }
+    return (json.dumps(listed),) if any(guesses) else ()
+
+
+def parse_marker(values: Iterable[str]) -> Guesses | None:
+    """Return the guesses that a marker lists, or None if it is damaged."""
+    try:
+        # A tag editor may have split the text at a semicolon in a label.
+        marker = json.loads(";".join(values) or "{}")
+        return Guesses(*(tuple(unique_labels(marker.get(kind, ()))) for kind in Guesses._fields))
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return None
+
+
+def marked_guesses(marker: Iterable[str], shown: Callable[[str], Iterable[str]]) -> Guesses:
+    """Return a file's guesses, given its marker and a function that returns a field's text.
+
+    If the marker is damaged, all the file's labels count as guesses.
+    """
+
+    def values(*fields: str) -> tuple[str, ...]:
+        return tuple(text[:MAX_FIELD_LENGTH] for field in fields for text in shown(field))
+
+    return parse_marker(marker) or Guesses(
+        values("genre"), (*values("mood", "grouping"), *comment_tags(shown("comment")))
+    )
+
+
+def _is_managed(stored: StoredFields) -> bool:
+    """Return whether a library manager has written the file, and so may write its copy of the fields again.
+
+    beets and iTunes store the compilation flag in every file, also where it is off.
+    """
+    return any(key.lower() in _COMPILATION_FLAGS for key in (stored.tags or {}).keys())  # noqa: SIM118
+
+
+def _with_cue_album(fields: Fields, album: CueAlbum) -> Fields:
+    """Return the metadata that all tracks of a cue album share. The file's own overrides the sheet's."""
     texts = album.texts
     artist = fields.artist or texts.get("PERFORMER") or None
     return replace(
@@ -138,7 +144,7 @@ def _of_album(fields: Fields, album: CueAlbum) -> Fields:
         artist=artist,
         album=fields.album or texts.get("TITLE") or fields.title,
         album_artist=fields.album_artist or texts.get("PERFORMER") or artist,
-        genres=fields.genres or _values([texts.get("GENRE", "")]),
+        genres=fields.genres or _label_values([texts.get("GENRE", "")]),
         disc=fields.disc or _number(texts.get("DISCNUMBER")),
         attributes={"year": (*fields.attributes.get("year", ()), texts.get("DATE", ""))},
         cue=album,
@@ -146,18 +152,20 @@ def _of_album(fields: Fields, album: CueAlbum) -> Fields:
 
 
 def _text(stored: StoredFields, field: str) -> str | None:
+    """Return a field's distinct values, joined on one line."""
     values = (one_line(value[:MAX_FIELD_LENGTH]) for value in stored.shown(field))
     return "; ".join(dict.fromkeys(filter(None, values)))[:MAX_FIELD_LENGTH] or None
 
 
 def _number(text: str | None) -> int | None:
-    """From `3`, `03/12`, or MP4's pair `(3, 12)`."""
+    """Parse a track or disc number such as `3`, `03/12`, or MP4's pair `(3, 12)`. Zero means none."""
     digits = re.match(r"[\s(]*(\d{1,4})", text or "")
-    return int(digits[1]) or None if digits else None
+    number = int(digits[1]) if digits else 0
+    return number or None
 
 
-def _values(texts: Iterable[str]) -> tuple[str, ...]:
-    """A field's values, cleaned like labels. One may hold many labels, so it may be longer than a label."""
+def _label_values(texts: Iterable[str]) -> tuple[str, ...]:
+    """Return a field's values, cleaned like labels. A value may hold many labels, so it may be long."""
     lines = "\n".join(texts)[:MAX_FIELD_LENGTH].replace("\0", "\n").splitlines()
     values: dict[str, str] = {}
     for value in map(one_line, lines):

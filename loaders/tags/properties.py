@@ -1,7 +1,7 @@
-"""Read any kind of tag into one form: its texts by their names in Vorbis comments.
+"""Read any kind of tag into one form, its properties: a mapping from a Vorbis comment's name to texts.
 
-A file may have several tags. This form lets one stand in for another, and be copied into it. The names
-are those under which TagLib shows the fields to players.
+A file may have several tags. This form lets one fill in for another, and be copied into it. It follows
+TagLib's property map, through which many players see the fields.
 """
 
 import io
@@ -15,7 +15,7 @@ from graphtag.loaders.tags.codepages import from_latin1
 
 Properties = Mapping[str, tuple[str, ...]]
 
-# Other names are TXXX frames.
+# A property that is not listed is a TXXX frame.
 ID3_FRAMES = {
     "TITLE": "TIT2", "SUBTITLE": "TIT3", "ARTIST": "TPE1", "ALBUM": "TALB", "ALBUMARTIST": "TPE2",
     "GENRE": "TCON", "COMMENT": "COMM", "LYRICS": "USLT", "WORK": "TIT1", "GROUPING": "GRP1",
@@ -48,11 +48,11 @@ _CHUNK_NAMES = {  # RIFF INFO's items, then AIFF's chunks
 def of_tag(tags: Any) -> Properties:
     """Return the text in mutagen's ID3 tag, APEv2 tag or Vorbis comments, or in FFmpeg's metadata."""
     if isinstance(tags, ID3):
-        return _gathered(_of_frames(tags.values()))
+        return _collect(_of_frames(tags.values()))
     if isinstance(tags, APEv2):
         texts = [(key.upper(), value) for key, value in tags.items() if isinstance(value, APETextValue)]
-        return _gathered((_APE_NAMES.get(key, key), value) for key, value in texts)
-    return _gathered((key.upper(), texts) for key, texts in (tags or {}).items())
+        return _collect((_APE_NAMES.get(key, key), value) for key, value in texts)
+    return _collect((key.upper(), texts) for key, texts in (tags or {}).items())
 
 
 def of_id3v1(file: BinaryIO) -> Properties:
@@ -60,13 +60,13 @@ def of_id3v1(file: BinaryIO) -> Properties:
     file.seek(max(0, file.seek(0, io.SEEK_END) - 128))
     data = file.read()
     frames = (ParseID3v1(data, 3) or {}).values() if data.startswith(b"TAG") else ()
-    return _gathered((_FRAME_NAMES[frame.FrameID], frame_texts(frame)) for frame in frames)
+    return _collect((_FRAME_NAMES[frame.FrameID], frame_texts(frame)) for frame in frames)
 
 
 def of_chunks(items: Iterable[tuple[bytes, bytes]]) -> Properties:
     """Return the text in RIFF INFO items or AIFF chunks. What is not UTF-8 is legacy text."""
     texts = {_CHUNK_NAMES[id]: data.partition(b"\0")[0] for id, data in items if id in _CHUNK_NAMES}
-    return _gathered((name, [text.decode("utf-8", "surrogateescape")]) for name, text in texts.items())
+    return _collect((name, [text.decode("utf-8", "surrogateescape")]) for name, text in texts.items())
 
 
 def frame_texts(frame: Any) -> tuple[str, ...]:
@@ -76,6 +76,7 @@ def frame_texts(frame: Any) -> tuple[str, ...]:
 
 
 def _of_frames(frames: Iterable[Any]) -> Iterator[tuple[str, tuple[str, ...]]]:
+    """Yield the property name and the texts of each ID3 frame that holds text."""
     for frame in frames:
         if isinstance(frame, TextFrame) or frame.FrameID == "USLT":
             name, description = _FRAME_NAMES.get(frame.FrameID, frame.FrameID), getattr(frame, "desc", "")
@@ -86,10 +87,10 @@ def _of_frames(frames: Iterable[Any]) -> Iterator[tuple[str, tuple[str, ...]]]:
             yield name.upper(), frame_texts(frame)
 
 
-def _gathered(entries: Iterable[tuple[str, Iterable[str]]]) -> Properties:
-    """Blank texts are left out, and of two entries with one name the first counts."""
-    found: dict[str, tuple[str, ...]] = {}
+def _collect(entries: Iterable[tuple[str, Iterable[str]]]) -> Properties:
+    """Return the entries as properties, without blank texts. Of two with one name, the first counts."""
+    properties: dict[str, tuple[str, ...]] = {}
     for name, texts in entries:
         if kept := tuple(filter(str.strip, texts)):
-            found.setdefault(name, kept)
-    return found
+            properties.setdefault(name, kept)
+    return properties

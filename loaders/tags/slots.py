@@ -1,6 +1,7 @@
-"""The places in a file that graphtag edits, and the text in them.
+"""Read a file's slots: the places in its tags that graphtag may write.
 
-A scan stores this for each file, so that a write can be planned without opening the files.
+A slot is a field of the main tag, or one of the few places in an older tag that must agree with it. A scan
+stores a snapshot of each file's slots, so that a write can be planned without opening the files.
 """
 
 import json
@@ -23,7 +24,7 @@ from graphtag.loaders.audio.payload import Untagged, format_name
 from graphtag.loaders.tags.fields import MARKER, StoredFields
 
 Texts = tuple[str, ...]
-Values = Mapping[str, Texts]  # slot -> its text; none if the file lacks it
+SlotValues = Mapping[str, Texts]  # by slot; empty if the file lacks it
 Container = Literal["mp3", "wav", "aiff", "flac", "ogg", "mp4"]
 
 FIELDS = ("genre", "mood", "comment", "grouping", "bpm", "key", MARKER)
@@ -31,7 +32,7 @@ FIELDS = ("genre", "mood", "comment", "grouping", "bpm", "key", MARKER)
 INFO_SLOTS = {"info_genre": "genre", "info_comment": "comment"}
 V1_GENRE = "v1_genre"  # The number in an MP3's ID3v1 tag, which shows where ID3v2 has no genre.
 SLOTS = (*FIELDS, *INFO_SLOTS, V1_GENRE)
-NEW_ID3_VERSION = 3  # What DJ gear and Windows read.
+_NEW_ID3_VERSION = 3  # DJ gear and Windows read ID3v2.3.
 _CONTAINERS: dict[type, Container] = {
     MP3: "mp3",
     WAVE: "wav",
@@ -41,24 +42,28 @@ _CONTAINERS: dict[type, Container] = {
     **dict.fromkeys((OggVorbis, OggOpus, OggFLAC), "ogg"),
 }
 _WRITTEN_FORMATS = {"MP3": "mp3", "WAV": "wav", "AIFF": "aiff", "FLAC": "flac", "M4A": "mp4", "Ogg": "ogg"}
-_MAX_STORED_LENGTH = 4000
+_MAX_SNAPSHOT_LENGTH = 4000
 
 
 @dataclass(frozen=True)
 class Slots:
+    """The text in a file's slots. A snapshot lists these attributes in order, so the order must stay."""
+
     container: Container | None  # None if graphtag does not write this kind of file
     id3: int  # the 2, 3 or 4 of ID3v2.x, as the file has it or will get it; 0 for other tags
-    texts: Values  # by slot, exactly as stored
-    displayed: Values  # what a player shows, where that is not the slot's text
-    elsewhere: Values  # by field, text in places that graphtag leaves alone, such as ID3v1
+    texts: SlotValues  # by slot, exactly as stored
+    displayed: SlotValues  # what a player shows, where that is not the slot's text
+    elsewhere: SlotValues  # by field, text in places that graphtag leaves alone, such as ID3v1
     refusal: str | None = None  # why the file must not be written; an undo is still allowed
     writes_info: bool = True  # whether a WAV file has the `INFO_SLOTS`
 
-    def held(self, slot: str) -> Texts:
+    def stored(self, slot: str) -> Texts:
+        """Return the text in a slot, exactly as stored."""
         return self.texts.get(slot, ())
 
     def shown(self, field: str) -> Texts:
-        return self.displayed.get(field, self.held(field))
+        """Return the text that a player shows for a slot, which may come from another tag."""
+        return self.displayed.get(field, self.stored(field))
 
     @classmethod
     def from_json(cls, text: str) -> "Slots":
@@ -70,29 +75,65 @@ class Slots:
 
 
 def read_slots(file: BinaryIO, fields: StoredFields) -> Slots:
+    """Return the slots of an open file whose `fields` have been read."""
     container = _CONTAINERS.get(type(fields.audio))
     refusal = _refusal(Untagged(file), fields, container)
     if container is None:
         return Slots(None, 0, {}, {}, {}, refusal)
-    older = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
-    texts = {slot: found for slot in (*FIELDS, *older) if (found := held(fields, slot))}
+    older_slots = {"wav": tuple(INFO_SLOTS), "mp3": (V1_GENRE,)}.get(container, ())
+    texts = {slot: text for slot in (*FIELDS, *older_slots) if (text := slot_text(fields, slot))}
     shown = {name: fields.shown(name) for name in FIELDS}
-    shown |= {slot: tuple(map(fields.repair, texts[slot])) for slot in INFO_SLOTS if slot in texts}
-    displayed = {slot: found for slot, found in shown.items() if found != texts.get(slot, ())}
+    shown |= {slot: tuple(map(fields.decode, texts[slot])) for slot in INFO_SLOTS if slot in texts}
+    displayed = {slot: text for slot, text in shown.items() if text != texts.get(slot, ())}
     elsewhere = {}
     for name in FIELDS:
-        others = [text for text in fields.stored(name) if text and text not in texts.get(name, ())]
-        if found := (*others, *fields.stray(name), *(() if container == "wav" else fields.older(name))):
-            elsewhere[name] = found
+        in_main_tag = [text for text in fields.stored(name) if text and text not in texts.get(name, ())]
+        in_older_tag = () if container == "wav" else fields.older(name)
+        if others := (*in_main_tag, *fields.stray(name), *in_older_tag):
+            elsewhere[name] = others
     id3 = id3_version(fields) if container in ("mp3", "wav", "aiff") else 0
     # FFmpeg ignores the ID3 tag of a WAV file that has RIFF INFO, so a first INFO list would hide it.
-    return Slots(container, id3, texts, displayed, elsewhere, refusal, fields.has_info or fields.is_blank)
+    writes_info = fields.has_info or fields.is_blank
+    return Slots(container, id3, texts, displayed, elsewhere, refusal, writes_info)
+
+
+def snapshot(file: BinaryIO, fields: StoredFields) -> str | None:
+    """Return the file's slots as JSON, or None if that is too long to be worth storing."""
+    text = json.dumps(list(vars(read_slots(file, fields)).values()), separators=(",", ":"))
+    return text if len(text) <= _MAX_SNAPSHOT_LENGTH else None
+
+
+def id3_version(fields: StoredFields) -> int:
+    """Return the 2, 3 or 4 of the ID3v2 tag that the file has or would get."""
+    return _NEW_ID3_VERSION if fields.tags is None else int(fields.tags.version[1])
+
+
+def slot_keys(fields: StoredFields, slot: str) -> list[str]:
+    """Return the keys under which the file's main tag holds a slot."""
+    entries = fields.entries(slot)
+    if slot == "grouping":  # iTunes keeps another one in GRP1, which few others read.
+        entries = [entry for entry in entries if entry[0] != "GRP1"]
+    if slot == "comment":  # Comments in other languages, and what players do not show, stay as they are.
+        entries = [entry for entry in entries if not entry[0].startswith("TXXX")]
+        entries.sort(key=lambda entry: not any(entry[1]))  # Empty ones go last.
+        same_text = [entry for entry in entries if entry[1] == entries[0][1]]
+        entries = entries[:1] if fields.uses_id3 else same_text
+    return [key for key, _ in entries]
+
+
+def slot_text(fields: StoredFields, slot: str) -> Texts:
+    """Return the text in a slot, exactly as stored. Text that is stored under two names counts once."""
+    if slot in INFO_SLOTS or slot == V1_GENRE:
+        return fields.older(INFO_SLOTS.get(slot, "genre"))
+    keys = slot_keys(fields, slot)
+    distinct = dict.fromkeys(texts for key, texts in fields.entries(slot) if key in keys)
+    return tuple(text for texts in distinct for text in texts if text)
 
 
 def _refusal(file: Untagged, fields: StoredFields, container: Container | None) -> str | None:
-    """Return any reason not to write the file.
+    """Return the reason why the file must not be written, if there is one.
 
-    Its signature tells the format, since mutagen finds a few seeming MP3 frames in almost any data.
+    The format is taken from the signature, since mutagen finds a few apparent MP3 frames in almost any data.
     """
     if not file.size:
         return "it holds no audio"
@@ -105,34 +146,3 @@ def _refusal(file: Untagged, fields: StoredFields, container: Container | None) 
     if name != "FLAC" and isinstance(fields.audio, ID3FileType) and fields.tags is not None:
         return f"an ID3 tag stands before its {name} header, where none belongs"
     return incompleteness(file) or f"its {name} headers are damaged"
-
-
-def snapshot(file: BinaryIO, fields: StoredFields) -> str | None:
-    """The slots as JSON, or None if they are too long to be worth storing."""
-    text = json.dumps(list(vars(read_slots(file, fields)).values()), separators=(",", ":"))
-    return text if len(text) <= _MAX_STORED_LENGTH else None
-
-
-def id3_version(fields: StoredFields) -> int:
-    return NEW_ID3_VERSION if fields.tags is None else int(fields.tags.version[1])
-
-
-def keys(fields: StoredFields, slot: str) -> list[str]:
-    """The keys under which the file's main tag now holds a slot."""
-    entries = fields.entries(slot)
-    if slot == "grouping":  # iTunes keeps another one in GRP1, which few others read.
-        entries = [entry for entry in entries if entry[0] != "GRP1"]
-    if slot == "comment":  # Comments in other languages, and what players do not show, stay as they are.
-        entries = [entry for entry in entries if not entry[0].startswith("TXXX")]
-        entries.sort(key=lambda entry: not any(entry[1]))
-        entries = entries[:1] if fields.uses_id3 else [e for e in entries if e[1] == entries[0][1]]
-    return [key for key, _ in entries]
-
-
-def held(fields: StoredFields, slot: str) -> Texts:
-    """The text in a slot, exactly as stored. Some programs store it twice, under two names."""
-    if slot in INFO_SLOTS or slot == V1_GENRE:
-        return fields.older(INFO_SLOTS.get(slot, "genre"))
-    mine = keys(fields, slot)
-    distinct = dict.fromkeys(texts for key, texts in fields.entries(slot) if key in mine)
-    return tuple(text for texts in distinct for text in texts if text)

@@ -1,4 +1,4 @@
-"""Small real audio files, and tags built byte by byte."""
+"""Make small real audio files and byte-exact tags, and read them as other programs do."""
 
 import io
 import json
@@ -34,7 +34,7 @@ TONE = (8000 * np.sin(np.arange(12000) * 0.06)).astype(np.int16)
 
 
 def song(folder, kind, name=None, *, options=None, sound=TONE, **metadata):
-    """A sound, by default a short tone, with the fields that FFmpeg (for Vorbis, libsndfile) writes."""
+    """Encode a sound, by default a short tone, with fields written by FFmpeg (for Vorbis, libsndfile)."""
     path = folder / (name or f"song.{kind}")
     if kind == "ogg":
         with soundfile.SoundFile(path, "w", 48000, 1, format="OGG") as file:
@@ -62,7 +62,7 @@ def bare_mp3():
 
 
 def mp3(folder, *frames, version=3, flags=0, tail=b"", padding=0):
-    """An MP3 with exactly these ID3v2 frames, or with no ID3v2 tag if there are none."""
+    """Make an MP3 with exactly these ID3v2 frames, or with no ID3v2 tag if there are none."""
     body = b"".join(frames) + bytes(padding)
     tag = b"ID3" + bytes([version, 0, flags]) + syncsafe(len(body)) + body if frames else b""
     path = folder / "song.mp3"
@@ -91,19 +91,19 @@ def decoded(path):
 
 
 def seen_by_taglib(path):
-    """The fields as players that use TagLib read them, by their names in upper case."""
+    """Return the fields as players that use TagLib read them, by upper-case name."""
     with taglib.File(path) as file:
         return dict(file.tags)
 
 
 def seen_by_pyav(path):
-    """As `probed`, by the newer FFmpeg in PyAV."""
+    """Return the fields as PyAV's newer FFmpeg reads them, by lower-case name."""
     with av.open(str(path), **ANY_TAGS) as container:
         return {name.lower(): text for name, text in container.metadata.items()}
 
 
 def probed(path):
-    """The fields as ffprobe reads them, by their names in lower case."""
+    """Return the fields as ffprobe reads them, by lower-case name."""
     if not shutil.which("ffprobe"):
         pytest.skip("ffprobe is not installed")
     command = ["ffprobe", "-v", "error", "-of", "json", "-show_entries", "format_tags:stream_tags", path]

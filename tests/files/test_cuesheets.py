@@ -1,3 +1,5 @@
+"""Finding the tracks of an album that is one file."""
+
 import os
 
 import pytest

@@ -1,3 +1,5 @@
+"""Reading the fields and cover art of every format, also from damaged files."""
+
 import random
 import struct
 
@@ -111,10 +113,10 @@ def test_a_damaged_marker_leaves_no_guess_as_a_persons_label(tmp_path):
 @pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "m4a", "wav", "wma", "wv", "mka", "caf"])
 def test_damage_never_raises(tmp_path, kind):
     path = song(tmp_path, kind, **FIELDS)
-    whole, chance = path.read_bytes(), random.Random(0)
+    original, chance = path.read_bytes(), random.Random(0)
     titles = set()
     for _ in range(60):
-        data = bytearray(whole[: chance.choice([None, None, None, chance.randrange(len(whole))])])
+        data = bytearray(original[: chance.choice([None, None, None, chance.randrange(len(original))])])
         for _ in range(4 if len(data) > 400 else 0):
             data[chance.randrange(-400, 400)] = chance.randrange(256)
         path.write_bytes(data)
@@ -180,7 +182,7 @@ def test_text_that_is_marked_as_latin_1(tmp_path, text, encoding, detected):
 
 @pytest.mark.parametrize("code_page", [None, "cp1250", "cp1251"])
 @pytest.mark.parametrize("kind", [*WRITABLE, "wma", "wv", "mka", "caf"])
-def test_text_that_is_marked_as_unicode_is_taken_as_it_stands(tmp_path, kind, code_page):
+def test_text_that_is_marked_as_unicode_is_left_as_it_is(tmp_path, kind, code_page):
     names = {"title": "¥en Town", "artist": "ÆØÅ", "album": "Ã©", "genre": "Mélodie"}
     path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **names)
     assert read_fields(str(path), code_page) == Fields("¥en Town", "ÆØÅ", "Ã©", genres=("Mélodie",))
@@ -196,7 +198,7 @@ def test_each_text_of_a_file_goes_by_its_own_marking(tmp_path):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_a_text_file_in_unicode_is_taken_as_it_stands(encoding):
+def test_a_text_file_in_unicode_is_left_as_it_is(encoding):
     assert decode('TITLE "¥en Town"'.encode(encoding))[0] == 'TITLE "¥en Town"'
 
 

@@ -111,7 +111,7 @@ FILES = {
 
 
 def seen(path):
-    """What each reader shows, by reader and field. FFmpeg spells a name as the kind of tag does."""
+    """Return what each reader shows, by reader and field. Names are normalised across kinds of tag."""
     readers = {"taglib": seen_by_taglib, "ffprobe": probed, "pyav": seen_by_pyav}
     return {
         (reader, re.sub("-eng$|[ _]", "", name.lower())): text

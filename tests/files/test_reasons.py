@@ -96,7 +96,7 @@ def test_a_read_that_fails_once_does_not_pass_for_a_file_without_labels(tmp_path
 
 @contextmanager
 def without_root(*paths):
-    """Root may read and write anything, so the paths and the process go to another user for a while."""
+    """Run the block as another user, who gets the paths, since root may read and write anything."""
     if os.getuid() != 0:
         yield
         return
@@ -115,11 +115,11 @@ def test_missing_permissions_are_named():
         path = song(Path(folder), "mp3")
         examined(path)  # The other user may be unable to import what that needs.
         with without_root(folder, path):
-            assert changes.unreadable(str(path)) is changes.unreadable(f"{path}.gone") is None
+            assert changes.read_error(str(path)) is changes.read_error(f"{path}.gone") is None
             path.parent.chmod(0o555)
             with pytest.raises(WriteError, match="folder is read-only"):
                 changes.check_access(str(path))
             path.chmod(0)
             with pytest.raises(InputError, match="cannot be read: Permission denied"):
                 examined(path)
-            assert "Permission denied" in changes.unreadable(str(path))
+            assert "Permission denied" in changes.read_error(str(path))

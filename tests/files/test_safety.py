@@ -17,7 +17,7 @@ from mutagen.ogg import OggPage
 from graphtag.errors import WriteError
 from graphtag.loaders.tags.metadata import read_fields
 from graphtag.writing import replacing, tags
-from graphtag.writing.targets import Number
+from graphtag.writing.targets import TargetNumber
 from tests.files import writes
 from tests.files.samples import WRITABLE, bare_mp3, decoded, frame, id3v1, mp3, song
 from tests.files.writes import guessed
@@ -34,7 +34,7 @@ def write(path, **options):
 
 
 def round_trip(path, **options):
-    """The written file's bytes. Its sound must be the same, and undo must give the old bytes back."""
+    """Write, check that the sound stays and that undo restores the bytes, and return the written bytes."""
     content, sound = path.read_bytes(), decoded(path)
     written = write(path, **options)
     new = path.read_bytes()
@@ -87,7 +87,7 @@ def test_a_djs_mp3_keeps_every_other_byte(tmp_path, version, tags_to):
         padding=300,
     )
     content = path.read_bytes()
-    written = write(path, tags_to=tags_to, bpm=Number("128", True), key=Number("F#m", True))
+    written = write(path, tags_to=tags_to, bpm=TargetNumber("128", True), key=TargetNumber("F#m", True))
     assert path.read_bytes()[:6] == content[:6]
     for _ in range(2):
         assert b"".join(others) + second in path.read_bytes()
@@ -99,7 +99,7 @@ def test_a_djs_mp3_keeps_every_other_byte(tmp_path, version, tags_to):
 def test_id3v22_becomes_id3v23_unless_a_frame_would_be_lost(tmp_path):
     frames = frame(b"TCO", b"\0(17)", 2), frame(b"TT2", b"\0Title", 2), frame(b"PIC", b"\0JPG\3\0" + ART, 2)
     path = mp3(tmp_path, *frames, version=2)
-    assert round_trip(path, tags_to="comment", bpm=Number("99", True)).startswith(b"ID3\3")
+    assert round_trip(path, tags_to="comment", bpm=TargetNumber("99", True)).startswith(b"ID3\3")
     assert frame(b"APIC", b"\0image/jpeg\0\3\0" + ART) in path.read_bytes()
     assert (read_fields(str(path)).genres, read_fields(str(path)).title) == (("Rock; Jazz",), "Title")
     refused(mp3(tmp_path, *frames, frame(b"XYZ", b"?", 2), version=2), "no place in ID3v2.3")
@@ -187,7 +187,7 @@ def test_undo_gives_the_exact_bytes_after_any_tagger(tmp_path, kind, spare):
     if audio.tags is None:
         audio.add_tags()
     audio.save(padding=lambda _: spare)
-    round_trip(path, tags_to="grouping", bpm=Number("128", True), key=Number("8A", True))
+    round_trip(path, tags_to="grouping", bpm=TargetNumber("128", True), key=TargetNumber("8A", True))
 
 
 @pytest.mark.parametrize("kind", WRITABLE)
@@ -305,11 +305,11 @@ def test_fat_on_macos_numbers_a_file_by_its_first_cluster(tmp_path, monkeypatch)
     stat, run = os.stat, subprocess.run
 
     def on_fat(path, **options):
-        found = stat(path, **options)
-        if found.st_size:
-            return found
-        extra = {name: getattr(found, name) for name in dir(found) if name.endswith("_ns")}
-        return os.stat_result((found.st_mode, 999_999_999, *found[2:]), extra)
+        status = stat(path, **options)
+        if status.st_size:
+            return status
+        extra = {name: getattr(status, name) for name in dir(status) if name.endswith("_ns")}
+        return os.stat_result((status.st_mode, 999_999_999, *status[2:]), extra)
 
     commands = []
     monkeypatch.setattr(os, "stat", on_fat)
@@ -337,9 +337,9 @@ def test_wav_keeps_its_chunks(tmp_path, last):
 @pytest.mark.parametrize("kind", WRITABLE)
 def test_a_damaged_file_is_written_soundly_or_not_at_all(tmp_path, kind):
     path = song(tmp_path, kind, title="Title", genre="Rock")
-    whole, chance, outcomes = path.read_bytes(), random.Random(1), set()
+    original, chance, outcomes = path.read_bytes(), random.Random(1), set()
     for place in [0, *chance.sample(range(-250, 250), 25)]:
-        data = bytearray(whole)
+        data = bytearray(original)
         data[place] ^= chance.randrange(1, 256)
         path.write_bytes(data)
         title = read_fields(str(path)).title

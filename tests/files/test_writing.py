@@ -10,7 +10,7 @@ from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.slots import Slots
 from graphtag.results import FieldEdit
 from graphtag.writing import changes
-from graphtag.writing.targets import FieldStyle, Number, TargetTags
+from graphtag.writing.targets import FieldStyle, TargetNumber, TargetTags
 from tests.files.samples import WRITABLE, decoded, frame, id3v1, mp3, probed, song
 from tests.files.writes import given, guessed, id3_frames, prepare, read, write
 
@@ -66,7 +66,7 @@ def test_ffprobe_reads_what_was_written(tmp_path, kind):
     path = tagged(tmp_path, kind)
     write(path, guessed("Variété"), guessed("Calm"), replace=True)
     write(path, None, guessed("Dark", "Peak"), tags_to="comment")
-    write(path, None, guessed("Warm"), tags_to="grouping", key=Number("F#m", True))
+    write(path, None, guessed("Warm"), tags_to="grouping", key=TargetNumber("F#m", True))
     seen = probed(path)
     assert (seen["genre"], seen["title"]) == ("Variété", "Été")
     if kind != "aiff":  # FFmpeg prefers the ANNO chunk that it wrote itself.
@@ -111,7 +111,7 @@ def test_adding_keeps_the_fields_style_and_fills_placeholders(tmp_path, old, joi
         (["Polka", "Rock"], given("Jazz", rejected=frozenset(["Rock"])), {"scanned": ()}, ["Polka", "Jazz"]),
     ],
 )
-def test_with_own_the_file_says_what_the_owner_says(tmp_path, old, labels, style, new):
+def test_with_own_the_file_holds_exactly_the_owners_labels(tmp_path, old, labels, style, new):
     path = song(tmp_path, "flac")
     retag(path, genre=old)
     content, options = path.read_bytes(), {"own": True, "vocabularies": LIBRARY, **style}
@@ -175,24 +175,24 @@ def test_marks_follow_what_the_owner_decides(tmp_path):
     accepted.undo()
     write(path, guessed(rejected=frozenset(["Soul"])))
     assert read(path).genres == read(path).guessed_genres == ("Funk", "Jazz")
-    write(path, guessed("Pop", standing=frozenset(["pop", "jazz"])))
+    write(path, guessed("Pop", may_stay=frozenset(["pop", "jazz"])))
     assert read(path).genres == read(path).guessed_genres == ("Jazz", "Pop")
 
 
 @pytest.mark.parametrize("kind", WRITABLE)
 def test_numbers_fill_only_empty_fields(tmp_path, kind):
     path = song(tmp_path, kind)
-    write(path, bpm=Number("0", False), key=Number("o", False))
-    written = write(path, bpm=Number("128", True), key=Number("Am", True))
+    write(path, bpm=TargetNumber("0", False), key=TargetNumber("o", False))
+    written = write(path, bpm=TargetNumber("128", True), key=TargetNumber("Am", True))
     fields = read(path)
     assert (fields.attributes, fields.guessed_bpm, fields.guessed_key) == (
         {"bpm": ("128",), "key": ("o",)},
         ("128",),
         (),
     )
-    better = write(path, bpm=Number("64", False))
+    better = write(path, bpm=TargetNumber("64", False))
     assert (read(path).attributes["bpm"], read(path).guessed_bpm) == (("64",), ())
-    assert prepare(path, bpm=Number("128", True)) is None
+    assert prepare(path, bpm=TargetNumber("128", True)) is None
     assert (better.undo(), written.undo()) == ((["bpm"], []),) * 2
 
 

@@ -10,13 +10,15 @@ from graphtag.writing import changes
 from graphtag.writing.targets import FieldStyle, TargetLabels, TargetTags
 
 
-class Written(NamedTuple):
+class AppliedChange(NamedTuple):
+    """A write to one file, with what the journal would keep of it."""
+
     path: str
     change: changes.FileChange
     patch: bytes
 
     def undo(self, *, exact=True):
-        """The fields that were put back, and those that were left."""
+        """Undo the write, by its undo patch if `exact`. Return the fields restored, and those left."""
         done = changes.revert(self.path, self.change, self.patch if exact else None)
         return [edit.field for edit in done.restored], list(done.left)
 
@@ -34,7 +36,7 @@ def prepare(path, genres=None, tags=None, *, bpm=None, key=None, **style):
 
 
 def previewed(path, genres=None, tags=None):
-    """The edits as they are planned, from what a scan stores of the file."""
+    """Return the edits as they are planned, from a scan's snapshot of the file."""
     return changes.preview(Slots.from_json(read(path).slots), TargetTags(genres, tags), FieldStyle())
 
 
@@ -42,7 +44,7 @@ def write(path, *labels, **options):
     prepared = prepare(path, *labels, **options)
     patches = []
     changes.apply(prepared, patches.append)
-    return Written(str(path), changes.FileChange.from_json(prepared.change.to_json()), *patches)
+    return AppliedChange(str(path), changes.FileChange.from_json(prepared.change.to_json()), *patches)
 
 
 def read(path):
@@ -50,5 +52,5 @@ def read(path):
 
 
 def id3_frames(path):
-    """An ID3 tag's frames with their encodings, whatever their order and the tag's padding."""
+    """Return an ID3 tag's frames with their encodings, whatever their order and the tag's padding."""
     return sorted(map(repr, ID3(path, translate=False, load_v1=False).values()))

@@ -42,7 +42,7 @@ def beet(tmp_path):
 
 
 def album(library, tmp_path, **fields):
-    """Three unlabelled songs with sure guesses, beside two labelled ones."""
+    """Make three unlabelled songs with confident guesses, beside two labelled ones."""
     for number, genre in enumerate(["House", "Jazz"]):
         clip(tmp_path / "music/labelled" / f"{number}.opus", number, genre=genre, mood="warm")
     folder = tmp_path / "music/album"

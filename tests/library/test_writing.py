@@ -1,4 +1,4 @@
-"""Guesses into the files, and out again."""
+"""Writing guesses into a library's files, and undoing that."""
 
 import os
 
@@ -14,7 +14,7 @@ from graphtag.writing.runs import write_new
 from tests.library.looking import labels_of, rekordbox, table
 from tests.support import clip, converted, retag, run
 
-SURE = "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
+MAKE_CONFIDENT = "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
 
 
 @pytest.fixture
@@ -26,7 +26,7 @@ def loose(library, tmp_path):
     library.ingest(tmp_path / "music")
     library.infer_all(top=100)
     # Two examples earn no confidence, so it is given here.
-    library.query(SURE)
+    library.query(MAKE_CONFIDENT)
     return paths
 
 
@@ -74,15 +74,15 @@ def test_planning_opens_no_file_and_says_what_a_lower_score_would_fill(library, 
     assert max(map(len, run("write").stdout.splitlines())) <= 60
     library.query("MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->() SET r.confident = false, r.chosen = false")
     library.query("MATCH ()-[r:INFERRED_GENRE]->({name: 'House'}) SET r.score = 0.8, r.chosen = true")
-    said = run("write", "--apply").stderr
-    assert "--min-score 0.7:   2 filled" in said
-    assert "Nothing to write. Take a lower --min-score" in said
+    message = run("write", "--apply").stderr
+    assert "--min-score 0.7:   2 filled" in message
+    assert "Nothing to write. Take a lower --min-score" in message
     assert [len(library.write(min_score=score)) for score in (0.81, 0.8)] == [0, 2]
     with pytest.raises(InputError, match="from 0 to 1"):
         library.write(min_score=70)
 
 
-def test_own_makes_the_file_say_what_the_owner_says_now(library, tmp_path):
+def test_own_writes_the_owners_current_labels(library, tmp_path):
     _, rejected, removed, retagged = paths = [
         clip(tmp_path / "music" / f"{number}.opus", number, genre=genre)
         for number, genre in enumerate(["Stoner; Doom Metal", "Rock; Pop", "Ska", "Soul"])
@@ -203,7 +203,7 @@ def test_a_renamed_playlist_of_graphtags_is_still_graphtags(library, loose, tmp_
         ["Renamed", "warm"],
     ]
 
-    library.write_playlist(tmp_path / "mine.m3u8", [loose[0]])  # The owner's own word, written out again.
+    library.write_playlist(tmp_path / "mine.m3u8", [loose[0]])  # The owner's own label, written out again.
     library.forget(tmp_path / "lists")
     library.ingest(sources=[Source("playlists", str(tmp_path / "lists/Mine.m3u"))])
     assert labels_of(library, loose[0], "tags") == ["Mine"]
