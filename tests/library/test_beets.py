@@ -57,11 +57,16 @@ def album(library, tmp_path, **fields):
     for path in paths:
         os.utime(path, (1e9, 1e9))  # beets tells a changed file by its time in seconds.
     library.ingest(tmp_path / "music", encoder="none")
+    guess_confidently(library)
+    return paths
+
+
+def guess_confidently(library):
+    """Two examples are too few for a guess to be chosen, so the confident ones are set here."""
     library.infer_all(top=100)
     library.query(
         "MATCH ()-[r:INFERRED_TAG|INFERRED_GENRE]->(x) SET r.confident = x.name IN ['House', 'warm']"
     )
-    return paths
 
 
 def labels(library, paths):
@@ -110,7 +115,7 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
             assert "found" not in beet("write", "ls -f found mood:warm", **options)
             assert not any(read_fields(str(path)).genres for path in paths)
             time.sleep(1)  # Only a file of a later second makes `update` spread its genre over the album.
-            library.infer_all()
+            guess_confidently(library)
             library.write(paths[0], apply=True, min_score=0)
         beet("scrub", "update -M", f"modify -y -M year={2000 + number}", "write -f", **options)
         library.ingest()
