@@ -21,8 +21,7 @@ from graphtag.progress import quiet
 from graphtag.scanning.encoders import load_model
 
 SOURCE = Path(loaders.__file__).parent
-_FEATURE_CODE = "analysis banded banks layout rhythm spectra timbre tonal yamnet"
-_PAPER_CODE = "banks layout papers spectra"
+_CODE = [SOURCE / "audio/decode.py", *sorted(SOURCE.glob("features/*.py"))]  # what the features follow from
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ def load(folder: str | Path, name: str, *, encoder: str | None = None) -> Datase
     paths = [str(Path(folder) / name / row["path"]) for row in rows]
     songs = "\n".join(row["path"] for row in rows)
     yamnet = encoder != "none"
-    path = cache_path(name, _code(_FEATURE_CODE), f"{songs}{yamnet}")
+    path = cache_path(name, _CODE, f"{songs}{yamnet}")
     features = _cached(path, lambda: _analysed(paths, yamnet))
     if encoder not in (None, "yamnet", "none"):
         path = cache_path(name, [SOURCE / "audio/encoder.py"], songs + encoder)
@@ -63,7 +62,7 @@ def paper_features(folder: str | Path, name: str) -> dict[str, np.ndarray]:
             for key in layout.PAPER_SHAPES
         }
 
-    return _cached(cache_path(name, _code(_PAPER_CODE), "\n".join(row["path"] for row in rows)), analysed)
+    return _cached(cache_path(name, _CODE, "\n".join(["papers", *(row["path"] for row in rows)])), analysed)
 
 
 def label_matrix(rows: list[dict[str, str]], column: str) -> tuple[list[str], np.ndarray]:
@@ -77,10 +76,6 @@ def cache_path(name: str, inputs: list[Path], setting: str = "") -> Path:
     """Where the arrays that follow from these files are kept."""
     digest = hashlib.sha256(b"".join(path.read_bytes() for path in inputs) + setting.encode())
     return user_cache_path("graphtag") / "benchmarks" / f"{name}-{digest.hexdigest()[:16]}.npz"
-
-
-def _code(modules: str) -> list[Path]:
-    return [SOURCE / "audio/decode.py", *(SOURCE / f"features/{module}.py" for module in modules.split())]
 
 
 def rows_of(data: str | Path, name: str) -> list[dict[str, str]]:

@@ -93,7 +93,9 @@ def main():
     options = parser.parse_args()
     sets = libraries(options.data)
     if options.write:
-        np.savez_compressed(Path(zero_shot.__file__).with_name("calibration.npz"), **calibrate(sets))
+        np.savez_compressed(
+            Path(zero_shot.__file__).with_name("zero_shot_calibration.npz"), **calibrate(sets)
+        )
     calibrations = [calibrate(sets, fold) for fold in range(5)]
     table("With no labels", ["Measure", "Value"], accuracy(sets, calibrations))
     heads = ["Library", "Best genre right", "Its mean score", "Songs with a confident genre", "Right"]
