@@ -1,1 +1,1 @@
-"""Files in, plain data out: scanning, identity, decoding, features and labels."""
+"""Read files into plain data: scanning, song ids, decoding, features and labels."""

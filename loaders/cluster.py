@@ -1,4 +1,4 @@
-"""`workers.map_isolated` on a Dask cluster whose workers see the same files. Needs the extra `cluster`."""
+"""Run `workers.map_isolated` on a Dask cluster that sees the same files. Needs the extra `cluster`."""
 
 import pickle
 import threading
@@ -18,7 +18,7 @@ WORKER_WAIT_SECONDS = 60.0
 def map_on_cluster(
     function: Callable[[Item], Result], items: Iterable[Item], *, address: str, timeout: float
 ) -> Generator[tuple[Item, Result | Failure], None, None]:
-    """Each item with `function(item)` or a Failure, in the items' order.
+    """Yield each item with `function(item)` or a Failure, in the items' order.
 
     The items of a Dask worker that dies are run again on the others.
     """
@@ -40,18 +40,18 @@ class _Pool:
     however that happens. Its processes end with it.
     """
 
-    def __init__(self, recipe: bytes) -> None:
-        self._recipe = recipe
+    def __init__(self, pickled_function: bytes) -> None:
+        self._pickled_function = pickled_function
         self._workers: dict[int, Worker] = {}
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return _Pool, (self._recipe,)
+        return _Pool, (self._pickled_function,)
 
     def call(self, item: bytes, timeout: float) -> Any:
-        """The item is pickled, or Dask would look inside it for tasks and keys."""
+        """Run the function on one item, which is pickled so that Dask does not search it for tasks."""
         thread = threading.get_ident()
         if thread not in self._workers:
-            self._workers[thread] = Worker(self._recipe)
+            self._workers[thread] = Worker(self._pickled_function)
             weakref.finalize(self, self._workers[thread].close)
         return self._workers[thread].call(pickle.loads(item), timeout)
 
@@ -82,6 +82,7 @@ def _await_worker(client: Any, address: str) -> None:
 
 
 def _collect(client: Any, address: str, future: Any) -> Any:
+    """Wait for a task's result, for as long as the cluster has workers."""
     from distributed import KilledWorker
 
     try:

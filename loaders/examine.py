@@ -1,4 +1,4 @@
-"""All that a worker does with one file."""
+"""Examine one audio file in a worker process: compute its id, read its tags and analyse its songs."""
 
 import hashlib
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -12,12 +12,15 @@ if TYPE_CHECKING:
     from graphtag.loaders.tags.cuesheets import CueAlbum
     from graphtag.loaders.tags.metadata import Fields
 
-Listen = Callable[[str, Sequence[float] | None], Sound]
+Analyse = Callable[[str, Sequence[float] | None], Sound]
 _MAY_BE_VIDEO = (".mp4", ".webm")
 
 
-class Track(NamedTuple):
-    """One song of a file. Only the tracks of a cue album have more than an id and a sound."""
+class ExaminedSong(NamedTuple):
+    """One song of a file. `sound` is None if it was analysed before.
+
+    Only the tracks of a cue album have the other fields.
+    """
 
     id: str
     sound: Sound | None
@@ -28,16 +31,19 @@ class Track(NamedTuple):
 
 
 class Examined(NamedTuple):
+    """The result of examining a usable file."""
+
     id: str  # of the file's audio, and so of its song unless it has `tracks`
     fields: "Fields"
     sound: Sound | None
-    opening: str | None = None  # These two are `identity.extent`.
+    opening: str | None = None  # `identity.extent` gives this and the length.
     length: int = 0
-    tracks: tuple[Track, ...] = ()
+    tracks: tuple[ExaminedSong, ...] = ()
 
     @property
-    def songs(self) -> tuple[Track, ...]:
-        return self.tracks or (Track(self.id, self.sound),)
+    def songs(self) -> tuple[ExaminedSong, ...]:
+        """The tracks of a cue album, or else the file's one song."""
+        return self.tracks or (ExaminedSong(self.id, self.sound),)
 
 
 class Unusable(NamedTuple):
@@ -48,9 +54,12 @@ class Unusable(NamedTuple):
 
 
 def examine(
-    path: str, *, listen: Listen, analysed: Container[str] = (), code_page: str | None = None
+    path: str, *, listen: Analyse, analysed: Container[str] = (), code_page: str | None = None
 ) -> Examined | Unusable:
-    """A file's id and fields, and the sound of those of its songs that are not among the `analysed`."""
+    """Read a file's id and tags, and analyse those of its songs whose ids are not in `analysed`.
+
+    `listen` analyses a file, or a span of it. Raises InputError if the file cannot be read just now.
+    """
     # Only workers pay for these imports.
     from graphtag.loaders.audio.completeness import incompleteness
     from graphtag.loaders.audio.identity import audio_id, extent
@@ -67,17 +76,18 @@ def examine(
         return Examined(id, fields, sound, *extent(path), tracks)
     except AudioError as error:
         with suppress(AudioError), untagged(path) as file:
-            if unfinished := incompleteness(file):
-                return Unusable(f"{unfinished.capitalize()}.")
+            if reason := incompleteness(file):
+                return Unusable(f"{reason.capitalize()}.")
         return Unusable(str(error))
     except OSError as error:
         raise InputError(f"The file cannot be read: {error.strerror}.") from error
 
 
 def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
-    """From the file's audio and the track's ends in CD frames. Stored labels hang on it: it must not change.
+    """Return the id of a cue album's track: a hash of the file's id and the track's ends in CD frames.
 
-    The last track's end is left out, since FFmpeg's releases may differ on a file's duration.
+    Stored labels refer to it, so it must never change. The last track's end is left out, since FFmpeg's
+    releases may differ on a file's duration.
     """
     frames = [str(round(75 * seconds)) for seconds in (span[:1] if is_last else span)]
     return hashlib.sha256(":".join([audio_id, *frames]).encode()).hexdigest()[:12]
@@ -85,26 +95,20 @@ def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
 
 def holds_song(path: str, song_id: str, span: Sequence[float] | None) -> bool:
     """Check that a file, or its `span` of a cue album, has the audio that the song's id was made from."""
-    from graphtag.loaders.audio.identity import audio_id
+    from graphtag.loaders.audio.identity import audio_id, full_digest
 
     if span:
         album = audio_id(path)
         return song_id in (track_id(album, span, is_last=False), track_id(album, span, is_last=True))
-    # A song whose id another had taken goes by its full digest.
-    return audio_id(path) == song_id or whole_digest(path).startswith(song_id)
-
-
-def whole_digest(path: str) -> str:
-    from graphtag.loaders.audio.identity import full_digest
-
-    return full_digest(path)
+    # After an id collision, the later song is named by its full digest.
+    return audio_id(path) == song_id or full_digest(path).startswith(song_id)
 
 
 def _tracks(
-    path: str, audio_id: str, album: "CueAlbum", listen: Listen, analysed: Container[str]
-) -> Iterator[Track]:
+    path: str, audio_id: str, album: "CueAlbum", analyse: Analyse, analysed: Container[str]
+) -> Iterator[ExaminedSong]:
     for (number, _, title, artist), span in zip(album.tracks, album.spans, strict=True):
         id = track_id(audio_id, span, is_last=number == album.tracks[-1].number)
         with suppress(AudioError):  # A silent track, as before a hidden one, is no song.
-            sound = None if id in analysed else listen(path, span)
-            yield Track(id, sound, span, number, title or f"Track {number}", artist or None)
+            sound = None if id in analysed else analyse(path, span)
+            yield ExaminedSong(id, sound, span, number, title or f"Track {number}", artist or None)

@@ -1,4 +1,4 @@
-"""Canonical paths, so that a file has one name however it was typed.
+"""Make paths canonical, so that a file has one name however it was typed.
 
 macOS opens a file under any case and either Unicode form of its name, and `os.path.realpath` keeps what
 was typed. The canonical spelling is the one that the folder lists, which is also what a scan sees.
@@ -23,7 +23,7 @@ def as_listed(path: str | PathLike[str]) -> str:
 
 
 class Resolver:
-    """Makes many paths canonical, and lists each folder only once."""
+    """A resolver for many paths, which lists each folder only once."""
 
     def __init__(self) -> None:
         self._names = cache(_names)

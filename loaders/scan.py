@@ -1,4 +1,4 @@
-"""Find the audio files under some folders."""
+"""Find the audio files under some folders, with the sizes and times that show whether they have changed."""
 
 # ruff: noqa: PTH111, PTH116, PTH117, PTH118, PTH119, PTH120
 
@@ -17,45 +17,10 @@ from typing import Any, NamedTuple
 
 from graphtag.loaders.paths import Resolver
 
-# When files last changed on Windows, where Python's `st_ctime` is the time of their creation.
-#
-# A tag editor can put a file's modification time back, but NTFS still notes the change.
-
-# FILE_FULL_DIR_INFO: the offset of the next entry, ChangeTime, and the length of the name that follows.
-_ENTRY = struct.Struct("<I28xq20xI4x")
+# Windows' FILE_FULL_DIR_INFO: the next entry's offset, ChangeTime, and the length of the name that follows.
+_DIR_INFO = struct.Struct("<I28xq20xI4x")
 _FULL_DIRECTORY_INFO, _LIST_DIRECTORY, _SHARE_ALL, _OPEN_EXISTING, _BACKUP_SEMANTICS = 14, 1, 7, 3, 0x02000000
 _TICKS_BEFORE_1970 = 116_444_736_000_000_000
-
-
-def change_times(folder: str) -> dict[str, int]:
-    """By name, in nanoseconds since 1970. It is 0 on a file system without such times, as FAT is."""
-    return {name: time for listing in _listings(folder) for name, time in _entries(listing)}
-
-
-def _listings(folder: str) -> Iterator[bytes]:
-    """A call lists hundreds of files, where asking for each file would be slow over a network."""
-    kernel: Any = getattr(ctypes, "WinDLL")("kernel32")  # noqa: B009 - only Windows has it
-    kernel.CreateFileW.restype = ctypes.c_void_p
-    access = _LIST_DIRECTORY, _SHARE_ALL, None, _OPEN_EXISTING, _BACKUP_SEMANTICS, None
-    handle = ctypes.c_void_p(kernel.CreateFileW(folder, *access))  # If it is invalid, nothing is listed.
-    buffer = (ctypes.c_int64 * 8192)()
-    try:
-        while kernel.GetFileInformationByHandleEx(
-            handle, _FULL_DIRECTORY_INFO, buffer, ctypes.sizeof(buffer)
-        ):
-            yield bytes(buffer)
-    finally:
-        kernel.CloseHandle(handle)
-
-
-def _entries(listing: bytes) -> Iterator[tuple[str, int]]:
-    offset, step = 0, 1
-    while step:
-        step, ticks, length = _ENTRY.unpack_from(listing, offset)
-        name = listing[offset + _ENTRY.size : offset + _ENTRY.size + length]
-        yield name.decode("utf-16-le", "surrogatepass"), max(ticks - _TICKS_BEFORE_1970, 0) * 100
-        offset += step
-
 
 AUDIO_EXTENSIONS = (
     *(".mp3", ".mp2", ".flac", ".ogg", ".oga", ".opus", ".spx", ".m4a", ".m4b", ".aac", ".alac", ".mka"),
@@ -73,22 +38,26 @@ _HOUSEKEEPING = re.compile(
 
 
 class File(NamedTuple):
+    """An audio file, with what a scan compares to tell whether it has changed."""
+
     path: str
     size: int
     mtime_ns: int
-    ctime_ns: int = 0  # moves with every change, even where a tag editor puts the other time back
-    sheets: str = ""  # changes with the cue sheets in its folder
+    ctime_ns: int = 0  # moves with every change, even if a tag editor puts the mtime back
+    sheets: str = ""  # a checksum of the names, sizes and mtimes of the cue sheets in its folder
 
 
 class Scan(NamedTuple):
+    """What a walk through the folders found."""
+
     files: list[File]
     unreadable: list[tuple[str, str]]  # path, reason
     mounts: list[str]  # the folders, at or under the roots, on which a drive is mounted
-    linked: list[str]  # where the links lead that are not to files, be there anything or not
+    linked: list[str]  # the targets of links to folders, and of broken links
 
 
 def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
-    """The audio files at or under the roots, by real path, sorted.
+    """Find the audio files at or under the roots. They are given by real path, and sorted.
 
     An `exclude` glob is matched against the end of a path below its root (`Podcasts`, `*.wav`,
     `Live/199?`) or, if it is absolute, against the whole path.
@@ -100,7 +69,7 @@ def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
         try:
             if stat.S_ISDIR(os.stat(path).st_mode):
                 walk.descend(path)
-            elif _is_audio(name) and not walk.passes_over(name, f"/{name}", path):
+            elif _is_audio(name) and not walk.is_skipped(name, f"/{name}", path):
                 walk.single_files.add(path)
         except OSError as error:
             walk.fail(path, error)
@@ -109,8 +78,9 @@ def scan(roots: Sequence[str], *, exclude: Sequence[str] = ()) -> Scan:
 
 
 def stat_files(paths: Iterable[str]) -> dict[str, File]:
-    """Those of the files that are there, as a scan would see them."""
-    folder_at, files = lru_cache(maxsize=1)(_Folder.at), {}
+    """Return those of the files that exist, by path, as a scan would see them."""
+    files = {}
+    folder_at = lru_cache(maxsize=1)(_Folder.at)
     for path in sorted(paths, key=os.path.split):
         with suppress(OSError):
             if file := folder_at(os.path.dirname(path)).file(path, os.stat(path)):
@@ -119,14 +89,25 @@ def stat_files(paths: Iterable[str]) -> dict[str, File]:
 
 
 def is_sheet(name: str) -> bool:
+    """Tell whether a file name is that of a cue sheet."""
     return name[-4:].lower() == ".cue" and not name.startswith("._")
 
 
+def prefixes(folders: Iterable[str]) -> tuple[str, ...]:
+    """Return the folders with a closing separator, to find the paths inside them with `str.startswith`."""
+    return tuple(os.path.join(folder, "") for folder in folders)
+
+
+def is_under(path: str, roots: Sequence[str]) -> bool:
+    """Tell whether a path is one of the roots, or lies inside one."""
+    return path in roots or path.startswith(prefixes(roots))
+
+
 class _Folder:
-    """What the files of one folder share."""
+    """The facts that are read once for all files of a folder: its cue sheets, and Windows' change times."""
 
     def __init__(self, path: str, entries: Iterable[os.DirEntry[str]]) -> None:
-        self._change_times = change_times(path) if sys.platform == "win32" else None
+        self._change_times = _windows_change_times(path) if sys.platform == "win32" else None
         sheets = []
         for entry in entries:
             if is_sheet(entry.name):
@@ -141,21 +122,17 @@ class _Folder:
         return cls(path, ())
 
     def file(self, path: str, status: os.stat_result) -> File | None:
+        """Describe one of the folder's entries, or return None if it is not a regular file."""
+        if not stat.S_ISREG(status.st_mode):
+            return None
         times = self._change_times
-        changed = status.st_ctime_ns if times is None else times.get(os.path.basename(path), 0)
-        is_file = stat.S_ISREG(status.st_mode)
-        return File(path, status.st_size, status.st_mtime_ns, changed, self._sheets) if is_file else None
-
-
-def _is_audio(name: str) -> bool:
-    return name.lower().endswith(AUDIO_EXTENSIONS)
-
-
-def _any_glob(patterns: Sequence[str]) -> re.Pattern[str]:
-    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+        ctime_ns = status.st_ctime_ns if times is None else times.get(os.path.basename(path), 0)
+        return File(path, status.st_size, status.st_mtime_ns, ctime_ns, self._sheets)
 
 
 class _Walk:
+    """A walk through folders that follows links and visits each real folder once."""
+
     def __init__(self, exclude: Sequence[str]) -> None:
         self.files: dict[str, File] = {}
         self.unreadable: dict[str, str] = {}
@@ -164,27 +141,32 @@ class _Walk:
         self.linked: list[str] = []
         self.real_path = Resolver().real_path
         self._visited: set[str] = set()
-        self._excludes = bool(exclude)
         patterns = [os.path.expanduser(pattern).rstrip("/\\") for pattern in exclude]
-        whole = [self.real_path(pattern) for pattern in patterns if os.path.isabs(pattern)]
-        ends = [pattern.replace(os.sep, "/") for pattern in patterns if not os.path.isabs(pattern)]
-        self._excluded_path = _any_glob([*whole, *(os.path.join(pattern, "*") for pattern in whole)])
-        self._excluded_route = _any_glob([end if end.startswith("*") else f"*/{end}" for end in ends])
-
-    def passes_over(self, name: str, route: str, path: str) -> bool:
-        """`route` is the way from the root, as in `/Artist/Album`; `path` is the real one."""
-        return bool(
-            _HOUSEKEEPING.fullmatch(name)
-            or (self._excludes and (self._excluded_route.match(route) or self._excluded_path.match(path)))
+        absolute = [self.real_path(pattern) for pattern in patterns if os.path.isabs(pattern)]
+        relative = [pattern.replace(os.sep, "/") for pattern in patterns if not os.path.isabs(pattern)]
+        self._excluded_absolute = _any_glob(
+            [*absolute, *(os.path.join(pattern, "*") for pattern in absolute)]
         )
+        self._excluded_relative = _any_glob(
+            [glob if glob.startswith("*") else f"*/{glob}" for glob in relative]
+        )
+
+    def is_skipped(self, name: str, route: str, path: str) -> bool:
+        """Tell whether an entry is housekeeping or excluded.
+
+        `route` is its path from the root, as in `/Artist/Album`, and `path` is its real path.
+        """
+        is_excluded = self._excluded_relative.match(route) or self._excluded_absolute.match(path)
+        return bool(is_excluded or _HOUSEKEEPING.fullmatch(name))
 
     def fail(self, path: str, error: OSError) -> None:
         self.unreadable[path] = error.strerror or str(error)
 
     def descend(self, root: str) -> None:
+        """Collect the files under a folder. It does not recurse, since folders can be nested very deep."""
         pending = [(root, "", os.stat(os.path.dirname(root)).st_dev)]
         while pending:
-            path, route, device_above = pending.pop()
+            path, route, parent_device = pending.pop()
             if path in self._visited:
                 continue
             self._visited.add(path)
@@ -195,15 +177,15 @@ class _Walk:
             except OSError as error:
                 self.fail(path, error)
                 continue
-            if device != device_above and os.path.ismount(path):
+            if device != parent_device and os.path.ismount(path):
                 self.mounts.add(path)
             folder = _Folder(path, entries)
             for entry in entries:
-                if below := self._visit(entry, f"{route}/{entry.name}", folder):
-                    pending.append((below, f"{route}/{entry.name}", device))
+                if subfolder := self._visit(entry, f"{route}/{entry.name}", folder):
+                    pending.append((subfolder, f"{route}/{entry.name}", device))
 
     def _visit(self, entry: os.DirEntry[str], route: str, folder: _Folder) -> str | None:
-        """Take a file, or return the real path of a folder."""
+        """Collect an audio file, or return the real path of a folder to descend into."""
         try:
             is_folder = entry.is_dir()
             # A Windows junction is a folder that does not say that it is a link.
@@ -212,22 +194,60 @@ class _Walk:
             is_link = path != entry.path
             if is_link and not entry.is_file():
                 self.linked.append(path)
-            if not (is_folder or _is_audio(entry.name)) or self.passes_over(entry.name, route, path):
+            if not (is_folder or _is_audio(entry.name)) or self.is_skipped(entry.name, route, path):
                 return None
             if is_folder:
                 return path
             if is_link:
-                entry.stat()  # Its failure is this link's to report.
+                entry.stat()  # An error is then reported under the link's own path.
                 self.single_files.add(path)
             elif file := folder.file(path, entry.stat()):
                 self.files[path] = file
         except OSError as error:
-            leads_nowhere = entry.is_symlink() and not isinstance(error, PermissionError)
-            if not leads_nowhere:
+            is_broken_link = entry.is_symlink() and not isinstance(error, PermissionError)
+            if not is_broken_link:
                 self.fail(entry.path, error)
         return None
 
 
-def prefixes(folders: Iterable[str]) -> tuple[str, ...]:
-    """What the paths inside the folders start with."""
-    return tuple(os.path.join(folder, "") for folder in folders)
+def _is_audio(name: str) -> bool:
+    return name.lower().endswith(AUDIO_EXTENSIONS)
+
+
+def _any_glob(patterns: Sequence[str]) -> re.Pattern[str]:
+    """Compile a pattern that matches any of the globs, and nothing if there are none."""
+    return re.compile("|".join(map(fnmatch.translate, patterns)) or "(?!)", re.IGNORECASE)
+
+
+def _windows_change_times(folder: str) -> dict[str, int]:
+    """Return when each file in a folder last changed, by name, in nanoseconds since 1970.
+
+    On Windows, Python's `st_ctime` is the time of creation. NTFS keeps the time of the last change too, even
+    if a tag editor puts the modification time back. A file system without it, such as FAT, gives 0.
+    """
+    return {name: time for listing in _windows_listings(folder) for name, time in _parse_listing(listing)}
+
+
+def _windows_listings(folder: str) -> Iterator[bytes]:
+    """Yield a folder's entries, hundreds to a buffer. Asking for each file would be slow over a network."""
+    kernel: Any = getattr(ctypes, "WinDLL")("kernel32")  # noqa: B009 - only Windows has it
+    kernel.CreateFileW.restype = ctypes.c_void_p
+    access = _LIST_DIRECTORY, _SHARE_ALL, None, _OPEN_EXISTING, _BACKUP_SEMANTICS, None
+    handle = ctypes.c_void_p(kernel.CreateFileW(folder, *access))  # If it is invalid, nothing is listed.
+    buffer = (ctypes.c_int64 * 8192)()
+    try:
+        while kernel.GetFileInformationByHandleEx(
+            handle, _FULL_DIRECTORY_INFO, buffer, ctypes.sizeof(buffer)
+        ):
+            yield bytes(buffer)
+    finally:
+        kernel.CloseHandle(handle)
+
+
+def _parse_listing(listing: bytes) -> Iterator[tuple[str, int]]:
+    offset, to_next = 0, 1
+    while to_next:
+        to_next, ticks, length = _DIR_INFO.unpack_from(listing, offset)
+        name = listing[offset + _DIR_INFO.size : offset + _DIR_INFO.size + length]
+        yield name.decode("utf-16-le", "surrogatepass"), max(ticks - _TICKS_BEFORE_1970, 0) * 100
+        offset += to_next

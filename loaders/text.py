@@ -1,4 +1,7 @@
-"""Read the text files that people bring, up to a limit."""
+"""Read users' text files, with a limit on their size and a guess at their encoding.
+
+The `kind` of a file, such as "playlist", names it in messages.
+"""
 
 import logging
 import re
@@ -19,33 +22,8 @@ _ENCODINGS = (
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff]+")
 
 
-def check_size(path: str | Path, kind: str, limit: int) -> None:
-    """Refuse what is no file of at most `limit` bytes. `kind` names it in messages."""
-    with _reading(path, kind):
-        _refuse_over(limit, Path(path).stat().st_size, path, kind)
-
-
-def read_bytes(path: str | Path, kind: str, limit: int) -> bytes:
-    """The content of a file of at most `limit` bytes. `kind` names it in messages."""
-    check_size(path, kind, limit)
-    with _reading(path, kind), Path(path).open("rb") as file:
-        data = file.read(limit + 1)
-    _refuse_over(limit, len(data), path, kind)  # A pipe or a device has no size.
-    return data
-
-
-def decode(data: bytes) -> tuple[str, str]:
-    """The text, and its encoding: Unicode or a Windows code page. Bytes that are no text match UNDECODED."""
-    import chardet
-
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
-    encoding = found["encoding"] or "utf-8"
-    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
-    return data.decode(encoding, errors), encoding
-
-
 def read_text(path: str | Path, kind: str, limit: int, *, notice: bool = False) -> str:
-    """A text file. A code page is a guess, and with `notice` the owner is told of it."""
+    """Return a file's text. With `notice`, log a warning if its code page had to be guessed."""
     text, encoding = decode(read_bytes(path, kind, limit))
     if notice and not (encoding.startswith("utf") or text.isascii()):
         example = next(cell for cell in re.split(r"[,;\t\r\n]", text) if not cell.isascii())
@@ -54,6 +32,46 @@ def read_text(path: str | Path, kind: str, limit: int, *, notice: bool = False) 
             *(kind, printable(str(path)), encoding, example[-60:]),
         )
     return text
+
+
+def read_bytes(path: str | Path, kind: str, limit: int) -> bytes:
+    """Return the content of a file of at most `limit` bytes."""
+    check_size(path, kind, limit)
+    with _reading(path, kind), Path(path).open("rb") as file:
+        data = file.read(limit + 1)
+    _refuse_over(limit, len(data), path, kind)  # A pipe or a device has no size.
+    return data
+
+
+def check_size(path: str | Path, kind: str, limit: int) -> None:
+    """Raise InputError if the file cannot be reached, and LimitError if it has more than `limit` bytes."""
+    with _reading(path, kind):
+        _refuse_over(limit, Path(path).stat().st_size, path, kind)
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """Return the text and its detected encoding, which is Unicode or a Windows code page.
+
+    Bytes that do not decode become characters that match `UNDECODED`.
+    """
+    import chardet
+
+    detected = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS, compat_names=False)
+    encoding = detected["encoding"] or "utf-8"
+    errors = "replace" if encoding.startswith(("utf-16", "utf-32")) else "surrogateescape"
+    return data.decode(encoding, errors), encoding
+
+
+def at_line(path: str, line: int) -> str:
+    """Return "path, line n", with which a message about a place in a file begins."""
+    return f"{printable(str(path))}, line {line}"
+
+
+def one_line(text: str) -> str:
+    """Return the text as valid NFC Unicode on one line, with single spaces."""
+    if "  " in text or not text.isprintable():
+        text = _BLANKS.sub(" ", printable(text))
+    return unicodedata.normalize("NFC", text.strip())
 
 
 @contextmanager
@@ -69,15 +87,3 @@ def _refuse_over(limit: int, size: int, path: str | Path, kind: str) -> None:
         raise LimitError(
             f"The {kind} {printable(str(path))} is larger than the limit of {limit // 10**6} MB."
         )
-
-
-def at_line(path: str, line: int) -> str:
-    """How a message about a place in a file begins."""
-    return f"{printable(str(path))}, line {line}"
-
-
-def one_line(text: str) -> str:
-    """Valid Unicode on one line, with single spaces."""
-    if "  " in text or not text.isprintable():
-        text = _BLANKS.sub(" ", printable(text))
-    return unicodedata.normalize("NFC", text.strip())

@@ -43,29 +43,18 @@ class Failure:
     unexpected: bool = False
 
 
-def refuse_own_fault(failures: Sequence[Failure]) -> None:
-    """For a run in which no file worked: raise if several failed, and all in one unexpected way."""
-    kinds = {failure.reason.partition(":")[0] for failure in failures}  # Details may name the file.
-    if len(failures) > 1 and len(kinds) == 1 and all(failure.unexpected for failure in failures):
-        raise GraphtagError(
-            f"All {len(failures):,} files failed in the same way, so graphtag or a package that it uses is "
-            f"at fault, not your files. {failures[0].reason} Upgrade graphtag, or report this with the "
-            "output of `pip list`. The next scan tries the files again."
-        )
-
-
 def map_isolated(
     function: Callable[[Item], Result], items: Iterable[Item], *, jobs: int, timeout: float
 ) -> Generator[tuple[Item, Result | Failure], None, None]:
-    """Each item with `function(item)` or a Failure, in the items' order.
+    """Yield each item with `function(item)` or a Failure, in the items' order.
 
-    `function` must be importable and is sent once to each worker. `timeout` is in seconds an item.
+    `function` must be importable, and is sent once to each worker. `timeout` is in seconds for each item.
     Closing the iterator ends the workers.
     """
     if jobs < 1:
         raise InputError(f"The number of jobs must be at least 1, not {jobs}.")
-    recipe = pickle.dumps(function)
-    workers = [Worker(recipe) for _ in range(jobs)]
+    pickled_function = pickle.dumps(function)
+    workers = [Worker(pickled_function) for _ in range(jobs)]
     tasks: queue.SimpleQueue[tuple[Item, Future[Any]] | None] = queue.SimpleQueue()
 
     def submit(item: Item) -> Future[Any]:
@@ -73,7 +62,7 @@ def map_isolated(
         tasks.put((item, future))
         return future
 
-    def attend(worker: Worker) -> None:
+    def run_tasks(worker: Worker) -> None:
         for item, future in iter(tasks.get, None):
             try:
                 future.set_result(worker.call(item, timeout))
@@ -82,7 +71,7 @@ def map_isolated(
 
     try:
         for worker in workers:  # An executor's threads would hold up the exit until every task was done.
-            threading.Thread(target=attend, args=(worker,), daemon=True).start()
+            threading.Thread(target=run_tasks, args=(worker,), daemon=True).start()
         yield from in_order(submit, Future.result, items, AHEAD * jobs)
     finally:
         for worker in workers:
@@ -93,7 +82,7 @@ def map_isolated(
 def in_order(
     submit: Callable[[Item], Any], collect: Callable[[Any], Result], items: Iterable[Item], window: int
 ) -> Generator[tuple[Item, Result], None, None]:
-    """Each item with its result, with at most `window` submitted and not yet collected."""
+    """Yield each item with its result, with at most `window` items submitted and not yet collected."""
     pending: deque[tuple[Item, Any]] = deque()
     for item in items:
         pending.append((item, submit(item)))
@@ -105,28 +94,45 @@ def in_order(
         yield first, collect(future)
 
 
+def raise_if_internal_error(failures: Sequence[Failure]) -> None:
+    """Raise GraphtagError if several files failed, and all in the same unexpected way.
+
+    It is meant for a run in which no file worked.
+    """
+    kinds = {failure.reason.partition(":")[0] for failure in failures}  # Details may name the file.
+    if len(failures) > 1 and len(kinds) == 1 and all(failure.unexpected for failure in failures):
+        raise GraphtagError(
+            f"All {len(failures):,} files failed in the same way, so graphtag or a package that it uses is "
+            f"at fault, not your files. {failures[0].reason} Upgrade graphtag, or report this with the "
+            "output of `pip list`. The next scan tries the files again."
+        )
+
+
 class Worker:
     """One process that calls a pickled function. It starts when needed, and again after a hang or crash."""
 
-    def __init__(self, recipe: bytes) -> None:
-        self._recipe = recipe
+    def __init__(self, pickled_function: bytes) -> None:
+        self._pickled_function = pickled_function
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
         self._closed = False
 
     def call(self, item: object, timeout: float) -> Any:
-        """The function's result for the item, or a Failure. Raises GraphtagError if no process starts."""
+        """Return the function's result for the item, or a Failure.
+
+        Raises GraphtagError if no process starts.
+        """
         process = self._process
         if process is None or process.poll() is not None:
             process = self._start()
-        return _ask(process, item, timeout)
+        return _request(process, item, timeout)
 
     def close(self) -> None:
         """End the process for good. Safe from another thread while `call` waits."""
         with self._lock:
             self._closed = True
             if self._process:
-                _end(self._process)
+                _kill(self._process)
 
     def _start(self) -> subprocess.Popen[bytes]:
         with self._lock:
@@ -141,19 +147,20 @@ class Worker:
                 start_new_session=True,  # Ctrl-C is the parent's to handle,
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),  # on Windows too.
             )
-        if isinstance(answer := _ask(process, self._recipe, _START_SECONDS), Failure):
-            _end(process)
-            raise GraphtagError(f"A worker process could not start. {answer.reason}")
+        if isinstance(reply := _request(process, self._pickled_function, _START_SECONDS), Failure):
+            _kill(process)
+            raise GraphtagError(f"A worker process could not start. {reply.reason}")
         return process
 
 
-def _ask(process: subprocess.Popen[bytes], message: object, timeout: float) -> Any:
+def _request(process: subprocess.Popen[bytes], message: object, timeout: float) -> Any:
+    """Send a message to a worker and return its reply, or a Failure if it crashes or takes too long."""
     assert process.stdin and process.stdout
     request = pickle.dumps(message)
-    late = threading.Event()
+    timed_out = threading.Event()
 
     def give_up() -> None:
-        late.set()
+        timed_out.set()
         process.kill()
 
     watchdog = threading.Timer(timeout, give_up)
@@ -161,21 +168,22 @@ def _ask(process: subprocess.Popen[bytes], message: object, timeout: float) -> A
     try:
         process.stdin.write(request)
         process.stdin.flush()
-        answer = pickle.load(process.stdout)
+        reply = pickle.load(process.stdout)
     except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-        _end(process)
-        if late.is_set():
+        _kill(process)
+        if timed_out.is_set():
             return Failure(f"It was given up after {timeout:g} s.")
-        return Failure(f"The process that worked on it crashed (exit status {process.returncode}).", True)
+        reason = f"The process that worked on it crashed (exit status {process.returncode})."
+        return Failure(reason, unexpected=True)
     finally:
         watchdog.cancel()
         watchdog.join()
-    if late.is_set():
-        _end(process)
-    return answer
+    if timed_out.is_set():
+        _kill(process)
+    return reply
 
 
-def _end(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: subprocess.Popen[bytes]) -> None:
     assert process.stdin and process.stdout
     process.kill()
     with suppress(subprocess.TimeoutExpired):  # A read from a dead network drive outlasts even a kill.
@@ -186,22 +194,23 @@ def _end(process: subprocess.Popen[bytes]) -> None:
 
 
 def _serve() -> None:
-    """A worker's life. The pipes leave the standard streams, where the function could disturb them."""
-    incoming, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    """Run a worker: unpickle the function from the first request, then call it on each later one."""
+    # Move the pipes off the standard streams, where the function's own output would corrupt them.
+    incoming, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     requests: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    threading.Thread(target=_receive, args=(incoming, requests), daemon=True).start()
     loaded: list[Callable[[Any], Any]] = []
-    answers.write(_attempt(lambda recipe: loaded.append(pickle.loads(recipe)), requests.get()))
+    replies.write(_attempt(lambda pickled: loaded.append(pickle.loads(pickled)), requests.get()))
     while True:
-        answers.flush()
+        replies.flush()
         item = requests.get()
-        answers.write(_attempt(loaded[0], item))
+        replies.write(_attempt(loaded[0], item))
 
 
-def _listen(incoming: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
-    """Pass requests on. Input ends when the parent does, however it ends, and then so does the worker."""
+def _receive(incoming: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
+    """Queue the requests, and exit when the input closes, so that no worker outlives its parent."""
     try:
         while True:
             requests.put(pickle.load(incoming))
@@ -210,11 +219,11 @@ def _listen(incoming: BinaryIO, requests: queue.SimpleQueue[Any]) -> None:
 
 
 def _attempt(function: Callable[[Any], object], item: object) -> bytes:
+    """Return `function(item)`, or the Failure that it ends in, pickled."""
     try:
         return pickle.dumps(function(item))
     except GraphtagError as error:
         return pickle.dumps(Failure(str(error)))
     except Exception as error:
-        return pickle.dumps(
-            Failure(f"graphtag failed with an unexpected {type(error).__name__}: {error}.", True)
-        )
+        reason = f"graphtag failed with an unexpected {type(error).__name__}: {error}."
+        return pickle.dumps(Failure(reason, unexpected=True))

@@ -1,1 +1,1 @@
-"""Brings the graph up to date with the folders of music."""
+"""Bring the graph up to date with the folders of music. Start reading at `ingest.ingest`."""

@@ -1,53 +1,38 @@
-"""Why a known file is not there: it is gone, or the drive on which it lives is away."""
+"""Tell why a known file is not there: it is gone ("missing"), or its drive is away ("offline")."""
 
 # ruff: noqa: PTH116, PTH120
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
 
 from graphtag.loaders.paths import Resolver
-from graphtag.loaders.scan import File, Scan, prefixes
+from graphtag.loaders.scan import Scan, prefixes
 from graphtag.names import printable
+from graphtag.results import Source
 from graphtag.store import library, sources
 from graphtag.store.files import State
 from graphtag.workspace import Workspace
 
 
-def is_unchanged(file: File) -> bool:
-    try:
-        status = os.stat(file.path)
-    except OSError:
-        return False
-    return (status.st_size, status.st_mtime_ns) == (file.size, file.mtime_ns)
-
-
-def is_away(folder: str) -> bool:
-    """A drive that is not mounted leaves no folder, or an empty one."""
-    try:
-        with os.scandir(folder) as entries:
-            return next(entries, None) is None
-    except OSError:
-        return True
-
-
-def folders_above(path: str) -> Iterator[str]:
-    """From the nearest on."""
-    while (above := os.path.dirname(path)) != path:
-        yield (path := above)
-
-
 class Absence:
-    """Knows the folders that may be drives: those that are scanned, linked to, or were seen mounted."""
+    """A classifier of the files that a scan did not find, as missing or offline.
 
-    def __init__(self, ws: Workspace, found: Scan) -> None:
-        scanned = [source.path for source in sources.remembered(ws.db) if source.kind == "music"]
-        self.tops = {*scanned, *found.linked}
+    Any folder that is scanned or linked to (the `roots`), or was once seen mounted, may be a drive.
+    """
+
+    def __init__(self, ws: Workspace, scan: Scan) -> None:
+        self.roots = {*music_folders(sources.remembered(ws.db)), *scan.linked}
         self._mounts = set(library.state(ws.db).get("mounts", ()))
-        self._away: dict[str, bool] = {}
+        self._is_on_absent_drive = cache(self._check_drives)
         self._as_listed = Resolver().as_listed
 
     def state(self, path: str) -> State | None:
-        """None if the file is there. One renamed in case alone may still open, but has moved."""
+        """Return "missing" or "offline", or None if the file is there.
+
+        A file that was renamed in case alone may still open under its old path, but counts as missing.
+        """
         try:
             os.stat(path)
         except (FileNotFoundError, NotADirectoryError):
@@ -56,25 +41,49 @@ class Absence:
             return "offline"
         return None if self._as_listed(path) == path else "missing"
 
-    def _is_on_absent_drive(self, folder: str) -> bool:
-        if folder not in self._away:
-            self._away[folder] = any(map(self._is_absent_drive, (folder, *folders_above(folder))))
-        return self._away[folder]
+    def _check_drives(self, folder: str) -> bool:
+        return any(map(self._is_absent_drive, (folder, *folders_above(folder))))
 
     def _is_absent_drive(self, folder: str) -> bool:
         was_mounted = printable(folder) in self._mounts
-        return (was_mounted and not os.path.ismount(folder)) or (folder in self.tops and is_away(folder))
+        return (was_mounted and not os.path.ismount(folder)) or (folder in self.roots and is_away(folder))
 
 
-def remember_mounts(ws: Workspace, found: Scan) -> None:
-    """A folder stays a mount point until music is found in it with no drive mounted."""
-    old, new = set(library.state(ws.db).get("mounts", ())), set(map(printable, found.mounts))
-    new |= {mount for mount in old - new if not _holds_any(mount, found.files)}
+def remember_mounts(ws: Workspace, scan: Scan) -> None:
+    """Store the mount points that a scan saw. An old one stays until music is found in it while unmounted."""
+    old, new = set(library.state(ws.db).get("mounts", ())), set(map(printable, scan.mounts))
+    for mount in old - new:
+        inside = prefixes([mount])
+        if not any(file.path.startswith(inside) for file in scan.files):
+            new.add(mount)
     if new != old:
         with ws.db.transaction() as tx:
             library.update(tx, mounts=sorted(new))
 
 
-def _holds_any(folder: str, files: Iterable[File]) -> bool:
-    inside = prefixes([folder])
-    return any(file.path.startswith(inside) for file in files)
+def music_folders(known: Iterable[Source]) -> list[str]:
+    """Return the paths of those sources that are scanned for audio."""
+    return [source.path for source in known if source.kind == "music"]
+
+
+def size_and_mtime(path: str | Path) -> tuple[int, int] | None:
+    """Return a file's size and its mtime in nanoseconds, or None if it is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def is_away(folder: str) -> bool:
+    """Tell whether a folder is absent or empty, as when its drive is not mounted."""
+    try:
+        with os.scandir(folder) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True
+
+
+def folders_above(path: str) -> list[str]:
+    """Return a path's ancestors, from the nearest on."""
+    return [str(parent) for parent in Path(path).parents]

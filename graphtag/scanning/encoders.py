@@ -1,7 +1,7 @@
-"""Which pretrained encoders a scan uses.
+"""Choose, obtain and run the pretrained encoders of a scan.
 
-YAMNet runs in the workers with the rest of the analysis. A Hugging Face model runs afterwards, in this
-process, and is used beside it.
+YAMNet runs in the workers with the rest of the analysis. Its file is downloaded once for all of a user's
+libraries. A Hugging Face model runs afterwards, in this process, and is used beside it.
 """
 
 import os
@@ -31,9 +31,6 @@ from graphtag.workspace import Workspace, log
 if TYPE_CHECKING:
     from graphtag.loaders.audio.encoder import Encoder
 
-
-# Finds YAMNet's file, or downloads it once for all of a user's libraries.
-
 FILE = "yamnet.tflite"
 SHA256 = "10c95ea3eb9a7bb4cb8bddf6feb023250381008177ac162ce169694d05c317de"
 _BASE_URL = "https://storage.googleapis.com/mediapipe-assets"
@@ -44,6 +41,73 @@ ADDRESSES = (  # Both serve the same bytes.
 )
 MIRROR = "GRAPHTAG_MODELS_MIRROR"
 _TIMEOUT = 6  # seconds: a DNS look-up takes 5 to give up its first name server
+
+_BATCH = 8
+_WITHOUT = "Guesses are somewhat less accurate without it, and there are none until you have labels."
+
+
+@dataclass(frozen=True)
+class Encoders:
+    """The encoders of one scan."""
+
+    analyse: Listener  # with YAMNet, if that is available
+    hub_model: str | None  # the name or folder of a Hugging Face model
+    load_hub_model: Callable[[], "Encoder"]
+    without_yamnet: int  # how many songs lacked YAMNet's features before the scan
+
+
+def choose(ws: Workspace, name: str | None) -> Encoders:
+    """Return the encoders for this scan. A `name` ("yamnet", "none" or a Hugging Face model) is stored."""
+    state = library.state(ws.db)
+    chosen = _canonical_name(name) if name else state.get("wanted_encoder") or YAMNET
+    hub_model = None if chosen in (YAMNET, NO_ENCODER) else chosen
+
+    @cache
+    def load_hub_model() -> "Encoder":
+        from graphtag.loaders.audio.encoder import Encoder
+
+        ws.progress("Loading the encoder", 0, 0)
+        return Encoder(chosen)
+
+    if hub_model and name:
+        load_hub_model()  # One that does not load is not remembered.
+    elif hub_model:
+        trust.require(ws.folder, f"load the encoder {printable(hub_model)} unless you name it with --encoder")
+    if name:
+        still_in_use = hub_model if hub_model == state.get("encoder") else None
+        with ws.db.transaction() as tx:
+            library.update(tx, wanted_encoder=chosen, encoder=still_in_use)
+    analyse = Listener(_try_yamnet(ws, chosen, state.get("yamnet_absent")))
+    return Encoders(analyse, hub_model, load_hub_model, features.count_by_yamnet(ws.db, heard=False))
+
+
+def outdated_songs(ws: Workspace, encoders: Encoders) -> set[str]:
+    """Return the ids of the songs to analyse again, and warn if their features are of another version."""
+    versions = features.outdated(ws.db, yamnet=encoders.analyse.yamnet is not None)
+    if old := [version for version in versions.values() if version != layout.VERSION]:
+        log.warning(
+            "%d songs have features of version %d, and this graphtag uses version %d. Those whose audio "
+            "is scanned will be analysed again; their labels stay.",
+            *(len(old), min(old), layout.VERSION),
+        )
+    return set(versions)
+
+
+def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
+    """Run the Hugging Face model, if any, and put the scan's new features into use.
+
+    They come into use only now, so that the library works during the scan. Returns the files that failed.
+    """
+    failed = _embed_songs(ws, encoders.hub_model, encoders.load_hub_model) if encoders.hub_model else []
+    if encoders.analyse.yamnet and features.count_by_yamnet(ws.db, heard=False) > encoders.without_yamnet:
+        log.warning("Some workers lack the package ai-edge-litert, so YAMNet did not hear their songs.")
+    state = library.state(ws.db)
+    if state.get("encoder") != encoders.hub_model or state.get("reanalysed"):
+        with ws.db.transaction() as tx:
+            library.update(tx, encoder=encoders.hub_model, reanalysed=None)
+            if state.get("reanalysed"):
+                library.touch(tx, "revision")
+    return failed
 
 
 def load_model(progress: Progress) -> bytes:
@@ -95,99 +159,34 @@ def _check_supplied_file(path: Path) -> None:
         )
 
 
-_BATCH = 8
-_WITHOUT = "Guesses are somewhat less accurate without it, and there are none until you have labels."
-
-
-@dataclass(frozen=True)
-class Encoders:
-    """`listen` analyses a file. `other` names the Hugging Face model, if any, that `load_other` gives."""
-
-    listen: Listener
-    other: str | None
-    load_other: Callable[[], "Encoder"]
-    unheard: int  # songs without YAMNet before the scan
-
-
-def choose(ws: Workspace, name: str | None) -> Encoders:
-    """The encoders for this scan. A `name` ("yamnet", "none" or a Hugging Face model) is remembered."""
-    state = library.state(ws.db)
-    wanted = _spelled(name) if name else state.get("wanted_encoder") or YAMNET
-    other = None if wanted in (YAMNET, NO_ENCODER) else wanted
-
-    @cache
-    def load_other() -> "Encoder":
-        from graphtag.loaders.audio.encoder import Encoder
-
-        ws.progress("Loading the encoder", 0, 0)
-        return Encoder(wanted)
-
-    if other and name:
-        load_other()  # One that does not load is not remembered.
-    elif other:
-        trust.require(ws.folder, f"load the encoder {printable(other)} unless you name it with --encoder")
-    if name:
-        with ws.db.transaction() as tx:
-            library.update(
-                tx, wanted_encoder=wanted, encoder=other if other == state.get("encoder") else None
-            )
-    listen = Listener(_yamnet(ws, wanted, state.get("yamnet_absent")))
-    return Encoders(listen, other, load_other, features.count_by_yamnet(ws.db, heard=False))
-
-
-def outdated_songs(ws: Workspace, encoders: Encoders) -> tuple[set[str], dict[str, str]]:
-    """The songs to analyse again, and the full digests of those whose id is contested."""
-    versions = features.outdated(ws.db, yamnet=encoders.listen.yamnet is not None)
-    if old := [version for version in versions.values() if version != layout.VERSION]:
-        log.warning(
-            "%d songs have features of version %d, and this graphtag uses version %d. Those whose audio "
-            "is scanned will be analysed again; their labels stay.",
-            *(len(old), min(old), layout.VERSION),
-        )
-    return set(versions), features.digests(ws.db)
-
-
-def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
-    """End a scan's listening. What it changed comes into use only now, so the library works meanwhile."""
-    failed = _encode_other(ws, encoders.other, encoders.load_other) if encoders.other else []
-    if encoders.listen.yamnet and features.count_by_yamnet(ws.db, heard=False) > encoders.unheard:
-        log.warning("Some workers lack the package ai-edge-litert, so YAMNet did not hear their songs.")
-    state = library.state(ws.db)
-    if state.get("encoder") != encoders.other or state.get("reanalysed"):
-        with ws.db.transaction() as tx:
-            library.update(tx, encoder=encoders.other, reanalysed=None)
-            if state.get("reanalysed"):
-                library.touch(tx, "revision")
-    return failed
-
-
-def _spelled(name: str) -> str:
+def _canonical_name(name: str) -> str:
     if name.lower() in (YAMNET, NO_ENCODER):
         return name.lower()
     return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
-def _yamnet(ws: Workspace, wanted: str, absent_before: str | None) -> bytes | None:
-    """YAMNet's bytes or None. Its absence is reported once, until the reason changes."""
-    model = absent = None
-    if wanted == NO_ENCODER:
-        absent = f"The encoder YAMNet is switched off. {_WITHOUT} `graphtag ingest --encoder yamnet` adds it."
+def _try_yamnet(ws: Workspace, chosen: str, last_notice: str | None) -> bytes | None:
+    """Return YAMNet's bytes, or None. Its absence is reported once, until the reason changes."""
+    model = notice = None
+    if chosen == NO_ENCODER:
+        notice = f"The encoder YAMNet is switched off. {_WITHOUT} `graphtag ingest --encoder yamnet` adds it."
     else:
         try:
             model = load_model(ws.progress)
         except GraphtagError as error:
-            absent = (
+            notice = (
                 f"The encoder YAMNet is not available. {error} {_WITHOUT} A later scan adds it if it can."
             )
-    if absent != absent_before:
-        if absent:
-            log.warning("%s", absent)
+    if notice != last_notice:
+        if notice:
+            log.warning("%s", notice)
         with ws.db.transaction() as tx:
-            library.update(tx, yamnet_absent=absent)
+            library.update(tx, yamnet_absent=notice)
     return model
 
 
-def _encode_other(ws: Workspace, name: str, load: Callable[[], "Encoder"]) -> list[Problem]:
+def _embed_songs(ws: Workspace, name: str, load: Callable[[], "Encoder"]) -> list[Problem]:
+    """Store the Hugging Face model's embedding of each song that lacks it, and return the failures."""
     todo, failed = features.unencoded(ws.db, name), []
     for batch in ws.batches("Encoding", todo.items(), len(todo), _BATCH):
         values = {}

@@ -1,4 +1,4 @@
-"""A scan: find what changed in the folders and label sources, and bring the graph up to date."""
+"""Run a scan: find what changed in the folders and label sources, and bring the graph up to date."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -17,39 +17,16 @@ from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.reading import junk_reason, looks_joined
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 from graphtag.loaders.paths import Resolver
+from graphtag.loaders.scan import is_under
 from graphtag.names import Kind, label_key, printable
 from graphtag.results import Ingested, Labelled, Reading, Source, StrPath
 from graphtag.scanning import successors
+from graphtag.scanning.absence import music_folders
 from graphtag.scanning.encoders import choose, encode
-from graphtag.scanning.folders import is_under, scan_folders
+from graphtag.scanning.folders import scan_folders
 from graphtag.scanning.intake import Workers
 from graphtag.store import features, library, songs, sources
 from graphtag.workspace import Workspace, log
-
-# What a scan tells the owner about the new values of genre and mood fields.
-
-
-def readings(ws: Workspace, new_values: Mapping[tuple[Kind, str], int]) -> list[Reading]:
-    """Return the values that were not simply taken as they stand, those with the most songs first."""
-    vocabularies = derive.vocabularies(ws.db) if new_values else {}
-    found = (_reading(vocabularies[kind], value, songs) for (kind, value), songs in new_values.items())
-    return sorted(filter(None, found), key=lambda one: (one.kind, -one.songs, one.value))
-
-
-def _reading(vocabulary: Vocabulary, value: str, songs: int) -> Reading | None:
-    kind, found = vocabulary.kind, tuple(vocabulary.labels_in(value))
-    if found and vocabulary.is_merged(value):
-        return None
-    if not found:
-        return Reading(kind, value, "passed over", (), songs, junk_reason(value) or "not a genre")
-    if len(found) > 1:
-        return Reading(kind, value, "split", found, songs)
-    if label_key(found[0]) != label_key(value):
-        return Reading(kind, value, "respelled", found, songs)
-    if kind == "genres" and looks_joined(value) and not vocabulary.is_owners(value):
-        return Reading(kind, value, "left whole", found, songs, "no part of it is known as a genre")
-    return None
-
 
 _BATCH = 2000
 
@@ -57,27 +34,29 @@ _BATCH = 2000
 def ingest(
     ws: Workspace,
     paths: Sequence[StrPath],
-    given: Sequence[Source],
+    given: Sequence[Source] = (),
     *,
-    tree_file: StrPath | None,
-    fields: Sequence[str] | None,
-    encoder: str | None,
-    jobs: int | None,
-    scheduler: str | None,
+    tree_file: StrPath | None = None,
+    fields: Sequence[str] | None = None,
+    encoder: str | None = None,
+    jobs: int | None = None,
+    scheduler: str | None = None,
 ) -> Ingested:
-    # Whatever the owner named is read first, so that a mistake in it costs no time and changes nothing.
+    """Scan music and label sources. `Library.ingest` describes the arguments."""
+    # Whatever the user named is read first, so that a mistake in it costs no time and changes nothing.
     if jobs is not None and jobs < 1:
         raise InputError(f"jobs must be 1 or more, not {jobs}.")
-    chosen = ws.settings if fields is None else replace(ws.settings, fields=fields)
-    checked = label_sources.check(ws, given, chosen)
+    scan_settings = ws.settings if fields is None else replace(ws.settings, fields=fields)
+    checked = label_sources.check(ws, given, scan_settings)
     tree = None if tree_file is None else read_taxonomy(os.fspath(tree_file))
     with ws.lock("ingest"):
         remembered = sources.remembered(ws.db) if ws.exists else []
-        named = [Source("music", root) for root in _named_roots(paths, remembered)]
+        known_folders = music_folders(remembered)
+        named = _named_roots(paths, known_folders)
         if remembered and not named:
             trust.require(ws.folder, "scan the folders that it remembers unless you name them")
         allowed = remembered if trust.is_trusted(ws.folder) else []
-        roots = [source.path for source in named or allowed if source.kind == "music"]
+        roots = named or music_folders(allowed)
         if not roots:
             raise NotEnoughDataError("This library knows no folders yet. Name one: `graphtag ingest FOLDER`.")
         if remembered and not allowed:
@@ -86,35 +65,42 @@ def ingest(
         encoders = choose(ws, encoder)
         if fields is not None:
             settings.save_fields(ws.folder, fields)
-        _remember_folders(ws, remembered, named)
+        _remember_folders(ws, [root for root in named if not is_under(root, known_folders)])
         label_sources.remember(ws, checked)
         if tree is not None:
             naming.replace_tree(ws, tree)
         with scanning(ws, "Scan") as scan:
-            _follow_settings(ws)
+            _apply_settings(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
             report.failed = [*encode(ws, encoders), *report.failed]
             successors.mark_guesses(ws)
-            names = {source.name for source in (*allowed, *(one.source for one in checked))}
+            names = {source.name for source in allowed} | {contents.source.name for contents in checked}
             to_read = [source for source in sources.remembered(ws.db) if source.name in names]
             label_sources.apply_all(ws, to_read, checked, stamps, report)
         spare_copy.restore_waiting(ws)
-        report.withdrawn, report.readings = scan.withdrawn, readings(ws, scan.new_values)
+        report.withdrawn, report.readings = scan.withdrawn, _readings(ws, scan.new_values)
         linking.link_all(ws)
         tempo.settle_octaves(ws)
-        _sum_up(ws, report)
+        _add_totals(ws, report)
     return report
 
 
-def _named_roots(paths: Sequence[StrPath], remembered: Sequence[Source]) -> list[str]:
-    folders = [source.path for source in remembered if source.kind == "music"]
+def _named_roots(paths: Sequence[StrPath], known_folders: Sequence[str]) -> list[str]:
+    """Return the real paths without repeats. Each must exist, or lie in a known folder that may be away."""
     roots = list(dict.fromkeys(map(Resolver().real_path, paths)))
     for root in roots:
-        if not os.path.exists(root) and not is_under(root, folders):  # noqa: PTH110 - never raises
+        if not os.path.exists(root) and not is_under(root, known_folders):  # noqa: PTH110 - never raises
             raise InputError(
                 f"{printable(root)} does not exist. Check the path, and that its drive is mounted."
             )
     return roots
+
+
+def _remember_folders(ws: Workspace, folders: Sequence[str]) -> None:
+    if folders:
+        with ws.db.transaction() as tx:
+            for folder in folders:
+                sources.remember(tx, Source("music", folder))
 
 
 def _cores() -> int:
@@ -122,28 +108,42 @@ def _cores() -> int:
     return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
-def _remember_folders(ws: Workspace, remembered: Sequence[Source], named: Sequence[Source]) -> None:
-    folders = [source.path for source in remembered if source.kind == "music"]
-    new = [source for source in named if not is_under(source.path, folders)]
-    if new:
-        with ws.db.transaction() as tx:
-            for source in new:
-                sources.remember(tx, source)
-
-
-def _follow_settings(ws: Workspace) -> None:
-    """Read every song's stored fields again if the settings now make other labels of them."""
-    chosen = ws.settings
-    reading = repr((list(chosen.separators), sorted(chosen.fields)))
-    if library.state(ws.db).get("reading") == reading:
+def _apply_settings(ws: Workspace) -> None:
+    """Derive every song's labels from its stored fields again if `separators` or `fields` changed."""
+    current = ws.settings
+    key = repr((list(current.separators), sorted(current.fields)))
+    if library.state(ws.db).get("reading") == key:
         return
     ids = songs.ids(ws.db)
     for batch in ws.batches("Applying the settings", ids, len(ids), _BATCH):
         with ws.db.transaction() as tx:
-            library.update(tx, reading=None)
-            sync_songs(tx, batch, chosen, news=False)
+            library.update(tx, reading=None)  # An interrupted run starts again, whatever the settings.
+            sync_songs(tx, batch, current, news=False)
     with ws.db.transaction() as tx:
-        library.update(tx, reading=reading)
+        library.update(tx, reading=key)
+
+
+def _readings(ws: Workspace, new_values: Mapping[tuple[Kind, str], int]) -> list[Reading]:
+    """Report the new genre and mood values that were not taken literally, those with most songs first."""
+    vocabularies = derive.vocabularies(ws.db) if new_values else {}
+    readings = (_reading(vocabularies[kind], value, songs) for (kind, value), songs in new_values.items())
+    return sorted(filter(None, readings), key=lambda reading: (reading.kind, -reading.songs, reading.value))
+
+
+def _reading(vocabulary: Vocabulary, value: str, songs: int) -> Reading | None:
+    """Describe how a field's value was read, or return None if there is nothing to tell."""
+    kind, labels = vocabulary.kind, tuple(vocabulary.labels_in(value))
+    if labels and vocabulary.is_merged(value):
+        return None
+    if not labels:
+        return Reading(kind, value, "passed over", (), songs, junk_reason(value) or "not a genre")
+    if len(labels) > 1:
+        return Reading(kind, value, "split", labels, songs)
+    if label_key(labels[0]) != label_key(value):
+        return Reading(kind, value, "respelled", labels, songs)
+    if kind == "genres" and looks_joined(value) and not vocabulary.is_owners(value):
+        return Reading(kind, value, "left whole", labels, songs, "no part of it is known as a genre")
+    return None
 
 
 def _labelled(ws: Workspace, kind: Kind) -> Labelled:
@@ -152,7 +152,7 @@ def _labelled(ws: Workspace, kind: Kind) -> Labelled:
     return Labelled(len(used), len(snapshot.songs_with(used)))
 
 
-def _sum_up(ws: Workspace, report: Ingested) -> None:
+def _add_totals(ws: Workspace, report: Ingested) -> None:
     state = library.state(ws.db)
     report.songs = state["songs"]
     report.tags, report.genres = _labelled(ws, "tags"), _labelled(ws, "genres")

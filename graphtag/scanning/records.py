@@ -1,4 +1,7 @@
-"""What the graph records of a file, and whether a file is still as recorded."""
+"""Build the graph's record of a file, and tell whether a file is still as recorded.
+
+A file's stamp is its size, mtime and ctime.
+"""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -24,11 +27,15 @@ _NOT_STORED = ("attributes", "code_page", "blank_genre", "cue")
 
 
 def context(sheets: str, settings: Settings) -> str:
-    """All but its own bytes that decides what is made of a file."""
+    """Return everything besides a file's own bytes that affects how it is read.
+
+    A scan reads the file again when this changes. `sheets` is `File.sheets`.
+    """
     return f"{READER_VERSION} {layout.VERSION} {settings.tag_encoding} {sheets}"
 
 
 def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
+    """Return the properties to store for a file and for its edges to songs, or else why it failed."""
     values = _stamp(file) | {"context": context}
     if isinstance(outcome, Examined):
         values |= _field_values(outcome.fields) | {
@@ -42,25 +49,34 @@ def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
             for id, _, span, track, title, artist in outcome.tracks
         }
         return files.FileRecord(file.path, values, tracks or {outcome.id: {}})
-    state = "unreadable" if isinstance(outcome, Failure) else "video" if outcome.is_video else "failed"
+    if isinstance(outcome, Failure):
+        state = "unreadable"  # The next scan tries it again.
+    elif outcome.is_video:
+        state = "video"
+    else:
+        state = "failed"
     return files.FileRecord(file.path, values | {"state": state, "failure": printable(outcome.reason)}, None)
 
 
 def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
-    """The paths of the files, as `files.of_songs` gives them, that are gone or differ from their record."""
+    """Return the paths of the files that are gone or whose stamps differ from the stored ones.
+
+    `nodes` are files as `files.of_songs` gives them.
+    """
     recorded = {node["path"]: node for node in nodes}
-    found = stat_files(recorded)
+    on_disk = stat_files(recorded)
     return {
         path
         for path, node in recorded.items()
-        if path not in found or any(node.get(name) != value for name, value in _stamp(found[path]).items())
+        if path not in on_disk
+        or any(node.get(name) != value for name, value in _stamp(on_disk[path]).items())
     }
 
 
 def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
     """Read the fields of known files again, and apply them. The caller knows that their audio is the same.
 
-    What graphtag has just done to the files itself is not `news`.
+    Pass `news=False` when graphtag itself has just changed the files.
     """
     from graphtag.loaders.tags.metadata import read_fields
 

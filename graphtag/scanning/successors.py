@@ -1,4 +1,8 @@
-"""Passes labels from a song to those that take its place, such as another encoding of it."""
+"""Pass labels from a song to the songs that take its place.
+
+A whole album is succeeded by the tracks of its cue sheet, a track by those of a corrected sheet, a
+half-copied or remuxed file by the present one, and a pruned song by another encoding of its recording.
+"""
 
 from collections.abc import Mapping, Sequence
 
@@ -16,68 +20,58 @@ from graphtag.store.connection import Transaction
 from graphtag.store.inputs import Action, Input, Inputs
 from graphtag.workspace import Workspace
 
-# Labels pass from a song to those that take its place.
-#
-# A whole album gives way to the tracks of its cue sheet, a track to those of a corrected sheet, a half-copied
-# or remuxed file to the present one, and a pruned song to another encoding of its recording.
+_BATCH = 5000
 
 
 def successors(
-    now: Examined, dropped: Sequence[files.Dropped], known: files.Audio | None
+    examined: Examined, dropped: Sequence[files.Dropped], known: files.Audio | None
 ) -> dict[str, list[str]]:
-    """For the songs that a file's present ones carry on, which those are.
+    """Map each old song that a file's present songs succeed to the ids of its successors.
 
-    `dropped` are the songs that it held before, and `known` is what the library had of its audio. Tracks
-    give way only to other tracks, since a cue sheet that is gone may come back.
+    `dropped` are the songs that the file held before, and `known` is what the library had of its audio.
+    Tracks are succeeded only by other tracks, since a cue sheet that is gone may come back.
     """
-    spans = {old.id: old.span for old in dropped if _is_completed(old, now)}
-    if known:
-        spans = (
-            spans | known.spans if now.tracks else {id: s for id, s in spans.items() if id not in known.spans}
-        )
-    current = {song.id for song in now.songs}
-    found = {id: [new.id for new in now.songs if _overlap(span, new.span)] for id, span in spans.items()}
-    return {id: new for id, new in found.items() if new and id not in current}
-
-
-def _is_completed(old: files.Dropped, now: Examined) -> bool:
-    """Whether the audio has grown, or moved by the few samples that a remux can. Holes keep its length."""
-    same_start = old.opening is not None and old.opening == now.opening
-    return same_start and old.length is not None and old.length != now.length >= 0.999 * old.length
-
-
-def _overlap(one: Sequence[float] | None, other: Sequence[float] | None) -> bool:
-    """Whether two spans share half of the shorter. None stands for the whole file."""
-    if not one or not other:
-        return True
-    return min(one[1], other[1]) - max(one[0], other[0]) >= min(one[1] - one[0], other[1] - other[0]) / 2
+    old_spans = {old.id: old.span for old in dropped if _is_completed(old, examined)}
+    if known and examined.tracks:
+        old_spans |= known.spans
+    elif known:
+        old_spans = {id: span for id, span in old_spans.items() if id not in known.spans}
+    current = {song.id for song in examined.songs}
+    overlapping = {
+        id: [song.id for song in examined.songs if _overlap(span, song.span)]
+        for id, span in old_spans.items()
+    }
+    return {id: new_ids for id, new_ids in overlapping.items() if new_ids and id not in current}
 
 
 def supersede(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> list[str]:
-    """Copy what was said of old songs to their new ones. Those with no file left go, and are returned."""
-    said = inputs.said_of(
+    """Copy old songs' statements and decisions to their successors.
+
+    The old songs that have no file left are removed, and their ids returned.
+    """
+    annotations = inputs.said_of(
         inputs.of_songs(tx, {*new_songs, *(id for ids in new_songs.values() for id in ids)})
     )
-    decided = {(key.song, key.kind, key.name) for key in said if key.type == "decision"}
+    decided = {(key.song, key.kind, key.name) for key in annotations if key.type == "decision"}
     copies = {
         key._replace(song=new): value
-        for key, value in said.items()
+        for key, value in annotations.items()
         for new in new_songs.get(key.song, ())
-        if key._replace(song=new) not in said and (new, key.kind, key.name) not in decided
+        if key._replace(song=new) not in annotations and (new, key.kind, key.name) not in decided
     }
     old = files.of_songs(tx, list(new_songs))
-    left = [
+    orphans = [
         song["id"] for song in old if all(file["state"] in ("moved", "missing") for file in song["files"])
     ]
-    files.hand_over(tx, {id: new_songs[id] for id in left})
-    derive.change(tx, copies | removal(tx, left))
-    if left:
+    files.hand_over(tx, {id: new_songs[id] for id in orphans})
+    derive.change(tx, copies | removal(tx, orphans))
+    if orphans:
         artists.sweep(tx)
-    return left
+    return orphans
 
 
 def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
-    """Give old songs' labels to new ones as the owner's, since the files and rows behind them will go."""
+    """Give old songs' labels to new ones as the owner's decisions, since their sources will go."""
     if not new_songs:
         return
     decided = {(edge.song, edge.kind, edge.name) for edge in labels.of_all_kinds(tx, [*new_songs.values()])}
@@ -88,17 +82,12 @@ def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
 
 
 def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:
-    """Return the change that deletes songs with all that was said of them. The journal of writes stays."""
+    """Return the change that deletes songs with their statements and decisions. The write journal stays."""
     return dict.fromkeys([*inputs.said_of(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])
 
 
-# What passes between the encodings of one recording, as when a file is converted or bought again.
-
-_BATCH = 5000
-
-
 def mark_guesses(ws: Workspace) -> None:
-    """Judge the fields of new songs again, now that their albums and other encodings are known.
+    """Derive new songs' labels again, now that their albums and other encodings are known.
 
     A converter copies a written guess and may drop its mark. In the new file it is still a guess.
     """
@@ -116,7 +105,7 @@ def mark_guesses(ws: Workspace) -> None:
 
 
 def other_encodings(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
-    """For those of the missing songs that have one, another encoding whose file is there."""
+    """Map the missing songs to other encodings of their recordings whose files are there, if any."""
     gone = set(missing)
     return {
         id: present
@@ -126,15 +115,31 @@ def other_encodings(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
     }
 
 
+def _is_completed(old: files.Dropped, new: Examined) -> bool:
+    """Tell whether the file's audio is the old song's, grown or shifted by the few samples of a remux.
+
+    Audio of the same length does not count, since a download with holes has its full length.
+    """
+    same_start = old.opening is not None and old.opening == new.opening
+    return same_start and old.length is not None and old.length != new.length >= 0.999 * old.length
+
+
+def _overlap(a: Sequence[float] | None, b: Sequence[float] | None) -> bool:
+    """Tell whether two spans share half of the shorter. None means the whole file."""
+    if not a or not b:
+        return True
+    return min(a[1], b[1]) - max(a[0], b[0]) >= min(a[1] - a[0], b[1] - b[0]) / 2
+
+
 def _recordings(ws: Workspace) -> list[list[str]]:
-    """The songs of each recording that has several."""
+    """Return the song ids of each recording that has several songs."""
     try:
         songs = load_catalogue(ws)
     except NotEnoughDataError:
         return []
     numbers = song_groups(ws, songs).recordings
     rows = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
-    found: dict[int, list[str]] = {}
+    by_recording: dict[int, list[str]] = {}
     for number, id in zip(numbers[rows].tolist(), songs.names(rows), strict=True):
-        found.setdefault(number, []).append(id)
-    return list(found.values())
+        by_recording.setdefault(number, []).append(id)
+    return list(by_recording.values())

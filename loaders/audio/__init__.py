@@ -1,1 +1,1 @@
-"""The sound in an audio file: where it lies, its id, and decoding it."""
+"""Locate, identify and decode the audio in a file."""

@@ -17,7 +17,7 @@ from mutagen.mp3 import MPEGFrame, MPEGInfo
 from mutagen.ogg import OggPage
 
 from graphtag.errors import AudioError
-from graphtag.loaders.audio.payload import MPEG_SYNC, Span, Untagged, audio_spans, format_name, ogg_pages
+from graphtag.loaders.audio.payload import MPEG_SYNC, ByteRange, Untagged, audio_spans, format_name, ogg_pages
 
 _CUT_SHORT = "it ends before its headers say it should, as an unfinished download does"
 _HAS_GAP = "part of its audio is blank, as in an unfinished download"
@@ -27,29 +27,31 @@ _PROBES = (*(n / 7 for n in range(1, 7)), 0.95)  # mostly where a scan has just 
 _READ_BYTES = 1 << 20
 _TAIL_BYTES = 1 << 17  # two of Ogg's largest pages
 _AUDIBLE_RMS = 0.01  # -40 dB
-_INDEX = re.compile(rb".{13,38}?(?:Xing|Info)...(.)(.{8})|.{36}VBRI.{6}(.{4})(.{4})", re.DOTALL)
+_VBR_HEADER = re.compile(rb".{13,38}?(?:Xing|Info)...(.)(.{8})|.{36}VBRI.{6}(.{4})(.{4})", re.DOTALL)
 
 
 def incompleteness(file: Untagged, *, thorough: bool = False) -> str | None:
-    """Return why the file looks unfinished, or None. Only the formats that graphtag writes are judged.
+    """Return why the file looks unfinished, or None. Only the formats that graphtag writes are checked.
 
     Unless `thorough`, the whole file is searched for gaps only if one of a few probes finds zeros.
     """
-    if (name := format_name(file)) not in _IS_CUT:
+    name = format_name(file)
+    if name not in _IS_CUT:
         return None
+    is_compressed = name not in ("WAV", "AIFF")
     with suppress(AudioError, MutagenError):  # Such a file is no audio at all.
         if _IS_CUT[name](file):
             return _CUT_SHORT
-        for audio in _audio(file, name):
-            gaps = _zero_runs(file, *audio) if thorough or _probes_zeros(file, *audio) else ()
-            if any(name not in ("WAV", "AIFF") or _is_no_silence(file, gap, audio) for gap in gaps):
+        for audio in _audio_ranges(file, name):
+            gaps = _zero_runs(file, *audio) if thorough or _probe_finds_zeros(file, *audio) else ()
+            if any(is_compressed or _is_missing_data(file, gap, audio) for gap in gaps):
                 return _HAS_GAP
     return None
 
 
 def _mp3_is_cut(file: Untagged) -> bool:
     """Compare an MP3 with its Xing or VBRI header, or else its last frame with that frame's header."""
-    start, frames, size = _mp3_index(file)
+    start, frames, size = _mp3_header(file)
     is_long_enough = 0 < size <= file.size - start
     # Some encoders count the tags in the size, so the frames decide.
     if frames and not is_long_enough and sum(1 for _ in _mp3_frames(file.at(start, file.size))) < frames:
@@ -65,25 +67,27 @@ def _mp3_is_cut(file: Untagged) -> bool:
     return is_torn and not is_long_enough and not file.trailer
 
 
-def _mp3_index(file: Untagged) -> tuple[int, int, int]:
+def _mp3_header(file: Untagged) -> tuple[int, int, int]:
     """Return the first frame's offset, and the numbers of frames and bytes that it declares, or zeros."""
     start = MPEGInfo(file, 0).frame_offset
-    if not (index := _INDEX.match(file.at(start, 64))):
+    if not (header := _VBR_HEADER.match(file.at(start, 64))):
         return start, 0, 0
-    flags, counts, size, frames = index.groups(b"")
+    flags, counts, size, frames = header.groups(b"")
     if flags:
         frames, counts = (counts[:4], counts[4:]) if flags[0] & 1 else (b"", counts)
         size = counts[:4] if flags[0] & 2 else b""
     return start, int.from_bytes(frames), int.from_bytes(size)
 
 
-def _mp3_frames(data: bytes) -> Iterator[Span]:
+def _mp3_frames(data: bytes) -> Iterator[ByteRange]:
+    """Yield where each MPEG frame lies. The last may end past the data."""
     stream, offset = BytesIO(data), 0
     while sync := MPEG_SYNC.search(data, offset):
         offset = stream.seek(sync.start()) + 1
         with suppress(MutagenError):
             MPEGFrame(stream)
-            yield sync.start(), (offset := stream.tell())
+            offset = stream.tell()
+            yield sync.start(), offset
 
 
 def _flac_is_cut(file: Untagged) -> bool:
@@ -140,37 +144,37 @@ _IS_CUT: dict[str, Callable[[Untagged], bool]] = {
 }
 
 
-def _audio(file: Untagged, name: str) -> list[Span]:
+def _audio_ranges(file: Untagged, name: str) -> list[ByteRange]:
     """Return where the audio lies, without the padding that tags may have around it."""
     if name == "MP3":
-        start, _, size = _mp3_index(file)
+        start, _, size = _mp3_header(file)
         return [(start, min(start + (size or file.size), file.size))]
     if name == "Ogg":
         return [(next((body[0] for granule, body in ogg_pages(file, 0) if granule > 0), 0), file.size)]
     return audio_spans(file)
 
 
-def _probes_zeros(file: Untagged, start: int, stop: int) -> bool:
-    places = (start + int((stop - start) * share) for share in _PROBES)
-    return any(not any(file.at(place, _DISK_BLOCK)) for place in places)
+def _probe_finds_zeros(file: Untagged, start: int, stop: int) -> bool:
+    offsets = (start + int((stop - start) * share) for share in _PROBES)
+    return any(not any(file.at(offset, _DISK_BLOCK)) for offset in offsets)
 
 
-def _zero_runs(file: Untagged, start: int, stop: int) -> Iterator[Span]:
+def _zero_runs(file: Untagged, start: int, stop: int) -> Iterator[ByteRange]:
     """Yield the long runs of zeros that follow some audio."""
     offset, gap = start, bytes(min(_GAP_BYTES, max(_DISK_BLOCK, (stop - start) // 5)))
     while offset < stop:
-        found = file.at(offset, min(_READ_BYTES + len(gap), stop - offset)).find(gap)
-        if found < 0:
+        position = file.at(offset, min(_READ_BYTES + len(gap), stop - offset)).find(gap)
+        if position < 0:
             offset += _READ_BYTES
             continue
-        first = offset = offset + found
+        first = offset = offset + position
         while (block := file.at(offset, min(_READ_BYTES, stop - offset))).startswith(b"\0"):
             offset += len(block) - len(block.lstrip(b"\0"))
         if first > start:
             yield first, offset
 
 
-def _is_no_silence(file: Untagged, zeros: Span, audio: Span) -> bool:
+def _is_missing_data(file: Untagged, zeros: ByteRange, audio: ByteRange) -> bool:
     """Tell missing data from digital silence, which in uncompressed audio is zeros too.
 
     Missing data cuts the music off while it is audible. Some music stops like that as well, so the zeros

@@ -1,4 +1,8 @@
-"""From a file to mono sound, reading little more than the excerpts need."""
+"""Decode excerpts of a file to mono samples with FFmpeg, reading little more than they need.
+
+A "song" here is longer than 40 s, and is sampled by seeking. Anything shorter is a "clip", and is decoded
+from its start.
+"""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -30,22 +34,22 @@ MIN_SECONDS = 1
 # Before version 19, which Python 3.11 cannot have, PyAV refuses tags that are not UTF-8 unless told not to.
 ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 
-_HEARD_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
-_WHOLE_BELOW_SECONDS = 40
+_SAMPLED_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
+_MAX_CLIP_SECONDS = 40
 _SEARCHED_SECONDS = 600  # for sound, in a span whose quarters are silent
 _SETTLE_SECONDS = 0.12  # After a seek a decoder lacks the frames that the next ones refer to.
 _SILENCE_RMS = 1e-4  # -80 dB: above 16-bit dither, below any music.
 _PAUSE_SECONDS = 2  # A shorter silence is part of the music.
 _MAX_BAD_PACKETS = 500
 _PIECE_SAMPLES = 60000  # Channels are mixed in pieces that stay in the processor's cache.
-_NOTHING = np.zeros(0, np.float32)
+_EMPTY = np.zeros(0, np.float32)
 # FFmpeg gets one open file and no protocol, so a playlist named .mp3 can lead it nowhere.
 _OPTIONS = {"protocol_whitelist": "none", "fflags": "+fastseek"}
 
 
 @dataclass(frozen=True)
 class Excerpts:
-    """What is heard of a song: `samples` (excerpts, time), and the whole song's `duration` in seconds."""
+    """The decoded `samples` of a song, shape (excerpts, time), and its whole `duration` in seconds."""
 
     samples: Samples
     duration: float
@@ -54,30 +58,53 @@ class Excerpts:
 def excerpts(
     path: str, *, span: Span | None = None, rate: int = SAMPLE_RATE, seconds: int = SONG_EXCERPT_SECONDS
 ) -> Excerpts:
-    """Three excerpts of a file or its `span`, without long silences. Raises AudioError without sound.
+    """Decode three excerpts of a file or its `span`, without long silences.
 
-    A song's are `seconds` long and lie at its quarters. A clip has less variety to offer, so its are
-    10 s long: they tile 30 s and overlap in less, and a clip of under 10 s is one shorter excerpt.
+    A song's excerpts are `seconds` long and lie at its quarters. A clip has less variety to offer, so its
+    excerpts are 10 s long: they tile 30 s and overlap in less, and under 10 s there is only one.
+
+    Raises AudioError if there is no usable sound.
     """
     if span:
-        return _of_span(path, span[0] or 0.0, span[1], rate, seconds)
+        return _from_span(path, span[0] or 0.0, span[1], rate, seconds)
     with opened(path) as source:
         reader = Reader(*source, rate)
         samples = _at_quarters(reader, 0, reader.claimed_duration, rate, seconds)
-        if samples is not None and reader.duration() > _WHOLE_BELOW_SECONDS:
+        if samples is not None and reader.duration() > _MAX_CLIP_SECONDS:
             return Excerpts(samples, reader.duration())
     with opened(path) as source:
         return _from_the_start(Reader(*source, rate), rate)
 
 
+@contextmanager
+def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
+    """Open a file for decoding, and yield its view without tags and FFmpeg's container."""
+    with untagged(path) as file, demuxed(file) as container:
+        yield file, container
+
+
+@contextmanager
+def demuxed(file: Untagged) -> Iterator[InputContainer]:
+    """Open a file with FFmpeg. Raises AudioError unless it has an audio stream."""
+    file.seek(0)
+    try:
+        container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
+    except av.FFmpegError as error:
+        raise AudioError("It is not audio in a known format, or its header is damaged.") from error
+    with container:
+        if not container.streams.audio or container.streams.audio[0].codec_context is None:
+            raise AudioError("The file has no audio stream that can be decoded.")
+        yield container
+
+
 class Reader:
-    """The first audio stream of an open file, as mono sound at one rate."""
+    """A decoder of an open file's first audio stream, to mono samples at one rate."""
 
     def __init__(self, file: Untagged, container: InputContainer, rate: int) -> None:
         self._file, self._container, self._rate = file, container, rate
         self._stream = container.streams.audio[0]
         self._stream.codec_context.thread_count = 1
-        self._target: int | None = None
+        self._seek_target: int | None = None
         self._bytes_decoded, self.seconds_decoded = 0, 0.0
         self.claimed_duration = (container.duration or 0) / av.time_base
         if container.format.name == "asf":  # FFmpeg distrusts a WMA header once tags have grown the file.
@@ -85,23 +112,22 @@ class Reader:
                 self.claimed_duration = ASF(BytesIO(file.at(0, audio_spans(file)[0][0]))).info.length
 
     def duration(self) -> float:
-        """The header's duration or, where FFmpeg guessed it from the first frames, a better estimate."""
+        """Return the header's duration, or a better estimate where FFmpeg guessed from the first frames."""
         guessed = self._container.format.name in ("mp3", "aac") and not xing_frame_length(self._file)
         if (guessed or not self.claimed_duration) and self._bytes_decoded:
             return self._file.size * self.seconds_decoded / self._bytes_decoded
         return self.claimed_duration
 
     def read(self, start: float, seconds: float) -> Samples:
-        """Up to `seconds` of sound from about `start`."""
+        """Decode up to `seconds` of sound from about `start`."""
         settle = min(start, _SETTLE_SECONDS)
         if start > 0:
-            self._target = int((start - settle) / (self._stream.time_base or 1)) + (
-                self._stream.start_time or 0
-            )
+            origin = self._stream.start_time or 0
+            self._seek_target = origin + int((start - settle) / (self._stream.time_base or 1))
             try:
-                self._container.seek(self._target, stream=self._stream)
+                self._container.seek(self._seek_target, stream=self._stream)
             except av.FFmpegError:
-                return _NOTHING
+                return _EMPTY
         first = round(settle * self._rate)
         last = first + round(seconds * self._rate)
         blocks = []
@@ -109,10 +135,10 @@ class Reader:
             blocks.append(block)
             if sum(map(len, blocks)) >= last:
                 break
-        return (blocks[0] if len(blocks) == 1 else np.concatenate([_NOTHING, *blocks]))[first:last]
+        return np.concatenate([_EMPTY, *blocks])[first:last]
 
     def blocks(self, seconds: float) -> Iterator[Samples]:
-        """Sound from the current position on, about `seconds` at a time."""
+        """Yield samples from the current position on, about `seconds` at a time."""
         frames = self._frames()
         first = next(frames, None)
         while first:
@@ -133,17 +159,17 @@ class Reader:
         return _resampled(mixer.take(), mixer.rate, self._rate)
 
     def _frames(self) -> Iterator[av.AudioFrame]:
-        """Every frame that decodes. Damaged packets are left out, and a damaged container ends the sound."""
-        bad, decode = 0, self._stream.codec_context.decode
+        """Yield every frame that decodes. A damaged packet is skipped; a damaged container is the end."""
+        bad_packets, decode = 0, self._stream.codec_context.decode
         with suppress(av.FFmpegError):
             for packet in self._container.demux(self._stream):
-                if self._target is not None and self._is_early(packet, self._target):
+                if self._seek_target is not None and self._is_early(packet, self._seek_target):
                     continue
                 try:
                     frames = decode(packet)
                 except av.FFmpegError:
-                    bad += 1
-                    if bad > _MAX_BAD_PACKETS:
+                    bad_packets += 1
+                    if bad_packets > _MAX_BAD_PACKETS:
                         return
                 else:
                     self._bytes_decoded += packet.size
@@ -152,83 +178,68 @@ class Reader:
                         yield frame
 
     def _is_early(self, packet: "av.Packet[Any]", target: int) -> bool:
-        """A seek lands somewhere before its target, and tags can move where. The target stays put."""
+        """Tell whether a packet ends before the seek's target, and clear the target once it is reached.
+
+        A seek lands somewhere before its target, and tags can move where. Dropping the early packets gives
+        the same samples however a file is tagged.
+        """
         if packet.pts is None or packet.pts + (packet.duration or 0) >= target:
-            self._target = None
-        return self._target is not None
+            self._seek_target = None
+        return self._seek_target is not None
 
 
 class _Mixer:
-    """Gathers frames of one format as their channels' mean, with full scale at 1.
+    """A downmix of frames of one format to the mean of their channels, with full scale at 1.
 
-    Where a stereo pair has cancelled so far, one channel is inverted.
+    If a stereo pair has been out of phase so far, one channel is inverted so that the two do not cancel.
     """
 
     def __init__(self, first: av.AudioFrame) -> None:
         self.rate, self.samples = first.sample_rate, 0
-        self._kind, self._count = np.dtype(format_dtypes[first.format.name]), first.layout.nb_channels
+        self._dtype, self._n_channels = np.dtype(format_dtypes[first.format.name]), first.layout.nb_channels
         self._is_planar = first.format.is_planar
-        self._fifo, self._pieces, self._agreement = av.AudioFifo(), [_NOTHING], 0.0
+        self._fifo, self._pieces, self._in_phase = av.AudioFifo(), [_EMPTY], 0.0
         self.add(first)
 
     def add(self, frame: av.AudioFrame) -> None:
-        """Raises ValueError for a frame of another format."""
+        """Append a frame. Raises ValueError if it has another format."""
         self._fifo.write(frame)
         self.samples += frame.samples
         if self._fifo.samples >= _PIECE_SAMPLES:
             self._mix()
 
     def take(self) -> Samples:
-        """The sound that was added since the last call."""
+        """Remove and return the samples that were added since the last call."""
         self._mix()
         mono = np.concatenate(self._pieces)
-        self._pieces, self.samples = [_NOTHING], 0
+        self._pieces, self.samples = [_EMPTY], 0
+        scale = 1 if self._dtype.kind == "f" else 2.0 ** (1 - 8 * self._dtype.itemsize)
         with np.errstate(all="ignore"):
-            mono *= (1 if self._kind.kind == "f" else 2.0 ** (1 - 8 * self._kind.itemsize)) / self._count
+            mono *= scale / self._n_channels
             return mono if np.isfinite(mono @ mono) else np.nan_to_num(mono).clip(-1, 1)
 
     @np.errstate(all="ignore")
     def _mix(self) -> None:
         if frame := self._fifo.read():
             channels = self._channels(frame)
-            if self._count == 2:
+            if self._n_channels == 2:
                 left, right = (channel[::61].astype(float) for channel in channels)
-                self._agreement += left @ right + 0.25 * (left @ left + right @ right)
-            mix = np.subtract if self._agreement < 0 else np.add
+                self._in_phase += left @ right + 0.25 * (left @ left + right @ right)
+            mix = np.subtract if self._in_phase < 0 else np.add
             self._pieces.append(np.asarray(reduce(partial(mix, dtype=np.float32), channels), np.float32))
 
     def _channels(self, frame: av.AudioFrame) -> list[np.ndarray]:
-        kind, count = self._kind, self._count
+        dtype, count = self._dtype, self._n_channels
         planes: Any = frame.planes  # They are buffers, which types cannot say before Python 3.12.
         if self._is_planar:
-            channels = [np.frombuffer(plane, kind, frame.samples) for plane in planes[:count]]
+            channels = [np.frombuffer(plane, dtype, frame.samples) for plane in planes[:count]]
         else:
-            channels = list(np.frombuffer(planes[0], kind, frame.samples * count).reshape(-1, count).T)
-        return [channel.astype(np.int16) - 128 for channel in channels] if kind == np.uint8 else channels
+            channels = list(np.frombuffer(planes[0], dtype, frame.samples * count).reshape(-1, count).T)
+        return [channel.astype(np.int16) - 128 for channel in channels] if dtype == np.uint8 else channels
 
 
-@contextmanager
-def opened(path: str) -> Iterator[tuple[Untagged, InputContainer]]:
-    """A file without its tags, and FFmpeg's view of it, which has an audio stream."""
-    with untagged(path) as file, demuxed(file) as container:
-        yield file, container
-
-
-@contextmanager
-def demuxed(file: Untagged) -> Iterator[InputContainer]:
-    """Open a file with FFmpeg. Raises AudioError unless it has an audio stream."""
-    file.seek(0)
-    try:
-        container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
-    except av.FFmpegError as error:
-        raise AudioError("It is not audio in a known format, or its header is damaged.") from error
-    with container:
-        if not container.streams.audio or container.streams.audio[0].codec_context is None:
-            raise AudioError("The file has no audio stream that can be decoded.")
-        yield container
-
-
-def _of_span(path: str, start: float, end: float | None, rate: int, seconds: int) -> Excerpts:
+def _from_span(path: str, start: float, end: float | None, rate: int, seconds: int) -> Excerpts:
+    """Decode the excerpts of a part of a file, such as a cue album's track."""
     with opened(path) as source:
         reader = Reader(*source, rate)
         duration = (reader.claimed_duration if end is None else end) - start
@@ -236,13 +247,14 @@ def _of_span(path: str, start: float, end: float | None, rate: int, seconds: int
     if samples is None:
         with opened(path) as source:
             sound = Reader(*source, rate).read(start, min(max(duration, 0), _SEARCHED_SECONDS))
-        samples = _clip(_without_silence(sound, rate)[: _WHOLE_BELOW_SECONDS * rate], len(sound) / rate, rate)
+        audible = _without_silence(sound, rate)[: _MAX_CLIP_SECONDS * rate]
+        samples = _clip_excerpts(audible, len(sound) / rate, rate)
     return Excerpts(samples, duration)
 
 
 def _at_quarters(reader: Reader, start: float, duration: float, rate: int, seconds: int) -> Samples | None:
-    """A song's excerpts. None for a clip, and where half of their sound is silent or missing."""
-    if duration <= _WHOLE_BELOW_SECONDS:
+    """Decode a song's excerpts. Return None for a clip, or if half of the sound is silent or missing."""
+    if duration <= _MAX_CLIP_SECONDS:
         return None
     starts = [start + centre * duration - seconds / 2 for centre in EXCERPT_CENTRES]
     sound = np.concatenate([_without_silence(reader.read(at, seconds), rate) for at in starts])
@@ -250,19 +262,18 @@ def _at_quarters(reader: Reader, start: float, duration: float, rate: int, secon
 
 
 def _from_the_start(reader: Reader, rate: int) -> Excerpts:
-    """The first sound that there is: for clips, cut-off files and music between long silences."""
-    sound = _NOTHING
-    for block in reader.blocks(_WHOLE_BELOW_SECONDS + 1):
+    """Take excerpts from the first sound there is: for clips, cut-off files and music between silences."""
+    sound = _EMPTY
+    for block in reader.blocks(_MAX_CLIP_SECONDS + 1):
         sound = np.concatenate([sound, _without_silence(block, rate)])
-        if len(sound) >= _HEARD_SECONDS * rate and reader.seconds_decoded > _WHOLE_BELOW_SECONDS:
-            return Excerpts(
-                _cut(sound, EXCERPT_SECONDS * rate), max(reader.duration(), reader.seconds_decoded)
-            )
-    return Excerpts(_clip(sound, reader.seconds_decoded, rate), reader.seconds_decoded)
+        if len(sound) >= _SAMPLED_SECONDS * rate and reader.seconds_decoded > _MAX_CLIP_SECONDS:
+            duration = max(reader.duration(), reader.seconds_decoded)
+            return Excerpts(_cut(sound, EXCERPT_SECONDS * rate), duration)
+    return Excerpts(_clip_excerpts(sound, reader.seconds_decoded, rate), reader.seconds_decoded)
 
 
-def _clip(sound: Samples, seconds_decoded: float, rate: int) -> Samples:
-    """A clip's excerpts, from what was left of `seconds_decoded` without the silences."""
+def _clip_excerpts(sound: Samples, seconds_decoded: float, rate: int) -> Samples:
+    """Cut a clip's audible `sound` into excerpts. Raises AudioError if there is too little of it."""
     if not seconds_decoded:
         raise AudioError("No audio could be decoded from the file.")
     if not len(sound) and seconds_decoded >= MIN_SECONDS:
@@ -273,6 +284,7 @@ def _clip(sound: Samples, seconds_decoded: float, rate: int) -> Samples:
 
 
 def _cut(sound: Samples, length: int) -> Samples:
+    """Cut evenly spaced excerpts of `length` samples, or return a shorter sound as the only one."""
     if len(sound) <= length:
         return sound[None]
     starts = np.linspace(0, len(sound) - length, len(EXCERPT_CENTRES)).astype(int)
@@ -290,7 +302,7 @@ def _resampled(sound: Samples, old_rate: int, new_rate: int) -> Samples:
 
 
 def _without_silence(sound: Samples, rate: int) -> Samples:
-    """The sound less every silence of two seconds or more. Nothing is left of pure silence."""
+    """Remove every silence of two seconds or more. Nothing is left of pure silence."""
     step = rate // 10
     if len(sound) < step:
         return sound

@@ -1,4 +1,4 @@
-"""A Hugging Face model's view of a song, as one more representation. Needs the extra `encoder`."""
+"""Embed songs with a pretrained Hugging Face model. Needs the extra `encoder`."""
 
 from typing import Any
 
@@ -36,33 +36,41 @@ class Encoder:
                 f"The encoder {name_or_folder!r} cannot be loaded. Give the Hugging Face name or the folder "
                 f"of an audio model that needs no code of its own, such as openai/whisper-base. ({cause})"
             ) from error
-        model = (
-            model.get_encoder() if model.config.is_encoder_decoder else getattr(model, "audio_model", model)
-        )
-        self._device = "cuda" if torch.cuda.is_available() else "mps" if torch.mps.is_available() else "cpu"
+        if model.config.is_encoder_decoder:
+            model = model.get_encoder()
+        else:
+            model = getattr(model, "audio_model", model)
+        self._device = "cpu"
+        if torch.cuda.is_available():
+            self._device = "cuda"
+        elif torch.mps.is_available():
+            self._device = "mps"
         self._model = model.to(self._device, torch.float32).eval()
 
     def embed(self, path: str, span: Span | None = None) -> Samples | Failure:
-        """The mean and spread over time of three middle layers, as one flat vector."""
+        """Return the mean and standard deviation over time of three middle layers, as one vector."""
         try:
-            heard = excerpts(path, span=span, rate=self._rate, seconds=EXCERPT_SECONDS).samples
+            samples = excerpts(path, span=span, rate=self._rate, seconds=EXCERPT_SECONDS).samples
         except (AudioError, InputError) as error:
             return Failure(str(error))
-        layers = self._layers(self._clips(heard))
+        layers = self._hidden_states(self._clips(samples))
         frames = [_frames(layers[round(depth * (len(layers) - 1))]) for depth in _DEPTHS]
         vector = np.concatenate(
             [part for layer in frames for part in (layer.mean(axis=0), layer.std(axis=0))]
         )
         return vector if np.isfinite(vector).all() else Failure("The encoder's output is not finite.")
 
-    def _clips(self, heard: Samples) -> list[Samples]:
-        """The excerpts at one loudness; joined if the model would pad each with silence to that length."""
-        sound = np.resize(heard, (len(EXCERPT_CENTRES), EXCERPT_SECONDS * self._rate))
+    def _clips(self, samples: Samples) -> list[Samples]:
+        """Scale the excerpts to one loudness, and join them if the model takes that much at once.
+
+        Such a model would otherwise pad each with silence.
+        """
+        sound = np.resize(samples, (len(EXCERPT_CENTRES), EXCERPT_SECONDS * self._rate))
         sound *= 0.1 / sound.std()
         joined = getattr(self._extractor, "chunk_length", 0) * self._rate >= sound.size
         return [sound.ravel()] if joined else list(sound)
 
-    def _layers(self, clips: list[Samples]) -> Any:
+    def _hidden_states(self, clips: list[Samples]) -> Any:
         import torch
 
         inputs = self._extractor(clips, sampling_rate=self._rate, return_tensors="pt").to(self._device)
@@ -71,7 +79,10 @@ class Encoder:
 
 
 def _frames(layer: Any) -> Samples:
-    """Rows of channels, from (clips, time, channels) or an image model's (clips, channels, height, width)."""
+    """Flatten a layer to (frames, channels).
+
+    It comes as (clips, time, channels), or from an image model as (clips, channels, height, width).
+    """
     channels_last = layer.movedim(1, -1) if layer.ndim == 4 else layer
     frames: Samples = channels_last.flatten(0, -2).cpu().numpy()
     return frames

@@ -1,1 +1,1 @@
-"""From sound to the numbers that the methods compare. `analysis.analyse` is the way in."""
+"""Compute the audio features that the methods compare. Start reading at `analysis.analyse`."""

@@ -1,4 +1,4 @@
-"""What a scan computes from one file's sound. The papers' features are computed later, in `papers`."""
+"""Compute what a scan stores of one song's audio. The papers' features come later, from `papers`."""
 
 from dataclasses import dataclass
 
@@ -19,19 +19,21 @@ class Analysis:
 
 
 def analyse(path: str, *, span: Span | None = None, yamnet: Yamnet | None = None) -> Analysis:
-    """Describe the excerpts of a file or its `span`. Raises AudioError if there is no usable sound."""
-    heard = excerpts(path, span=span)
-    spectra = Spectra(heard.samples)
+    """Compute the features and estimates of a file or its `span`. Raises AudioError without usable sound."""
+    decoded = excerpts(path, span=span)
+    spectra = Spectra(decoded.samples)
     notes = tonal.notes(spectra)
-    features = _timbre(spectra) | _rhythm(spectra) | _tonal(notes)
+    features = _descriptors(spectra, notes)
     if yamnet:
         features |= yamnet.describe(spectra)
-    return Analysis(heard.duration, estimate(spectra, notes), features)
+    return Analysis(decoded.duration, estimate(spectra, notes), features)
 
 
-def _timbre(spectra: Spectra) -> dict[str, Samples]:
+def _descriptors(spectra: Spectra, notes: tonal.Notes) -> dict[str, Samples]:
     ripples, flow = timbre.ripples(spectra), timbre.pitch_flow(spectra)
     grain, bursts = timbre.grain(spectra)
+    onsets = rhythm.onset_covariance(spectra)
+    chroma = tonal.chromagram(notes.roll)
     return {
         "timbre_ripples": ripples.ravel(),
         "timbre_contrast": timbre.ripple_contrast(ripples).ravel(),
@@ -42,21 +44,9 @@ def _timbre(spectra: Spectra) -> dict[str, Samples]:
         "timbre_bursts": bursts,
         "timbre_balance": timbre.balance(spectra),
         "timbre_cepstrum": timbre.cepstrum(spectra),
-    }
-
-
-def _rhythm(spectra: Spectra) -> dict[str, Samples]:
-    onsets = rhythm.onset_covariance(spectra)
-    return {
         "rhythm_fluctuation": rhythm.fluctuation(spectra),
         "rhythm_onsets": rhythm.scale_transform(onsets),
         "rhythm_metre": rhythm.metre(onsets),
-    }
-
-
-def _tonal(notes: tonal.Notes) -> dict[str, Samples]:
-    chroma = tonal.chromagram(notes.roll)
-    return {
         "tonal_tuning": notes.tuning,
         "tonal_harmony": tonal.harmony(chroma),
         "tonal_mode": tonal.mode(chroma),

@@ -1,4 +1,4 @@
-"""The names and shapes of a song's features, and their stored form."""
+"""Define the names and shapes of a song's features, and pack them for storage."""
 
 from collections.abc import Sequence
 
@@ -50,23 +50,27 @@ PRINTED_SHAPES = {f"printed_{name}": shape for name, shape in ORIO_SHAPES.items(
 
 EMBEDDING, CLASSES = "encoder_yamnet", "classes"
 YAMNET_SHAPES = {EMBEDDING: (1024,), CLASSES: (521,)}
-"""What a song has in addition once YAMNet has heard it."""
+"""What a song has in addition once it was analysed with YAMNet."""
 _RETIRED = {"rhythm_notes": (42,)}  # A space that was fitted to version 1 reads it.
 _ALL_SHAPES = SHAPES | PAPER_SHAPES | PRINTED_SHAPES | YAMNET_SHAPES | _RETIRED
 
 
 def pack(name: str, array: NDArray[np.floating]) -> bytes:
-    """One song's representation as bytes. An unknown name is a flat vector of any length."""
+    """Return one song's feature as bytes. A feature with an unknown name is a flat vector of any length."""
     return array.reshape(_ALL_SHAPES.get(name, -1)).astype(_stored_type(name)).tobytes()
 
 
 def unpack(name: str, blobs: Sequence[bytes | None]) -> NDArray[np.float32]:
-    """Many songs' packed representation as one array (songs, *shape), with NaN for those that lack it."""
+    """Return many songs' packed feature as one array (songs, *shape), with NaN for those that lack it."""
     absent = pack(name, np.full(_ALL_SHAPES.get(name, 0), np.nan))
     values = np.frombuffer(b"".join(blob or absent for blob in blobs), _stored_type(name)).astype(np.float32)
-    return values.reshape(len(blobs), *_ALL_SHAPES.get(name, (-1 if blobs else 0,)))
+    any_length = (-1,) if blobs else (0,)  # NumPy cannot infer a length from no rows.
+    return values.reshape(len(blobs), *_ALL_SHAPES.get(name, any_length))
 
 
 def _stored_type(name: str) -> str:
-    """Half precision is ample, but for a covariance that must invert and an encoder's unknown range."""
+    """Return the dtype in which a feature is stored.
+
+    Half precision is ample, except for a covariance that must invert and for an encoder's unknown range.
+    """
     return "<f2" if name in _ALL_SHAPES and not name.endswith(("mfcc_mean", "mfcc_cov")) else "<f4"

@@ -1,4 +1,4 @@
-"""The analysis as workers run it. This module is light to import, and only a worker loads the rest."""
+"""Run the analysis in a worker, and pack its result. Only the worker imports the heavy modules."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,24 +23,27 @@ class Sound(NamedTuple):
 
 @dataclass(frozen=True)
 class Listener:
-    """Analyses files. It carries YAMNet's bytes, so workers on other machines need no copy of their own."""
+    """A picklable function that analyses files.
+
+    It carries YAMNet's bytes, so that workers on other machines need no copy of their own.
+    """
 
     yamnet: bytes | None = field(default=None, repr=False)
 
     def __call__(self, path: str, span: Sequence[float | None] | None = None) -> Sound:
-        """Raises AudioError if the file, or its `span` of (start, end) seconds, holds no usable sound."""
+        """Analyse a file, or its `span` of (start, end) seconds. Raises AudioError without usable sound."""
         from graphtag.loaders.features.analysis import analyse
 
-        yamnet = _loaded(self.yamnet) if self.yamnet else None
+        yamnet = _load_yamnet(self.yamnet) if self.yamnet else None
         analysis = analyse(path, span=span, yamnet=yamnet)
         packed = {name: layout.pack(name, array) for name, array in analysis.features.items()}
-        marks = {"version": layout.VERSION, "has_yamnet": yamnet is not None}
-        return Sound(analysis.duration, analysis.estimates, {**marks, **packed})
+        provenance = {"version": layout.VERSION, "has_yamnet": yamnet is not None}
+        return Sound(analysis.duration, analysis.estimates, {**provenance, **packed})
 
 
 @cache
-def _loaded(model: bytes) -> "Yamnet | None":
-    """None on a machine without LiteRT. The scan reports the songs that YAMNet did not hear."""
+def _load_yamnet(model: bytes) -> "Yamnet | None":
+    """Load the network once, or return None on a machine without LiteRT. The scan then warns of it."""
     from graphtag.loaders.features.yamnet import Yamnet
 
     with suppress(ImportError):

@@ -1,4 +1,4 @@
-"""The features that the papers' methods read, computed with librosa.
+"""Compute the features that the papers' methods read, with librosa.
 
 Orio and Piva (2013, section 2.2) use an MFCC Gaussian and a Rhythm Pattern. Brecheisen et al. (2006) use
 five sets of instances, each (instances, dimensions), which follow Tzanetakis and Cook (2002).
@@ -33,7 +33,7 @@ MODULATION_HZ = np.arange(1, 121) * SHORT_RATE / _MODULATION_FFT
 _LISTENING_LEVEL_DB = 75
 _MEL_FLOOR = 5e-10  # It hides the holes that lossy codecs leave.
 _VARIANCE_FLOOR = 1e-3  # In dB squared. It lets even a drone's covariance invert.
-_LEAST_FRAMES = 582  # 7 s
+_MIN_FRAMES = 582  # 7 s
 _PRINTED_START, _PRINTED_SECONDS = 30, 6
 _OCTAVE_EDGES = np.array([0, 2, 5, 10, 19, 28, 37])  # In mel bands, from 200 Hz to 6.4 kHz.
 _BEAT_LAGS = np.arange(round(SHORT_RATE * 60 / 200), round(SHORT_RATE * 60 / 40))  # 200 to 40 bpm
@@ -58,12 +58,13 @@ def analyse(path: str, span: Span | None = None) -> dict[str, np.ndarray]:
 
 def analyse_as_printed(path: str, span: Span | None, duration: float) -> dict[str, np.ndarray]:
     """Compute Orio and Piva's features of the 6 s after a song's first 30, or of a shorter song's last 6."""
-    start = (span[0] or 0 if span else 0) + min(_PRINTED_START, max(duration - _PRINTED_SECONDS, 0))
+    song_start = span[0] if span and span[0] else 0
+    start = song_start + min(_PRINTED_START, max(duration - _PRINTED_SECONDS, 0))
     try:
-        heard = excerpts(path, span=(start, start + _PRINTED_SECONDS))
+        decoded = excerpts(path, span=(start, start + _PRINTED_SECONDS))
     except AudioError:  # Those seconds are silent.
-        heard = excerpts(path, span=span)
-    return first_six_seconds(heard.samples)
+        decoded = excerpts(path, span=span)
+    return first_six_seconds(decoded.samples)
 
 
 def first_six_seconds(samples: Samples) -> dict[str, np.ndarray]:
@@ -75,7 +76,7 @@ def first_six_seconds(samples: Samples) -> dict[str, np.ndarray]:
 def spectrogram(samples: Samples) -> np.ndarray:
     """Return the magnitudes of half-overlapping 24 ms windows. A very short clip's frames are looped."""
     stft = librosa.stft(samples, n_fft=SHORT_FFT, hop_length=SHORT_HOP, window=hann(SHORT_FFT), center=False)
-    size = max(stft.shape[-1], _LEAST_FRAMES)
+    size = max(stft.shape[-1], _MIN_FRAMES)
     return np.abs(np.asarray(librosa.util.fix_length(stft, size=size, mode="wrap")))
 
 

@@ -1,4 +1,4 @@
-"""Timbre descriptors of the default method: what sounds, and how its partials move."""
+"""Compute the timbre descriptors of the default method: what sounds, and how its partials move."""
 
 import numpy as np
 from scipy import fft
@@ -9,15 +9,15 @@ from graphtag.loaders.features.spectra import (
     LONG_RATE,
     OCTAVES,
     Spectra,
-    average,
     band_means,
     centred,
     flat,
+    frame_mean,
+    frame_std,
     modulation,
     pairwise_correlations,
     pooling,
     quantiles,
-    spread,
     vector,
     windows,
 )
@@ -35,7 +35,7 @@ _PATCH_SCALES = pooling(np.abs(np.fft.fftfreq(72, 1 / 72)), np.array([0, 2, 4, 7
 
 
 def ripples(spectra: Spectra) -> Samples:
-    """Spectro-temporal modulation: the log power of 3 s patches, shape (3 registers, rates, scales)."""
+    """Return the log spectro-temporal modulation power of 3 s patches, shape (3 registers, rates, scales)."""
     patches = centred(windows(spectra.pitch_log, _PATCH_FRAMES, 5))
     patches *= _PATCH_WINDOW
     over_time = fft.rfft(patches, axis=1).reshape(len(patches), -1, 3, _PATCH_BINS)
@@ -45,14 +45,14 @@ def ripples(spectra: Spectra) -> Samples:
 
 
 def ripple_contrast(power: Samples) -> Samples:
-    """What is left of `ripples` without each rate's and each scale's level."""
+    """Subtract each rate's and each scale's mean from `ripples`."""
     by_rate = power - power.mean(axis=2, keepdims=True)
     contrast: Samples = by_rate - by_rate.mean(axis=1, keepdims=True)
     return contrast
 
 
 def persistence(spectra: Spectra) -> Samples:
-    """By octave, how clear the partials are, and how alike they are 48 ms to 0.4 s later.
+    """Measure, by octave, how clear the partials are and how similar they are 48 ms to 0.4 s later.
 
     It tells held notes from voices and noise.
     """
@@ -65,9 +65,10 @@ def persistence(spectra: Spectra) -> Samples:
 
 
 def pitch_flow(spectra: Spectra) -> Samples:
-    """How surely each octave's partials slide up (1) or down (-1), shape (excerpts, frames, octaves).
+    """Measure how surely each octave's partials slide up (1) or down (-1).
 
-    As in optical flow, it correlates the change over time with the slope over frequency.
+    The result has the shape (excerpts, frames, octaves). As in optical flow, it correlates the change over
+    time with the slope over frequency.
     """
     fine = spectra.pitch_fine
     change, both = np.diff(fine, axis=1), fine[:, 1:] + fine[:, :-1]
@@ -80,51 +81,51 @@ def pitch_flow(spectra: Spectra) -> Samples:
 
 
 def glides(flow: Samples) -> Samples:
-    """How fast the octaves' `pitch_flow` swings, and whether they move together as a voice's do."""
+    """Measure how fast the octaves' `pitch_flow` swings, and whether they move together as a voice's do."""
     return vector(np.log(modulation(flow, LONG_RATE, _RATES_HZ) + 1e-5), pairwise_correlations(flow))
 
 
 def vibrato(flow: Samples) -> Samples:
-    """In the registers of a voice, the rates, sizes and direction of slides, and how they come and go."""
+    """Describe the slides in the registers of a voice: their rates, sizes, skew, and how they come and go."""
     voice = flow @ _VOICE_REGISTERS
     size = np.abs(voice)
     return vector(
         np.log(modulation(voice, LONG_RATE, _VIBRATO_HZ) + 1e-6),
         np.log(quantiles(size, (0.25, 0.5, 0.75, 0.9, 0.98)) + 1e-3),
-        average(flat(voice * voice * voice)) / (spread(flat(voice)) + 1e-3) ** 3,
+        frame_mean(flat(voice * voice * voice)) / (frame_std(flat(voice)) + 1e-3) ** 3,
         np.log(modulation(size, LONG_RATE, _RATES_HZ) + 1e-6),
     )
 
 
 def grain(spectra: Spectra) -> tuple[Samples, Samples]:
-    """Size and burstiness of the mel spectrogram's Haar details, from 12 to 380 ms, in four registers."""
+    """Return the size and burstiness of the mel spectrogram's Haar details (12 to 380 ms, 4 registers)."""
     sizes, bursts = [], []
     frames = spectra.mel_db
     for _ in range(6):
         details = flat(np.abs((frames[:, 1:] - frames[:, :-1]) @ _HAAR) @ _HAAR_REGISTERS)
-        sizes.append(average(details) + 1e-2)
-        bursts.append(spread(details) / sizes[-1] + 1e-2)
+        sizes.append(frame_mean(details) + 1e-2)
+        bursts.append(frame_std(details) / sizes[-1] + 1e-2)
         frames = (frames[:, :-1:2] + frames[:, 1::2]) / 2
     return np.log(vector(*sizes)), np.log(vector(*bursts))
 
 
 def balance(spectra: Spectra) -> Samples:
-    """By band, the level of what is held for 0.2 s, of what passes, and of the noise between partials."""
+    """Return, by band, the levels of what is held for 0.2 s, of transients, and of noise between partials."""
     every_other = spectra.pitch[:, ::2]
     held = np.minimum(every_other[:, :-1], every_other[:, 1:])
     held = np.minimum(np.minimum(held[:, :-3], held[:, 3:]), held[:, 1:-2])
     noise = np.minimum(np.minimum(every_other[..., :-4], every_other[..., 4:]), every_other[..., 2:-2])
-    total, steady = (average(flat(part)) @ _BALANCE_BANDS for part in (every_other, held))
-    bass = band_means(average(flat(spectra.long[:, ::2, 3:11])), 4)
-    levels = vector(steady, np.abs(total - steady), average(flat(noise)) @ _BALANCE_BANDS[2:-2], bass)
+    total, steady = (frame_mean(flat(part)) @ _BALANCE_BANDS for part in (every_other, held))
+    bass = band_means(frame_mean(flat(spectra.long[:, ::2, 3:11])), 4)
+    levels = vector(steady, np.abs(total - steady), frame_mean(flat(noise)) @ _BALANCE_BANDS[2:-2], bass)
     return vector(np.log(levels + 1e-4))
 
 
 def cepstrum(spectra: Spectra) -> Samples:
-    """Mean and spread of 13 MFCC, and the spread of their change."""
+    """Return the mean and log standard deviation of 13 MFCC, and the latter for their deltas too."""
     mfcc = spectra.mfcc
-    spreads = [np.log(spread(flat(part)) + 0.1) for part in (mfcc, np.diff(mfcc, axis=1))]
-    return vector(average(flat(mfcc)), *spreads)
+    log_stds = [np.log(frame_std(flat(part)) + 0.1) for part in (mfcc, np.diff(mfcc, axis=1))]
+    return vector(frame_mean(flat(mfcc)), *log_stds)
 
 
 def _by_octave(frames: Samples) -> Samples:
@@ -132,13 +133,14 @@ def _by_octave(frames: Samples) -> Samples:
 
 
 def _haar_filters() -> tuple[Samples, Samples]:
-    """Differences between groups of 1, 2 and 4 mel bands, and sums of 4; then their means by register."""
+    """Return the Haar filters over the mel bands, and the matrix that averages their outputs by register.
+
+    The filters are the differences between groups of 1, 2 and 4 bands, and the sums of 4.
+    """
     groups = [np.repeat(np.eye(40 // width), width, axis=0) for width in (1, 2, 4)]
-    filters = [*(np.diff(group, axis=1) for group in groups), groups[-1]]
-    places = np.concatenate(
-        [4 * n + np.linspace(0, 4, f.shape[1], endpoint=False) for n, f in enumerate(filters)]
-    )
-    return np.hstack(filters).astype(np.float32), pooling(places, np.arange(17))
+    banks = [*(np.diff(group, axis=1) for group in groups), groups[-1]]
+    positions = [4 * n + np.linspace(0, 4, bank.shape[1], endpoint=False) for n, bank in enumerate(banks)]
+    return np.hstack(banks).astype(np.float32), pooling(np.concatenate(positions), np.arange(17))
 
 
 _HAAR, _HAAR_REGISTERS = _haar_filters()

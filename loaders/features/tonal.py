@@ -1,7 +1,6 @@
-"""Tonal descriptors of the default method: tuning, intervals, chords and mode. None depends on the key."""
+"""Compute the default method's tonal descriptors: tuning, intervals, chords and mode, whatever the key."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from scipy import fft
@@ -11,11 +10,13 @@ from graphtag.loaders.features.spectra import (
     AMPLITUDE_FLOOR,
     LONG_HZ,
     Spectra,
-    average,
     flat,
+    frame_mean,
+    frame_std,
     local_mean,
-    positive,
-    spread,
+    rectified,
+    sum_of_three,
+    unit_length,
     vector,
 )
 
@@ -43,89 +44,81 @@ class Notes:
 
 
 def notes(spectra: Spectra) -> Notes:
-    """Find the peaks that stand out from their surroundings, and place them between bins."""
+    """Pick the spectral peaks, refine them by parabolic interpolation, and assign them to notes."""
     magnitudes = spectra.long[:, ::2, :_BINS]
     log = np.log(magnitudes + AMPLITUDE_FLOOR)
     fine = log - local_mean(log, 15)
     fine[..., :5] = fine[..., -1] = 0
-    frames, log, fine = len(flat(log)), log.ravel(), fine.ravel()
-    places = 1 + np.flatnonzero((fine[1:-1] > 0.5) & (log[1:-1] > log[:-2]) & (log[1:-1] >= log[2:]))
-    frame = places // _BINS
-    index = places - frame * _BINS
-    below, top, above = (log.take(places + step) for step in (-1, 0, 1))
+    n_frames, log, fine = len(flat(log)), log.ravel(), fine.ravel()
+    peaks = 1 + np.flatnonzero((fine[1:-1] > 0.5) & (log[1:-1] > log[:-2]) & (log[1:-1] >= log[2:]))
+    frame = peaks // _BINS
+    index = peaks - frame * _BINS
+    below, top, above = (log.take(peaks + step) for step in (-1, 0, 1))
     sharpness = 2 * top - below - above + 1e-6
     hertz = (index.astype(np.float32) + (above - below) / (2 * sharpness)) * float(LONG_HZ[1])
-    weight, clarity = np.exp(top / 2), fine.take(places)
+    weight, clarity = np.exp(top / 2), fine.take(peaks)
     pitch = _retuned(69 - _LOWEST_NOTE + 12 * np.log2(hertz / 440), weight * (hertz > 200))
     in_tune = np.cos(2 * np.pi * pitch)
     cells = frame * _NOTES + np.rint(pitch).astype(np.int32).clip(0, _NOTES - 1)
-    roll = np.bincount(cells, weight * clarity * (1 + in_tune) / 2, frames * _NOTES)
-    in_octave = ((pitch / 12 - 1).clip(0, 5).astype(np.int8) == np.arange(6, dtype=np.int8)[:, None]).astype(
-        np.float32
-    )
+    roll = np.bincount(cells, weight * clarity * (1 + in_tune) / 2, n_frames * _NOTES)
+    octave = (pitch / 12 - 1).clip(0, 5).astype(np.int8)
+    in_octave = (octave == np.arange(6, dtype=np.int8)[:, None]).astype(np.float32)
     total = in_octave @ weight + 1e-2
     means = [in_octave @ (weight * part) / total for part in (in_tune, 2 * in_tune**2, sharpness, clarity)]
-    tuning = vector(*means, in_octave.sum(axis=1) / frames)
+    tuning = vector(*means, in_octave.sum(axis=1) / n_frames)
     return Notes(roll.astype(np.float32).reshape(*magnitudes.shape[:2], _NOTES), tuning)
 
 
 def chromagram(roll: Samples) -> Samples:
-    """The twelve pitch classes from C2 to B6 over 0.14 s, each frame of unit length."""
-    classes = roll[..., 12:72] @ _PITCH_CLASSES
-    chroma: Samples = classes[:, :-2] + classes[:, 1:-1] + classes[:, 2:]
-    chroma /= np.sqrt(np.vecdot(chroma, chroma))[..., None] + 1e-6
-    return chroma
+    """Return the twelve pitch classes from C2 to B6 over 0.14 s, each frame of unit length."""
+    return unit_length(sum_of_three(roll[..., 12:72] @ _PITCH_CLASSES))
 
 
 def harmony(chroma: Samples) -> Samples:
-    """The chroma's Fourier sizes (how chromatic, triadic, diatonic...), and how fast each one moves."""
+    """Describe the chroma's Fourier magnitudes (how chromatic, triadic, diatonic...) and their motion."""
     qualities = fft.rfft(chroma)[..., 1:]
-    sizes = flat(np.abs(qualities))
-    level = average(sizes)
-    moves = [average(flat(np.abs(qualities[:, lag:] - qualities[:, :-lag]))) for lag in (2, 8, 32)]
-    lasting = average(np.abs(average(qualities)))
-    return vector(level, spread(sizes), lasting, np.stack(moves) / (level + 1e-6))
+    magnitudes = flat(np.abs(qualities))
+    level = frame_mean(magnitudes)
+    moves = [frame_mean(flat(np.abs(qualities[:, lag:] - qualities[:, :-lag]))) for lag in (2, 8, 32)]
+    lasting = frame_mean(np.abs(frame_mean(qualities)))
+    return vector(level, frame_std(magnitudes), lasting, np.stack(moves) / (level + 1e-6))
 
 
 def mode(chroma: Samples) -> Samples:
-    """The use of each step above the likeliest tonic, and the fit of major and minor."""
-    profile = average(flat(chroma))
-    fit = _standard_keys() @ _standard(profile) / 12
+    """Measure the use of each step above the likeliest tonic, and the fit of major and minor."""
+    profile = frame_mean(flat(chroma))
+    fit = _z_scores(_KEYS) @ _z_scores(profile) / 12
     tonic = fit.max(axis=0).argmax()
     major, minor = fit.max(axis=1)
-    steps = np.array([profile, spread(flat(chroma))])[:, (tonic + np.arange(12)) % 12]
+    steps = np.array([profile, frame_std(flat(chroma))])[:, (tonic + np.arange(12)) % 12]
     return vector(steps, np.sort(profile), np.array([major, minor, major - minor]))
 
 
 def intervals(roll: Samples) -> Samples:
-    """How much each interval up to two octaves sounds at once, in a low and a high register."""
+    """Measure how much each interval up to two octaves sounds at once, in a low and a high register."""
     shares = []
     for register in (flat(roll)[:, 12:60], flat(roll)[:, 48:]):
-        together = register.T @ register
-        shares.append(np.array([together.trace(step) for step in range(1, 25)]) / (together.trace() + 1e-9))
+        products = register.T @ register
+        shares.append(np.array([products.trace(step) for step in range(1, 25)]) / (products.trace() + 1e-9))
     return vector(np.log(np.array(shares) + 1e-3))
 
 
 def melody(roll: Samples) -> Samples:
-    """How often a note that ends is followed by one up to an octave below or above."""
-    smooth = (roll[:, :-2] + roll[:, 1:-1] + roll[:, 2:])[..., 30:]
+    """Measure how often a note that ends is followed by each step up to an octave below or above."""
+    smooth = sum_of_three(roll)[..., 30:]
     change = flat(smooth[:, 3:] - smooth[:, :-3])
-    follows = positive(-change).T @ positive(change)
+    follows = rectified(-change).T @ rectified(change)
     steps = np.array([follows.trace(step) for step in range(-12, 13) if step])
     return vector(steps / (steps.mean() + 1e-9))
 
 
 def _retuned(pitch: Samples, weight: Samples) -> Samples:
+    """Shift the pitches by their circular mean deviation from the tempered scale."""
     angle = 2 * np.pi * pitch
     return pitch - float(np.arctan2(weight @ np.sin(angle), weight @ np.cos(angle))) / (2 * np.pi)
 
 
-@cache
-def _standard_keys() -> np.ndarray:
-    return _standard(_KEYS)
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
+def _z_scores(values: np.ndarray) -> np.ndarray:
     centred = values - values.mean(axis=-1, keepdims=True)
-    standard: np.ndarray = centred / (centred.std(axis=-1, keepdims=True) + 1e-9)
-    return standard
+    scores: np.ndarray = centred / (centred.std(axis=-1, keepdims=True) + 1e-9)
+    return scores

@@ -1,4 +1,4 @@
-"""Google's YAMNet, run by LiteRT on the excerpts that the descriptors hear.
+"""Run Google's YAMNet with LiteRT, on the same excerpts as the descriptors.
 
 The published file goes from samples to class scores. Only its convolutions are run here: its own
 spectrogram takes twice as long as they do, and its scores are rounded to 1/256, which erases most genres.
@@ -17,7 +17,7 @@ _WINDOW, _MEL, _PATCH, _EMBEDDING, _WEIGHTS, _BIASES = 11, 22, 32, 115, 116, 117
 _CONVOLUTIONS = slice(16, 44)  # operators
 _FFT, _HOP, _FRAMES, _BANDS = 512, 160, 96, 64
 _SPACING = 160  # frames from one patch to the next. Twice as many gain about 0.002 AUC.
-_LEVEL = 0.1  # the RMS at which every song is heard
+_LEVEL = 0.1  # the RMS to which every song is scaled
 _FLOOR = 0.001
 
 
@@ -36,13 +36,15 @@ class Yamnet:
         builder.Finish(network.Pack(builder), file_identifier=b"TFL3")
         self._interpreter = Interpreter(model_content=bytes(builder.Output()), num_threads=1)
         self._interpreter.allocate_tensors()
-        self._scales = {t["index"]: t["quantization"] for t in self._interpreter.get_tensor_details()}
+        tensors = self._interpreter.get_tensor_details()
+        self._quantisation = {tensor["index"]: tensor["quantization"] for tensor in tensors}
         self._window = self._interpreter.get_tensor(_WINDOW) * np.float32(_LEVEL)
         self._mel = Banded(self._interpreter.get_tensor(_MEL).T)
-        self._weights, self._biases = np.ascontiguousarray(self._read(_WEIGHTS).T), self._read(_BIASES)
+        self._weights = np.ascontiguousarray(self._dequantised(_WEIGHTS).T)
+        self._biases = self._dequantised(_BIASES)
 
     def describe(self, spectra: Spectra) -> dict[str, Samples]:
-        """The root of the patches' mean embedding, and their mean score for each of AudioSet's classes."""
+        """Return the square root of the patches' mean embedding, and their mean AudioSet class scores."""
         embeddings = self.embed(self.patches(spectra.samples))
         return {
             layout.EMBEDDING: np.sqrt(embeddings.mean(axis=0)),
@@ -50,7 +52,7 @@ class Yamnet:
         }
 
     def patches(self, samples: Samples) -> Samples:
-        """Log mel spectrograms of 0.96 s spread over the excerpts, shape (patches, frames, bands)."""
+        """Return log mel spectrograms of 0.96 s spread over the excerpts, shape (patches, frames, bands)."""
         frames = sliding_window_view(samples, len(self._window), axis=1)[:, ::_HOP]
         count = max(round(frames.shape[1] / _SPACING), 1)
         starts = ((np.arange(count) + 0.5) * frames.shape[1] / count - _FRAMES / 2).astype(int)
@@ -63,18 +65,20 @@ class Yamnet:
         return np.asarray(np.log(np.concatenate(bands) + np.float32(_FLOOR)))
 
     def embed(self, patches: Samples) -> Samples:
-        scale, zero = self._scales[_PATCH]
+        """Run the quantised convolutions on each patch, giving shape (patches, 1024)."""
+        scale, zero = self._quantisation[_PATCH]
         embeddings = []
         for patch in np.rint(patches / scale + zero).clip(-128, 127).astype(np.int8):
             self._interpreter.set_tensor(_PATCH, patch.reshape(1, _FRAMES, _BANDS, 1))
             self._interpreter.invoke()
-            embeddings.append(self._read(_EMBEDDING).ravel())
+            embeddings.append(self._dequantised(_EMBEDDING).ravel())
         return np.array(embeddings)
 
     def classify(self, embeddings: Samples) -> Samples:
+        """Apply the logistic output layer, giving shape (patches, 521 classes)."""
         logits = (embeddings @ self._weights + self._biases).clip(-30, 30)
         return np.asarray(1 / (1 + np.exp(-logits)))
 
-    def _read(self, tensor: int) -> Samples:
-        scale, zero = self._scales[tensor]
+    def _dequantised(self, tensor: int) -> Samples:
+        scale, zero = self._quantisation[tensor]
         return np.asarray((self._interpreter.get_tensor(tensor).astype(np.float32) - zero) * scale)

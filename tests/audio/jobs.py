@@ -12,6 +12,7 @@ from graphtag.errors import AudioError
 
 
 def obey(order):
+    """Return the order, after misbehaving in the way that it names."""
     if order == "hang":
         time.sleep(600)
     elif order == "crash":
@@ -38,7 +39,7 @@ def after_a_pause(number):
 
 
 class CountsLoads:
-    """Answers with how often this process has unpickled it, and its BLAS threads."""
+    """A function that returns how often this process has unpickled it, and its number of BLAS threads."""
 
     loads = 0
 
@@ -61,7 +62,8 @@ def is_running(pid):
 
 
 def eventually(condition):
+    """Wait up to a minute for `condition()` to be true, and return its last value."""
     deadline = time.monotonic() + 60
-    while not (answer := condition()) and time.monotonic() < deadline:
+    while not (value := condition()) and time.monotonic() < deadline:
         time.sleep(0.02)
-    return answer
+    return value

@@ -1,4 +1,4 @@
-"""Small pieces of music, and files of them in any format."""
+"""Synthesise small pieces of music, and write them in any format."""
 
 from functools import cache
 
@@ -32,7 +32,7 @@ def tone(hertz, seconds, harmonics=1):
 
 @cache
 def music(seed=0, seconds=6, bpm=None):
-    """Plucked chords and drums. The seed sets tempo, register, brightness, decay and balance."""
+    """Return plucked chords and drums. The seed sets tempo, register, brightness, decay and balance."""
     random = np.random.default_rng(seed)
     beat = 60 / (bpm or random.uniform(80, 160))
     root, harmonics = random.uniform(90, 400), random.integers(3, 14)
@@ -78,7 +78,7 @@ def write(path, sound, *, codec=None, rate=RATE, layout=None, bit_rate=None, enc
 
 
 def remux(source, target, **options):
-    """The same packets in a container written anew, with a title."""
+    """Write the same packets into a new container, with a title."""
     with av.open(source) as old, av.open(str(target), "w", options=options) as new:
         new.metadata["title"] = "A title " * 40
         stream = new.add_stream_from_template(old.streams.audio[0])
@@ -90,7 +90,7 @@ def remux(source, target, **options):
 
 
 def picture():
-    """A PNG of about 200 KB."""
+    """Return a PNG of about 200 KB."""
     pixels = np.random.default_rng(0).integers(0, 256, (256, 256, 3), np.uint8)
     codec = av.CodecContext.create("png", "w")
     codec.width, codec.height, codec.pix_fmt = 256, 256, "rgb24"

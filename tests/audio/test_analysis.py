@@ -32,7 +32,7 @@ def distances(path, collection):
 
 
 def assert_twin(path, collection, margin=0.6):
-    """The file is song 0, and far closer to it than to any other."""
+    """Assert that the file is far closer to song 0 than to any other."""
     twin, *others = distances(path, collection)
     assert twin < margin * min(others)
 

@@ -26,7 +26,7 @@ def rising(seconds):
     return (0.3 * np.sin(2 * np.pi * (200 * time + 5 * time**2))).astype(np.float32)
 
 
-def time_heard(sound):
+def time_in_song(sound):
     return (np.abs(np.fft.rfft(sound[:RATE])).argmax() - 205) / 10
 
 
@@ -35,27 +35,27 @@ def sounding_share(samples):
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "flac", "opus", "m4a", "wav", "wv", "wma"])
-def test_a_song_is_heard_at_its_quarters_and_tags_change_nothing(suffix, tmp_path):
+def test_a_song_is_sampled_at_its_quarters_and_tags_change_nothing(suffix, tmp_path):
     options = {"mp3": FAST_MP3, "opus": {"compression_level": "0"}, "m4a": {"aac_coder": "fast"}}
     path = write(tmp_path / f"song.{suffix}", rising(60), encoder=options.get(suffix), bit_rate=48000)
-    heard = excerpts(path)
-    assert heard.samples.shape == (3, 8 * RATE)
-    assert heard.duration == pytest.approx(60, abs=0.3)
-    assert [time_heard(part) for part in heard.samples] == pytest.approx([11, 26, 41], abs=2.5)
+    decoded = excerpts(path)
+    assert decoded.samples.shape == (3, 8 * RATE)
+    assert decoded.duration == pytest.approx(60, abs=0.3)
+    assert [time_in_song(part) for part in decoded.samples] == pytest.approx([11, 26, 41], abs=2.5)
     retag(path)
-    assert np.array_equal(excerpts(path).samples, heard.samples)
-    assert excerpts(path).duration == heard.duration
+    assert np.array_equal(excerpts(path).samples, decoded.samples)
+    assert excerpts(path).duration == decoded.duration
 
 
 @pytest.mark.parametrize(
     ("span", "duration", "times"),
     [((20, 80), 60, [31, 46, 61]), ((40, None), 60, [51, 66, 81]), ((10, 40), 30, [10, 20, 30])],
 )
-def test_a_span_is_heard_as_if_it_were_a_file(span, duration, times, tmp_path):
+def test_a_span_is_sampled_as_if_it_were_a_file(span, duration, times, tmp_path):
     path = write(tmp_path / "album.flac", rising(100))
-    heard = excerpts(path, span=span)
-    assert heard.duration == pytest.approx(duration)
-    assert [time_heard(part) for part in heard.samples] == pytest.approx(times, abs=0.5)
+    decoded = excerpts(path, span=span)
+    assert decoded.duration == pytest.approx(duration)
+    assert [time_in_song(part) for part in decoded.samples] == pytest.approx(times, abs=0.5)
     with pytest.raises(AudioError, match="No audio"):
         excerpts(path, span=(200, None))
 
@@ -67,17 +67,17 @@ def test_without_soxr_the_sound_is_the_same(tmp_path, monkeypatch):
     assert 0 < (excerpts(path).samples - usual).std() < 0.01 * usual.std()
 
 
-def test_a_clip_is_heard_whole_and_exactly(tmp_path):
-    heard = excerpts(write(tmp_path / "clip.wav", music(seconds=30)))
-    assert heard.duration == 30
-    assert np.abs(heard.samples.ravel() - music(seconds=30)).max() < 1e-3
+def test_a_clip_is_decoded_whole_and_exactly(tmp_path):
+    decoded = excerpts(write(tmp_path / "clip.wav", music(seconds=30)))
+    assert decoded.duration == 30
+    assert np.abs(decoded.samples.ravel() - music(seconds=30)).max() < 1e-3
 
 
 def test_reading_starts_where_asked(tmp_path):
     with opened(write(tmp_path / "song.wav", rising(20))) as source:
         sound = Reader(*source, RATE).read(12, 2)
     assert len(sound) == 2 * RATE
-    assert time_heard(sound) == pytest.approx(12, abs=0.3)
+    assert time_in_song(sound) == pytest.approx(12, abs=0.3)
 
 
 @pytest.mark.parametrize(("seconds", "quiet_start"), [(20, True), (70, True), (70, False)])
@@ -93,11 +93,11 @@ def test_variable_bit_rate_without_an_index(seconds, quiet_start, tmp_path):
     path.write_bytes(b"".join(Path(part).read_bytes() for part in parts))
     with av.open(path) as container:
         assert not 0.5 < container.duration / av.time_base / seconds < 2
-    heard = excerpts(str(path))
-    assert heard.duration == pytest.approx(seconds, rel=0.15)
-    assert len(heard.samples) == 3
-    assert sounding_share(heard.samples) > 0.98
-    assert time_heard(heard.samples[2]) > 0.4 * seconds
+    decoded = excerpts(str(path))
+    assert decoded.duration == pytest.approx(seconds, rel=0.15)
+    assert len(decoded.samples) == 3
+    assert sounding_share(decoded.samples) > 0.98
+    assert time_in_song(decoded.samples[2]) > 0.4 * seconds
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "flac", "ogg", "m4a"])
@@ -106,27 +106,27 @@ def test_bad_bytes_in_the_middle_are_passed_over(suffix, tmp_path):
     data = bytearray(path.read_bytes())
     data[len(data) // 2 : len(data) // 2 + 400] = np.random.default_rng(0).bytes(400)
     path.write_bytes(data)
-    heard = excerpts(str(path))
-    assert heard.duration > 6.5
-    assert heard.samples.std() == pytest.approx(music(seconds=8).std(), rel=0.2)
+    decoded = excerpts(str(path))
+    assert decoded.duration > 6.5
+    assert decoded.samples.std() == pytest.approx(music(seconds=8).std(), rel=0.2)
 
 
 @pytest.mark.parametrize("suffix", ["mp3", "flac", "wav"])
 def test_a_cut_off_download_gives_what_is_there(suffix, tmp_path):
     path = write(tmp_path / f"song.{suffix}", rising(60), encoder=FAST_MP3 if suffix == "mp3" else None)
     os.truncate(path, Path(path).stat().st_size // 5)
-    heard = excerpts(path)
-    assert 10 < heard.duration < 15
-    assert sounding_share(heard.samples) > 0.98
+    decoded = excerpts(path)
+    assert 10 < decoded.duration < 15
+    assert sounding_share(decoded.samples) > 0.98
 
 
 @pytest.mark.parametrize("before", [5, 55, 100])
 def test_music_between_long_silences_is_found(before, tmp_path):
-    heard = excerpts(
+    decoded = excerpts(
         write(tmp_path / "s.flac", np.concatenate([silence(before), music(), silence(114 - before)]))
     )
-    assert heard.duration == pytest.approx(120)
-    assert heard.samples.shape == (1, pytest.approx(6 * RATE, rel=0.05))
+    assert decoded.duration == pytest.approx(120)
+    assert decoded.samples.shape == (1, pytest.approx(6 * RATE, rel=0.05))
 
 
 def test_a_change_of_rate_and_channels_midway_is_followed(tmp_path):
@@ -145,7 +145,7 @@ def test_samples_that_are_not_numbers_are_dropped(tmp_path):
 
 
 @pytest.mark.skipif(not psutil.LINUX, reason="only Linux counts the bytes that a process reads")
-def test_a_two_hour_mix_is_read_only_where_it_is_heard(tmp_path):
+def test_a_two_hour_mix_is_read_only_where_it_is_sampled(tmp_path):
     minute = write(
         tmp_path / "minute.mp3", rising(60), bit_rate=32000, encoder=FAST_MP3, muxer={"write_xing": "0"}
     )
@@ -155,9 +155,9 @@ def test_a_two_hour_mix_is_read_only_where_it_is_heard(tmp_path):
     if not hasattr(psutil.Process, "io_counters"):
         pytest.skip("This system does not count the bytes that a process reads.")
     before = psutil.Process().io_counters().read_chars
-    heard = excerpts(str(tmp_path / "mix.mp3"))
+    decoded = excerpts(str(tmp_path / "mix.mp3"))
     assert psutil.Process().io_counters().read_chars - before < 500_000
-    assert heard.duration == pytest.approx(7200, rel=0.01)
+    assert decoded.duration == pytest.approx(7200, rel=0.01)
 
 
 def test_files_without_usable_sound_are_refused_with_the_reason(tmp_path):

@@ -46,7 +46,7 @@ def clap(hub):
 
 
 @pytest.mark.parametrize("kind", [whisper, wav2vec, spectrogram_transformer, clap])
-def test_a_model_in_a_folder_hears_songs_and_not_their_gain(kind, hub, tmp_path):
+def test_a_model_in_a_folder_tells_songs_apart_whatever_their_gain(kind, hub, tmp_path):
     for part in kind(hub):
         part.save_pretrained(tmp_path / "model")
     sounds = [music(0), music(0) / 4, music(1), silence(3)]

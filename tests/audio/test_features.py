@@ -15,7 +15,7 @@ papers = import_module("graphtag.loaders.features.papers")
 TIME = np.arange(10 * RATE) / RATE
 
 
-def heard(*sounds):
+def spectra_of(*sounds):
     return Spectra(librosa.resample(np.stack(sounds).astype(np.float32), orig_sr=RATE, target_sr=SAMPLE_RATE))
 
 
@@ -24,23 +24,23 @@ def chord(*notes):
 
 
 def test_the_joins_between_excerpts_leave_no_trace():
-    steady = heard(tone(220, 10), tone(1500, 10), tone(4000, 10))
+    steady = spectra_of(tone(220, 10), tone(1500, 10), tone(4000, 10))
     assert rhythm.onset_covariance(steady)[-1, 0] < 0.05
 
 
 def test_mfcc_agree_with_librosa():
-    spectra = heard(music(seconds=10))
+    spectra = spectra_of(music(seconds=10))
     np.testing.assert_allclose(spectra.mfcc.mT, papers.mfcc(papers.spectrogram(spectra.samples)), atol=2e-2)
 
 
 def test_flux_and_rhythm_pattern_ignore_the_joins_between_excerpts():
-    steady = papers.spectrogram(heard(tone(220, 10), tone(1500, 10), tone(4000, 10)).samples)
+    steady = papers.spectrogram(spectra_of(tone(220, 10), tone(1500, 10), tone(4000, 10)).samples)
     assert papers.texture_instances(papers.flux(steady)).max() < 1e-3
     assert papers.rhythm_pattern(steady).max() < 0.01
 
 
 def test_rhythm_pattern_peaks_at_the_band_and_rate_of_a_tremolo():
-    tremolo = heard(tone(1000, 10) * (1 + 0.8 * np.sin(2 * np.pi * 3 * TIME)))
+    tremolo = spectra_of(tone(1000, 10) * (1 + 0.8 * np.sin(2 * np.pi * 3 * TIME)))
     pattern = papers.rhythm_pattern(papers.spectrogram(tremolo.samples))
     band, rate = np.unravel_index(pattern.argmax(), pattern.shape)
     assert papers.BARK_EDGES[band] <= 1000 < papers.BARK_EDGES[band + 1]
@@ -49,13 +49,13 @@ def test_rhythm_pattern_peaks_at_the_band_and_rate_of_a_tremolo():
 
 
 def test_beat_histogram_peaks_at_the_beat_or_its_half():
-    peaks = papers.beat_instances(papers.spectrogram(heard(music(3, 10, 120)).samples))[:, 3:5]
+    peaks = papers.beat_instances(papers.spectrogram(spectra_of(music(3, 10, 120)).samples))[:, 3:5]
     np.testing.assert_allclose(np.sort(peaks, axis=1), [[0.6, 1.2]] * 9, atol=0.02)
 
 
 @pytest.mark.parametrize("notes", [(57,), (45,), (52, 58)])
 def test_pitch_histogram_finds_the_notes_played(notes):
-    histogram = papers.pitch_histograms(heard(chord(*notes)).samples).sum(axis=0)
+    histogram = papers.pitch_histograms(spectra_of(chord(*notes)).samples).sum(axis=0)
     assert set(np.argsort(-histogram)[: len(notes)]) == set(notes)
 
 
@@ -68,14 +68,14 @@ def test_local_mean_is_a_moving_average():
 @pytest.mark.parametrize("direction", [1, -1])
 def test_pitch_flow_follows_a_slide(direction):
     phase = 2 * np.pi * np.cumsum(300 * 2 ** (direction * (TIME % 1) / 3)) / RATE
-    flow = timbre.pitch_flow(heard(sum(np.sin(k * phase) for k in range(1, 8))))
+    flow = timbre.pitch_flow(spectra_of(sum(np.sin(k * phase) for k in range(1, 8))))
     assert direction * np.median(flow[..., 2:4]) > 0.7
 
 
 def test_persistence_tells_a_held_chord_from_noise():
     noise = np.random.default_rng(0).standard_normal(len(TIME))
     held, passing = (
-        timbre.persistence(heard(sound)).reshape(4, 6, 3)[2, 2, 1] for sound in (chord(60, 64), noise)
+        timbre.persistence(spectra_of(sound)).reshape(4, 6, 3)[2, 2, 1] for sound in (chord(60, 64), noise)
     )
     assert held > 0.9
     assert abs(passing) < 0.2
@@ -83,7 +83,7 @@ def test_persistence_tells_a_held_chord_from_noise():
 
 def test_mode_tells_major_from_minor_in_any_key_and_tuning():
     def mode(root, third):
-        return tonal.mode(tonal.chromagram(tonal.notes(heard(chord(root, root + third, root + 7))).roll))
+        return tonal.mode(tonal.chromagram(tonal.notes(spectra_of(chord(root, root + third, root + 7))).roll))
 
     assert mode(60, 4)[-1] > 0 > mode(60, 3)[-1]
     np.testing.assert_allclose(mode(62.4, 4), mode(60, 4), atol=0.1)
@@ -93,7 +93,7 @@ def test_scale_transform_follows_the_pattern_and_not_the_tempo():
     def pattern(bar, hits):
         envelope = sum(np.exp(-30 * ((TIME - hit * bar) % bar)) for hit in hits)
         sound = (envelope + 0.02) * np.random.default_rng(0).standard_normal(len(TIME))
-        return rhythm.scale_transform(rhythm.onset_covariance(heard(sound)))
+        return rhythm.scale_transform(rhythm.onset_covariance(spectra_of(sound)))
 
     straight, faster, swung = pattern(0.6, (0, 1 / 2)), pattern(0.5, (0, 1 / 2)), pattern(0.6, (0, 2 / 3))
     assert np.linalg.norm(straight - faster) < 0.6 * np.linalg.norm(straight - swung)

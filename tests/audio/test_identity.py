@@ -95,7 +95,7 @@ def test_songs_that_share_intro_length_and_closing_silence_differ(suffix, tmp_pa
     assert audio_id(first) != audio_id(second)
 
 
-def test_only_the_full_digest_hears_one_muted_word(tmp_path):
+def test_only_the_full_digest_notices_one_muted_word(tmp_path):
     clean = music(seconds=14).copy()
     clean[5 * RATE : 5 * RATE + 4000] = 0
     first, second = write(tmp_path / "a.wav", music(seconds=14)), write(tmp_path / "b.wav", clean)

@@ -1,4 +1,4 @@
-"""The starter on the example music's classes, and under an owner's names. No database is needed."""
+"""The zero-shot model (the starter) on the example music, and under an owner's names, with no database."""
 
 from functools import cache
 
@@ -48,34 +48,34 @@ def columns(kind, own=(), *, tree=None, aliases=None, own_tree=False):
     return with_starter(own, tree, Vocabulary.of_labels(kind, tree, aliases or {}), own_tree=own_tree)
 
 
-def scores(found, rejected=None, heard=None):
-    """What the default method makes of the starter alone. `rejected` is a row and a name."""
-    Y = np.zeros((len(ROWS), len(found.names)), np.int8)
+def scores(offered, rejected=None, class_scores=None):
+    """Score the songs by the default method with only the starter. `rejected` is a row and a name."""
+    Y = np.zeros((len(ROWS), len(offered.names)), np.int8)
     if rejected:
-        Y[rejected[0], found.names.index(rejected[1])] = -1
-    X = library(len(ROWS)).points | {"artist": ARTISTS, "prior": probabilities(found.kind, heard)}
-    return GraphLabeller(found.parents, prior_columns=found.starter_matrix()).fit(X, Y).score(X)
+        Y[rejected[0], offered.names.index(rejected[1])] = -1
+    X = library(len(ROWS)).points | {"artist": ARTISTS, "prior": probabilities(offered.kind, class_scores)}
+    return GraphLabeller(offered.parents, prior_columns=offered.starter_matrix()).fit(X, Y).score(X)
 
 
-def answers(found, rows, **options):
-    return [set(np.array(found.names)[chosen]) for chosen in scores(found, **options).chosen[rows]]
+def chosen_guesses(offered, rows, **options):
+    return [set(np.array(offered.names)[chosen]) for chosen in scores(offered, **options).chosen[rows]]
 
 
 def test_with_no_labels_every_song_gets_a_genre_and_tags():
     genres, tags = columns("genres"), columns("tags")
-    assert all(len(song) == 1 for song in answers(genres, ROWS))
-    assert answers(genres, METAL) == [{"Metal"}] * len(METAL)
-    assert answers(genres, ELECTRONIC) == [{"Electronic"}] * len(ELECTRONIC)
-    assert set().union(*answers(genres, ORCHESTRAL)) <= {"Soundtrack", "Classical"}
-    assert all(answers(tags, ROWS))
-    assert all({"angry", "energetic"} <= song for song in answers(tags, METAL))
+    assert all(len(song) == 1 for song in chosen_guesses(genres, ROWS))
+    assert chosen_guesses(genres, METAL) == [{"Metal"}] * len(METAL)
+    assert chosen_guesses(genres, ELECTRONIC) == [{"Electronic"}] * len(ELECTRONIC)
+    assert set().union(*chosen_guesses(genres, ORCHESTRAL)) <= {"Soundtrack", "Classical"}
+    assert all(chosen_guesses(tags, ROWS))
+    assert all({"angry", "energetic"} <= song for song in chosen_guesses(tags, METAL))
 
 
 def test_only_measured_labels_are_confident():
     tags = columns("tags")
-    found, instruments = scores(tags), np.isin(tags.names, [label.name for label in INSTRUMENTS])
-    assert found.confident.any() and not found.confident[:, instruments].any()
-    assert found.values[:, instruments].max() <= UNMEASURED
+    result, instruments = scores(tags), np.isin(tags.names, [label.name for label in INSTRUMENTS])
+    assert result.confident.any() and not result.confident[:, instruments].any()
+    assert result.values[:, instruments].max() <= UNMEASURED
     assert probabilities("genres")[:, : len(GENRES)].sum(axis=1).max() < 1.001
 
 
@@ -84,21 +84,21 @@ def test_a_library_of_one_genre_gets_that_genre_and_no_other():
     assert [LABELS["genres"][column].name for column in best].count("Electronic") >= len(best) - 1
 
 
-def test_an_artists_other_songs_count_but_not_their_speech_nor_what_was_not_heard():
+def test_an_artists_other_songs_count_unless_they_are_speech_or_lack_class_scores():
     column = [genre.name for genre in GENRES].index("Metal")
     guest = ARTISTS.copy()
     guest[ORCHESTRAL[0]] = ARTISTS[METAL[0]]
     metal = [probabilities("genres", artists=artists)[ORCHESTRAL[0], column] for artists in (ARTISTS, guest)]
     assert metal[1] > 2 * metal[0]
-    heard = classes().copy()
-    heard[METAL[0]], heard[METAL[1], [0, 132]] = np.nan, (0.9, 0.1)
+    class_scores = classes().copy()
+    class_scores[METAL[0]], class_scores[METAL[1], [0, 132]] = np.nan, (0.9, 0.1)
     apart = np.where(np.isin(ROWS, METAL[:2]), -1, ARTISTS)
     np.testing.assert_allclose(
-        *(probabilities("genres", heard, artists)[METAL[2:]] for artists in (ARTISTS, apart))
+        *(probabilities("genres", class_scores, artists)[METAL[2:]] for artists in (ARTISTS, apart))
     )
-    assert np.flatnonzero(is_speech(song_logits(heard))).tolist() == [METAL[1]]
-    assert answers(columns("genres"), METAL[:2], heard=heard) == [set(), {"Spoken Word"}]
-    assert answers(columns("tags"), METAL[:2], heard=heard) == [set(), {"speech"}]
+    assert np.flatnonzero(is_speech(song_logits(class_scores))).tolist() == [METAL[1]]
+    assert chosen_guesses(columns("genres"), METAL[:2], class_scores=class_scores) == [set(), {"Spoken Word"}]
+    assert chosen_guesses(columns("tags"), METAL[:2], class_scores=class_scores) == [set(), {"speech"}]
 
 
 def test_an_owners_tree_gives_the_names_and_nothing_outside_it_is_offered():
@@ -110,23 +110,23 @@ def test_an_owners_tree_gives_the_names_and_nothing_outside_it_is_offered():
         "Klassik": ["All"],
         "Crate": ["All"],
     }
-    found = columns("genres", tree=tree, own_tree=True)
-    assert found.names == ["Klassik", "Loud", "Rap", "Rock"]
-    assert answers(found, METAL) == [{"Rock"}] * len(METAL)
-    values = scores(found).values
+    offered = columns("genres", tree=tree, own_tree=True)
+    assert offered.names == ["Klassik", "Loud", "Rap", "Rock"]
+    assert chosen_guesses(offered, METAL) == [{"Rock"}] * len(METAL)
+    values = scores(offered).values
     np.testing.assert_allclose(values[:, 1], values[:, 2] + values[:, 3], rtol=1e-5)
 
 
 def test_renames_junk_and_rejections_are_followed():
     renamed = columns("genres", tree={"Heavy": []}, aliases={"Metal": "Heavy", "Electronic": NO_LABEL})
-    assert answers(renamed, METAL[:1]) == [{"Heavy"}]
+    assert chosen_guesses(renamed, METAL[:1]) == [{"Heavy"}]
     assert not {"Metal", "Electronic", "Techno"} & set(renamed.names)
-    first, second = answers(columns("genres"), METAL[:2], rejected=(METAL[0], "Metal"))
+    first, second = chosen_guesses(columns("genres"), METAL[:2], rejected=(METAL[0], "Metal"))
     assert (len(first), "Metal" in first, second) == (1, False, {"Metal"})
 
 
 def test_the_owners_labels_come_first_and_keep_their_spelling():
-    found = columns("genres", ["Mine", "metal"])
-    assert found.names[:2] == ["Mine", "metal"] and "Metal" not in found.names
-    prior = probabilities("genres") @ found.starter_matrix()
+    offered = columns("genres", ["Mine", "metal"])
+    assert offered.names[:2] == ["Mine", "metal"] and "Metal" not in offered.names
+    prior = probabilities("genres") @ offered.starter_matrix()
     assert not prior[:, 0].any() and prior[METAL, 1].min() > 0.5 > prior[ORCHESTRAL, 1].max()

@@ -1,3 +1,5 @@
+"""Worker processes isolate hangs and crashes, and never outlive their parent."""
+
 import itertools
 import os
 import signal
@@ -9,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from graphtag.errors import GraphtagError
-from graphtag.loaders.workers import AHEAD, Failure, map_isolated, refuse_own_fault
+from graphtag.loaders.workers import AHEAD, Failure, map_isolated, raise_if_internal_error
 from tests.audio.jobs import CountsLoads, eventually, is_running, obey
 
 ENVIRONMENT = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
@@ -35,10 +37,10 @@ def test_each_kind_of_trouble_fails_alone_and_the_order_is_kept():
     assert "crashed" in failures["crash"]
     assert failures["refuse"] == "The file holds only silence."
     assert failures["bug"] == "graphtag failed with an unexpected KeyError: 'key'."
-    refuse_own_fault([dict(pairs)["refuse"]] * 3)
-    refuse_own_fault([dict(pairs)["bug"], dict(pairs)["crash"]])
+    raise_if_internal_error([dict(pairs)["refuse"]] * 3)
+    raise_if_internal_error([dict(pairs)["bug"], dict(pairs)["crash"]])
     with pytest.raises(GraphtagError, match=r"at fault, not your files.*KeyError"):
-        refuse_own_fault([dict(pairs)["bug"]] * 3)
+        raise_if_internal_error([dict(pairs)["bug"]] * 3)
 
 
 def test_the_function_is_sent_once_a_worker_which_has_one_thread(monkeypatch):

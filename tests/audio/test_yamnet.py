@@ -39,11 +39,11 @@ def test_the_cut_network_scores_as_the_published_one():
         np.testing.assert_allclose(ours.classify(ours.embed(ours.patches(patch))), expected, atol=0.06)
 
 
-def test_it_hears_the_song_and_not_its_gain_even_in_one_second(tmp_path):
-    listen = Listener(YAMNET.read_bytes())
+def test_it_ignores_gain_and_embeds_even_one_second(tmp_path):
+    analyse = Listener(YAMNET.read_bytes())
     sounds = music(0), music(0) / 8, music(1), music(0, seconds=1)
     paths = [write(tmp_path / f"{n}.wav", sound, codec="pcm_f32le") for n, sound in enumerate(sounds)]
-    embeddings = layout.unpack(layout.EMBEDDING, [listen(path).features[layout.EMBEDDING] for path in paths])
+    embeddings = layout.unpack(layout.EMBEDDING, [analyse(path).features[layout.EMBEDDING] for path in paths])
     _, quieter, other, short = np.linalg.norm(embeddings - embeddings[0], axis=1)
     assert quieter < 0.05 * other
     assert np.isfinite(short)

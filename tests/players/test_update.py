@@ -46,7 +46,7 @@ def home(neo4j_server, tmp_path_factory):
 
 @contextmanager
 def watching(folder):
-    """Gives a function that returns the next update, or None if none comes in so many seconds."""
+    """Watch a library, and yield a function that returns the next update, or None after so many seconds."""
     updates, stop = queue.Queue(), threading.Event()
 
     def work():
@@ -61,7 +61,7 @@ def watching(folder):
 
     with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
         patch.setattr(updating, "QUIET_SECONDS", QUIET)
-        patch.setattr(updating, "SETTLE_SECONDS", QUIET)
+        patch.setattr(updating, "REVISIT_SECONDS", QUIET)
         done = thread.submit(work)
         try:
             assert next_update()
