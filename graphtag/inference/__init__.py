@@ -1,1 +1,1 @@
-"""Runs the engine on the library: similarity edges, models, guesses and their evidence."""
+"""Run the engine on a library: similarity edges, models, guesses and their evidence."""

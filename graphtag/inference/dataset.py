@@ -1,4 +1,10 @@
-"""A library as the arrays that the estimators take, and the models that are fitted to them."""
+"""Turn a library into the arrays that the estimators take, and fit and cache the models.
+
+`TrainingSet.X` is a plain dict of arrays, so the engine never reads the database.
+
+Some labels can be guessed without any example, by a zero-shot model on YAMNet's classes. Users know it as
+"the starter". Its labels become extra columns of `Y`, and its probabilities the prior `X["prior"]`.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -15,8 +21,8 @@ from graphtag.engine.methods import DEFAULT, estimator
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, Parents
 from graphtag.engine.zero_shot import LABELS, ZeroShotModel
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.inference import catalogue, linking, papers
-from graphtag.inference.catalogue import STARTER, Catalogue, load_catalogue
+from graphtag.inference import linking, papers
+from graphtag.inference.catalogue import LOGITS, Catalogue, load_catalogue, read_feature
 from graphtag.inference.grouping import SongGroups, song_groups
 from graphtag.inference.papers import PaperFeatures
 from graphtag.inference.version import model_version
@@ -24,37 +30,37 @@ from graphtag.labels import derive
 from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.features import layout
-from graphtag.names import KINDS, Kind, closure
+from graphtag.names import KINDS, SINGULAR, Kind, closure
 from graphtag.results import Arrays, LabelMatrix, Songs
 from graphtag.store import edges
 from graphtag.workspace import Workspace
 
-# The labels that can be guessed: the owner's, and those of the starter's that the owner lacks.
+_MAX_OTHER_LABELS = 64  # So many labels of the other kind, the commonest, serve as evidence.
+_POINTS = ("kernel_features", "timbre", "rhythm", "overall", "remoteness")  # the default features
 
 
 @dataclass(frozen=True)
 class Columns:
-    """The columns of a label matrix. `tree` has the parents of each name; a tag has none."""
+    """The labels that can be guessed, which are the columns of `Y`."""
 
     kind: Kind
     names: list[str]
-    tree: Mapping[str, Sequence[str]]
-    from_starter: Mapping[str, str]  # the name that each of the starter's labels counts for
+    tree: Mapping[str, Sequence[str]]  # the parents of each name; a tag has none
+    from_zero_shot: Mapping[str, str]  # for each of the zero-shot model's labels, the name that it counts for
 
     @cached_property
     def parents(self) -> Parents | None:
-        """The tree as the estimators take it. None for tags."""
+        """The columns directly above each column, or None for tags."""
         if self.kind == "tags":
             return None
         column = {name: index for index, name in enumerate(self.names)}
         return [[column[parent] for parent in self.tree[name] if parent in column] for name in self.names]
 
     def starter_matrix(self) -> Floats:
-        """Return the starter's labels by `names`, with 1 where a label counts for the column."""
+        """Return a matrix of the zero-shot model's labels by `names`, with 1 where a label counts for one."""
         labels = LABELS[self.kind]
-        matrix = np.array(
-            [[self.from_starter.get(one.name) == name for name in self.names] for one in labels]
-        )
+        targets = [self.from_zero_shot.get(label.name) for label in labels]
+        matrix = np.array([[target == name for name in self.names] for target in targets])
         matrix = raise_parents(matrix, self.parents or [])
         row_of = {label.name: row for row, label in enumerate(labels)}
         for row, label in enumerate(labels):
@@ -63,97 +69,71 @@ class Columns:
         return matrix.astype(np.float32)
 
 
-def with_starter(
-    own: Sequence[str], tree: Mapping[str, Sequence[str]], vocabulary: Vocabulary, *, own_tree: bool
-) -> Columns:
-    """Return the owner's columns, `own`, followed by those that only the starter can guess.
-
-    The starter's labels take the owner's spellings from `vocabulary`. With `own_tree`, a genre that the tree
-    lacks is not added: Metal then counts for Rock, if the tree has that.
-    """
-    kind, whole, meant = vocabulary.kind, dict(tree), {}
-    labels = [label for label in LABELS[kind] if vocabulary.read(label.name, "owner")]  # not called junk
-    for label in labels:
-        if (match := vocabulary.nearest(label.name)) in tree and match:
-            meant[label.name] = match
-        elif not own_tree and (kind == "tags" or not label.parent or label.parent in meant):
-            meant[label.name] = name = vocabulary.label(label.name)
-            whole[name] = [meant[label.parent]] if label.parent and kind == "genres" else []
-    by_name = {label.name: label for label in LABELS[kind]}
-    for label in labels:
-        other = label
-        while other.name not in meant and other.otherwise:
-            other = by_name[other.otherwise]
-        if other.name in meant:
-            meant[label.name] = meant[other.name]
-    roots = {name for name, above in whole.items() if not above}
-    sole_root = roots - {*meant.values()} if len(roots) == 1 else set()
-    return Columns(kind, [*own, *sorted(closure(meant.values(), whole) - {*own} - sole_root)], whole, meant)
-
-
-NO_LABELS = (
-    "No song has a {what} to learn from yet. Label a few: with `graphtag ingest FOLDER --labels labels.csv`, "
-    "`graphtag label add SONG --genre NAME`, or by ear in `graphtag serve`."
-)
-_OTHER_LABELS = 64  # the commonest of the other kind, which serve as evidence
-
-
 @dataclass
 class TrainingSet:
-    """The songs and one kind of label, as `method` takes them."""
+    """The songs and one kind of label, as the arrays that `method` takes. Each is built when first used."""
 
     ws: Workspace
     songs: Catalogue
     groups: SongGroups
     labels: LabelSnapshot
-    other_kind: LabelSnapshot
-    version: str
+    other_kind: LabelSnapshot  # the genres if `labels` are the tags, and the other way round
+    version: str  # the model version
     papers: PaperFeatures
     method: str = DEFAULT
     hidden: Bools | None = None  # songs whose labels, of both kinds, are left out
 
+    @property
+    def kind(self) -> Kind:
+        return self.labels.kind
+
     @cached_property
     def columns(self) -> Columns:
-        """The labels that can be guessed."""
-        labels = self.labels
-        if self.starter is None:
-            return Columns(labels.kind, labels.columns, labels.tree, {})
-        return self.ws.cache.fetch(f"columns_{labels.kind}", self.version, self._columns_with_starter)
+        """The labels that can be guessed: the owner's, then those that only the zero-shot model has."""
+        if self.zero_shot is None:
+            return Columns(self.kind, self.labels.columns, self.labels.tree, {})
+        return self.ws.cache.fetch(f"columns_{self.kind}", self.version, self._columns_with_zero_shot)
 
     @cached_property
     def X(self) -> Features:
-        groups = self.groups
-        X: dict[str, Any] = {"artist": groups.artists, "guests": groups.guests, "album": groups.albums}
-        X |= {"folder": groups.small_folders, "year": groups.years}
+        """The features and the graph's edges by name, each an array with a row for each song."""
+        X: dict[str, Any] = {
+            "artist": self.groups.artists,
+            "guests": self.groups.guests,
+            "album": self.groups.albums,
+            "folder": self.groups.small_folders,
+            "year": self.groups.years,
+        }
         for by in edges.ASPECTS:
             near = linking.nearest_songs(self.ws, self.songs, by)
             X |= {f"{by}_near": near.rows, f"{by}_weights": near.weights}
         if self.other_columns:
-            has = self._other_labels[1]
+            _, has = self._other_labels
             X["other_labels"] = has if self.hidden is None else has & ~self.hidden[:, None]
-        if self.starter:
-            X["prior"] = self.ws.cache.fetch(f"prior_{self.labels.kind}", self._sound_key, self._prior)
-        X |= {**self.songs.points, "recording": groups.recordings.astype(np.float64)}
-        return X | self.papers.arrays(self.labels.kind)
+        if self.zero_shot:
+            X["prior"] = self.ws.cache.fetch(f"prior_{self.kind}", self._zero_shot_key, self._prior)
+        X |= {**self.songs.points, "recording": self.groups.recordings.astype(np.float64)}
+        return X | self.papers.arrays(self.kind)
 
     @cached_property
     def given(self) -> Ints:
-        """Songs by `columns`: 1 where given, and -1 where rejected."""
+        """A matrix of songs by `columns`: 1 where a label was given, and -1 where it was rejected."""
         return self.labels.matrix(self.songs.ids, self.columns.names)
 
     @cached_property
     def left_out(self) -> Bools:
-        """The songs whose labels are not learned from: speech, those that lack features, and the hidden."""
+        """A mask of the songs that are not learned from: speech, those that lack features, and the hidden."""
         unusable = self.songs.speech | self.papers.lacking
         return unusable if self.hidden is None else unusable | self.hidden
 
     @cached_property
     def Y(self) -> Ints:
-        """What is learned from."""
+        """The training labels: `given`, with zeros for the songs that are `left_out`."""
         return self.given * ~self.left_out[:, None] if self.left_out.any() else self.given
 
     @cached_property
     def labelled(self) -> Bools:
+        """A mask of the songs that have a label of this kind."""
         return np.asarray(self.given.max(axis=1, initial=0) > 0)
 
     @cached_property
@@ -162,97 +142,99 @@ class TrainingSet:
         return self._other_labels[0] if self.other_kind.columns else []
 
     @cached_property
-    def starter(self) -> ZeroShotModel | None:
-        """None if the library lacks the starter's encoder, or the method has no use for it."""
-        if STARTER not in self.songs.points or self.method != DEFAULT:
+    def zero_shot(self) -> ZeroShotModel | None:
+        """The zero-shot model, or None if the library lacks YAMNet or the method has no use for it."""
+        if LOGITS not in self.songs.points or self.method != DEFAULT:
             return None
         return self.ws.cache.fetch(
-            "starter", self._sound_key, lambda: ZeroShotModel.fit(*self._starter_inputs())
+            "starter", self._zero_shot_key, lambda: ZeroShotModel.fit(*self._zero_shot_inputs())
         )
 
     def new_estimator(self) -> Estimator:
+        """Return an unfitted estimator of the method."""
         model = estimator(self.method, self.columns.parents)
         if isinstance(model, GraphLabeller):
             model.min_score = self.ws.settings.min_score
-            model.prior_columns = self.columns.starter_matrix() if self.starter else None
+            model.prior_columns = self.columns.starter_matrix() if self.zero_shot else None
         return model
 
     def model(self) -> Estimator | None:
-        """Return the method fitted to the labels, or None if it has nothing to go on."""
-        estimator(self.method, None)  # An unknown name is refused before it names a file.
-        if not self.columns.names:  # So no features are computed in vain.
+        """Return the method fitted to the labels, or None if it has nothing to learn from."""
+        estimator(self.method, None)  # This refuses an unknown method before it names a cache file.
+        if not self.columns.names:  # Checked first, so that no features are computed in vain.
             return None
         if self.hidden is not None:
             return self._fit()
-        name, key = f"{self.method}_{self.labels.kind}", digest(self.papers.key, self.version)
-        if (found := self.ws.cache.get(name, key)) is None:
+        name, key = f"{self.method}_{self.kind}", digest(self.papers.key, self.version)
+        cached = self.ws.cache.get(name, key)
+        if cached is None:
             with self.ws.lock(name):
-                found = self.ws.cache.fetch(name, key, lambda: [self._fit()])
-        return cast("Estimator | None", found[0])
+                cached = self.ws.cache.fetch(name, key, lambda: [self._fit()])  # A list can also hold None.
+        return cast("Estimator | None", cached[0])
 
     def default_model(self) -> GraphLabeller | None:
+        """Return `model()`, for callers that know the method to be the default."""
         return cast("GraphLabeller | None", self.model())
 
-    def without(self, row: int) -> "TrainingSet":
-        """For a second opinion on a labelled song: without any of its labels, nor its other encodings'."""
-        if not self.labels.of(self.songs.ids[row])[0]:
+    def without(self, id: str) -> "TrainingSet":
+        """Hide the labels of a song and of its other encodings, so that they do not inform its own guess."""
+        row = self.songs.rows([id])[0]
+        given, _ = self.labels.of(self.songs.ids[row])
+        if not given:
             return self
         return replace(self, hidden=self.groups.recordings == self.groups.recordings[row])
 
     def _fit(self) -> Estimator | None:
-        if not ((self.Y > 0).any() or self.columns.from_starter):
+        if not ((self.Y > 0).any() or self.columns.from_zero_shot):
             return None
-        self.ws.progress(f"Learning {self.labels.kind}", 0, 0)
+        self.ws.progress(f"Learning {self.kind}", 0, 0)
         return self.new_estimator().fit(self.X, self.Y, groups=self.groups.groups)
 
-    def _columns_with_starter(self) -> Columns:
+    def _columns_with_zero_shot(self) -> Columns:
         labels = self.labels
-        stored = derive.vocabularies(self.ws.db)[labels.kind]
-        spelled = {*labels.columns, *filter(stored.find, labels.tree)}  # not those that only guesses have
-        vocabulary = Vocabulary.of_labels(labels.kind, spelled, labels.aliases)
+        stored = derive.vocabularies(self.ws.db)[self.kind]
+        owners = {*labels.columns, *filter(stored.find, labels.tree)}  # not those that only guesses have
+        vocabulary = Vocabulary.of_labels(self.kind, owners, labels.aliases)
         return with_starter(labels.columns, labels.tree, vocabulary, own_tree=stored.rules.own_tree)
 
     @cached_property
-    def _sound_key(self) -> str:
+    def _zero_shot_key(self) -> str:
         return digest(self.songs.key, self.groups.key, linking.links_version(self.ws, "timbre"))
 
-    def _starter_inputs(self) -> tuple[Floats, Ints, Ints]:
-        return (
-            self.songs.points[STARTER],
-            linking.nearest_songs(self.ws, self.songs).rows,
-            self.groups.artists,
-        )
+    def _zero_shot_inputs(self) -> tuple[Floats, Ints, Ints]:
+        neighbours = linking.nearest_songs(self.ws, self.songs)
+        return self.songs.points[LOGITS], neighbours.rows, self.groups.artists
 
     def _prior(self) -> Floats:
-        assert self.starter is not None
-        return self.starter.probabilities(self.labels.kind, *self._starter_inputs())
+        assert self.zero_shot is not None
+        return self.zero_shot.probabilities(self.kind, *self._zero_shot_inputs())
 
     @cached_property
     def _other_labels(self) -> tuple[list[str], Bools]:
-        """The commonest labels of the other kind, and which songs have them."""
+        """The commonest labels of the other kind, and a matrix of which songs have them."""
         other = self.other_kind
 
         def commonest() -> tuple[list[str], Bools]:
             given = other.matrix(self.songs.ids, other.columns) > 0
             has = raise_parents(np.asfortranarray(given), other.parents or [])
-            columns = np.sort(np.argsort(-has.sum(axis=0), kind="stable")[:_OTHER_LABELS])
+            columns = np.sort(np.argsort(-has.sum(axis=0), kind="stable")[:_MAX_OTHER_LABELS])
             return [other.columns[column] for column in columns], np.ascontiguousarray(has[:, columns])
 
         return self.ws.cache.fetch(f"commonest_{other.kind}", digest(self.songs.key, other.key), commonest)
 
 
 def training_sets(ws: Workspace, kind: Kind | None = None, method: str = DEFAULT) -> list[TrainingSet]:
-    """Return a training set for each kind of label that the library has, or for the one kind."""
-    found = [trainset for trainset in all_training_sets(ws, kind, method) if trainset.labels.columns]
-    if not found:
-        raise NotEnoughDataError(NO_LABELS.format(what=kind[:-1] if kind else "tag or genre"))
-    return found
+    """Return a training set for `kind`, or for each kind, if it has labels. Raise if none has."""
+    trainsets = [trainset for trainset in all_training_sets(ws, kind, method) if trainset.labels.columns]
+    if not trainsets:
+        raise NotEnoughDataError(no_labels_message(kind))
+    return trainsets
 
 
 def all_training_sets(
     ws: Workspace, kind: Kind | None = None, method: str = DEFAULT
 ) -> Iterator[TrainingSet]:
-    """Yield also those with no labels."""
+    """Yield a training set for `kind`, or for each kind, whether or not it has labels."""
     songs = load_catalogue(ws)
     linking.ensure_linked(ws, songs, "rhythm")
     groups, version = song_groups(ws, songs), model_version(ws)
@@ -262,35 +244,79 @@ def all_training_sets(
         yield TrainingSet(ws, songs, groups, labels, other, version, papers, method)
 
 
-# A library as arrays, for those who want to try methods of their own.
+def no_labels_message(kind: Kind | None) -> str:
+    """Return the refusal for a library that has no labels of a kind, or none at all."""
+    return (
+        f"No song has a {SINGULAR[kind] if kind else 'tag or genre'} to learn from yet. Label a few: with "
+        "`graphtag ingest FOLDER --labels labels.csv`, `graphtag label add SONG --genre NAME`, or by ear in "
+        "`graphtag serve`."
+    )
 
-_POINTS = ("basis", "timbre", "rhythm", "overall", "remoteness")
+
+def with_starter(
+    own: Sequence[str], tree: Mapping[str, Sequence[str]], vocabulary: Vocabulary, *, own_tree: bool
+) -> Columns:
+    """Return the owner's columns, `own`, followed by those that only the zero-shot model can guess.
+
+    Its labels take the owner's spellings from `vocabulary`. With `own_tree`, a genre that the tree lacks is
+    not added: Metal then counts for Rock, if the tree has that.
+    """
+    kind, full_tree = vocabulary.kind, dict(tree)
+    labels = [label for label in LABELS[kind] if vocabulary.read(label.name, "owner")]  # not marked as junk
+    counts_for: dict[str, str] = {}
+    for label in labels:
+        match = vocabulary.nearest(label.name)
+        if match and match in tree:
+            counts_for[label.name] = match
+        elif not own_tree and (kind == "tags" or not label.parent or label.parent in counts_for):
+            name = counts_for[label.name] = vocabulary.label(label.name)
+            full_tree[name] = [counts_for[label.parent]] if label.parent and kind == "genres" else []
+    by_name = {label.name: label for label in LABELS[kind]}
+    for label in labels:
+        fallback = label
+        while fallback.name not in counts_for and fallback.otherwise:
+            fallback = by_name[fallback.otherwise]
+        if fallback.name in counts_for:
+            counts_for[label.name] = counts_for[fallback.name]
+    targets = set(counts_for.values())
+    roots = {name for name, parents in full_tree.items() if not parents}
+    sole_root = roots - targets if len(roots) == 1 else set()  # Every song has it, so it is no guess.
+    added = closure(targets, full_tree) - set(own) - sole_root
+    return Columns(kind, [*own, *sorted(added)], full_tree, counts_for)
 
 
 def library_arrays(ws: Workspace, which: Songs | None, names: Sequence[str] | None) -> Arrays:
-    trainsets = {one.labels.kind: one for one in all_training_sets(ws)}
-    songs, groups = trainsets["tags"].songs, trainsets["tags"].groups
+    """Return the features and labels of some songs, for `Library.features`."""
+    tags, genres = all_training_sets(ws)
+    songs = tags.songs
     rows = np.arange(len(songs.ids)) if which is None else np.sort(songs.rows(selection.select(ws, which)))
-    stored = [*layout.SHAPES, *layout.PAPER_SHAPES, *[layout.EMBEDDING] * (catalogue.STARTER in songs.points)]
-    names = _POINTS if names is None else [names] if isinstance(names, str) else list(dict.fromkeys(names))
-    if unknown := [name for name in names if name not in (*_POINTS, *stored)]:
-        raise InputError(f"There is no feature {unknown[0]!r}. Choose from {', '.join([*_POINTS, *stored])}.")
+    names = _feature_names(songs, names)
     if on_demand := [name for name in names if name in layout.PAPER_SHAPES]:
         failures = papers.compute_missing(ws, songs.names(rows), on_demand)
         rows = np.setdiff1d(rows, songs.rows(list(failures)))
 
     def read(name: str, rows: Ints) -> Floats:
-        if name in _POINTS:
-            return songs.points[name][rows]
-        return catalogue.read_in_batches(ws, songs.names(rows), name)
+        return songs.points[name][rows] if name in _POINTS else read_feature(ws, songs.names(rows), name)
+
+    def label_matrix(labels: LabelSnapshot) -> LabelMatrix:
+        return LabelMatrix(labels.columns, labels.matrix(songs.ids, labels.columns)[rows], labels.parents)
 
     X = np.zeros(len(rows), [(name, np.float32, read(name, np.arange(1)).shape[1:]) for name in names])
-    for name in names if len(rows) else ():
-        X[name] = read(name, rows)
-    tags, genres = (
-        LabelMatrix(
-            one.labels.columns, one.labels.matrix(songs.ids, one.labels.columns)[rows], one.labels.parents
-        )
-        for one in (trainsets["tags"], trainsets["genres"])
-    )
-    return Arrays(songs.names(rows), X, tags, genres, groups.groups[rows])
+    if len(rows):
+        for name in names:
+            X[name] = read(name, rows)
+    groups = tags.groups.groups[rows]
+    return Arrays(songs.names(rows), X, label_matrix(tags.labels), label_matrix(genres.labels), groups)
+
+
+def _feature_names(songs: Catalogue, names: Sequence[str] | None) -> Sequence[str]:
+    """Return the names that were asked for, each once, or raise InputError for an unknown one."""
+    if names is None:
+        return _POINTS
+    names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
+    known = [*_POINTS, *layout.SHAPES, *layout.PAPER_SHAPES]
+    if LOGITS in songs.points:
+        known.append(layout.EMBEDDING)
+    if unknown := [name for name in names if name not in known]:
+        raise InputError(f"There is no feature {unknown[0]!r}. Choose from {', '.join(known)}.")
+    return names

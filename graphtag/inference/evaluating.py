@@ -1,9 +1,11 @@
-"""How often a method is right on this library, by hiding some labels and guessing them."""
+"""Cross-validate a method on a library's own labels.
+
+This module chooses the folds and the inputs, and `graphtag.evaluation` does the measuring. By default it is
+grouped k-fold cross-validation, in which no artist, album or recording is in two folds.
+"""
 
 import os
-from collections import ChainMap
 from dataclasses import replace
-from typing import Any, cast
 
 import numpy as np
 
@@ -13,31 +15,26 @@ from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import Features, Ints
 from graphtag.engine.sampling import joined, scramble
 from graphtag.errors import InputError, NotEnoughDataError
-from graphtag.evaluation.evaluate import (
-    column_folds,
-    grouped_folds,
-    held_out_scores,
-    leave_one_out,
-    split_folds,
-)
-from graphtag.evaluation.evaluate import evaluate as cross_validate
+from graphtag.evaluation import evaluate as validation
 from graphtag.evaluation.filling import artist_rule, filling
 from graphtag.evaluation.report import Outlook, Report
 from graphtag.inference.dataset import TrainingSet, training_sets
-from graphtag.inference.predict import Predictor, confident_answers, expected_right
+from graphtag.inference.predict import Predictor, confident_scores, expected_right
 from graphtag.loaders.sources.matching import PathMatcher
 from graphtag.loaders.sources.sheets import column_name
 from graphtag.loaders.sources.tables import read_labels
 from graphtag.names import Kind
-from graphtag.results import Folds, Source
+from graphtag.results import Folds, Source, StrPath
 from graphtag.store import files, sources
 from graphtag.workspace import Workspace, log
 
-_LARGE, _TESTED = 10_000, 4000  # labelled songs; and past that, how many of them are tested
-_ENOUGH = 1000  # tested songs by known artists, of whose answers nearly all are right
+_LARGE = 10_000  # With more labelled songs than this, only one fold is tested,
+_SAMPLE = 4000  # of about so many songs.
+_KNOWN_ARTIST_SAMPLE = 1000  # Fewer songs by known artists will do, since nearly all their guesses are right.
 
 
 def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dict[str, Report]:
+    """Return a report for each kind that has enough labels, and log why any other has none."""
     if sum([split.column is not None, split.test is not None, split.leave_one_out]) > 1:
         raise InputError("Choose one way to split: a column, a test selection, or leave-one-out.")
     if split.table is not None and split.column is None:
@@ -48,9 +45,9 @@ def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dic
     shortfalls = []
     for trainset in training_sets(ws, kind, method):
         try:
-            reports[trainset.labels.kind] = _report(trainset, split)
+            reports[trainset.kind] = _report(trainset, split)
         except NotEnoughDataError as error:
-            shortfalls.append(f"The {trainset.labels.kind} cannot be evaluated. {error}")
+            shortfalls.append(f"The {trainset.kind} cannot be evaluated. {error}")
     if not reports:
         raise NotEnoughDataError("\n".join(shortfalls))
     for shortfall in shortfalls:
@@ -59,119 +56,132 @@ def evaluate(ws: Workspace, kind: Kind | None, method: str, split: Folds) -> dic
 
 
 def _report(trainset: TrainingSet, split: Folds) -> Report:
-    columns, Y, groups = trainset.columns, trainset.Y, _groups(trainset)
-    make, X = trainset.new_estimator, _like_the_unlabelled(trainset)
+    """Cross-validate one kind. For the default method and folds, also measure what `infer` would fill."""
+    columns, Y, groups = trainset.columns, trainset.Y, _fold_groups(trainset)
+    make, X = trainset.new_estimator, _test_inputs(trainset)
 
     def progress(step: str, done: int, total: int) -> None:
-        trainset.ws.progress(f"{step} {columns.kind}", done, total)
+        trainset.ws.progress(f"{step} {trainset.kind}", done, total)
 
-    options: dict[str, Any] = {"groups": groups, "parents": columns.parents, "seed": split.seed}
-    report = cross_validate(
-        make, X, Y, columns.names, folds=_folds(trainset, groups, split), progress=progress, **options
+    folds, parents, seed = _folds(trainset, groups, split), columns.parents, split.seed
+    report = validation.evaluate(
+        make, X, Y, columns.names, folds=folds, groups=groups, parents=parents, seed=seed, progress=progress
     )
-    if trainset.method != DEFAULT or split != Folds(count=split.count, seed=split.seed):
+    if trainset.method != DEFAULT or split != Folds(count=split.count, seed=seed):
         return report
-    # These folds keep artists whole, so known artists need folds of their own.
-    small = trainset.labelled.sum() < 2 * ENOUGH_SONGS  # Fewer folds would leave too few to measure odds.
-    found, ties = dict(report.filling), trainset.groups
-    options |= {
-        "groups": ties.groups,
-        "artists": ties.artists,
-        "parents": columns.parents or [],
-        "known": True,
-    }
-    for key, units in (
-        ("known_artists", joined(ties.albums, ties.recordings)),
-        ("known_albums", ties.recordings),
-    ):
-        parts = _sampled_folds(Y, units, replace(split, count=max(split.count, 10)) if small else split)
-        parts[parts >= _ENOUGH / max(int((parts == 0).sum()), 1)] = -1
-        if artist_rule(Y, parts, ties.artists)[1].any():
-            scores = held_out_scores(make, X, Y, folds=parts, groups=ties.groups, progress=progress)
-            found[key] = filling(Y, scores, folds=parts, **options)
-            if found[key].right:
+
+    # Those folds keep artists whole, so they only test new artists. Known artists are tested with their
+    # albums held out or, if that gives no estimate, with single recordings held out.
+    rates, songs = dict(report.filling), trainset.groups
+    groups, artists = songs.groups, songs.artists
+    held_out = {"known_artists": joined(songs.albums, songs.recordings), "known_albums": songs.recordings}
+    for case, units in held_out.items():
+        folds = _known_artist_folds(trainset, units, split)
+        _, is_known = artist_rule(Y, folds, artists)
+        if is_known.any():
+            scores = validation.held_out_scores(make, X, Y, folds=folds, groups=groups, progress=progress)
+            rates[case] = filling(
+                Y,
+                scores,
+                folds=folds,
+                groups=groups,
+                artists=artists,
+                parents=parents or [],
+                known=True,
+                seed=seed,
+            )
+            if rates[case].right:
                 break
-    return replace(report, filling=found, outlook=_outlook(trainset))
+    return replace(report, filling=rates, outlook=_outlook(trainset))
 
 
 def _outlook(trainset: TrainingSet) -> Outlook | None:
-    """Return what `infer` would fill of the unlabelled songs. Of very many, it takes some artists."""
-    everyone, model = np.flatnonzero(~trainset.labelled), trainset.model()
-    if not len(everyone) or model is None:
+    """Estimate how many unlabelled songs `infer` would fill, from a sample of artists if there are many."""
+    unlabelled, model = np.flatnonzero(~trainset.labelled), trainset.model()
+    if not len(unlabelled) or model is None:
         return None
-    rows = everyone[np.argsort(scramble(trainset.groups.groups[everyone]), kind="stable")[:_TESTED]]
-    guesses = Predictor(trainset, model).unlabelled(rows).best(None)
-    answers = confident_answers(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
-    return Outlook(
-        len(everyone), round(len(answers) * len(everyone) / len(rows)), expected_right(trainset, answers)
-    )
+    rows = unlabelled[np.argsort(scramble(trainset.groups.groups[unlabelled]), kind="stable")[:_SAMPLE]]
+    guesses = Predictor(trainset, model).predict(rows).best(None)
+    confident = confident_scores(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
+    filled = round(len(confident) * len(unlabelled) / len(rows))
+    return Outlook(len(unlabelled), filled, expected_right(trainset, confident))
 
 
-def _like_the_unlabelled(trainset: TrainingSet) -> Features:
-    """Labels of the other kind only count in the test if most songs that lack this kind have some."""
-    X = trainset.X
-    if (
-        "other_labels" not in X
-        or 2 * X["other_labels"][~trainset.labelled].any(axis=1).sum() > (~trainset.labelled).sum()
-    ):
+def _test_inputs(trainset: TrainingSet) -> Features:
+    """Return `X`, with the labels of the other kind blanked unless most unlabelled songs have some.
+
+    The tested songs would otherwise have evidence that the songs to be guessed lack.
+    """
+    X, unlabelled = trainset.X, ~trainset.labelled
+    if "other_labels" not in X or 2 * X["other_labels"][unlabelled].any(axis=1).sum() > unlabelled.sum():
         return X
-    return ChainMap({"other_labels": np.zeros_like(X["other_labels"])}, cast("Any", X))
+    return {**X, "other_labels": np.zeros_like(X["other_labels"])}
 
 
-def _sampled_folds(Y: Ints, groups: Ints, split: Folds) -> Ints:
-    """In a large library, one fold of a few thousand songs says as much as testing them all."""
-    labelled = int((Y > 0).any(axis=1).sum())
-    if labelled <= _LARGE or split.count < 2:
-        return grouped_folds(Y, groups, count=split.count, seed=split.seed)
-    parts = grouped_folds(Y, groups, count=max(split.count, labelled // _TESTED), seed=split.seed)
-    return np.where(parts == 0, 0, -1)
-
-
-def _groups(trainset: TrainingSet) -> Ints:
-    """Artists, albums and recordings stay together, as far as the labelled songs tie them."""
-    found, labelled = trainset.groups, trainset.Y.any(axis=1)
-    groups = joined(found.groups, np.where(labelled, found.albums, -1))
-    if labelled.any() and _largest(groups[labelled]) > max(0.5, _largest(found.groups[labelled])):
+def _fold_groups(trainset: TrainingSet) -> Ints:
+    """Return the groups that no fold may split: artists, recordings, and the albums of labelled songs."""
+    by_artist, labelled = trainset.groups.groups, trainset.Y.any(axis=1)
+    groups = joined(by_artist, np.where(labelled, trainset.groups.albums, -1))
+    if labelled.any() and _largest_share(groups[labelled]) > max(0.5, _largest_share(by_artist[labelled])):
         log.warning(
             "Compilations tie most artists together, so folds keep artists whole but not those albums."
         )
-        return found.groups
+        return by_artist
     return groups
 
 
-def _largest(groups: Ints) -> float:
+def _largest_share(groups: Ints) -> float:
     return float(np.bincount(groups).max() / len(groups))
 
 
 def _folds(trainset: TrainingSet, groups: Ints, split: Folds) -> Ints:
+    """Return the fold in which each song is tested, or -1 if in none."""
     if split.column is not None:
-        return column_folds(_column(trainset, split, column_name(split.column)))
+        cells = _read_column(trainset.ws, split.column, split.table)
+        return validation.column_folds([cells.get(id) for id in trainset.songs.ids.astype(str).tolist()])
     if split.test is not None:
         rows = trainset.songs.rows(selection.select(trainset.ws, split.test))
-        return split_folds(np.isin(np.arange(len(groups)), rows))
+        return validation.split_folds(np.isin(np.arange(len(groups)), rows))
     if split.leave_one_out:
-        return leave_one_out(trainset.Y)
-    return _sampled_folds(trainset.Y, groups, split)
+        return validation.leave_one_out(trainset.Y)
+    return _sampled_folds(trainset.Y, groups, split.count, split.seed)
 
 
-def _column(trainset: TrainingSet, split: Folds, column: str) -> list[str | None]:
-    """Each song's cell, from the table that was named or else from the library's own."""
-    ws = trainset.ws
+def _sampled_folds(Y: Ints, groups: Ints, count: int, seed: int) -> Ints:
+    """Return grouped folds. In a large library, one fold of a few thousand songs measures as well as all."""
+    labelled = int((Y > 0).any(axis=1).sum())
+    if labelled <= _LARGE or count < 2:
+        return validation.grouped_folds(Y, groups, count=count, seed=seed)
+    folds = validation.grouped_folds(Y, groups, count=max(count, labelled // _SAMPLE), seed=seed)
+    return np.where(folds == 0, 0, -1)
+
+
+def _known_artist_folds(trainset: TrainingSet, units: Ints, split: Folds) -> Ints:
+    """Return folds that keep the `units` whole, but only as many as it takes to test enough songs."""
+    is_small = trainset.labelled.sum() < 2 * ENOUGH_SONGS  # Larger folds would leave too few to calibrate on.
+    folds = _sampled_folds(trainset.Y, units, max(split.count, 10) if is_small else split.count, split.seed)
+    fold_size = max(int((folds == 0).sum()), 1)
+    folds[folds >= _KNOWN_ARTIST_SAMPLE / fold_size] = -1
+    return folds
+
+
+def _read_column(ws: Workspace, heading: str, file: StrPath | None) -> dict[str, str]:
+    """Return a column's cell for each song id, from the table in `file` or else from the library's own."""
+    column = column_name(heading)
     tables = [source for source in sources.remembered(ws.db) if source.kind == "table"]
-    if split.table is not None:
-        path = os.path.abspath(split.table)  # noqa: PTH100
+    if file is not None:
+        path = os.path.abspath(file)  # noqa: PTH100
         tables = [source for source in tables if source.path == path] or [Source("table", path)]
-    stamps = files.stamps(ws.db)
-    matcher, cells = PathMatcher({path: stamp.songs for path, stamp in stamps.items()}), dict[str, str]()
+    ids_at = {path: stamp.songs for path, stamp in files.stamps(ws.db).items()}
+    matcher = PathMatcher(ids_at)
+    cells: dict[str, str] = {}
     for source in tables:
         table = read_labels(source.path, path_column=source.path_column, tag_columns=source.tag_columns)
         rows = table.rows if column in table.columns else []
         matches = matcher.find_all(row.path for row in rows)
         for row in rows:
             if match := matches.get(row.path):
-                cells |= dict.fromkeys(stamps[match].songs, row.cells[column])
+                cells |= dict.fromkeys(ids_at[match], row.cells[column])
     if not cells:
-        raise InputError(
-            f"No labels table has a column {split.column!r} for these songs. Name one with --table."
-        )
-    return [cells.get(id) for id in trainset.songs.ids.astype(str).tolist()]
+        raise InputError(f"No labels table has a column {heading!r} for these songs. Name one with --table.")
+    return cells

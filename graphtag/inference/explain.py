@@ -1,4 +1,4 @@
-"""The evidence behind a guess."""
+"""Explain a guess: its reasons, the labelled songs that support it, and the paths that lead to them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -11,20 +11,20 @@ from graphtag.engine.methods import Explains
 from graphtag.engine.protocol import LIKELY, Ints, Rows, Support
 from graphtag.errors import NotEnoughDataError, NotFoundError
 from graphtag.inference.catalogue import load_catalogue, songs_at
-from graphtag.inference.predict import STARTER, Predictor, predictors
+from graphtag.inference.predict import STARTER, Predictor, load_predictors
 from graphtag.names import Kind, printable
 from graphtag.results import Explanation, Reason, Scored, Song, SongRef, Witness
 from graphtag.workspace import Workspace
 
-_WITNESSES, _PATHS = 8, 8
-_NOTICEABLE = 0.2  # in log odds
-_BY_STARTER = Reason(
+_MAX_SONGS, _MAX_PATHS = 8, 8
+_MIN_WEIGHT = 0.2  # in log odds: evidence that adds less is not mentioned
+_ZERO_SHOT = Reason(
     STARTER,
     "The pretrained model hears it in this song, its artist's other songs and those that sound alike",
     0,
     title=EVIDENCE["prior"].title,
 )
-_UNFAMILIAR = Reason(
+_NOVELTY = Reason(
     "novelty", "Few labelled songs are like this one, so your labels say little about it", 0, title="Novelty"
 )
 
@@ -32,76 +32,88 @@ _UNFAMILIAR = Reason(
 def explain(
     ws: Workspace, ref: SongRef, label: str | None, *, kind: Kind | None, method: str
 ) -> list[Explanation]:
-    """Explain a label for each kind that has it, or without one the song's answer of each kind."""
+    """Explain a label for each kind that has it or, with no label, the song's best guess of each kind."""
     song = selection.song(ws, ref)
     row = load_catalogue(ws).row(song)
-    asked = [(one, label and one.spelled(label)) for one in predictors(ws, kind, method, without=song.id)]
-    if label is not None and not (asked := [(one, name) for one, name in asked if name]):
-        raise NotFoundError(f"No other song has the label {printable(label)!r}. See `graphtag label list`.")
-    found = [why for guesser, name in asked if (why := _explain(guesser, song, row, name))]
-    if not found:
+    predictors = load_predictors(ws, kind, method, without=song.id)
+    if label is not None:
+        predictors = [predictor for predictor in predictors if label and predictor.column_name(label)]
+        if not predictors:
+            raise NotFoundError(
+                f"No other song has the label {printable(label)!r}. See `graphtag label list`."
+            )
+    explanations = [why for predictor in predictors if (why := _explain(predictor, song, row, label))]
+    if not explanations:
         raise NotEnoughDataError(
             f"There is no such guess for {song.name}: it was rejected, or no other song has the label."
         )
-    return found
+    return explanations
 
 
-def _explain(guesser: Predictor, song: Song, row: int, name: str | None) -> Explanation | None:
-    trainset, subgraph = guesser.trainset, guesser.subgraph(row)
-    ranking, columns = guesser.one(row, subgraph), trainset.columns
-    scored = {guess.name: guess for guess in ranking.best(0)[0]}
-    name = name or _answer(scored, columns.tree)
-    if name not in scored:
+def _explain(predictor: Predictor, song: Song, row: int, label: str | None) -> Explanation | None:
+    """Explain one kind's guess, or return None if the song cannot get that label."""
+    trainset, columns = predictor.trainset, predictor.trainset.columns
+    subgraph = predictor.subgraph(row)
+    ranking = predictor.predict_one(row, subgraph)
+    guesses = {guess.name: guess for guess in ranking.best(0)[0]}
+    name = predictor.column_name(label) if label else _best_guess(guesses, columns.tree)
+    if name not in guesses:
         return None
     support = Support([], [])
-    rows: Ints = np.arange(len(trainset.songs.ids))
-    if isinstance(guesser.model, Explains):
+    rows: Ints = np.arange(len(trainset.songs.ids))  # the catalogue row for each of the model's indices
+    if isinstance(predictor.model, Explains):
         query, rows = subgraph.locate(trainset) if subgraph else (Rows(trainset.X, [row]), rows)
-        support = guesser.model.explain(query, columns.names.index(name))
-    witnesses, paths = support.witnesses[:_WITNESSES], support.paths[:_PATHS]
-    shown = sorted({place for place, _ in witnesses}.union(*(path.songs for path in paths)))
-    at = dict(zip(shown, songs_at(trainset.ws, trainset.songs, rows[shown]), strict=True))
+        support = predictor.model.explain(query, columns.names.index(name))
+    supporting, paths = support.witnesses[:_MAX_SONGS], support.paths[:_MAX_PATHS]
+    shown = sorted({index for index, _ in supporting}.union(*(path.songs for path in paths)))
+    songs = dict(zip(shown, songs_at(trainset.ws, trainset.songs, rows[shown]), strict=True))
     return Explanation(
         song=song,
-        kind=guesser.kind,
-        label=scored[name],
-        witnesses=[Witness(at[place], share) for place, share in witnesses],
-        paths=[[at[place] for place in path.songs] for path in paths],
-        route=_route(name, scored, columns.tree) if guesser.kind == "genres" else [],
+        kind=predictor.kind,
+        label=guesses[name],
+        witnesses=[Witness(songs[index], share) for index, share in supporting],
+        paths=[[songs[index] for index in path.songs] for path in paths],
+        route=_route(name, guesses, columns.tree) if predictor.kind == "genres" else [],
         unsure=bool(ranking.scores.unsure[0]),
-        reasons=list(_reasons(support, scored[name], guesser.kind)),
+        reasons=list(_reasons(support, guesses[name], predictor.kind)),
         steps=[list(path.edges) for path in paths],
     )
 
 
-def _reasons(support: Support, label: Scored, kind: Kind) -> Iterator[Reason]:
-    """Yield each vote that was held, and any other evidence that made a difference."""
-    if label.method == STARTER or support.pretrained > LIKELY * label.score:
-        yield _BY_STARTER
-    if label.method == STARTER:
+def _best_guess(guesses: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> str | None:
+    """Return the best of the most specific confident guesses, else of the chosen ones, else of all."""
+    names = [name for name, guess in guesses.items() if guess.confident]
+    names = names or [name for name, guess in guesses.items() if guess.chosen]
+    return next(iter(most_specific_names(names, tree) or guesses), None)
+
+
+def _route(name: str, guesses: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> list[Scored]:
+    """Return the genres from the top of the tree down to `name`, by way of the likeliest parents."""
+    parents = [guesses[parent] for parent in tree.get(name, ()) if parent in guesses]
+    if not parents:
+        return [guesses[name]]
+    likeliest = max(parents, key=lambda parent: parent.score)
+    return [*_route(likeliest.name, guesses, tree), guesses[name]]
+
+
+def _reasons(support: Support, guess: Scored, kind: Kind) -> Iterator[Reason]:
+    """Yield each vote of related songs, and any other evidence that made a difference."""
+    if guess.method == STARTER:
+        yield _ZERO_SHOT
         return
+    if support.pretrained > LIKELY * guess.score:
+        yield _ZERO_SHOT
     if support.familiarity < LIKELY:
-        yield _UNFAMILIAR
+        yield _NOVELTY
     for source, weight in support.weights.items():
-        evidence, (having, among) = EVIDENCE[source], support.votes.get(source, (None, None))
+        evidence = EVIDENCE[source]
+        having, among = support.votes.get(source, (None, None))
         if among:
-            voters = evidence.subject.format(f"{among:,} labelled song{'s' * (among != 1)}")
-            verb = ("is" if having == 1 else "are") + " tagged" * (kind == "tags")
-            text = f"{having or 'None'} of {voters} {verb} {label.name}"
+            voters = evidence.subject.format(f"{among:,} labelled {'song' if among == 1 else 'songs'}")
+            verb = "is" if having == 1 else "are"
+            label = f"tagged {guess.name}" if kind == "tags" else guess.name
+            text = f"{having or 'None'} of {voters} {verb} {label}"
             yield Reason(source, text, round(weight, 2), having, among, evidence.title)
-        elif among is None and abs(weight) >= _NOTICEABLE:
+        elif among is None and abs(weight) >= _MIN_WEIGHT:
             text = f"{evidence.subject} speaks {'for' if weight > 0 else 'against'} it"
             yield Reason(source, text, round(weight, 2), title=evidence.title)
-
-
-def _answer(scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> str | None:
-    """Return the best of the most specific confident guesses, or else of the chosen."""
-    names = [name for name, one in scored.items() if one.confident]
-    names = names or [name for name, one in scored.items() if one.chosen]
-    return next(iter(most_specific_names(names, tree) or scored), None)
-
-
-def _route(name: str, scored: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> list[Scored]:
-    parents = [parent for parent in tree.get(name, ()) if parent in scored]
-    above = _route(max(parents, key=lambda p: scored[p].score), scored, tree) if parents else []
-    return [*above, scored[name]]

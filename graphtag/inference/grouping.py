@@ -1,4 +1,4 @@
-"""Which songs belong together: by artist, album or folder, or as encodings of one recording."""
+"""Number the songs that belong together: by artist, album or folder, or as encodings of one recording."""
 
 from dataclasses import dataclass
 
@@ -14,36 +14,38 @@ from graphtag.inference.catalogue import Catalogue
 from graphtag.songs import credits
 from graphtag.workspace import Workspace
 
-_LARGEST_FOLDER = 500  # songs; a larger one, or one with nearly all, says nothing about them
+_LARGEST_FOLDER = 500  # A folder with more songs, or with nearly all, is no evidence about them.
 
 
 @dataclass(frozen=True)
 class SongGroups:
-    """A number for each catalogue row, shared by songs that belong together; -1 where it is not known."""
+    """Arrays with a number for each catalogue row. Songs that belong together share one; -1 is unknown."""
 
-    key: str
+    key: str  # changes with any of the arrays
     artists: Ints  # the first main artist
-    guests: Ints  # songs by the next performers, numbered like `artists`
+    guests: Ints  # a column for each further performer, numbered like `artists`
     albums: Ints
     folders: Ints
-    small_folders: Ints  # those that may be a choice of the owner's
+    small_folders: Ints  # only those that the owner may have sorted songs into
     years: Ints
     recordings: Ints  # the lowest row among a song's encodings
-    groups: Ints  # what cross-validation keeps together
-    playable: Bools
+    groups: Ints  # what cross-validation keeps in one fold
+    playable: Bools  # whether a file of the song is there
 
     @property
     def albums_or_folders(self) -> Ints:
+        """A number for each song's album or, if it is on none, for its folder."""
         return np.where(self.albums >= 0, self.albums, len(self.albums) + self.folders)
 
 
 def song_groups(ws: Workspace, catalogue: Catalogue) -> SongGroups:
+    """Return the groups of the catalogue's songs, from the cache if nothing has changed."""
     linking.ensure_linked(ws, catalogue, "timbre")
     key = digest(catalogue.key, credits.version(ws))
-    return ws.cache.fetch("song_groups", key, lambda: _read(ws, catalogue, key))
+    return ws.cache.fetch("song_groups", key, lambda: _build(ws, catalogue, key))
 
 
-def _read(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
+def _build(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
     table = credits.table(ws)
     table = table[rows_of(catalogue.ids, table["id"])]
     numbers, recordings = credits.numbered(table), _recordings(ws, catalogue)
@@ -57,13 +59,14 @@ def _read(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
         small_folders=np.where(group_sizes(folders) > min(_LARGEST_FOLDER, 0.9 * len(folders)), -1, folders),
         years=numbers["year"],
         recordings=recordings,
-        # Albums stand in only for unknown artists here: compilations would chain everyone into one group.
+        # Albums only join songs of unknown artists: compilations would chain everyone into one group.
         groups=joined(artists, np.where(artists < 0, albums, -1), recordings),
         playable=~table["missing"],
     )
 
 
 def _recordings(ws: Workspace, catalogue: Catalogue) -> Ints:
+    """Return for each song the lowest row among itself and the neighbours that are the same recording."""
     rows = np.arange(len(catalogue.ids))
     near = linking.nearest_songs(ws, catalogue)
     same = twins(catalogue.points, rows, near)

@@ -1,5 +1,6 @@
 """Guess labels for one song, or for all that lack some, and store the guesses."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
@@ -12,7 +13,7 @@ from graphtag.engine.protocol import Ints
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue, songs_at
 from graphtag.inference.dataset import TrainingSet
-from graphtag.inference.predict import STARTER, Predictor, Ranking, predictors
+from graphtag.inference.predict import STARTER, Predictor, Ranking, load_predictors
 from graphtag.labels import derive
 from graphtag.names import SINGULAR, Kind
 from graphtag.results import Guess, Scored, Selection, SongRef, Songs
@@ -20,21 +21,23 @@ from graphtag.store import guesses, library
 from graphtag.workspace import Workspace, log
 
 _BATCH = 2000
-_RENEWED = 3000  # songs with stale guesses, in one call of `renew`
+_MAX_RENEWED = 3000  # songs with stale guesses, in one call of `renew`
 
 
 def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry_run: bool) -> Guess:
-    _check(top)
+    """Guess one song's tags and genres on its subgraph, without its own labels. See `Library.infer`."""
+    _check_top(top)
     song = selection.song(ws, ref)
-    row, able = load_catalogue(ws).row(song), predictors(ws, None, method, without=song.id)
+    row = load_catalogue(ws).row(song)
+    predictors = load_predictors(ws, None, method, without=song.id)
+    subgraph = predictors[0].subgraph(row)
     guess = Guess(song, [], [], method, [], [])
-    subgraph = able[0].subgraph(row)
-    for guesser in able:
-        found = guesser.one(row, subgraph)
-        _add(guess, guesser, found.best(top)[0], unsure=bool(found.scores.unsure[0]))
+    for predictor in predictors:
+        ranking = predictor.predict_one(row, subgraph)
+        _add_kind(guess, predictor, ranking.best(top)[0], unsure=bool(ranking.scores.unsure[0]))
         if not dry_run:
-            _store(guesser, found.rows, found.best(top or None))
-    return _credited(guess)
+            _store(predictor.trainset, ranking.rows, ranking.best(top or None))
+    return _credit_zero_shot(guess)
 
 
 def infer_all(
@@ -47,118 +50,63 @@ def infer_all(
     dry_run: bool,
     by: Literal["song", "album"],
 ) -> list[Guess]:
-    _check(top)
+    """Guess for all the selected songs that may lack labels. See `Library.infer_all`."""
+    _check_top(top)
     if by not in ("song", "album"):
         raise InputError(f"Guesses are by song or by album, not by {by!r}.")
-    chosen = None if which is None or which == Selection() else selection.select(ws, which)
-    able, results = predictors(ws, kind, method), dict[int, Guess]()
-    for guesser in able:
-        songs = guesser.trainset.songs
-        rows = np.arange(len(songs.ids)) if chosen is None else np.sort(songs.rows(chosen))
-        rows = rows[~guesser.trainset.papers.lacking[rows]]
-        if chosen is None:
-            _warn_of_one_label(guesser.trainset)
-        for found in _batches(guesser, rows, by):
-            shown = found.best(top)
-            _collect(results, guesser, found, shown)
+    ids = None if which is None or which == Selection() else selection.select(ws, which)
+    predictors = load_predictors(ws, kind, method)
+    by_row: dict[int, Guess] = {}
+    for predictor in predictors:
+        trainset = predictor.trainset
+        rows = np.arange(len(trainset.songs.ids)) if ids is None else np.sort(trainset.songs.rows(ids))
+        rows = rows[~trainset.papers.lacking[rows]]
+        if ids is None:
+            _warn_of_one_label(trainset)
+        for ranking in _predict_in_batches(predictor, rows, by):
+            shown = ranking.best(top)
+            _collect(by_row, predictor, ranking, shown)
             if not dry_run:
-                _store(guesser, found.rows, found.best(None) if top == 0 else shown)
-        if chosen is None and not dry_run and method == DEFAULT:
-            _delete_stale(guesser.trainset)
-    in_order = {
-        row: _credited(results[row]) for row in sorted(results, key=lambda row: results[row].song.path)
-    }
+                _store(trainset, ranking.rows, ranking.best(None) if top == 0 else shown)
+        if ids is None and not dry_run and method == DEFAULT:
+            _delete_stale(trainset)
+    order = sorted(by_row, key=lambda row: by_row[row].song.path)
+    by_row = {row: _credit_zero_shot(by_row[row]) for row in order}
     if by == "album":
-        return _albums(in_order, able[0].trainset.groups.albums_or_folders)
-    return list(in_order.values())
+        return _merge_albums(by_row, predictors[0].trainset.groups.albums_or_folders)
+    return list(by_row.values())
 
 
 def renew(ws: Workspace) -> int:
-    """Guess for the songs that have no guess, and for some whose guesses are stale. Says for how many.
+    """Guess for the songs that have no guess, and for some whose guesses are stale. Return for how many.
 
     One new label makes every guess stale, so a large library is renewed a part at a time, starting with
     the artists of the songs that have no guess.
     """
     try:
-        able = predictors(ws, None, DEFAULT)
+        predictors = load_predictors(ws, None)
     except NotEnoughDataError:
         return 0
     renewed: set[int] = set()
-    for guesser in able:
-        trainset = guesser.trainset
-        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, guesser.kind, trainset.version))
+    for predictor in predictors:
+        trainset = predictor.trainset
+        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, trainset.kind, trainset.version))
         artists = trainset.groups.artists
-        first = np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")
-        for found in _batches(guesser, np.union1d(new, stale[first[:_RENEWED]]), "song"):
-            _store(guesser, found.rows, best := found.best(None))
-            renewed.update(row for row, some in zip(found.rows.tolist(), best, strict=True) if some)
-        if len(stale) > _RENEWED:
-            log.warning("Some guessed %s are stale. `graphtag infer --all` renews them all.", guesser.kind)
+        stale = stale[np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")]
+        for ranking in _predict_in_batches(predictor, np.union1d(new, stale[:_MAX_RENEWED]), "song"):
+            best = ranking.best(None)
+            _store(trainset, ranking.rows, best)
+            renewed.update(row for row, scored in zip(ranking.rows.tolist(), best, strict=True) if scored)
+        if len(stale) > _MAX_RENEWED:
+            log.warning("Some guessed %s are stale. `graphtag infer --all` renews them all.", trainset.kind)
         elif len(stale):
             _delete_stale(trainset)
     return len(renewed)
 
 
-def _check(top: int | None) -> None:
+def _check_top(top: int | None) -> None:
     if top is not None and top < 0:
         raise InputError(f"top must be 0 (all) or more, not {top}.")
-
-
-def _credited(guess: Guess) -> Guess:
-    """Guesses that all come from the starter say so."""
-    methods = {one.method for one in (*guess.tags, *guess.genres)}
-    return replace(guess, method=STARTER) if methods == {STARTER} else guess
-
-
-def _batches(guesser: Predictor, rows: Ints, by: str) -> Iterator[Ranking]:
-    """Guess for the unlabelled songs among the rows, then for those that may lack further labels."""
-    trainset, groups = guesser.trainset, guesser.trainset.groups
-    unlabelled = rows[~trainset.labelled[rows]]
-    unfinished = np.intersect1d(rows, guesser.unfinished() if by == "song" else rows[:0])
-    step, total = f"Guessing {guesser.kind}", len(unlabelled) + len(unfinished)
-    together = groups.albums_or_folders if by == "album" else groups.groups
-    unlabelled = unlabelled[np.argsort(together[unlabelled], kind="stable")]
-    keys, start = together[unlabelled], 0
-    while start < len(unlabelled):
-        trainset.ws.progress(step, start, total)
-        end = min(start + _BATCH, len(unlabelled))
-        if by == "album":
-            end = int(np.searchsorted(keys, keys[end - 1], side="right"))
-        found = guesser.unlabelled(unlabelled[start:end])
-        yield found.pooled(keys[start:end]) if by == "album" else found
-        start = end
-    # Each batch of labelled songs takes a refit without them, so there are ten at most.
-    size = max(_BATCH, len(unfinished) // 10 + 1)
-    for start in range(0, len(unfinished), size):
-        trainset.ws.progress(step, len(unlabelled) + start, total)
-        yield guesser.further(unfinished[start : start + size])
-    if total:
-        trainset.ws.progress(step, total, total)
-
-
-def _collect(
-    results: dict[int, Guess], guesser: Predictor, found: Ranking, shown: list[list[Scored]]
-) -> None:
-    """A song is only listed if there is something to say."""
-    trainset = guesser.trainset
-    listed = [
-        one for one in zip(found.rows.tolist(), shown, found.scores.unsure.tolist(), strict=True) if one[1]
-    ]
-    new = [row for row, _, _ in listed if row not in results]
-    for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
-        results[row] = Guess(song, [], [], trainset.method, [], [])
-    for row, scored, unsure in listed:
-        _add(results[row], guesser, scored, unsure=unsure)
-        if found.further:
-            results[row].further.append(guesser.kind)
-
-
-def _add(guess: Guess, guesser: Predictor, scored: Sequence[Scored], *, unsure: bool) -> None:
-    getattr(guess, guesser.kind).extend(scored)
-    if unsure:
-        guess.unsure.append(guesser.kind)
-    if not guesser.calibrated:
-        guess.uncalibrated.append(guesser.kind)
 
 
 def _warn_of_one_label(trainset: TrainingSet) -> None:
@@ -167,15 +115,72 @@ def _warn_of_one_label(trainset: TrainingSet) -> None:
         log.warning(
             "%r is the only %s so far, so its scores only say which songs are most like its examples. "
             "Label some songs with another for guesses that choose.",
-            *(trainset.columns.names[used[0]], SINGULAR[trainset.labels.kind]),
+            trainset.columns.names[used[0]],
+            SINGULAR[trainset.kind],
         )
 
 
-def _albums(results: Mapping[int, Guess], albums: Ints) -> list[Guess]:
-    """One guess an album. Each kind comes from a song that lacked it; they all got the same."""
-    members: dict[int, list[Guess]] = {}
-    for row, guess in results.items():
-        members.setdefault(int(albums[row]), []).append(guess)
+def _predict_in_batches(predictor: Predictor, rows: Ints, by: str) -> Iterator[Ranking]:
+    """Score the unlabelled songs among the rows, then those that may lack further labels."""
+    trainset, groups = predictor.trainset, predictor.trainset.groups
+    unlabelled = rows[~trainset.labelled[rows]]
+    unfinished = np.intersect1d(rows, predictor.unfinished()) if by == "song" else rows[:0]
+    step, total = f"Guessing {trainset.kind}", len(unlabelled) + len(unfinished)
+    group_of = groups.albums_or_folders if by == "album" else groups.groups
+    unlabelled = unlabelled[np.argsort(group_of[unlabelled], kind="stable")]
+    keys, start = group_of[unlabelled], 0
+    while start < len(unlabelled):
+        trainset.ws.progress(step, start, total)
+        end = min(start + _BATCH, len(unlabelled))
+        if by == "album":  # A batch ends with a whole album.
+            end = int(np.searchsorted(keys, keys[end - 1], side="right"))
+        ranking = predictor.predict(unlabelled[start:end])
+        yield ranking.pooled(keys[start:end]) if by == "album" else ranking
+        start = end
+    # Each batch of labelled songs takes a refit without them, so there are ten at most.
+    size = max(_BATCH, len(unfinished) // 10 + 1)
+    for start in range(0, len(unfinished), size):
+        trainset.ws.progress(step, len(unlabelled) + start, total)
+        yield predictor.predict_further(unfinished[start : start + size])
+    if total:
+        trainset.ws.progress(step, total, total)
+
+
+def _collect(
+    by_row: dict[int, Guess], predictor: Predictor, ranking: Ranking, shown: list[list[Scored]]
+) -> None:
+    """Add a batch's guesses to `by_row`, skipping the songs that got none."""
+    trainset, rows = predictor.trainset, ranking.rows.tolist()
+    new = [row for row, scored in zip(rows, shown, strict=True) if scored and row not in by_row]
+    for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
+        by_row[row] = Guess(song, [], [], trainset.method, [], [])
+    for row, scored, unsure in zip(rows, shown, ranking.scores.unsure.tolist(), strict=True):
+        if scored:
+            _add_kind(by_row[row], predictor, scored, unsure=unsure)
+            if ranking.further:
+                by_row[row].further.append(predictor.kind)
+
+
+def _add_kind(guess: Guess, predictor: Predictor, scored: Sequence[Scored], *, unsure: bool) -> None:
+    """Put one kind's guesses into a song's result."""
+    getattr(guess, predictor.kind).extend(scored)
+    if unsure:
+        guess.unsure.append(predictor.kind)
+    if not predictor.calibrated:
+        guess.uncalibrated.append(predictor.kind)
+
+
+def _credit_zero_shot(guess: Guess) -> Guess:
+    """Set the method to "starter" if all of a song's guesses come from the zero-shot model."""
+    methods = {scored.method for scored in (*guess.tags, *guess.genres)}
+    return replace(guess, method=STARTER) if methods == {STARTER} else guess
+
+
+def _merge_albums(by_row: Mapping[int, Guess], albums: Ints) -> list[Guess]:
+    """Merge the songs' guesses into one for each album. Its songs that lacked a kind all got the same."""
+    members: dict[int, list[Guess]] = defaultdict(list)
+    for row, guess in by_row.items():
+        members[int(albums[row])].append(guess)
     return [
         replace(
             album[0],
@@ -189,27 +194,28 @@ def _albums(results: Mapping[int, Guess], albums: Ints) -> list[Guess]:
     ]
 
 
-def _store(guesser: Predictor, rows: Ints, found: Sequence[Sequence[Scored]]) -> None:
+def _store(trainset: TrainingSet, rows: Ints, best: Sequence[Sequence[Scored]]) -> None:
     """Store the songs' guesses. Only the default method replaces those of another."""
-    trainset, is_default = guesser.trainset, guesser.trainset.method == DEFAULT
-    by_song = dict(zip(trainset.songs.names(rows), found, strict=True))
-    names = {one.name for some in found for one in some}
+    kind, is_default = trainset.kind, trainset.method == DEFAULT
+    by_song = dict(zip(trainset.songs.names(rows), best, strict=True))
+    names = {guess.name for scored in best for guess in scored}
     with trainset.ws.db.transaction() as tx:
-        if not names <= trainset.labels.tree.keys():
-            derive.sync_nodes(tx, derive.vocabularies(tx)[guesser.kind], names)
-        stored = guesses.replace(
-            tx, guesser.kind, by_song, trainset.version, None if is_default else trainset.method
-        )
+        if not names <= trainset.labels.tree.keys():  # A zero-shot label has no node yet.
+            derive.sync_nodes(tx, derive.vocabularies(tx)[kind], names)
+        stored = guesses.replace(tx, kind, by_song, trainset.version, None if is_default else trainset.method)
         library.update(tx, model_version=trainset.version)
-    if stored < sum(map(bool, found)) and not is_default:
-        log.warning("The %s that another method guessed are kept, and these are not stored.", guesser.kind)
+    if not is_default and stored < sum(map(bool, best)):
+        log.warning("The %s that another method guessed are kept, and these are not stored.", kind)
 
 
 def _delete_stale(trainset: TrainingSet) -> None:
-    """What is still stale is of songs that were labelled since. Labels that only they had go too."""
+    """Delete the guesses that are still stale, and the labels that only they had.
+
+    After a full run, these belong to songs that have been labelled since.
+    """
     deleted = 1
     while deleted:
         with trainset.ws.db.transaction() as tx:
-            deleted = guesses.delete_some_stale(tx, trainset.labels.kind, trainset.version, _BATCH * 25)
+            deleted = guesses.delete_some_stale(tx, trainset.kind, trainset.version, _BATCH * 25)
     with trainset.ws.db.transaction() as tx:
-        derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.labels.kind])
+        derive.sync_nodes(tx, derive.vocabularies(tx)[trainset.kind])

@@ -1,4 +1,4 @@
-"""The papers' features of a library's songs, which are computed and stored when they are first needed.
+"""Compute and store the features of the papers' methods when they are first needed.
 
 A scan leaves them out, since the default method never reads them. For the same reason, storing them
 changes neither the catalogue's key nor the model version.
@@ -18,8 +18,7 @@ from graphtag import trust
 from graphtag.cache import digest
 from graphtag.engine.protocol import Bools, Floats
 from graphtag.errors import AudioError, NotEnoughDataError
-from graphtag.inference import catalogue
-from graphtag.inference.catalogue import Catalogue
+from graphtag.inference.catalogue import Catalogue, read_feature
 from graphtag.loaders.examine import holds_song
 from graphtag.loaders.features import layout
 from graphtag.loaders.workers import Failure, map_isolated
@@ -35,7 +34,7 @@ _READS: dict[str, dict[Kind, Collection[str]]] = {
 }
 _STEP = "Computing the papers' features"
 _BATCH = 100  # songs stored in one transaction
-_TIMEOUT = 300  # seconds a song. The first waits for numba to compile parts of librosa.
+_TIMEOUT = 300  # seconds for each song. The first waits for numba to compile parts of librosa.
 
 
 class _Task(NamedTuple):
@@ -53,13 +52,13 @@ class PaperFeatures:
 
     @cached_property
     def failures(self) -> dict[str, str]:
-        """Why songs are left out, by id. The first use computes the features that are missing."""
+        """The reasons why songs lack the features, by id. The first use computes those that are missing."""
         names = sorted(set[str]().union(*_READS.get(self.method, {}).values()))
         return compute_missing(self.ws, self.catalogue.ids.astype(str).tolist(), names) if names else {}
 
     @cached_property
     def lacking(self) -> Bools:
-        """Which songs have neither the features nor a file to compute them from."""
+        """A mask of the songs that have neither the features nor a file to compute them from."""
         lacking = np.zeros(len(self.catalogue.ids), bool)
         lacking[self.catalogue.rows(list(self.failures))] = True
         return lacking
@@ -77,27 +76,27 @@ class PaperFeatures:
         }
 
     def require(self, row: int) -> None:
-        """Refuse a song that lacks the features."""
+        """Raise NotEnoughDataError if the song in this row lacks the features."""
         if self.lacking[row]:
             raise _refusal(self.failures[self.catalogue.names([row])[0]])
 
     def _read(self, name: str) -> Floats:
-        return catalogue.read_in_batches(self.ws, self.catalogue.ids.astype(str).tolist(), name)
+        return read_feature(self.ws, self.catalogue.ids.astype(str).tolist(), name)
 
 
 def compute_missing(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> dict[str, str]:
     """Compute and store those of the named features that the songs lack.
 
-    Returns, by id, why a song is still without them, and gives one notice for all such songs.
-    Raises NotEnoughDataError if that is every song.
+    Return, by id, why a song is still without them, and log one notice for all such songs.
+    Raise NotEnoughDataError if that is every song.
     """
     with ws.lock("paper_features"):
         missing = features.missing(ws.db, ids, names)
-        found = songs.by_id(ws.db, list(missing))
-        reasons = _out_of_reach(ws, found.values())
-        if tasks := [_Task(song, missing[id]) for id, song in found.items() if id not in reasons]:
+        by_id = songs.by_id(ws.db, list(missing))
+        reasons = _out_of_reach(ws, by_id.values())
+        if tasks := [_Task(song, missing[id]) for id, song in by_id.items() if id not in reasons]:
             reasons |= _compute(ws, tasks)
-    failures = {id: f"{found[id].name}: {reasons[id]}" for id in sorted(reasons)}
+    failures = {id: f"{by_id[id].name}: {reasons[id]}" for id in sorted(reasons)}
     if failures:
         example = next(iter(failures.values()))
         if len(failures) == len(ids):
@@ -110,13 +109,12 @@ def _refusal(failure: str) -> NotEnoughDataError:
     return NotEnoughDataError(f"The papers' features cannot be computed for {failure}")
 
 
-def _out_of_reach(ws: Workspace, wanted: Collection[Song]) -> dict[str, str]:
+def _out_of_reach(ws: Workspace, candidates: Collection[Song]) -> dict[str, str]:
     """Return, by id, why a song's file is not to be opened. A library from elsewhere may name any path."""
     if not trust.is_trusted(ws.folder):
-        return {song.id: "The library is not trusted. `graphtag trust` allows it." for song in wanted}
-    absent = (song for song in wanted if not os.path.isfile(song.path))  # noqa: PTH113
+        return {song.id: "The library is not trusted. `graphtag trust` allows it." for song in candidates}
     reason = "Its file is not there. If it has moved, run `graphtag ingest FOLDER`."
-    return {song.id: reason for song in absent}
+    return {song.id: reason for song in candidates if not os.path.isfile(song.path)}  # noqa: PTH113
 
 
 def _compute(ws: Workspace, tasks: Sequence[_Task]) -> dict[str, str]:

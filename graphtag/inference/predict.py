@@ -1,4 +1,8 @@
-"""From a fitted model to ranked guesses, and the share of them that should be right."""
+"""Turn a fitted model's scores into ranked guesses, and estimate their precision.
+
+`load_predictors` returns a `Predictor` for each kind of label. That scores songs and returns a `Ranking`,
+whose `best` lists the guesses that are shown and stored.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -9,11 +13,12 @@ import numpy as np
 
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.hierarchy import cap_children, most_specific_names, raise_parents, top_down
+from graphtag.engine.links import id_array, rows_of
 from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import LIKELY, Bools, Estimator, Floats, Ints, Rows, Scores
 from graphtag.errors import NotEnoughDataError, NotFoundError
 from graphtag.evaluation.report import Estimate
-from graphtag.inference.dataset import NO_LABELS, Columns, TrainingSet, all_training_sets
+from graphtag.inference.dataset import Columns, TrainingSet, all_training_sets, no_labels_message
 from graphtag.names import Kind, label_key
 from graphtag.results import Guess, Scored
 from graphtag.workspace import Workspace
@@ -21,53 +26,34 @@ from graphtag.workspace import Workspace
 if TYPE_CHECKING:
     from graphtag.inference.subgraph import Subgraph
 
-
-# From an estimator's scores to the guesses that are shown and stored.
-
-_FEW = 5
-_WORTH_READING = 0.1  # the least score of a guess that is not a song's best
+STARTER = "starter"  # the method of a zero-shot guess, whose label none of the owner's songs has
+_DEFAULT_TOP = 5
+_MIN_LISTED = 0.1  # the least score at which a guess other than a song's best is listed
 _DIGITS = 4
+
+ScoresBySong = Mapping[str, Mapping[str, float]]  # by song id, the score of each label that it is to get
 
 
 @dataclass(frozen=True)
 class Ranking:
-    """The scores of some catalogue `rows`. `excluded` marks the labels that a song is not to be guessed."""
+    """The scores of some songs for every label of one kind."""
 
-    rows: Ints
+    rows: Ints  # of the catalogue
     columns: Columns
     methods: Sequence[str]  # one for each column
     scores: Scores
-    excluded: Bools
-    min_score: float
+    excluded: Bools  # songs by labels: what must not be guessed
+    min_score: float  # from which a pooled score is confident
     further: bool = False  # The songs have labels of this kind already.
 
-    @classmethod
-    def of(
-        cls,
-        rows: Ints,
-        columns: Columns,
-        methods: Sequence[str],
-        scores: Scores,
-        rejected: Bools,
-        min_score: float,
-    ) -> "Ranking":
-        """A choice brings its ancestors, a rejection its descendants, and "not sure" is no choice."""
-        parents = columns.parents or []
-        scores = replace(scores, chosen=raise_parents(scores.chosen, parents) & ~scores.unsure[:, None])
-        excluded = ~cap_children(~rejected, parents) if rejected.any() else rejected
-        return cls(rows, columns, methods, scores, excluded, min_score)
-
-    def as_further(self, allowed: Bools) -> "Ranking":
-        return replace(self, excluded=self.excluded | ~allowed, further=True)
-
     @property
-    def best_answer(self) -> Floats:
+    def best_chosen_score(self) -> Floats:
         """The score of each song's best chosen label, or 0."""
-        answers = self.scores.chosen & ~self.excluded
-        return np.asarray(self.scores.values.max(axis=1, where=answers, initial=0))
+        chosen = self.scores.chosen & ~self.excluded
+        return np.asarray(self.scores.values.max(axis=1, where=chosen, initial=0))
 
     def pooled(self, groups: Ints) -> "Ranking":
-        """Return every song with the mean scores of its group, and the choices of most of it."""
+        """Give every song the mean scores of its group, and the labels chosen for at least half of it."""
         _, index, sizes = np.unique(groups, return_inverse=True, return_counts=True)
         order, starts = np.argsort(index, kind="stable"), sizes.cumsum() - sizes
 
@@ -81,91 +67,100 @@ class Ranking:
         scores = Scores(values, chosen, confident, mean(self.scores.unsure) > 0.5)
         return replace(self, scores=scores, excluded=mean(self.excluded) > 0)
 
-    def best(self, top: int | None, least: float = _WORTH_READING) -> list[list[Scored]]:
-        """Return each song's guesses, best first and of equals the more specific.
+    def best(self, top: int | None, least: float = _MIN_LISTED) -> list[list[Scored]]:
+        """Return each song's guesses, best first. Of two with equal scores, the more specific is first.
 
-        That is the `top` best, or with 0 all, unrounded. With None it is every chosen label and the best
-        few that score at least `least`. A further label must then be likelier than not.
+        `top` is how many. With 0 it is all of them, unrounded. With None it is every chosen or confident
+        label, and the best few that score at least `least`; a further label must be likelier than not.
         """
-        scores, values = self.scores, np.where(self.excluded, -1, self.scores.values)
-        answers = (scores.chosen | scores.confident) & (top is None)
-        few = min(top or _FEW, values.shape[1])
-        floor = np.partition(values, -few, axis=1)[:, -few, None] if top != 0 and few else 0
-        if top is None:
-            floor = np.maximum(
-                floor, LIKELY if self.further else values.max(axis=1, keepdims=True).clip(max=least)
-            )
-        songs, columns = np.nonzero(((values >= floor) | answers) & (values >= 0 if top == 0 else values > 0))
-        order = np.lexsort((-self._depths()[columns], -values[songs, columns], songs))
-        songs, columns = songs[order], columns[order]
-        if top != 0:
-            kept = (np.arange(len(songs)) - np.searchsorted(songs, songs) < few) | answers[songs, columns]
-            songs, columns = songs[kept], columns[kept]
-        shown = values[songs, columns].astype(np.float64)
-        if top != 0:  # Rounding down keeps a score on its side of the threshold.
-            shown = np.floor(shown * 10**_DIGITS) / 10**_DIGITS
+        values = np.where(self.excluded, -1, self.scores.values)
+        if top == 0:
+            songs, columns = self._in_order(values, values >= 0)
+            shown = values[songs, columns].astype(np.float64)
+        else:
+            songs, columns = self._best_few(values, top, least)
+            # Rounding down keeps a score on its side of the threshold.
+            shown = np.floor(values[songs, columns].astype(np.float64) * 10**_DIGITS) / 10**_DIGITS
+        names, scores = self.columns.names, self.scores
         parts = songs, columns, shown, scores.confident[songs, columns], scores.chosen[songs, columns]
         guesses: list[list[Scored]] = [[] for _ in values]
         for song, column, score, confident, chosen in zip(*(part.tolist() for part in parts), strict=True):
-            guesses[song].append(
-                Scored(self.columns.names[column], score, confident, chosen, self.methods[column])
-            )
+            guesses[song].append(Scored(names[column], score, confident, chosen, self.methods[column]))
         return guesses
 
-    def _depths(self) -> Ints:
+    def _best_few(self, values: Floats, top: int | None, least: float) -> tuple[Ints, Ints]:
+        """Return the songs and columns of the guesses that `best` lists, in its order."""
+        count = min(top or _DEFAULT_TOP, values.shape[1])
+        floor = np.partition(values, -count, axis=1)[:, -count, None] if count else 0
+        always = np.zeros(values.shape, bool)
+        if top is None:
+            always = self.scores.chosen | self.scores.confident
+            lowest = LIKELY if self.further else values.max(axis=1, keepdims=True).clip(max=least)
+            floor = np.maximum(floor, lowest)
+        songs, columns = self._in_order(values, ((values >= floor) | always) & (values > 0))
+        ranks = np.arange(len(songs)) - np.searchsorted(songs, songs)  # Ties may have let in too many.
+        kept = (ranks < count) | always[songs, columns]
+        return songs[kept], columns[kept]
+
+    def _in_order(self, values: Floats, mask: Bools) -> tuple[Ints, Ints]:
+        """Return the songs and columns of a mask, sorted by song, falling score and falling depth."""
         parents, depths = self.columns.parents or [], np.zeros(len(self.columns.names), np.int64)
         for column in top_down(parents):
             depths[column] = max((depths[parent] + 1 for parent in parents[column]), default=0)
-        return depths
-
-
-# Guesses of one kind of label, for any songs.
-
-STARTER = "starter"  # the method of a guess whose label none of the owner's songs has
-_NO_STARTER = (
-    "Guesses without labels need the encoder YAMNet, which this library lacks: see `graphtag status`."
-)
+        songs, columns = np.nonzero(mask)
+        order = np.lexsort((-depths[columns], -values[songs, columns], songs))
+        return songs[order], columns[order]
 
 
 @dataclass(frozen=True)
 class Predictor:
-    """A fitted model, with the library that it was fitted to."""
+    """A fitted model of one kind of label, with its training set. Songs are rows of the catalogue."""
 
     trainset: TrainingSet
     model: Estimator
 
     @property
     def kind(self) -> Kind:
-        return self.trainset.labels.kind
+        return self.trainset.kind
 
     @property
     def calibrated(self) -> bool:
-        """Whether the scores were checked as probabilities: here or, with no labels, on public clips."""
+        """Whether the scores are calibrated: on this library or, if it has no labels, on public clips."""
         model = self.model
         return isinstance(model, GraphLabeller) and (model.calibrated or not len(model.states))
 
-    def spelled(self, name: str) -> str | None:
-        """Return the column that goes by this name, in any spelling, or did before a merge."""
+    def column_name(self, text: str) -> str | None:
+        """Return the label that a text names, in any spelling or from before a merge, if it has a column."""
         with suppress(NotFoundError):
-            name = self.trainset.labels.spelled(name)
+            text = self.trainset.labels.spelled(text)
         names = self.trainset.columns.names
-        return name if name in names else next((n for n in names if label_key(n) == label_key(name)), None)
+        if text in names:
+            return text
+        return next((name for name in names if label_key(name) == label_key(text)), None)
 
-    def unlabelled(self, rows: Ints) -> Ranking:
+    def predict(self, rows: Ints) -> Ranking:
+        """Score unlabelled songs."""
         return self._ranking(rows, self.model.score(Rows(self.trainset.X, rows)))
 
-    def together(self, rows: Ints) -> Ranking:
-        """Guess for unlabelled songs, each with the mean scores of all."""
-        return self.unlabelled(rows).pooled(np.zeros(len(rows), np.int64))
+    def predict_pooled(self, rows: Ints) -> Ranking:
+        """Score unlabelled songs as one group, so that each gets the mean scores of all."""
+        return self.predict(rows).pooled(np.zeros(len(rows), np.int64))
 
-    def further(self, rows: Ints) -> Ranking:
-        """Guess for labelled songs: further tags, or the subgenres of a broad genre."""
+    def predict_further(self, rows: Ints) -> Ranking:
+        """Score labelled songs for further tags, or for the subgenres of a broad genre."""
         assert isinstance(self.model, GraphLabeller)
         scores, allowed = self.model.further(Rows(self.trainset.X, rows))
-        return self._ranking(rows, scores).as_further(allowed)
+        ranking = self._ranking(rows, scores)
+        return replace(ranking, excluded=ranking.excluded | ~allowed, further=True)
+
+    def predict_one(self, row: int, subgraph: "Subgraph | None") -> Ranking:
+        """Score one song, on its subgraph if there is one."""
+        self.trainset.papers.require(row)
+        song = subgraph.locate(self.trainset)[0] if subgraph else Rows(self.trainset.X, [row])
+        return self._ranking(np.array([row]), self.model.score(song))
 
     def unfinished(self) -> Ints:
-        """Return the labelled songs that may lack a label."""
+        """Return the labelled songs that may lack a further label."""
         return self.model.unfinished() if isinstance(self.model, GraphLabeller) else np.arange(0)
 
     def subgraph(self, row: int) -> "Subgraph | None":
@@ -174,81 +169,92 @@ class Predictor:
 
         return Subgraph(self.trainset, row) if isinstance(self.model, GraphLabeller) else None
 
-    def one(self, row: int, subgraph: "Subgraph | None") -> Ranking:
-        """Guess for one song."""
-        self.trainset.papers.require(row)
-        song = subgraph.locate(self.trainset)[0] if subgraph else Rows(self.trainset.X, [row])
-        return self._ranking(np.array([row]), self.model.score(song))
-
     def _ranking(self, rows: Ints, scores: Scores) -> Ranking:
-        trainset, model = self.trainset, self.model
-        columns, methods, min_score = trainset.columns, [trainset.method] * scores.values.shape[1], np.inf
+        """Apply the genre tree and the owner's rejections to an estimator's scores.
+
+        A chosen genre brings its ancestors, and a rejected one excludes its descendants. A song that the
+        model is unsure of gets no chosen label.
+        """
+        trainset, model, columns = self.trainset, self.model, self.trainset.columns
+        methods, min_score = [trainset.method] * scores.values.shape[1], np.inf
         if isinstance(model, GraphLabeller):
             methods, min_score = np.where(model.examples > 0, DEFAULT, STARTER).tolist(), model.min_score
+        parents = columns.parents or []
+        scores = replace(scores, chosen=raise_parents(scores.chosen, parents) & ~scores.unsure[:, None])
         rejected = trainset.labels.rejections(trainset.songs.ids[rows], columns.names)
-        return Ranking.of(rows, columns, methods, scores, rejected, min_score)
+        excluded = ~cap_children(~rejected, parents) if rejected.any() else rejected
+        return Ranking(rows, columns, methods, scores, excluded, min_score)
 
 
-def predictors(
-    ws: Workspace, kind: Kind | None, method: str, *, without: str | None = None
+def load_predictors(
+    ws: Workspace, kind: Kind | None, method: str = DEFAULT, *, without: str | None = None
 ) -> list[Predictor]:
-    """Return one for each kind that can be guessed. With a song's id, they know nothing of its own labels."""
-    trainsets, found = list(all_training_sets(ws, kind, method)), []
-    for whole in trainsets:
-        trainset = whole.without(int(whole.songs.rows([without])[0])) if without else whole
+    """Return a predictor for `kind`, or for each kind that can be guessed. Raise if there is none.
+
+    `without` is the id of a song whose own labels they must not learn from.
+    """
+    trainsets, predictors = list(all_training_sets(ws, kind, method)), []
+    for complete in trainsets:
+        trainset = complete.without(without) if without else complete
         if model := trainset.model():
-            found.append(Predictor(trainset, model))
-    if found:
-        return found
-    if any(one.labelled.any() and one.papers.lacking[one.labelled].all() for one in trainsets):
+            predictors.append(Predictor(trainset, model))
+    if predictors:
+        return predictors
+    if any(each.labelled.any() and each.papers.lacking[each.labelled].all() for each in trainsets):
         raise NotEnoughDataError("No labelled song has the papers' features, so there is none to learn from.")
-    if any(trainset.labels.columns for trainset in trainsets) and without:
+    if without and any(trainset.labels.columns for trainset in trainsets):
         raise NotEnoughDataError("That is the only labelled song. Label some others to learn from.")
-    absent = f" {_NO_STARTER}" * (method == DEFAULT and trainsets[0].starter is None)
-    raise NotEnoughDataError(NO_LABELS.format(what=kind[:-1] if kind else "tag or genre") + absent)
+    message = no_labels_message(kind)
+    if method == DEFAULT and trainsets[0].zero_shot is None:
+        message += (
+            " Guesses without labels need the encoder YAMNet, which this library lacks: "
+            "see `graphtag status`."
+        )
+    raise NotEnoughDataError(message)
 
 
-# The share of some guesses that should be right, as `infer`, `write`, `evaluate` and the page give it.
-
-Answers = Mapping[str, Mapping[str, float]]  # by song's id, the score of each label that it is to get
+# Expected precision: the share of some guesses that should be right.
 
 
-def confident_answers(
+def confident_scores(
     songs: Iterable[tuple[str, Sequence[Scored]]], tree: Mapping[str, Sequence[str]]
-) -> Answers:
+) -> ScoresBySong:
     """Return the most specific confident guesses of each song that has any."""
-    confident = ((id, {one.name: one.score for one in guesses if one.confident}) for id, guesses in songs)
-    return {
-        id: {name: some[name] for name in most_specific_names(some, tree)} for id, some in confident if some
-    }
+    by_song = {}
+    for id, guesses in songs:
+        if scores := {guess.name: guess.score for guess in guesses if guess.confident}:
+            by_song[id] = {name: scores[name] for name in most_specific_names(scores, tree)}
+    return by_song
 
 
-def expected_right(trainset: TrainingSet, answers: Answers) -> Estimate | None:
-    """Return the share of the answers that should be right, or None if there are none to judge."""
-    column = {name: number for number, name in enumerate(trainset.columns.names)}
-    found = [
+def expected_right(trainset: TrainingSet, guesses: ScoresBySong) -> Estimate | None:
+    """Estimate the precision of some guesses. Return None if the model knows none of them."""
+    column = {name: index for index, name in enumerate(trainset.columns.names)}
+    song_rows = rows_of(id_array(list(guesses)), trainset.songs.ids).tolist()
+    cells = [
         (row, column[name], score)
-        for row, scores in zip(trainset.songs.rows_or_none(list(answers)), answers.values(), strict=True)
+        for row, scores in zip(song_rows, guesses.values(), strict=True)
         for name, score in scores.items()
-        if row is not None and name in column
+        if row >= 0 and name in column
     ]
-    if not found or (model := trainset.default_model()) is None:
+    if not cells or (model := trainset.default_model()) is None:
         return None
-    rows, columns, scores = map(np.array, zip(*found, strict=True))
+    rows, columns, scores = map(np.array, zip(*cells, strict=True))
     return Estimate(*model.expected_precision(Rows(trainset.X, rows), columns, scores))
 
 
 def of_guesses(ws: Workspace, guesses: Sequence[Guess]) -> dict[Kind, Estimate]:
-    """Return `expected_right` for the confident guesses of each kind, but for further labels."""
-    found = {}
-    for trainset in all_training_sets(ws) if guesses else ():
-        kind = trainset.labels.kind
+    """Estimate the precision of the confident guesses of each kind, leaving out further labels."""
+    if not guesses:
+        return {}
+    estimates = {}
+    for trainset in all_training_sets(ws):
         songs = (
-            (id, getattr(guess, kind))
+            (id, getattr(guess, trainset.kind))
             for guess in guesses
-            if kind not in guess.further
+            if trainset.kind not in guess.further
             for id in guess.songs or [guess.song.id]
         )
-        if right := expected_right(trainset, confident_answers(songs, trainset.columns.tree)):
-            found[kind] = right
-    return found
+        if estimate := expected_right(trainset, confident_scores(songs, trainset.columns.tree)):
+            estimates[trainset.kind] = estimate
+    return estimates

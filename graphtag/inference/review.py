@@ -1,247 +1,245 @@
-"""What the owner might look at: candidates for a label, suspect labels, and the artists to decide next."""
+"""Find what the owner should look at: candidates for a label, suspect labels, and what to label next.
+
+The techniques are in `engine.label_noise` and `engine.active_learning`. This module feeds them a library.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from statistics import fmean
+from statistics import fmean, mode
 from typing import Literal
 
 import numpy as np
 
 from graphtag.engine import active_learning, label_noise
 from graphtag.engine.hierarchy import most_specific_names, raise_parents
+from graphtag.engine.label_noise import SuspectLabel
 from graphtag.engine.protocol import Floats, Ints, Rows
 from graphtag.engine.sampling import spread
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.dataset import TrainingSet, all_training_sets, training_sets
-from graphtag.inference.predict import Predictor, predictors
+from graphtag.inference.predict import Predictor, load_predictors
 from graphtag.labels.rules import DECIDED
 from graphtag.names import Kind, closure
 from graphtag.results import Candidate, Scored, Song, Suspect, Undecided
 from graphtag.store import artists, labels
 from graphtag.workspace import Workspace, log
 
-# The whole library, ranked for one label.
+_SHORTLIST = 1500  # `rank` scores so many songs in full, and ten more for each that is asked for.
+_SAMPLE = 12  # So many songs of a group represent it.
+_MIN_ALTERNATIVE = 0.01  # the least score of a label that is offered beside the best
 
-_SHORTLIST = 1500  # songs, and ten for each that is asked for
+
+# Candidates for a label
 
 
 def rank(ws: Workspace, kind: Kind, name: str, limit: int | None) -> list[Candidate]:
+    """Rank the songs that neither have a label nor were denied it, best first."""
     if limit is not None and limit < 1:
         raise InputError(f"The limit must be 1 or more, not {limit}.")
-    (guesser,) = predictors(ws, kind, "best")
-    trainset, name = guesser.trainset, guesser.spelled(name) or guesser.trainset.labels.spelled(name)
+    (predictor,) = load_predictors(ws, kind)
+    trainset = predictor.trainset
+    name = predictor.column_name(name) or trainset.labels.spelled(name)
     if name not in trainset.columns.names:
         return []
     column = trainset.columns.names.index(name)
-    rows = _candidates(trainset, column, limit)
-    scores = guesser.model.score(Rows(trainset.X, rows))
+    rows = _shortlist(trainset, column, limit)
+    scores = predictor.model.score(Rows(trainset.X, rows))
     best = np.argsort(-scores.values[:, column], kind="stable")[:limit]
     chosen = raise_parents(scores.chosen[best], trainset.columns.parents or [])[:, column]
-    parts = scores.values[best, column].round(4), scores.confident[best, column], chosen
+    values, confident = scores.values[best, column].round(4), scores.confident[best, column]
     songs = songs_at(ws, trainset.songs, rows[best])
-    return [Candidate(*found) for found in zip(songs, *(part.tolist() for part in parts), strict=True)]
+    return list(map(Candidate, songs, values.tolist(), confident.tolist(), chosen.tolist()))
 
 
-def _candidates(trainset: TrainingSet, column: int, limit: int | None) -> Ints:
-    """The songs that are open to the label. Of very many, those that a quick score puts first."""
+def _shortlist(trainset: TrainingSet, column: int, limit: int | None) -> Ints:
+    """Return the songs that could get a label or, of very many, those that a rough score puts first."""
     labels, songs, model = trainset.labels, trainset.songs, trainset.default_model()
     assert model is not None
     name = trainset.columns.names[column]
-    carriers = songs.rows(labels.songs_with(labels.family(name)))
-    denied = songs.rows(labels.songs_with(closure([name], trainset.columns.tree), rejected=True))
-    rows = np.setdiff1d(np.arange(len(songs.ids)), np.r_[carriers, denied])
-    if limit is None or len(rows) <= _SHORTLIST + 10 * limit or not len(carriers):
+    given = songs.rows(labels.songs_with(labels.family(name)))
+    rejected = songs.rows(labels.songs_with(closure([name], trainset.columns.tree), rejected=True))
+    rows = np.setdiff1d(np.arange(len(songs.ids)), np.r_[given, rejected])
+    if limit is None or len(rows) <= _SHORTLIST + 10 * limit or not len(given):
         return rows
-    quick = model.rough_scores(songs.points["kernel_features"], np.array([column]))[:, 0]
-    for numbers in (trainset.groups.artists, trainset.groups.albums):
-        having, labelled = (
-            np.bincount(numbers[r] + 1, minlength=numbers.max() + 2) for r in (carriers, model.states)
-        )
-        quick += (having / (labelled + 1))[numbers + 1] * (numbers >= 0)
-    return np.sort(rows[np.argsort(-quick[rows], kind="stable")[: _SHORTLIST + 10 * limit]])
+    # The rough score is the sound's, plus the label's share of the artist's and the album's labelled songs.
+    rough = model.rough_scores(songs.points["kernel_features"], np.array([column]))[:, 0]
+    for groups in (trainset.groups.artists, trainset.groups.albums):
+        bins = groups + 1  # Unknown groups go to bin 0.
+        having = np.bincount(bins[given], minlength=bins.max() + 1)
+        labelled = np.bincount(bins[model.states], minlength=bins.max() + 1)
+        rough += (having / (labelled + 1))[bins] * (groups >= 0)
+    return np.sort(rows[np.argsort(-rough[rows], kind="stable")[: _SHORTLIST + 10 * limit]])
 
 
-# Labels that look wrong, by song or by album.
+# Labels that look wrong
 
 
 def suspect_labels(
     ws: Workspace, kind: Kind | None, limit: int | None, *, by: Literal["song", "album"] = "song"
 ) -> list[Suspect]:
+    """List the labels that the other songs contradict, for single songs or for albums."""
     if by not in ("song", "album"):
         raise InputError(f"Suspects are by song or by album, not by {by!r}.")
-    found: list[Suspect] = []
+    suspects = []
     for trainset in training_sets(ws, kind):
-        groups, names = list(_doubted(trainset, by))[:limit], trainset.columns.names
+        groups, names = _suspect_groups(trainset, by)[:limit], trainset.columns.names
         songs = songs_at(ws, trainset.songs, [group[0].row for group in groups])
         for song, group in zip(songs, groups, strict=True):
-            better = Counter(one.better for one in group).most_common(1)[0][0]
-            found.append(
-                Suspect(
-                    song,
-                    trainset.labels.kind,
-                    names[group[0].column],
-                    round(fmean(one.score for one in group), 4),
-                    None if better is None else names[better],
-                    trainset.songs.names([one.row for one in group]) if by == "album" else None,
-                )
-            )
-    return sorted(found, key=lambda suspect: suspect.kind)[:limit]
+            score = round(fmean(label.score for label in group), 4)
+            better = mode(label.better for label in group)
+            likelier = None if better is None else names[better]
+            ids = trainset.songs.names([label.row for label in group]) if by == "album" else None
+            suspects.append(Suspect(song, trainset.kind, names[group[0].column], score, likelier, ids))
+    return sorted(suspects, key=lambda suspect: suspect.kind)[:limit]
 
 
-def _doubted(trainset: TrainingSet, by: str) -> Iterator[Sequence[label_noise.SuspectLabel]]:
-    """The suspects one by one, or those of each album on which most songs with the label are suspect."""
+def _suspect_groups(trainset: TrainingSet, by: str) -> list[list[SuspectLabel]]:
+    """Return the suspect labels, most doubtful first, each alone or together with those of its album."""
     model = trainset.default_model()
     if model is None or not model.calibrated:
-        log.warning("Too few songs have %s to tell which are wrong.", trainset.labels.kind)
-        return
-    among = label_noise.shortlist(model, trainset.X, trainset.Y)
-    found = label_noise.suspects(model, trainset.X, trainset.Y, without="album", among=among)
-    if by == "song":
-        alone = label_noise.suspects(model, trainset.X, trainset.Y, among=among)
-        found = list({(one.row, one.column): one for one in (*alone, *found, *alone)}.values())
-        yield from ([one] for one in _unconfirmed(trainset, found))
-        return
-    albums, together = (
-        trainset.groups.albums,
-        defaultdict[tuple[int, int], list[label_noise.SuspectLabel]](list),
-    )
-    for one in _unconfirmed(trainset, found):
-        together[int(albums[one.row]), one.column].append(one)
-    for (album, column), group in together.items():
-        tracks = np.flatnonzero(albums == album) if album >= 0 else np.arange(0)
-        carriers = tracks[trainset.Y[tracks, column] > 0].tolist()
-        if len(carriers) and 2 * len(group) >= len(carriers):
-            own = {one.row: one for one in group}
-            yield [*group, *(group[0]._replace(row=row) for row in carriers if row not in own)]
+        log.warning("Too few songs have %s to tell which are wrong.", trainset.kind)
+        return []
+    X, Y = trainset.X, trainset.Y
+    among = label_noise.shortlist(model, X, Y)
+    without_album = label_noise.suspects(model, X, Y, without="album", among=among)
+    if by == "album":
+        return list(_by_album(trainset, _unconfirmed(trainset, without_album)))
+    by_cell = {(label.row, label.column): label for label in label_noise.suspects(model, X, Y, among=among)}
+    for label in without_album:  # An album that is mislabelled throughout vouches for each of its songs.
+        by_cell.setdefault((label.row, label.column), label)
+    return [[label] for label in _unconfirmed(trainset, list(by_cell.values()))]
 
 
-def _unconfirmed(
-    trainset: TrainingSet, found: Sequence[label_noise.SuspectLabel]
-) -> list[label_noise.SuspectLabel]:
-    ids, sources = (
-        trainset.songs.names([one.row for one in found]),
-        defaultdict[tuple[str, str], set[str]](set),
-    )
-    for edge in labels.of_songs(trainset.ws.db, trainset.labels.kind, sorted(set(ids))):
-        sources[edge.song, edge.name].add(edge.source)
-    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given & {*DECIDED}}
-    names = trainset.columns.names
-    return [one for id, one in zip(ids, found, strict=True) if (id, names[one.column]) not in confirmed]
+def _by_album(trainset: TrainingSet, suspects: Sequence[SuspectLabel]) -> Iterator[list[SuspectLabel]]:
+    """Yield all of an album's songs that have a label, if it is suspect on at least half of them."""
+    albums = trainset.groups.albums
+    groups: dict[tuple[int, int], list[SuspectLabel]] = defaultdict(list)
+    for label in suspects:
+        if albums[label.row] >= 0:
+            groups[int(albums[label.row]), label.column].append(label)
+    for (album, column), group in groups.items():
+        tracks = np.flatnonzero(albums == album)
+        having = tracks[trainset.Y[tracks, column] > 0].tolist()
+        if having and 2 * len(group) >= len(having):
+            listed = {label.row for label in group}
+            yield [*group, *(group[0]._replace(row=row) for row in having if row not in listed)]
 
 
-# One guess for several songs.
+def _unconfirmed(trainset: TrainingSet, suspects: Sequence[SuspectLabel]) -> list[SuspectLabel]:
+    """Drop the labels that the owner has confirmed: those given by a decision and by another source too."""
+    ids, names = trainset.songs.names([label.row for label in suspects]), trainset.columns.names
+    sources: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for annotation in labels.of_songs(trainset.ws.db, trainset.kind, sorted(set(ids))):
+        sources[annotation.song, annotation.name].add(annotation.source)
+    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given.intersection(DECIDED)}
+    return [s for id, s in zip(ids, suspects, strict=True) if (id, names[s.column]) not in confirmed]
 
-_HEARD = 12  # songs, which stand for all
-_WORTH_OFFERING = 0.01  # the least score of an alternative
+
+# One guess for several songs
 
 
 @dataclass(frozen=True)
 class JointGuess:
-    """`calibrated` is false while too few labels check the scores. `tree` has the parents of every label."""
+    """One guess for a group of songs, such as an artist's."""
 
     scored: Sequence[Scored] = ()
-    unsure: bool = False
+    unsure: bool = False  # They are unlike any labelled song.
     calibrated: bool = False
-    tree: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    tree: Mapping[str, Sequence[str]] = field(default_factory=dict)  # the parents of every label
 
 
 def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
-    """A single song may have labels, which do not inform its guess."""
-    with suppress(NotEnoughDataError):
-        (guesser,) = predictors(ws, kind, "best", without=ids[0] if len(ids) == 1 else None)
-        rows = guesser.trainset.songs.rows(ids)
-        if len(ids) == len(rows) == 1:
-            found = guesser.one(int(rows[0]), guesser.subgraph(int(rows[0])))
-        elif len(rows := rows[~guesser.trainset.labelled[rows]]):
-            found = guesser.together(rows[spread(len(rows), _HEARD)])
-        else:
-            return JointGuess()
-        scored = found.best(None, least=_WORTH_OFFERING)[0]
-        return JointGuess(
-            scored, bool(found.scores.unsure[0]), guesser.calibrated, guesser.trainset.columns.tree
-        )
-    return JointGuess()
-
-
-# What to ask the owner about, and which answers to propose.
-
-
-def next_songs(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Song]:
-    trainset, guesser = _ready(ws, kind)
-    alone = np.where(_open(trainset, skip), np.arange(len(trainset.labelled)), -1)
-    return songs_at(ws, trainset.songs, [rows[0] for rows, _ in _ask(trainset, guesser, alone, count)])
-
-
-def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Undecided]:
-    trainset, guesser = _ready(ws, kind)
-    groups = trainset.groups
-    units = active_learning.units(groups.artists, groups.albums, trainset.labelled)
-    asked = _ask(trainset, guesser, np.where(_open(trainset, skip), units, -1), count)
-    firsts = songs_at(ws, trainset.songs, [rows[0] for rows, _ in asked])
-    credits = artists.credits(ws.db, [song.id for song in firsts])
-    found = []
-    for song, (rows, gain) in zip(firsts, asked, strict=True):
-        by: Literal["artist", "album", "song"] = (
-            "song" if len(rows) == 1 else active_learning.unit_kind(units, rows[0])
-        )
-        name = {"artist": ", ".join(credits[song.id].artists[:1]), "album": song.album}.get(by) or song.name
-        heard = rows[spread(len(rows), _HEARD)]
-        found.append(
-            Undecided(by, name, song, trainset.songs.names(rows), _pooled(guesser, heard), round(gain, 1))
-        )
-    return found
+    """Guess for the unlabelled songs among `ids` as one group, or for a single song without its labels."""
+    try:
+        (predictor,) = load_predictors(ws, kind, without=ids[0] if len(ids) == 1 else None)
+    except NotEnoughDataError:
+        return JointGuess()
+    trainset = predictor.trainset
+    rows = trainset.songs.rows(ids)
+    if len(ids) == len(rows) == 1:
+        ranking = predictor.predict_one(int(rows[0]), predictor.subgraph(int(rows[0])))
+    elif len(unlabelled := rows[~trainset.labelled[rows]]):
+        ranking = predictor.predict_pooled(unlabelled[spread(len(unlabelled), _SAMPLE)])
+    else:
+        return JointGuess()
+    scored = ranking.best(None, least=_MIN_ALTERNATIVE)[0]
+    return JointGuess(scored, bool(ranking.scores.unsure[0]), predictor.calibrated, trainset.columns.tree)
 
 
 def group_names(ws: Workspace, groups: Sequence[Sequence[str]], kind: Kind) -> list[str | None]:
-    """For each group, the commonest label of its first songs: their own, else graphtag's answers."""
-    trainset, guesser = _ready(ws, kind)
-    columns, members = trainset.columns, [trainset.songs.rows(ids[:_HEARD]) for ids in groups]
+    """Name each group by the commonest label of its first songs: their own, or else their chosen guesses."""
+    trainset, predictor = _load(ws, kind)
+    columns, members = trainset.columns, [trainset.songs.rows(ids[:_SAMPLE]) for ids in groups]
     rows = np.unique(np.concatenate([np.arange(0), *members]))
     names = {
         row: [columns.names[j] for j in np.flatnonzero(trainset.given[row] > 0)] for row in rows.tolist()
     }
-    if guesser and len(rest := rows[~trainset.labelled[rows]]):
-        for row, scored in zip(rest.tolist(), guesser.unlabelled(rest).best(None), strict=True):
-            names[row] = [one.name for one in scored if one.chosen]
+    unlabelled = rows[~trainset.labelled[rows]]
+    if predictor and len(unlabelled):
+        for row, scored in zip(unlabelled.tolist(), predictor.predict(unlabelled).best(None), strict=True):
+            names[row] = [guess.name for guess in scored if guess.chosen]
     votes = [
-        Counter(name for row in some.tolist() for name in most_specific_names(names[row], columns.tree))
-        for some in members
+        Counter(name for row in group.tolist() for name in most_specific_names(names[row], columns.tree))
+        for group in members
     ]
-    # Of equally common names, the one that sets the group apart.
-    everywhere = sum(votes, Counter[str]())
-    return [max(own, key=lambda name: (own[name], -everywhere[name]), default=None) for own in votes]
+    # A tie goes to the name that is rarest overall, since that sets the group apart.
+    overall = sum(votes, Counter[str]())
+    return [max(own, key=lambda name: (own[name], -overall[name]), default=None) for own in votes]
 
 
-def _ready(ws: Workspace, kind: Kind) -> tuple[TrainingSet, Predictor | None]:
-    with suppress(NotEnoughDataError):
-        (guesser,) = predictors(ws, kind, "best")
-        return guesser.trainset, guesser
-    return next(all_training_sets(ws, kind)), None
+# What to label next
 
 
-def _open(trainset: TrainingSet, skip: Sequence[str]) -> np.typing.NDArray[np.bool_]:
-    """The songs that can be asked about."""
-    found = trainset.groups.playable & ~trainset.songs.speech & ~trainset.labelled
-    found[trainset.songs.rows(skip)] = False
-    return found
+def next_songs(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Song]:
+    """Choose the unlabelled songs whose labels would teach the most."""
+    trainset, predictor = _load(ws, kind)
+    chosen = _next_units(trainset, predictor, np.arange(len(trainset.labelled)), count, skip)
+    return songs_at(ws, trainset.songs, [rows[0] for rows, _ in chosen])
 
 
-def _ask(
-    trainset: TrainingSet, guesser: Predictor | None, units: Ints, count: int
+def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Undecided]:
+    """Choose the artists, albums and songs whose labels would put the most songs right."""
+    trainset, predictor = _load(ws, kind)
+    units = active_learning.units(trainset.groups.artists, trainset.groups.albums, trainset.labelled)
+    chosen = _next_units(trainset, predictor, units, count, skip)
+    first_songs = songs_at(ws, trainset.songs, [rows[0] for rows, _ in chosen])
+    credits = artists.credits(ws.db, [song.id for song in first_songs])
+    results = []
+    for song, (rows, gain) in zip(first_songs, chosen, strict=True):
+        by = active_learning.unit_kind(units, rows[0])
+        if len(rows) == 1:
+            by = "song"
+        name = {"artist": ", ".join(credits[song.id].artists[:1]), "album": song.album}.get(by) or song.name
+        sample = rows[spread(len(rows), _SAMPLE)]
+        guesses = predictor.predict_pooled(sample).best(None)[0] if predictor else []
+        results.append(Undecided(by, name, song, trainset.songs.names(rows), guesses, round(gain, 1)))
+    return results
+
+
+def _next_units(
+    trainset: TrainingSet, predictor: Predictor | None, units: Ints, count: int, skip: Sequence[str]
 ) -> list[tuple[Ints, float]]:
+    """Return the rows and the gain of the best `units` to label. Only playable, unlabelled music counts."""
     if count < 0:
         raise InputError(f"The count must be 0 or more, not {count}.")
+    eligible = trainset.groups.playable & ~trainset.songs.speech & ~trainset.labelled
+    eligible[trainset.songs.rows(skip)] = False
 
-    def doubt(rows: Ints) -> Floats:
-        if guesser is None:
+    def uncertainty(rows: Ints) -> Floats:
+        if predictor is None:
             return np.ones(len(rows))
-        return np.asarray(1 - guesser.unlabelled(rows).best_answer)
+        return np.asarray(1 - predictor.predict(rows).best_chosen_score)
 
-    return active_learning.next_units(trainset.songs.points, trainset.labelled, units, doubt, count)
+    units = np.where(eligible, units, -1)
+    return active_learning.next_units(trainset.songs.points, trainset.labelled, units, uncertainty, count)
 
 
-def _pooled(guesser: Predictor | None, rows: Ints) -> list[Scored]:
-    return guesser.together(rows).best(None)[0] if guesser else []
+def _load(ws: Workspace, kind: Kind) -> tuple[TrainingSet, Predictor | None]:
+    """Return a kind's training set, and its predictor if there is anything to learn from."""
+    try:
+        (predictor,) = load_predictors(ws, kind)
+    except NotEnoughDataError:
+        return next(all_training_sets(ws, kind)), None
+    return predictor.trainset, predictor

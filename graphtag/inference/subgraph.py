@@ -1,8 +1,8 @@
-"""The subgraph around one song, pulled from Neo4j into networkx.
+"""Pull the subgraph around one song from Neo4j into networkx.
 
-It holds every song that has a say in the guess: those that share a performer, the album or the folder, and
-those that a walk can reach, each with its artists, album and labels. The model takes it as a small library,
-so the guess is the one that the whole library gives.
+It holds every song that affects the guess: those that share a performer, the album or the folder, and those
+that a random walk can reach, each with its artists, album and labels. The model takes it as a small library,
+and gives the same guess as on the whole library.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from graphtag.engine.best import walk
 from graphtag.engine.best.graph import Located, SongGraph, SongLabels
 from graphtag.engine.links import id_array, strongest
 from graphtag.engine.protocol import Ints
-from graphtag.inference.catalogue import STARTER
+from graphtag.inference.catalogue import LOGITS
 from graphtag.inference.dataset import TrainingSet
 from graphtag.names import KINDS, closure
 from graphtag.songs import credits
@@ -23,9 +23,10 @@ from graphtag.store import artists, edges, labels
 
 
 class Subgraph:
-    """`graph` has a node for each song's id, and for each ("artist", key), ("album", key) and (kind, name).
+    """The neighbourhood of the song in one row of the catalogue.
 
-    An edge's key says what it is: timbre, rhythm, performer, album, has or rejected.
+    `graph` has a node for each song's id, and for each ("artist", key), ("album", key) and (kind, name).
+    An edge's key is its type: timbre, rhythm, performer, album, has or rejected.
     """
 
     def __init__(self, trainset: TrainingSet, row: int) -> None:
@@ -42,13 +43,13 @@ class Subgraph:
 
     def locate(self, trainset: TrainingSet) -> tuple[Located, Ints]:
         """Return the subgraph as the model takes it, and the catalogue row of each of its songs."""
-        if trainset.labels.kind not in self._located:
+        if trainset.kind not in self._located:
             self._add_second_steps(trainset)
-            self._located[trainset.labels.kind] = self._as_arrays(trainset)
-        return self._located[trainset.labels.kind]
+            self._located[trainset.kind] = self._as_arrays(trainset)
+        return self._located[trainset.kind]
 
     def _add_second_steps(self, trainset: TrainingSet) -> None:
-        """Pull the edges that lead on from the songs at which walks can start, which depend on the labels."""
+        """Pull the edges for the walks' second steps. Where the first steps end depends on the labels."""
         (graph, song), rows = self._as_arrays(trainset)
         starts = np.hstack([steps.rows[0] for steps in walk.first_steps(graph, song, walk.EDGES).values()])
         new = {*self._catalogue.names(rows[starts[starts >= 0]])} - self._walked
@@ -56,16 +57,18 @@ class Subgraph:
 
     def _add_edges(self, by: str, ids: Sequence[str]) -> list[str]:
         """Pull the songs' similarity edges, and return their ends."""
-        found = edges.leaving(self._db, by, ids) if ids else []
-        for id, ends, weights in found:
+        leaving = edges.leaving(self._db, by, ids) if ids else []
+        for id, ends, weights in leaving:
             for end, weight in zip(ends, weights, strict=True):
                 self.graph.add_edge(id, end, by, weight=weight)
-        self._walked.update(ids if by == "timbre" else ())
-        return [end for _, ends, _ in found for end in ends]
+        if by == "timbre":
+            self._walked.update(ids)
+        return [end for _, ends, _ in leaving for end in ends]
 
     def _add_songs(self, ids: Iterable[str]) -> None:
         """Pull the songs' artists, albums and labels."""
-        if not (new := self._catalogue.names(self._catalogue.rows(sorted({*ids} - self._songs)))):
+        new = self._catalogue.names(self._catalogue.rows(sorted(set(ids) - self._songs)))
+        if not new:
             return
         for id, credit in artists.credits(self._db, new, by="key").items():
             self._songs.add(id)
@@ -74,30 +77,35 @@ class Subgraph:
                 self.graph.add_edge(id, ("artist", key), "performer", featured=key not in credit.artists)
             if credit.album:
                 self.graph.add_edge(id, ("album", credit.album), "album")
-        for said in (one for kind in KINDS for one in labels.of_songs(self._db, kind, new)):
-            self.graph.add_edge(said.song, (said.kind, said.name), "rejected" if said.rejected else "has")
+        for kind in KINDS:
+            for label in labels.of_songs(self._db, kind, new):
+                self.graph.add_edge(label.song, (kind, label.name), "rejected" if label.rejected else "has")
 
     def _as_arrays(self, trainset: TrainingSet) -> tuple[Located, Ints]:
-        names = sorted(self._songs)
-        rows, song, points = self._catalogue.rows(names), names.index(self._id), self._catalogue.points
+        """Build `X` and `Y` for the subgraph's songs, as `TrainingSet` does for the whole library."""
+        ids = sorted(self._songs)
+        rows, song, points = self._catalogue.rows(ids), ids.index(self._id), self._catalogue.points
         X: dict[str, Any] = {name: points[name][rows] for name in ("kernel_features", "overall")}
-        X |= credits.numbered(credits.as_table({id: self._credit(id) for id in names}))
+        X |= credits.numbered(credits.as_table({id: self._credit(id) for id in ids}))
         X["folder"][trainset.groups.small_folders[rows] < 0] = -1
         for by in edges.ASPECTS:
-            near = strongest([self._leaving(id, by) for id in names], id_array(names))
+            near = strongest([self._leaving(id, by) for id in ids], id_array(ids))
             X |= {f"{by}_near": near.rows, f"{by}_weights": near.weights}
-        if trainset.starter:
-            heard = points[STARTER][rows], X["timbre_near"], X["artist"]
-            X["prior"] = trainset.starter.probabilities(trainset.labels.kind, *heard)
-        other, is_hidden = trainset.other_kind, trainset.hidden is not None
-        has = closure(() if is_hidden else self._labels(self._id, other.kind, "has"), other.tree)
-        X["other_labels"] = np.zeros((len(names), len(trainset.other_columns)), bool)
+        if trainset.zero_shot:
+            logits = points[LOGITS][rows]
+            X["prior"] = trainset.zero_shot.probabilities(
+                trainset.kind, logits, X["timbre_near"], X["artist"]
+            )
+        other = trainset.other_kind
+        given = [name for kind, name in self._edges(self._id, "has") if kind == other.kind]
+        has = closure(given, other.tree) if trainset.hidden is None else set()
+        X["other_labels"] = np.zeros((len(ids), len(trainset.other_columns)), bool)
         X["other_labels"][song] = [name in has for name in trainset.other_columns]
-        Y = self._label_matrix(names, trainset) * ~trainset.left_out[rows, None]
+        Y = self._label_matrix(ids, trainset) * ~trainset.left_out[rows, None]
         return Located(SongGraph(X, SongLabels.of(Y, trainset.columns.parents)), np.array([song])), rows
 
     def _edges(self, id: str, key: str) -> dict[Any, Any]:
-        """Return the ends of a song's edges of one kind, each with the edge's attributes."""
+        """Return the ends of a song's edges of one type, each with the edge's attributes."""
         return {end: parallel[key] for end, parallel in self.graph.adj[id].items() if key in parallel}
 
     def _leaving(self, id: str, by: str) -> tuple[str, list[str], list[float]]:
@@ -106,15 +114,10 @@ class Subgraph:
 
     def _credit(self, id: str) -> artists.Credit:
         performers, node = self._edges(id, "performer"), self.graph.nodes[id]
-        main, guests = (
-            tuple(key for (_, key), edge in performers.items() if edge["featured"] == featured)
-            for featured in (False, True)
-        )
+        main = tuple(key for (_, key), edge in performers.items() if not edge["featured"])
+        guests = tuple(key for (_, key), edge in performers.items() if edge["featured"])
         album = next((key for _, key in self._edges(id, "album")), None)
         return artists.Credit(main, guests, album, node["year"], node["folder"])
-
-    def _labels(self, id: str, kind: str, key: str) -> list[str]:
-        return [name for of_kind, name in self._edges(id, key) if of_kind == kind]
 
     def _label_matrix(self, ids: Sequence[str], trainset: TrainingSet) -> Ints:
         columns, row_of = trainset.columns, {id: row for row, id in enumerate(ids)}

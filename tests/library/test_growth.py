@@ -1,4 +1,7 @@
-"""What a large library does to save work, in a small one that is told that it is large."""
+"""Incremental updates of the cache give the same results as a rebuild.
+
+They only happen in large libraries, so a small one is treated as large.
+"""
 
 import shutil
 
@@ -29,15 +32,15 @@ def scores(guesses):
     return {(one.song.id, g.name): g.score for one in guesses for g in (*one.tags, *one.genres)}
 
 
-def answers(library, song):
+def results(library, song):
     return scores(library.infer_all(top=0, dry_run=True)), [match.song for match in library.similar(song)]
 
 
 def assert_same_without_the_cache(library, song):
-    kept = answers(library, song)
+    kept = results(library, song)
     shutil.rmtree(library._ws.cache.folder)
     with Library() as fresh:
-        anew = answers(fresh, song)
+        anew = results(fresh, song)
     assert kept == (pytest.approx(anew[0], abs=1e-3), anew[1])
 
 

@@ -30,7 +30,8 @@ def confident(guess):
     return {scored.name for scored in guess.genres if scored.confident}
 
 
-def values(guess):
+def scores_of(guess):
+    """Return the score of each of a song's guesses, by name."""
     return {scored.name: scored.score for scored in (*guess.tags, *guess.genres)}
 
 
@@ -46,8 +47,8 @@ def test_the_unlabelled_songs_get_sensible_genres(guesses):
 def test_one_song_gets_what_all_get_and_no_child_beats_its_parent(examples, method):
     tree = examples.taxonomy()
     for guess in unlabelled(examples.infer_all(method=method, top=0))[:4]:
-        scores = values(guess)
-        assert values(examples.infer(guess.song, method=method, top=0)) == pytest.approx(scores, abs=1e-4)
+        scores = scores_of(guess)
+        assert scores_of(examples.infer(guess.song, method=method, top=0)) == pytest.approx(scores, abs=1e-4)
         assert all(scores[name] <= scores[parent] for name, above in tree.items() for parent in above)
 
 
@@ -73,7 +74,7 @@ def test_a_look_at_another_method_changes_no_guess_of_the_default(examples, capl
 @pytest.mark.parametrize("type", ["SIMILAR_TIMBRE", "SIMILAR_RHYTHM", "PERFORMED_BY", "ON_ALBUM"])
 def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, labelled):
     song = examples.song("Awakening" if labelled else "Nebula")
-    before = values(examples.infer(song, top=0))
+    before = scores_of(examples.infer(song, top=0))
     own = f"MATCH (s:Song {{id: $id}})-[r:{type}]->(other) "
     own += "WHERE other.artist <> s.artist "
     change = own + "SET r.weight = r.weight * 1024"
@@ -84,10 +85,12 @@ def test_each_kind_of_edge_in_neo4j_moves_one_songs_scores(examples, type, label
         change, undo = move.format(type, "WAS"), move.format("WAS", type)
     examples.query(change, id=song.id)
     try:
-        after = values(examples.infer(song, top=0))
+        after = scores_of(examples.infer(song, top=0))
         assert after != pytest.approx(before, abs=1e-4)
         if not labelled:
-            assert values(examples.infer_all(song, top=0, dry_run=True)[0]) == pytest.approx(after, abs=1e-5)
+            assert scores_of(examples.infer_all(song, top=0, dry_run=True)[0]) == pytest.approx(
+                after, abs=1e-5
+            )
     finally:
         examples.query(undo, id=song.id)
 
@@ -131,7 +134,7 @@ def test_a_suspect_is_listed_until_the_owner_confirms_it(examples):
     assert set(before) - set(after) == {("Awakening", "Metal", "Ambient")}
 
 
-def test_renewing_guesses_does_only_what_is_wanting(examples):
+def test_renewing_guesses_only_for_songs_that_lack_current_ones(examples):
     examples.infer_all()
     assert renew(examples._ws) == 0
     examples.query("MATCH (:Song {title: 'Nebula'})-[r:INFERRED_GENRE]->() DELETE r")
@@ -140,9 +143,9 @@ def test_renewing_guesses_does_only_what_is_wanting(examples):
 
 
 @needs_librosa
-def test_the_papers_as_printed_listen_to_their_own_six_seconds(examples):
+def test_the_papers_as_printed_analyse_their_own_six_seconds(examples):
     tuned, printed = (
-        values(examples.infer("Nebula", method=m, top=0, dry_run=True)) for m in ("papers", "printed")
+        scores_of(examples.infer("Nebula", method=m, top=0, dry_run=True)) for m in ("papers", "printed")
     )
     assert tuned.keys() == printed.keys()
     assert printed["sci-fi"] != tuned["sci-fi"]
@@ -164,10 +167,12 @@ def test_every_song_has_its_nearest_and_a_scan_rebuilds_them(examples):
     for found in before.values():
         assert len(found) == 48 * 20
         assert all(edge["near"] and 0 < edge["weight"] <= 1 and a != b for (a, b), edge in found.items())
-    scores = values(examples.infer("Silvan Sanctuary", top=0, dry_run=True))
+    scores = scores_of(examples.infer("Silvan Sanctuary", top=0, dry_run=True))
     examples.query("MATCH ()-[r:SIMILAR_TIMBRE|SIMILAR_RHYTHM]->() DELETE r")
     assert "similarity edges were deleted" in examples.status().advice[0]
-    assert values(examples.infer("Silvan Sanctuary", top=0, dry_run=True)) != pytest.approx(scores, abs=0.02)
+    assert scores_of(examples.infer("Silvan Sanctuary", top=0, dry_run=True)) != pytest.approx(
+        scores, abs=0.02
+    )
     examples.ingest()
     assert {type: edges(examples, type) for type in before} == before
     assert "similarity" not in examples.status().advice[0]
@@ -259,19 +264,19 @@ def test_folds_can_come_from_a_column_a_selection_or_one_by_one(examples, tmp_pa
 
 
 def test_a_songs_own_labels_never_inform_its_guesses(examples):
-    before = values(examples.infer(LABELLED, top=0, dry_run=True))
+    before = scores_of(examples.infer(LABELLED, top=0, dry_run=True))
     decision = examples.add(LABELLED, tags="guitar", genres="Metal")
-    after = values(examples.infer(LABELLED, top=0, dry_run=True))
+    after = scores_of(examples.infer(LABELLED, top=0, dry_run=True))
     examples.revert(decision)
     assert after == pytest.approx(before, abs=1e-4)
 
 
-def test_taking_away_the_top_witness_lowers_the_score(examples, guesses):
+def test_unlabelling_the_top_supporting_song_lowers_the_score(examples, guesses):
     guess = next(guess for guess in guesses if "Orchestral" in confident(guess))
     song = guess.song
     (why,) = examples.explain(song, "orchestral")
     assert [step.name for step in why.route] == ["Classical", "Orchestral"]
-    assert why.label.score == pytest.approx(values(guess)["Orchestral"], abs=1e-4)
+    assert why.label.score == pytest.approx(scores_of(guess)["Orchestral"], abs=1e-4)
     decision = examples.remove(why.witnesses[0].song, genres="Orchestral")
     lower = examples.explain(song, "Orchestral")[0].label.score
     examples.revert(decision)
@@ -305,7 +310,7 @@ def test_guesses_go_stale_with_any_label_and_are_never_labels(examples, guesses)
     assert examples.status().tags.stale == 0
 
 
-def test_accepting_takes_the_most_specific_answers(examples, guesses):
+def test_accepting_takes_the_most_specific_chosen_guesses(examples, guesses):
     examples.infer_all()
     song = next(g.song for g in guesses if "Orchestral" in confident(g))
     decision = examples.accept(song)
@@ -317,9 +322,9 @@ def test_an_album_gets_the_mean_of_its_songs(examples, guesses):
     albums = examples.infer_all(by="album", top=0, dry_run=True)
     assert sorted(id for album in albums for id in album.songs) == sorted(g.song.id for g in guesses)
     album = max(albums, key=lambda album: len(album.songs))
-    own = [values(guess)["Metal"] for guess in guesses if guess.song.id in album.songs]
+    own = [scores_of(guess)["Metal"] for guess in guesses if guess.song.id in album.songs]
     assert len(own) > 1
-    assert values(album)["Metal"] == pytest.approx(sum(own) / len(own), abs=1e-5)
+    assert scores_of(album)["Metal"] == pytest.approx(sum(own) / len(own), abs=1e-5)
 
 
 def test_find_ranks_the_known_before_the_guessed_and_negates(examples):

@@ -49,7 +49,7 @@ def test_the_order_of_ingestion_does_not_matter(library):
 
 
 def test_edges_kept_up_to_date_equal_edges_made_anew(library, tmp_path, monkeypatch):
-    monkeypatch.setattr(catalogue, "SMALL", 0)  # as in a large library, whose space stands
+    monkeypatch.setattr(catalogue, "SMALL", 0)  # as in a large library, which keeps its space
     paths = [
         clip(tmp_path / "music" / f"{n}.opus", n, **({"mood": "ab"[n % 2]} if n % 8 else {}))
         for n in range(30)
@@ -88,7 +88,7 @@ def test_a_song_deleted_by_hand_comes_back_with_its_edges(library):
 
 
 @needs_yamnet
-def test_with_no_labels_the_starter_guesses_and_then_the_owners_words_come_in(library):
+def test_with_no_labels_the_starter_guesses_and_then_the_owners_labels_take_over(library):
     library.ingest(*CLIPS[::3])
     guesses = library.infer_all()
     assert len(guesses) == 16
