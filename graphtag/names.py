@@ -1,4 +1,7 @@
-"""The two kinds of label, when two spellings are one name, and a genre tree as plain data."""
+"""Normalise the names of labels and files, and define the kinds of label and the genre tree.
+
+Every layer uses these, so the module imports nothing of graphtag but its errors.
+"""
 
 import os
 import re
@@ -11,30 +14,27 @@ from typing import Literal
 
 from graphtag.errors import LimitError
 
-# The two kinds of label.
-
 Kind = Literal["tags", "genres"]
 KINDS: tuple[Kind, Kind] = ("tags", "genres")
 SINGULAR: dict[Kind, str] = {"tags": "tag", "genres": "genre"}
-
-
-# When two spellings are one label, and when a value is no label at all.
+Tree = dict[str, tuple[str, ...]]  # each genre with its parents; a top-level genre has none
 
 MAX_LABEL_LENGTH = 200
 PLACEHOLDERS = frozenset({"", "unknown", "unknowngenre", "<unknown>", "other", "none", "n/a", "(none)", "?"})
 _JOINERS = re.compile(r"[\s_\-\u2010-\u2015]+")
 _BLANKS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ufeff\u200b]+")
-_HALF_PAIR = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")  # NTFS allows them. The rest stand for bytes.
+# NTFS allows lone surrogates in names. Those left out here stand for undecodable bytes (`surrogateescape`).
+_SURROGATE = re.compile(r"[\ud800-\udc7f\udd00-\udfff]")
 
 
 @lru_cache(maxsize=65536)
 def label_key(name: str) -> str:
-    """What spellings of one label share: `Hip-Hop`, `hip hop` and `HIPHOP` have one key."""
+    """Return the key that a label's spellings share, such as `Hip-Hop`, `hip hop` and `HIPHOP`."""
     return _JOINERS.sub("", unicodedata.normalize("NFKC", name).casefold())
 
 
 def clean_label(value: str) -> str | None:
-    """The value as a label on one line, or None if it is empty or a placeholder such as `Unknown`."""
+    """Return the value as a label on one line, or None if it is empty or a placeholder such as `Unknown`."""
     name = unicodedata.normalize("NFC", _BLANKS.sub(" ", printable(value)).strip())
     if len(name) > MAX_LABEL_LENGTH:
         raise LimitError(
@@ -44,10 +44,10 @@ def clean_label(value: str) -> str | None:
 
 
 def printable(text: str) -> str:
-    r"""The text as valid Unicode: a file name's undecodable byte shows as `\xe9`, half a pair as `\ud83c`."""
+    r"""Return valid Unicode, with an undecodable byte as `\xe9` and a lone surrogate as `\ud83c`."""
     if text.isascii():
         return text
-    text = _HALF_PAIR.sub(lambda half: ascii(half[0])[1:-1], text)
+    text = _SURROGATE.sub(lambda match: ascii(match[0])[1:-1], text)
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
 
 
@@ -55,7 +55,7 @@ def encode_path(path: str | os.PathLike[str]) -> bytes:
     """Return the bytes under which a path is stored, which are the same on every system."""
     with suppress(UnicodeEncodeError):
         return os.fspath(path).encode(sys.getfilesystemencoding(), "surrogateescape")
-    return os.fsencode(path)  # half a pair, on Windows
+    return os.fsencode(path)  # a lone surrogate, on Windows
 
 
 def decode_path(stored: bytes | str) -> str:
@@ -66,16 +66,11 @@ def decode_path(stored: bytes | str) -> str:
         return error.object.decode("utf-8", "surrogateescape")
 
 
-# A genre tree as plain data: each genre with its parents. Top-level genres have none.
-
-Tree = dict[str, tuple[str, ...]]
-
-
 def closure(names: Iterable[str], links: Mapping[str, Sequence[str]]) -> set[str]:
-    """Return the names and all that the links lead to from them."""
-    found, pending = set[str](), list(names)
+    """Return the names and all that `links` lead to from them. With a `Tree`, that adds their ancestors."""
+    reached, pending = set[str](), list(names)
     while pending:
-        if (name := pending.pop()) not in found:
-            found.add(name)
+        if (name := pending.pop()) not in reached:
+            reached.add(name)
             pending += links.get(name, ())
-    return found
+    return reached

@@ -1,4 +1,4 @@
-"""From the ways in which people name songs to their ids."""
+"""Resolve the ways in which people name songs: by id, path, words or `Selection`."""
 
 import os
 import re
@@ -9,30 +9,30 @@ from graphtag.errors import EMPTY, AmbiguousSongError, InputError, NotFoundError
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.loaders.paths import real_path
 from graphtag.loaders.scan import prefixes, scan
-from graphtag.names import Kind, printable
+from graphtag.names import KINDS, printable
 from graphtag.results import Selection, Song, SongRef, Songs
 from graphtag.songs.artists import artist_key, name_key
 from graphtag.songs.stamps import all_stamps
 from graphtag.store import artists, files, library, songs
 from graphtag.workspace import Workspace, log
 
-_LISTED = 10
-_CONSIDERED = 200
+_MAX_LISTED = 10  # songs in the error for an ambiguous name
+_MAX_COMPARED = 200  # matches among which one with the exact title is looked for
 _ID_START = re.compile(r"[0-9a-f]{1,12}")
 
 
 def song(ws: Workspace, ref: SongRef) -> Song:
-    """The one song that an id, the start of an id, a path or some words name."""
+    """Return the one song that an id, the start of an id, a path or some words name."""
     text = ref.id if isinstance(ref, Song) else os.fspath(ref)
     ids = _candidates(ws, text)
-    found = list(songs.by_id(ws.db, ids[:_CONSIDERED]).values())
-    if len(found) > 1 and len(ids) <= _CONSIDERED:
-        found = [one for one in found if _is_called(one, text)] or found
-    if len(found) == 1:
-        return found[0]
-    if found:
-        listed = "".join(f"\n  {one.id}  {one.name}" for one in found[:_LISTED])
-        more = "\n  ..." if len(found) > _LISTED else ""
+    matches = list(songs.by_id(ws.db, ids[:_MAX_COMPARED]).values())
+    if len(matches) > 1 and len(ids) <= _MAX_COMPARED:
+        matches = [match for match in matches if _is_called(match, text)] or matches
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        listed = "".join(f"\n  {match.id}  {match.name}" for match in matches[:_MAX_LISTED])
+        more = "\n  ..." if len(matches) > _MAX_LISTED else ""
         raise AmbiguousSongError(
             f"Several songs match {printable(text)!r}. Name one by its id:{listed}{more}"
         )
@@ -47,21 +47,20 @@ def song(ws: Workspace, ref: SongRef) -> Song:
 
 
 def select(ws: Workspace, which: Songs) -> list[str]:
-    """The ids of the selected songs, sorted."""
-    if isinstance(which, Song | str | PathLike):
-        which = [which]
+    """Return the ids of the selected songs, sorted."""
     if not isinstance(which, Selection):
         return sorted(_named(ws, which))
-    parts = list(_conditions(ws, which))
-    return sorted(set.intersection(*parts)) if parts else songs.ids(ws.db)
+    conditions = list(_conditions(ws, which))
+    return sorted(set.intersection(*conditions)) if conditions else songs.ids(ws.db)
 
 
 def _candidates(ws: Workspace, text: str) -> list[str]:
-    by_id = songs.by_prefix(ws.db, text.lower(), _LISTED + 1) if _ID_START.fullmatch(text.lower()) else []
+    """Return the ids of the songs that a text may name. A long id beats a path, and a path beats words."""
+    by_id = songs.by_prefix(ws.db, text.lower(), _MAX_LISTED + 1) if _ID_START.fullmatch(text.lower()) else []
     if by_id and len(text) >= 8:
         return by_id
-    if at := _songs_at(ws, text):
-        return at
+    if by_path := _songs_at(ws, text):
+        return by_path
     if len(by_id) == 1 and not text.isalpha() and not text.isdigit():
         return by_id
     # "1999" and "face" may as well be titles.
@@ -69,24 +68,30 @@ def _candidates(ws: Workspace, text: str) -> list[str]:
     return list(dict.fromkeys([*by_id, *by_words]))
 
 
-def _is_called(one: Song, text: str) -> bool:
-    return songs.searchable(text) in map(songs.searchable, (one.title, f"{one.artist} {one.title}", one.name))
+def _is_called(song: Song, text: str) -> bool:
+    """Return whether a text is the song's whole title, with or without its artist."""
+    names = song.title, f"{song.artist} {song.title}", song.name
+    return songs.searchable(text) in map(songs.searchable, names)
 
 
-def _named(ws: Workspace, refs: Sequence[SongRef]) -> set[str]:
+def _named(ws: Workspace, refs: SongRef | Sequence[SongRef]) -> set[str]:
+    """Return the ids of one or several named songs. Whole ids are looked up together, in one query."""
+    if isinstance(refs, Song | str | PathLike):
+        refs = [refs]
     texts = [ref.id if isinstance(ref, Song) else os.fspath(ref) for ref in refs]
     ids = set(songs.by_id(ws.db, [text for text in texts if _ID_START.fullmatch(text)]))
     return ids.union(*(_songs_at(ws, text) or [song(ws, text).id] for text in texts if text not in ids))
 
 
 def _songs_at(ws: Workspace, text: str) -> list[str]:
-    """A cue album's file has several."""
+    """Return the ids of the songs in a file: several, if it has a cue sheet."""
     return [] if "\0" in text else files.songs_at(ws.db, real_path(text))
 
 
 def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
+    """Yield, for each condition of a selection, the ids of the songs that meet it."""
     if which.songs is not None:
-        yield _named(ws, [which.songs] if isinstance(which.songs, Song | str | PathLike) else which.songs)
+        yield _named(ws, which.songs)
     if which.folder is not None:
         yield _in_folder(ws, os.fspath(which.folder))
     if which.playlist is not None:
@@ -97,37 +102,37 @@ def _conditions(ws: Workspace, which: Selection) -> Iterator[set[str]]:
         yield set(artists.songs_on(ws.db, key=name_key(which.album), title=printable(which.album)))
     if which.new:
         yield set(songs.matching(ws.db, added=songs.last_added(ws.db)))
-    labels: list[tuple[Kind, str | None]] = [("tags", which.tag), ("genres", which.genre)]
-    for kind, name in labels:
+    for kind, name in zip(KINDS, (which.tag, which.genre), strict=True):
         if name is not None:
             snapshot = label_snapshot(ws, kind)
             yield set(snapshot.songs_with(snapshot.family(snapshot.spelled(name))).astype(str).tolist())
 
 
 def _in_folder(ws: Workspace, folder: str) -> set[str]:
-    """With the songs that its links lead to."""
+    """Return the ids of the songs under a folder, including those that its symbolic links lead to."""
     if not folder:
         raise InputError("The folder's name is empty. The current folder is `.`")
-    inside, met = prefixes([real_path(folder)]), {file.path for file in scan([folder]).files}
+    inside, scanned = prefixes([real_path(folder)]), {file.path for file in scan([folder]).files}
     return {
         id
         for path, stamp in all_stamps(ws).items()
-        if stamp.state != "moved" and (path in met or path.startswith(inside))
+        if stamp.state != "moved" and (path in scanned or path.startswith(inside))
         for id in stamp.songs
     }
 
 
 def _in_playlist(ws: Workspace, playlist: str) -> set[str]:
+    """Return the ids of a playlist's songs, and log a notice if it has files that the library lacks."""
     from graphtag.loaders.sources.matching import PathMatcher
     from graphtag.loaders.sources.playlists import read_playlist
 
     ids = {path: stamp.songs for path, stamp in all_stamps(ws).items() if stamp.songs}
     paths = read_playlist(playlist)
     matches = PathMatcher(ids).find_all(paths)
-    if strangers := [path for path in paths if path not in matches]:
+    if unknown := [path for path in paths if path not in matches]:
         log.warning(
             "%d of the playlist's files are not in the library, such as %s.",
-            len(strangers),
-            printable(strangers[0]),
+            len(unknown),
+            printable(unknown[0]),
         )
     return {id for match in matches.values() for id in ids[match]}

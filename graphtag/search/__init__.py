@@ -1,1 +1,1 @@
-"""Questions about the library. Nothing here changes it."""
+"""Search a library by label, attribute and sound, summarise it, and run Cypher on it."""

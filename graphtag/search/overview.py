@@ -1,5 +1,6 @@
-"""What the library holds: its status, its labels, its albums, and all that is said of a song."""
+"""Summarise a library: its status, its labels, an album, and the annotations and guesses of songs."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from graphtag.cache import digest
@@ -12,13 +13,12 @@ from graphtag.store import artists, edges, features, files, guesses, labels, lib
 from graphtag.store.connection import cypher
 from graphtag.workspace import Workspace
 
-# The state of a library in a few counts, and the commands worth running next.
-
 _START = "Add music: graphtag ingest FOLDER"
 _WORTH_EVALUATING = 20  # labelled songs
 
 
 def status(ws: Workspace) -> Status:
+    """Count what the library holds, and advise which commands to run next."""
     if not ws.exists:
         return Status(folder=str(ws.folder), database=None, format=library.FORMAT, advice=[_START])
     state = library.state(ws.db)
@@ -37,7 +37,7 @@ def status(ws: Workspace) -> Status:
         sources=sources.remembered(ws.db),
         encoder=features.encoder_in_use(ws.db, state),
     )
-    result.advice.extend(_advice(result, has_starter=features.uses_yamnet(ws.db, state)))
+    result.advice.extend(_advice(result, has_yamnet=features.uses_yamnet(ws.db, state)))
     linked = state.get("linked_songs", 0)
     if min(edges.total(ws.db, by) for by in edges.ASPECTS) < linked * min(NEAREST, linked - 1):
         result.advice.insert(0, "Some similarity edges were deleted. Rebuild them: graphtag ingest")
@@ -47,10 +47,9 @@ def status(ws: Workspace) -> Status:
 
 
 def _coverage(ws: Workspace, kind: Kind) -> Coverage:
-    """Counting the guesses reads every one of them, so the counts are kept until the database changes."""
+    """Count a kind's labels and guesses. That reads every guess, so it is cached until the next write."""
     _, bookmark = ws.db.run_with_bookmark(cypher("library.state"))
-    snapshot = label_snapshot(ws, kind)
-    version = model_version(ws)
+    snapshot, version = label_snapshot(ws, kind), model_version(ws)
     counts = ws.cache.fetch(
         f"{kind}_coverage", digest(bookmark, version), lambda: guesses.coverage(ws.db, kind, version)
     )
@@ -58,12 +57,13 @@ def _coverage(ws: Workspace, kind: Kind) -> Coverage:
     return Coverage(len(used), len(snapshot.songs_with(used)), **counts)
 
 
-def _advice(status: Status, *, has_starter: bool) -> Iterator[str]:
+def _advice(status: Status, *, has_yamnet: bool) -> Iterator[str]:
+    """Yield the commands that are worth running next, the most basic first."""
     kinds = [kind for kind in (status.tags, status.genres) if kind.labelled or kind.guessed or kind.stale]
     if not status.songs:
         yield _START
     elif not (status.tags.labelled or status.genres.labelled):
-        if has_starter and not kinds:
+        if has_yamnet and not kinds:
             yield "Get first guesses from the sound alone: graphtag infer --all"
         yield "Label some songs by ear: graphtag serve"
         yield "Or read a table of labels: graphtag ingest --labels labels.csv"
@@ -81,28 +81,25 @@ def _advice(status: Status, *, has_starter: bool) -> Iterator[str]:
         yield "Put confident guesses in the files: graphtag write"
 
 
-# What the library holds: its labels, its albums, and all that is said of a song.
-
-
 def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
-    found = []
+    """List the labels of one kind or of both, by name, with their numbers of songs."""
+    listed = []
     for each in [kind] if kind else KINDS:
         snapshot = label_snapshot(ws, each)
         guessed = guesses.counts(ws.db, each, model_version(ws))
-        merged: dict[str, list[str]] = {}
+        merged = defaultdict(list)
         for old, name in snapshot.aliases.items():
-            merged.setdefault(name, []).append(old)
+            merged[name].append(old)
         for name in sorted(snapshot.tree, key=str.casefold):
-            given, rejected = (
-                snapshot.songs_with(snapshot.family(name)),
-                snapshot.songs_with([name], rejected=True),
-            )
-            counts = len(given), guessed.get(name, 0), len(rejected)
-            found.append(Label(each, name, *counts, tuple(snapshot.tree[name]), tuple(merged.get(name, ()))))
-    return found
+            known = len(snapshot.songs_with(snapshot.family(name)))
+            rejected = len(snapshot.songs_with([name], rejected=True))
+            parents, old_names = tuple(snapshot.tree[name]), tuple(merged[name])
+            listed.append(Label(each, name, known, guessed.get(name, 0), rejected, parents, old_names))
+    return listed
 
 
 def members(ws: Workspace, kind: Kind) -> list[Members]:
+    """List each label with the ids of the songs that have it, and of those for which it is chosen."""
     snapshot = label_snapshot(ws, kind)
     guessed = guesses.answers(ws.db, kind, model_version(ws))
     return [
@@ -112,16 +109,18 @@ def members(ws: Workspace, kind: Kind) -> list[Members]:
 
 
 def album(ws: Workspace, song: Song) -> list[Song]:
+    """Return the songs of a song's album in playing order."""
     ids = artists.album_of(ws.db, song.id)
-    found = songs.by_id(ws.db, ids)
-    return [found[id] for id in ids if id in found]
+    by_id = songs.by_id(ws.db, ids)
+    return [by_id[id] for id in ids if id in by_id]
 
 
 def details(ws: Workspace, ids: Sequence[str]) -> list[Details]:
-    found = {id: Details(song, [], []) for id, song in songs.by_id(ws.db, ids).items()}
+    """Return songs with their annotations and stored guesses."""
+    by_id = {id: Details(song, [], []) for id, song in songs.by_id(ws.db, ids).items()}
     for kind in KINDS:
         for label in labels.of_songs(ws.db, kind, ids):
-            found[label.song].labels.append(label)
+            by_id[label.song].labels.append(label)
         for guess in guesses.of_songs(ws.db, kind, ids, model_version(ws)):
-            found[guess.song].guesses.append(guess)
-    return list(found.values())
+            by_id[guess.song].guesses.append(guess)
+    return list(by_id.values())

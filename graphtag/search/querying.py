@@ -1,4 +1,4 @@
-"""The user's own Cypher, with its rows as plain values."""
+"""Run the user's own Cypher, and return its rows as plain values."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -13,6 +13,7 @@ from graphtag.workspace import Workspace
 
 
 def query(ws: Workspace, cypher: str, parameters: Mapping[str, Any]) -> Iterator[dict[str, Any]]:
+    """Yield a dict for each row of a query, which may also write."""
     if not cypher.strip():
         raise InputError("The query is empty. Try: MATCH (s:Song) RETURN s.title LIMIT 5")
     library.inspect(ws.connection)
@@ -24,7 +25,7 @@ def query(ws: Workspace, cypher: str, parameters: Mapping[str, Any]) -> Iterator
 
 
 def _plain(value: Any) -> Any:
-    """A node is its properties, a relationship its type and properties, and a path a list of both."""
+    """Turn a node into its properties, a relationship into its type and those, and a path into a list."""
     if isinstance(value, graph.Path):
         steps = zip(value.relationships, value.nodes[1:], strict=True)
         return [_plain(value.start_node), *(_plain(part) for step in steps for part in step)]

@@ -1,1 +1,1 @@
-"""What a song is called and who made it, from its files and other sources."""
+"""Derive a song's title, artists, album and attributes from its files and other sources."""

@@ -1,4 +1,7 @@
-"""All the files that the library knows, from the cache while none of them has changed."""
+"""Cache the stamps of the library's files, since reading them from Neo4j takes longer than a scan.
+
+A stamp is what the last scan saw of a file: its size and mtime, its state and its songs.
+"""
 
 from collections.abc import Mapping
 
@@ -10,14 +13,14 @@ _CACHE = "stamps"
 
 
 def all_stamps(ws: Workspace) -> dict[str, files.Stamp]:
-    """By path. Reading them from Neo4j takes longer than finding the files on disk."""
+    """Return the stamp of every file that the library knows, by path."""
     key = digest(files.version(ws.db))
     rows = ws.cache.fetch(_CACHE, key, lambda: _plain(files.stamps(ws.db)))
     return dict(zip(rows, map(files.Stamp._make, rows.values()), strict=True))
 
 
 def keep_stamps(ws: Workspace, stamps: Mapping[str, files.Stamp]) -> None:
-    """For a scan, which knows all that it has changed and that nobody else has."""
+    """Cache the stamps that a scan ends with, if they account for every file and song in the database."""
     version = files.version(ws.db)
     complete = (version.files, version.edges) == (len(stamps), sum(len(s.songs) for s in stamps.values()))
     if complete:
@@ -25,5 +28,5 @@ def keep_stamps(ws: Workspace, stamps: Mapping[str, files.Stamp]) -> None:
 
 
 def _plain(stamps: Mapping[str, files.Stamp]) -> dict[str, tuple[object, ...]]:
-    """Plain tuples are pickled several times faster."""
+    """Turn the stamps into plain tuples, which are pickled several times faster."""
     return dict(zip(stamps, map(tuple, stamps.values()), strict=True))

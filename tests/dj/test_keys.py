@@ -1,3 +1,5 @@
+"""Parsing keys and tempi, and the Camelot wheel."""
+
 import pytest
 
 from graphtag.keys import KEYS, camelot, key_distance, mixing_keys, parse_bpm, parse_key

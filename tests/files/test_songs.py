@@ -82,12 +82,15 @@ def test_discs_in_folders():
 
 
 def albums(*songs):
-    """Each album's songs by their numbers, with its artists. A song is album, artist, track and so on."""
-    tracks = [
-        AlbumTrack(str(n), key, album, more.pop("folder", "/m"), artist, track=track, **more)
-        for n, (album, artist, track, *rest) in enumerate(songs)
-        if (key := title_key(album)) and (more := {"disc": split_disc(album)[1], **dict(*rest)})
-    ]
+    """Group songs in several orders, and return each album as its songs' indices followed by its artists.
+
+    A song is a tuple of album, artist, track number and, optionally, a dict of further fields.
+    """
+    tracks = []
+    for index, (album, artist, track, *further) in enumerate(songs):
+        if key := title_key(album):
+            fields = {"folder": "/m", "disc": split_disc(album)[1], **dict(*further)}
+            tracks.append(AlbumTrack(str(index), key, album, artist=artist, track=track, **fields))
     found = set()
     for seed in range(3):
         random.Random(seed).shuffle(tracks)

@@ -12,6 +12,7 @@ from tests.support import clip, retag
 
 
 def graph(library):
+    """Return the edges to artists and albums, as tuples of their ends and the properties that are set."""
     query = """MATCH (from)-[r:PERFORMED_BY|ON_ALBUM]->(to)
                RETURN from.title AS from, coalesce(to.name, to.title) AS to,
                       r.featured AS guest, r.disc AS disc"""
@@ -62,6 +63,7 @@ def test_artists_and_albums_follow_the_files_and_leave_the_owners_own_alone(libr
 
 
 def cue(path, *seconds):
+    """Write a cue sheet whose tracks start at these times."""
     tracks = (f'TRACK {n} AUDIO\nTITLE "Part {n}"\nINDEX 01 00:{s}:00\n' for n, s in enumerate(seconds, 1))
     path.write_text(f'PERFORMER "Band"\nTITLE "Suite"\nFILE "{path.stem}.wav" WAVE\n{"".join(tracks)}')
 

@@ -115,13 +115,17 @@ def test_speech_stays_out_of_playlists_unless_asked_for(crates, monkeypatch):
     spoken = {song.id for song in songs(crates.find(Filter(words="sectoid")))}
     monkeypatch.setattr(SongReader, "speech", spoken)
 
-    def heard(question):
+    def speech_in(question):
         return spoken & {song.id for song in songs(crates.ask(replace(question, count=48)))}
 
     for question in (Question(), RadioQuestion(), SimilarQuestion(seeds="armygeddon", per_artist=0)):
-        assert not heard(question) and heard(replace(question, where=Filter(speech=True))) == spoken
-    assert heard(Question(where=Filter(words="sectoid"))) == heard(RadioQuestion(seeds="feelings")) == spoken
-    assert not heard(SuggestQuestion(label="calm")) and len(crates.find()) == 48
+        assert not speech_in(question) and speech_in(replace(question, where=Filter(speech=True))) == spoken
+    assert (
+        speech_in(Question(where=Filter(words="sectoid")))
+        == speech_in(RadioQuestion(seeds="feelings"))
+        == spoken
+    )
+    assert not speech_in(SuggestQuestion(label="calm")) and len(crates.find()) == 48
 
 
 def test_a_radio_is_the_same_all_day_and_another_the_next(crates):

@@ -12,6 +12,7 @@ NO_SEEDS = np.zeros(0, int)
 
 
 def days_songs(day, count=30, **options):
+    """Return the first rows of a day's radio."""
     songs = library()
     everything = {"seeds": NO_SEEDS, "artists": songs.artists, "allowed": np.ones(240, bool)}
     luck = np.random.default_rng(day).random(240)
@@ -19,6 +20,7 @@ def days_songs(day, count=30, **options):
 
 
 def flow(rows):
+    """Return the mean cosine similarity of consecutive songs."""
     places = library().points["overall"][rows]
     return (places[1:] * places[:-1]).sum(axis=1).mean()
 
