@@ -1,4 +1,8 @@
-"""The plain objects that `Library` takes and returns."""
+"""The dataclasses that `Library` takes and returns.
+
+You build a `Selection`, `Filter`, `Source`, `Folds` or `Question`, and get the others back. `as_json` turns
+any of them into what `--json` prints. In the examples, `library` holds the example music with its labels.
+"""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -15,18 +19,30 @@ from graphtag.players import PathStyle
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-
-# The plain objects that `Library` takes and returns, in a module a subject.
-
-
-# Songs, and the ways to name them.
-
 StrPath = str | PathLike[str]
+Action = Literal["merge", "parent", "junk"]
+Aspect = Literal["overall", "timbre", "rhythm"]
+MAX_PATH, MAX_SIMILAR = 200, 2000  # the most songs on a path, and in a list of similar songs or a radio
+
+
+# Songs
 
 
 @dataclass(frozen=True, slots=True)
 class Song:
-    """One recording. `path` can be opened whatever its bytes; `paths` lists every copy as text."""
+    """A recording in the library. Copies of the same audio are one song.
+
+    Attributes:
+        id: Twelve hex digits that depend on the audio alone, so they outlast moving and retagging.
+        path: Its file. This can be opened even if the name is not valid Unicode.
+        paths: Every copy that is there, as printable text.
+        duration: In seconds.
+        missing: None of its files was there at the last scan.
+        key: The musical key, such as "A", "F#m" or "Bb".
+        energy: From 1 to 10.
+        estimated: Which of "bpm", "key" and "energy" are graphtag's estimates.
+        span: For a track of an album in one file, its start and end in seconds.
+    """
 
     id: str
     path: str
@@ -36,12 +52,12 @@ class Song:
     album: str | None
     duration: float
     bpm: float | None
-    missing: bool  # none of its files was there at the last scan
+    missing: bool
     year: int | None = None
-    key: str | None = None  # as in A, F#m, Bb
-    energy: int | None = None  # from 1 to 10
-    estimated: tuple[str, ...] = ()  # which of bpm, key and energy are graphtag's estimates
-    span: tuple[float, float] | None = None  # start and end in seconds, for a track of an album in one file
+    key: str | None = None
+    energy: int | None = None
+    estimated: tuple[str, ...] = ()
+    span: tuple[float, float] | None = None
 
     @property
     def name(self) -> str:
@@ -60,7 +76,22 @@ SongRef = Song | StrPath
 
 @dataclass(frozen=True, kw_only=True)
 class Selection:
-    """The songs that meet every condition given. With none, the whole library."""
+    """The songs that meet every condition given. With none, the whole library.
+
+    Attributes:
+        songs: One of these songs.
+        folder: Under this folder.
+        playlist: In this M3U playlist.
+        album: On an album with this title, in any spelling.
+        artist: By this artist, in any spelling, also as a guest.
+        tag: With this tag. Guesses do not count.
+        genre: With this genre or one of its subgenres. Guesses do not count.
+        new: Added by the last scan that added any.
+
+    Example:
+        >>> len(library.details(Selection(artist="sectoid")))
+        4
+    """
 
     songs: Sequence[SongRef] | None = None
     folder: StrPath | None = None
@@ -68,19 +99,25 @@ class Selection:
     album: str | None = None
     artist: str | None = None
     tag: str | None = None
-    genre: str | None = None  # with its subgenres
-    new: bool = False  # added by the last ingest that added any
+    genre: str | None = None
+    new: bool = False
 
 
 Songs = Selection | SongRef | Sequence[SongRef]
+"""One song, a list of them, or a `Selection`."""
 
 
-# What people said of songs.
+# Labels
 
 
 @dataclass(frozen=True, slots=True)
 class Annotation:
-    """One source's word that a song has a label, or the owner's that it has not."""
+    """A source's statement that a song has a label, or the owner's that it has not.
+
+    Attributes:
+        song: The song's id.
+        source: Who gave it, such as "owner", "accepted" or a `Source.name`.
+    """
 
     song: str
     kind: Kind
@@ -91,16 +128,28 @@ class Annotation:
 
 @dataclass(frozen=True)
 class Decision:
-    """The edges that one act of labelling added and removed. `Library.revert` takes it back."""
+    """What one call such as `Library.add` changed. `Library.revert` undoes it.
+
+    Attributes:
+        change: Its id in the history, or None if it changed nothing.
+    """
 
     added: list[Annotation]
     removed: list[Annotation]
-    change: int | None = None  # its id in the history, unless it changed nothing
+    change: int | None = None
 
 
 @dataclass(frozen=True)
 class Label:
-    """A tag or genre with its numbers of songs. A genre's include those of its subgenres."""
+    """A tag or genre, with its numbers of songs.
+
+    Attributes:
+        known: The songs that people gave it or one of its subgenres.
+        guessed: The songs for which it is a current chosen guess.
+        rejected: The songs for which it was rejected.
+        parents: The genres directly above it.
+        merged: Old names that are read as this one.
+    """
 
     kind: Kind
     name: str
@@ -108,26 +157,39 @@ class Label:
     guessed: int
     rejected: int
     parents: tuple[str, ...]
-    merged: tuple[str, ...]  # old names that are read as this one
+    merged: tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Members:
-    """The ids of the songs that people gave a label, and of those for which it is a current answer."""
+    """A label with the ids of its songs: those that people gave it, and those for which it is chosen."""
 
     name: str
     known: list[str]
     guessed: list[str]
 
 
-# What graphtag guessed, and why.
+# Guesses and their evidence
 
 
 @dataclass(frozen=True, kw_only=True)
 class Folds:
-    """How an evaluation splits the labelled songs: by default into `count` folds that keep artists whole.
+    """How `Library.evaluate` splits the labelled songs for cross-validation.
 
-    Or by a `column` of the library's labels tables or of `table`, by a fixed `test` set, or one by one.
+    By default, into `count` folds that keep each artist together. Give at most one of `column`, `test` and
+    `leave_one_out` to split them otherwise.
+
+    Attributes:
+        count: The number of folds.
+        seed: Another seed gives other folds.
+        column: A column of the labels table that names each song's fold.
+        table: The table that has `column`, if it is not one of the library's.
+        test: A fixed test set. The other songs are learned from.
+        leave_one_out: Test each song alone.
+
+    Example:
+        >>> library.evaluate(kind="genres", folds=Folds(test=Selection(tag="calm")))["genres"].songs
+        12
     """
 
     count: int = 5
@@ -140,32 +202,49 @@ class Folds:
 
 @dataclass(frozen=True, slots=True)
 class Scored:
-    """A guessed label. `chosen` marks the best guess, and `confident` a score of at least `min_score`."""
+    """A guessed label.
+
+    Attributes:
+        score: From 0 to 1. For the default method, the probability that the label is right.
+        confident: It is safe to act on. For the default method, its score reaches the setting `min_score`.
+        chosen: It is what graphtag would pick if it had to.
+        method: The method that guessed it, or "starter" if none of the owner's songs has the label.
+    """
 
     name: str
     score: float
     confident: bool
     chosen: bool
-    method: str = "best"  # "starter" if none of the owner's songs has the label
+    method: str = "best"
 
 
 @dataclass(frozen=True, slots=True)
 class Guess:
-    """A song's guesses, best first. For an album, `song` is its first song and `songs` all their ids."""
+    """The guesses for a song or an album.
+
+    Attributes:
+        song: The song, or the album's first.
+        tags, genres: The guesses, best first.
+        method: The method, or "starter" if that made all of them.
+        unsure: The kinds for which the song is unlike any labelled one.
+        uncalibrated: The kinds with too few labels for their scores to be calibrated as probabilities.
+        songs: For an album, the ids of its songs.
+        further: The kinds of which the song has labels already, so that the guesses are additions.
+    """
 
     song: Song
     tags: list[Scored]
     genres: list[Scored]
     method: str
-    unsure: list[Kind]  # the kinds for which it is unlike anything labelled
-    uncalibrated: list[Kind]  # the kinds whose scores could not be checked as probabilities
+    unsure: list[Kind]
+    uncalibrated: list[Kind]
     songs: list[str] | None = None
-    further: list[Kind] = field(default_factory=list)  # the kinds of which it has labels, and may lack these
+    further: list[Kind] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
 class StoredGuess:
-    """A guess in the graph. It is `stale` if anything that it depends on has changed."""
+    """A `Scored` as the graph has it for a song's id. It is `stale` if any of its inputs has changed."""
 
     song: str
     kind: Kind
@@ -179,7 +258,7 @@ class StoredGuess:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
-    """A song that may belong under a label."""
+    """A song that may belong under a label. The other fields are as in `Scored`."""
 
     song: Song
     score: float
@@ -189,9 +268,13 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Suspect:
-    """A label that looks wrong: its score without the song, and a likelier label if any.
+    """A label that looks wrong.
 
-    For an album, `song` is one of its songs and `songs` the ids of all that have the label.
+    Attributes:
+        song: The song, or one of the album's.
+        score: What the label scores when the song's own labels are hidden.
+        likelier: A label that fits better, if there is one.
+        songs: For an album, the ids of its songs that have the label.
     """
 
     song: Song
@@ -204,9 +287,14 @@ class Suspect:
 
 @dataclass(frozen=True)
 class Undecided:
-    """An artist, album or song to decide. `songs` has the ids of its unlabelled songs, and `song` is one.
+    """An artist, album or song that is worth labelling next.
 
-    `gain` is about how many songs the decision should put right, with those that sound alike.
+    Attributes:
+        by: Which of the three it is.
+        song: One of its songs.
+        songs: The ids of its unlabelled songs.
+        guesses: For those songs together.
+        gain: About how many songs a label should put right, counting those that sound alike.
     """
 
     by: Literal["artist", "album", "song"]
@@ -228,7 +316,7 @@ class SoundMap:
 
 @dataclass(frozen=True)
 class Witness:
-    """A song with the label, and its share of the support for a guess."""
+    """A labelled song that supports a guess, and its share of the support."""
 
     song: Song
     share: float
@@ -236,10 +324,15 @@ class Witness:
 
 @dataclass(frozen=True)
 class Reason:
-    """One kind of evidence in plain words, and the log-odds that it adds to a score.
+    """One kind of evidence for or against a guess.
 
-    `source` is artist, album, guests, folder or walk, where `having` of `among` labelled songs have the
-    label; or sound, artist_sound, other_labels, year, prior, starter or novelty. `title` names it for people.
+    Attributes:
+        source: A vote of related songs: "artist", "album", "guests", "folder" or "walk". Or else "sound",
+            "artist_sound", "other_labels", "year", "prior", "starter" or "novelty".
+        text: The evidence in plain words.
+        weight: The log odds that it adds to the score.
+        having, among: For a vote, how many songs have the label, among how many labelled ones.
+        title: A name for the source, to show to people.
     """
 
     source: str
@@ -254,7 +347,12 @@ class Reason:
 class Explanation:
     """The evidence for one guess.
 
-    `paths` lead from the song to songs with the label, and `route` from the top of the tree to the genre.
+    Attributes:
+        witnesses: The labelled songs that support it most.
+        paths: Walks through the graph, from the song to songs that have the label.
+        route: For a genre, the genres from the top of the tree down to it.
+        unsure: The song is unlike any labelled one.
+        steps: For each song of each path, the edge that leads to it: "timbre", "rhythm", "artist" or "album".
     """
 
     song: Song
@@ -265,14 +363,18 @@ class Explanation:
     route: list[Scored]
     unsure: bool
     reasons: list[Reason]
-    steps: list[
-        list[str]
-    ]  # for each song of each path, the edge that leads to it: timbre, rhythm, artist or album
+    steps: list[list[str]]
 
 
 @dataclass(frozen=True)
 class LabelMatrix:
-    """`Y` is songs by `names`: 1 given, -1 rejected. For genres, `parents` has the columns above each."""
+    """One kind of label, as the estimators take it.
+
+    Attributes:
+        names: The label of each column.
+        Y: Songs by labels: 1 where given, -1 where rejected, and otherwise 0.
+        parents: For genres, the columns directly above each column.
+    """
 
     names: list[str]
     Y: "NDArray[Any]"
@@ -281,9 +383,12 @@ class LabelMatrix:
 
 @dataclass(frozen=True)
 class Arrays:
-    """Songs as the estimators take them, a row for each of `ids`.
+    """Songs as the estimators take them.
 
-    `X` is a structured array with a field a feature. `groups` keeps artists and recordings together.
+    Attributes:
+        ids: The song of each row.
+        X: A structured array, with a field for each feature.
+        groups: For cross-validation: songs by one artist, or of one recording, share a number.
     """
 
     ids: list[str]
@@ -293,50 +398,62 @@ class Arrays:
     groups: "NDArray[Any]"
 
 
-# The places that a library reads.
+# Sources
 
 
 @dataclass(frozen=True)
 class Source:
-    """A place that the library remembers and reads again at each scan: music, or labels.
+    """A music folder or a source of labels, which the library remembers and reads at each scan.
 
-    `kind` is music, table, or the name of an option of `graphtag ingest`: playlists, rekordbox and so on.
+    Attributes:
+        kind: "music", "table", or the name of an option of `graphtag ingest`, such as "rekordbox".
+        path: Its file or folder.
+        path_column: For a table, the column with the files' paths, if it has an unusual name.
+        tag_columns: For a table, whether each column of 0 and 1 is a tag.
+        crates: The playlists that are tags, or None for all. In a source given to `Library.ingest`, None
+            keeps the earlier choice, and a new collection starts with no playlist as a tag.
+
+    Example:
+        >>> library.ingest(sources=[Source("table", "examples/labels.csv")]).genres.songs
+        36
     """
 
     kind: str
     path: str
-    path_column: str | None = None  # these two are for tables
+    path_column: str | None = None
     tag_columns: bool = False
-    # The playlists that are tags; None stands for all. In a source given to `ingest`, None keeps the choice
-    # that was made before, and a new collection starts with no playlist as a tag.
     crates: Sequence[str] | None = field(default=None, compare=False)
 
     @property
     def name(self) -> str:
-        """What the `source` of its label edges says."""
+        """The `Annotation.source` of the labels that it gives."""
         return f"{self.kind}:{printable(self.path)}"
 
 
 @dataclass(frozen=True)
 class Crate:
-    """A playlist or crate in a label source."""
+    """A playlist or crate in a label source.
+
+    Attributes:
+        folder: Such as "Sets/2024", or empty at the top.
+        source: Its `Source.name`.
+        tracks, songs: How many tracks it lists, and how many of them are in the library.
+    """
 
     name: str
-    folder: str  # as in `Sets/2024`; empty at the top
-    source: str  # its `Source.name`
+    folder: str
+    source: str
     tracks: int
-    songs: int  # those of its tracks that are in the library
+    songs: int
     is_tag: bool
 
 
-# How genre fields were read, and what is left to the owner's judgement.
-
-Action = Literal["merge", "parent", "junk"]
+# Tidying genres
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A value of a genre or mood field that a scan did not simply take as it stands, or had doubts about."""
+    """A value of a genre or mood field that a scan split, respelled, skipped or had doubts about."""
 
     kind: Kind
     value: str
@@ -348,9 +465,11 @@ class Reading:
 
 @dataclass(frozen=True)
 class Proposal:
-    """A change to the genres that `Library.tidy` can make. Its `id` stays the same for as long as it stands.
+    """A change to the genres that `Library.tidy` can make.
 
-    `merge` makes `name` a spelling of `to`. `parent` puts `name` under `to`. `junk` makes `name` no label.
+    Attributes:
+        id: This stays the same for as long as the change is proposed.
+        action: "merge" makes `name` a spelling of `to`, "parent" puts it under `to`, and "junk" drops it.
     """
 
     id: str
@@ -369,7 +488,7 @@ class Tidied:
     change: int | None
 
 
-# What a scan did, and what the library then holds.
+# Scans and status
 
 
 @dataclass(frozen=True)
@@ -382,7 +501,7 @@ class Problem:
 
 @dataclass(frozen=True)
 class Labelled:
-    """For one kind of label: how many the library has, and on how many songs."""
+    """The number of labels of one kind, and of songs that have any."""
 
     labels: int = 0
     songs: int = 0
@@ -390,41 +509,54 @@ class Labelled:
 
 @dataclass
 class Ingested:
-    """What a scan did. The counts are of files, but for `songs`, the size of the library, and `withdrawn`."""
+    """What a scan did. The counts are of files, but for `songs` and `withdrawn`.
+
+    Attributes:
+        songs: The size of the library.
+        returned: Files that were missing, and are in their place again.
+        newly_missing: Those of the `missing` that the last scan still found.
+        withdrawn: Labels that their file or source no longer gives.
+        videos: Files that were skipped as videos.
+        failed_before: So many at the end of `failed` have not changed since an earlier scan.
+        unmatched: Rows of label sources that match no song.
+        skipped: Folders and label sources that could not be read.
+        whole_albums: Files that were read as several songs, by their cue sheets.
+        can_guess: Whether `infer` has anything to go on.
+    """
 
     songs: int = 0
     added: int = 0
     unchanged: int = 0
     moved: int = 0
     retagged: int = 0
-    returned: int = 0  # were missing, and are in their place again
+    returned: int = 0
     duplicates: int = 0
     reanalysed: int = 0
     missing: int = 0
-    newly_missing: int = 0  # those of them that the last scan still found
-    withdrawn: int = 0  # labels that their file or source no longer gives
-    videos: int = 0  # passed over
+    newly_missing: int = 0
+    withdrawn: int = 0
+    videos: int = 0
     failed: Sequence[Problem] = ()
-    failed_before: int = 0  # so many at the end of `failed` have not changed since an earlier scan
-    unmatched: Sequence[Problem] = ()  # rows of label sources that match no song
-    skipped: Sequence[Problem] = ()  # folders and label sources that could not be read
-    whole_albums: Sequence[str] = ()  # the files that were read as several songs, by their cue sheets
-    readings: Sequence[Reading] = ()  # the values of genre fields that were not taken as they stand
+    failed_before: int = 0
+    unmatched: Sequence[Problem] = ()
+    skipped: Sequence[Problem] = ()
+    whole_albums: Sequence[str] = ()
+    readings: Sequence[Reading] = ()
     notices: Sequence[str] = ()
     tags: Labelled = Labelled()
     genres: Labelled = Labelled()
-    can_guess: bool = False  # whether `infer` has anything to go on
+    can_guess: bool = False
 
     @property
     def usable(self) -> int:
-        """The files that the scan found and could use."""
+        """The number of files that the scan found and could use."""
         known = self.unchanged + self.moved + self.retagged + self.returned + self.reanalysed
         return known + self.added + self.duplicates
 
 
 @dataclass(frozen=True)
 class Details:
-    """A song with all that was said and guessed of it."""
+    """A song with its labels, rejections and stored guesses."""
 
     song: Song
     labels: list[Annotation]
@@ -433,7 +565,13 @@ class Details:
 
 @dataclass(frozen=True)
 class Coverage:
-    """For one kind of label: how many there are, and how many songs have them in which way."""
+    """How far the library is labelled, for one kind of label.
+
+    Attributes:
+        labels: The number of labels in use.
+        labelled: The songs that have one.
+        guessed, confident, stale: The other songs that have current, confident or only stale guesses.
+    """
 
     labels: int = 0
     labelled: int = 0
@@ -463,9 +601,11 @@ class Status:
 
 @dataclass(frozen=True)
 class Pruned:
-    """A song whose files are gone, with the number of labels and rejections that go with it.
+    """A song whose files are gone.
 
-    If the library has the recording in another encoding, that `heir` takes them.
+    Attributes:
+        labels: The number of labels and rejections that go with it.
+        heir: The same recording in another encoding, which takes them over, if the library has one.
     """
 
     song: Song
@@ -473,37 +613,50 @@ class Pruned:
     heir: Song | None
 
 
-# Questions about songs, and their answers.
-
-Aspect = Literal["overall", "timbre", "rhythm"]
-MAX_PATH, MAX_SIMILAR = 200, 2000
+# Questions and their answers
 
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
-    """Conditions that songs must all meet. A genre includes its subgenres, and ranges their ends.
+    """Conditions that songs must all meet.
 
-    A song answers to a label that it was given or that is graphtag's answer for it; with `min_score`,
-    to any stored guess that reaches it.
+    A song matches a label that it was given, or that is a stored chosen guess for it. A genre includes its
+    subgenres. A range is a pair that includes its ends; for an open end, give 0 or `math.inf`.
+
+    Attributes:
+        tags, genres: It matches all of these.
+        any_tags, any_genres: It matches at least one of these.
+        not_tags, not_genres: It matches none of these.
+        words, not_words: Words to look for in its artist, title and album, and words that rule it out.
+        bpm, duration, year, energy: Ranges. Durations are in seconds, and energies from 1 to 10.
+        keys: It is in one of these musical keys, in any usual notation.
+        min_score: Count the stored guesses that reach this score, in place of the chosen ones.
+        only: Count only "known" labels, or only "guessed" ones.
+        among: It is one of these songs.
+        speech: Let podcasts and the like into playlists, and into lists by sound.
+
+    Example:
+        >>> len(library.find(Filter(any_genres=["Metal", "Ambient"], only="known", not_tags=["calm"])))
+        10
     """
 
     tags: Sequence[str] = ()
     genres: Sequence[str] = ()
-    any_tags: Sequence[str] = ()  # at least one of these
+    any_tags: Sequence[str] = ()
     any_genres: Sequence[str] = ()
     not_tags: Sequence[str] = ()
     not_genres: Sequence[str] = ()
     words: str = ""
     not_words: str = ""
     bpm: tuple[float, float] | None = None
-    duration: tuple[float, float] | None = None  # seconds
+    duration: tuple[float, float] | None = None
     year: tuple[float, float] | None = None
-    energy: tuple[float, float] | None = None  # from 1 to 10
-    keys: Sequence[str] = ()  # one of these, in any usual notation
+    energy: tuple[float, float] | None = None
+    keys: Sequence[str] = ()
     min_score: float | None = None
     only: Literal["known", "guessed"] | None = None
     among: Songs | None = None
-    speech: bool = False  # Let speech into playlists, and into lists by sound.
+    speech: bool = False
 
     def __post_init__(self) -> None:
         one_of("only", self.only, (None, "known", "guessed"))
@@ -515,9 +668,18 @@ class Filter:
 
 @dataclass(frozen=True, kw_only=True)
 class Question:
-    """Asks for the songs that pass a filter, best first. Its subclasses order them in other ways.
+    """A request for the songs that pass a filter, best first. Its subclasses choose them in other ways.
 
-    The answer ends after `count` songs, or with the song that brings it nearest to `minutes`.
+    Give it to `Library.ask` or `Library.keep_playlist`.
+
+    Attributes:
+        where: The conditions that the songs must meet.
+        count: The most songs to list.
+        minutes: Stop at the song that brings the total playing time nearest to this.
+
+    Example:
+        >>> len(library.ask(Question(where=Filter(tags=["calm"]), count=5)))
+        5
     """
 
     where: Filter = Filter()
@@ -530,22 +692,32 @@ class Question:
         if self.minutes is not None and not 0 < self.minutes < math.inf:
             raise InputError(f"The number of minutes must be more than 0, not {self.minutes}.")
 
-    def _limit(self, most: int, what: str) -> None:
+    def _check_limit(self, most: int, what: str) -> None:
         if (self.count or 0) > most:
             raise LimitError(f"The limit of {what} is {most:,} songs, not {self.count:,}.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class SimilarQuestion(Question):
-    """The songs that sound most like the `seeds` together, by default 10."""
+    """A request for the songs that sound most like some others. By default, 10.
+
+    Attributes:
+        seeds: The songs to start from, which count together.
+        by: Compare "overall", or only by "timbre" or "rhythm".
+        per_artist: The most songs of one artist. None or 0 is no limit.
+
+    Example:
+        >>> len(library.ask(SimilarQuestion(seeds=Selection(artist="Sectoid"), by="rhythm")))
+        10
+    """
 
     seeds: Songs
     by: Aspect = "overall"
-    per_artist: int | None = 2  # 0 or None is no cap.
+    per_artist: int | None = 2
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._limit(MAX_SIMILAR, "`similar`")
+        self._check_limit(MAX_SIMILAR, "`similar`")
         one_of("by", self.by, ("overall", "timbre", "rhythm"))
         if (self.per_artist or 0) < 0:
             raise InputError(f"The cap for one artist must be 0 (none) or more, not {self.per_artist}.")
@@ -553,29 +725,49 @@ class SimilarQuestion(Question):
 
 @dataclass(frozen=True, kw_only=True)
 class RadioQuestion(Question):
-    """Songs that flow from one to the next and space out artists, by default 30. Each day has its own."""
+    """A request for songs that flow from one to the next and space out artists. By default, 30.
 
-    seeds: Songs | None = None  # what it stays near
-    day: date | None = None  # By default, the day on which it is asked.
+    Attributes:
+        seeds: Songs to stay near.
+        day: Each day has its own order. By default, the day on which it is asked.
+
+    Example:
+        >>> len(library.ask(RadioQuestion(seeds="nebula", count=8)))
+        8
+    """
+
+    seeds: Songs | None = None
+    day: date | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._limit(MAX_SIMILAR, "a radio")
+        self._check_limit(MAX_SIMILAR, "a radio")
 
 
 @dataclass(frozen=True, kw_only=True)
 class PathQuestion(Question):
-    """Songs that lead smoothly from `start`, to `end` if there is one. By default 10, ends included."""
+    """A request for songs that lead smoothly from one to another. By default 10, both ends included.
+
+    Attributes:
+        start, end: The first song, and optionally the last.
+        mix: Give each song a key next to the last one's, and a tempo within `tempo_step` of it.
+        tempo_step: In per cent.
+        trend: Let the energy rise or fall.
+
+    Example:
+        >>> library.ask(PathQuestion(start="nebula", end="chaos god", count=6))[-1].song.title
+        'Chaos God'
+    """
 
     start: SongRef
     end: SongRef | None = None
-    mix: bool = False  # Each song has a neighbouring key, and a tempo within `tempo_step` of the last.
-    tempo_step: float = 4  # per cent
-    trend: Literal["rising", "falling"] | None = None  # of energy
+    mix: bool = False
+    tempo_step: float = 4
+    trend: Literal["rising", "falling"] | None = None
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._limit(MAX_PATH, "a path")
+        self._check_limit(MAX_PATH, "a path")
         one_of("trend", self.trend, (None, "rising", "falling"))
         if self.count == 1:
             raise InputError("A path has at least its two ends, so its length cannot be 1.")
@@ -585,7 +777,16 @@ class PathQuestion(Question):
 
 @dataclass(frozen=True, kw_only=True)
 class SuggestQuestion(Question):
-    """What else belongs under a tag or genre, by default 20 songs. `kind` is needed if it names both."""
+    """A request for the songs that may also belong under a tag or genre. By default, 20.
+
+    Attributes:
+        label: The tag or genre, or the path of a crate that is a tag.
+        kind: Needed only if `label` names both a tag and a genre.
+
+    Example:
+        >>> [found.labels[0].status for found in library.ask(SuggestQuestion(label="calm", count=2))]
+        ['guessed', 'guessed']
+    """
 
     label: str
     kind: Kind | None = None
@@ -605,7 +806,7 @@ class Match:
 
 @dataclass(frozen=True, slots=True)
 class Matched:
-    """Why a song answers to a label."""
+    """A label of a filter that a song matches. The score of a known label is 1."""
 
     kind: Kind
     name: str
@@ -615,18 +816,20 @@ class Matched:
 
 @dataclass(frozen=True)
 class Found:
-    """A song that `find` selected. Its score is the product of its labels', each 1 if known."""
+    """A song that passed a filter. Its score is the product of the scores of the `labels` that it matched."""
 
     song: Song
     score: float
     labels: list[Matched]
 
 
-# Changes to audio files.
+# Writing to audio files
 
 
 @dataclass(frozen=True)
 class FieldEdit:
+    """The values of one of a file's fields, before and after an edit."""
+
     field: str
     before: tuple[str, ...]
     after: tuple[str, ...]
@@ -645,7 +848,12 @@ class FileEdit:
 
 @dataclass(frozen=True)
 class Run:
-    """One `write`: its number, its time, its files, and how many of them are not yet undone."""
+    """One run of `write`.
+
+    Attributes:
+        run: Its number, for `Library.undo`.
+        files, standing: How many files it changed, and how many of them are not undone.
+    """
 
     run: int
     time: str
@@ -655,35 +863,47 @@ class Run:
 
 @dataclass(frozen=True)
 class Filling:
-    """What `write` does for the songs with no label of a kind, at one `min_score` (None: confident)."""
+    """What `write` would do for the songs that have no label of a kind.
+
+    Attributes:
+        min_score: The threshold, or None for the confident guesses.
+        unlabelled, filled: How many such songs there are, and how many would get a label.
+        by_starter: Those of the filled that would get only labels that the owner has not used yet.
+        right: The share of the guesses that should be right, if there are any.
+        low, high: The ends of its 95% range.
+    """
 
     kind: Kind
     min_score: float | None
     unlabelled: int
     filled: int
-    by_starter: int  # of the filled, those that get only the starter's guesses
-    right: float | None  # the share of the guesses that should be right, if there are any
-    low: float | None = None  # the ends of its 95% range
+    by_starter: int
+    right: float | None
+    low: float | None = None
     high: float | None = None
 
 
-# Playlists that follow the library, and what an update did.
+# Kept playlists and updates
 
 
 @dataclass(frozen=True)
 class KeptPlaylist:
-    """A question whose answer `update` keeps in a file.
+    """A playlist that `update` keeps current.
 
-    With `each`, it is asked once for every label of that kind. `path` is then a folder with a playlist a
-    label, whose names are in `files`, or one Rekordbox XML.
+    Attributes:
+        path: Its file. With `each`, a folder of playlists or one Rekordbox XML.
+        each: Ask the question once for every label of this kind.
+        paths, root: As for `Library.write_playlist`.
+        songs: How many it listed when it was last written.
+        files: With `each`, the names of the playlists in the folder.
     """
 
     path: str
     question: Question
     each: Kind | None = None
-    paths: PathStyle | None = None  # None follows the player.
+    paths: PathStyle | None = None
     root: str | None = None
-    songs: int = 0  # as last written
+    songs: int = 0
     files: Sequence[str] = ()
 
 
@@ -697,30 +917,39 @@ class Refreshed:
 
 @dataclass(frozen=True)
 class Updated:
-    """What one update did."""
+    """What one update did.
+
+    Attributes:
+        gone: The number of files that have gone missing since the last scan.
+        guessed: The number of songs whose guesses were made or renewed.
+        away: Music folders that are not there, whose songs were left as they are.
+        problems: Kept playlists that could not be refreshed.
+        waiting: Files that changed too recently to be written. A later update writes them.
+    """
 
     scan: Ingested
-    gone: int  # files that have gone missing since the last scan
-    guessed: int  # songs whose guesses were made or renewed
+    gone: int
+    guessed: int
     written: Sequence[FileEdit]
     playlists: Sequence[Refreshed]
-    away: Sequence[str]  # music folders that are not there, whose songs were left as they are
-    problems: Sequence[Problem]  # kept playlists that could not be refreshed
-    waiting: Sequence[str] = ()  # files that changed too lately to be written; a later update does it
+    away: Sequence[str]
+    problems: Sequence[Problem]
+    waiting: Sequence[str] = ()
 
     @property
     def changed(self) -> bool:
+        """Whether the update changed the library, a playlist or a file."""
         scan = self.scan
         files = scan.usable - scan.unchanged + scan.withdrawn + self.gone
         return bool(files or self.guessed or self.playlists or any(not e.problem for e in self.written))
 
 
-# The entries of a library's history.
+# History
 
 
 @dataclass(frozen=True)
 class Change:
-    """A change to what people said, or a run of `write`. Run 3 has the id "w3"."""
+    """An entry of the history: a change to the labels, or a run of `write`. Run 3 has the id "w3"."""
 
     id: int | str
     time: str
@@ -729,11 +958,11 @@ class Change:
     undone: bool
 
 
-# Results as JSON holds them.
+# JSON
 
 
 def as_json(result: Any) -> Any:
-    """A result as dicts and lists. A result about a `song` has that song's keys beside its own."""
+    """Turn a result into dicts and lists. A result about a `song` has that song's keys beside its own."""
     if isinstance(result, list | tuple):
         return [as_json(item) for item in result]
     if isinstance(result, Mapping):
