@@ -1,4 +1,4 @@
-"""Everything that graphtag raises on purpose. A message names the cause and says what to do."""
+"""The exceptions that graphtag raises on purpose. Each message names the cause and says what to do."""
 
 from collections.abc import Sequence
 
@@ -46,6 +46,6 @@ class WriteError(GraphtagError):
 
 
 def one_of(name: str, value: object, allowed: Sequence[object]) -> None:
-    """Refuse an argument that has none of its allowed values."""
+    """Raise InputError unless the argument called `name` has one of the allowed values."""
     if value not in allowed:
         raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}.")

@@ -1,4 +1,7 @@
-"""What each music player reads, so that the setting `player` picks fields, joining and playlist paths."""
+"""What each music player can read.
+
+The setting `player` chooses a profile here, which decides how labels and playlists are written.
+"""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,11 +13,13 @@ PathStyle = Literal["absolute", "playlist", "music"]
 
 @dataclass(frozen=True, kw_only=True)
 class Player:
+    """The conventions of one music player."""
+
     tags_to: TagField = "mood"  # the field in which it shows tags
     joins: bool = False  # It shows a field's several values badly, so labels are written as one value.
     paths: PathStyle = "absolute"
-    ending: str = ".m3u8"  # of the playlists that graphtag names itself
-    cue_tracks: Literal["vlc", "mpv", "mpd"] | None = None  # whose way to list a part of a file it knows
+    ending: str = ".m3u8"  # the file extension of the playlists that graphtag names itself
+    cue_tracks: Literal["vlc", "mpv", "mpd"] | None = None  # its syntax for a part of a file
 
 
 DEFAULT = "any"

@@ -1,4 +1,4 @@
-"""How long jobs tell their caller where they are."""
+"""The callback by which long tasks report their progress."""
 
 from collections.abc import Callable
 
@@ -7,4 +7,4 @@ Progress = Callable[[str, int, int], None]
 
 
 def quiet(step: str, done: int, total: int) -> None:
-    """The `Progress` that shows nothing."""
+    """Ignore a report of progress."""

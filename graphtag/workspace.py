@@ -1,4 +1,4 @@
-"""What every task needs: the library's folder, its database and its cache."""
+"""The workspace, which gives every task its library's folder, database, cache and locks."""
 
 import logging
 import os
@@ -26,8 +26,12 @@ Item = TypeVar("Item")
 
 
 class Workspace:
+    """One library's resources. The database is connected on first use, and threads may share it.
+
+    `prepare` is called each time that the database has been opened, before anything else uses it.
+    """
+
     def __init__(self, folder: Path, progress: Progress, prepare: Callable[["Workspace"], None]) -> None:
-        """`prepare` is called each time that the database has been opened, before anything else uses it."""
         _refuse_root(folder)
         self._prepare = prepare
         self.folder = folder
@@ -36,12 +40,13 @@ class Workspace:
         self.server = ManagedServer(folder)
         self._connection: Database | None = None
         self._checked = False
-        self._held = ExitStack()
+        self._resources = ExitStack()
         self._connecting = threading.RLock()
         self._locks: dict[str, FileLock] = {}
 
     @property
     def settings(self) -> settings.Settings:
+        """The settings, read from their file each time."""
         return settings.load(self.folder)
 
     @property
@@ -50,13 +55,13 @@ class Workspace:
         return bool(self._connection or os.environ.get("NEO4J_URI") or (self.folder / "neo4j").exists())
 
     def create(self) -> Database:
-        """The database, made if the library is new."""
+        """Return the database, and create the library if it is new."""
         _ = self.connection
         return self.db
 
     @property
     def db(self) -> Database:
-        """The database, known to be a library and nothing else's."""
+        """The database, checked to hold a graphtag library, and prepared."""
         if not self.exists:
             raise NotEnoughDataError(
                 f"There is no library in {printable(str(self.folder))} yet. "
@@ -86,16 +91,17 @@ class Workspace:
             if self._connection is None or self._connection.lost:
                 self.close()
                 self._connection = self._connect()
-                self._held.callback(self._connection.close)
+                self._resources.callback(self._connection.close)
             return self._connection
 
     def close(self) -> None:
+        """Disconnect, and let the library's own server stop once it is idle."""
         self._connection, self._checked = None, False
-        self._held.close()
+        self._resources.close()
 
     @contextmanager
     def lock(self, name: str) -> Iterator[None]:
-        """Wait for other threads and commands that hold the same lock. A thread may take it again."""
+        """Hold a named lock, for which other threads and commands wait. A thread may take it again."""
         self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
         lock = self._locks.setdefault(name, FileLock(self.folder / f"{name}.lock"))
         try:
@@ -109,7 +115,7 @@ class Workspace:
             lock.release()
 
     def batches(self, step: str, items: Iterable[Item], total: int, size: int) -> Iterator[list[Item]]:
-        """The items in lists of `size`, with progress shown if there are several."""
+        """Yield the items in lists of `size`, and report progress if there is more than one list."""
         rest, done = iter(items), 0
         while batch := list(islice(rest, size)):
             if total > size:
@@ -120,11 +126,12 @@ class Workspace:
             self.progress(step, total, total)
 
     def _connect(self) -> Database:
+        """Connect to `NEO4J_URI` if that is set, and otherwise to the library's own server."""
         trust.refuse_links(self.folder)
         if uri := os.environ.get("NEO4J_URI"):
             username, name = os.environ.get("NEO4J_USERNAME"), os.environ.get("NEO4J_DATABASE")
             return Database(uri, username or "neo4j", os.environ.get("NEO4J_PASSWORD"), name or None)
-        self._held.enter_context(self.server.in_use())
+        self._resources.enter_context(self.server.in_use())
         address = self.server.ensure(progress=self.progress)
         return Database(address.uri, address.username, address.password, "neo4j")
 

@@ -59,7 +59,7 @@ MATCH (a:GraphtagArtist {key: row[2]})
 CREATE (s)-[:PERFORMED_BY {place: row[1], spelling: row[3], featured: row[4]}]->(a)
 
 // name: tidy
-// An artist's name is its commonest spelling. One that nothing refers to goes.
+// An artist's name is its commonest spelling. An artist that nothing refers to is deleted.
 UNWIND $keys AS key
 MATCH (a:GraphtagArtist {key: key})
 CALL (a) {

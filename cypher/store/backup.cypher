@@ -59,14 +59,15 @@ CREATE (start)-[r:$(row[1])]->(end)
 SET r = row[3]
 
 // name: finish
-// The count of writes goes with this database's transactions, so it stays.
+// The count of writes is kept, because it counts this database's transactions.
 MATCH (l:Graphtag)
 WITH l, l.writes AS writes
 SET l = $properties
 SET l:$($labels), l.writes = writes
 
 // name: counted
-// Neo4j keeps these two numbers apart from the records. Each of graphtag's labels takes the place of Song.
+// Both numbers come from Neo4j's statistics, not from its records. It is run with each of graphtag's labels
+// in place of Song.
 CALL () { MATCH (n:Song) RETURN count(n) AS nodes }
 CALL () { MATCH (:Song)-[r]->() RETURN count(r) AS edges }
 RETURN nodes, edges

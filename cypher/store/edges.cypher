@@ -39,7 +39,7 @@ MATCH (start)-[r:SIMILAR_TIMBRE]->(end)
 RETURN count(r), sum(coalesce(toFloatOrNull(r.weight), 1.0) * ((31 * id(start) + id(end)) % 65521 + 1))
 
 // name: leaving
-// An edge that was drawn by hand without a weight has the highest.
+// An edge that was drawn by hand without a weight counts as 1, the highest.
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 CALL (s) {
@@ -49,7 +49,8 @@ CALL (s) {
 }
 RETURN id, to, weights
 
-// name: edges
+// name: public
+// The edges from songs to songs and to labels, for an export.
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 RETURN id, [
@@ -57,7 +58,7 @@ RETURN id, [
   | [type(r), CASE WHEN end:Song THEN end.id ELSE end.name END, properties(r)]
 ] AS edges
 
-// name: credits
+// name: to_artists_and_albums
 // The artists and albums of some songs, and the edges that lead to them.
 UNWIND $ids AS id
 MATCH (:Song {id: id})-[r:PERFORMED_BY|ON_ALBUM]->(end:GraphtagArtist|GraphtagAlbum)

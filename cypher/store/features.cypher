@@ -1,5 +1,5 @@
 // name: save
-// Features of another version are dropped. Of this one, what was added after the scan is kept.
+// Stored features of another version are dropped. Those of the same version are kept unless the row replaces them.
 UNWIND $rows AS row
 MERGE (s:Song {id: row.id})
 ON CREATE SET s.added = $added

@@ -28,7 +28,7 @@ RETURN id, s.id AS song, s.span AS span,
        [(s)<-[:FILE_OF]-(f:AudioFile {state: 'present'}) | [f.path_bytes, f.size, f.mtime_ns]] AS files
 
 // name: save
-// A song that loses its file notes what the file was like, by which a half-copied one is known.
+// A song that loses its file notes the file's length and opening, by which a half-copied file is recognised.
 UNWIND $rows AS row
 MERGE (f:AudioFile {path_bytes: row.file.path_bytes})
 WITH f, row, [(f)-[:FILE_OF]->(s:Song) | s.id] AS before,
@@ -71,8 +71,8 @@ MATCH (f)-[:FILE_OF]->(s:Song)
 RETURN collect(DISTINCT s.id) AS songs
 
 // name: mark_moved
-// A file that turns up takes over from its song's lost ones. A copy on a drive that is away still
-// counts if it says something else.
+// A file that turns up replaces its song's lost files, except a copy on a drive that is away if that has
+// other labels.
 UNWIND $paths AS path
 MATCH (f:AudioFile {path_bytes: path})-[:FILE_OF]->(:Song)<-[:FILE_OF]-(old:AudioFile)
 WHERE old.state = 'missing'
@@ -101,7 +101,7 @@ RETURN f.path_bytes AS path, f.failure AS reason
 ORDER BY f.path
 
 // name: sweep
-// What is left of songs that were removed, here or by hand.
+// Delete what is left of songs that were removed, by graphtag or by hand.
 MATCH (n:AudioFile|SongFeatures|LabelStatement|LabelDecision|AlbumTrack)
 WHERE NOT EXISTS { (n)--() } AND NOT coalesce(n.state, '') IN ['failed', 'unreadable', 'video']
 DELETE n

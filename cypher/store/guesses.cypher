@@ -13,7 +13,7 @@ CREATE (s)-[:INFERRED_TAG {score: guess[1], confident: guess[2], chosen: guess[3
                           method: guess[4], model_version: guess[5]}]->(t)
 RETURN count(DISTINCT s) AS songs
 
-// name: wanting
+// name: songs_to_guess
 MATCH (s:Song)
 WITH s, head(COLLECT { MATCH (s)-[r:INFERRED_TAG]->() RETURN coalesce(r.model_version, '') LIMIT 1 }) AS version
 WHERE CASE WHEN version IS NULL THEN NOT EXISTS { (s)-[:HAS_TAG]->() } ELSE version <> $version END
@@ -41,16 +41,12 @@ MATCH (:Tag {name: name})<-[r:INFERRED_TAG]-(s)
 WHERE CASE WHEN $min_score IS NULL THEN r.chosen ELSE r.score >= $min_score END
 RETURN collect(s.id) AS ids, collect(r.score) AS scores, collect(coalesce(r.model_version, '') = $version) AS current
 
-// name: confident
-MATCH (s:Song)-[:INFERRED_TAG {confident: true}]->()
-RETURN collect(DISTINCT s.id) AS ids
-
-// name: counts
+// name: chosen_counts
 MATCH (t:Tag)<-[r:INFERRED_TAG]-()
 WHERE coalesce(r.model_version, '') = $version AND r.chosen
 RETURN t.name AS name, count(*) AS songs
 
-// name: answers
+// name: chosen_songs
 MATCH (t:Tag)<-[r:INFERRED_TAG]-(s)
 WHERE r.chosen AND coalesce(r.model_version, '') = $version
 RETURN t.name AS name, collect(s.id) AS ids
@@ -65,7 +61,7 @@ RETURN count(CASE WHEN current THEN 1 END) AS guessed,
        count(CASE WHEN NOT current THEN 1 END) AS stale
 
 // name: drop_decided
-// The song's other guesses were made beside that one, so they are stale for good.
+// The song's other guesses were made together with the deleted one, so they become stale.
 UNWIND $rows AS row
 MATCH (s:Song {id: row[0]})-[r:INFERRED_TAG]->(t)
 WHERE t.name IN row[1]
@@ -74,7 +70,7 @@ WITH DISTINCT s
 MATCH (s)-[other:INFERRED_TAG]->()
 SET other.model_version = ''
 
-// name: whole
+// name: rows
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 WITH id, [(s)-[r:INFERRED_TAG]->(t) | [t.name, r.score, r.confident, r.chosen, r.method, coalesce(r.model_version, '')]] AS guesses

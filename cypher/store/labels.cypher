@@ -8,7 +8,7 @@ RETURN collect([t.name, t.derived,
                 EXISTS { (t)<-[:HAS_TAG]-() } OR EXISTS { (t)<-[:REJECTED_TAG]-() }]) AS rows
 
 // name: checksums
-// Cheap to take, and changed by any edit to a label's songs. Two unrelated moduli scatter the songs' numbers,
+// A cheap hash that any edit to a label's songs changes. Two unrelated moduli scatter the songs' numbers,
 // so that other songs give the same sum about once in a billion edits.
 MATCH (t:Tag)
 WHERE t.name IS :: STRING NOT NULL

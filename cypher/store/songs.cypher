@@ -59,10 +59,9 @@ CALL (s) {
 }
 DETACH DELETE s
 
+// name: unsettled_tempi
 // A song's `settled_bpm` is its tempo when it was last settled, negative if that was an estimate, and
 // `settled_space` is the sound space that its edges then came from.
-
-// name: unsettled
 // Nothing needs settling in a library that has never had a known tempo.
 MATCH (library:Graphtag)
 WHERE EXISTS { MATCH (s:Song) WHERE s.settled_bpm IS NOT NULL OR (s.bpm IS NOT NULL AND NOT 'bpm' IN s.estimated) }
@@ -79,7 +78,7 @@ RETURN changed, CASE WHEN size(changed) = COUNT { (:Song) } THEN [] ELSE COLLECT
   RETURN DISTINCT s.id
 } END AS near
 
-// name: neighbourhoods
+// name: tempo_neighbours
 UNWIND $ids AS id
 MATCH (s:Song {id: id})
 WHERE 'bpm' IN s.estimated AND s.estimated_octaves IS NOT NULL
@@ -91,12 +90,12 @@ CALL (s) {
 }
 RETURN collect([id, [s.estimated_bpm, s.estimated_bpm_score], s.estimated_octaves, neighbours]) AS songs
 
-// name: save
+// name: save_tempi
 UNWIND $rows AS row
 MATCH (s:Song {id: row[0]})
 SET s.estimated_bpm = row[1], s.estimated_bpm_score = row[2]
 
-// name: mark_settled
+// name: mark_tempi_settled
 MATCH (library:Graphtag)
 UNWIND $ids AS id
 MATCH (s:Song {id: id})

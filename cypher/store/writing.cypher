@@ -1,6 +1,6 @@
 // What planning a write reads. Where `$ids` is null, a query is about all songs.
 
-// name: answers
+// name: chosen_guesses
 CALL () {
   UNWIND $ids AS id MATCH (s:Song {id: id}) RETURN s, id
   UNION ALL

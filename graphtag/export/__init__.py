@@ -1,1 +1,1 @@
-"""What leaves a library: tables, the graph, backups and playlists."""
+"""Export tables, graphs, backups and playlists, and restore backups."""

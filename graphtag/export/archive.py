@@ -1,12 +1,21 @@
-"""The backup file: a ZIP archive of small parts, and the checks that it is whole."""
+"""Write, read and validate backup files.
+
+A backup is a ZIP archive of small parts, so that neither writing nor reading holds a library in memory.
+
+| Member          | Content                                                 |
+|-----------------|---------------------------------------------------------|
+| `nodes/N.json`  | rows of [id, labels, properties]                        |
+| `edges/N.json`  | rows of [start, type, end, properties]                  |
+| `*/N.bin`       | the bytes in the properties of the part of that name    |
+| `graphtag.toml` | the settings                                            |
+| `manifest.json` | the format, and the SHA-256 of every other member       |
+"""
 
 import hashlib
 import io
 import json
 import logging
-import os
 import re
-import tempfile
 import zlib
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -25,58 +34,27 @@ from pydantic_core import to_json
 from graphtag import settings, trust
 from graphtag.errors import FormatError, InputError
 from graphtag.names import printable
-from graphtag.store import backup, library, values
-from graphtag.store.library import FORMAT
-
-# The backup file: a ZIP archive of small parts, so that neither end holds a library in memory.
-#
-# `nodes/N.json` lists [number, labels, properties], and `edges/N.json` [start, type, end, properties]. The
-# bytes in a part's properties lie in the `.bin` of the same name. `manifest.json` has the format and every
-# member's SHA-256.
+from graphtag.store import backup, values
+from graphtag.store.library import FORMAT, NODE_LABELS
 
 MANIFEST = "manifest.json"
 MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
-_PENDING = 4
+_MAX_PENDING = 4  # members that wait to be written
 Section = Literal["nodes", "edges"]
-Row = tuple[Any, ...]  # its properties come last
+Row = tuple[Any, ...]  # a node or an edge, with its properties last
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError)
-
-
-class BackupWriter:
-    """One member is packed and written by `thread` while the caller prepares the next."""
-
-    def __init__(self, archive: ZipFile, thread: Executor) -> None:
-        self._archive, self._thread = archive, thread
-        self._pending = deque[Future[None]]()
-        self.checksums: dict[str, str] = {}
-
-    def add_part(self, section: Section, rows: Sequence[Row]) -> None:
-        name, blobs = f"{section}/{len(self.checksums):06}", io.BytesIO()
-        if not values.are_plain(map(itemgetter(-1), rows)):
-            rows = [(*row[:-1], values.encode(row[-1], blobs)) for row in rows]
-        self.add(f"{name}.json", to_json(rows, inf_nan_mode="constants"))
-        if blobs.tell():
-            self.add(f"{name}.bin", blobs.getvalue())
-
-    def add(self, name: str, data: bytes) -> None:
-        if len(data) > MAX_MEMBER_BYTES:
-            raise InputError("Some nodes or edges have properties too large for a backup. Remove those.")
-        self.checksums[name] = ""
-        self._pending.append(self._thread.submit(self._write, name, data))
-        self.wait(_PENDING)
-
-    def wait(self, unwritten: int = 0) -> None:
-        while len(self._pending) > unwritten:
-            self._pending.popleft().result()
-
-    def _write(self, name: str, data: bytes) -> None:
-        method = ZIP_STORED if name.endswith(".bin") else ZIP_DEFLATED  # Features hardly compress.
-        self._archive.writestr(name, data, method, compresslevel=1)
-        self.checksums[name] = hashlib.sha256(data).hexdigest()
+_SONG_ID = re.compile("[0-9a-f]{12,64}")
+# For each node label, the property that must be unique, and the one that holds a path.
+_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes"}
+_PATHS = {"AudioFile": "path_bytes", "FileWrite": "path_bytes", "LabelSource": "path", "KeptPlaylist": "path"}
 
 
 @contextmanager
-def writing(file: BinaryIO, *, trusted: bool) -> Iterator[BackupWriter]:
+def writing(file: BinaryIO, *, trusted: bool) -> Iterator["BackupWriter"]:
+    """Yield a writer, and add the manifest when the block ends.
+
+    The backup of a `trusted` library is recorded as the user's own, so that restoring it keeps the trust.
+    """
     with ZipFile(file, "w") as archive, ThreadPoolExecutor(1) as thread:
         writer = BackupWriter(archive, thread)
         yield writer
@@ -88,12 +66,56 @@ def writing(file: BinaryIO, *, trusted: bool) -> Iterator[BackupWriter]:
         trust.add_backup(_overall_checksum(writer.checksums))
 
 
-def _overall_checksum(checksums: dict[str, str]) -> str:
-    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()
+@contextmanager
+def reading(path: Path) -> Iterator["BackupReader"]:
+    """Open a backup, and yield its reader."""
+    shown = printable(str(path))
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise InputError(f"Cannot read the backup {shown}: {error.strerror}.") from error
+    with file:
+        yield BackupReader(file, shown)
+
+
+class BackupWriter:
+    """A backup being written. `thread` compresses and writes a member while the caller prepares the next."""
+
+    def __init__(self, archive: ZipFile, thread: Executor) -> None:
+        self._archive, self._thread = archive, thread
+        self._pending = deque[Future[None]]()
+        self.checksums: dict[str, str] = {}
+
+    def add_part(self, section: Section, rows: Sequence[Row]) -> None:
+        """Add a batch of nodes or edges."""
+        name, blobs = f"{section}/{len(self.checksums):06}", io.BytesIO()
+        if not values.are_plain(map(itemgetter(-1), rows)):
+            rows = [(*row[:-1], values.encode(row[-1], blobs)) for row in rows]
+        self.add(f"{name}.json", to_json(rows, inf_nan_mode="constants"))
+        if blobs.tell():
+            self.add(f"{name}.bin", blobs.getvalue())
+
+    def add(self, name: str, data: bytes) -> None:
+        """Add a member."""
+        if len(data) > MAX_MEMBER_BYTES:
+            raise InputError("Some nodes or edges have properties too large for a backup. Remove those.")
+        self.checksums[name] = ""  # Reserves the name, and its place in the manifest.
+        self._pending.append(self._thread.submit(self._write, name, data))
+        self.wait(_MAX_PENDING)
+
+    def wait(self, unwritten: int = 0) -> None:
+        """Wait until no more than `unwritten` members are left to write."""
+        while len(self._pending) > unwritten:
+            self._pending.popleft().result()
+
+    def _write(self, name: str, data: bytes) -> None:
+        method = ZIP_STORED if name.endswith(".bin") else ZIP_DEFLATED  # Features hardly compress.
+        self._archive.writestr(name, data, method, compresslevel=1)
+        self.checksums[name] = hashlib.sha256(data).hexdigest()
 
 
 class BackupReader:
-    """Whatever it returns has passed its checksum."""
+    """A backup being read. Whatever it returns has passed its checksum."""
 
     def __init__(self, file: BinaryIO, name: str) -> None:
         self._name = name
@@ -111,9 +133,11 @@ class BackupReader:
         self.is_own = trust.is_own_backup(_overall_checksum(self._checksums))
 
     def parts(self, section: Section) -> list[str]:
+        """Return the names of a section's parts, in the order in which they were written."""
         return [name for name in self._checksums if name.startswith(section) and name.endswith(".json")]
 
     def rows(self, part: str) -> list[Row]:
+        """Return the nodes or edges in a part."""
         with self.checked():
             blobs = io.BytesIO(self._read(part.removesuffix("json") + "bin"))
             return [(*row, values.decode(dict(last), blobs)) for *row, last in json.loads(self._read(part))]
@@ -123,19 +147,17 @@ class BackupReader:
         """The content of graphtag.toml. Empty if the library had none, or one that cannot be used."""
         with self.checked():
             content = self._read(settings.FILE)
-        with tempfile.TemporaryDirectory() as folder:
-            Path(folder, settings.FILE).write_bytes(content)
-            try:
-                settings.load(Path(folder))
-            except InputError as error:
-                cause = printable(str(error).replace(f"{folder}{os.sep}", ""))
-                logging.getLogger("graphtag").warning("The backup's settings are left out. Its %s", cause)
-                return b""
+        try:
+            settings.parse(content, settings.FILE)
+        except InputError as error:
+            cause = printable(str(error))
+            logging.getLogger("graphtag").warning("The backup's settings are left out. Its %s", cause)
+            return b""
         return content
 
     @contextmanager
     def checked(self) -> Iterator[None]:
-        """Say plainly that the file is at fault, whichever way its content fails."""
+        """Turn any error that damaged content can cause into a FormatError that names the file."""
         try:
             yield
         except _DAMAGE as error:
@@ -145,6 +167,7 @@ class BackupReader:
             ) from error
 
     def _read(self, name: str) -> bytes:
+        """Return a member's verified content, or nothing if the manifest does not list it."""
         if name not in self._checksums:
             return b""
         data = self._member(name)
@@ -153,6 +176,7 @@ class BackupReader:
         return data
 
     def _member(self, name: str) -> bytes:
+        """Unpack a member, but never more than its stated size."""
         info = self._archive.getinfo(name)
         if info.file_size > MAX_MEMBER_BYTES or info.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise ValueError(f"{name} is too large, or packed in another way")
@@ -160,61 +184,47 @@ class BackupReader:
             return member.read(info.file_size + 1)
 
 
-@contextmanager
-def reading(path: Path) -> Iterator[BackupReader]:
-    shown = printable(str(path))
-    try:
-        file = path.open("rb")
-    except OSError as error:
-        raise InputError(f"Cannot read the backup {shown}: {error.strerror}.") from error
-    with file:
-        yield BackupReader(file, shown)
+class GraphValidator:
+    """The check that a backup's nodes and edges make one whole library.
 
-
-# What makes a backup whole. An export is held to it as well, so that none is written that import refuses.
-
-_SONG_ID = re.compile("[0-9a-f]{12,64}")
-_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes"}
-_PATHS = {"AudioFile": "path_bytes", "FileWrite": "path_bytes", "LabelSource": "path", "KeptPlaylist": "path"}
-
-
-class Checker:
-    """Takes all nodes and then all edges, in parts. Raises ValueError, TypeError or LookupError."""
+    Give it all nodes and then all edges, in batches, and call `finish`. A fault raises ValueError, TypeError
+    or LookupError. An export is validated too, so that no backup is written that an import would refuse.
+    """
 
     def __init__(self) -> None:
-        self.numbers = set[int]()
+        self._ids = set[int]()
         self._keys = set[tuple[str, object]]()
-        self._unanalysed = set[int]()
-        self._own: list[backup.Node] = []
+        self._without_features = set[int]()
+        self._library_nodes: list[backup.Node] = []
 
     def nodes(self, rows: Sequence[backup.Node]) -> None:
         _check_names(set().union(*map(itemgetter(1), rows), *map(itemgetter(2), rows)))
-        for number, labels, properties in rows:
-            if number in self.numbers or set(library.NODE_LABELS).isdisjoint(labels):
+        for id, labels, properties in rows:
+            if id in self._ids or set(NODE_LABELS).isdisjoint(labels):
                 raise ValueError("it holds a node twice, or one that is not graphtag's")
-            self.numbers.add(number)
+            self._ids.add(id)
             for label in labels:
                 self._check_properties(label, properties)
             if "Song" in labels:
-                self._unanalysed.add(number)
+                self._without_features.add(id)
             if backup.LIBRARY in labels:
-                self._own.append((number, labels, properties))
+                self._library_nodes.append((id, labels, properties))
 
     def edges(self, rows: Sequence[backup.Edge]) -> None:
         starts, types, ends, properties = (list(map(itemgetter(column), rows)) for column in range(4))
-        if not (self.numbers.issuperset(starts) and self.numbers.issuperset(ends)):
+        if not (self._ids.issuperset(starts) and self._ids.issuperset(ends)):
             raise ValueError("an edge lacks one of its nodes")
         _check_names(set(types).union(*properties))
-        self._unanalysed.difference_update(compress(starts, map("HAS_FEATURES".__eq__, types)))
+        self._without_features.difference_update(compress(starts, [type == "HAS_FEATURES" for type in types]))
 
     def finish(self) -> backup.Node:
-        """The library node."""
-        if self._unanalysed:
+        """Make the last checks, and return the library node."""
+        if self._without_features:
             raise ValueError("a song lacks its features")
-        state = self._own[0][2] if len(self._own) == 1 else {}
-        if state.get("format") not in range(1, library.FORMAT + 1) or "restoring" in state:
+        state = self._library_nodes[0][2] if len(self._library_nodes) == 1 else {}
+        if state.get("format") not in range(1, FORMAT + 1) or "restoring" in state:
             raise ValueError("it does not hold one whole library")
-        return self._own[0]
+        return self._library_nodes[0]
 
     def _check_properties(self, label: str, properties: backup.Properties) -> None:
         if label == "Song" and not _SONG_ID.fullmatch(properties["id"]):
@@ -228,5 +238,10 @@ class Checker:
 
 
 def _check_names(names: set[str]) -> None:
+    """Refuse node labels, edge types and property names that Neo4j would not take."""
     if not all(isinstance(name, str) and name and "\0" not in name for name in names):
         raise ValueError("Neo4j would refuse a name in it")
+
+
+def _overall_checksum(checksums: dict[str, str]) -> str:
+    return hashlib.sha256(json.dumps(checksums).encode()).hexdigest()

@@ -1,4 +1,7 @@
-"""Takes labels and guesses, the graph or the whole library out."""
+"""Export songs as CSV or JSON Lines, the graph as GraphML or for networkx, and the library as a backup.
+
+Every format is written in batches, under the library's lock.
+"""
 
 import io
 import json
@@ -17,7 +20,6 @@ from graphtag import selection, settings, trust
 from graphtag.atomic import drafted
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.export import archive
-from graphtag.export.archive import Checker
 from graphtag.inference.version import model_version
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.loaders.sources.matching import absolute
@@ -29,66 +31,28 @@ from graphtag.server import damage
 from graphtag.songs.attributes import ATTRIBUTES
 from graphtag.store import backup, labels, songs
 from graphtag.store.connection import Runner, Transaction
-from graphtag.store.edges import credits, edges
+from graphtag.store.edges import credit_edges, public_edges
 from graphtag.store.library import NODE_LABELS
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
     import networkx as nx
 
+ENDINGS = {".csv": "csv", ".jsonl": "jsonl", ".graphml": "graphml", ".graphtag": "backup"}
+_KIND_AT_END: dict[str, Kind] = {
+    **dict.fromkeys(("HAS_TAG", "REJECTED_TAG", "INFERRED_TAG"), "tags"),
+    **dict.fromkeys(("IN_GENRE", "REJECTED_GENRE", "INFERRED_GENRE"), "genres"),
+}
+_BATCH = 500
+_READERS = 2  # threads that read a backup's batches
+_Row = TypeVar("_Row")
 
-# Labels and guesses as a table, which also serves as a labels table.
-
-# A labels table's reader takes only `tags` and `genres` for labels, and those hold only what people said.
-_BESIDE = ("rejected_{}", "guessed_{}", "guessed_{}_scores", "confident_{}", "stale_{}")
+# The CSV can be read back as a labels table. That reads only `tags` and `genres`, which hold no guesses.
+_EXTRA_COLUMNS = ("rejected_{}", "guessed_{}", "guessed_{}_scores", "confident_{}", "stale_{}")
 HEADER = (
     *("artist", "title", "album", "path", "id", *KINDS),
-    *(column.format(kind) for kind in KINDS for column in _BESIDE),
+    *(column.format(kind) for kind in KINDS for column in _EXTRA_COLUMNS),
 )
-
-
-def write_csv(file: TextIO, songs: Iterable[Details], separators: Sequence[str]) -> None:
-    write_table(file, HEADER, (_row(one, separators) for one in songs))
-
-
-def _row(one: Details, separators: Sequence[str]) -> list[str | None]:
-    song, join = one.song, (separators[0] if separators else "\n").join
-    given = [join(_given(one, kind, separators)) for kind in KINDS]
-    beside = [join(names) for kind in KINDS for names in _beside(one, kind)]
-    return [song.artist, song.title, song.album, _spelled(song.path), song.id, *given, *beside]
-
-
-def _given(one: Details, kind: Kind, separators: Sequence[str]) -> list[str]:
-    names = sorted({said.name for said in one.labels if said.kind == kind} - _rejected(one, kind))
-    for name in names:
-        if inside := next((separator for separator in separators if separator in name), None):
-            raise InputError(
-                f"The {SINGULAR[kind]} {name!r} holds the separator {inside!r}, so in a table it would read "
-                "as several. Rename it with `graphtag label rename`, or export to a .jsonl file."
-            )
-    return names
-
-
-def _rejected(one: Details, kind: Kind) -> set[str]:
-    return {said.name for said in one.labels if said.kind == kind and said.rejected}
-
-
-def _beside(one: Details, kind: Kind) -> Iterator[list[str]]:
-    answers = [guess for guess in one.guesses if guess.kind == kind and (guess.chosen or guess.confident)]
-    current = [guess for guess in answers if not guess.stale]
-    yield sorted(_rejected(one, kind))
-    yield [guess.name for guess in current]
-    yield [f"{guess.score:.3f}" for guess in current]
-    yield [guess.name for guess in current if guess.confident]
-    yield [guess.name for guess in answers if guess.stale]
-
-
-def _spelled(path: str) -> str:
-    """The path, or its `file:` URI if as text it would not read back the same."""
-    return path if path == printable(path) == absolute(path, os.sep) else Path(path).absolute().as_uri()
-
-
-# GraphML, written as it comes. networkx's writers need the whole graph in memory.
 
 Node = tuple[str, dict[str, Any]]
 Edge = tuple[str, str, dict[str, Any]]
@@ -108,52 +72,8 @@ EDGE_KEYS = {
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
-def write_graphml(file: TextIO, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
-    file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
-    file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
-    for element, keys in (("node", NODE_KEYS), ("edge", EDGE_KEYS)):
-        for key, type in keys.items():
-            file.write(f'<key id="{key}" for="{element}" attr.name="{key}" attr.type="{type}"/>\n')
-    file.write('<graph edgedefault="directed">\n')
-    for name, values in nodes:
-        file.write(f"<node id={_id(name)}>{_data(values)}</node>\n")
-    for start, end, values in edges:
-        file.write(f"<edge source={_id(start)} target={_id(end)}>{_data(values)}</edge>\n")
-    file.write("</graph>\n</graphml>\n")
-
-
-def _data(values: Mapping[str, Any]) -> str:
-    return "".join(f'<data key="{key}">{_text(value)}</data>' for key, value in values.items())
-
-
-def _text(value: object) -> str:
-    if isinstance(value, bool | float):
-        return str(value).lower()
-    return escape(_allowed(str(value)), {"\r": "&#13;"})
-
-
-@lru_cache(maxsize=2**17)
-def _id(name: str) -> str:
-    """Backslashes are doubled, so that two names never share an id."""
-    return quoteattr(_allowed(name.replace("\\", "\\\\")))
-
-
-def _allowed(text: str) -> str:
-    r"""The text with the characters that XML cannot hold shown as `\x01`."""
-    return _NOT_XML.sub(lambda found: ascii(found[0])[1:-1], text)
-
-
-ENDINGS = {".csv": "csv", ".jsonl": "jsonl", ".graphml": "graphml", ".graphtag": "backup"}
-_KIND_AT_END: dict[str, Kind] = {
-    **dict.fromkeys(("HAS_TAG", "REJECTED_TAG", "INFERRED_TAG"), "tags"),
-    **dict.fromkeys(("IN_GENRE", "REJECTED_GENRE", "INFERRED_GENRE"), "genres"),
-}
-_BATCH = 500
-_READERS = 2
-_Row = TypeVar("_Row")
-
-
 def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None, *, overwrite: bool) -> None:
+    """Write the songs, or all of them, to a file. Without a `format`, the file's extension decides."""
     path = Path(file)
     format = format or ENDINGS.get(path.suffix.lower(), "")
     if format not in ENDINGS.values():
@@ -163,7 +83,7 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
         )
     if format == "backup" and which not in (None, Selection()):
         raise InputError("A backup is the whole library. Select no songs, or export another format.")
-    with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.held(ws.db) as tx:
+    with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.locked(ws.db) as tx:
         if format == "backup":
             write_backup(ws, tx, output)
         else:
@@ -171,71 +91,15 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
 
 
 def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
-    """A song's node is its id, and any other's is like `genre:Jazz`. An edge has a `type`."""
+    """Return the songs' graph. A song's node is its id, and any other is named like `genre:Jazz`."""
     import networkx as nx
 
-    found: nx.MultiDiGraph[str] = nx.MultiDiGraph()
-    with backup.held(ws.db):
+    graph: nx.MultiDiGraph[str] = nx.MultiDiGraph()
+    with backup.locked(ws.db):
         nodes, edges = _graph(ws, _selected(ws, which))
-        found.add_nodes_from(nodes)
-        found.add_edges_from(edges)
-    return found
-
-
-def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
-    """Write the library as it is in `tx`, which holds off graphtag's writers but not Neo4j Browser."""
-    before = _labels_now(tx), backup.counted(tx)
-    with archive.writing(output, trusted=trust.is_trusted(ws.folder)) as writer:
-        writer.add(settings.FILE, settings_bytes(ws))
-        try:
-            fault = None if _save_graph(ws, tx, writer) == before[1] else "nodes or edges are missing"
-        except GraphtagError:
-            raise
-        except (LookupError, TypeError, ValueError) as error:
-            fault = printable(str(error))
-    if (_labels_now(tx), backup.counted(tx)) != before:
-        raise DatabaseError("The graph was edited by hand while it was being saved. Run the command again.")
-    if fault:
-        raise damage.error(f"no backup was written, as {fault}")
-
-
-def _save_graph(ws: Workspace, tx: Transaction, writer: archive.BackupWriter) -> tuple[int, int]:
-    """Returns what `backup.counted` should: Neo4j passes over a damaged record without a word."""
-    checker, ids, ours, edges_met = Checker(), backup.node_ids(tx), set(NODE_LABELS), 0
-    labelled: dict[int, int] = {}  # how many of graphtag's labels each node has
-    for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, ids):
-        checker.nodes(nodes)
-        labelled |= {id: len(ours.intersection(labels)) for id, labels, _ in nodes}
-        writer.add_part("nodes", nodes)
-    for batch in _read_ahead(ws, "Saving edges", backup.edges, sorted(labelled)):
-        edges_met += sum([labelled[edge[0]] for edge in batch])
-        inside = [edge for edge in batch if edge[2] in labelled]
-        checker.edges(inside)
-        writer.add_part("edges", inside)
-    checker.finish()
-    return sum(labelled.values()), edges_met
-
-
-def _read_ahead(
-    ws: Workspace, step: str, read: Callable[[Runner, Sequence[int]], list[_Row]], ids: Sequence[int]
-) -> Iterator[list[_Row]]:
-    """Neo4j reads the next batches while the caller packs this one."""
-    db, pending = ws.connection, deque[Future[list[_Row]]]()
-    with ThreadPoolExecutor(_READERS) as pool:
-        for batch in ws.batches(step, ids, len(ids), _BATCH):
-            pending.append(pool.submit(read, db, batch))
-            if len(pending) > _READERS:
-                yield pending.popleft().result()
-        yield from (future.result() for future in pending)
-
-
-def settings_bytes(ws: Workspace) -> bytes:
-    file = ws.folder / settings.FILE
-    return file.read_bytes() if file.exists() else b""
-
-
-def _labels_now(tx: Transaction) -> object:
-    return [labels.checksums(tx, kind) for kind in KINDS], labels.tree(tx)
+        graph.add_nodes_from(nodes)
+        graph.add_edges_from(edges)
+    return graph
 
 
 def _selected(ws: Workspace, which: Songs | None) -> list[str]:
@@ -246,26 +110,137 @@ def _write_text(ws: Workspace, format: str, ids: Sequence[str], output: BinaryIO
     # Spreadsheets need the byte order mark to see UTF-8.
     text = io.TextIOWrapper(output, "utf-8-sig" if format == "csv" else "utf-8", newline="")
     if format == "csv":
-        write_csv(text, _details(ws, ids), ws.settings.separators)
+        separators = ws.settings.separators
+        write_table(text, HEADER, (_csv_row(details, separators) for details in _details(ws, ids)))
     elif format == "jsonl":
-        text.writelines(json.dumps(as_json(one)) + "\n" for one in _details(ws, ids))
+        text.writelines(json.dumps(as_json(details)) + "\n" for details in _details(ws, ids))
     else:
-        write_graphml(text, *_graph(ws, ids))
+        _write_graphml(text, *_graph(ws, ids))
     text.detach()
 
 
 def _details(ws: Workspace, ids: Sequence[str]) -> Iterator[Details]:
-    """In the order of their paths."""
+    """Yield the songs' details in the order of their paths."""
     paths = {
         id: song.path
         for batch in ws.batches("Sorting songs", ids, len(ids), _BATCH * 10)
         for id, song in songs.by_id(ws.db, batch).items()
     }
     for batch in ws.batches("Writing songs", sorted(paths, key=paths.__getitem__), len(paths), _BATCH * 4):
-        yield from sorted(overview.details(ws, batch), key=lambda one: one.song.path)
+        yield from sorted(overview.details(ws, batch), key=lambda details: details.song.path)
+
+
+# Backups
+
+
+def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
+    """Write a backup of the library. `tx` must hold the library's lock.
+
+    The lock holds off graphtag's writers but not Neo4j Browser, so the graph is compared before and after.
+    And Neo4j silently skips a damaged record, so what was read is compared with its statistics.
+    """
+    checksums, counts = _label_checksums(tx), backup.counts(tx)
+    with archive.writing(output, trusted=trust.is_trusted(ws.folder)) as writer:
+        writer.add(settings.FILE, settings.read(ws.folder))
+        try:
+            fault = None if _save_graph(ws, tx, writer) == counts else "nodes or edges are missing"
+        except GraphtagError:
+            raise
+        except (LookupError, TypeError, ValueError) as error:
+            fault = printable(str(error))
+    if _label_checksums(tx) != checksums or backup.counts(tx) != counts:
+        raise DatabaseError("The graph was edited by hand while it was being saved. Run the command again.")
+    if fault:
+        raise damage.error(f"no backup was written, as {fault}")
+
+
+def _save_graph(ws: Workspace, tx: Transaction, writer: archive.BackupWriter) -> tuple[int, int]:
+    """Write the nodes and edges, and return their numbers, counted in the same way as by `backup.counts`."""
+    validator, own_labels = archive.GraphValidator(), set(NODE_LABELS)
+    label_counts: dict[int, int] = {}  # how many of graphtag's labels each node has
+    for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, backup.node_ids(tx)):
+        validator.nodes(nodes)
+        label_counts |= {id: len(own_labels.intersection(labels)) for id, labels, _ in nodes}
+        writer.add_part("nodes", nodes)
+    edge_count = 0
+    for edges in _read_ahead(ws, "Saving edges", backup.edges, sorted(label_counts)):
+        edge_count += sum(label_counts[edge[0]] for edge in edges)
+        internal = [edge for edge in edges if edge[2] in label_counts]  # not those to the owner's own nodes
+        validator.edges(internal)
+        writer.add_part("edges", internal)
+    validator.finish()
+    return sum(label_counts.values()), edge_count
+
+
+def _read_ahead(
+    ws: Workspace, step: str, read: Callable[[Runner, Sequence[int]], list[_Row]], ids: Sequence[int]
+) -> Iterator[list[_Row]]:
+    """Yield the rows in batches, and read the next ones while the caller handles this one."""
+    db, pending = ws.connection, deque[Future[list[_Row]]]()
+    with ThreadPoolExecutor(_READERS) as pool:
+        for batch in ws.batches(step, ids, len(ids), _BATCH):
+            pending.append(pool.submit(read, db, batch))
+            if len(pending) > _READERS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _label_checksums(tx: Transaction) -> object:
+    return [labels.checksums(tx, kind) for kind in KINDS], labels.tree(tx)
+
+
+# CSV
+
+
+def _csv_row(details: Details, separators: Sequence[str]) -> list[str | None]:
+    song, separator = details.song, separators[0] if separators else "\n"
+    given = [separator.join(_given(details, kind, separators)) for kind in KINDS]
+    extra = [separator.join(cell) for kind in KINDS for cell in _extra_cells(details, kind)]
+    return [song.artist, song.title, song.album, _csv_path(song.path), song.id, *given, *extra]
+
+
+def _given(details: Details, kind: Kind, separators: Sequence[str]) -> list[str]:
+    """Return the names of a song's labels, and refuse any that would be split when the table is read."""
+    names = sorted({label.name for label in details.labels if label.kind == kind} - _rejected(details, kind))
+    for name in names:
+        if inside := next((separator for separator in separators if separator in name), None):
+            raise InputError(
+                f"The {SINGULAR[kind]} {name!r} holds the separator {inside!r}, so in a table it would read "
+                "as several. Rename it with `graphtag label rename`, or export to a .jsonl file."
+            )
+    return names
+
+
+def _rejected(details: Details, kind: Kind) -> set[str]:
+    return {label.name for label in details.labels if label.kind == kind and label.rejected}
+
+
+def _extra_cells(details: Details, kind: Kind) -> Iterator[list[str]]:
+    """Yield the values for each of `_EXTRA_COLUMNS`."""
+    guesses = [g for g in details.guesses if g.kind == kind and (g.chosen or g.confident)]
+    current = [guess for guess in guesses if not guess.stale]
+    yield sorted(_rejected(details, kind))
+    yield [guess.name for guess in current]
+    yield [f"{guess.score:.3f}" for guess in current]
+    yield [guess.name for guess in current if guess.confident]
+    yield [guess.name for guess in guesses if guess.stale]
+
+
+def _csv_path(path: str) -> str:
+    """Return the path, or its `file:` URI if as text it would not read back the same."""
+    return path if path == printable(path) == absolute(path, os.sep) else Path(path).absolute().as_uri()
+
+
+# The graph, as nodes and edges with GraphML's attributes
+
+
+def _graph(ws: Workspace, ids: Sequence[str]) -> tuple[Iterable[Node], Iterable[Edge]]:
+    nodes, edges = _credits(ws, ids)
+    return chain(_nodes(ws, ids), nodes), chain(_edges(ws, ids), edges)
 
 
 def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[Node]:
+    """Yield the nodes of the songs, and of all labels."""
     for batch in ws.batches("Reading songs", ids, len(ids), _BATCH):
         for song in songs.by_id(ws.db, batch).values():
             values = {**as_json(song), "kind": "song", "label": song.name, "path": printable(song.path)}
@@ -275,49 +250,85 @@ def _nodes(ws: Workspace, ids: Sequence[str]) -> Iterator[Node]:
             yield _label_node(kind, name), {"kind": SINGULAR[kind], "label": name, "name": name}
 
 
+def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[Edge]:
+    """Yield the genre tree's edges, and those from the songs to labels and to each other."""
+    snapshots = {kind: label_snapshot(ws, kind) for kind in KINDS}
+    current = model_version(ws)
+    for name, parents in snapshots["genres"].tree.items():
+        for parent in parents:
+            yield _label_node("genres", name), _label_node("genres", parent), {"type": "SUBGENRE_OF"}
+    selected = set(ids)
+    for batch in ws.batches("Reading edges", ids, len(ids), _BATCH):
+        for start, type, end, properties in public_edges(ws.db, batch):
+            values = {key: properties[key] for key in EDGE_KEYS if key in properties} | {"type": type}
+            kind = _KIND_AT_END.get(type)
+            if kind and type.startswith("INFERRED"):
+                values["stale"] = properties.get("model_version") != current
+            if kind and end in snapshots[kind].tree:
+                yield start, _label_node(kind, end), values
+            elif not kind and end in selected:
+                yield start, end, values
+
+
 def _credits(ws: Workspace, ids: Sequence[str]) -> tuple[list[Node], list[Edge]]:
     """Return the songs' artists and albums, and the edges to them."""
     nodes: dict[str, dict[str, Any]] = {}
     edges: dict[tuple[str, str], dict[str, Any]] = {}
     for batch in ws.batches("Reading artists and albums", ids, len(ids), 10 * _BATCH):
-        for row in credits(ws.db, batch):
-            kind, naming = ("album", "title") if row["type"] == "ON_ALBUM" else ("artist", "name")
+        for row in credit_edges(ws.db, batch):
+            kind, name_key = ("album", "title") if row["type"] == "ON_ALBUM" else ("artist", "name")
             end = f"{kind}:{row['key']}"
-            nodes[end] = _known(
-                {"kind": kind, "label": row["name"], naming: row["name"], "year": row["year"]}
-            )
-            edges[row["id"], end] = _known({"type": row["type"], **row["properties"]})
+            values = {"kind": kind, "label": row["name"], name_key: row["name"], "year": row["year"]}
+            nodes[end] = _without_none(values)
+            edges[row["id"], end] = _without_none({"type": row["type"], **row["properties"]})
             for key, name in row["artists"]:
                 nodes[f"artist:{key}"] = {"kind": "artist", "label": name, "name": name}
                 edges[end, f"artist:{key}"] = {"type": "PERFORMED_BY"}
     return list(nodes.items()), [(*ends, values) for ends, values in edges.items()]
 
 
-def _known(values: dict[str, Any]) -> dict[str, Any]:
+def _without_none(values: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in values.items() if value is not None}
-
-
-def _graph(ws: Workspace, ids: Sequence[str]) -> tuple[Iterable[Node], Iterable[Edge]]:
-    nodes, edges = _credits(ws, ids)
-    return chain(_nodes(ws, ids), nodes), chain(_edges(ws, ids), edges)
-
-
-def _edges(ws: Workspace, ids: Sequence[str]) -> Iterator[Edge]:
-    snapshots = {kind: label_snapshot(ws, kind) for kind in KINDS}
-    current = model_version(ws)
-    for name, parents in snapshots["genres"].tree.items():
-        for parent in parents:
-            yield _label_node("genres", name), _label_node("genres", parent), {"type": "SUBGENRE_OF"}
-    chosen = set(ids)
-    for batch in ws.batches("Reading edges", ids, len(ids), _BATCH):
-        for start, type, end, properties in edges(ws.db, batch):
-            values = {key: properties[key] for key in EDGE_KEYS if key in properties} | {"type": type}
-            kind = _KIND_AT_END.get(type)
-            if kind and type.startswith("INFERRED"):
-                values["stale"] = properties.get("model_version") != current
-            if end in (snapshots[kind].tree if kind else chosen):
-                yield start, _label_node(kind, end) if kind else end, values
 
 
 def _label_node(kind: Kind, name: str) -> str:
     return f"{SINGULAR[kind]}:{name}"
+
+
+# GraphML
+
+
+def _write_graphml(file: TextIO, nodes: Iterable[Node], edges: Iterable[Edge]) -> None:
+    """Write GraphML as a stream. networkx's writers need the whole graph in memory."""
+    file.write('<?xml version="1.0" encoding="UTF-8"?>\n')
+    file.write('<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n')
+    for element, keys in (("node", NODE_KEYS), ("edge", EDGE_KEYS)):
+        for key, type in keys.items():
+            file.write(f'<key id="{key}" for="{element}" attr.name="{key}" attr.type="{type}"/>\n')
+    file.write('<graph edgedefault="directed">\n')
+    for name, values in nodes:
+        file.write(f"<node id={_xml_id(name)}>{_xml_data(values)}</node>\n")
+    for start, end, values in edges:
+        file.write(f"<edge source={_xml_id(start)} target={_xml_id(end)}>{_xml_data(values)}</edge>\n")
+    file.write("</graph>\n</graphml>\n")
+
+
+def _xml_data(values: Mapping[str, Any]) -> str:
+    return "".join(f'<data key="{key}">{_xml_text(value)}</data>' for key, value in values.items())
+
+
+def _xml_text(value: object) -> str:
+    if isinstance(value, bool | float):
+        return str(value).lower()
+    return escape(_show_invalid(str(value)), {"\r": "&#13;"})
+
+
+@lru_cache(maxsize=2**17)
+def _xml_id(name: str) -> str:
+    """Return a node's name as a quoted attribute. Backslashes are doubled to keep ids distinct."""
+    return quoteattr(_show_invalid(name.replace("\\", "\\\\")))
+
+
+def _show_invalid(text: str) -> str:
+    r"""Return the text with the characters that XML cannot hold spelled out, as in `\x01`."""
+    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)

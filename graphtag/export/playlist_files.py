@@ -1,4 +1,7 @@
-"""Write songs as a playlist, and note it, so that its name is not later taken for the owner's tag."""
+"""Write playlist files for the library's player.
+
+Each playlist is recorded in the journal, so that a later scan does not take its name for the owner's tag.
+"""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -10,7 +13,7 @@ from typing import get_args
 from graphtag.atomic import drafted
 from graphtag.errors import InputError, one_of
 from graphtag.export import playlist_formats
-from graphtag.export.playlist_formats import Locator, format_m3u
+from graphtag.export.playlist_formats import Locator, format_m3u, format_rekordbox
 from graphtag.labels import provenance
 from graphtag.loaders.paths import real_path
 from graphtag.loaders.sources import playlists
@@ -25,7 +28,7 @@ Lists = Mapping[str, Sequence[Song]]  # by the playlists' names
 
 @dataclass(frozen=True)
 class Draft:
-    """What a playlist file should hold. An M3U file holds one playlist, and a Rekordbox XML any number."""
+    """The content of a playlist file. An M3U file holds one playlist, and a Rekordbox XML any number."""
 
     file: Path | None  # None is standard output.
     content: bytes
@@ -33,14 +36,16 @@ class Draft:
 
     @property
     def songs(self) -> int:
+        """The number of different songs."""
         return len({song.id for songs in self.lists.values() for song in songs})
 
     def is_saved(self) -> bool:
+        """Return whether the file already has this content."""
         return self.file is not None and self.file.is_file() and self.file.read_bytes() == self.content
 
 
 class Drafter:
-    """Makes playlists for the library's player. `paths` and `root` stand in for what the settings say."""
+    """A maker of drafts for the library's player. `paths` and `root` override the settings."""
 
     def __init__(self, ws: Workspace, paths: PathStyle | None = None, root: str | None = None) -> None:
         one_of("paths", paths, (None, *get_args(PathStyle)))
@@ -51,12 +56,10 @@ class Drafter:
         self._locator = cache(self._new_locator)
 
     def draft(self, file: Path | None, lists: Lists, *, titled: bool = False) -> Draft:
-        """Songs whose files are missing are left out. With `titled`, an M3U file states its name."""
+        """Format the lists, without songs whose files are missing. A `titled` M3U file states its name."""
         present = {name: [song for song in songs if not song.missing] for name, songs in lists.items()}
         if file is not None and is_xml(file):
-            return Draft(
-                file, *playlist_formats.format_rekordbox(present, self._locator("absolute", file.parent))
-            )
+            return Draft(file, *format_rekordbox(present, self._locator("absolute", file.parent)))
         ((name, songs),) = present.items()
         player, folder = self._settings.profile, file.parent if file else Path()
         locator = self._locator(self._paths or self._players_style(folder), folder)
@@ -64,9 +67,10 @@ class Drafter:
         return Draft(file, content, {name: listed})
 
     def _players_style(self, folder: Path) -> PathStyle:
-        """MPD reads a playlist within the music folder from the playlist's own folder, or from the music
-        folder if that is also where it keeps playlists. Only absolute paths serve for both."""
+        """Return the style of paths that the player needs for a playlist in this folder."""
         style = self._settings.profile.paths
+        # MPD reads a playlist within the music folder from the playlist's own folder, or from the music
+        # folder if that is also where it keeps playlists. Only absolute paths serve for both.
         above = Path(real_path(folder)).parents
         if style == "music" and self._music_folder and Path(self._music_folder) in above:
             return "absolute"
@@ -81,7 +85,7 @@ class Drafter:
 
     @cached_property
     def _music_folder(self) -> str | None:
-        """The one that the settings name, else the folder that holds all that the library scans."""
+        """The music folder in the settings, or else the folder that holds all that the library scans."""
         if named := self._settings.music_folder:
             return real_path(Path(named).expanduser())
         roots = [Path(source.path) for source in sources.remembered(self._ws.db) if source.kind == "music"]
@@ -96,35 +100,38 @@ def is_xml(file: Path) -> bool:
 
 
 def is_graphtags(file: Path) -> bool:
+    """Return whether graphtag wrote this playlist file."""
     return playlist_formats.is_graphtags(file) if is_xml(file) else playlists.is_graphtags(file)
 
 
 def check_name(file: Path) -> None:
+    """Refuse a file name whose extension is not that of a playlist."""
     if not is_xml(file) and file.suffix.lower() not in playlists.ENDINGS:
         raise InputError("Give the playlist a name that ends in .m3u8 or .m3u, or for Rekordbox in .xml.")
 
 
 def name_of(file: Path) -> str:
-    return printable(file.name if not is_xml(file) else file.stem)
+    """Return the name of the one playlist in a file."""
+    return printable(file.stem if is_xml(file) else file.name)
 
 
 def save(ws: Workspace, draft: Draft, *, overwrite: bool = False) -> None:
-    """A file that graphtag did not make is only replaced with `overwrite`."""
+    """Write a draft and record it. A file that graphtag did not write is replaced only with `overwrite`."""
     assert draft.file is not None
     check_name(draft.file)
     with drafted(draft.file, overwrite=overwrite or is_graphtags(draft.file)) as file:
         file.write(draft.content)
-        _note(ws, draft)
+        _record(ws, draft)
 
 
 def as_m3u(ws: Workspace, songs: Sequence[Song], paths: PathStyle | None, root: str | None) -> bytes:
-    """Return the text of a playlist that is to be printed, and note it like a saved one."""
+    """Return the text of a playlist that is to be printed, and record it like a saved one."""
     draft = Drafter(ws, paths, root).draft(None, {"": songs})
-    _note(ws, draft)
+    _record(ws, draft)
     return draft.content
 
 
-def _note(ws: Workspace, draft: Draft) -> None:
+def _record(ws: Workspace, draft: Draft) -> None:
     with ws.db.transaction() as tx:
         for name, songs in draft.lists.items():
             provenance.note_playlist(tx, draft.file, [song.id for song in songs], name=name)

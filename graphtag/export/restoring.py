@@ -1,4 +1,4 @@
-"""Makes a library the one in a backup, such that being cut off at any moment loses neither.
+"""Replace a library with a backup, so that an interruption at any moment loses neither.
 
 The backup is checked to its end. What the library holds is then saved as a backup of its own, and the
 library node marked, in one transaction. No other command opens a marked library, and only a restore's last
@@ -13,8 +13,7 @@ from pathlib import Path
 from graphtag import atomic, settings, trust
 from graphtag.errors import DatabaseError, FormatError, InputError
 from graphtag.export import archive
-from graphtag.export.archive import Checker
-from graphtag.export.exporting import settings_bytes, write_backup
+from graphtag.export.exporting import write_backup
 from graphtag.names import printable
 from graphtag.results import StrPath
 from graphtag.server.damage import DamagedStoreError
@@ -23,21 +22,22 @@ from graphtag.store.connection import Database
 from graphtag.workspace import Workspace, log
 
 REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
-_NODES, _EDGES = 500, 20_000  # in one transaction
+_NODES, _EDGES = 500, 20_000  # the most in one transaction
 
 
 def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
+    """Restore a backup, and return its number of songs. A library that is not empty needs `replace`."""
     with archive.reading(Path(file)) as reader:
-        own_node = _verify(ws, reader)
+        library_node = _verify(ws, reader)
         with ws.lock("ingest"):
             try:
-                _replace(ws, reader, own_node, replace=replace)
+                _replace(ws, reader, library_node, replace=replace)
             except (DatabaseError, FormatError, LookupError, TypeError) as error:
                 if not replace or not _is_damaged(ws, error):
                     raise
                 kept = printable(os.fspath(_set_aside(ws)))
                 log.warning("The library's database was damaged. It is kept in %s.", kept)
-                _replace(ws, reader, own_node, replace=True)
+                _replace(ws, reader, library_node, replace=True)
     if not reader.is_own:
         log.warning(
             "This backup is not known to be yours, so the library will not use the folders, playlists or "
@@ -47,7 +47,7 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
 
 
 def reset(ws: Workspace) -> Path | None:
-    """Set a damaged store aside, and return where it is. None if it is sound."""
+    """Set a damaged store aside, and return where it is kept. Return None if the store is sound."""
     if not (ws.folder / "neo4j").exists():
         raise InputError(f"There is no database in {printable(os.fspath(ws.folder))}.")
     with ws.lock("ingest"):
@@ -56,9 +56,10 @@ def reset(ws: Workspace) -> Path | None:
 
 
 def _is_damaged(ws: Workspace, error: Exception) -> bool:
-    """Damaged records can also look like a stranger's nodes, or like a newer format."""
+    """Return whether a failed restore was caused by damage to the library's own store."""
     if isinstance(error, DamagedStoreError):
         return True
+    # Damaged records can also look like another program's nodes, or like a newer format.
     ws.close()
     return not os.environ.get("NEO4J_URI") and ws.server.is_damaged(ws.progress)
 
@@ -70,54 +71,61 @@ def _set_aside(ws: Workspace) -> Path:
     return kept
 
 
-def _replace(ws: Workspace, reader: archive.BackupReader, own_node: backup.Node, *, replace: bool) -> None:
+def _replace(
+    ws: Workspace, reader: archive.BackupReader, library_node: backup.Node, *, replace: bool
+) -> None:
+    """Close the library, delete what it holds, and load the backup."""
     db = ws.connection
-    token = backup.begin(db) if backup.cut_short(db) else _make_way(ws, reader, replace=replace)
+    token = backup.begin(db) if backup.is_half_restored(db) else _save_and_close(ws, reader, replace=replace)
     if not reader.is_own:
         trust.revoke(ws.folder)
     _clear(ws, db, token)
-    _load(ws, db, token, reader, own_node)
+    _load(ws, db, token, reader, library_node)
     library.replan(db)
     ws.close()  # The next use opens the library anew, and migrates one of an older format.
 
 
 def _verify(ws: Workspace, reader: archive.BackupReader) -> backup.Node:
-    """Read everything that will be loaded. Returns the library node."""
-    _ = reader.settings
-    checker = Checker()
+    """Read and validate everything that will be loaded, and return the library node."""
+    _ = reader.settings  # Reading them verifies their checksum.
+    validator = archive.GraphValidator()
     with reader.checked():
         for rows in _parts(ws, "Checking the backup's nodes", reader, "nodes"):
-            checker.nodes(rows)
+            validator.nodes(rows)
         for rows in _parts(ws, "Checking the backup's edges", reader, "edges"):
-            checker.edges(rows)
-        return checker.finish()
+            validator.edges(rows)
+        return validator.finish()
 
 
 def _parts(
     ws: Workspace, step: str, reader: archive.BackupReader, section: archive.Section
 ) -> Iterator[list[archive.Row]]:
+    """Yield the rows of each of a section's parts, and report progress."""
     parts = reader.parts(section)
     return (reader.rows(part) for (part,) in ws.batches(step, parts, len(parts), 1))
 
 
-def _make_way(ws: Workspace, reader: archive.BackupReader, *, replace: bool) -> str:
-    """Save what the library holds and close it, with no chance for a label to come in between."""
-    with backup.held(ws.create()) as tx:
+def _save_and_close(ws: Workspace, reader: archive.BackupReader, *, replace: bool) -> str:
+    """Back up what the library holds and close it, and return the restore's token.
+
+    Both happen in one transaction, so that no label can be added in between.
+    """
+    with backup.locked(ws.create()) as tx:
         has_nodes = len(backup.node_ids(tx)) > 1
-        if has_nodes or settings_bytes(ws) not in (b"", reader.settings):
+        if has_nodes or settings.read(ws.folder) not in (b"", reader.settings):
             if not replace:
                 raise InputError(
                     f"This library already has {'songs or labels' if has_nodes else 'settings of its own'}. "
                     "Import into a new one with --library FOLDER, or overwrite it with --replace."
                 )
-            kept = _place_for_replaced(ws)
+            kept = _path_for_replaced(ws)
             with atomic.drafted(kept, overwrite=False, private=True) as output:
                 write_backup(ws, tx, output)
             log.warning("The library that this replaces is kept as %s.", printable(os.fspath(kept)))
         return backup.begin(tx)
 
 
-def _place_for_replaced(ws: Workspace) -> Path:
+def _path_for_replaced(ws: Workspace) -> Path:
     folder = ws.folder / REPLACED
     folder.mkdir(mode=0o700, exist_ok=True)
     for left in folder.glob(f"*{atomic.ENDING}"):  # by a restore that was killed
@@ -126,30 +134,31 @@ def _place_for_replaced(ws: Workspace) -> Path:
 
 
 def _clear(ws: Workspace, db: Database, token: str) -> None:
-    """Edges go first, since deleting a tag with all of its edges would be one huge transaction."""
+    """Delete the edges and then the nodes. A tag with all its edges is too much for one transaction."""
     ids = backup.node_ids(db)
     for step, delete in (("Removing edges", backup.delete_edges), ("Removing nodes", backup.delete_nodes)):
         for batch in ws.batches(step, ids, len(ids), _NODES):
-            with backup.held(db, token) as tx:
+            with backup.locked(db, token) as tx:
                 delete(tx, batch)
 
 
 def _load(
-    ws: Workspace, db: Database, token: str, reader: archive.BackupReader, own_node: backup.Node
+    ws: Workspace, db: Database, token: str, reader: archive.BackupReader, library_node: backup.Node
 ) -> None:
-    own_number, own_labels, own_properties = own_node
-    with backup.held(db, token) as tx:
-        ids = {own_number: backup.library_id(tx)}
+    """Create the backup's nodes and edges, write its settings, and open the library again."""
+    library_id, library_labels, library_properties = library_node
+    with backup.locked(db, token) as tx:
+        ids = {library_id: backup.library_id(tx)}  # from the backup's ids to the new ones
     for rows in _parts(ws, "Restoring nodes", reader, "nodes"):
-        with backup.held(db, token) as tx:
-            ids |= backup.create_nodes(tx, [row for row in rows if row[0] != own_number])
+        with backup.locked(db, token) as tx:
+            ids |= backup.create_nodes(tx, [row for row in rows if row[0] != library_id])
     for rows in _parts(ws, "Restoring edges", reader, "edges"):
         edges = [(ids[start], type, ids[end], properties) for start, type, end, properties in rows]
         for first in range(0, len(edges), _EDGES):
-            with backup.held(db, token) as tx:
+            with backup.locked(db, token) as tx:
                 backup.create_edges(tx, edges[first : first + _EDGES])
-    with backup.held(db, token) as tx:
-        if reader.settings != settings_bytes(ws):
+    with backup.locked(db, token) as tx:
+        if reader.settings != settings.read(ws.folder):
             with atomic.drafted(ws.folder / settings.FILE, overwrite=True) as output:
                 output.write(reader.settings)
-        backup.finish(tx, own_labels, own_properties)
+        backup.finish(tx, library_labels, library_properties)

@@ -1,1 +1,1 @@
-"""Fetches, starts and stops a library's own Neo4j."""
+"""Download, start and stop a library's own Neo4j. `managed.ManagedServer` is the entry point."""

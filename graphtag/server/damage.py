@@ -1,12 +1,11 @@
-"""Tells a damaged store from Neo4j's other failures."""
+"""Tell a damaged store from Neo4j's other failures."""
 
 import os
 import re
 
 from graphtag.errors import DatabaseError
 
-# Failures that a fresh store would meet too, or that pass by themselves.
-_SURROUNDINGS = re.compile(
+_ENVIRONMENTAL = re.compile(
     r"no space|not enough space|quota|denied|not permitted|read-only|out ?of ?memory|heap space|too many open"
     r"|lock file|locked|FileLock|another process|critical error",
     re.IGNORECASE,
@@ -14,7 +13,7 @@ _SURROUNDINGS = re.compile(
 
 
 class DamagedStoreError(DatabaseError):
-    """Neo4j cannot open or read the library's store. `ManagedServer.set_aside` makes way for a fresh one."""
+    """Neo4j cannot open or read the library's store. `ManagedServer.set_aside` lets it start afresh."""
 
     def __init__(self, cause: str) -> None:
         super().__init__(
@@ -30,7 +29,7 @@ class DamagedUsersError(DatabaseError):
 
 
 def error(cause: str) -> DatabaseError:
-    """The store of a server that graphtag does not run is not graphtag's to set aside."""
+    """Return the error for a damaged store. Only graphtag's own server is offered a reset."""
     if os.environ.get("NEO4J_URI"):
         return DatabaseError(
             f"The database at NEO4J_URI seems to be damaged: {cause.rstrip('.')[:200]}. Check it with "
@@ -39,5 +38,6 @@ def error(cause: str) -> DatabaseError:
     return DamagedStoreError(cause)
 
 
-def is_of_surroundings(cause: str) -> bool:
-    return bool(_SURROUNDINGS.search(cause))
+def is_environmental(cause: str) -> bool:
+    """Return whether a failure would hit a sound store too, as a full disk or a locked file would."""
+    return bool(_ENVIRONMENTAL.search(cause))

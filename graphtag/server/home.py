@@ -1,4 +1,4 @@
-"""The folder of one library's Neo4j, and the record of the server that runs from it."""
+"""Manage the folder of one library's Neo4j, its home, and the record of the server that runs from it."""
 
 import json
 import os
@@ -15,12 +15,13 @@ from filelock import FileLock, Timeout
 from graphtag.atomic import drafted, replace
 from graphtag.errors import DatabaseError
 
-# Where a Neo4j server answers, and how to sign in.
+USERNAME = "neo4j"
+CLASS_LIST = "classes.txt"  # see `class_archive`
 
 
 @dataclass(frozen=True)
 class Address:
-    """A server's Bolt URI and credentials, and the root of its web pages where that is known."""
+    """A server's Bolt URI and credentials, and the root of its web pages if that is known."""
 
     uri: str
     username: str
@@ -29,7 +30,7 @@ class Address:
 
 
 def browser_url(address: Address, query: str) -> str:
-    """The link that opens Neo4j Browser with `query` ready to run. It holds no password."""
+    """Return the link that opens Neo4j Browser with `query` ready to run. It holds no password."""
     if address.http_url is None:
         raise DatabaseError("graphtag does not run this server, so open Neo4j Browser at its own address.")
     bolt = urlsplit(address.uri)
@@ -38,20 +39,20 @@ def browser_url(address: Address, query: str) -> str:
     return f"{address.http_url}/browser/?{urlencode(fields, quote_via=quote)}"
 
 
-USERNAME = "neo4j"
-
-
 @dataclass
 class ServerRecord:
-    """The last server started from a folder. It may have ended, or be that of a copy's original."""
+    """The last server that was started from a home.
+
+    It may have ended since. In a copied library, it is the server of the original.
+    """
 
     home: str
     pid: int
     bolt_port: int
     http_port: int
     watchdog_pid: int | None = None
-    ready: bool = False
-    pinned: bool = False
+    ready: bool = False  # It has answered a query.
+    pinned: bool = False  # It is not stopped when idle.
 
     @property
     def uri(self) -> str:
@@ -63,7 +64,7 @@ class ServerRecord:
 
 
 class Home:
-    """Names the files in a Neo4j home. Whoever starts, stops or records a server holds `lock()`."""
+    """The files in a Neo4j home. Hold `lock()` to start, stop or record a server."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -72,11 +73,10 @@ class Home:
         self.logs = path / "logs"
         self.console = self.logs / "console.log"
         self.password = path / "password"
-        self.classes = path / "classes.txt"
-        self.unfinished = path / "unfinished"
+        self.unfinished = path / "unfinished"  # exists until the first start has succeeded
         self._record = path / "server.json"
-        self._used = path / "used"
-        self._holders = path / "holders"
+        self._used = path / "used"  # Its mtime is the time of the last use.
+        self._holders = path / "holders"  # a lock file for each process inside `hold()`
 
     def create(self) -> None:
         """Make the folder and keep it private, since a copy or an archive may have opened it up."""
@@ -84,6 +84,7 @@ class Home:
         self.path.chmod(0o700)
 
     def set_data_aside(self, reason: str) -> Path:
+        """Rename the data folder to `data-REASON-TIME`, and return its new path."""
         return replace(self.data, self.path / f"data-{reason}-{time.time_ns()}")
 
     def clear(self) -> None:
@@ -92,15 +93,12 @@ class Home:
         What graphtag did not put here is moved to a folder `unused-*`, where Java does not look.
         """
         shutil.rmtree(self.conf, ignore_errors=True)
-        own = (self.data, self.logs, self.password, self.unfinished, self._record, self._used, self._holders)
-        for path in set(self.path.iterdir()) - {
-            *own,
-            self.classes,
-            self.path / "run",
-            Path(self.lock().lock_file),
-        }:
+        own = {self.data, self.logs, self.password, self.unfinished, self._record, self._used, self._holders}
+        own |= {self.path / CLASS_LIST, self.path / "run", Path(self.lock().lock_file)}
+        for path in set(self.path.iterdir()) - own:
             if not path.name.startswith(("data-", "unused-", ".DS_Store")):
-                (unused := self.path / f"unused-{time.time_ns()}").mkdir()
+                unused = self.path / f"unused-{time.time_ns()}"
+                unused.mkdir()
                 path.rename(unused / path.name)
         self.conf.mkdir()
         self.logs.mkdir(exist_ok=True)
@@ -110,27 +108,31 @@ class Home:
         return FileLock(self.path / "server.lock", mode=0o600)
 
     def is_at(self, path: str) -> bool:
-        """Whether `path` leads to this folder, however it is spelled."""
+        """Return whether `path` leads to this folder, however it is spelled."""
         try:
             return self.path.samefile(path)
         except OSError:
             return False
 
     def read(self) -> ServerRecord | None:
-        """The record, or None if there is none or it is damaged."""
+        """Return the server's record, or None if there is none or it is damaged."""
         try:
             record = ServerRecord(**json.loads(self._record.read_bytes()))
         except (FileNotFoundError, TypeError, ValueError):
             return None
-        numbers = (record.pid, record.watchdog_pid or 0, record.bolt_port, record.http_port)
-        if not all(isinstance(number, int) and 0 <= number < 2**31 for number in numbers):
-            return None
-        return record if isinstance(record.home, str) and max(numbers[2:]) < 2**16 else None
+        pids, ports = (record.pid, record.watchdog_pid or 0), (record.bolt_port, record.http_port)
+        is_valid = (
+            isinstance(record.home, str)
+            and all(isinstance(pid, int) and 0 <= pid < 2**31 for pid in pids)
+            and all(isinstance(port, int) and 0 <= port < 2**16 for port in ports)
+        )
+        return record if is_valid else None
 
     def write(self, record: ServerRecord) -> None:
         write_private(self._record, json.dumps(asdict(record)))
 
     def address(self, record: ServerRecord) -> Address:
+        """Return the recorded server's address, with the password from its file."""
         try:
             password = self.password.read_text(encoding="utf-8").strip()
         except FileNotFoundError:
@@ -143,7 +145,7 @@ class Home:
         self._used.touch(mode=0o600)
 
     def last_used(self) -> int:
-        """A number that changes with every use."""
+        """Return the time of the last use in nanoseconds, or 0."""
         try:
             return self._used.stat().st_mtime_ns
         except FileNotFoundError:
@@ -151,7 +153,7 @@ class Home:
 
     @contextmanager
     def hold(self) -> Iterator[None]:
-        """Count as a user of the server. The system drops the lock of a holder that is killed."""
+        """Count as a user of the server, by a file lock that the system releases if the process dies."""
         path = self._holders / f"{os.getpid()}-{os.urandom(4).hex()}"
         held = FileLock(path, mode=0o600, thread_local=False)
         with self.lock():
@@ -166,7 +168,7 @@ class Home:
                 path.unlink()
 
     def is_held(self) -> bool:
-        """Whether any process is inside `hold()`. Clears what killed holders left; call it under `lock()`."""
+        """Return whether any process is inside `hold()`, and delete dead holders' files. Needs `lock()`."""
         for path in self._holders.glob("*"):
             try:
                 with FileLock(path, timeout=0):
@@ -178,6 +180,6 @@ class Home:
 
 
 def write_private(path: Path, text: str) -> None:
-    """Replace a file whole and durably, readable by its owner alone."""
+    """Write a file atomically, readable by its owner alone."""
     with drafted(path, overwrite=True, private=True) as file:
         file.write(text.encode())

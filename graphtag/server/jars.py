@@ -1,4 +1,4 @@
-"""Downloads Neo4j's jars from Maven Central, once for all of a user's libraries.
+"""Download Neo4j's jars from Maven Central, once for all of a user's libraries.
 
 jars.txt pins the digest of every jar that `ENDPOINT` needs; pin.py generates it.
 """
@@ -47,6 +47,13 @@ class Jar:
         return "-".join(filter(None, [self.artifact, self.version, self.classifier])) + ".jar"
 
 
+def fetch(progress: Progress) -> Path:
+    """Download any missing jars and return their folder. Once they are there, this needs no network."""
+    folder = location()
+    synchronise(folder, pinned(), progress)
+    return folder
+
+
 def pinned() -> list[Jar]:
     """Read jars.txt."""
     lines = Path(__file__).with_name("jars.txt").read_text(encoding="utf-8").splitlines()
@@ -56,13 +63,6 @@ def pinned() -> list[Jar]:
 def location() -> Path:
     """Return the jars' folder in the user's cache."""
     return platformdirs.user_cache_path("graphtag", appauthor=False) / f"neo4j-{VERSION}" / "lib"
-
-
-def fetch(progress: Progress) -> Path:
-    """Download any missing jars and return their folder. Once they are there, this needs no network."""
-    folder = location()
-    synchronise(folder, pinned(), progress)
-    return folder
 
 
 def synchronise(folder: Path, jars: Sequence[Jar], progress: Progress) -> None:

@@ -1,4 +1,4 @@
-"""A library's own Neo4j: started on demand, shared between commands, stopped when idle."""
+"""Run a library's own Neo4j: start it on demand, share it between commands, and stop it when idle."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -10,9 +10,7 @@ from graphtag.errors import DatabaseError
 from graphtag.progress import Progress, quiet
 from graphtag.server import processes, watchdog
 from graphtag.server.damage import DamagedStoreError, DamagedUsersError
-from graphtag.server.home import Address, Home, ServerRecord, browser_url
-
-__all__ = ["Address", "ManagedServer", "ServerStatus", "browser_url"]
+from graphtag.server.home import Address, Home, ServerRecord
 
 IDLE_SECONDS = 30 * 60
 PORT_ATTEMPTS = 3
@@ -20,6 +18,16 @@ PORT_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class ServerStatus:
+    """Whether a library's own Neo4j runs, and where.
+
+    Attributes:
+        running: Whether it runs. If not, the other attributes have their defaults.
+        pid: Its process id.
+        uri: Its Bolt address.
+        http_url: The root of its web pages.
+        pinned: Whether it keeps running when idle.
+    """
+
     running: bool
     pid: int | None = None
     uri: str | None = None
@@ -36,7 +44,7 @@ class ManagedServer:
 
     @property
     def _home(self) -> Home:
-        """Resolved anew, as Python from the Microsoft Store makes a folder elsewhere than it was asked to."""
+        # Resolved each time, because Python from the Microsoft Store may create the folder elsewhere.
         return Home((self._folder / "neo4j").resolve())
 
     @property
@@ -44,8 +52,11 @@ class ManagedServer:
         return self._home.password
 
     def ensure(self, *, pin: bool = False, progress: Progress = quiet) -> Address:
-        """Fetch and start Neo4j as needed, and wait until it answers. With `pin` it stays up until `stop`."""
-        with self._plain_errors():
+        """Download and start Neo4j as needed, and return its address once it answers.
+
+        With `pin` it keeps running until `stop`, even when idle.
+        """
+        with self._translated_errors():
             home = self._create()
             with home.lock():
                 record = self._running()
@@ -53,7 +64,7 @@ class ManagedServer:
                     try:
                         record = self._start(record, progress)
                     except DamagedUsersError:
-                        home.password.unlink()
+                        home.password.unlink()  # The next start then makes the users anew.
                         record = self._start(None, progress)
                 self._watch(record)
                 if pin and not record.pinned:
@@ -66,25 +77,25 @@ class ManagedServer:
     def in_use(self) -> Iterator[None]:
         """Keep the server from being stopped for idleness. This does not start it."""
         with ExitStack() as stack:
-            with self._plain_errors():
+            with self._translated_errors():
                 stack.enter_context(self._create().hold())
             yield
 
     def stop(self) -> bool:
-        """Shut the server down and wait for it. False if it was not running."""
+        """Shut the server down and wait for it. Return whether it was running."""
         if not self._home.path.is_dir():
             return False
         trust.refuse_links(self._folder)
-        with self._plain_errors(), self._home.lock():
-            if self._running() is None:
-                self._clear_strays()
-                return False
-            self._terminate()
+        with self._translated_errors(), self._home.lock():
+            was_running = self._running() is not None
+            if was_running:
+                for process in processes.find_all(processes.NEO4J, self._home):
+                    processes.terminate(process)
             self._clear_strays()
-            return True
+            return was_running
 
     def is_damaged(self, progress: Progress = quiet) -> bool:
-        """Stop the server and have Neo4j check every record, which takes minutes in a large library."""
+        """Stop the server and run Neo4j's consistency check, which takes minutes in a large library."""
         from graphtag.server import startup
 
         try:
@@ -93,20 +104,18 @@ class ManagedServer:
             return True
         self.stop()
         progress("Checking the database", 0, 0)
-        with self._plain_errors(), (home := self._create()).lock():
-            return startup.finds_damage(home)
+        with self._translated_errors(), self._create().lock():
+            return startup.finds_damage(self._home)
 
     def set_aside(self) -> Path:
-        """Stop the server and move its store into the folder that is returned. The next start is empty."""
-        with self._plain_errors():
-            home = self._create()
-            with home.lock():
-                self._clear_strays()
-                return home.set_data_aside("damaged")
+        """Kill the server, move its store aside and return where that is. The next start is empty."""
+        with self._translated_errors(), self._create().lock():
+            self._clear_strays()
+            return self._home.set_data_aside("damaged")
 
     def status(self) -> ServerStatus:
-        """Whether and where the server runs. This starts nothing and does not count as use."""
-        with self._plain_errors():
+        """Return whether and where the server runs. This starts nothing and does not count as use."""
+        with self._translated_errors():
             record = self._running()
         if record is None:
             return ServerStatus(running=False)
@@ -119,17 +128,15 @@ class ManagedServer:
         return self._home
 
     def _running(self) -> ServerRecord | None:
-        record = self._home.read()
-        if (
-            record
-            and self._home.is_at(record.home)
-            and processes.find(record.pid, processes.NEO4J, self._home)
-        ):
+        """Return the record if its server is running for this folder, and not for a copy's original."""
+        home = self._home
+        record = home.read()
+        if record and home.is_at(record.home) and processes.find(record.pid, processes.NEO4J, home):
             return record
         return None
 
     def _start(self, record: ServerRecord | None, progress: Progress) -> ServerRecord:
-        """Start a server, or see through the start of `record`, which an interrupted command began."""
+        """Start a server, or finish the start in `record`, which an interrupted command began."""
         from graphtag.server import startup
 
         for _ in range(PORT_ATTEMPTS):
@@ -143,22 +150,18 @@ class ManagedServer:
         raise DatabaseError("Neo4j could not start: other programs kept taking its ports. Try again.")
 
     def _watch(self, record: ServerRecord) -> None:
+        """Start the server's watchdog unless it is running."""
         if not processes.find(record.watchdog_pid, processes.WATCHDOG, self._home):
             record.watchdog_pid = watchdog.start(self._home, record.pid, self._idle_seconds)
             self._home.write(record)
 
-    def _terminate(self) -> None:
-        for process in processes.find_all(processes.NEO4J, self._home):
-            processes.terminate(process)
-
     def _clear_strays(self) -> None:
-        """End what is left from before the folder was moved, or from a start that was never recorded."""
-        for program in (processes.NEO4J, processes.WATCHDOG):
-            for process in processes.find_all(program, self._home):
-                processes.kill(process)
+        """Kill any process left from before the folder was moved, or from a start that was not recorded."""
+        processes.kill_all(processes.NEO4J, self._home)
+        processes.kill_all(processes.WATCHDOG, self._home)
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

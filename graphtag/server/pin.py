@@ -1,4 +1,4 @@
-"""Prints jars.txt for `jars.ENDPOINT`. Run `python -m graphtag.server.pin` after changing Neo4j's version."""
+"""Print jars.txt for `jars.ENDPOINT`. Run `python -m graphtag.server.pin` after changing Neo4j's version."""
 
 from jgo.maven import MavenContext
 from jgo.parse import Endpoint

@@ -1,4 +1,4 @@
-"""Starts processes that outlive their caller, and recognises them again.
+"""Start processes that outlive their caller, and recognise them again.
 
 A process id proves nothing after a reboot or in a copied library. A process is a library's own only if it
 runs the expected program and has that library's Neo4j home as its working directory.
@@ -51,14 +51,14 @@ def detach(
 
 
 def detach_python(module: str, arguments: Sequence[str], home: Home) -> int:
-    """Detach one of graphtag's modules, which finds its imports wherever the caller found them."""
+    """Run one of graphtag's modules in a detached process, with the caller's import path."""
     imports = os.pathsep.join(str(Path(entry).absolute()) for entry in sys.path)
     command = [sys.executable, "-P", "-m", module, *arguments]
     return detach(command, home, os.environ | {"PYTHONPATH": imports})
 
 
 def find(pid: int | None, program: str, home: Home) -> psutil.Process | None:
-    """The live process `pid`, if it is `program` running for `home`."""
+    """Return the live process `pid` if it is `program` running for `home`."""
     if pid is None:
         return None
     with suppress(psutil.Error, OSError, SystemError):  # macOS raises the last two for others' processes.
@@ -69,12 +69,13 @@ def find(pid: int | None, program: str, home: Home) -> psutil.Process | None:
 
 
 def find_all(program: str, home: Home) -> list[psutil.Process]:
-    """Every process that is `program` running for `home`, recorded or not."""
+    """Return every process that is `program` running for `home`, recorded or not."""
     return [process for pid in psutil.pids() if (process := find(pid, program, home))]
 
 
 def is_alive(process: psutil.Process) -> bool:
-    """Linux calls a process a zombie once its first thread ends, while the others still hold its ports."""
+    """Return whether any of a process's threads still runs."""
+    # Linux calls a process a zombie once its first thread ends, while the others still hold its ports.
     try:
         ended = process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
         return not ended and process.is_running()
@@ -83,12 +84,25 @@ def is_alive(process: psutil.Process) -> bool:
 
 
 def terminate(process: psutil.Process) -> None:
-    """Ask a process to end and wait for it; kill one that will not."""
-    if not _ask_to_end(process) or not _ends(process):
+    """Ask a process to end and wait for it. Kill it if it will not."""
+    if not _ask_to_end(process) or not _wait_for_end(process):
+        kill(process)
+
+
+def kill(process: psutil.Process) -> None:
+    """End a process at once. Neo4j recovers every committed write at its next start."""
+    with suppress(psutil.NoSuchProcess):
+        process.kill()
+    _wait_for_end(process)
+
+
+def kill_all(program: str, home: Home) -> None:
+    for process in find_all(program, home):
         kill(process)
 
 
 def _ask_to_end(process: psutil.Process) -> bool:
+    """Send SIGTERM, or Ctrl-C on Windows, and return whether that worked."""
     if sys.platform == "win32":
         helper = [sys.executable, "-P", "-c", _CTRL_C, str(process.pid)]
         return subprocess.run(helper, capture_output=True, creationflags=_OWN_CONSOLE).returncode == 0
@@ -97,14 +111,8 @@ def _ask_to_end(process: psutil.Process) -> bool:
     return True
 
 
-def kill(process: psutil.Process) -> None:
-    """End a process at once. Neo4j recovers every committed write at its next start."""
-    with suppress(psutil.NoSuchProcess):
-        process.kill()
-    _ends(process)
-
-
-def _ends(process: psutil.Process) -> bool:
+def _wait_for_end(process: psutil.Process) -> bool:
+    """Wait up to `SHUTDOWN_SECONDS` for a process to end, and return whether it did."""
     # psutil's own wait never returns for another process's zombie.
     deadline = time.monotonic() + SHUTDOWN_SECONDS
     while is_alive(process) and time.monotonic() < deadline:

@@ -1,4 +1,4 @@
-"""The small process beside each server that stops it when it is idle or its folder is gone."""
+"""Stop a server when it is idle or its folder is gone. This runs as a small process beside each server."""
 
 import sys
 import time
@@ -11,23 +11,23 @@ from graphtag.server.home import Home
 
 
 def start(home: Home, pid: int, idle_seconds: float) -> int:
-    """Have the server `pid` watched, and return the watchdog's process id."""
+    """Start a watchdog for the server `pid`, and return its process id."""
     return processes.detach_python(processes.WATCHDOG, [str(home.path), str(pid), str(idle_seconds)], home)
 
 
 def watch(home: Home, server: psutil.Process, idle_seconds: float) -> None:
-    """Return once the server has ended."""
-    used, since = home.last_used(), time.monotonic()
+    """Watch the server until it has ended."""
+    used, idle_since = home.last_used(), time.monotonic()
     while processes.is_alive(server):
         record = home.read()
         if record is None or record.pid != server.pid:
             # The folder was deleted or moved. An orderly shutdown would write files where it used to be.
             processes.kill(server)
         elif home.last_used() != used:
-            used, since = home.last_used(), time.monotonic()
-        elif time.monotonic() - since > idle_seconds:
+            used, idle_since = home.last_used(), time.monotonic()
+        elif time.monotonic() - idle_since > idle_seconds:
             _stop_if_unused(home, server, used)
-            since = time.monotonic()
+            idle_since = time.monotonic()
         time.sleep(min(1.0, idle_seconds / 4))
 
 

@@ -1,1 +1,1 @@
-"""The one store: Neo4j over Bolt. A module a subject, each with its queries in `cypher/store`."""
+"""Read and write the library in Neo4j. Each module covers one subject, with its queries in `cypher/store`."""

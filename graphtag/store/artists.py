@@ -1,6 +1,7 @@
-"""Artist and Album nodes, and the edges that join songs to them.
+"""Store artists and albums, and the edges that join songs to them.
 
-graphtag's own have the second labels GraphtagArtist and GraphtagAlbum. Others are the owner's.
+graphtag's Artist and Album nodes have the second labels GraphtagArtist and GraphtagAlbum. Any others are the
+owner's, and are left alone.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -11,7 +12,7 @@ from graphtag.store.connection import Runner, Transaction, cypher
 
 
 class Credit(NamedTuple):
-    """Who made a song and where it belongs. Each artist has one name, however the song's file spells it."""
+    """A song's artists, album and folder. Each artist has one name, however the song's file spells it."""
 
     artists: tuple[str, ...] = ()  # the main ones, in the order of the credit
     guests: tuple[str, ...] = ()
@@ -22,13 +23,15 @@ class Credit(NamedTuple):
 
 
 class Performer(NamedTuple):
+    """An artist in one song's credit, under the name that the song's file gives."""
+
     key: str
     name: str
     featured: bool
 
 
 class AlbumTrack(NamedTuple):
-    """What the rule for albums needs to know of a song."""
+    """The fields of a song that decide which album it is on."""
 
     id: str
     title_key: str
@@ -43,6 +46,8 @@ class AlbumTrack(NamedTuple):
 
 
 class Album(NamedTuple):
+    """An album with its artists and tracks, ready to be stored."""
+
     key: str
     title: str
     year: int | None
@@ -53,52 +58,58 @@ class Album(NamedTuple):
 def credits(
     db: Runner, ids: Sequence[str] | None = None, *, by: Literal["name", "key"] = "name"
 ) -> dict[str, Credit]:
-    """By id, of these songs or of all. An artist's key stays when its name changes."""
-    (row,) = db.run(cypher("artists.credits"), ids=ids, by=by)
-    found = {}
-    for id, performers, *rest in row["songs"]:
+    """Return the credits of these songs, or of all, by id.
+
+    Artists are given by name or by key. An artist's key stays when its name changes.
+    """
+    by_song = {}
+    for id, performers, *rest in db.collect(cypher("artists.credits"), ids=ids, by=by):
         performers.sort()
         main = tuple(name for _, name, featured in performers if not featured)
-        found[id] = Credit(main, tuple(name for _, name, featured in performers if featured), *rest)
-    return found
+        guests = tuple(name for _, name, featured in performers if featured)
+        by_song[id] = Credit(main, guests, *rest)
+    return by_song
 
 
 def related(db: Runner, id: str) -> list[str]:
     """Return the songs that share a performer or an album with this one."""
-    return list(db.run(cypher("artists.related"), id=id)[0]["ids"])
+    return db.collect(cypher("artists.related"), id=id)
 
 
 def songs_by(db: Runner, *, key: str, name: str) -> list[str]:
-    """The songs on which the artist with this key plays, or whose whole credit is this name."""
-    return list(db.run(cypher("artists.songs_by"), key=key, name=name)[0]["ids"])
+    """Return the songs that credit the artist with this key, or whose whole artist field is this name."""
+    return db.collect(cypher("artists.songs_by"), key=key, name=name)
 
 
 def songs_on(db: Runner, *, key: str | None, title: str) -> list[str]:
-    """The songs of the albums with this title key, or whose album field is this title."""
-    return list(db.run(cypher("artists.songs_on"), key=key, title=title)[0]["ids"])
+    """Return the songs of the albums with this title key, or whose album field is this title."""
+    return db.collect(cypher("artists.songs_on"), key=key, title=title)
 
 
 def album_of(db: Runner, id: str) -> list[str]:
-    """The songs of a song's album in playing order, or the song alone."""
+    """Return the songs of a song's album in playing order, or the song alone if it has no album."""
     return [row["id"] for row in db.run(cypher("artists.album_of"), id=id)] or [id]
 
 
 def credit(tx: Transaction, performers: Mapping[str, Sequence[Performer]]) -> None:
-    """Replace the songs' edges to artists."""
-    (row,) = tx.run(cypher("artists.uncredit"), ids=list(performers))
-    names = {one.key: one.name for song in performers.values() for one in song}
+    """Replace the songs' edges to artists, and delete any artist that is left unused."""
+    former = tx.collect(cypher("artists.uncredit"), ids=list(performers))
+    names = {artist.key: artist.name for artists in performers.values() for artist in artists}
     _create_artists(tx, names)
-    rows = [[id, place, *one] for id, song in performers.items() for place, one in enumerate(song)]
+    rows = [
+        [id, place, *artist] for id, artists in performers.items() for place, artist in enumerate(artists)
+    ]
     tx.run(cypher("artists.credit"), rows=rows)
-    _tidy_artists(tx, [*row["keys"], *names])
+    _tidy_artists(tx, [*former, *names])
 
 
 def album_tracks(db: Runner, title_keys: Sequence[str]) -> list[AlbumTrack]:
-    return [AlbumTrack(*song) for song in db.run(cypher("artists.album_tracks"), keys=title_keys)[0]["songs"]]
+    """Return the tracks of every album that has one of these title keys."""
+    return [AlbumTrack(*song) for song in db.collect(cypher("artists.album_tracks"), keys=title_keys)]
 
 
 def save_other_albums(tx: Transaction, tracks: Mapping[str, Sequence[Mapping[str, Any]]]) -> None:
-    """Store how songs stand on albums other than their first, where `album_tracks` finds them."""
+    """Store each song's tracks on albums other than its first, where `album_tracks` finds them."""
     if tracks:
         tx.run(cypher("artists.save_other_albums"), rows=list(map(list, tracks.items())))
 
@@ -109,22 +120,21 @@ def save_albums(tx: Transaction, albums: Sequence[Album], titles: Sequence[str],
     for album in albums:
         for track in album.tracks:
             keys.setdefault(track.id, []).append(album.key)
-    (left,) = tx.run(cypher("artists.leave_albums"), rows=list(map(list, keys.items())), titles=titles)
+    left = tx.collect(cypher("artists.leave_albums"), rows=list(map(list, keys.items())), titles=titles)
     names = {key: name for album in albums for key, name in album.artists.items()}
     _create_artists(tx, names)
     rows = [
         {
             **album._asdict(),
             "artists": list(album.artists),
-            "tracks": [[t.id, t.disc, t.track] for t in album.tracks],
+            "tracks": [[track.id, track.disc, track.track] for track in album.tracks],
         }
         for album in albums
     ]
-    tx.run(cypher("artists.save_albums"), albums=rows, labels=_labels(tx, "Album"))
-    if left["keys"]:
+    tx.run(cypher("artists.save_albums"), albums=rows, labels=_public_labels(tx, "Album"))
+    if left:
         library.touch(tx, "names")
-        (row,) = tx.run(cypher("artists.delete_empty_albums"), keys=left["keys"])
-        _tidy_artists(tx, row["artists"])
+        _tidy_artists(tx, tx.collect(cypher("artists.delete_empty_albums"), keys=left))
 
 
 def sweep(tx: Transaction) -> None:
@@ -134,13 +144,16 @@ def sweep(tx: Transaction) -> None:
 
 def _create_artists(tx: Transaction, names: Mapping[str, str]) -> None:
     if names:
-        tx.run(cypher("artists.create"), rows=list(map(list, names.items())), labels=_labels(tx, "Artist"))
+        tx.run(
+            cypher("artists.create"), rows=list(map(list, names.items())), labels=_public_labels(tx, "Artist")
+        )
 
 
 def _tidy_artists(tx: Transaction, keys: Iterable[str]) -> None:
+    """Name each artist by its commonest spelling, and delete those that nothing refers to."""
     tx.run(cypher("artists.tidy"), keys=sorted(set(keys)))
 
 
-def _labels(tx: Transaction, public: str) -> list[str]:
-    """The public label, unless the owner has a constraint on it, which our nodes could break."""
+def _public_labels(tx: Transaction, public: str) -> list[str]:
+    """Return the public node label, unless the owner has a constraint on it, which our nodes could break."""
     return [] if tx.run(cypher("artists.constraints"), label=public) else [public]

@@ -1,4 +1,7 @@
-"""All of graphtag's nodes and the edges between them, read and written without regard to their meaning."""
+"""Read and write graphtag's nodes and edges in bulk, whatever they mean, for backups and restores.
+
+Nodes are identified by Neo4j's internal ids here.
+"""
 
 import uuid
 from collections.abc import Iterator, Sequence
@@ -9,15 +12,15 @@ from graphtag.errors import DatabaseError
 from graphtag.store import library
 from graphtag.store.connection import Database, Runner, Transaction, cypher
 
-LIBRARY = "Graphtag"
+LIBRARY = "Graphtag"  # the label of the library node
 Properties = dict[str, Any]
-Node = tuple[int, list[str], Properties]  # its number, its labels
-Edge = tuple[int, str, int, Properties]  # the number of its start, its type, the number of its end
+Node = tuple[int, list[str], Properties]  # id, labels, properties
+Edge = tuple[int, str, int, Properties]  # start id, type, end id, properties
 
 
 @contextmanager
-def held(db: Database, restoring: str | None = None) -> Iterator[Transaction]:
-    """A transaction for which graphtag's writers wait, and which need write nothing itself.
+def locked(db: Database, restoring: str | None = None) -> Iterator[Transaction]:
+    """Open a transaction that holds the library's lock without writing, so it also works on a full disk.
 
     `restoring` is the token of the restore that the caller has begun, if any.
     """
@@ -28,32 +31,33 @@ def held(db: Database, restoring: str | None = None) -> Iterator[Transaction]:
 
 
 def library_id(tx: Transaction) -> int:
+    """Return the id of the library node."""
     return int(tx.run(cypher("backup.hold"))[0]["id"])
 
 
 def node_ids(db: Runner) -> list[int]:
-    """Neo4j's numbers for graphtag's nodes, the library node among them."""
-    return sorted(db.run(cypher("backup.node_ids"), labels=library.NODE_LABELS)[0]["ids"])
+    """Return the ids of graphtag's nodes, the library node included."""
+    return sorted(db.collect(cypher("backup.node_ids"), labels=library.NODE_LABELS))
 
 
 def nodes(db: Runner, ids: Sequence[int]) -> list[Node]:
-    return list(db.run(cypher("backup.nodes"), ids=ids)[0]["nodes"])
+    return db.collect(cypher("backup.nodes"), ids=ids)
 
 
 def edges(db: Runner, ids: Sequence[int]) -> list[Edge]:
-    """The edges that leave these nodes, wherever they lead."""
-    return list(db.run(cypher("backup.edges"), ids=ids)[0]["edges"])
+    """Return the edges that leave these nodes, wherever they lead."""
+    return db.collect(cypher("backup.edges"), ids=ids)
 
 
-def counted(db: Runner) -> tuple[int, int]:
-    """How many nodes and leaving edges Neo4j has counted for graphtag's labels, summed over the labels."""
+def counts(db: Runner) -> tuple[int, int]:
+    """Return the numbers of nodes and outgoing edges in Neo4j's statistics, summed over graphtag's labels."""
     queries = [cypher("backup.counted").replace("Song", label) for label in library.NODE_LABELS]
     rows = db.run("UNION ALL\n".join(queries))
     return sum(row["nodes"] for row in rows), sum(row["edges"] for row in rows)
 
 
-def cut_short(db: Runner) -> bool:
-    """Whether the database holds part of a restore, and so nothing worth keeping."""
+def is_half_restored(db: Runner) -> bool:
+    """Return whether the database holds part of a restore, and so nothing worth keeping."""
     return bool(db.run(cypher("backup.cut_short"), format=library.FORMAT))
 
 
@@ -65,17 +69,18 @@ def begin(db: Runner) -> str:
 
 
 def delete_edges(tx: Transaction, ids: Sequence[int]) -> None:
+    """Delete the edges that leave these nodes."""
     tx.run(cypher("backup.delete_edges"), ids=ids)
 
 
 def delete_nodes(tx: Transaction, ids: Sequence[int]) -> None:
-    """Delete these nodes, but for the library node."""
+    """Delete these nodes, except the library node."""
     tx.run(cypher("backup.delete_nodes"), ids=ids)
 
 
 def create_nodes(tx: Transaction, rows: Sequence[Node]) -> dict[int, int]:
-    """Make nodes, and return Neo4j's number for each of the numbers given."""
-    return dict(tx.run(cypher("backup.create_nodes"), rows=rows)[0]["ids"])
+    """Create nodes, and return the new id for each id in `rows`."""
+    return dict(tx.collect(cypher("backup.create_nodes"), rows=rows))
 
 
 def create_edges(tx: Transaction, rows: Sequence[Edge]) -> None:
@@ -83,6 +88,6 @@ def create_edges(tx: Transaction, rows: Sequence[Edge]) -> None:
 
 
 def finish(tx: Transaction, labels: Sequence[str], properties: Properties) -> None:
-    """Open the library again as the restored one. Its nodes have new numbers, which caches must notice."""
+    """Give the library node the restored properties, which opens the library again."""
     tx.run(cypher("backup.finish"), labels=labels, properties=properties)
-    library.touch(tx, "sound", "names", "restored")
+    library.touch(tx, "sound", "names", "restored")  # The nodes have new ids, which caches must notice.

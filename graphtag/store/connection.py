@@ -1,12 +1,16 @@
-"""A Bolt connection that raises graphtag's errors, and the named queries in `cypher/`."""
+"""Connect to Neo4j over Bolt, and load the named queries in `cypher/`.
+
+The driver's exceptions never leave this module: each is raised again as one of graphtag's errors.
+"""
 
 import re
 import ssl
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import neo4j
 from neo4j import exceptions
@@ -14,10 +18,9 @@ from neo4j import exceptions
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.server import damage
 
-# Reads the queries in `cypher/`.
-
 CYPHER = next(folder / "cypher" for folder in Path(__file__).parents if (folder / "cypher").is_dir())
-_TWINS = {
+# For each variant of a query, the node labels and edge types that it replaces.
+_VARIANTS = {
     "genres": {
         "Tag": "Genre",
         "HAS_TAG": "IN_GENRE",
@@ -27,37 +30,6 @@ _TWINS = {
     "rejected": {"HAS_TAG": "REJECTED_TAG"},
     "rhythm": {"SIMILAR_TIMBRE": "SIMILAR_RHYTHM"},
 }
-
-
-@cache
-def cypher(name: str, *twins: str) -> str:
-    """The query `subject.name`; with `twins` such as "genres" or "rhythm", the same query for those."""
-    subject, _, section = name.partition(".")
-    words = re.split(r"(\w+)", _sections(subject)[section])
-    for twin in twins:
-        words = [_TWINS.get(twin, {}).get(word, word) for word in words]
-    return "".join(words)
-
-
-def schema() -> list[str]:
-    """The statements that prepare an empty database."""
-    return (CYPHER / "schema.cypher").read_text("utf-8").split(";")[:-1]
-
-
-def first_example() -> str:
-    """The query that Neo4j Browser opens with."""
-    return min((CYPHER / "examples").glob("*.cypher")).read_text("utf-8").strip()
-
-
-@cache
-def _sections(subject: str) -> dict[str, str]:
-    text = (CYPHER / "store" / f"{subject}.cypher").read_text("utf-8")
-    _, *parts = re.split(r"^// name: (\w+)\n", text, flags=re.MULTILINE)
-    return dict(zip(parts[::2], parts[1::2], strict=True))
-
-
-# A Bolt connection that speaks in graphtag's errors.
-
 _BOLT_ADDRESS = re.compile(
     r"(bolt|neo4j)(\+s|\+ssc)?://([\w.-]+|\[[\da-f:]+\])(:\d{1,5})?/?(\?.*)?", re.IGNORECASE
 )
@@ -71,14 +43,48 @@ RESTORING = (
 )
 
 
-class Runner(Protocol):
-    """Where a query can run: the database, for one by itself, or a transaction."""
+@cache
+def cypher(name: str, *variants: str) -> str:
+    """Return the text of a named query.
 
-    def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]: ...
+    `cypher("labels.members")` is the query under `// name: members` in `cypher/store/labels.cypher`. Queries
+    are written for tags and for timbre, and `cypher("labels.members", "genres")` is the same one for genres.
+    """
+    subject, _, query = name.partition(".")
+    tokens = re.split(r"(\w+)", _queries(subject)[query])
+    for variant in variants:
+        tokens = [_VARIANTS.get(variant, {}).get(token, token) for token in tokens]
+    return "".join(tokens)
 
 
-class Transaction:
-    """Queries that are stored together or not at all."""
+def schema() -> list[str]:
+    """Return the statements that create the constraints and indexes."""
+    return (CYPHER / "schema.cypher").read_text("utf-8").split(";")[:-1]
+
+
+def first_example() -> str:
+    """Return the query that Neo4j Browser opens with."""
+    return min((CYPHER / "examples").glob("*.cypher")).read_text("utf-8").strip()
+
+
+class Runner(ABC):
+    """Something that runs queries: a `Transaction`, or the `Database`, which commits each by itself."""
+
+    @abstractmethod
+    def run(self, query: str, /, **parameters: Any) -> list[neo4j.Record]:
+        """Run a query and return its rows."""
+
+    def collect(self, query: str, /, **parameters: Any) -> list[Any]:
+        """Run a query that ends in `RETURN collect(...)`, and return that list."""
+        return list(self.run(query, **parameters)[0][0])
+
+    def number(self, query: str, /, **parameters: Any) -> int:
+        """Run a query whose whole result is one integer, and return it."""
+        return int(self.run(query, **parameters)[0][0])
+
+
+class Transaction(Runner):
+    """A group of queries that are committed together or not at all."""
 
     def __init__(self, transaction: neo4j.Transaction) -> None:
         self._transaction = transaction
@@ -87,17 +93,17 @@ class Transaction:
         return list(self._transaction.run(query, parameters))
 
 
-class Database:
-    """One database of one server. Threads may share it."""
+class Database(Runner):
+    """A connection to one database of one server. Threads may share it."""
 
     def __init__(self, uri: str, username: str, password: str | None, name: str | None) -> None:
         if not _BOLT_ADDRESS.fullmatch(uri):
             raise DatabaseError(_BAD_ADDRESS)
         self.uri = uri
         self.name = name
-        self.lost = False
+        self.lost = False  # Once the server could not be reached, the workspace connects again.
         self._routed = uri.lower().startswith("neo4j")  # to a cluster, whose leader may change
-        with self._plain_errors():
+        with self._translated_errors():
             self._driver = neo4j.GraphDatabase.driver(
                 uri,
                 auth=None if password is None else (username, password),
@@ -119,17 +125,18 @@ class Database:
             return session.execute_write(lambda transaction: list(transaction.run(query, parameters)))
 
     def stream(self, query: str, parameters: dict[str, Any]) -> Iterator[neo4j.Record]:
+        """Run a query and yield its rows as they arrive."""
         with self._session() as session:
             yield from session.run(query, parameters)
 
     def run_with_bookmark(self, query: str) -> tuple[list[neo4j.Record], str]:
-        """A query's rows, and the server's name for the state of the database when it ended."""
+        """Run a query, and return its rows and the bookmark, which identifies the last committed write."""
         with self._session() as session:
             return list(session.run(query)), max(session.last_bookmarks().raw_values, default="")
 
     @contextmanager
     def transaction(self) -> Iterator[Transaction]:
-        """A write, for which graphtag's other writers wait."""
+        """Open a write transaction. It holds the library's lock, so graphtag's other writers wait."""
         if self._routed:
             self.run(cypher("library.lock"))  # The driver's retries wait for a cluster's new leader.
         with self.locked(cypher("library.lock")) as (tx, rows):
@@ -139,9 +146,10 @@ class Database:
 
     @contextmanager
     def locked(self, query: str, /, **parameters: Any) -> Iterator[tuple[Transaction, list[neo4j.Record]]]:
-        """A transaction that begins with a query that takes the library's lock, and that query's rows.
+        """Open a transaction with a query that takes the library's lock, and yield it with the query's rows.
 
-        Where writers take the lock in quick turns, Neo4j may report a deadlock and end the one that waits.
+        When writers take the lock in quick turns, Neo4j may report a deadlock and end the one that waits,
+        which then tries again.
         """
         with self._session() as session:
             while True:
@@ -158,13 +166,13 @@ class Database:
 
     @contextmanager
     def schema_transaction(self) -> Iterator[Transaction]:
-        """A transaction that does not take the library's lock."""
+        """Open a transaction without the library's lock, as Neo4j allows no write beside a schema change."""
         with self._session() as session, session.begin_transaction() as transaction:
             yield Transaction(transaction)
 
     @contextmanager
     def _session(self) -> Iterator[neo4j.Session]:
-        with self._plain_errors():
+        with self._translated_errors():
             bookmarks = self._driver.execute_query_bookmark_manager
             with self._driver.session(database=self.name, bookmark_manager=bookmarks) as session:
                 try:
@@ -174,13 +182,14 @@ class Database:
                     raise
 
     @contextmanager
-    def _plain_errors(self) -> Iterator[None]:
+    def _translated_errors(self) -> Iterator[None]:
         try:
             yield
         except (exceptions.Neo4jError, exceptions.DriverError) as error:
-            raise self._explain(error) from error
+            raise self._translate(error) from error
 
-    def _explain(self, error: Exception) -> GraphtagError:
+    def _translate(self, error: Exception) -> GraphtagError:
+        """Return the graphtag error that names the cause of a driver's exception, and what to do."""
         if isinstance(error, exceptions.AuthError):
             return DatabaseError(
                 f"Neo4j at {self.uri} refused the user name or password. "
@@ -205,7 +214,7 @@ class Database:
         code, message = error.code or "", (error.message or "").rstrip(".")
         if code.startswith(_REFUSED_QUERY):
             return InputError(f"Neo4j refused the query: {error.message}")
-        if code.startswith(_UNREADABLE) and not damage.is_of_surroundings(message):
+        if code.startswith(_UNREADABLE) and not damage.is_environmental(message):
             return damage.error(message)
         if code.startswith("Neo.ClientError.") or (self._routed and error.is_retryable()):
             return DatabaseError(f"Neo4j at {self.uri} refused: {message}.")
@@ -216,8 +225,17 @@ class Database:
 
 
 def _tls_failure(error: BaseException | None) -> ssl.SSLError | None:
-    """The driver wraps it, and groups the failures of several addresses."""
+    """Return the TLS error among the causes of an exception, if there is one."""
     if error is None or isinstance(error, ssl.SSLError):
         return error
+    # The driver wraps errors, and groups those of several addresses.
     inner = getattr(error, "exceptions", [error.__cause__ or error.__context__])
     return next(filter(None, map(_tls_failure, inner)), None)
+
+
+@cache
+def _queries(subject: str) -> dict[str, str]:
+    """Return the queries in a file of `cypher/store`, by name."""
+    text = (CYPHER / "store" / f"{subject}.cypher").read_text("utf-8")
+    _, *parts = re.split(r"^// name: (\w+)\n", text, flags=re.MULTILINE)
+    return dict(zip(parts[::2], parts[1::2], strict=True))

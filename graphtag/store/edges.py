@@ -1,4 +1,7 @@
-"""The similarity edges, and all public edges for an export."""
+"""Store the similarity edges between songs, and read the public edges for an export.
+
+The parameter `by` names the aspect in which songs are similar: "timbre" or "rhythm".
+"""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,34 +10,34 @@ from typing import Any
 
 from graphtag.store.connection import Runner, Transaction, cypher
 
-# Similarity edges. `by` is "timbre" or "rhythm".
-
 ASPECTS = ("timbre", "rhythm")
 Row = Mapping[str, Any]  # a song's `id`, the ids that it links `to`, and their `weights`
 
 
 def replace(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
+    """Replace the edges that leave these songs."""
     tx.run(cypher("edges.replace", by), rows=rows)
 
 
 def create(tx: Transaction, by: str, rows: Sequence[Row]) -> None:
     """Store the edges of songs that have none, faster than `replace`."""
-    places = defaultdict[str, int](count().__next__)
+    places = defaultdict[str, int](count().__next__)  # numbers each id when it is first seen
     numbered = [[places[row["id"]], [places[id] for id in row["to"]], row["weights"]] for row in rows]
     tx.run(cypher("edges.create", by), ids=list(places), rows=numbered)
 
 
 def delete_some(tx: Transaction, by: str, limit: int) -> int:
-    return int(tx.run(cypher("edges.delete_some", by), limit=limit)[0]["deleted"])
+    """Delete up to `limit` edges, and return how many were deleted."""
+    return tx.number(cypher("edges.delete_some", by), limit=limit)
 
 
 def total(db: Runner, by: str) -> int:
-    """Return the number of edges. It is quick."""
-    return int(db.run(cypher("edges.count", by))[0]["edges"])
+    """Return the number of edges, from Neo4j's statistics."""
+    return db.number(cypher("edges.count", by))
 
 
 def checksum(db: Runner, by: str) -> list[float]:
-    """Return numbers that change with the edges' ends and weights. It takes a tenth of reading them."""
+    """Return numbers that change with the edges' ends and weights, in a tenth of the time of reading them."""
     return list(db.run(cypher("edges.checksum", by))[0])
 
 
@@ -43,15 +46,12 @@ def leaving(db: Runner, by: str, ids: Sequence[str]) -> list[tuple[str, list[str
     return [tuple(row) for row in db.run(cypher("edges.leaving", by), ids=ids)]
 
 
-# The public edges of the graph, for those who take it elsewhere.
+def public_edges(db: Runner, ids: Sequence[str]) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
+    """Yield each edge from these songs to a song or label, as (song, type, end's id or name, properties)."""
+    for id, edges in db.run(cypher("edges.public"), ids=ids):
+        yield from ((id, *edge) for edge in edges)
 
 
-def edges(db: Runner, ids: Sequence[str]) -> Iterator[tuple[str, str, str, dict[str, Any]]]:
-    """The edges that leave these songs: a song's id, the type, the id or name of the end, and properties."""
-    for id, leaving in db.run(cypher("edges.edges"), ids=ids):
-        yield from ((id, type, end, properties) for type, end, properties in leaving)
-
-
-def credits(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
+def credit_edges(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
     """Return each edge from these songs to an artist or album, with its end, and an album's `artists`."""
-    return [row.data() for row in db.run(cypher("edges.credits"), ids=ids)]
+    return [row.data() for row in db.run(cypher("edges.to_artists_and_albums"), ids=ids)]

@@ -1,4 +1,4 @@
-"""Each song's packed features, and the sound space that was fitted to them."""
+"""Store each song's packed features, and the sound space that was fitted to them."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -14,7 +14,7 @@ YAMNET, NO_ENCODER = "yamnet", "none"
 
 
 def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> None:
-    """Store songs by id. The library is marked `reanalysed` if one of them had features before."""
+    """Store analysed songs by id. The library is marked `reanalysed` if any of them had features before."""
     rows = [
         {
             "id": id,
@@ -24,52 +24,57 @@ def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> Non
         }
         for id, sound in sounds.items()
     ]
-    if rows and tx.run(cypher("features.save"), rows=rows, added=added)[0]["replaced"]:
+    if rows and tx.number(cypher("features.save"), rows=rows, added=added):
         library.update(tx, reanalysed=True)
         library.touch(tx, "sound")
 
 
 def update(tx: Transaction, values: Mapping[str, Mapping[str, Any]]) -> None:
+    """Set some of the songs' features, and keep the rest."""
     tx.run(cypher("features.update"), rows=[{"id": id, "values": new} for id, new in values.items()])
 
 
 def usable(db: Runner, encoder: str | None) -> tuple[list[str], int]:
-    """The songs that can have a place in the sound space, and the newest version of their features."""
+    """Return the songs that can be placed in the sound space, and the newest version of their features."""
     versions = {"oldest": layout.OLDEST_USABLE, "version": layout.VERSION}
     ids = songs.ids(db)
-    unusable = set(db.run(cypher("features.unusable"), encoder=encoder, **versions)[0]["ids"])
+    unusable = set(db.collect(cypher("features.unusable"), encoder=encoder, **versions))
     newest = db.run(cypher("features.newest"), encoder=encoder, **versions)
     return [id for id in ids if id not in unusable], newest[0]["version"] if newest else 0
 
 
 def outdated(db: Runner, *, yamnet: bool) -> dict[str, int]:
-    """The feature versions of the songs to analyse again: those of another version, or without `yamnet`."""
+    """Return the songs to analyse again, each with the version of its features.
+
+    They are those of another version and, with `yamnet`, those that lack YAMNet's features.
+    """
     rows = db.run(cypher("features.outdated"), version=layout.VERSION, yamnet=yamnet)
     return {row["id"]: row["version"] for row in rows}
 
 
 def digests(db: Runner) -> dict[str, str]:
-    """The full digests of the songs whose id is contested."""
+    """Return the full digest of each song whose id some other audio also hashes to."""
     return {row["id"]: row["digest"] for row in db.run(cypher("features.digests"))}
 
 
 def count_by_yamnet(db: Runner, *, heard: bool) -> int:
-    """How many songs were analysed with YAMNet, or without it. Those of version 1 count as neither."""
-    return int(db.run(cypher("features.count_by_yamnet"), heard=heard)[0]["songs"])
+    """Count the songs that were analysed with YAMNet, or without it. Those of version 1 count as neither."""
+    return db.number(cypher("features.count_by_yamnet"), heard=heard)
 
 
 def uses_yamnet(db: Runner, state: Mapping[str, Any]) -> bool:
-    """Whether the sound space reads YAMNet: once it has heard half of the songs, unless switched off."""
-    heard = count_by_yamnet(db, heard=True)
-    return bool(state.get("wanted_encoder") != NO_ENCODER and 2 * heard >= max(state["songs"], 1))
+    """Return whether the sound space uses YAMNet: half of the songs have its features, and it is not off."""
+    with_yamnet = count_by_yamnet(db, heard=True)
+    return bool(state.get("wanted_encoder") != NO_ENCODER and 2 * with_yamnet >= max(state["songs"], 1))
 
 
 def encoder_in_use(db: Runner, state: Mapping[str, Any]) -> str | None:
+    """Return the name of the encoder whose embeddings the sound space uses, if any."""
     return state.get("encoder") or (YAMNET if uses_yamnet(db, state) else None)
 
 
 def unencoded(db: Runner, encoder: str) -> dict[str, tuple[str, list[float] | None]]:
-    """The paths and spans, by id, of the songs that this Hugging Face encoder has not heard."""
+    """Return the path and span, by id, of each song that has no embedding from this Hugging Face encoder."""
     rows = db.run(cypher("features.unencoded"), encoder=encoder)
     return {row["id"]: (decode_path(row["path"]), row["span"]) for row in rows}
 
@@ -80,7 +85,7 @@ def missing(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, l
 
 
 def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list[bytes | None]]:
-    """For each name, the songs' packed arrays in the order of `ids`, with None where a song lacks it."""
+    """Return each named feature's packed arrays in the order of `ids`, with None where a song lacks it."""
     rows = db.run(cypher("features.read"), ids=ids, names=names)
     if not all(row["found"] for row in rows):
         raise NotFoundError("Songs were removed while this command ran. Run it again.")
@@ -89,6 +94,7 @@ def read(db: Runner, ids: Sequence[str], names: Sequence[str]) -> dict[str, list
 
 
 def space(db: Runner) -> dict[str, Any] | None:
+    """Return the stored sound space, if there is one."""
     return next((row["space"] for row in db.run(cypher("features.space"))), None)
 
 

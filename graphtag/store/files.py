@@ -1,4 +1,15 @@
-"""A node for each audio file: where it is, what its fields say, and which song it holds."""
+"""Store a node for each audio file: its path, its fields, its state and the songs that it holds.
+
+| State      | The file                                           |
+|------------|----------------------------------------------------|
+| present    | was there at the last scan                         |
+| missing    | is gone from a folder that is there, or excluded   |
+| offline    | is on a drive that is away or cannot be read       |
+| moved      | was found again elsewhere                          |
+| failed     | is not usable audio                                |
+| unreadable | failed in a way that is worth another try          |
+| video      | is a video                                         |
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
@@ -7,13 +18,11 @@ from graphtag.names import decode_path, encode_path, printable
 from graphtag.store import library
 from graphtag.store.connection import Runner, Transaction, cypher
 
-# missing: gone from a folder that is there, or excluded. offline: its drive is away or cannot be read.
-# moved: found again elsewhere. failed: not usable audio. unreadable: failed, and worth another try.
 State = Literal["present", "missing", "offline", "moved", "failed", "unreadable", "video"]
 
 
 class Stamp(NamedTuple):
-    """What a scan needs to know of a file that it has seen before."""
+    """A file's size, times, state and songs at the last scan, by which the next one tells if it changed."""
 
     size: int
     mtime_ns: int
@@ -28,7 +37,7 @@ class Stamp(NamedTuple):
 
 
 class Version(NamedTuple):
-    """Changes with any file's stamp. The counts also show what was deleted by hand."""
+    """A key that changes with any file's stamp. The counts also show what was deleted by hand."""
 
     token: str | None
     files: int
@@ -36,6 +45,8 @@ class Version(NamedTuple):
 
 
 class FileRecord(NamedTuple):
+    """A file to store: its node's properties, and its edges to songs."""
+
     path: str
     values: Mapping[str, Any]
     songs: Mapping[str, Mapping[str, Any]] | None  # by id, its edge's properties; None keeps the old ones
@@ -51,14 +62,20 @@ class Dropped(NamedTuple):
 
 
 class Audio(NamedTuple):
+    """The songs and files that share one audio id."""
+
     spans: dict[str, Sequence[float] | None]  # by song
-    files: dict[str, tuple[int, int]]  # by path, the size and time of each file that held it at the last scan
+    files: dict[
+        str, tuple[int, int]
+    ]  # by path, the size and mtime of each file that held it at the last scan
 
 
-class Saved(NamedTuple):
+class SaveResult(NamedTuple):
+    """What was stored for some files before `save` replaced it."""
+
     songs: set[str]  # those that the files held before
     dropped: dict[str, list[Dropped]]  # by path
-    unchanged: list[str]  # the paths of files that say all that they did before
+    unchanged: list[str]  # the paths of the files whose stored values did not change
 
 
 def version(db: Runner) -> Version:
@@ -66,29 +83,31 @@ def version(db: Runner) -> Version:
 
 
 def stamps(db: Runner, paths: Iterable[str] | None = None) -> dict[str, Stamp]:
-    """Of the files at these paths, or of all."""
-    (row,) = db.run(cypher("files.stamps"), paths=None if paths is None else list(map(encode_path, paths)))
+    """Return the stamps of the files at these paths, or of all files, by path."""
+    rows = db.collect(cypher("files.stamps"), paths=None if paths is None else list(map(encode_path, paths)))
     return {
         decode_path(path): Stamp(size, mtime, state, tuple(ids), ctime, context)
-        for path, size, mtime, state, ids, ctime, context in row["files"]
+        for path, size, mtime, state, ids, ctime, context in rows
     }
 
 
 def at(db: Runner, path: str) -> dict[str, Any] | None:
+    """Return the properties of the file at a path, if the library knows it."""
     return next((row["file"] for row in db.run(cypher("files.at"), path=encode_path(path))), None)
 
 
 def of_audio(db: Runner, ids: Sequence[str]) -> dict[str, Audio]:
-    """What the library has of each audio id, as one song or as the tracks of cue sheets."""
-    found: dict[str, Audio] = {}
+    """Return what the library has of each audio id, as one song or as the tracks of cue sheets."""
+    by_id: dict[str, Audio] = {}
     for id, song, span, holders in db.run(cypher("files.of_audio"), ids=ids) if ids else ():
-        audio = found.setdefault(id, Audio({}, {}))
+        audio = by_id.setdefault(id, Audio({}, {}))
         audio.spans[song] = span
-        audio.files.update({decode_path(path): (size, time) for path, size, time in holders})
-    return found
+        audio.files.update({decode_path(path): (size, mtime) for path, size, mtime in holders})
+    return by_id
 
 
-def save(tx: Transaction, records: Sequence[FileRecord]) -> Saved:
+def save(tx: Transaction, records: Sequence[FileRecord]) -> SaveResult:
+    """Store files and their edges to songs."""
     rows = [
         {
             "file": {**values, "path": printable(path), "path_bytes": encode_path(path)},
@@ -97,7 +116,7 @@ def save(tx: Transaction, records: Sequence[FileRecord]) -> Saved:
         for path, values, songs in records
     ]
     library.touch(tx, "files")
-    saved = Saved(set(), {}, [])
+    saved = SaveResult(set(), {}, [])
     for path, is_same, before, dropped in tx.run(cypher("files.save"), rows=rows):
         saved.songs.update(before)
         saved.dropped[decode_path(path)] = [Dropped(*song) for song in dropped]
@@ -113,20 +132,20 @@ def hand_over(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> None:
 
 
 def mark(tx: Transaction, states: Mapping[str, State]) -> list[str]:
-    """Set files' states. Returns their songs."""
+    """Set the files' states, and return their songs."""
     rows = [{"path_bytes": encode_path(path), "state": state} for path, state in states.items()]
     library.touch(tx, "files")
-    return list(tx.run(cypher("files.mark"), rows=rows)[0]["songs"])
+    return tx.collect(cypher("files.mark"), rows=rows)
 
 
 def mark_moved(tx: Transaction, new_paths: Sequence[str]) -> None:
-    """Let new files take over from their songs' lost ones."""
+    """Mark as moved the lost files of the songs that have turned up at these paths."""
     if new_paths:
         tx.run(cypher("files.mark_moved"), paths=[encode_path(path) for path in new_paths])
 
 
 def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
-    """For each song its `id`, `stored` properties, `files` (by path) and `statements`.
+    """Return each song's `id`, `stored` properties, `files` (sorted by path) and `statements`.
 
     A cue album's file comes with the track's own `span`, `track`, `title` and `artist`. `has_artists` and
     `has_album` tell whether the song has those edges.
@@ -139,13 +158,16 @@ def of_songs(db: Runner, ids: Sequence[str]) -> list[dict[str, Any]]:
 
 
 def songs_at(db: Runner, path: str) -> list[str]:
+    """Return the songs that a file holds, in the order of their tracks."""
     return [row["id"] for row in db.run(cypher("files.songs_at"), path=encode_path(path))]
 
 
 def failures(db: Runner) -> list[tuple[str, str]]:
+    """Return the path of each file that could not be analysed, with the reason."""
     return [(decode_path(row["path"]), row["reason"]) for row in db.run(cypher("files.failures"))]
 
 
 def sweep(tx: Transaction) -> None:
+    """Delete the files, features, statements and decisions that belong to no song any more."""
     tx.run(cypher("files.sweep"))
     library.touch(tx, "files")

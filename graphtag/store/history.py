@@ -1,11 +1,13 @@
-"""The entries of the history: which inputs each change found, and what it made of them."""
+"""Store the history of changes to labels, from which they can be undone.
+
+An entry is one change. It has a part for each of its transactions, and each part is a packed `Effect`.
+"""
 
 import io
 import json
 import zlib
 from dataclasses import astuple, dataclass, field
 from datetime import UTC, datetime
-from itertools import accumulate
 from typing import Any
 
 from graphtag.names import Kind
@@ -15,22 +17,24 @@ from graphtag.store.connection import Runner, Transaction, cypher
 from graphtag.store.guesses import Rows
 from graphtag.store.inputs import Difference, Input
 
-MAX_ENTRIES, MAX_BYTES = 1000, 500_000_000
+MAX_ENTRIES = 1000
+MAX_BYTES = 500_000_000
 
 
 @dataclass
 class Effect:
-    """What a change did to the inputs, and the label edges that came and went by it."""
+    """A change to the inputs, with the label edges that it added and removed."""
 
     inputs: Difference = field(default_factory=dict)
     added: set[Annotation] = field(default_factory=set)
     removed: set[Annotation] = field(default_factory=set)
-    guesses: dict[Kind, Rows] = field(default_factory=dict)  # those that it made worthless
+    guesses: dict[Kind, Rows] = field(default_factory=dict)  # those it deleted or made stale, as they were
 
     def extend(self, later: "Effect") -> None:
-        """Make this the effect of both changes."""
+        """Add the effect of a later change to this one."""
         for key, (before, after) in later.inputs.items():
-            self.inputs[key] = self.inputs.get(key, (before,))[0], after
+            original = self.inputs[key][0] if key in self.inputs else before
+            self.inputs[key] = original, after
         added, removed = later.added - self.removed, later.removed - self.added
         self.added -= later.removed
         self.removed -= later.added
@@ -41,25 +45,23 @@ class Effect:
 
     @property
     def songs(self) -> set[str]:
-        return {edge.song for edge in self.added | self.removed} | {
-            key.song for key in self.inputs if key.song
-        }
+        """The songs whose inputs or labels changed."""
+        relabelled = {edge.song for edge in self.added | self.removed}
+        return relabelled | {key.song for key in self.inputs if key.song}
 
 
 def add(tx: Transaction, token: str, summary: str, effect: Effect, songs: int) -> int:
-    """Add a part to the entry that has this token, which is made if need be. Return the entry's id."""
+    """Add a part to the entry with this token, which is created if it is new. Return the entry's id."""
     entry = {"summary": summary, "time": datetime.now(UTC).isoformat(timespec="milliseconds")}
     if tx.run(cypher("history.begin"), token=token, entry=entry):
         _forget_oldest(tx)
     data = pack(effect)
-    return int(
-        tx.run(cypher("history.add_part"), token=token, data=data, bytes=len(data), songs=songs)[0]["id"]
-    )
+    return tx.number(cypher("history.add_part"), token=token, data=data, bytes=len(data), songs=songs)
 
 
 def next_step(tx: Transaction) -> int:
-    """Count one more change to the owner's inputs. By the count, their spare copy knows if it is behind."""
-    return int(tx.run(cypher("history.next_step"))[0]["step"])
+    """Count one more change to the owner's inputs. The count shows whether the spare copy is behind."""
+    return tx.number(cypher("history.next_step"))
 
 
 def entries(db: Runner) -> list[Change]:
@@ -72,22 +74,15 @@ def mark_undone(tx: Transaction, id: int) -> None:
 
 
 def effect_of(db: Runner, id: int) -> Effect:
-    whole = Effect()
+    """Return the combined effect of an entry's parts."""
+    effect = Effect()
     for row in db.run(cypher("history.parts"), id=id):
-        whole.extend(_unpack(row["data"]))
-    return whole
-
-
-def _forget_oldest(tx: Transaction) -> None:
-    sizes = tx.run(cypher("history.sizes"))[0]["sizes"]
-    totals = accumulate(size for _, size in sizes)
-    for place, ((id, _), total) in enumerate(zip(sizes, totals, strict=True)):
-        if place >= MAX_ENTRIES or (place > 1 and total > MAX_BYTES):
-            tx.run(cypher("history.forget"), id=id)
-            return
+        effect.extend(_unpack(row["data"]))
+    return effect
 
 
 def pack(effect: Effect) -> bytes:
+    """Encode an effect as a line of JSON followed by the bytes that JSON cannot hold, all compressed."""
     inputs = [[key, *effect.inputs[key]] for key in sorted(effect.inputs)]
     added, removed = (sorted(map(astuple, edges)) for edges in (effect.added, effect.removed))
     blobs = io.BytesIO()
@@ -97,6 +92,18 @@ def pack(effect: Effect) -> bytes:
         default=lambda value: {"$": values.encode({"": value}, blobs)},
     )
     return zlib.compress(text.encode() + b"\n" + blobs.getvalue(), 1)
+
+
+def load(data: bytes) -> Any:
+    """Decode a part into lists and dicts, whatever format of library it is from."""
+    stream = io.BytesIO(zlib.decompress(data))
+
+    def decode(mapping: dict[str, Any]) -> Any:
+        if mapping.keys() == {"$"} and "" in mapping["$"]:
+            return values.decode(mapping["$"], stream)[""]
+        return mapping
+
+    return json.loads(stream.readline(), object_hook=decode)
 
 
 def _unpack(data: bytes) -> Effect:
@@ -109,11 +116,11 @@ def _unpack(data: bytes) -> Effect:
     )
 
 
-def load(data: bytes) -> Any:
-    """Decode a part: a line of JSON, followed by the bytes that JSON cannot hold."""
-    stream = io.BytesIO(zlib.decompress(data))
-
-    def value(found: dict[str, Any]) -> Any:
-        return values.decode(found["$"], stream)[""] if found.keys() == {"$"} and "" in found["$"] else found
-
-    return json.loads(stream.readline(), object_hook=value)
+def _forget_oldest(tx: Transaction) -> None:
+    """Delete the entries that exceed either limit. The newest two stay whatever their size."""
+    total = 0
+    for place, (id, size) in enumerate(tx.collect(cypher("history.sizes"))):
+        total += size
+        if place >= MAX_ENTRIES or (place > 1 and total > MAX_BYTES):
+            tx.run(cypher("history.forget"), id=id)
+            return

@@ -1,8 +1,8 @@
-"""The inputs from which labels are derived, stored as keys and values that the history can copy.
+"""Store the inputs from which labels are derived, as keys and values that the history can copy.
 
 | `Input.type` | Its key                 | Its value                                             |
 |--------------|-------------------------|-------------------------------------------------------|
-| statement    | song, source (`name`)   | what that source says of the song; see `Words`        |
+| statement    | song, source (`name`)   | the tags and genres that the source gives the song    |
 | decision     | song, kind, name, order | the `action`, and whether the owner `typed` the name  |
 | alias, place | kind, `label_key`       | see `labels.vocabulary.Rules`                         |
 | own_tree     | kind                    | empty, while the owner's tree replaces the built-in   |
@@ -27,6 +27,8 @@ Value = Mapping[str, Any] | None  # None for an input that does not exist
 
 
 class Input(NamedTuple):
+    """The key of one input. The fields that its type does not use keep their defaults."""
+
     type: InputType
     kind: Kind = "genres"
     name: str = ""
@@ -39,9 +41,9 @@ Difference = dict[Input, tuple[Value, Value]]  # each input's value before and a
 
 
 class Words(NamedTuple):
-    """What one source says of one song's tags, or of its genres.
+    """The tags, or the genres, that one source gives one song.
 
-    All that is said of a song is numbered in order, and `since` and `dropped` hold such numbers.
+    All that is stated or decided about a song is numbered in order. `since` and `dropped` hold such numbers.
     """
 
     source: str
@@ -49,10 +51,12 @@ class Words(NamedTuple):
     since: Mapping[str, int]  # when it began to give each name, by `spelling_key`; 0 if not listed
     dropped: Mapping[str, int]  # when it stopped, for the genres of files and collections
     echoes: Mapping[str, list[str]]  # each name that graphtag wrote, with the own names that it replaced
-    shown: list[str]  # the values as they stand in the source
+    shown: list[str]  # the values as the source has them now
 
 
 class Decided(NamedTuple):
+    """One decision of the owner's about one of a song's labels."""
+
     kind: Kind
     name: str
     order: int
@@ -61,91 +65,114 @@ class Decided(NamedTuple):
 
 
 class SongInputs(NamedTuple):
+    """The statements and decisions about one song."""
+
     statements: dict[str, Mapping[str, Any]]  # by source
     decisions: list[Decided]
-    edges: list[str]  # see `labels.derived_edges`
+    edges: list[str]  # the song's `label_edges`; see `labels.derived_edges`
 
     def words(self, kind: Kind) -> list[Words]:
+        """Return each source's tags, or each source's genres."""
         return [words(statement, kind) for statement in self.statements.values()]
 
     def next_order(self) -> int:
-        """Return a number that is higher than that of anything said of the song so far."""
-        said = (
-            n for kind in KINDS for w in self.words(kind) for n in (*w.since.values(), *w.dropped.values())
-        )
-        return max([0, *said, *(one.order for one in self.decisions)]) + 1
+        """Return an order number that is higher than any in the song's statements and decisions."""
+        orders = [made.order for made in self.decisions]
+        for kind in KINDS:
+            for source in self.words(kind):
+                orders += [*source.since.values(), *source.dropped.values()]
+        return max([0, *orders]) + 1
+
+
+class Stated(NamedTuple):
+    """The number of statements that have each name, stored so that a vocabulary need not read them all."""
+
+    typed: Counter[str]
+    values: Counter[str]  # of fields
+
+
+class Names(NamedTuple):
+    """The stored data from which a kind's vocabulary is built."""
+
+    rules: str  # {type: {key: value}}, as JSON
+    stated: Stated
+    decided: list[tuple[str, bool]]  # each name in a decision, and whether it was typed
 
 
 def words(statement: Mapping[str, Any], kind: Kind) -> Words:
-    notes = json.loads(text) if (text := statement.get(f"{kind}_notes")) else {}
+    """Read one kind's values and notes from a statement's properties."""
+    notes = json.loads(statement.get(f"{kind}_notes") or "{}")
     values = statement.get(kind, [])
     since, dropped, echoes = (notes.get(name, {}) for name in ("since", "dropped", "echoes"))
     return Words(statement["source"], values, since, dropped, echoes, notes.get("shown", values))
 
 
-def word_properties(said: Words, kind: Kind) -> dict[str, Any]:
-    """Return the properties of a statement from which `words` reads these again."""
-    notes: dict[str, Any] = {name: v for name in ("since", "dropped", "echoes") if (v := getattr(said, name))}
-    notes |= {} if said.shown == said.values else {"shown": said.shown}
-    return {kind: said.values} | ({f"{kind}_notes": json.dumps(notes, sort_keys=True)} if notes else {})
+def word_properties(given: Words, kind: Kind) -> dict[str, Any]:
+    """Return one kind's values and notes as a statement's properties. Empty notes are left out."""
+    notes = {name: getattr(given, name) for name in ("since", "dropped", "echoes") if getattr(given, name)}
+    if given.shown != given.values:
+        notes["shown"] = given.shown
+    properties: dict[str, Any] = {kind: given.values}
+    if notes:
+        properties[f"{kind}_notes"] = json.dumps(notes, sort_keys=True)
+    return properties
 
 
-def decision(song: str, one: Decided) -> Inputs:
-    return {
-        Input("decision", one.kind, one.name, song, one.order): {"action": one.action, "typed": one.typed}
-    }
+def decision(song: str, decided: Decided) -> Inputs:
+    """Return a decision about a song as a key and its value."""
+    key = Input("decision", decided.kind, decided.name, song, decided.order)
+    return {key: {"action": decided.action, "typed": decided.typed}}
 
 
 def of_songs(db: Runner, ids: Collection[str]) -> dict[str, SongInputs]:
     """Return the inputs of those songs that exist."""
-    rows = db.run(cypher("inputs.of_songs"), ids=list(ids))[0]["songs"] if ids else ()
-    return {
-        id: SongInputs({one["source"]: one for one in statements}, list(map(Decided._make, decided)), edges)
-        for id, statements, decided, edges in rows
-    }
+    rows = db.collect(cypher("inputs.of_songs"), ids=list(ids)) if ids else ()
+    by_song = {}
+    for id, statements, decisions, edges in rows:
+        by_source = {statement["source"]: statement for statement in statements}
+        by_song[id] = SongInputs(by_source, list(map(Decided._make, decisions)), edges)
+    return by_song
 
 
-def said_of(found: Mapping[str, SongInputs]) -> Inputs:
-    """Return the songs' statements and decisions under their keys."""
-    said: Inputs = {}
-    for id, song in found.items():
-        said |= {Input("statement", name=source, song=id): one for source, one in song.statements.items()}
-        for one in song.decisions:
-            said |= decision(id, one)
-    return said
+def said_of(by_song: Mapping[str, SongInputs]) -> Inputs:
+    """Return the songs' statements and decisions as keys and values."""
+    values: Inputs = {}
+    for id, song in by_song.items():
+        for source, statement in song.statements.items():
+            values[Input("statement", name=source, song=id)] = statement
+        for decided in song.decisions:
+            values |= decision(id, decided)
+    return values
 
 
 def statements_by(db: Runner, source: str) -> dict[str, Mapping[str, Any]]:
     """Return a source's statement on each song."""
-    return dict(db.run(cypher("inputs.statements_by"), source=source)[0]["statements"])
-
-
-def whole_songs(db: Runner, ids: Collection[str]) -> Inputs:
-    rows = db.run(cypher("inputs.whole_songs"), ids=sorted(ids)) if ids else ()
-    return {Input("song", song=row["id"]): dict(row) for row in rows}
+    return dict(db.collect(cypher("inputs.statements_by"), source=source))
 
 
 def owners(db: Runner) -> Inputs:
-    """Return all that only the owner can say again: the decisions, and the rules about names."""
-    found = rules(db)
-    for id, *decided in db.run(cypher("inputs.decisions"))[0]["decisions"]:
-        found |= decision(id, Decided(*decided))
-    return found
+    """Return the inputs that no source could supply again: the decisions, and the rules about names."""
+    values = rules(db)
+    for id, *decided in db.collect(cypher("inputs.decisions")):
+        values |= decision(id, Decided(*decided))
+    return values
 
 
 def read(db: Runner, keys: Collection[Input]) -> Inputs:
-    """Return the present value of each key."""
+    """Return the current value of each key."""
     types = {key.type for key in keys}
-    found = said_of(of_songs(db, {key.song for key in keys if key.type in ("statement", "decision")}))
-    found |= whole_songs(db, {key.song for key in keys if key.type == "song"})
-    found |= rules(db) if types.intersection(RULES) else {}
-    for source in sources.remembered(db) if "source" in types else ():
-        found[Input("source", name=source.name)] = sources.as_value(source)
-    return {key: found.get(key) for key in keys}
+    values = said_of(of_songs(db, {key.song for key in keys if key.type in ("statement", "decision")}))
+    values |= _song_values(db, {key.song for key in keys if key.type == "song"})
+    if types.intersection(RULES):
+        values |= rules(db)
+    if "source" in types:
+        for source in sources.remembered(db):
+            values[Input("source", name=source.name)] = sources.as_value(source)
+    return {key: values.get(key) for key in keys}
 
 
 def write(tx: Transaction, changes: Difference) -> None:
-    """Store inputs and nothing else. `labels.derive` calls this, and then brings the labels in line."""
+    """Store the inputs alone. `labels.derive` calls this, and then updates the labels to match."""
     by_type: dict[InputType, Difference] = defaultdict(dict)
     for key, pair in changes.items():
         by_type[key.type][key] = pair
@@ -166,35 +193,8 @@ def write(tx: Transaction, changes: Difference) -> None:
         library.touch(tx, "sound", "names")
 
 
-def _write_decisions(tx: Transaction, changes: Difference) -> None:
-    gone, made = [], defaultdict[tuple[Any, ...], list[list[Any]]](list)
-    for key, (old, new) in changes.items():
-        if old is not None:
-            gone.append([key.song, key.kind, key.name, key.order])
-        if new is not None:
-            made[key.kind, key.name, new["action"], new["typed"]].append([key.song, key.order])
-    if gone:
-        tx.run(cypher("inputs.delete_decisions"), rows=gone)
-    if made:
-        tx.run(cypher("inputs.create_decisions"), rows=[[*what, who] for what, who in made.items()])
-
-
-class Stated(NamedTuple):
-    """How many statements have each name. It is stored, which spares reading them all for a vocabulary."""
-
-    typed: Counter[str]
-    values: Counter[str]  # of fields
-
-
-class Names(NamedTuple):
-    """What a kind's vocabulary is made from."""
-
-    rules: str  # {type: {key: value}}, as JSON
-    stated: Stated
-    decided: list[tuple[str, bool]]  # each name in a decision, and whether it was typed
-
-
 def names(db: Runner) -> dict[Kind, Names]:
+    """Return, for each kind, what its vocabulary is built from."""
     return {
         kind: Names(own_rules or "{}", Stated(*map(Counter, json.loads(counts or "[{}, {}]"))), decided)
         for kind, own_rules, counts, decided in db.run(cypher("inputs.names"), kinds=list(KINDS))
@@ -202,10 +202,12 @@ def names(db: Runner) -> dict[Kind, Names]:
 
 
 def stated(db: Runner) -> dict[Kind, Stated]:
-    return {kind: found.stated for kind, found in names(db).items()}
+    """Return, for each kind, the stored counts of names."""
+    return {kind: stored.stated for kind, stored in names(db).items()}
 
 
 def rules(db: Runner) -> Inputs:
+    """Return the rules about names, for both kinds."""
     return {
         Input(type, kind, name): value
         for kind, stored in names(db).items()
@@ -214,9 +216,49 @@ def rules(db: Runner) -> Inputs:
     }
 
 
-def _write_rules(tx: Transaction, wanted: Inputs) -> None:
-    merged = rules(tx) | wanted if wanted else {}
-    for kind in {key.kind for key in wanted}:
+def save_stated(tx: Transaction, kind: Kind, counts: Stated) -> None:
+    _save_names(tx, kind, stated=counts)
+
+
+def count_stated(db: Runner, kind: Kind) -> Iterable[tuple[str, str, int]]:
+    """Count the statements afresh, and return (source, value, number of statements)."""
+    return [tuple(row) for row in db.collect(cypher("inputs.count_stated"), kind=kind)]
+
+
+def songs_naming(db: Runner, kind: Kind, spellings: Collection[str]) -> set[str]:
+    """Return the songs that have any of these names in a statement or a decision."""
+    rows = db.run(cypher("inputs.songs_naming"), kind=kind, names=list(spellings)) if spellings else ()
+    return {id for row in rows for id in row["ids"]}
+
+
+def songs_rejecting(db: Runner, kind: Kind) -> set[str]:
+    """Return the songs for which any label of this kind was rejected."""
+    return set(db.collect(cypher("inputs.songs_rejecting"), kind=kind))
+
+
+def _song_values(db: Runner, ids: Collection[str]) -> Inputs:
+    """Return the songs with their files and features, from which a removal can be undone."""
+    rows = db.run(cypher("inputs.whole_songs"), ids=sorted(ids)) if ids else ()
+    return {Input("song", song=row["id"]): dict(row) for row in rows}
+
+
+def _write_decisions(tx: Transaction, changes: Difference) -> None:
+    deleted = []
+    created = defaultdict(list)  # The songs that share a decision share its node.
+    for key, (old, new) in changes.items():
+        if old is not None:
+            deleted.append([key.song, key.kind, key.name, key.order])
+        if new is not None:
+            created[key.kind, key.name, new["action"], new["typed"]].append([key.song, key.order])
+    if deleted:
+        tx.run(cypher("inputs.delete_decisions"), rows=deleted)
+    if created:
+        tx.run(cypher("inputs.create_decisions"), rows=[[*node, edges] for node, edges in created.items()])
+
+
+def _write_rules(tx: Transaction, changed: Inputs) -> None:
+    merged = rules(tx) | changed if changed else {}
+    for kind in {key.kind for key in changed}:
         by_type: dict[str, dict[str, Value]] = defaultdict(dict)
         for key, value in merged.items():
             if key.kind == kind and value is not None:
@@ -224,25 +266,6 @@ def _write_rules(tx: Transaction, wanted: Inputs) -> None:
         _save_names(tx, kind, rules=by_type)
 
 
-def save_stated(tx: Transaction, kind: Kind, counts: Stated) -> None:
-    _save_names(tx, kind, stated=counts)
-
-
 def _save_names(tx: Transaction, kind: Kind, **parts: object) -> None:
     texts = {name: json.dumps(part, sort_keys=True) for name, part in parts.items()}
     tx.run(cypher("inputs.save_names"), kind=kind, texts=texts)
-
-
-def count_stated(db: Runner, kind: Kind) -> Iterable[tuple[str, str, int]]:
-    """Count afresh, for each source and value, the statements that have it."""
-    return [tuple(row) for row in db.run(cypher("inputs.count_stated"), kind=kind)[0]["rows"]]
-
-
-def songs_naming(db: Runner, kind: Kind, wanted: Collection[str]) -> set[str]:
-    """Return the songs that have any of these names in a statement or a decision."""
-    rows = db.run(cypher("inputs.songs_naming"), kind=kind, names=list(wanted)) if wanted else ()
-    return {id for row in rows for id in row["ids"]}
-
-
-def songs_rejecting(db: Runner, kind: Kind) -> set[str]:
-    return set(db.run(cypher("inputs.songs_rejecting"), kind=kind)[0]["ids"])

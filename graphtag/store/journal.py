@@ -1,9 +1,12 @@
-"""What graphtag wrote into audio files and playlists, kept to take it back and to know it again."""
+"""Store the journal: what graphtag wrote into audio files and playlists.
+
+It serves to undo a write, and to recognise graphtag's own guesses when a source later shows them. A run is
+all the writes of one command.
+"""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
-from itertools import chain
 from time import time_ns
 from typing import Any, Literal, NamedTuple, cast
 
@@ -11,11 +14,15 @@ from graphtag.names import decode_path, encode_path, label_key
 from graphtag.results import Change, Run
 from graphtag.store.connection import Runner, Transaction, cypher
 
-# written: may be in the file. undone: is not. kept: is not to be undone, but its guesses may linger.
+# written: the change may be in the file.
+# undone: it is not.
+# kept: it will not be undone, and its guesses may remain in the file.
 State = Literal["written", "undone", "kept"]
 
 
 class JournalEntry(NamedTuple):
+    """One write to one file, with what is needed to undo it."""
+
     song: str
     path: str
     change: str
@@ -23,7 +30,7 @@ class JournalEntry(NamedTuple):
 
 
 class WriteRecord(NamedTuple):
-    """What stood in a file from `since` to `until`, in nanoseconds."""
+    """The guesses and labels that a file held from `since` to `until`, in nanoseconds."""
 
     tags: Sequence[str]
     genres: Sequence[str]
@@ -37,7 +44,7 @@ class WriteRecord(NamedTuple):
 
 
 class WrittenPlaylist(NamedTuple):
-    """One that graphtag made."""
+    """A playlist that graphtag wrote."""
 
     name: str
     songs: set[str]
@@ -49,28 +56,25 @@ def record(tx: Transaction, run: int, entries: Sequence[tuple[JournalEntry, Mapp
     time = datetime.now(UTC).isoformat(timespec="milliseconds")
     shared = {"run": run, "time": time, "since": time_ns(), "state": "written"}
     rows = [
-        {**shared, **held, **_place(entry), "change": entry.change, "way_back": entry.undo_patch}
-        for entry, held in entries
+        {**shared, **contents, **_key(entry), "change": entry.change, "way_back": entry.undo_patch}
+        for entry, contents in entries
     ]
     tx.run(cypher("journal.record"), rows=rows)
 
 
 def forget(tx: Transaction, run: int, entries: Sequence[JournalEntry]) -> None:
     """Delete writes that were recorded and then refused."""
-    tx.run(cypher("journal.forget"), run=run, rows=list(map(_place, entries)))
+    tx.run(cypher("journal.forget"), run=run, rows=list(map(_key, entries)))
 
 
 def set_states(tx: Transaction, run: int, states: Sequence[tuple[JournalEntry, State]], time: int) -> None:
-    rows = [_place(entry) | {"state": state} for entry, state in states]
+    """Set the states of a run's writes. `time` becomes the `until` of those that are undone."""
+    rows = [_key(entry) | {"state": state} for entry, state in states]
     tx.run(cypher("journal.set_state"), run=run, rows=rows, time=time)
 
 
-def _place(entry: JournalEntry) -> dict[str, object]:
-    return {"song": entry.song, "path_bytes": encode_path(entry.path)}
-
-
 def added_after(db: Runner, after: str) -> tuple[list[str], str | None]:
-    """The songs added after a time, and when the last of them was."""
+    """Return the songs that were added after a time, and when the last of them was added."""
     (row,) = db.run(cypher("journal.added_after"), after=after)
     return row["ids"], row["last"]
 
@@ -82,44 +86,37 @@ def pass_on(tx: Transaction, recordings: Sequence[Sequence[str]], after: str) ->
 
 
 def own_records(db: Runner, ids: Sequence[str]) -> dict[str, list[WriteRecord]]:
-    """For those of the songs that have any."""
-    (row,) = db.run(cypher("journal.own_records"), ids=ids)
-    return {id: [_record(values, own=True) for values in found] for id, found in row["songs"]}
+    """Return the records of writes to the songs' own files, for those songs that have any."""
+    songs = db.collect(cypher("journal.own_records"), ids=ids)
+    return {id: [_write_record(row, own=True) for row in rows] for id, rows in songs}
 
 
 def records(db: Runner, ids: Sequence[str]) -> dict[str, list[WriteRecord]]:
-    """The songs' own records and those of their albums."""
+    """Return the records of writes to the songs' own files, and to the other files of their albums."""
     if not ids:
         return {}
-    found = own_records(db, ids)
-    groups = (
-        db.run(cypher(query), ids=ids)[0]["albums"]
-        for query in ("journal.album_records", "journal.folder_records")
-    )
-    for songs, rows in chain.from_iterable(groups):
-        shared = [_record(values, own=False) for values in rows]
-        for id in songs:
-            found.setdefault(id, []).extend(shared)
-    return found
-
-
-def _record(values: Sequence[Any], *, own: bool) -> WriteRecord:
-    tags, genres, bpm, key, album, since, until, *rest = values
-    labels = json.loads(rest[0]) if any(rest) else {}
-    return WriteRecord(
-        tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own, labels
-    )
+    by_song = own_records(db, ids)
+    for query in ("journal.album_records", "journal.folder_records"):
+        for songs, rows in db.collect(cypher(query), ids=ids):
+            shared = [_write_record(row, own=False) for row in rows]
+            for id in songs:
+                by_song.setdefault(id, []).extend(shared)
+    return by_song
 
 
 def note_playlist(
     tx: Transaction, place: bytes, name: str, ids: Sequence[str], *, tags: Sequence[str], versions: int
 ) -> None:
-    """`tags` are those that have the playlist's name."""
+    """Record a playlist that was written to `place`, and keep only its last `versions` records.
+
+    `tags` are those that have the playlist's name.
+    """
     query = cypher("journal.note_playlist")
     tx.run(query, place=place, name=name, ids=ids, tags=tags, time=time_ns(), versions=versions)
 
 
 def playlists(db: Runner) -> Iterator[WrittenPlaylist]:
+    """Yield each recorded version of each playlist that graphtag wrote."""
     for name, ids, pairs in db.run(cypher("journal.playlists")):
         given: dict[str, set[str]] = {}
         for song, _, tag in (pair.partition(" ") for pair in pairs):
@@ -128,14 +125,17 @@ def playlists(db: Runner) -> Iterator[WrittenPlaylist]:
 
 
 def old_playlists(db: Runner, before: int) -> list[bytes]:
+    """Return the paths of the playlists that were written before a time, in nanoseconds."""
     return [bytes(row["place"]) for row in db.run(cypher("journal.old_playlists"), before=before)]
 
 
 def forget_playlists(tx: Transaction, places: Sequence[bytes], before: int) -> None:
+    """Delete the records from before a time of the playlists at these paths."""
     tx.run(cypher("journal.forget_playlists"), places=places, before=before)
 
 
 def runs(db: Runner) -> list[Run]:
+    """Return the runs that wrote to any song that is still in the library, oldest first."""
     return [Run(*row) for row in db.run(cypher("journal.runs"))]
 
 
@@ -145,21 +145,22 @@ def as_change(run: Run) -> Change:
 
 
 def next_run(tx: Transaction) -> int:
-    return int(tx.run(cypher("journal.next_run"))[0]["run"])
+    """Reserve the number of a new run."""
+    return tx.number(cypher("journal.next_run"))
 
 
 def last_rewrite(db: Runner, run: int) -> int | None:
-    """Return the latest run that stands and has written to any file of this one since."""
+    """Return the latest run, not undone, that has since written to any file of this one."""
     return cast(int | None, db.run(cypher("journal.last_rewrite"), run=run)[0]["run"])
 
 
 def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | None:
-    """Return the latest standing run that has written the owner's labels for any of the songs since then."""
+    """Return the latest run since a time, not undone, that wrote the owner's labels for any of the songs."""
     return cast(int | None, db.run(cypher("journal.last_write_of_labels"), ids=ids, since=since)[0]["run"])
 
 
 def standing(db: Runner, run: int) -> list[JournalEntry]:
-    """The writes of a run that have not been taken back."""
+    """Return the writes of a run that have not been undone."""
     rows = db.run(cypher("journal.of_run"), run=run)
     return [
         JournalEntry(row["song"], decode_path(row["path"]), row["change"], row["way_back"]) for row in rows
@@ -167,5 +168,17 @@ def standing(db: Runner, run: int) -> list[JournalEntry]:
 
 
 def tagged_first(db: Runner, ids: Sequence[str]) -> set[str]:
-    """The paths of these songs' files that got their first tag from graphtag."""
+    """Return the paths of the songs' files that had no tag until graphtag wrote one."""
     return {decode_path(row["path"]) for row in db.run(cypher("journal.tagged_first"), ids=ids)}
+
+
+def _key(entry: JournalEntry) -> dict[str, object]:
+    return {"song": entry.song, "path_bytes": encode_path(entry.path)}
+
+
+def _write_record(row: Sequence[Any], *, own: bool) -> WriteRecord:
+    tags, genres, bpm, key, album, since, until, *rest = row  # Only a journalled write of its own has labels.
+    labels = json.loads(rest[0]) if any(rest) else {}
+    return WriteRecord(
+        tags or (), genres or (), bpm or (), key or (), album or (), since or 0, until, own, labels
+    )

@@ -1,4 +1,4 @@
-"""Tag and Genre nodes and their edges. Only `labels.derive` changes them.
+"""Store Tag and Genre nodes and their edges. They are derived from the inputs, by `labels.derive`.
 
 Each song notes in `label_edges` the edges that graphtag gave it, and each label in `derived` its name and
 parents. Whatever differs from those notes was edited by hand.
@@ -18,17 +18,20 @@ _TYPES: dict[tuple[Kind, bool], str] = {
     ("genres", False): "IN_GENRE",
     ("genres", True): "REJECTED_GENRE",
 }
-_MEANINGS = {type: meaning for meaning, type in _TYPES.items()}
+_KIND_AND_REJECTED = {type: key for key, type in _TYPES.items()}
 
 
 class Node(NamedTuple):
+    """A Tag or Genre node, as graphtag left it and as it is now."""
+
     derived: list[str] | None  # the name that graphtag gave it, and then its parents; None if made by hand
     parents: list[str]
     has_songs: bool
 
 
 def nodes(db: Runner, kind: Kind) -> dict[str, Node]:
-    rows = db.run(cypher("labels.nodes", kind))[0]["rows"]
+    """Return every label's node, by name."""
+    rows = db.collect(cypher("labels.nodes", kind))
     return {
         name: Node(derived, sorted(set(parents)), has_songs) for name, derived, parents, has_songs in rows
     }
@@ -40,8 +43,8 @@ def tree(db: Runner, kind: Kind = "genres") -> Tree:
 
 
 def checksums(db: Runner, kind: Kind) -> dict[str, list[int]]:
-    """For each label in use, return numbers that change when its songs do."""
-    return dict(db.run(cypher("labels.checksums", kind))[0]["rows"])
+    """Return, for each label in use, numbers that change when its songs do."""
+    return dict(db.collect(cypher("labels.checksums", kind)))
 
 
 def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, list[str], list[str]]]:
@@ -50,29 +53,38 @@ def members(db: Runner, kind: Kind, names: Sequence[str]) -> list[tuple[str, lis
 
 
 def of_songs(db: Runner, kind: Kind, ids: Sequence[str]) -> list[Annotation]:
-    (row,) = db.run(cypher("labels.of_songs", kind), ids=ids)
-    return [Annotation(id, kind, *rest) for id, *rest in row["said"]]
+    """Return the songs' annotations of one kind, rejections included."""
+    rows = db.collect(cypher("labels.of_songs", kind), ids=ids)
+    return [Annotation(id, kind, *rest) for id, *rest in rows]
+
+
+def of_all_kinds(db: Runner, ids: Sequence[str]) -> list[Annotation]:
+    """Return the songs' annotations of both kinds."""
+    return [annotation for kind in KINDS for annotation in of_songs(db, kind, ids)]
 
 
 def derived_edges(song: str, noted: Sequence[str]) -> set[Annotation]:
-    """Decode a song's `label_edges`, which lists a type, a name and a source for each edge."""
-    triples = zip(noted[::3], noted[1::3], noted[2::3], strict=True)
-    return {
-        Annotation(song, _MEANINGS[type][0], name, source, _MEANINGS[type][1])
-        for type, name, source in triples
-    }
+    """Decode a song's `label_edges`, a flat list with a type, a name and a source for each edge."""
+    edges = set()
+    for type, name, source in zip(noted[::3], noted[1::3], noted[2::3], strict=True):
+        kind, rejected = _KIND_AND_REJECTED[type]
+        edges.add(Annotation(song, kind, name, source, rejected))
+    return edges
 
 
 def note_edges(tx: Transaction, edges: Mapping[str, Iterable[Annotation]]) -> None:
     """Set the songs' `label_edges`."""
-    triples = {id: sorted((_TYPES[e.kind, e.rejected], e.name, e.source) for e in edges[id]) for id in edges}
-    if rows := [[id, [text for triple in some for text in triple] or None] for id, some in triples.items()]:
+    rows = []
+    for id, annotations in edges.items():
+        triples = sorted((_TYPES[edge.kind, edge.rejected], edge.name, edge.source) for edge in annotations)
+        rows.append([id, [text for triple in triples for text in triple] or None])
+    if rows:
         tx.run(cypher("labels.note_edges"), rows=rows)
 
 
 def edited_songs(db: Runner) -> dict[str, tuple[set[Annotation], set[Annotation]]]:
-    """For the songs whose edges are not as graphtag left them, return the edges then and now."""
-    rows = db.run(cypher("labels.edited_songs"))[0]["rows"]
+    """Return, for each song whose edges were edited by hand, the edges as noted and as they are now."""
+    rows = db.collect(cypher("labels.edited_songs"))
     return {id: (derived_edges(id, then), derived_edges(id, now)) for id, then, now in rows}
 
 
@@ -88,23 +100,21 @@ def delete_edges(tx: Transaction, edges: Collection[Annotation]) -> None:
 
 
 def create_edges(tx: Transaction, edges: Iterable[Annotation]) -> None:
-    """Make the edges, and any label that is new."""
+    """Create the edges, and any label that is new."""
     groups = defaultdict[tuple[Kind, bool], dict[str, list[list[str | None]]]](lambda: defaultdict(list))
     for edge in edges:
-        groups[edge.kind, edge.rejected][edge.name].append(
-            [edge.song, None if edge.rejected else edge.source]
-        )
+        source = None if edge.rejected else edge.source
+        groups[edge.kind, edge.rejected][edge.name].append([edge.song, source])
     for (kind, rejected), by_label in groups.items():
         query = cypher("labels.create_edges", "rejected" if rejected else "given", kind)
         tx.run(query, labels=list(map(list, by_label.items())))
 
 
 def save_nodes(tx: Transaction, kind: Kind, parents: Mapping[str, Sequence[str]]) -> None:
-    """Make or update these labels, and note them as graphtag's."""
+    """Create or update these labels with their parents, and note them as graphtag's."""
     if parents:
-        tx.run(
-            cypher("labels.save_nodes", kind), rows=[[name, list(above)] for name, above in parents.items()]
-        )
+        rows = [[name, list(above)] for name, above in parents.items()]
+        tx.run(cypher("labels.save_nodes", kind), rows=rows)
 
 
 def rename_nodes(tx: Transaction, kind: Kind, names: Mapping[str, str]) -> None:
@@ -113,9 +123,6 @@ def rename_nodes(tx: Transaction, kind: Kind, names: Mapping[str, str]) -> None:
 
 
 def delete_nodes(tx: Transaction, kind: Kind, names: Collection[str]) -> None:
+    """Delete labels. A song that loses a guess with one has its other guesses marked as stale."""
     if names:
         tx.run(cypher("labels.delete_nodes", kind), names=list(names))
-
-
-def of_all_kinds(db: Runner, ids: Sequence[str]) -> list[Annotation]:
-    return [said for kind in KINDS for said in of_songs(db, kind, ids)]

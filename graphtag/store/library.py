@@ -1,4 +1,8 @@
-"""The node that marks a database as a graphtag library, and holds its format and its state."""
+"""Read and update the library node, which marks a database as graphtag's and holds its format and state.
+
+The state is mostly tokens: random texts that are renewed when a part of the graph changes, and that caches
+use as their keys.
+"""
 
 import base64
 import uuid
@@ -20,28 +24,34 @@ NODE_LABELS = (
 
 
 def inspect(db: Database) -> tuple[bool, int]:
-    """Whether the database holds a library, and how many of its songs graphtag did not make."""
-    (row,) = db.run(cypher("library.state"))
-    if row["state"] is not None and not isinstance(row["state"].get("format"), int):
-        raise damage.error("its library node cannot be read")
-    if row["state"] and row["state"]["format"] > FORMAT:
-        raise FormatError(
-            f"This library has format {row['state']['format']}, from a newer graphtag; this one reads "
-            f"format {FORMAT}. It was left untouched. Upgrade graphtag to open it."
-        )
-    _refuse_half_restored(row["state"] or {})
-    return row["state"] is not None, row["songs"] - row["analysed"]
+    """Return whether the database holds a library, and how many Song nodes graphtag did not make.
+
+    A library that is damaged, half restored or of a newer format is refused.
+    """
+    ((properties, songs, analysed),) = db.run(cypher("library.state"))
+    if properties is not None:
+        if not isinstance(properties.get("format"), int):
+            raise damage.error("its library node cannot be read")
+        if properties["format"] > FORMAT:
+            raise FormatError(
+                f"This library has format {properties['format']}, from a newer graphtag; this one reads "
+                f"format {FORMAT}. It was left untouched. Upgrade graphtag to open it."
+            )
+        if "restoring" in properties:
+            raise DatabaseError(RESTORING)
+    return properties is not None, songs - analysed
 
 
 def create(db: Database) -> None:
     """Make the database a library, unless that could mix graphtag's nodes with someone else's."""
-    for row in db.run(cypher("library.taken_labels"), labels=NODE_LABELS):
-        raise foreign_nodes(db, row["labels"][0])
+    if taken := db.run(cypher("library.taken_labels"), labels=NODE_LABELS):
+        raise foreign_nodes(db, taken[0]["labels"][0])
     apply_schema(db)
     db.run(cypher("library.create"), format=FORMAT)
 
 
 def apply_schema(db: Database) -> None:
+    """Create the constraints and indexes, and wait until they can be used."""
     with db.schema_transaction() as tx:
         for statement in schema():
             tx.run(statement)
@@ -49,12 +59,16 @@ def apply_schema(db: Database) -> None:
 
 
 def replan(db: Database) -> None:
-    """For after filling empty indexes: until Neo4j samples them, it takes a scan of one to cost nothing."""
-    with suppress(DatabaseError):  # On a server of the owner's, that may be for its administrator alone.
+    """Have Neo4j sample its indexes and plan its queries again.
+
+    Call it after filling empty indexes. Until then, the planner assumes that scanning one costs nothing.
+    """
+    with suppress(DatabaseError):  # On the owner's own server, only an administrator may be allowed to.
         db.run(cypher("library.replan"))
 
 
 def foreign_nodes(db: Database, label: str) -> FormatError:
+    """Return the error for a database in which another program uses one of graphtag's node labels."""
     return FormatError(
         f"The database at {db.uri} holds :{label} nodes that graphtag did not make, so graphtag will not "
         "touch it. Remove them, or point NEO4J_URI and NEO4J_DATABASE at another database."
@@ -62,55 +76,53 @@ def foreign_nodes(db: Database, label: str) -> FormatError:
 
 
 def state(db: Runner) -> dict[str, Any]:
-    """The library node's properties, and under `songs` the number of songs."""
+    """Return the library node's properties, and under `songs` the number of songs."""
     (row,) = db.run(cypher("library.state"))
     if row["state"] is None:
         raise FormatError("The library was deleted from the database while in use. Run the command again.")
-    _refuse_half_restored(row["state"])
+    if "restoring" in row["state"]:
+        raise DatabaseError(RESTORING)
     return {**row["state"], "songs": row["songs"]}
 
 
 def update(tx: Transaction, **values: object) -> None:
+    """Set properties of the library node. None removes one."""
     tx.run(cypher("library.update"), values=values)
 
 
 def touch(tx: Transaction, *keys: str) -> None:
-    """Outdate the caches built on `labels`, `sound` (songs and features) or `names` (artists and albums).
+    """Renew tokens, which outdates the caches that depend on them.
 
-    A scan's new songs change only `grown` and `songs_added`, so that caches need only add them. Any of
-    this may outdate the guesses, so the library no longer names their `model_version` for Cypher to test.
+    Among them are `labels`, `sound` (songs and features) and `names` (artists and albums). A scan's new songs
+    change only `grown` and `songs_added`, so that caches need only add them. Any change may outdate the
+    guesses, so `model_version`, with which a Cypher query can test them, is removed too.
     """
     update(tx, model_version=None, **{key: uuid.uuid4().hex for key in keys})
 
 
 def numbering(state: Mapping[str, Any]) -> tuple[str, int]:
-    """Stays the same while songs are only added, and so no node's number passes to another song."""
+    """Return a key that holds while songs are only added, and so no node's id can pass to another song."""
     return state["sound"], state["songs"] - state.get("songs_added", 0)
 
 
 def songs_version(state: Mapping[str, Any]) -> tuple[str, int, str | None]:
-    """Changes with the songs or their features."""
+    """Return a key that changes with the songs or their features."""
     return *numbering(state), state.get("grown")
 
 
 def stamped_state(db: Database) -> tuple[dict[str, Any], str]:
-    """Return the state, and a text that moves with every write by another program, such as Neo4j Browser.
+    """Return the state, and a stamp that changes whenever another program, such as Neo4j Browser, writes.
 
-    A bookmark moves with every write. Neo4j's end in the transaction's number and one more byte, so
-    graphtag's own writes can be taken off; were that to change, the text would only
-    move more often. If another writer gets in between, it is one that never comes again.
+    The stamp is Neo4j's bookmark with graphtag's own writes subtracted. A bookmark ends in the number of the
+    last transaction and one more byte. Were Neo4j to change that, the stamp would only change more often.
     """
     (row,), bookmark = db.run_with_bookmark(cypher("library.state"))
-    now = state(db)
+    current = state(db)
     try:
         position = int.from_bytes(base64.b64decode(bookmark.partition(":")[2]))
     except ValueError:
-        return now, bookmark
-    writes = now.get("writes", 0)
-    steady = position and (row["state"] or {}).get("writes", 0) == writes
-    return now, str(position - 256 * writes) if steady else uuid.uuid4().hex
-
-
-def _refuse_half_restored(state: dict[str, Any]) -> None:
-    if "restoring" in state:
-        raise DatabaseError(RESTORING)
+        return current, bookmark
+    own_writes = current.get("writes", 0)
+    if position and (row["state"] or {}).get("writes", 0) == own_writes:
+        return current, str(position - 256 * own_writes)
+    return current, uuid.uuid4().hex  # A write came between the two reads, so match no other stamp.

@@ -1,4 +1,4 @@
-"""Kept playlists: a node each, with its question as JSON."""
+"""Store kept playlists: a node for each, with its question as JSON."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -27,15 +27,16 @@ COMMANDS: Mapping[type[Question], str] = {
     PathQuestion: "path",
     SuggestQuestion: "suggest",
 }
-_READERS = {"where": Filter, "among": Selection, "seeds": Selection}
+_NESTED = {"where": Filter, "among": Selection, "seeds": Selection}  # the fields that are dataclasses
 
 
 def kept(db: Runner) -> list[KeptPlaylist]:
+    """Return the kept playlists, sorted by path."""
     return sorted((_playlist(row["playlist"]) for row in db.run(cypher("playlists.all"))), key=_name)
 
 
 def save(tx: Transaction, playlist: KeptPlaylist) -> None:
-    """In its question, songs must be ids and selections `Selection`s."""
+    """Store a playlist. In its question, songs must be given as ids and selections as `Selection`s."""
     values = {
         **vars(playlist),
         "name": _name(playlist),
@@ -52,14 +53,14 @@ def drop(tx: Transaction, playlists: Sequence[KeptPlaylist]) -> None:
 
 
 def _name(playlist: KeptPlaylist) -> str:
-    """A folder can hold the playlists of both kinds of label."""
+    """Return the playlist's unique name. One folder can hold the playlists of both kinds of label."""
     return printable(playlist.path) + (f" ({playlist.each})" if playlist.each else "")
 
 
 def _playlist(node: Mapping[str, Any]) -> KeptPlaylist:
     try:
-        (make,) = (question for question, command in COMMANDS.items() if command == node["command"])
-        question = make(**_fields(json.loads(node["question"])))
+        (question_type,) = (type for type, command in COMMANDS.items() if command == node["command"])
+        question = question_type(**_fields(json.loads(node["question"])))
         rest = {name: node[name] for name in ("each", "paths", "root", "songs", "files") if name in node}
         return KeptPlaylist(decode_path(node["path"]), question, **rest)
     except (LookupError, TypeError, ValueError, AttributeError) as error:
@@ -69,12 +70,14 @@ def _playlist(node: Mapping[str, Any]) -> KeptPlaylist:
         ) from error
 
 
-def _fields(values: Mapping[str, Any]) -> dict[str, Any]:
-    def read(name: str, value: Any) -> Any:
+def _fields(stored: Mapping[str, Any]) -> dict[str, Any]:
+    """Return a dataclass's fields from their JSON, with nested dataclasses, dates and tuples restored."""
+    fields = dict(stored)
+    for name, value in stored.items():
         if isinstance(value, dict):
-            return _READERS[name](**_fields(value))
-        if name == "day" and value:
-            return date.fromisoformat(value)
-        return tuple(value) if isinstance(value, list) else value
-
-    return {name: read(name, value) for name, value in values.items()}
+            fields[name] = _NESTED[name](**_fields(value))
+        elif name == "day" and value:
+            fields[name] = date.fromisoformat(value)
+        elif isinstance(value, list):
+            fields[name] = tuple(value)
+    return fields

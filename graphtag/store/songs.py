@@ -1,4 +1,4 @@
-"""Song nodes: reading, searching, describing and deleting them."""
+"""Read, search, update and delete Song nodes."""
 
 import re
 import unicodedata
@@ -14,7 +14,7 @@ from graphtag.store.connection import Runner, Transaction, cypher
 Condition = tuple[float, float] | list[Any] | AbstractSet[Any]
 """A tuple is a range with both its ends. A list or set holds the values that are allowed."""
 
-_PROPERTIES = [field.name for field in fields(Song)][2:]
+_PROPERTIES = [field.name for field in fields(Song)][2:]  # all but `id` and `path`
 _ACCENTS = re.compile("[\u0300-\u036f]")  # Other scripts' marks tell letters apart.
 _APOSTROPHES = str.maketrans("", "", "\u00b4\u02bc")
 _DASHES = "-\u2010\u2011\u2012\u2013\u2014\u2015\u2212"
@@ -26,26 +26,25 @@ _PLAIN_LETTERS = str.maketrans(
 
 
 def searchable(text: str) -> str:
-    """The text without case, accents or the punctuation in its words, as a song's `words` are stored."""
+    """Return the text without case, accents or punctuation, as a song's `words` are stored."""
     letters = unicodedata.normalize("NFKD", printable(text).translate(_APOSTROPHES)).casefold()
     words = _ACCENTS.sub("", letters).translate(_PLAIN_LETTERS).split()
     return " ".join(_PUNCTUATION.sub("", word) or word for word in words if word.strip(_DASHES))
 
 
 def by_id(db: Runner, ids: Sequence[str]) -> dict[str, Song]:
-    (row,) = db.run(cypher("songs.by_id"), ids=ids, names=_PROPERTIES)
-    return {id: Song(id, decode_path(path), *map(_frozen, rest)) for id, path, *rest in row["songs"]}
-
-
-def _frozen(value: Any) -> Any:
-    return tuple(value) if type(value) is list else value
+    """Return those of the songs that exist, by id."""
+    rows = db.collect(cypher("songs.by_id"), ids=ids, names=_PROPERTIES)
+    return {id: Song(id, decode_path(path), *map(_frozen, rest)) for id, path, *rest in rows}
 
 
 def ids(db: Runner) -> list[str]:
-    return sorted(db.run(cypher("songs.ids"))[0]["ids"])
+    """Return the ids of all songs, sorted."""
+    return sorted(db.collect(cypher("songs.ids")))
 
 
 def by_prefix(db: Runner, prefix: str, limit: int) -> list[str]:
+    """Return the first `limit` ids that start with a prefix."""
     return [row["id"] for row in db.run(cypher("songs.by_prefix"), prefix=printable(prefix), limit=limit)]
 
 
@@ -59,33 +58,34 @@ def matching(
     missing: bool | None = None,
     **attributes: Condition | None,
 ) -> list[str]:
-    """The ids of the songs that meet every condition given. `attributes` may also name `duration`."""
-    given = [(name, wanted) for name, wanted in attributes.items() if wanted is not None]
-    (row,) = db.run(
+    """Return the ids of the songs that meet every condition given. `attributes` may also name `duration`."""
+    given = [(name, allowed) for name, allowed in attributes.items() if allowed is not None]
+    matches = db.collect(
         cypher("songs.matching"),
         among=among,
         words=searchable(words).split(),
         without=searchable(without).split(),
-        ranges=[[name, *wanted] for name, wanted in given if isinstance(wanted, tuple)],
-        choices=[[name, list(wanted)] for name, wanted in given if not isinstance(wanted, tuple)],
+        ranges=[[name, *allowed] for name, allowed in given if isinstance(allowed, tuple)],
+        choices=[[name, list(allowed)] for name, allowed in given if not isinstance(allowed, tuple)],
         added=added,
         missing=missing,
     )
-    return sorted(row["ids"])
+    return sorted(matches)
 
 
 def counts(db: Runner) -> tuple[int, int]:
-    """Of the songs that are missing, and of those with several copies."""
+    """Count the songs that are missing, and those that several files hold."""
     (row,) = db.run(cypher("songs.counts"))
     return row["missing"], row["duplicated"]
 
 
 def duplicated(db: Runner) -> list[str]:
     """Return the songs that several files hold."""
-    return list(db.run(cypher("songs.duplicated"))[0]["ids"])
+    return db.collect(cypher("songs.duplicated"))
 
 
 def last_added(db: Runner) -> str:
+    """Return the time at which songs were last added, or "" if none ever were."""
     return next((row["added"] for row in db.run(cypher("songs.last_added"))), "")
 
 
@@ -95,26 +95,36 @@ def describe(tx: Transaction, rows: Sequence[Mapping[str, Any]]) -> None:
 
 
 def delete(tx: Transaction, ids: Sequence[str]) -> None:
+    """Delete songs with their files, features and statements."""
     tx.run(cypher("songs.delete"), ids=ids)
 
 
-# Estimated tempi, and the known ones of the songs nearest to them.
+# Settling tempi: correcting estimates that are half or double, by the known tempi of similar songs.
 
 
 def unsettled(db: Runner) -> tuple[list[str], list[str]]:
-    """The songs whose tempo or edges changed since they were settled, and those that listen to them."""
-    rows = db.run(cypher("songs.unsettled"))
+    """Return the songs whose tempo or edges changed since they were settled, and those that link to them."""
+    rows = db.run(cypher("songs.unsettled_tempi"))
     return (rows[0]["changed"], rows[0]["near"]) if rows else ([], [])
 
 
 def neighbourhoods(db: Runner, ids: Sequence[str]) -> list[Any]:
-    """Of the songs without a known tempo: (id, [tempo, score], octaves, [[known, estimate], ...])."""
-    return list(db.run(cypher("songs.neighbourhoods"), ids=ids)[0]["songs"])
+    """Return what is needed to settle each of the songs that has no known tempo.
+
+    A row is (id, [estimated tempo, score], octaves, neighbours), and a neighbour is [known tempo, estimate].
+    """
+    return db.collect(cypher("songs.tempo_neighbours"), ids=ids)
 
 
 def save(tx: Transaction, settled: Mapping[str, tuple[float, float]]) -> None:
-    tx.run(cypher("songs.save"), rows=[[id, *values] for id, values in settled.items()])
+    """Store each song's estimated tempo and its score."""
+    tx.run(cypher("songs.save_tempi"), rows=[[id, *values] for id, values in settled.items()])
 
 
 def mark_settled(tx: Transaction, ids: Sequence[str]) -> None:
-    tx.run(cypher("songs.mark_settled"), ids=ids)
+    """Record the tempo and the sound space with which the songs were settled."""
+    tx.run(cypher("songs.mark_tempi_settled"), ids=ids)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(value) if type(value) is list else value

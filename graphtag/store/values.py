@@ -1,4 +1,8 @@
-"""Neo4j's property values in JSON. A property is never a map, so a map can stand for what JSON lacks."""
+"""Convert Neo4j's property values to JSON and back.
+
+A property is never a map, so a map can stand for a type that JSON lacks: `{"Date": "2020-01-31"}` is a date,
+and `{"bytes": 16}` is the next 16 bytes of a binary stream that is stored beside the JSON.
+"""
 
 import io
 from collections.abc import Iterable, Mapping
@@ -16,17 +20,17 @@ _POINTS: dict[str, Any] = {kind.__name__: kind for kind in (spatial.CartesianPoi
 
 
 def are_plain(properties: Iterable[dict[str, Any]]) -> bool:
-    """Whether `encode` would change none of them, which is far quicker to find out than to do."""
+    """Return whether `encode` would change none of the properties. This is far quicker than encoding."""
     return _PLAIN.issuperset(map(type, chain.from_iterable(map(dict.values, properties))))
 
 
 def encode(properties: Mapping[str, Any], blobs: io.BytesIO) -> dict[str, Any]:
-    """The properties as JSON can hold them. Their bytes go to `blobs`, one after another."""
+    """Return the properties in a form that JSON can hold, and append their bytes to `blobs`."""
     return {key: v if type(v) in _PLAIN else _encode(v, blobs) for key, v in properties.items()}
 
 
 def decode(properties: Mapping[str, Any], blobs: io.BytesIO) -> dict[str, Any]:
-    """The reverse of `encode`. Raises LookupError, TypeError or ValueError for what it did not make."""
+    """Reverse `encode`. Raise LookupError, TypeError or ValueError for anything that it did not make."""
     return {key: v if type(v) in _PLAIN else _decode(v, blobs) for key, v in properties.items()}
 
 
@@ -60,4 +64,6 @@ def _decode(value: Any, blobs: io.BytesIO) -> Any:
     if kind == "Duration":
         months, days, seconds, nanoseconds = content
         return time.Duration(months=months, days=days, seconds=seconds, nanoseconds=nanoseconds)
-    return _POINTS[kind](content) if kind in _POINTS else _DATES[kind].from_iso_format(content)
+    if kind in _POINTS:
+        return _POINTS[kind](content)
+    return _DATES[kind].from_iso_format(content)

@@ -1,28 +1,32 @@
-"""What planning a write reads, in bulk. Where `ids` is None, it is all songs."""
+"""Read in bulk what is needed to plan a write to the files. Where `ids` may be None, that means all songs."""
 
 from collections.abc import Sequence
-from operator import itemgetter
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from graphtag.names import Kind, decode_path
 from graphtag.store.connection import Runner, cypher
 
 
-class Answer(NamedTuple):
+class ChosenGuess(NamedTuple):
     """A current guess that was chosen for its song."""
 
     name: str
     score: float
     confident: bool
-    starter: bool
+    starter: bool  # It was made by the zero-shot model.
 
 
 class Album(NamedTuple):
+    """The songs of one album, and whether it is a compilation."""
+
     songs: Sequence[str]
     compilation: bool
 
 
 class SongFile(NamedTuple):
+    """A file that holds a song, as it was at the last scan."""
+
     song: str
     path: str
     size: int
@@ -34,45 +38,49 @@ class SongFile(NamedTuple):
 
 def answers(
     db: Runner, kind: Kind, ids: Sequence[str] | None, version: str
-) -> tuple[dict[str, list[Answer]], set[str]]:
-    """Each song's, best first, and the songs with a confident guess that is stale."""
-    found, stale = dict[str, list[Answer]](), set[str]()
-    query = cypher("writing.answers", kind)
+) -> tuple[dict[str, list[ChosenGuess]], set[str]]:
+    """Return each song's chosen guesses, best first, and the songs with a confident guess that is stale."""
+    chosen, stale = dict[str, list[ChosenGuess]](), set[str]()
+    query = cypher("writing.chosen_guesses", kind)
     for name, confident, starter, current, songs, scores in db.run(query, ids=ids, version=version):
         if current:
             for id, score in zip(songs, scores, strict=True):
-                found.setdefault(id, []).append(Answer(name, score, confident, starter))
+                chosen.setdefault(id, []).append(ChosenGuess(name, score, confident, starter))
         elif confident:
             stale.update(songs)
-    for some in found.values():
-        some.sort(key=itemgetter(1), reverse=True)
-    return found, stale
+    for guesses in chosen.values():
+        guesses.sort(key=attrgetter("score"), reverse=True)
+    return chosen, stale
 
 
 def albums(db: Runner, ids: Sequence[str] | None) -> list[Album]:
-    """The whole albums that these songs are on."""
-    return [Album(*album) for album in db.run(cypher("writing.albums"), ids=ids)[0]["albums"]]
+    """Return the albums that these songs are on, each with all of its songs."""
+    return [Album(*album) for album in db.collect(cypher("writing.albums"), ids=ids)]
 
 
 def uniform_albums(db: Runner, limit: int) -> list[tuple[bool, bool]]:
-    """For some albums with several labelled songs: is it a compilation, and have they the same genres?"""
+    """Return (is a compilation, its songs share their genres) for albums with several labelled songs."""
     rows = db.run(cypher("writing.labelled_albums"), limit=limit)
     return [(row["compilation"], len(set(map(frozenset, row["genres"]))) == 1) for row in rows]
 
 
 def marked(db: Runner) -> list[str]:
-    """The songs with a file that marks a label as a guess."""
-    return list(db.run(cypher("writing.marked"))[0]["ids"])
+    """Return the songs with a file that marks a label as a guess."""
+    return db.collect(cypher("writing.marked"))
 
 
 def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:
-    (row,) = db.run(cypher("writing.files"), ids=ids)
-    return [SongFile(id, decode_path(path), *rest) for id, path, *rest in row["files"]]
+    """Return the songs' files that are present."""
+    rows = db.collect(cypher("writing.files"), ids=ids)
+    return [SongFile(id, decode_path(path), *rest) for id, path, *rest in rows]
 
 
 def numbers(
     db: Runner, ids: Sequence[str], min_score: float, *, own: bool
 ) -> list[tuple[str, str, Any, bool]]:
-    """(song, name, value, is estimated) of the estimates that reach a score, and with `own` the rest."""
-    (row,) = db.run(cypher("writing.numbers"), ids=ids, min_score=min_score, own=own)
-    return [tuple(number) for number in row["numbers"]]
+    """Return the songs' tempi and keys, as (song, "bpm" or "key", value, is estimated).
+
+    Estimates must reach `min_score`. Values that are not estimates are included only with `own`.
+    """
+    rows = db.collect(cypher("writing.numbers"), ids=ids, min_score=min_score, own=own)
+    return [tuple(row) for row in rows]

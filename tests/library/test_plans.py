@@ -1,7 +1,7 @@
 """Neo4j keeps a query's plan for a minute, in which a scan may multiply the library."""
 
 from graphtag.scanning import intake
-from graphtag.store.connection import _sections, cypher
+from graphtag.store.connection import _queries, cypher
 from tests.support import CLIPS
 
 
@@ -25,7 +25,7 @@ def test_after_a_first_scan_no_query_reads_an_index_for_each_of_its_rows(library
     library.open()
     library.query("CALL db.prepareForReplanning()")  # The indexes are empty.
     library.ingest(*CLIPS[:12])
-    names = [f"{file}.{name}" for file in ("files", "features", "journal") for name in _sections(file)]
+    names = [f"{file}.{name}" for file in ("files", "features", "journal") for name in _queries(file)]
     with library._ws.db._session() as session:
         plans = {name: session.run(f"EXPLAIN {cypher(name)}").consume().plan for name in names}
     assert "journal.own_records" in plans

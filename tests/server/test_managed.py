@@ -17,8 +17,8 @@ import pytest
 
 from graphtag.errors import DatabaseError
 from graphtag.server import java, processes, startup
-from graphtag.server.home import Home, ServerRecord
-from graphtag.server.managed import Address, ManagedServer, ServerStatus, browser_url
+from graphtag.server.home import Address, Home, ServerRecord, browser_url
+from graphtag.server.managed import ManagedServer, ServerStatus
 from tests.support import posix
 
 PRELUDE = """
