@@ -1,22 +1,24 @@
-"""find, similar, radio, path and suggest: the questions that a playlist can answer."""
+"""The commands that list songs: `find`, `similar`, `radio`, `path` and `suggest`.
+
+Each turns its options into a `Question`, which a kept playlist can store and ask again.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
-from graphtag.cli.listing import Minutes, Output, lists_songs, show
-from graphtag.cli.options import SONG_HELP, OneKind, examples, opened, selects_by_option, selects_songs
+from graphtag.cli.listing import Minutes, Output, Top, lists_songs, show_songs
+from graphtag.cli.options import SONG_HELP, OneKind, examples, open_library, selects_by_option, selects_songs
 from graphtag.cli.output import say
 from graphtag.errors import InputError
 from graphtag.names import SINGULAR
 
 if TYPE_CHECKING:
-    from graphtag.results import Filter, Found, Question, Selection
+    from graphtag.results import Filter, Found, Match, Question, Selection
 
 app = typer.Typer()
-_ROWS = 100
-Top = Annotated[int | None, typer.Option("--top", "--limit", metavar="N", help="At most this many songs.")]
+_MAX_ROWS = 100
 
 
 @app.command(
@@ -40,18 +42,20 @@ def find(
     """Select songs by labels, year, tempo, key, energy, length and words, best first."""
     from graphtag.results import Question
 
-    wanted = replace(where, words=" ".join(words or ()), among=selection)
-    question = Question(where=wanted, count=top, minutes=minutes)
-    cut = not (top or minutes or output.json or output.playlist)
-    with opened() as library:
+    where = replace(where, words=" ".join(words or ()), among=selection)
+    question = Question(where=where, count=top, minutes=minutes)
+    capped = not (top or minutes or output.json or output.playlist)
+    with open_library() as library:
         if output.playlist:
-            found = library.ask(question)
+            matches = library.ask(question)
         else:
-            found = library.find(wanted, limit=_ROWS + 1 if cut else top, minutes=minutes)
-        show(library, question, found[:_ROWS] if cut else found, output, "Labels", _labels)
-    if cut and len(found) > _ROWS:
+            matches = library.find(where, limit=_MAX_ROWS + 1 if capped else top, minutes=minutes)
+        show_songs(
+            library, question, matches[:_MAX_ROWS] if capped else matches, output, "Labels", _labels_cell
+        )
+    if capped and len(matches) > _MAX_ROWS:
         say("... and more. --limit sets how many; --json and --m3u have them all.")
-    if any(label.status == "stale" for one in found for label in getattr(one, "labels", ())):
+    if any(label.status == "stale" for match in matches for label in getattr(match, "labels", ())):
         say("Stale guesses were made before the library last changed. Renew them: graphtag infer --all")
 
 
@@ -80,8 +84,9 @@ def similar(
     question = SimilarQuestion(
         seeds=selection or (), by=by, per_artist=per_artist, where=where, count=top, minutes=minutes
     )
-    with opened() as library:
-        show(library, question, library.ask(question), output, "Similarity", lambda m: f"{m.similarity:.2f}")
+    with open_library() as library:
+        matches = library.ask(question)
+        show_songs(library, question, matches, output, "Similarity", lambda match: f"{match.similarity:.2f}")
 
 
 @app.command(epilog=examples("graphtag radio --artist Portishead --minutes 120 --m3u radio.m3u8 --keep"))
@@ -132,7 +137,9 @@ def path(
     question = PathQuestion(start=start, end=end, where=where, count=length, minutes=minutes, mix=mix)
     if tempo_step is not None:
         question = replace(question, mix=True, tempo_step=tempo_step)
-    _show_sequence(replace(question, trend="rising" if rising else "falling" if falling else None), output)
+    if rising or falling:
+        question = replace(question, trend="rising" if rising else "falling")
+    _show_sequence(question, output)
 
 
 @app.command(epilog=examples('graphtag suggest "peak time" --bpm 124-132 --m3u maybe.m3u8'))
@@ -149,30 +156,30 @@ def suggest(
     from graphtag.results import SuggestQuestion
 
     question = SuggestQuestion(label=label, kind=kind, where=where, count=top, minutes=minutes)
-    with opened() as library:
-        found = library.ask(question)
-        show(library, question, found, output, "Score", lambda one: f"{one.score:.2f}")
-    if found and not output.json:
-        (missing,) = cast("Found", found[0]).labels
+    with open_library() as library:
+        matches = library.ask(question)
+        show_songs(library, question, matches, output, "Score", lambda match: f"{match.score:.2f}")
+    if matches and not output.json:
+        (missing,) = cast("Found", matches[0]).labels
         option = f'--{SINGULAR[missing.kind]} "{missing.name}"'
         say(f"Add those that belong with `graphtag label add ID... {option}`; `label reject` refuses others.")
 
 
 def _show_sequence(question: "Question", output: Output) -> None:
-    with opened() as library:
-        found = library.ask(question)
-        show(
-            library,
-            question,
-            found,
-            output,
-            "Like the last",
-            lambda match: "" if match is found[0] else f"{match.similarity:.2f}",
-        )
+    """List songs in playing order, each with its similarity to the one before."""
+
+    def similarity(match: "Match") -> str:
+        return "" if match is matches[0] else f"{match.similarity:.2f}"
+
+    with open_library() as library:
+        matches = library.ask(question)
+        show_songs(library, question, matches, output, "Like the last", similarity)
 
 
-def _labels(found: "Found") -> str:
-    return ", ".join(
-        f"{one.name} ({one.status}{'' if one.status == 'known' else f' {one.score:.2f}'})"
-        for one in found.labels
-    )
+def _labels_cell(match: "Found") -> str:
+    """Return the labels by which a song was found, as in `Jazz (known), calm (guessed 0.91)`."""
+    cells = []
+    for label in match.labels:
+        score = "" if label.status == "known" else f" {label.score:.2f}"
+        cells.append(f"{label.name} ({label.status}{score})")
+    return ", ".join(cells)

@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import SONG_HELP, Json, Method, OneKind, examples, opened, selects_by_option
-from graphtag.cli.output import count, plain, print_json, print_table, say, score, scores
+from graphtag.cli.options import SONG_HELP, Json, Method, OneKind, examples, open_library, selects_by_option
+from graphtag.cli.output import count, escape, print_json, print_table, say
 from graphtag.errors import InputError, NotFoundError
 from graphtag.evaluation.report import Estimate, share_right
 from graphtag.names import KINDS, SINGULAR, Kind
 
 if TYPE_CHECKING:
-    from graphtag.evaluation.report import Estimate, Report
-    from graphtag.results import Explanation, Guess, Selection
+    from graphtag.evaluation.report import Report
+    from graphtag.results import Explanation, Guess, Scored, Selection
 
-
-# infer and explain.
 
 app = typer.Typer()
-_ROWS, _IN_A_CELL = 50, 3
+_MAX_GUESS_ROWS = 50
+_MAX_LABEL_ROWS = 10
+_LABELS_IN_A_CELL = 3
 
 
 @app.command(epilog=examples('graphtag infer --song "blue in green"', "graphtag infer --all --json"))
@@ -44,13 +44,13 @@ def infer(
     """Guess tags and genres, and store the guesses in the graph."""
     if (song is not None) == (every or selection is not None or by == "album"):
         raise InputError("Give either --song SONG, or --all or a selection such as --folder.")
-    with opened() as library:
+    with open_library() as library:
         if song is not None:
             guesses = [library.infer(song, method=method, top=top, dry_run=dry_run)]
         else:
             guesses = library.infer_all(selection, method=method, top=top, dry_run=dry_run, by=by)
         matched = bool(guesses) or selection is None or bool(library.details(selection))
-        right = library.expected_right(guesses) if song is None and not json else {}
+        precision = library.expected_right(guesses) if song is None and not json else {}
         min_score = library.settings.min_score
     if not matched:
         raise NotFoundError("No song matches.")
@@ -61,14 +61,14 @@ def infer(
     elif json:
         print_json(guesses)
     elif song is not None:
-        _print_one(guesses[0])
+        _print_guess(guesses[0])
+        _say_legend(guesses, min_score)
     else:
-        guesses.sort(key=lambda g: [not getattr(g, kind) or kind in g.further for kind in reversed(KINDS)])
-        _print_many(guesses, by, top)
-    if guesses and not json:
-        _say_how_to_read(guesses, min_score)
-        if song is None:
-            _sum_up(guesses, right, stored=not dry_run)
+        # First the songs that had no genre, then those that had no tag, then those that get further labels.
+        guesses.sort(key=lambda guess: [not _fills(guess, kind) for kind in reversed(KINDS)])
+        _print_guesses(guesses, by, top)
+        _say_legend(guesses, min_score)
+        _say_totals(guesses, precision, stored=not dry_run)
 
 
 @app.command(epilog=examples('graphtag explain "blue in green" Jazz'))
@@ -82,97 +82,14 @@ def explain(
     json: Json = False,
 ) -> None:
     """Show the labelled songs and the paths behind a guess."""
-    with opened() as library:
+    with open_library() as library:
         explanations = library.explain(song, label, kind=kind, method=method)
     if json:
-        return print_json(explanations)
-    print(f"{explanations[0].song.id}  {plain(explanations[0].song.name)}")
-    for explanation in explanations:
-        _print_explanation(explanation)
-    return None
-
-
-def _print_one(guess: "Guess") -> None:
-    print(f"{guess.song.id}  {plain(guess.song.name)}")
-    for kind in reversed(KINDS):
-        if getattr(guess, kind):
-            print()
-            rows = [[g.name, score(g)] for g in getattr(guess, kind)]
-            print_table(
-                [SINGULAR[kind].title(), "Score (not sure)" if kind in guess.unsure else "Score"], rows
-            )
-
-
-def _print_many(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
-    kinds = [kind for kind in reversed(KINDS) if any(getattr(guess, kind) for guess in guesses)]
-
-    def cell(guess: "Guess", kind: Kind) -> str:
-        shown = scores(getattr(guess, kind)[: _IN_A_CELL if top is None else None])
-        return f"not sure ({shown})" if kind in guess.unsure else "+ " * (kind in guess.further) + shown
-
-    def name(guess: "Guess") -> str:
-        if guess.songs is None:
-            return guess.song.name
-        return f"{guess.song.album or guess.song.folder} ({count(len(guess.songs), 'song')})"
-
-    rows = [[g.song.id, name(g), *(cell(g, kind) for kind in kinds)] for g in guesses[:_ROWS]]
-    print_table(["Id", by.title(), *(kind.title() for kind in kinds)], rows)
-    if len(guesses) > _ROWS:
-        say(f"... and {len(guesses) - _ROWS:,} more. --json prints them all; `graphtag find` selects.")
-
-
-def _say_how_to_read(guesses: Sequence["Guess"], min_score: float) -> None:
-    say("")
-    shown = [scored for guess in guesses for scored in (*guess.genres, *guess.tags)]
-    if any(scored.confident for scored in shown):
-        say(f"* confident: the probability is at least {min_score:g}, the setting min_score.")
-    if any(scored.method == "starter" for scored in shown):
-        say("Labels that you have not used come from the starter, a pretrained model.")
-    if any(guess.further for guess in guesses):
-        say("+ further labels for a song that has some.")
-    if any(guess.unsure for guess in guesses):
-        say("not sure: the song is unlike anything that you have labelled.")
-    if kinds := " and ".join(sorted({kind for guess in guesses for kind in guess.uncalibrated})):
-        say(
-            f"The scores of {kinds} have not been checked on your library. The default method checks them "
-            "once about 30 songs by 10 artists are labelled."
-        )
-    say(f"Why? graphtag explain {guesses[0].song.id}")
-
-
-def _sum_up(guesses: Sequence["Guess"], right: Mapping[Kind, Estimate], *, stored: bool) -> None:
-    say("")
-    for kind in reversed(KINDS):
-        guessed = confident = 0
-        for guess in (one for one in guesses if getattr(one, kind) and kind not in one.further):
-            songs = len(guess.songs) if guess.songs else 1
-            guessed += songs
-            confident += songs * any(scored.confident for scored in getattr(guess, kind))
-        if guessed:
-            line = f"Guessed {kind} for {count(guessed, 'song')} that had none, {confident:,} confidently."
-            say(f"{line} {share_right(*astuple(right[kind]))}" if kind in right else line)
-    if stored:
-        say("Next: graphtag write shows what would go into the files; graphtag serve lets you review by ear")
-
-
-def _print_explanation(explanation: "Explanation") -> None:
-    doubt = "  (not sure: unlike anything labelled)" * explanation.unsure
-    print(f"\n{SINGULAR[explanation.kind].title()}: {plain(scores([explanation.label]))}{doubt}")
-    for reason in explanation.reasons:
-        print(f"  {plain(reason.text)}.")
-    if len(explanation.route) > 1:
-        print("Down the tree:", " > ".join(plain(scores([step])) for step in explanation.route))
-    if rows := [[f"{one.share:.0%}", one.song.id, one.song.name] for one in explanation.witnesses]:
-        print_table(["Support", "Id", f"Labelled {explanation.label.name}"], rows)
-    if explanation.paths:
-        print(f"Paths from this song to songs that are {plain(explanation.label.name)}:")
-    for path, steps in zip(explanation.paths, explanation.steps, strict=True):
-        print("".join(f"  -{step}-> {plain(song.name)}" for song, step in zip(path, steps, strict=True)))
-
-
-# evaluate.
-
-_LABEL_ROWS = 10
+        print_json(explanations)
+    else:
+        print(f"{explanations[0].song.id}  {escape(explanations[0].song.name)}")
+        for explanation in explanations:
+            _print_explanation(explanation)
 
 
 @app.command(
@@ -207,12 +124,12 @@ def evaluate(
     split = Folds(
         count=folds, seed=seed, column=fold_column, table=table, test=selection, leave_one_out=leave_one_out
     )
-    with opened() as library:
+    with open_library() as library:
         reports = library.evaluate(kind=kind, method=method, folds=split)
     if json:
-        print_json({"kind": name, "method": method, **as_json(found)} for name, found in reports.items())
+        print_json({"kind": name, "method": method, **as_json(result)} for name, result in reports.items())
     else:
-        _print(reports)
+        _print_reports(reports)
     if report is not None:
         from graphtag.atomic import drafted
         from graphtag.evaluation.html import render
@@ -222,18 +139,117 @@ def evaluate(
         say(f"Wrote {report}")
 
 
-def _print(reports: dict[str, "Report"]) -> None:
+def _fills(guess: "Guess", kind: Kind) -> bool:
+    """Return whether a guess has labels of a kind of which its song has none."""
+    return bool(getattr(guess, kind)) and kind not in guess.further
+
+
+def _score(label: "Scored") -> str:
+    """Format a score, with a star if it is confident. It is rounded down, so that 0.799 is not 0.80."""
+    star = "*" if label.confident else ""
+    return f"{int(label.score * 100 + 1e-6) / 100:.2f}{star}"
+
+
+def _name_and_score(label: "Scored") -> str:
+    return f"{label.name} {_score(label)}"
+
+
+def _print_guess(guess: "Guess") -> None:
+    print(f"{guess.song.id}  {escape(guess.song.name)}")
+    for kind in reversed(KINDS):
+        if labels := getattr(guess, kind):
+            print()
+            header = [SINGULAR[kind].title(), "Score (not sure)" if kind in guess.unsure else "Score"]
+            print_table(header, [[label.name, _score(label)] for label in labels])
+
+
+def _print_guesses(guesses: Sequence["Guess"], by: str, top: int | None) -> None:
+    kinds = [kind for kind in reversed(KINDS) if any(getattr(guess, kind) for guess in guesses)]
+
+    def cell(guess: "Guess", kind: Kind) -> str:
+        labels = getattr(guess, kind)[: _LABELS_IN_A_CELL if top is None else None]
+        text = ", ".join(map(_name_and_score, labels))
+        if kind in guess.unsure:
+            return f"not sure ({text})"
+        return f"+ {text}" if kind in guess.further else text
+
+    def name(guess: "Guess") -> str:
+        if guess.songs is None:
+            return guess.song.name
+        return f"{guess.song.album or guess.song.folder} ({count(len(guess.songs), 'song')})"
+
+    rows = [[g.song.id, name(g), *(cell(g, kind) for kind in kinds)] for g in guesses[:_MAX_GUESS_ROWS]]
+    print_table(["Id", by.title(), *(kind.title() for kind in kinds)], rows)
+    if rest := len(guesses) - len(rows):
+        say(f"... and {rest:,} more. --json prints them all; `graphtag find` selects.")
+
+
+def _say_legend(guesses: Sequence["Guess"], min_score: float) -> None:
+    """Explain the marks that the printed guesses have."""
+    say("")
+    shown = [scored for guess in guesses for scored in (*guess.genres, *guess.tags)]
+    if any(scored.confident for scored in shown):
+        say(f"* confident: the probability is at least {min_score:g}, the setting min_score.")
+    if any(scored.method == "starter" for scored in shown):
+        say("Labels that you have not used come from the starter, a pretrained model.")
+    if any(guess.further for guess in guesses):
+        say("+ further labels for a song that has some.")
+    if any(guess.unsure for guess in guesses):
+        say("not sure: the song is unlike anything that you have labelled.")
+    if kinds := " and ".join(sorted({kind for guess in guesses for kind in guess.uncalibrated})):
+        say(
+            f"The scores of {kinds} have not been checked on your library. The default method checks them "
+            "once about 30 songs by 10 artists are labelled."
+        )
+    say(f"Why? graphtag explain {guesses[0].song.id}")
+
+
+def _say_totals(guesses: Sequence["Guess"], precision: Mapping[Kind, Estimate], *, stored: bool) -> None:
+    """Say how many unlabelled songs got a guess, and what share of the confident ones should be right."""
+    say("")
+    for kind in reversed(KINDS):
+        guessed = confident = 0
+        for guess in guesses:
+            if _fills(guess, kind):
+                songs = len(guess.songs) if guess.songs else 1
+                guessed += songs
+                if any(label.confident for label in getattr(guess, kind)):
+                    confident += songs
+        if guessed:
+            line = f"Guessed {kind} for {count(guessed, 'song')} that had none, {confident:,} confidently."
+            say(f"{line} {share_right(*astuple(precision[kind]))}" if kind in precision else line)
+    if stored:
+        say("Next: graphtag write shows what would go into the files; graphtag serve lets you review by ear")
+
+
+def _print_explanation(explanation: "Explanation") -> None:
+    doubt = "  (not sure: unlike anything labelled)" if explanation.unsure else ""
+    print(f"\n{SINGULAR[explanation.kind].title()}: {escape(_name_and_score(explanation.label))}{doubt}")
+    for reason in explanation.reasons:
+        print(f"  {escape(reason.text)}.")
+    if len(explanation.route) > 1:
+        print("Down the tree:", " > ".join(escape(_name_and_score(step)) for step in explanation.route))
+    rows = [[f"{support.share:.0%}", support.song.id, support.song.name] for support in explanation.witnesses]
+    print_table(["Support", "Id", f"Labelled {explanation.label.name}"], rows)
+    if explanation.paths:
+        print(f"Paths from this song to songs that are {escape(explanation.label.name)}:")
+    for path, steps in zip(explanation.paths, explanation.steps, strict=True):
+        print("".join(f"  -{step}-> {escape(song.name)}" for song, step in zip(path, steps, strict=True)))
+
+
+def _print_reports(reports: dict[str, "Report"]) -> None:
     from graphtag.evaluation import summary
 
     for kind, report in reports.items():
         print(kind.title(), *summary.headlines(report, kind), sep="\n  ", end="\n\n")
     for kind, report in reports.items():
         if rows := summary.filling_rows(report):
-            columns = zip(["", *summary.FILLING_HEADS], *rows, strict=True)
-            heads, *cells = map(list, columns)
-            print_table([kind.title(), *heads[1:]], cells)
+            header, *transposed = zip([kind.title(), *summary.FILLING_HEADS], *rows, strict=True)
+            print_table(header, transposed)
             print(summary.FILLING_NOTE, end="\n\n")
-        print(f"{kind.title()} in detail", *map(plain, summary.summary(report, kind)), sep="\n  ", end="\n\n")
+        print(
+            f"{kind.title()} in detail", *map(escape, summary.summary(report, kind)), sep="\n  ", end="\n\n"
+        )
         if report.measurable:
             _print_measures(kind, report)
 
@@ -241,19 +257,21 @@ def _print(reports: dict[str, "Report"]) -> None:
 def _print_measures(kind: str, report: "Report") -> None:
     from graphtag.evaluation.summary import TITLES
 
-    rows = [[TITLES[key], _range(m), _range(m.baseline)] for key, m in report.measures.items()]
+    rows = [
+        [TITLES[key], _with_interval(m), _with_interval(m.baseline)] for key, m in report.measures.items()
+    ]
     print_table([kind.title(), "graphtag (95% interval)", "Label frequency alone"], rows)
     print()
     labels = [
-        [one.name, one.count, _range(one.auc), one.ap and f"{one.ap:.3f}", one.verdict]
-        for one in report.labels
-        if one.auc
-    ]
-    print_table(["Label", "Songs", "AUC", "AP", "Verdict"], labels[:_LABEL_ROWS])
-    if rest := len(report.labels) - len(labels[:_LABEL_ROWS]):
+        [label.name, label.count, _with_interval(label.auc), label.ap and f"{label.ap:.3f}", label.verdict]
+        for label in report.labels
+        if label.auc
+    ][:_MAX_LABEL_ROWS]
+    print_table(["Label", "Songs", "AUC", "AP", "Verdict"], labels)
+    if rest := len(report.labels) - len(labels):
         print(f"... and {rest:,} more, in --report and --json.")
     print()
 
 
-def _range(estimate: "Estimate | None") -> str:
+def _with_interval(estimate: Estimate | None) -> str:
     return "" if estimate is None else f"{estimate.value:.3f} ({estimate.low:.3f} to {estimate.high:.3f})"

@@ -1,25 +1,45 @@
 """The commands `ingest`, `status`, `prune` and `crates`."""
 
-import inspect
 import sys
+from collections.abc import Sequence
+from dataclasses import astuple
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from graphtag.cli.label import say_readings
-from graphtag.cli.options import Json, examples, opened, selects_songs, shared
-from graphtag.cli.output import count, plain, print_json, print_table, say, say_problems
+from graphtag.cli.options import Json, examples, open_library, option_group, selects_songs
+from graphtag.cli.output import (
+    count,
+    escape,
+    nonzero_counts,
+    print_json,
+    print_results,
+    print_table,
+    say,
+    say_list,
+    say_problems,
+)
 from graphtag.errors import AudioError, InputError
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
 
 if TYPE_CHECKING:
-    from graphtag.results import Ingested, Selection, Source
+    from graphtag.results import Ingested, Reading, Selection, Source
 
-
-# The label sources of `ingest`, and `crates`.
 
 app = typer.Typer()
+_MAX_FAILED_ROWS = 20
+_MAX_READINGS = 5
+_FEW_UNMATCHED = 3  # So many unmatched paths are listed at every scan.
+# What became of the values in genre fields, by `Reading.outcome`.
+_READING_HEADINGS = {
+    "split": "Split {}:",
+    "respelled": "Read {} as another spelling:",
+    "passed over": "Passed over {}:",
+    "left whole": "Left {} whole, since no part is known as a genre. To split such values, add their sign to "
+    "`separators` in graphtag.toml:",
+}
 
 
 def _sources(
@@ -32,6 +52,7 @@ def _sources(
     ] = False,
     **paths: list[Path] | None,
 ) -> list["Source"]:
+    """Return the label sources that the options name. `paths` has a key for each type of source."""
     from graphtag.results import Source
 
     if (path_column or tag_columns) and not paths["table"]:
@@ -43,63 +64,23 @@ def _sources(
     ]
 
 
-def _with_an_option_a_kind(build: Any) -> Any:
-    """Spell out `**paths` in the signature, from which Typer makes the options."""
-    options = [
-        inspect.Parameter(
-            kind.replace("-", "_"),
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[
-                list[Path] | None, typer.Option(one.option, metavar=one.metavar, help=one.help)
-            ],
-        )
-        for kind, one in SOURCE_TYPES.items()
-    ]
-    *of_tables, _ = inspect.signature(build).parameters.values()
-    build.__signature__ = inspect.Signature([options[0], *of_tables, *options[1:]])
-    return build
+def _sources_signature() -> Signature:
+    """Return the signature of `_sources` with `**paths` replaced by an option for each type of source."""
+    options = []
+    for kind, source in SOURCE_TYPES.items():
+        option = typer.Option(source.option, metavar=source.metavar, help=source.help)
+        name, annotation = kind.replace("-", "_"), Annotated[list[Path] | None, option]
+        options.append(Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation))
+    labels, *others = options
+    path_column, tag_columns, _ = signature(_sources).parameters.values()
+    return Signature([labels, path_column, tag_columns, *others])
 
 
-reads_sources = shared("sources", _with_an_option_a_kind(_sources))
-
-
-@app.command(epilog=examples("graphtag crates", 'graphtag crates --use "Peak Time" --use "Moods/*"'))
-def crates(
-    use: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="Make this one a tag. * stands for any text.")
-    ] = None,
-    drop: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Withdraw this one's tag.")] = None,
-    json: Json = False,
-) -> None:
-    """List your collections' playlists and crates, and choose which are tags."""
-    with opened() as library:
-        found = library.choose_crates(use or (), drop=drop or ()) if use or drop else library.crates()
-    if json:
-        return print_json(found)
-    if not found:
-        return say(
-            "No label source has a playlist. Add a collection, as with `graphtag ingest --rekordbox XML`."
-        )
-    tags = [crate for crate in found if crate.is_tag]
-    print_table(
-        ["Name", "Folder", "From", "Tracks", "In the library", "Tag"],
-        [
-            [c.name, c.folder, c.source.partition(":")[0], c.tracks, c.songs, "yes" * c.is_tag]
-            for c in (tags if use or drop else found)
-        ],
-    )
-    advice = "Next: graphtag infer --all" if use or drop else "Choose with --use NAME and --drop NAME."
-    return say(f"Tags: {len(tags):,} of {count(len(found), 'playlist')}. {advice}")
-
-
-# ingest, status and prune.
-
-_LISTED, _FEW = 20, 3
+_sources.__signature__ = _sources_signature()  # type: ignore[attr-defined]
 
 
 @app.command(epilog=examples("graphtag ingest ~/Music --labels labels.csv", "graphtag ingest"))
-@reads_sources
+@option_group("sources", _sources)
 def ingest(
     sources: "list[Source]",
     paths: Annotated[list[Path] | None, typer.Argument(metavar="PATH", help="Folders or files.")] = None,
@@ -133,17 +114,15 @@ def ingest(
     Run again, it does only what changed. Folders, label sources, --fields and --encoder are remembered,
     so that with no PATH it rescans them all.
     """
-    names = (
-        None
-        if fields is None
-        else [name for name in fields.lower().replace(",", " ").split() if name != "none"]
-    )
-    with opened() as library:
+    field_names = None
+    if fields is not None:
+        field_names = [name for name in fields.lower().replace(",", " ").split() if name != "none"]
+    with open_library() as library:
         report = library.ingest(
             *paths or (),
             sources=sources,
             taxonomy=taxonomy,
-            fields=names,
+            fields=field_names,
             encoder=encoder,
             jobs=jobs,
             scheduler=scheduler,
@@ -152,7 +131,7 @@ def ingest(
         print_json([report])
     _say_problems(report, sources_named=bool(sources))
     if not report.usable:
-        raise AudioError(_nothing_read(report))
+        raise AudioError(_why_nothing_was_read(report))
     if not json:
         _print_counts(report)
         say(_next_step(report))
@@ -161,35 +140,32 @@ def ingest(
 @app.command(epilog=examples("graphtag status"))
 def status(json: Json = False) -> None:
     """Show counts, coverage, failures and what to do next."""
-    with opened() as library:
-        found = library.status()
+    with open_library() as library:
+        state = library.status()
     if json:
-        return print_json([found])
+        print_json([state])
+        return
+    print(f"Library: {escape(state.folder)}" + (f" (Neo4j at {state.database})" if state.database else ""))
     notes = {
-        "missing": found.missing,
-        "with several copies": found.duplicated,
-        "to analyse again": found.outdated,
+        "missing": state.missing,
+        "with several copies": state.duplicated,
+        "to analyse again": state.outdated,
     }
-    print(f"Library: {plain(found.folder)}" + (f" (Neo4j at {found.database})" if found.database else ""))
-    print(", ".join([count(found.songs, "song"), *(f"{n:,} {note}" for note, n in notes.items() if n)]))
-    if found.encoder:
-        print(f"Encoder: {plain(found.encoder)}")
-    if found.songs:
+    print(", ".join([count(state.songs, "song"), *nonzero_counts(notes)]))
+    if state.encoder:
+        print(f"Encoder: {escape(state.encoder)}")
+    if state.songs:
         print()
-        print_table(
-            ["", "Labels", "Songs labelled", "Guessed", "Confident", "Stale"],
-            [[kind, *vars(one).values()] for kind, one in (("Tags", found.tags), ("Genres", found.genres))],
-        )
-    if found.failed:
-        print(f"\n{count(len(found.failed), 'file')} failed:")
-        print_table(
-            ["File", "Reason"], [[problem.path, problem.reason] for problem in found.failed[:_LISTED]]
-        )
-        if len(found.failed) > _LISTED:
-            print(f"and {len(found.failed) - _LISTED:,} more; --json lists them all.")
-    if found.advice:
-        print("\nNext:", *found.advice, sep="\n  ")
-    return None
+        header = ["", "Labels", "Songs labelled", "Guessed", "Confident", "Stale"]
+        print_table(header, [["Tags", *astuple(state.tags)], ["Genres", *astuple(state.genres)]])
+    if state.failed:
+        print(f"\n{count(len(state.failed), 'file')} failed:")
+        rows = [[problem.path, problem.reason] for problem in state.failed[:_MAX_FAILED_ROWS]]
+        print_table(["File", "Reason"], rows)
+        if rest := len(state.failed) - len(rows):
+            print(f"and {rest:,} more; --json lists them all.")
+    if state.advice:
+        print("\nNext:", *state.advice, sep="\n  ")
 
 
 @app.command(epilog=examples("graphtag prune", "graphtag prune --apply"))
@@ -209,23 +185,47 @@ def prune(
 
     It first shows what would go, with the labels that would go too, and says why it keeps other songs.
     """
-    with opened() as library:
+    with open_library() as library:
         gone = library.prune(selection, offline=offline)
-    if json:
-        print_json(gone)
-    else:
-        rows = [[g.song.id, g.song.name, g.labels, g.song.path, g.heir and g.heir.path] for g in gone]
-        print_table(["Id", "Song", "Labels", "File", "Labels pass to"], rows)
-    lost = sum(one.labels for one in gone if not one.heir)
+    rows = [[g.song.id, g.song.name, g.labels, g.song.path, g.heir and g.heir.path] for g in gone]
+    print_results(gone, ["Id", "Song", "Labels", "File", "Labels pass to"], rows, json=json)
+    lost = sum(entry.labels for entry in gone if not entry.heir)
     what = f"{count(len(gone), 'song')} with {count(lost, 'label')}"
     if not gone:
         say("Nothing to remove. If files have gone since the last scan, run `graphtag ingest` first.")
     elif apply or (sys.stdin.isatty() and not json and typer.confirm(f"Remove {what}?", err=True)):
-        with opened() as library:
-            library.prune([one.song for one in gone], offline=offline, apply=True)
+        with open_library() as library:
+            library.prune([entry.song for entry in gone], offline=offline, apply=True)
         say(f"Removed {what}. `graphtag history undo` brings them back.")
     else:
         say(f"Nothing was removed. With --apply, {what} would go.")
+
+
+@app.command(epilog=examples("graphtag crates", 'graphtag crates --use "Peak Time" --use "Moods/*"'))
+def crates(
+    use: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Make this one a tag. * stands for any text.")
+    ] = None,
+    drop: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Withdraw this one's tag.")] = None,
+    json: Json = False,
+) -> None:
+    """List your collections' playlists and crates, and choose which are tags."""
+    choosing = bool(use or drop)
+    with open_library() as library:
+        playlists = library.choose_crates(use or (), drop=drop or ()) if choosing else library.crates()
+    if json:
+        print_json(playlists)
+    elif not playlists:
+        say("No label source has a playlist. Add a collection, as with `graphtag ingest --rekordbox XML`.")
+    else:
+        tags = [crate for crate in playlists if crate.is_tag]
+        rows = [
+            [c.name, c.folder, c.source.partition(":")[0], c.tracks, c.songs, "yes" if c.is_tag else ""]
+            for c in (tags if choosing else playlists)
+        ]
+        print_table(["Name", "Folder", "From", "Tracks", "In the library", "Tag"], rows)
+        advice = "Next: graphtag infer --all" if choosing else "Choose with --use NAME and --drop NAME."
+        say(f"Tags: {len(tags):,} of {count(len(playlists), 'playlist')}. {advice}")
 
 
 def _print_counts(report: "Ingested") -> None:
@@ -241,10 +241,13 @@ def _print_counts(report: "Ingested") -> None:
         "failed": len(report.failed),
         "passed over as video": report.videos,
     }
-    files = ", ".join(f"{number:,} {what}" for what, number in counts.items() if number)
-    print(f"Files: {files}. The library has {count(report.songs, 'song')}.")
-    kinds = [(noun, one) for noun, one in (("genre", report.genres), ("tag", report.tags)) if one.labels]
-    labels = ", ".join(f"{count(one.labels, noun)} on {count(one.songs, 'song')}" for noun, one in kinds)
+    print(f"Files: {', '.join(nonzero_counts(counts))}. The library has {count(report.songs, 'song')}.")
+    kinds = [
+        (noun, total) for noun, total in (("genre", report.genres), ("tag", report.tags)) if total.labels
+    ]
+    labels = ", ".join(
+        f"{count(total.labels, noun)} on {count(total.songs, 'song')}" for noun, total in kinds
+    )
     print(f"Labels: {labels or 'none'}.")
     if report.withdrawn:
         print(
@@ -262,6 +265,7 @@ def _next_step(report: "Ingested") -> str:
 
 
 def _say_problems(report: "Ingested", *, sources_named: bool) -> None:
+    """Print what a scan could not read or match, and how it read the genre fields."""
     before = report.failed_before if report.usable else 0
     new = report.failed[: len(report.failed) - before]
     say_problems(f"{count(len(new), 'file')} failed:", new)
@@ -269,21 +273,40 @@ def _say_problems(report: "Ingested", *, sources_named: bool) -> None:
         say(f"{count(before, 'file')} failed in an earlier scan; `graphtag status` shows them.")
     say_problems("Could not be read:", report.skipped)
     unmatched = f"Labels for {count(len(report.unmatched), 'path')} found no song"
-    if sources_named or len(report.unmatched) <= _FEW:
+    if sources_named or len(report.unmatched) <= _FEW_UNMATCHED:
         say_problems(f"{unmatched}:", report.unmatched)
-    else:  # A DJ's collection changes at every use, and its lost tracks stay.
+    else:  # A DJ's collection changes at every use, so its lost tracks would be listed at every scan.
         say(f"{unmatched}. Name their source again to list them.")
     if report.whole_albums:
         say(f"Read {count(len(report.whole_albums), 'album file')} track by track, following the cue sheets.")
-    say_readings(report.readings)
+    _say_readings(report.readings)
     for notice in report.notices:
         say(notice)
 
 
-def _nothing_read(report: "Ingested") -> str:
+def _say_readings(readings: Sequence["Reading"]) -> None:
+    """List the values of genre fields that were not taken as they are, the commonest first."""
+    by_songs = sorted(readings, key=lambda reading: -reading.songs)
+    for outcome, heading in _READING_HEADINGS.items():
+        lines = [_reading_line(reading) for reading in by_songs if reading.outcome == outcome]
+        say_list(heading.format(count(len(lines), "field value")), lines, _MAX_READINGS)
+    if readings:
+        say('To take a value as it stands: `graphtag label keep genre "VALUE"`.')
+
+
+def _reading_line(reading: "Reading") -> str:
+    songs = count(reading.songs, "song")
+    if reading.outcome == "passed over":
+        return f"{reading.value}: {reading.reason} ({songs})"
+    if reading.outcome == "left whole":
+        return f"{reading.value} ({songs})"
+    return f"{reading.value} -> {' + '.join(reading.labels)} ({songs})"
+
+
+def _why_nothing_was_read(report: "Ingested") -> str:
     if report.failed:
         return f"Nothing could be read: {count(len(report.failed), 'file')} failed, for the reasons above."
-    kept = f" {count(report.missing, 'known file')} marked as missing; nothing was removed." * bool(
-        report.missing
-    )
-    return f"No audio files were found. Check the folder, and that its drive is mounted.{kept}"
+    message = "No audio files were found. Check the folder, and that its drive is mounted."
+    if report.missing:
+        message += f" {count(report.missing, 'known file')} marked as missing; nothing was removed."
+    return message

@@ -1,4 +1,4 @@
-"""The commands `label` and `taxonomy`."""
+"""The commands `label` and `taxonomy`, with their subcommands."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -7,16 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, OneKind, examples, group, opened, selects_songs
-from graphtag.cli.output import count, plain, print_json, print_table, say
+from graphtag.cli.options import Json, OneKind, examples, group, open_library, selects_songs
+from graphtag.cli.output import count, escape, print_json, print_results, print_table, say
 from graphtag.errors import InputError
 from graphtag.names import SINGULAR
 
 if TYPE_CHECKING:
-    from graphtag.results import Proposal, Reading, Selection, Suspect
+    from graphtag.results import Annotation, Selection, Suspect
 
-
-# label and taxonomy.
 
 app = typer.Typer()
 label = group("Give, reject, rename and check labels.", "graphtag label add --album Kind --genre Jazz")
@@ -29,17 +27,27 @@ Genres = Annotated[
     list[str] | None, typer.Option("--genre", metavar="NAME", help="A genre; may be repeated.")
 ]
 KindArgument = Annotated[Literal["tag", "genre"], typer.Argument(metavar="tag|genre")]
-_PLURAL = {one: many for many, one in SINGULAR.items()}
+
+_PLURAL = {singular: plural for plural, singular in SINGULAR.items()}
+# The subcommands that call the `Library` method of their own name, with their help.
 _DECISIONS = {
     "add": "Give songs tags and genres, which no scan takes away.",
     "accept": "Make guesses your labels: those named, or else all of graphtag's answers, tags too.",
     "reject": "Say that songs do not have labels, whatever their files say. graphtag learns from it.",
     "remove": "Take labels, or rejections of them, off songs.",
 }
+_PAST_TENSE = {"add": "Added", "accept": "Accepted", "reject": "Rejected", "remove": "Removed"}
+_PROPOSALS = {
+    "junk": "drop {name}",
+    "merge": "merge {name} into {to}",
+    "parent": "put {name} under {to}",
+}
+_TIDY_ADVICE = "--apply makes them all, or those whose ids you give. --refuse ID drops one for good."
+_REFUSED_ADVICE = "--apply ID makes one after all."
 
 
 @label.callback()
-def _suspects(
+def _list_suspects(
     context: typer.Context,
     suspect: Annotated[
         bool, typer.Option("--suspect", help="List the labels that the audio contradicts.")
@@ -51,26 +59,24 @@ def _suspects(
 ) -> None:
     if suspect == bool(context.invoked_subcommand):
         raise InputError("Give either --suspect or a command. `graphtag label --help` lists them.")
-    if suspect:
-        with opened() as library:
-            found = library.suspects(kind, limit=limit, by=by)
-        if json:
-            print_json(found)
-        else:
-            rows = [
-                [s.song.id, _suspected(s), SINGULAR[s.kind], s.name, f"{s.score:.2f}", s.likelier]
-                for s in found
-            ]
-            print_table(["Id", by.capitalize(), "Kind", "Label", "Score", "Likelier"], rows)
-        say(f"{count(len(found), 'label')} in doubt.")
+    if not suspect:
+        return
+    with open_library() as library:
+        suspects = library.suspects(kind, limit=limit, by=by)
+    rows = [
+        [s.song.id, _suspect_name(s), SINGULAR[s.kind], s.name, f"{s.score:.2f}", s.likelier]
+        for s in suspects
+    ]
+    print_results(suspects, ["Id", by.capitalize(), "Kind", "Label", "Score", "Likelier"], rows, json=json)
+    say(f"{count(len(suspects), 'label')} in doubt.")
 
 
-def _suspected(suspect: "Suspect") -> str:
+def _suspect_name(suspect: "Suspect") -> str:
     song = suspect.song
     return f"{song.artist} - {song.album} ({len(suspect.songs)} songs)" if suspect.songs else song.name
 
 
-def _add_decision(action: str, help: str) -> None:
+def _add_decision_command(action: str, help: str) -> None:
     @label.command(
         action, help=help, epilog=examples(f"graphtag label {action} --artist Can --genre Krautrock")
     )
@@ -80,44 +86,50 @@ def _add_decision(action: str, help: str) -> None:
     ) -> None:
         if selection is None:
             raise InputError("Name the songs, or select them with an option such as --album or --folder.")
-        with opened() as library:
+        with open_library() as library:
             decision = getattr(library, action)(selection, tags=tags or (), genres=genres or ())
         if json:
-            return print_json([decision])
-        changed = decision.removed if action == "remove" else decision.added
-        counts = Counter(name for _, name in {(said.song, said.name) for said in changed})
-        ranked = sorted(counts, key=lambda name: (-counts[name], name))
-        names = ", ".join(
-            f"{name} ({counts[name]:,})" if len(set(counts.values())) > 1 else name for name in ranked
-        )
-        done = {"add": "Added", "accept": "Accepted", "reject": "Rejected", "remove": "Removed"}[action]
-        songs = count(len({said.song for said in changed}), "song")
-        return print(
-            plain(f"{done} {names} for {songs}.") if changed else "Nothing changed: it was so already."
-        )
+            print_json([decision])
+        else:
+            print(
+                escape(_decision_summary(action, decision.removed if action == "remove" else decision.added))
+            )
+
+
+def _decision_summary(action: str, changed: Sequence["Annotation"]) -> str:
+    """Return a line such as `Added Jazz (3), calm (2) for 3 songs.` Equal counts are left out."""
+    if not changed:
+        return "Nothing changed: it was so already."
+    counts = Counter(name for _, name in {(annotation.song, annotation.name) for annotation in changed})
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    if len(set(counts.values())) > 1:
+        names = [f"{name} ({counts[name]:,})" for name in names]
+    songs = {annotation.song for annotation in changed}
+    return f"{_PAST_TENSE[action]} {', '.join(names)} for {count(len(songs), 'song')}."
 
 
 for _action, _help in _DECISIONS.items():
-    _add_decision(_action, _help)
+    _add_decision_command(_action, _help)
 
 
 @label.command(epilog=examples("graphtag label confirm --album Kind --genre Jazz"))
 @selects_songs
 def confirm(selection: "Selection | None", tags: Tags = None, genres: Genres = None) -> None:
     """Say that a suspect label is right, so that it is not listed again."""
-    if selection is None or len([*(tags or ()), *(genres or ())]) != 1:
+    names = [*(tags or ()), *(genres or ())]
+    if selection is None or len(names) != 1:
         raise InputError("Name the songs, and one --tag or --genre.")
-    with opened() as library:
-        decision = library.confirm(selection, "tags" if tags else "genres", (tags or genres or [])[0])
-    print(f"Confirmed for {count(len({said.song for said in decision.added}), 'song')}.")
+    with open_library() as library:
+        decision = library.confirm(selection, "tags" if tags else "genres", names[0])
+    print(f"Confirmed for {count(len({annotation.song for annotation in decision.added}), 'song')}.")
 
 
 @label.command(epilog=examples('graphtag label rename genre "Drum n Bass" "Drum & Bass"'))
 def rename(kind: KindArgument, old: str, new: str) -> None:
     """Rename a label. Later scans read the old name as the new."""
-    with opened() as library:
+    with open_library() as library:
         library.rename(_PLURAL[kind], old, new)
-    print(plain(f"{old} -> {new}"))
+    print(escape(f"{old} -> {new}"))
 
 
 @label.command(epilog=examples('graphtag label merge genre "Deep House" "Tech House" --into House'))
@@ -127,31 +139,30 @@ def merge(
     into: Annotated[str, typer.Option(metavar="NAME", help="The label that takes their songs.")],
 ) -> None:
     """Make several labels one. Later scans read the old names as the new."""
-    with opened() as library:
+    with open_library() as library:
         library.merge(_PLURAL[kind], names, into)
-    print(plain(f"{', '.join(names)} -> {into}"))
+    print(escape(f"{', '.join(names)} -> {into}"))
 
 
 @label.command(epilog=examples('graphtag label unmerge genre "Deep House"'))
 def unmerge(kind: KindArgument, name: str) -> None:
     """Make a merged name a label again, with the songs that had it."""
-    with opened() as library:
+    with open_library() as library:
         songs = library.unmerge(_PLURAL[kind], name)
-    print(plain(f"{name} is a {kind} again, of {count(songs, 'song')}."))
+    print(escape(f"{name} is a {kind} again, of {count(songs, 'song')}."))
 
 
 @label.command("list", epilog=examples("graphtag label list --kind genres"))
 def list_labels(kind: OneKind = None, json: Json = False) -> None:
     """List the tags and genres with their numbers of songs."""
-    with opened() as library:
-        found = library.labels(kind)
-    if json:
-        return print_json(found)
+    with open_library() as library:
+        labels = library.labels(kind)
     rows = [
         [SINGULAR[x.kind], x.name, x.known, x.guessed, x.rejected, ", ".join(x.parents), ", ".join(x.merged)]
-        for x in found
+        for x in labels
     ]
-    return print_table(["Kind", "Label", "Known", "Guessed", "Rejected", "Under", "Once called"], rows)
+    header = ["Kind", "Label", "Known", "Guessed", "Rejected", "Under", "Once called"]
+    print_results(labels, header, rows, json=json)
 
 
 @label.command(epilog=examples("graphtag label show --album Kind"))
@@ -160,22 +171,22 @@ def show(selection: "Selection | None", json: Json = False) -> None:
     """Show songs' labels with their sources, and their stored guesses."""
     from graphtag.results import Selection
 
-    with opened() as library:
-        found = library.details(selection or Selection())
+    with open_library() as library:
+        songs = library.details(selection or Selection())
     if json:
-        return print_json(found)
-    for one in found:
-        print(f"{one.song.id}  {plain(one.song.name)}\n{plain(one.song.path)}")
-        rows = [
-            [SINGULAR[s.kind], s.name, "rejected" if s.rejected else "known", s.source] for s in one.labels
-        ]
-        rows += [
-            [SINGULAR[g.kind], g.name, f"{'stale guess' if g.stale else 'guessed'} {g.score:.2f}", g.method]
-            for g in one.guesses
-        ]
+        print_json(songs)
+        return
+    for details in songs:
+        print(f"{details.song.id}  {escape(details.song.name)}\n{escape(details.song.path)}")
+        rows = []
+        for given in details.labels:
+            status = "rejected" if given.rejected else "known"
+            rows.append([SINGULAR[given.kind], given.name, status, given.source])
+        for guess in details.guesses:
+            status = "stale guess" if guess.stale else "guessed"
+            rows.append([SINGULAR[guess.kind], guess.name, f"{status} {guess.score:.2f}", guess.method])
         print_table(["Kind", "Label", "Status", "Source"], rows)
         print()
-    return None
 
 
 @label.command(epilog=examples("graphtag label sources --forget old-labels.csv"))
@@ -186,70 +197,12 @@ def sources(
     json: Json = False,
 ) -> None:
     """List the folders and label sources that every scan reads."""
-    with opened() as library:
+    with open_library() as library:
         forgotten = library.forget(forget) if forget else []
-        found = library.sources()
+        remaining = library.sources()
     for source in forgotten:
         say(f"Forgot {source.name}")
-    return print_json(found) if json else print_table(["Kind", "Path"], [[s.kind, s.path] for s in found])
-
-
-@taxonomy.callback()
-def _print_tree(context: typer.Context, json: Json = False) -> None:
-    if context.invoked_subcommand:
-        return
-    from graphtag.loaders.genres.taxonomy import to_yaml
-
-    with opened() as library:
-        tree = library.taxonomy()
-    if json:
-        print_json({"name": name, "parents": parents} for name, parents in tree.items())
-    elif tree:
-        print(to_yaml(tree), end="")
-    else:
-        say("There are no genres yet.")
-
-
-@taxonomy.command(epilog=examples("graphtag taxonomy load genres.yaml"))
-def load(file: Annotated[Path, typer.Argument(help="Nested YAML, or an id/parent table.")]) -> None:
-    """Replace the tree. Genres that songs have and the file lacks go to its top level."""
-    with opened() as library:
-        library.set_taxonomy(file)
-        size = len(library.taxonomy())
-    print(f"The tree has {count(size, 'genre')}.")
-
-
-@taxonomy.command(epilog=examples("graphtag taxonomy move Dub --under Reggae"))
-def move(
-    genre: str,
-    under: Annotated[
-        list[str] | None,
-        typer.Option(metavar="GENRE", help="A parent; may be repeated. Default: the top level."),
-    ] = None,
-) -> None:
-    """Move a genre, or add a new one."""
-    with opened() as library:
-        library.move_genre(genre, under or ())
-    print(plain(f"{genre} is now {'under ' + ' and '.join(under) if under else 'at the top level'}."))
-
-
-# label tidy and label keep, and what a scan says of genre fields.
-
-_OPEN = "--apply makes them all, or those whose ids you give. --refuse ID drops one for good."
-_REFUSED = "--apply ID makes one after all."
-_WORDINGS = {
-    "junk": "drop {name}",
-    "merge": "merge {name} into {to}",
-    "parent": "put {name} under {to}",
-}
-_LISTED = 5
-_HEADINGS = {
-    "split": "Split {}:",
-    "respelled": "Read {} as another spelling:",
-    "passed over": "Passed over {}:",
-    "left whole": "Left {} whole, since no part is known as a genre. To split such values, add their sign to "
-    "`separators` in graphtag.toml:",
-}
+    print_results(remaining, ["Kind", "Path"], [[s.kind, s.path] for s in remaining], json=json)
 
 
 @label.command(epilog=examples("graphtag label tidy --refuse 3fa9c1", "graphtag label tidy --apply"))
@@ -267,48 +220,67 @@ def tidy(
     """Propose merges, parents and junk among the genres."""
     if apply + refuse + refused > 1 or (ids and not (apply or refuse)):
         raise InputError("Give one of --apply, --refuse and --refused. Ids go with the first two.")
-    with opened() as library:
+    with open_library() as library:
         if apply:
             tidied = library.tidy(ids or None)
-            found = tidied.applied
-            note = f"Made {count(len(found), 'change')}. To undo: graphtag history undo {tidied.change}"
+            proposals = tidied.applied
+            note = f"Made {count(len(proposals), 'change')}. To undo: graphtag history undo {tidied.change}"
         elif refuse:
-            found = library.refuse(ids or [])
-            note = f"Refused {count(len(found), 'proposal')}. To undo: graphtag history undo"
+            proposals = library.refuse(ids or [])
+            note = f"Refused {count(len(proposals), 'proposal')}. To undo: graphtag history undo"
         else:
-            found = library.proposals(refused=refused)
-            note = f"{count(len(found), 'proposal')}. " + (_REFUSED if refused else _OPEN)
-    if json:
-        print_json(found)
-    else:
-        print_table(
-            ["Id", "Proposal", "Songs", "Why"], [[p.id, _wording(p), p.songs, p.reason] for p in found]
-        )
-    say(note if found else "No refusal stands." if refused else "There is nothing to tidy.")
+            proposals = library.proposals(refused=refused)
+            note = f"{count(len(proposals), 'proposal')}. {_REFUSED_ADVICE if refused else _TIDY_ADVICE}"
+    rows = [[p.id, _PROPOSALS[p.action].format_map(vars(p)), p.songs, p.reason] for p in proposals]
+    print_results(proposals, ["Id", "Proposal", "Songs", "Why"], rows, json=json)
+    if not proposals:
+        note = "No refusal stands." if refused else "There is nothing to tidy."
+    say(note)
 
 
 @label.command(epilog=examples('graphtag label keep genre "Pop/Rock"'))
-def keep(kind: Annotated[Literal["tag", "genre"], typer.Argument(metavar="tag|genre")], name: str) -> None:
+def keep(kind: KindArgument, name: str) -> None:
     """Take a name as it stands, though scans split it, pass it over or read it as another spelling."""
-    with opened() as library:
-        songs = library.keep("tags" if kind == "tag" else "genres", name)
-    print(plain(f"{name} is a {kind} of its own, of {count(songs, 'song')}."))
+    with open_library() as library:
+        songs = library.keep(_PLURAL[kind], name)
+    print(escape(f"{name} is a {kind} of its own, of {count(songs, 'song')}."))
 
 
-def _wording(proposal: "Proposal") -> str:
-    return _WORDINGS[proposal.action].format_map(vars(proposal))
+@taxonomy.callback()
+def _print_tree(context: typer.Context, json: Json = False) -> None:
+    if context.invoked_subcommand:
+        return
+    from graphtag.loaders.genres.taxonomy import to_yaml
+
+    with open_library() as library:
+        tree = library.taxonomy()
+    if json:
+        print_json({"name": name, "parents": parents} for name, parents in tree.items())
+    elif tree:
+        print(to_yaml(tree), end="")
+    else:
+        say("There are no genres yet.")
 
 
-def say_readings(readings: Sequence["Reading"]) -> None:
-    for outcome, heading in _HEADINGS.items():
-        found = sorted((one for one in readings if one.outcome == outcome), key=lambda one: -one.songs)
-        if found:
-            say(heading.format(count(len(found), "field value")))
-        for one in found[:_LISTED]:
-            result = {"passed over": f": {one.reason}", "left whole": ""}.get(outcome)
-            result = f" -> {' + '.join(one.labels)}" if result is None else result
-            say(f"  {one.value}{result} ({count(one.songs, 'song')})")
-        if len(found) > _LISTED:
-            say(f"  and {len(found) - _LISTED:,} more; --json lists them all.")
-    if readings:
-        say('To take a value as it stands: `graphtag label keep genre "VALUE"`.')
+@taxonomy.command(epilog=examples("graphtag taxonomy load genres.yaml"))
+def load(file: Annotated[Path, typer.Argument(help="Nested YAML, or an id/parent table.")]) -> None:
+    """Replace the tree. Genres that songs have and the file lacks go to its top level."""
+    with open_library() as library:
+        library.set_taxonomy(file)
+        size = len(library.taxonomy())
+    print(f"The tree has {count(size, 'genre')}.")
+
+
+@taxonomy.command(epilog=examples("graphtag taxonomy move Dub --under Reggae"))
+def move(
+    genre: str,
+    under: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GENRE", help="A parent; may be repeated. Default: the top level."),
+    ] = None,
+) -> None:
+    """Move a genre, or add a new one."""
+    with open_library() as library:
+        library.move_genre(genre, under or ())
+    place = f"under {' and '.join(under)}" if under else "at the top level"
+    print(escape(f"{genre} is now {place}."))

@@ -1,4 +1,4 @@
-"""What the commands that list songs share: their filters, and their output as a table, JSON or playlist."""
+"""The options and output that the commands which list songs share: filters, and a table, JSON or playlist."""
 
 import math
 import re
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from graphtag.cli.options import Json, shared
+from graphtag.cli.options import Command, Json, option_group
 from graphtag.cli.output import count, print_json, print_table, say
 from graphtag.errors import InputError
 from graphtag.players import PathStyle
@@ -19,9 +19,68 @@ if TYPE_CHECKING:
     from graphtag.results import Filter, Found, Match, Question, Song
 
 
-# The options that filter songs, which every command that lists them takes.
-
 _DECADE = re.compile(r"(\d\d)?(\d0)'?s")
+
+Paths = Annotated[
+    PathStyle | None,
+    typer.Option(
+        help="Name files in full, or from the playlist's or the music folder. Default: the player's way."
+    ),
+]
+Root = Annotated[
+    str | None,
+    typer.Option(metavar="PATH", help="Where the player sees the music folder, as in a container."),
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace a playlist that graphtag did not make.")
+]
+Minutes = Annotated[float | None, typer.Option(metavar="N", help="As many songs as last this long.")]
+Top = Annotated[int | None, typer.Option("--top", "--limit", metavar="N", help="At most this many songs.")]
+
+
+class Output(NamedTuple):
+    """Where and how to list songs. The fields are the options of the same names."""
+
+    json: bool
+    camelot: bool
+    playlist: Path | None  # from --m3u or --rekordbox
+    keep: bool
+    paths: PathStyle | None
+    root: str | None
+    overwrite: bool
+
+
+def lists_songs(command: Command) -> Any:
+    """Add the filter options, passed to the command as `where`, and the output options, as `output`."""
+    return option_group("output", _output)(filters_songs(command))
+
+
+def filters_songs(command: Command) -> Any:
+    """Add the filter options, passed to the command as `where`."""
+    return option_group("where", _filter)(command)
+
+
+def show_songs(
+    library: "Library",
+    question: "Question",
+    matches: Sequence["Match | Found"],
+    output: Output,
+    heading: str,
+    cell: Callable[[Any], str],
+) -> None:
+    """Print the matches or write them as a playlist. `heading` and `cell` make the table's last column."""
+    songs = [match.song for match in matches]
+    if not songs:
+        say("No song matches.")
+    if output.playlist is not None:
+        _write_playlist(library, question, songs, output.playlist, output)
+    if output.json:
+        print_json(matches)
+    elif output.playlist is None:
+        rows = [[*_song_cells(match.song, output.camelot), cell(match)] for match in matches]
+        print_table(["Id", "Song", "Length", "BPM", "Key", "Energy", heading], rows)
+        if any(song.estimated for song in songs):
+            say("~ marks graphtag's estimates.")
 
 
 def _repeated(option: str, help: str, metavar: str = "NAME") -> Any:
@@ -80,22 +139,21 @@ def _filter(
     )
 
 
-filters_songs = shared("where", _filter)
-
-
 def _years(text: str | None) -> tuple[float, float] | None:
+    """Parse a range of years, or a decade such as `1980s`. `30s` to `90s` are in the 20th century."""
     if text and (decade := _DECADE.fullmatch(text.strip())):
-        first = int((decade[1] or ("19" if decade[2] >= "30" else "20")) + decade[2])
+        century = decade[1] or ("19" if decade[2] >= "30" else "20")
+        first = int(century + decade[2])
         return first, first + 9
     return _range("--year", text, "1985-1995, 2010- or 1980s")
 
 
 def _range(option: str, text: str | None, examples: str) -> tuple[float, float] | None:
-    """`A-B`, with either end open. One number alone stands for those that round to it."""
+    """Parse `A-B`, where either end may be left out. A single number stands for those that round to it."""
     if text is None:
         return None
 
-    def number(part: str) -> float:
+    def number(part: str) -> float:  # 3:30 is 210.
         return float(sum(float(digits) * 60**place for place, digits in enumerate(reversed(part.split(":")))))
 
     low, dash, high = text.replace("..", "-").strip().partition("-")
@@ -106,34 +164,6 @@ def _range(option: str, text: str | None, examples: str) -> tuple[float, float] 
     except ValueError:
         raise InputError(f"{option} takes a range such as {examples}, not {text!r}.") from None
     return min(ends), max(ends)
-
-
-# The answer to a question about songs, as a table, JSON or a playlist.
-
-Paths = Annotated[
-    PathStyle | None,
-    typer.Option(
-        help="Name files in full, or from the playlist's or the music folder. Default: the player's way."
-    ),
-]
-Root = Annotated[
-    str | None,
-    typer.Option(metavar="PATH", help="Where the player sees the music folder, as in a container."),
-]
-Overwrite = Annotated[
-    bool, typer.Option("--overwrite", help="Replace a playlist that graphtag did not make.")
-]
-Minutes = Annotated[float | None, typer.Option(metavar="N", help="As many songs as last this long.")]
-
-
-class Output(NamedTuple):
-    json: bool
-    camelot: bool
-    playlist: Path | None
-    keep: bool
-    paths: PathStyle | None
-    root: str | None
-    overwrite: bool
 
 
 def _output(
@@ -151,7 +181,9 @@ def _output(
     root: Root = None,
     overwrite: Overwrite = False,
 ) -> Output:
-    playlist, paths = m3u or rekordbox, "playlist" if relative else paths
+    """Return the output options as one value, refusing those that do not go together."""
+    playlist = m3u or rekordbox
+    paths = "playlist" if relative else paths
     to_a_file = playlist is not None and str(m3u) != "-"
     if m3u and to_a_file:
         from graphtag.loaders.sources.playlists import ENDINGS
@@ -171,46 +203,19 @@ def _output(
     return Output(json, camelot, playlist, keep, paths, root, overwrite)
 
 
-def lists_songs(command: Callable[..., None]) -> Any:
-    return shared("output", _output)(filters_songs(command))
-
-
-def show(
-    library: "Library",
-    question: "Question",
-    found: Sequence["Match | Found"],
-    output: Output,
-    heading: str,
-    cell: Callable[[Any], str],
-) -> None:
-    """`heading` and `cell` make the table's last column."""
-    songs = [one.song for one in found]
-    if not found:
-        say("No song matches.")
-    if output.playlist is not None:
-        _write_playlist(library, question, songs, output.playlist, output)
-    if output.json:
-        print_json(found)
-    elif output.playlist is None:
-        print_table(
-            ["Id", "Song", "Length", "BPM", "Key", "Energy", heading],
-            [[one.song.id, *_columns(one.song, output.camelot), cell(one)] for one in found],
-        )
-        if any(song.estimated for song in songs):
-            say("~ marks graphtag's estimates.")
-
-
-def _columns(song: "Song", in_camelot: bool) -> list[str]:
+def _song_cells(song: "Song", in_camelot: bool) -> list[str]:
     from graphtag.keys import camelot
 
+    def marked(attribute: str, value: object) -> str:
+        if not value:
+            return ""
+        return f"~{value}" if attribute in song.estimated else str(value)
+
     minutes, seconds = divmod(round(song.duration), 60)
-    values = {
-        "bpm": song.bpm and round(song.bpm),
-        "key": camelot(song.key) if song.key and in_camelot else song.key,
-        "energy": song.energy,
-    }
-    shown = [f"{'~' * (name in song.estimated)}{value}" if value else "" for name, value in values.items()]
-    return [song.name + " (missing)" * song.missing, f"{minutes}:{seconds:02}", *shown]
+    name = f"{song.name} (missing)" if song.missing else song.name
+    bpm = marked("bpm", song.bpm and round(song.bpm))
+    key = marked("key", camelot(song.key) if song.key and in_camelot else song.key)
+    return [song.id, name, f"{minutes}:{seconds:02}", bpm, key, marked("energy", song.energy)]
 
 
 def _write_playlist(
@@ -226,10 +231,9 @@ def _write_playlist(
         written = library.keep_playlist(file, question, overwrite=output.overwrite, **style).songs
     else:
         written = library.write_playlist(file, songs, overwrite=output.overwrite, **style)
-    if unnamed := len(songs) - missing - written:
-        say(f"Left out {count(unnamed, 'track')} of cue albums, which the player cannot be sent to.")
-    if written or output.keep:
-        say(
-            f"Wrote {count(written, 'song')} to {file}"
-            + ". `graphtag update` keeps it current." * output.keep
-        )
+    if cue_tracks := len(songs) - missing - written:
+        say(f"Left out {count(cue_tracks, 'track')} of cue albums, which the player cannot be sent to.")
+    if output.keep:
+        say(f"Wrote {count(written, 'song')} to {file}. `graphtag update` keeps it current.")
+    elif written:
+        say(f"Wrote {count(written, 'song')} to {file}")

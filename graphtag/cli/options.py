@@ -1,4 +1,4 @@
-"""What commands share: the library, `--json`, labels, and the one way to select songs."""
+"""Options and helpers that several commands share: the library, `--json`, and the selection of songs."""
 
 import functools
 import inspect
@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from graphtag import Library
     from graphtag.results import Selection
 
-LIBRARY: ContextVar[Path | None] = ContextVar("library", default=None)
+LIBRARY: ContextVar[Path | None] = ContextVar("library", default=None)  # the value of --library
 
+Command = Callable[..., None]
 Json = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
 Method = Annotated[
     Literal["best", "papers", "printed"],
@@ -23,10 +24,10 @@ Method = Annotated[
 ]
 OneKind = Annotated[Literal["tags", "genres"] | None, typer.Option(help="Only this kind of label.")]
 SONG_HELP = "An id or its start, a file's path, or words from artist and title."
-SongArguments = Annotated[list[str] | None, typer.Argument(metavar="SONG", help=SONG_HELP)]
 
 
-def group(help: str, example: str, *, add_completion: bool = False, **options: Any) -> typer.Typer:
+def group(help: str, example: str, *, add_completion: bool = False) -> typer.Typer:
+    """Return a group of commands with plain-text help that ends in an example."""
     return typer.Typer(
         help=help,
         epilog=examples(example),
@@ -35,35 +36,45 @@ def group(help: str, example: str, *, add_completion: bool = False, **options: A
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-        **options,
     )
 
 
 def examples(*lines: str) -> str:
-    """The end of a command's help. The `\\b` keeps its lines as they are."""
+    """Return the epilog of a command's help. Its backspace character stops Click from rewrapping it."""
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
-def hoist_library(arguments: list[str]) -> list[str]:
-    """Move `--library` in front of the command, so that it may stand anywhere."""
-    for index, argument in enumerate(arguments):
-        if argument == "--":
-            break
-        if argument.partition("=")[0] == "--library":
-            end = index + (1 if "=" in argument else 2)
-            if end <= len(arguments):
-                return [*arguments[index:end], *arguments[:index], *arguments[end:]]
-    return arguments
-
-
 @contextmanager
-def opened() -> Iterator["Library"]:
-    """The library, with its progress and notices shown on standard error."""
+def open_library() -> Iterator["Library"]:
+    """Open the library that `--library` names, showing its progress and notices on standard error."""
     from graphtag import Library
     from graphtag.cli.output import reporting
 
     with reporting() as progress, Library(LIBRARY.get(), progress=progress) as library:
         yield library
+
+
+def option_group(name: str, build: Callable[..., object], *, without: str = "") -> Callable[[Command], Any]:
+    """Return a decorator that adds the parameters of `build` to a command, as further options.
+
+    When the command runs, their values go to `build`, and the command gets the result as its parameter
+    `name`. Typer has no such groups, so the decorator rewrites the signature that Typer reads.
+    """
+    added = [p for p in inspect.signature(build).parameters.values() if p.name != without]
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def wrapper(**options: Any) -> None:
+            built = build(**{p.name: options.pop(p.name) for p in added})
+            command(**options, **{name: built})
+
+        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
+        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *added)]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
+        return wrapper
+
+    return decorate
 
 
 def _selection(
@@ -80,11 +91,12 @@ def _selection(
         str | None, typer.Option(metavar="NAME", help="Select the songs given this genre or one under it.")
     ] = None,
     new: Annotated[bool, typer.Option("--new", help="Select the songs that were added last.")] = False,
-    songs: SongArguments = None,
+    songs: Annotated[list[str] | None, typer.Argument(metavar="SONG", help=SONG_HELP)] = None,
 ) -> "Selection | None":
+    """Return the selection that the options describe, or None if none of them was given."""
     from graphtag.results import Selection
 
-    chosen = Selection(
+    selection = Selection(
         songs=songs or None,
         folder=folder,
         playlist=playlist,
@@ -94,27 +106,9 @@ def _selection(
         genre=with_genre,
         new=new,
     )
-    return None if chosen == Selection() else chosen
+    return None if selection == Selection() else selection
 
 
-def shared(name: str, build: Callable[..., object], *, but: str = "") -> Callable[[Callable[..., None]], Any]:
-    """Give a command the options of `build`, and pass it what `build` makes of them as `name`."""
-    extra = [p for p in inspect.signature(build).parameters.values() if p.name != but]
-
-    def decorate(command: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(command)
-        def wrapper(**options: Any) -> None:
-            built = build(**{p.name: options.pop(p.name) for p in extra})
-            command(**options, **{name: built})
-
-        own = [p for p in inspect.signature(command).parameters.values() if p.name != name]
-        parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own, *extra)]
-        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        wrapper.__annotations__ = {p.name: p.annotation for p in parameters}
-        return wrapper
-
-    return decorate
-
-
-selects_songs = shared("selection", _selection)
-selects_by_option = shared("selection", _selection, but="songs")
+selects_songs = option_group("selection", _selection)
+# For commands whose positional arguments mean something else.
+selects_by_option = option_group("selection", _selection, without="songs")

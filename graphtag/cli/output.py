@@ -1,14 +1,14 @@
-"""What commands print: tables or JSON on standard output, messages and progress on standard error."""
+"""Print results to standard output, as tables or JSON, and messages and progress to standard error."""
 
 import base64
-import json
+import json as jsonlib
 import logging
 import os
 import re
 import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -18,70 +18,101 @@ from graphtag.progress import Progress
 if TYPE_CHECKING:
     import rich.progress
 
-    from graphtag.results import Problem, Scored
+    from graphtag.results import Problem
 
-
-# Results on standard output, as tables or JSON, and messages on standard error.
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_LISTED = 20
+_MAX_PROBLEMS = 20
+_FIRST_LINE_SECONDS, _NEXT_LINE_SECONDS = 2, 10  # between lines of progress: of a new step, and of the same
 
 
-def plain(text: str) -> str:
-    """Someone's text on one line, with nothing in it that a terminal would obey."""
+def escape(text: str) -> str:
+    """Return the text on one line, with the characters that a terminal would obey escaped."""
     if text.isprintable():
         return text
     return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], printable(text))
 
 
 def say(message: str) -> None:
-    with suppress(OSError):  # A note comes after the results that it is about.
+    """Print a message to standard error."""
+    with suppress(OSError):  # Flush, so that a message follows the results that it is about.
         sys.stdout.flush()
-    print("\n".join(map(plain, message.split("\n"))), file=sys.stderr, flush=True)
+    print("\n".join(map(escape, message.split("\n"))), file=sys.stderr, flush=True)
+
+
+def print_results(
+    results: Iterable[object], header: Sequence[str], rows: Iterable[Sequence[object]], *, json: bool
+) -> None:
+    """Print the results as JSON, or else the table that was made of them."""
+    if json:
+        print_json(results)
+    else:
+        print_table(header, rows)
 
 
 def print_json(results: Iterable[object]) -> None:
     from graphtag.results import as_json
 
     for result in results:
-        print(json.dumps(as_json(result), default=_other_value))
+        print(jsonlib.dumps(as_json(result), default=_json_fallback))
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Columns that line up. Only on a terminal are long cells wrapped to fit."""
-    cells = [["" if cell is None else plain(str(cell)) for cell in row] for row in rows]
+    """Print rows in aligned columns, or nothing if there are none. On a terminal, long cells are wrapped."""
+    cells = [["" if cell is None else escape(str(cell)) for cell in row] for row in rows]
     if not cells:
         return
-    header = list(map(plain, header))
+    header = list(map(escape, header))
     widths = [max(map(_width, column)) for column in zip(header, *cells, strict=True)]
-    limited = sys.stdout.isatty() or "COLUMNS" in os.environ
-    if limited and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
+    if sum(widths) + 2 * len(widths) > output_width():
         _print_wrapped(header, cells, widths)
-    else:
+    else:  # rich would be slow for thousands of rows.
         for row in (header, *cells):
             print("  ".join(map(_padded, row, widths)).rstrip())
 
 
-def score(guess: "Scored") -> str:
-    """Return a score with its star. It is rounded down, so that 0.799 does not read as confident."""
-    return f"{int(guess.score * 100 + 1e-6) / 100:.2f}{'*' * guess.confident}"
-
-
-def scores(guesses: Iterable["Scored"]) -> str:
-    return ", ".join(f"{guess.name} {score(guess)}" for guess in guesses)
+def output_width() -> int:
+    """Return how many characters fit on a line of standard output. A pipe or file has no limit."""
+    is_limited = sys.stdout.isatty() or "COLUMNS" in os.environ
+    return shutil.get_terminal_size().columns if is_limited else sys.maxsize
 
 
 def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    """Return a number with its noun, as in `1 song` or `1,200 songs`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
+
+
+def nonzero_counts(counts: Mapping[str, int]) -> list[str]:
+    """Return the counts that are not zero as phrases, such as `3 added`."""
+    return [f"{number:,} {what}" for what, number in counts.items() if number]
+
+
+def say_list(heading: str, lines: Sequence[str], limit: int) -> None:
+    """Print the first `limit` lines under a heading, or nothing if there are none."""
+    if lines:
+        say(heading)
+        for line in lines[:limit]:
+            say(f"  {escape(line)}")
+        if len(lines) > limit:
+            say(f"  and {len(lines) - limit:,} more; --json lists them all.")
 
 
 def say_problems(heading: str, problems: Sequence["Problem"]) -> None:
-    if problems:
-        say(heading)
-        for problem in problems[:_LISTED]:
-            say(f"  {plain(problem.path)}: {plain(problem.reason)}")
-        if len(problems) > _LISTED:
-            say(f"  and {len(problems) - _LISTED:,} more; --json lists them all.")
+    say_list(heading, [f"{problem.path}: {problem.reason}" for problem in problems], _MAX_PROBLEMS)
+
+
+@contextmanager
+def reporting() -> Iterator[Progress]:
+    """Print the `graphtag` logger's notices during the block, and yield a callback that shows progress."""
+    progress = _ProgressBar() if sys.stderr.isatty() else _ProgressLines()
+    notices, log = _NoticeHandler(progress), logging.getLogger("graphtag")
+    log.addHandler(notices)
+    logging.getLogger("neo4j").addHandler(logging.NullHandler())  # Its failures arrive as errors.
+    try:
+        yield progress
+    finally:
+        progress.stop()
+        log.removeHandler(notices)
 
 
 def _padded(text: str, width: int) -> str:
@@ -89,6 +120,7 @@ def _padded(text: str, width: int) -> str:
 
 
 def _width(text: str) -> int:
+    """Return the text's width on a terminal, where a Chinese character takes two columns."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -107,33 +139,32 @@ def _print_wrapped(header: Sequence[str], cells: Sequence[Sequence[str]], widths
     Console(markup=False, highlight=False, emoji=False).print(table)
 
 
-def _other_value(value: Any) -> str:
-    """What a query can return and JSON cannot hold: bytes, dates and durations."""
+def _json_fallback(value: Any) -> str:
+    """Return text for a value that a query can give and JSON cannot hold: bytes, a date or a duration."""
     return base64.b64encode(value).decode() if isinstance(value, bytes | bytearray) else str(value)
 
 
-# Shows progress and notices on standard error: a bar on a terminal, and a line now and then elsewhere.
+class _ProgressLines:
+    """Progress as a line now and then, for a log or a pipe."""
 
-_LINE_SECONDS = 10
-
-
-class _Lines:
     def __init__(self) -> None:
-        self._said = ("", time.monotonic())
+        self._step, self._printed_at = "", time.monotonic()
 
     def __call__(self, step: str, done: int, total: int) -> None:
-        last_step, then = self._said
-        if step == last_step and total <= 1:
+        if step == self._step and total <= 1:
             return
-        if time.monotonic() - then > (_LINE_SECONDS if step == last_step else 2):
+        interval = _NEXT_LINE_SECONDS if step == self._step else _FIRST_LINE_SECONDS
+        if time.monotonic() - self._printed_at > interval:
             say(f"{step}: {done:,} of {total:,}" if total > 1 else f"{step}...")
-            self._said = step, time.monotonic()
+            self._step, self._printed_at = step, time.monotonic()
 
     def stop(self) -> None:
         pass
 
 
-class _Bar:
+class _ProgressBar:
+    """Progress as a bar, for a terminal. After `stop`, the next call draws a new one."""
+
     def __init__(self) -> None:
         self._bar: rich.progress.Progress | None = None
         self._step: tuple[str, int] | None = None
@@ -143,7 +174,7 @@ class _Bar:
         if (step, total) != self._step:
             for task in bar.task_ids:
                 bar.remove_task(task)
-            bar.add_task(plain(step), total=total or None, count="")
+            bar.add_task(escape(step), total=total or None, count="")
             self._step = step, total
         bar.update(bar.task_ids[0], completed=done, count=f"{done:,}/{total:,}" if total > 1 else "")
 
@@ -170,24 +201,13 @@ def _start_bar() -> "rich.progress.Progress":
     return bar
 
 
-class _Notices(logging.Handler):
-    def __init__(self, shown: _Bar | _Lines) -> None:
+class _NoticeHandler(logging.Handler):
+    """A log handler that takes the progress bar away before it prints a message."""
+
+    def __init__(self, progress: _ProgressBar | _ProgressLines) -> None:
         super().__init__()
-        self._shown = shown
+        self._progress = progress
 
     def emit(self, record: logging.LogRecord) -> None:
-        self._shown.stop()
+        self._progress.stop()
         say(record.getMessage())
-
-
-@contextmanager
-def reporting() -> Iterator[Progress]:
-    shown = _Bar() if sys.stderr.isatty() else _Lines()
-    notices, log = _Notices(shown), logging.getLogger("graphtag")
-    log.addHandler(notices)
-    logging.getLogger("neo4j").addHandler(logging.NullHandler())  # Its failures arrive as errors.
-    try:
-        yield shown
-    finally:
-        shown.stop()
-        log.removeHandler(notices)

@@ -1,11 +1,11 @@
-"""serve."""
+"""The command `serve`."""
 
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from graphtag.cli.options import LIBRARY, examples, opened
+from graphtag.cli.options import LIBRARY, examples, open_library
 from graphtag.cli.output import say
 
 app = typer.Typer()
@@ -29,19 +29,20 @@ def serve(
     from graphtag.web import serve
 
     def announce(link: str) -> None:
-        offer(link, launch)
+        show_link(link, launch)
         say("Ctrl-C stops the page.")
 
-    with opened() as library:  # with a progress bar, as this may have to fetch Neo4j
+    with open_library() as library:  # with a progress bar, as this may have to fetch Neo4j
         library.open()
     with Library(LIBRARY.get()) as library:
         serve(library, port=port, announce=announce, folders=folders or ())
 
 
-def offer(link: str, launch: bool) -> None:
+def show_link(link: str, launch: bool) -> None:
+    """Print a link and, with `launch`, open it in the browser."""
     print(link, flush=True)
     if launch:
         import threading
         import webbrowser
 
-        threading.Thread(target=webbrowser.open, args=[link]).start()  # Some browsers do not return.
+        threading.Thread(target=webbrowser.open, args=[link]).start()  # Some browsers block the caller.

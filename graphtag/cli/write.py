@@ -1,7 +1,5 @@
 """The commands `write`, `undo` and `history`."""
 
-import os
-import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from datetime import datetime
@@ -10,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, examples, group, opened, selects_songs
-from graphtag.cli.output import count, plain, print_json, print_table, say
+from graphtag.cli.options import Json, examples, group, open_library, selects_songs
+from graphtag.cli.output import count, escape, output_width, print_json, print_results, print_table, say
 from graphtag.errors import WriteError
 from graphtag.evaluation.report import share_right
 from graphtag.players import TagField
@@ -20,11 +18,13 @@ if TYPE_CHECKING:
     from graphtag.results import FileEdit, Filling, Selection
 
 
-# write and undo.
-
 app = typer.Typer()
-_LOWER_SCORES = (0.9, 0.7, 0.5, 0)
-_LISTED = 50
+history = group("List the changes to labels and files, and undo them.", "graphtag history undo")
+app.add_typer(history, name="history", invoke_without_command=True, no_args_is_help=False)
+
+_LOWER_SCORES = (0.9, 0.7, 0.5, 0)  # the values of --min-score whose effect a preview shows
+_MAX_FILES = 50
+_MAX_CHANGES = 30
 
 
 @app.command(
@@ -65,7 +65,7 @@ def write(
     json: Json = False,
 ) -> None:
     """Put confident guesses in the audio files. `undo` takes them out again."""
-    with opened() as library:
+    with open_library() as library:
         edits = library.write(
             selection,
             apply=apply,
@@ -80,19 +80,18 @@ def write(
         )
         fillings = []
         if kind != "numbers" and not (edits and (apply or json)):
-            scores = [
-                min_score,
-                *(score for score in _LOWER_SCORES if min_score is None or score < min_score),
-            ]
+            scores = [min_score, *(s for s in _LOWER_SCORES if min_score is None or s < min_score)]
             fillings = library.filling(selection, min_scores=scores, kind=kind, by_album=not by_song)
     files = count(sum(edit.problem is None for edit in edits), "file")
     if not edits:
         summary = _why_nothing(fillings, own=own)
     elif apply:
-        summary = f"Changed {files}." + " To take it back: graphtag undo" * any(edit.run for edit in edits)
+        summary = f"Changed {files}."
+        if any(edit.run for edit in edits):
+            summary += " To take it back: graphtag undo"
     else:
         summary = f"Nothing was changed. With --apply, {files} would be."
-    _report(edits, "\n".join([*_outlook(fillings), summary]), json, fails=apply)
+    _report(edits, "\n".join([*_filling_lines(fillings), summary]), json, fails=apply)
 
 
 @app.command(epilog=examples("graphtag undo", "graphtag undo --list"))
@@ -103,111 +102,26 @@ def undo(
 ) -> None:
     """Take back a run of `write`. A field that has changed since is left alone."""
     if list_runs:
-        with opened() as library:
+        with open_library() as library:
             runs = library.runs()
-        rows = [[one.run, one.time, one.files, one.standing] for one in runs]
-        return print_json(runs) if json else print_table(["Run", "Time", "Files", "Not undone"], rows)
-    with opened() as library:
-        edits = library.undo(run)
-    return _report(
-        edits, f"Restored {count(sum(bool(edit.edits) for edit in edits), 'file')}.", json, fails=True
-    )
-
-
-def _outlook(fillings: Sequence["Filling"]) -> Iterator[str]:
-    """A line for the choice that was made, and for each lower score that would fill more songs."""
-    for kind, (chosen, *lower) in ((kind, list(some)) for kind, some in groupby(fillings, lambda f: f.kind)):
-        most = chosen.filled
-        if most or any(one.filled for one in lower):
-            yield f"Of {count(chosen.unlabelled, 'song')} without {kind}:"
-            yield _filling(chosen)
-        for one in lower:
-            if one.filled > most:
-                most = one.filled
-                yield _filling(one)
-
-
-def _filling(one: "Filling") -> str:
-    option = "confident guesses" if one.min_score is None else f"--min-score {one.min_score:g}"
-    line = f"  {option + ':':<19}{one.filled:,} filled."
-    if one.right is not None and one.low is not None and one.high is not None:
-        line += f" {share_right(one.right, one.low, one.high)}"
-    if one.by_starter:
-        line += f" {one.by_starter:,} get only labels that you have not used yet."
-    return line
-
-
-def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
-    chosen = [next(some) for _, some in groupby(fillings, lambda f: f.kind)]
-    if not fillings:
-        advice = "No BPM or key field is empty where graphtag has a likely number. --min-score 0 takes any."
-    elif max(one.filled for one in fillings) > max(one.filled for one in chosen):
-        advice = "Take a lower --min-score, or label more songs for surer guesses: graphtag serve"
-    elif any(one.filled for one in chosen):
-        advice = "The files already hold these guesses."
-    elif any(one.unlabelled for one in chosen):
-        advice = (
-            "The unlabelled songs have no current answers. Run `graphtag infer --all`; where it is not sure, "
-            "label a few such songs: graphtag serve"
-        )
+        rows = [[entry.run, entry.time, entry.files, entry.standing] for entry in runs]
+        print_results(runs, ["Run", "Time", "Files", "Not undone"], rows, json=json)
     else:
-        advice = "Every song has its labels."
-    more = "" if own or not fillings else "\n--own writes your own labels, and --numbers fills BPM and key."
-    return f"Nothing to write. {advice}{more}"
-
-
-def _report(edits: Sequence["FileEdit"], summary: str, json: bool, *, fails: bool) -> None:
-    problems = [edit.problem for edit in edits if edit.problem]
-    if json:
-        print_json(edits)
-    else:
-        _print_edits([edit for edit in edits if edit.edits and (edit.run or not edit.problem)])
-    for problem in problems[:_LISTED]:
-        say(plain(problem))
-    if len(problems) > _LISTED:
-        say(f"And {count(len(problems) - _LISTED, 'more file')}; --json lists them all.")
-    say(summary)
-    if problems and fails:
-        raise WriteError(f"{count(len(problems), 'file')} could not be done in full, for the reasons above.")
-
-
-def _print_edits(edits: Sequence["FileEdit"]) -> None:
-    """A terminal gets the first few files, each by as much of its path's end as leaves room for the rest."""
-    fits = sys.stdout.isatty() or "COLUMNS" in os.environ
-    room = max(20, shutil.get_terminal_size().columns * 2 // 5) if fits else sys.maxsize
-    rows = [
-        [
-            path if len(path) <= room else f"...{path[3 - room :]}",
-            f.field,
-            "; ".join(f.before),
-            "; ".join(f.after),
-        ]
-        for edit in (edits[:_LISTED] if sys.stdout.isatty() else edits)
-        for path in [edit.path]
-        for f in edit.edits
-    ]
-    print_table(["File", "Field", "Before", "After"], rows)
-    if sys.stdout.isatty() and len(edits) > _LISTED:
-        say(f"And {count(len(edits) - _LISTED, 'more file')}; `| more` or --json lists them all.")
-
-
-# history.
-
-history = group("List the changes to labels and files, and undo them.", "graphtag history undo")
-app.add_typer(history, name="history", invoke_without_command=True, no_args_is_help=False)
-
-_SHOWN = 30
+        with open_library() as library:
+            edits = library.undo(run)
+        restored = sum(bool(edit.edits) for edit in edits)
+        _report(edits, f"Restored {count(restored, 'file')}.", json, fails=True)
 
 
 @history.callback()
-def _list(
+def _list_changes(
     context: typer.Context,
-    everything: Annotated[bool, typer.Option("--all", help=f"Not only the last {_SHOWN}.")] = False,
+    everything: Annotated[bool, typer.Option("--all", help=f"Not only the last {_MAX_CHANGES}.")] = False,
     json: Json = False,
 ) -> None:
     if context.invoked_subcommand:
         return
-    with opened() as library:
+    with open_library() as library:
         changes = library.history()
     if json:
         print_json(changes)
@@ -217,9 +131,9 @@ def _list(
             change.id,
             f"{datetime.fromisoformat(change.time).astimezone():%Y-%m-%d %H:%M}",
             f"{change.songs:,}" if change.songs else "",
-            change.summary + " (undone)" * change.undone,
+            f"{change.summary} (undone)" if change.undone else change.summary,
         ]
-        for change in (changes if everything else changes[-_SHOWN:])
+        for change in (changes if everything else changes[-_MAX_CHANGES:])
     ]
     print_table(["Id", "When", "Songs", "Change"], rows)
     if not changes:
@@ -234,9 +148,82 @@ def undo_change(
     json: Json = False,
 ) -> None:
     """Undo one change whole, or say which later change is in the way."""
-    with opened() as library:
+    with open_library() as library:
         change = library.revert(id)
     if json:
         print_json([change])
     elif change:
-        print(plain(f"Undid {change.id}: {change.summary}"))
+        print(escape(f"Undid {change.id}: {change.summary}"))
+
+
+def _filling_lines(fillings: Sequence["Filling"]) -> Iterator[str]:
+    """Yield how many songs the chosen minimum score would fill, and each lower one that would fill more."""
+    for kind, of_kind in groupby(fillings, lambda filling: filling.kind):
+        chosen, *lower = of_kind
+        most = chosen.filled
+        if most or any(filling.filled for filling in lower):
+            yield f"Of {count(chosen.unlabelled, 'song')} without {kind}:"
+            yield _filling_line(chosen)
+        for filling in lower:
+            if filling.filled > most:
+                most = filling.filled
+                yield _filling_line(filling)
+
+
+def _filling_line(filling: "Filling") -> str:
+    option = "confident guesses" if filling.min_score is None else f"--min-score {filling.min_score:g}"
+    line = f"  {option + ':':<19}{filling.filled:,} filled."
+    if filling.right is not None and filling.low is not None and filling.high is not None:
+        line += f" {share_right(filling.right, filling.low, filling.high)}"
+    if filling.by_starter:
+        line += f" {filling.by_starter:,} get only labels that you have not used yet."
+    return line
+
+
+def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
+    """Return why there is nothing to write, with advice. Each kind's first filling is the chosen one."""
+    chosen = [next(of_kind) for _, of_kind in groupby(fillings, lambda f: f.kind)]
+    if not fillings:
+        advice = "No BPM or key field is empty where graphtag has a likely number. --min-score 0 takes any."
+    elif max(filling.filled for filling in fillings) > max(filling.filled for filling in chosen):
+        advice = "Take a lower --min-score, or label more songs for surer guesses: graphtag serve"
+    elif any(filling.filled for filling in chosen):
+        advice = "The files already hold these guesses."
+    elif any(filling.unlabelled for filling in chosen):
+        advice = (
+            "The unlabelled songs have no current answers. Run `graphtag infer --all`; where it is not sure, "
+            "label a few such songs: graphtag serve"
+        )
+    else:
+        advice = "Every song has its labels."
+    more = "" if own or not fillings else "\n--own writes your own labels, and --numbers fills BPM and key."
+    return f"Nothing to write. {advice}{more}"
+
+
+def _report(edits: Sequence["FileEdit"], summary: str, json: bool, *, fails: bool) -> None:
+    """Print the edits, their problems and a summary. With `fails`, a problem makes the command fail."""
+    problems = [edit.problem for edit in edits if edit.problem]
+    if json:
+        print_json(edits)
+    else:
+        _print_edits([edit for edit in edits if edit.edits and (edit.run or not edit.problem)])
+    for problem in problems[:_MAX_FILES]:
+        say(escape(problem))
+    if len(problems) > _MAX_FILES:
+        say(f"And {count(len(problems) - _MAX_FILES, 'more file')}; --json lists them all.")
+    say(summary)
+    if problems and fails:
+        raise WriteError(f"{count(len(problems), 'file')} could not be done in full, for the reasons above.")
+
+
+def _print_edits(edits: Sequence["FileEdit"]) -> None:
+    """Print each changed field. A terminal gets only the first files, with the ends of their paths."""
+    shown = edits[:_MAX_FILES] if sys.stdout.isatty() else edits
+    room = max(20, output_width() * 2 // 5)
+    rows = []
+    for edit in shown:
+        path = edit.path if len(edit.path) <= room else f"...{edit.path[3 - room :]}"
+        rows += [[path, e.field, "; ".join(e.before), "; ".join(e.after)] for e in edit.edits]
+    print_table(["File", "Field", "Before", "After"], rows)
+    if rest := len(edits) - len(shown):
+        say(f"And {count(rest, 'more file')}; `| more` or --json lists them all.")

@@ -1,3 +1,5 @@
+"""Help, completion, and the errors that come before a database is reached."""
+
 import os
 import socket
 import subprocess
@@ -19,6 +21,12 @@ def commands(group, path=()):
 @pytest.mark.parametrize(("path", "command"), list(commands(typer.main.get_command(app))))
 def test_every_command_shows_an_example_of_itself(path, command):
     assert f"Example:\n  {' '.join(('graphtag', *path))}" in command.epilog
+
+
+def test_help_lists_the_commands_in_the_order_of_use():
+    names = list(typer.main.get_command(app).commands)
+    assert names[:5] == ["ingest", "status", "prune", "crates", "infer"]
+    assert names[-3:] == ["serve", "query", "db"]
 
 
 def test_help_loads_nothing_heavy():
