@@ -1,4 +1,4 @@
-"""The page's files and routes, with graphtag's errors as plain messages."""
+"""Assemble the page's application: its files, its routes, its error replies and its access control."""
 
 import mimetypes
 import re
@@ -20,12 +20,15 @@ from graphtag.results import as_json
 from graphtag.web import audio, browsing, deciding, playlists, report, starting, writing
 from graphtag.web.jobs import Jobs
 
-# Keeps the library from other sites, other local pages and other users of the machine.
-#
-# There is no cookie, as a browser would also hand it to every other port of the same host.
-
+_STATIC = Path(__file__).parent / "static"
+_HTTP_STATUS: dict[type, int] = {
+    NotFoundError: 404,
+    NotEnoughDataError: 409,
+    OutdatedError: 412,
+    DatabaseError: 503,
+}
 _LOOPBACK = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")  # any port, for the sake of SSH tunnels
-_HEADERS = {
+_SECURITY_HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; media-src 'self'; frame-src 'self'; base-uri 'none'; form-action 'none'; "
     "frame-ancestors 'none'; require-trusted-types-for 'script'",
@@ -37,23 +40,59 @@ _HEADERS = {
 }
 
 
-class Guard:
-    """Only the page's own files are served without the token, and nothing to another host or origin."""
+def create_app(library: Library, jobs: Jobs, token: str) -> ASGIApp:
+    """Return the application that serves a library to requests that carry the token."""
+    mimetypes.add_type("text/javascript", ".js")  # The Windows registry often says otherwise.
+    app = FastAPI(openapi_url=None)
+    app.state.library, app.state.jobs, app.state.report = library, jobs, ""
+    for subject in (audio, browsing, deciding, playlists, report, starting, writing):
+        app.include_router(subject.routes)
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.get("/")
+    async def page() -> FileResponse:
+        return FileResponse(_STATIC / "index.html")
+
+    @app.exception_handler(OverrulingError)
+    async def overruling_reply(request: Request, error: OverrulingError) -> JSONResponse:
+        return JSONResponse({"detail": str(error), "lost": as_json(error.lost)}, 428)
+
+    @app.exception_handler(OSError)
+    @app.exception_handler(GraphtagError)
+    async def error_reply(request: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": printable(str(error))}, _HTTP_STATUS.get(type(error), 400))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid_request_reply(request: Request, error: RequestValidationError) -> JSONResponse:
+        first = error.errors()[0]
+        return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 422)
+
+    return AccessControl(app, token)
+
+
+class AccessControl:
+    """ASGI middleware that keeps the library from other sites, other local pages and other users.
+
+    It refuses any request with a foreign host or origin, and serves only the page's own files without the
+    token. The token is not a cookie, since a browser sends a cookie to every port of the same host.
+    """
 
     def __init__(self, app: ASGIApp, token: str) -> None:
         self._app, self._token = app, token.encode()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                for name, value in _HEADERS.items():
+                for name, value in _SECURITY_HEADERS.items():
                     headers.setdefault(name, value)
             await send(message)
 
-        await (self._refusal(Request(scope)) or self._app)(scope, receive, send_guarded)
+        respond = self._refusal(Request(scope)) or self._app
+        await respond(scope, receive, send_with_headers)
 
     def _refusal(self, request: Request) -> JSONResponse | None:
+        """Return the reply that refuses a request, or None if the request may pass."""
         headers, path = request.headers, request.scope["path"]
         host = headers.get("host", "")
         if not _LOOPBACK.fullmatch(host) or headers.get("origin") not in (None, f"http://{host}"):
@@ -68,41 +107,3 @@ class Guard:
         if not secrets.compare_digest(given.encode(), self._token):
             return JSONResponse({"detail": "Open the link that `graphtag serve` printed."}, 401)
         return None
-
-
-STATIC = Path(__file__).parent / "static"
-_STATUS: dict[type, int] = {
-    NotFoundError: 404,
-    NotEnoughDataError: 409,
-    OutdatedError: 412,
-    DatabaseError: 503,
-}
-
-
-def create_app(library: Library, jobs: Jobs, token: str) -> ASGIApp:
-    mimetypes.add_type("text/javascript", ".js")  # The Windows registry often says otherwise.
-    app = FastAPI(openapi_url=None)
-    app.state.library, app.state.jobs, app.state.report = library, jobs, ""
-    for subject in (audio, browsing, deciding, playlists, report, deciding, browsing, starting, writing):
-        app.include_router(subject.routes)
-    app.mount("/static", StaticFiles(directory=STATIC))
-
-    @app.get("/")
-    async def page() -> FileResponse:
-        return FileResponse(STATIC / "index.html")
-
-    @app.exception_handler(OverrulingError)
-    async def ask_first(request: Request, error: OverrulingError) -> JSONResponse:
-        return JSONResponse({"detail": str(error), "lost": as_json(error.lost)}, 428)
-
-    @app.exception_handler(OSError)
-    @app.exception_handler(GraphtagError)
-    async def explain(request: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": printable(str(error))}, _STATUS.get(type(error), 400))
-
-    @app.exception_handler(RequestValidationError)
-    async def refuse(request: Request, error: RequestValidationError) -> JSONResponse:
-        first = error.errors()[0]
-        return JSONResponse({"detail": f"{'.'.join(map(str, first['loc']))}: {first['msg']}."}, 422)
-
-    return Guard(app, token)

@@ -1,4 +1,4 @@
-"""The sound and the cover of an ingested song, by its id."""
+"""Routes for a song's audio and cover picture."""
 
 import re
 from itertools import chain
@@ -16,7 +16,7 @@ from graphtag.web.common import Id, Lib, song_by_id
 
 routes = APIRouter()
 
-_NATIVE = {
+_BROWSER_FORMATS = {
     ".mp3": "audio/mpeg",
     ".m4a": "audio/mp4",
     ".flac": "audio/flac",
@@ -24,43 +24,44 @@ _NATIVE = {
     ".opus": "audio/ogg",
     ".wav": "audio/wav",
 }
-_NATIVE_SECONDS = 20 * 60  # To seek in a longer file that has no index, a browser may read all of it.
+_MAX_UNDECODED_SECONDS = 20 * 60  # To seek in a long file without an index, a browser may read all of it.
 _RANGE = re.compile(r"bytes=(\d{1,18})-(\d{0,18})")
 
 
 @routes.get("/embed/audio/{id}")
 def audio(
-    library: Lib, id: Id, decoded: bool = False, wanted: Annotated[str, Header(alias="range")] = ""
+    library: Lib, id: Id, decoded: bool = False, byte_range: Annotated[str, Header(alias="range")] = ""
 ) -> Response:
-    """The file as it is if browsers play its format; else, or if this one asks for it `decoded`, as WAV."""
+    """Serve the file itself if browsers can play it and `decoded` is not set, or else its audio as WAV."""
     song = song_by_id(library, id)
     path = Path(song.path)
     if not path.is_file():
         raise NotFoundError("Its file is not there. If it has moved, run `graphtag serve` on the new place.")
-    native = _NATIVE.get(path.suffix.lower())
-    if native and not decoded and not song.span and song.duration <= _NATIVE_SECONDS:
-        return FileResponse(path, media_type=native)
-    return _ranged(VirtualWav(song.path, song.duration, song.span[0] if song.span else 0), wanted)
+    media_type = _BROWSER_FORMATS.get(path.suffix.lower())
+    if media_type and not decoded and not song.span and song.duration <= _MAX_UNDECODED_SECONDS:
+        return FileResponse(path, media_type=media_type)
+    start = song.span[0] if song.span else 0
+    return _wav_response(VirtualWav(song.path, song.duration, start), byte_range)
 
 
 @routes.get("/embed/cover/{id}")
 def picture(library: Lib, id: Id) -> Response:
-    found = cover(song_by_id(library, id).path)
-    return Response(found.data, media_type=found.media_type) if found else Response(status_code=204)
+    image = cover(song_by_id(library, id).path)
+    return Response(image.data, media_type=image.media_type) if image else Response(status_code=204)
 
 
-def _ranged(wav: VirtualWav, wanted: str) -> Response:
-    """Players ask for one range with a start. Any other request gets the whole, as HTTP allows."""
+def _wav_response(wav: VirtualWav, byte_range: str) -> Response:
+    """Stream the range `bytes=START-[END]`. For any other `Range` header stream all, as HTTP allows."""
     start, stop, headers = 0, wav.size, {"Accept-Ranges": "bytes"}
-    if asked := _RANGE.fullmatch(wanted):
-        start, stop = int(asked[1]), min(int(asked[2] or wav.size) + 1, wav.size)
+    if requested := _RANGE.fullmatch(byte_range):
+        start, stop = int(requested[1]), min(int(requested[2] or wav.size) + 1, wav.size)
         if start >= stop:
             return Response(status_code=416, headers={"Content-Range": f"bytes */{wav.size}"})
         headers["Content-Range"] = f"bytes {start}-{stop - 1}/{wav.size}"
     blocks = wav.read(start, stop)
     return StreamingResponse(
-        chain([next(blocks)], blocks),  # An unreadable file fails here, while it can still be said.
-        206 if asked else 200,
+        chain([next(blocks)], blocks),  # An unreadable file fails here, before the headers are sent.
+        206 if requested else 200,
         headers | {"Content-Length": str(stop - start)},
         "audio/wav",
         BackgroundTask(blocks.close),

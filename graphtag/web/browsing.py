@@ -1,4 +1,4 @@
-"""The routes that show the library: lists of songs and labels, and the map."""
+"""Routes that show the library: lists of songs, labels, proposals and suspects, and the map."""
 
 import threading
 from contextlib import suppress
@@ -11,12 +11,11 @@ from graphtag.names import KINDS, Kind
 from graphtag.results import Filter, as_json
 from graphtag.web.common import Id, Ids, Json, Lib, labelled_cards, song_by_id
 
-# The library in lists: songs, labels, a label's candidates, and what to tidy.
-
 routes = APIRouter(prefix="/api")
 
-_LISTED = 100
-_CANDIDATES = 25
+_MAX_SONGS = 100
+_MAX_CANDIDATES = 25
+_LAYOUT_LOCK = threading.Lock()
 
 
 @routes.get("/labels")
@@ -26,11 +25,11 @@ def labels(library: Lib) -> Any:
 
 @routes.get("/songs")
 def songs(library: Lib, words: str = "", kind: Kind = "genres", name: str | None = None) -> Json:
-    """The first songs that have the words, and that people gave the label if one is named."""
-    named: Json = {kind: [name]} if name else {}
-    found = library.find(Filter(words=words, only="known", **named), limit=_LISTED + 1)
-    ids = [one.song.id for one in found[:_LISTED]]
-    return {"songs": labelled_cards(library, ids), "more": len(found) > _LISTED}
+    """List the first songs that match the words and, if `name` is given, are known to have that label."""
+    by_label: Json = {kind: [name]} if name else {}
+    matches = library.find(Filter(words=words, only="known", **by_label), limit=_MAX_SONGS + 1)
+    ids = [match.song.id for match in matches[:_MAX_SONGS]]
+    return {"songs": labelled_cards(library, ids), "more": len(matches) > _MAX_SONGS}
 
 
 @routes.post("/songs")
@@ -45,8 +44,8 @@ def album(library: Lib, id: Id) -> list[Json]:
 
 @routes.get("/candidates/{kind}")
 def candidates(library: Lib, kind: Kind, name: str) -> list[Json]:
-    """The songs likeliest to belong under a label, by every decision so far."""
-    ranked = {one.song.id: one for one in library.rank(kind, name, _CANDIDATES)}
+    """List the songs that are likeliest to belong under a label, given every decision so far."""
+    ranked = {candidate.song.id: candidate for candidate in library.rank(kind, name, _MAX_CANDIDATES)}
     return [
         song | {"score": ranked[song["id"]].score, "confident": ranked[song["id"]].confident}
         for song in labelled_cards(library, list(ranked))
@@ -60,41 +59,34 @@ def proposals(library: Lib) -> Any:
 
 @routes.get("/suspects")
 def suspects(library: Lib) -> list[Json]:
-    """Doubtful labels. An album's songs come together if the doubt about them is the same."""
-    found: dict[tuple[object, ...], Json] = {}
+    """List the labels that the audio contradicts. An album's songs with the same doubt are one entry."""
+    entries: dict[tuple[object, ...], Json] = {}
     for kind in reversed(KINDS):
         with suppress(NotEnoughDataError):  # No song has a label of this kind.
-            doubts = library.suspects(kind, limit=_LISTED)
-            cards = {one["id"]: one for one in labelled_cards(library, [one.song.id for one in doubts])}
-            for one in (one for one in doubts if one.song.id in cards):
-                doubt = {"kind": kind, "name": one.name, "likelier": one.likelier}
-                key = (*doubt.values(), one.song.artist, one.song.album or one.song.id)
-                found.setdefault(key, doubt | {"score": one.score, "songs": []})["songs"].append(
-                    cards[one.song.id]
-                )
-    return list(found.values())
-
-
-# The map of all songs, in a form that stays small at 100,000 of them.
-
-
-_LAYING_OUT = threading.Lock()
+            doubts = library.suspects(kind, limit=_MAX_SONGS)
+            cards = {card["id"]: card for card in labelled_cards(library, [d.song.id for d in doubts])}
+            for doubt in doubts:
+                if card := cards.get(doubt.song.id):
+                    label = {"kind": kind, "name": doubt.name, "likelier": doubt.likelier}
+                    key = (*label.values(), doubt.song.artist, doubt.song.album or doubt.song.id)
+                    entries.setdefault(key, label | {"score": doubt.score, "songs": []})["songs"].append(card)
+    return list(entries.values())
 
 
 @routes.get("/map")
-def places(library: Lib) -> Json:
-    """`ids` is one string, with twelve characters a song."""
-    with _LAYING_OUT:  # A second request waits for the first one's result.
-        found = library.map()
-    return {"ids": "".join(found.ids), "x": found.x, "y": found.y}
+def positions(library: Lib) -> Json:
+    """Return each song's position on the map. To keep it small, `ids` joins the 12-character ids."""
+    with _LAYOUT_LOCK:  # A second request waits for the first one's result.
+        layout = library.map()
+    return {"ids": "".join(layout.ids), "x": layout.x, "y": layout.y}
 
 
 @routes.get("/map/{kind}")
 def members(library: Lib, kind: Kind) -> Json:
-    """Each label's songs, joined likewise: those that people gave it, and graphtag's current answers."""
-    found = library.members(kind)
+    """Return the joined ids of each label's songs: the known ones, and those with a current chosen guess."""
+    memberships = library.members(kind)
     return {
         "tree": library.taxonomy() if kind == "genres" else {},
-        "known": [(label.name, "".join(label.known)) for label in found if label.known],
-        "guessed": [(label.name, "".join(label.guessed)) for label in found if label.guessed],
+        "known": [(label.name, "".join(label.known)) for label in memberships if label.known],
+        "guessed": [(label.name, "".join(label.guessed)) for label in memberships if label.guessed],
     }

@@ -1,4 +1,4 @@
-"""What the routes share: the library, its jobs, song ids, and songs as the page gets them."""
+"""Parameter types and helpers that the routes share. A card is a song as the page gets it, in JSON."""
 
 from collections.abc import Collection, Iterable, Sequence
 from typing import Annotated, Any
@@ -28,11 +28,13 @@ async def _jobs(request: Request) -> Any:
     return request.app.state.jobs
 
 
+# FastAPI fills a route's parameters of these types with the application's library and jobs.
 Lib = Annotated[Library, Depends(_library)]
-Worker = Annotated[Jobs, Depends(_jobs)]
+AppJobs = Annotated[Jobs, Depends(_jobs)]
 
 
 def song_by_id(library: Library, id: str) -> Song:
+    """Return the song with exactly this id."""
     song = library.song(id)
     if song.id != id:  # It matched as a word of a title.
         raise NotFoundError(f"No song has the id {id}.")
@@ -45,16 +47,17 @@ def card(song: Song) -> Json:
 
 
 def labelled_cards(library: Library, ids: Sequence[str]) -> list[Json]:
-    """Those of the songs that the library has, in this order, with the versions that a decision names."""
-    found = LiveView(library).details_by_id(ids)
-    cards = {one.song.id: card(one.song) | labelling(one.labels, one.guesses) for one in found}
+    """Return the songs' cards with their labels, in the order given. Unknown ids are left out."""
+    songs = LiveView(library).details_by_id(ids)
+    cards = {entry.song.id: card(entry.song) | labelling(entry.labels, entry.guesses) for entry in songs}
     return [cards[id] for id in ids if id in cards]
 
 
-def labelling(said: Collection[Annotation], guesses: Iterable[StoredGuess] = ()) -> Json:
-    """What people said of a song, and graphtag's confident guesses."""
+def labelling(annotations: Collection[Annotation], guesses: Iterable[StoredGuess] = ()) -> Json:
+    """Return a song's labels and confident guesses, and the version that a decision on it must quote."""
     states = {(g.kind, g.name): "guessed" for g in guesses if g.confident and not g.stale}
-    states |= {(s.kind, s.name): "rejected" if s.rejected else "known" for s in said}
-    in_order = sorted(states.items(), key=lambda one: (one[1] == "guessed", one[0]))
+    states |= {(a.kind, a.name): "rejected" if a.rejected else "known" for a in annotations}
+    in_order = sorted(states.items(), key=lambda item: (item[1] == "guessed", item[0]))  # guesses last
+
     labels = [{"kind": kind, "name": name, "state": state} for (kind, name), state in in_order]
-    return {"labels": labels, "version": song_version(said)}
+    return {"labels": labels, "version": song_version(annotations)}

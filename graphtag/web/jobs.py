@@ -1,4 +1,4 @@
-"""Work that takes too long for a request: a scan, guessing, writing. One job runs at a time."""
+"""Run in the background what takes too long for a request: scanning, guessing and writing."""
 
 import logging
 import threading
@@ -10,10 +10,13 @@ from graphtag.errors import GraphtagError, InputError
 from graphtag.library import Library
 from graphtag.names import printable
 
+Work = Callable[[Library], tuple[str, list[str]]]  # It returns its outcome and its problems.
+_MAX_PROBLEMS = 50
+
 
 @dataclass
 class Job:
-    """Once it has ended it has an `outcome`, in words, and the `problems` that it met."""
+    """A job's progress. Once it has ended, `outcome` is a message for the owner."""
 
     name: str
     step: str = "Starting"
@@ -24,24 +27,18 @@ class Job:
     failed: bool = False
 
 
-Work = Callable[[Library], tuple[str, list[str]]]  # It returns its outcome and its problems.
-_LISTED = 50
-
-
 class Jobs:
+    """A runner of one job at a time, each in a thread and with a `Library` of its own."""
+
     def __init__(self, folder: Path) -> None:
         self.latest: Job | None = None
         self._folder = folder
-        self._starting, self._stop = threading.Lock(), threading.Event()
+        self._start_lock, self._stop = threading.Lock(), threading.Event()
         self._thread: threading.Thread | None = None
 
-    @property
-    def busy(self) -> bool:
-        return self.latest is not None and self.latest.outcome is None
-
     def start(self, name: str, work: Work) -> None:
-        with self._starting:
-            if self.busy:
+        with self._start_lock:
+            if self.latest and self.latest.outcome is None:
                 raise InputError("graphtag is still at work. Try again when it has finished.")
             self.latest = Job(name)
             self._stop.clear()
@@ -49,7 +46,7 @@ class Jobs:
             self._thread.start()
 
     def stop(self, wait: float = 0) -> None:
-        """The job ends when it next reports progress, as a command does at Ctrl-C."""
+        """Interrupt the job when it next reports progress, and wait up to `wait` seconds for its end."""
         self._stop.set()
         if self._thread:
             self._thread.join(wait)
@@ -63,7 +60,7 @@ class Jobs:
         try:
             with Library(self._folder, progress=report) as library:
                 outcome, problems = work(library)
-            job.problems = tuple(map(printable, problems[:_LISTED]))
+            job.problems = tuple(map(printable, problems[:_MAX_PROBLEMS]))
         except KeyboardInterrupt:
             outcome = "Stopped. What was done so far is kept."
         except (GraphtagError, OSError) as error:

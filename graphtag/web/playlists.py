@@ -1,4 +1,4 @@
-"""Songs like one song, or on a path to another, and keeping them as a playlist."""
+"""Routes that list similar songs or a path between songs, and download or keep them as a playlist."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -19,8 +19,8 @@ routes = APIRouter(prefix="/api")
 _FOLDER = "Playlists"
 
 
-class Mix(BaseModel):
-    """Songs like `start`; or with an `end`, or if they are to `blend` in key and tempo, a path from it."""
+class MixRequest(BaseModel):
+    """Songs like `start`, or a path from it if there is an `end` or they must `blend` in key and tempo."""
 
     start: Id
     end: Id | None = None
@@ -28,20 +28,21 @@ class Mix(BaseModel):
     count: Annotated[int, Field(ge=2, le=100)] = 20
 
     def question(self, library: Library) -> Question:
-        start, end = song_by_id(library, self.start), self.end and song_by_id(library, self.end)
+        start = song_by_id(library, self.start)
+        end = song_by_id(library, self.end) if self.end else None
         if end or self.blend:
-            return PathQuestion(start=start, end=end or None, mix=self.blend, count=self.count)
+            return PathQuestion(start=start, end=end, mix=self.blend, count=self.count)
         return SimilarQuestion(seeds=[start], count=self.count)
 
 
-class Keeping(BaseModel):
-    mix: Mix
+class KeepRequest(BaseModel):
+    mix: MixRequest
     name: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200)]
 
 
 @routes.post("/mix")
-def mix(library: Lib, wanted: Mix) -> list[Json]:
-    return labelled_cards(library, [one.song.id for one in library.ask(wanted.question(library))])
+def mix(library: Lib, request: MixRequest) -> list[Json]:
+    return labelled_cards(library, [match.song.id for match in library.ask(request.question(library))])
 
 
 @routes.post("/playlists/download")
@@ -52,23 +53,23 @@ def download(library: Lib, ids: Ids) -> Response:
 
 @routes.get("/playlists")
 def kept(library: Lib) -> Any:
-    return [{"path": printable(one.path), "songs": one.songs} for one in library.playlists()]
+    return [{"path": printable(playlist.path), "songs": playlist.songs} for playlist in library.playlists()]
 
 
 @routes.post("/playlists")
-def keep(library: Lib, keeping: Keeping) -> Json:
-    """The page gives a name, never a path, and cannot replace a file."""
-    folder = _home(library).resolve() / _FOLDER
-    file = folder / next(file_names(keeping.name, settings.load(library.folder).profile.ending))
+def keep(library: Lib, request: KeepRequest) -> Json:
+    """Keep a mix as a playlist. For safety, the page gives a name and not a path, and replaces no file."""
+    folder = _playlists_parent(library).resolve() / _FOLDER
+    file = folder / next(file_names(request.name, settings.load(library.folder).profile.ending))
     if folder.is_symlink():
         raise InputError(f"{printable(str(folder))} is a link, and the page writes through none.")
     if file.exists() or file.is_symlink():
         raise InputError(f"{printable(str(file))} exists already. Choose another name.")
     folder.mkdir(exist_ok=True)
-    return {"path": printable(library.keep_playlist(file, keeping.mix.question(library)).path)}
+    return {"path": printable(library.keep_playlist(file, request.mix.question(library)).path)}
 
 
-def _home(library: Library) -> Path:
+def _playlists_parent(library: Library) -> Path:
     """Return the first music folder, where players look, or an untrusted library's own folder."""
     if not trust.is_trusted(library.folder):
         return library.folder

@@ -1,4 +1,4 @@
-"""The evaluation report. It is made by one request, which can fail in words, and framed by another."""
+"""Routes for the evaluation report: one makes it and can reply with an error, one serves it to a frame."""
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse

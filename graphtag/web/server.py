@@ -1,4 +1,4 @@
-"""Runs the page on the loopback address, under a token that only the launch link carries."""
+"""Run the page's server on the loopback address, with a random token that only its link carries."""
 
 import logging
 import secrets
@@ -13,13 +13,24 @@ from graphtag.library import Library
 from graphtag.results import StrPath
 
 _HOST = "127.0.0.1"
-_GRACE_SECONDS, _JOB_SECONDS = 0.3, 10
+_REQUEST_GRACE_SECONDS, _JOB_GRACE_SECONDS = 0.3, 10  # how long stopping waits for each
 
 
 def serve(
     library: Library, *, port: int, announce: Callable[[str], None], folders: Sequence[StrPath] = ()
 ) -> None:
-    """Scan the `folders` and serve until Ctrl-C. Port 0 is any free one. `announce` gets the link."""
+    """Serve the library's page until Ctrl-C.
+
+    Args:
+        library: The library to show.
+        port: The port on 127.0.0.1, or 0 for any free one.
+        announce: Called with the page's link, which includes the token.
+        folders: Music to scan first, while the page shows the progress.
+
+    Example:
+        >>> serve(Library(), port=0, announce=print)  # doctest: +SKIP
+        http://127.0.0.1:40211/#token=...
+    """
     with suppress(KeyboardInterrupt), running(library, port, folders) as link:
         announce(link)
         if not folders:
@@ -30,7 +41,10 @@ def serve(
 
 @contextmanager
 def running(library: Library, port: int = 0, folders: Sequence[StrPath] = ()) -> Iterator[str]:
-    """The page's link, while a thread serves it. Leaving does not wait for a long computation."""
+    """Serve the page from a thread during the block, and yield its link.
+
+    Leaving the block does not wait for a long computation.
+    """
     import uvicorn
 
     from graphtag.web.app import create_app
@@ -49,7 +63,7 @@ def running(library: Library, port: int = 0, folders: Sequence[StrPath] = ()) ->
     )
     server, errors = uvicorn.Server(config), logging.getLogger("uvicorn.error")
     with _listen(port) as listener:
-        # After the # the token is in no request, and so in no log or Referer.
+        # The token is in the fragment, which browsers put in no request or Referer.
         link = f"http://{_HOST}:{listener.getsockname()[1]}/#token={token}"
         thread = threading.Thread(target=server.run, args=[[listener]], daemon=True)
         errors.disabled = False
@@ -59,18 +73,18 @@ def running(library: Library, port: int = 0, folders: Sequence[StrPath] = ()) ->
         try:
             yield link
         finally:
-            errors.disabled = True  # Requests that are cut short are no news.
+            errors.disabled = True  # Do not log the requests that stopping cuts short.
             server.should_exit = server.force_exit = True
-            thread.join(_GRACE_SECONDS)
-            jobs.stop(_JOB_SECONDS)
+            thread.join(_REQUEST_GRACE_SECONDS)
+            jobs.stop(_JOB_GRACE_SECONDS)
 
 
 def _lay_out_map(library: Library) -> None:
-    """It takes seconds, and is then cached. Whatever goes wrong is said when the map is opened."""
-    from graphtag.web.browsing import places
+    """Compute and cache the map before it is asked for. An error shows when the map is opened."""
+    from graphtag.web.browsing import positions
 
     with suppress(GraphtagError):
-        places(library)
+        positions(library)
 
 
 def _listen(port: int) -> socket.socket:

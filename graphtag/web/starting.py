@@ -1,4 +1,4 @@
-"""The state of the library, and bringing its songs and guesses up to date."""
+"""Routes of the start view: the library's state, and the jobs that scan and guess."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,60 +9,63 @@ from fastapi import APIRouter
 from graphtag.errors import NotEnoughDataError
 from graphtag.library import Library
 from graphtag.live_view import LiveView
-from graphtag.names import KINDS, printable
-from graphtag.results import StrPath, as_json
-from graphtag.web.common import Json, Lib, Worker
+from graphtag.names import printable
+from graphtag.results import Problem, StrPath, as_json
+from graphtag.web.common import AppJobs, Json, Lib
 from graphtag.web.jobs import Jobs
 
 routes = APIRouter(prefix="/api")
 
-_LISTED = 50
+_MAX_FAILURES = 50
 
 
 @routes.get("/state")
-def state(library: Lib, jobs: Worker) -> Json:
-    """The page asks again and again, and reads what it shows anew whenever the version has moved."""
+def state(library: Lib, jobs: AppJobs) -> Json:
+    """Return the library's version and the latest job. The page polls this, and reloads on a new version."""
     job = as_json(jobs.latest)  # First, so that the version includes all that a finished job did.
     return {"version": LiveView(library).version(), "job": job}
 
 
 @routes.get("/status")
 def status(library: Lib) -> Json:
-    """The stored guesses are `outdated` if guessing again could give others."""
-    found = library.status()
-    coverage = {kind: getattr(found, kind) for kind in KINDS}
-    stale = any(one.stale for one in coverage.values())
-    lacking = any(one.labelled + one.guessed < found.songs for one in coverage.values())
-    return {kind: as_json(one) for kind, one in coverage.items()} | {
-        "songs": found.songs,
-        "missing": found.missing,
-        "failures": len(found.failed),
-        "failed": [printable(f"{one.path}: {one.reason}") for one in found.failed[:_LISTED]],
-        "folders": [printable(source.path) for source in found.sources if source.kind == "music"],
+    """Return the library's counts. `outdated` says whether guessing again could give other guesses."""
+    counts = library.status()
+    coverages = (counts.tags, counts.genres)
+    stale = any(coverage.stale for coverage in coverages)
+    lacking = any(coverage.labelled + coverage.guessed < counts.songs for coverage in coverages)
+    return {
+        "tags": as_json(counts.tags),
+        "genres": as_json(counts.genres),
+        "songs": counts.songs,
+        "missing": counts.missing,
+        "failures": len(counts.failed),
+        "failed": [printable(line) for line in _lines(counts.failed[:_MAX_FAILURES])],
+        "folders": [printable(source.path) for source in counts.sources if source.kind == "music"],
         "outdated": stale or (lacking and not LiveView(library).guessed_all()),
     }
 
 
 @routes.post("/jobs/update")
-def update(jobs: Worker) -> Json:
-    """Only the folders that the library knows can be scanned from the page."""
+def update(jobs: AppJobs) -> Json:
+    """Start an update. It takes no path, so the page can scan only the folders that the library knows."""
     jobs.start("scan", _update)
     return {}
 
 
 @routes.post("/jobs/guess")
-def guess(jobs: Worker) -> Json:
+def guess(jobs: AppJobs) -> Json:
     jobs.start("guess", _guess)
     return {}
 
 
 @routes.post("/jobs/stop")
-def stop(jobs: Worker) -> Json:
+def stop(jobs: AppJobs) -> Json:
     jobs.stop()
     return {}
 
 
 def scan(jobs: Jobs, folders: Sequence[StrPath]) -> None:
+    """Start a job that ingests the folders, guesses labels and lays out the map."""
     jobs.start("scan", partial(_scan, folders))
 
 
@@ -71,17 +74,23 @@ def _scan(folders: Sequence[StrPath], library: Library) -> tuple[str, list[str]]
     _guess(library)
     with suppress(NotEnoughDataError):
         library.map()
-    problems = [f"{one.path}: {one.reason}" for one in report.skipped]
-    return f"New songs: {report.added:,}.", [*report.notices, *problems]
+    return f"New songs: {report.added:,}.", [*report.notices, *_lines(report.skipped)]
 
 
 def _update(library: Library) -> tuple[str, list[str]]:
-    done = library.update()
-    problems = [f"{one.path}: {one.reason}" for one in (*done.scan.skipped, *done.problems)]
-    away = [f"{folder} is not there, so its songs were left as they are." for folder in done.away]
-    return f"New songs: {done.scan.added:,}.", [*away, *problems]
+    updated = library.update()
+    away = [f"{folder} is not there, so its songs were left as they are." for folder in updated.away]
+    return f"New songs: {updated.scan.added:,}.", [
+        *away,
+        *_lines(updated.scan.skipped),
+        *_lines(updated.problems),
+    ]
 
 
 def _guess(library: Library) -> tuple[str, list[str]]:
     LiveView(library).guess_all()
     return "", []
+
+
+def _lines(problems: Sequence[Problem]) -> list[str]:
+    return [f"{problem.path}: {problem.reason}" for problem in problems]

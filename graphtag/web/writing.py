@@ -1,4 +1,4 @@
-"""What a write would change in the files, and doing exactly that."""
+"""Routes that preview a write to the files, and apply it only if its plan is still the edit previewed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,12 +14,12 @@ from graphtag.labels.decisions import OutdatedError
 from graphtag.library import Library
 from graphtag.names import Kind, printable
 from graphtag.results import FileEdit, as_json
-from graphtag.web.common import Json, Lib, Worker
+from graphtag.web.common import AppJobs, Json, Lib
 
 routes = APIRouter(prefix="/api/write")
 
-_LISTED = 100
-_MIN_SCORES = (None, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0)
+_MAX_FILES = 100
+_MIN_SCORES = (None, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.3, 0)  # the slider's stops
 
 
 class WriteRequest(BaseModel):
@@ -29,48 +29,49 @@ class WriteRequest(BaseModel):
     numbers: bool = False
 
 
-class Order(BaseModel):
+class ApplyRequest(BaseModel):
     options: WriteRequest
     plan: str  # the digest of the plan that the owner saw
 
 
 @routes.get("/filling")
 def filling(library: Lib, every: bool = False) -> Any:
-    """For the confident guesses, and with `every` for each stop of the slider."""
+    """Count the songs that confident guesses would fill and, with `every`, those for each slider stop."""
     return as_json(library.filling(min_scores=_MIN_SCORES if every else _MIN_SCORES[:1]))
 
 
 @routes.post("/plan")
 def plan(library: Lib, options: WriteRequest) -> Json:
     edits = library.write(**options.model_dump())
-    possible, problems = [one for one in edits if not one.problem], _problems(edits)
-    shown = [replace(one, path=printable(PurePath(one.path).name)) for one in possible[:_LISTED]]
+    possible = [edit for edit in edits if not edit.problem]
+    problems = _problems(edits)
+    shown = [replace(edit, path=printable(PurePath(edit.path).name)) for edit in possible[:_MAX_FILES]]
     return {
         "digest": _digest(edits),
         "files": len(possible),
         "edits": as_json(shown),
         "refused": len(problems),
-        "problems": problems[:_LISTED],
+        "problems": problems[:_MAX_FILES],
     }
 
 
 @routes.post("/apply")
-def apply(jobs: Worker, order: Order) -> Json:
-    jobs.start("write", partial(_apply, order))
+def apply(jobs: AppJobs, request: ApplyRequest) -> Json:
+    jobs.start("write", partial(_apply, request))
     return {}
 
 
-def _apply(order: Order, library: Library) -> tuple[str, list[str]]:
-    options = order.options.model_dump()
-    if _digest(library.write(**options)) != order.plan:
+def _apply(request: ApplyRequest, library: Library) -> tuple[str, list[str]]:
+    options = request.options.model_dump()
+    if _digest(library.write(**options)) != request.plan:
         raise OutdatedError("No file was changed, as the library has changed since you looked. Look again.")
     edits = library.write(apply=True, **options)
-    return f"Files changed: {sum(not one.problem for one in edits):,}.", _problems(edits)
+    return f"Files changed: {sum(not edit.problem for edit in edits):,}.", _problems(edits)
 
 
 def _digest(edits: Sequence[FileEdit]) -> str:
-    return digest([(one.path, repr(one.edits)) for one in edits if not one.problem])
+    return digest([(edit.path, repr(edit.edits)) for edit in edits if not edit.problem])
 
 
 def _problems(edits: Sequence[FileEdit]) -> list[str]:
-    return [printable(one.problem) for one in edits if one.problem]
+    return [printable(edit.problem) for edit in edits if edit.problem]

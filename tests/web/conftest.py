@@ -30,7 +30,7 @@ def browser():
 
 @pytest.fixture
 def open_tab(browser):
-    """Opens a link at a view. A script error or a breach of the page's policy fails the test."""
+    """Yield a function that opens a link at a view. A script error or a policy violation fails the test."""
     faults = []
     with browser.new_context() as context:
 
@@ -39,7 +39,9 @@ def open_tab(browser):
             page.set_default_timeout(PATIENCE_MS)
             origin = link.partition("#")[0]  # Firefox reports what it keeps from other pages as errors.
             page.on("pageerror", lambda error: page.url.startswith(origin) and faults.append(error.stack))
-            page.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+            page.on(
+                "console", lambda message: "Content Security" in message.text and faults.append(message.text)
+            )
             page.goto(link + (f"/{view}" if view else ""))
             return page
 
@@ -49,7 +51,7 @@ def open_tab(browser):
 
 @pytest.fixture
 def visit(open_tab):
-    """Serves a library, and opens its page."""
+    """Yield a function that serves a library and opens its page."""
     with ExitStack() as stack:
 
         def visit(library, view=None, folders=()):
@@ -60,8 +62,8 @@ def visit(open_tab):
 
 
 @pytest.fixture
-def _as_found(examples):
-    """Undoes what a test has done to the shared library."""
+def _undo_changes(examples):
+    """Undo what a test has done to the shared library."""
     before = len(examples.history())
     yield
     for change in reversed(examples.history()[before:]):
@@ -70,7 +72,7 @@ def _as_found(examples):
 
 
 class Client:
-    """Plain requests to a page that the test serves, by default with its token."""
+    """A client for plain requests to a page that the test serves, by default with its token."""
 
     def __init__(self, link):
         self.origin, self.token = link.split("/#token=")

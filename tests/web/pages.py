@@ -1,8 +1,8 @@
-"""What a person does and notices on the page."""
+"""Helpers that act on the page as a person would, and read what it shows."""
 
 from playwright.sync_api import expect
 
-_HEARING = """() => !document.querySelector(".saving, [aria-busy=true], .waiting") &&
+_READY = """() => !document.querySelector(".saving, [aria-busy=true], .waiting") &&
     [...document.querySelectorAll("[data-decides]")].every((one) => performance.now() - one.since > 500)"""
 
 
@@ -12,12 +12,12 @@ def press(page, *keys):
 
 
 def look(page):
-    """Wait until all is on show, and has been for long enough to be decided."""
+    """Wait until the view has loaded, and has been shown for long enough to accept a decision."""
     page.wait_for_selector(".view > *")
     page.evaluate(
         f"""() => new Promise((resolve, reject) => {{
             setTimeout(() => reject(new Error("The page does not come to rest.")), 60000);
-            setInterval(() => ({_HEARING})() && resolve(), 25);
+            setInterval(() => ({_READY})() && resolve(), 25);
         }})"""
     )
 
@@ -41,6 +41,7 @@ def name(page, key, text):
 
 
 def told(page, text):
+    """Wait until the status line contains the text."""
     expect(page.get_by_role("status")).to_contain_text(text)
 
 
@@ -49,7 +50,7 @@ def ids(rows):
 
 
 def on_show(page):
-    """The ids of the songs of the question in hand."""
+    """Return the ids of the songs in the current question."""
     page.wait_for_selector(".card")
     look(page)
     return ids(page.locator(".card .song"))
@@ -60,7 +61,7 @@ def row(page, id, within="main"):
 
 
 def hear(page, id, beyond=0):
-    """Wait until the song has really played for a moment, past `beyond` seconds. Returns where it is."""
+    """Wait until the song has played for a moment, past `beyond` seconds, and return its position."""
     return page.evaluate(
         """([id, beyond]) => new Promise((resolve, reject) => {
             setTimeout(() => reject(new Error(`${id} is silent`)), 30000);
@@ -77,7 +78,7 @@ def hear(page, id, beyond=0):
 
 
 def edges(library, id):
-    """What people said of a song, straight from the graph."""
+    """Return a song's known and rejected labels from the graph, as (edge type, name, source)."""
     rows = library.query(
         "MATCH (:Song {id: $id})-[r:HAS_TAG|IN_GENRE|REJECTED_TAG|REJECTED_GENRE]->(l) "
         "RETURN type(r) AS type, l.name AS name, r.source AS source",

@@ -10,7 +10,7 @@ from graphtag.web.server import running
 from tests.support import run
 from tests.web.pages import click, decide, edges, hear, ids, look, name, on_show, press, row, told
 
-pytestmark = pytest.mark.usefixtures("_as_found")
+pytestmark = pytest.mark.usefixtures("_undo_changes")
 SONGS = "decide?by=song"
 FREEZE = "Object.defineProperty(document, 'hidden', {value: true, configurable: true})"
 
@@ -20,7 +20,7 @@ def guesses(page):
 
 
 def freeze(page):
-    """As in a tab that is out of sight, which stops asking whether the library has changed."""
+    """Make the tab count as hidden, so that it stops asking whether the library has changed."""
     with page.expect_response("**/api/state"):
         page.evaluate(FREEZE)
 
@@ -51,7 +51,7 @@ def test_an_artist_is_heard_and_decided_by_key_without_its_unticked_song(example
     assert not any(edges(examples, id) for id in songs)
 
 
-def test_the_next_guesses_learn_and_why_follows_any_guess_that_stands(examples, visit):
+def test_the_next_guesses_learn_and_why_follows_any_guess_that_is_not_rejected(examples, visit):
     page = visit(examples, SONGS)
     [first], names = on_show(page), guesses(page)
     [why] = examples.explain(first, names[0], kind="genres")
@@ -212,7 +212,7 @@ def test_what_a_decision_would_overrule_is_shown_first(examples, visit):
     assert edges(examples, songs[1]) == {("IN_GENRE", "Metal", "owner")}
 
 
-def test_the_owners_ticks_stand(examples, visit):
+def test_the_owners_ticks_last_through_a_decision_and_a_change_of_view(examples, visit):
     page = visit(examples, "browse?kind=genres&name=Metal")
     page.wait_for_selector(".candidates .song")
     look(page)

@@ -1,4 +1,4 @@
-"""The page on libraries made for the case."""
+"""The page on libraries that each test builds for itself."""
 
 import base64
 
@@ -91,9 +91,9 @@ def test_the_group_in_hand_is_named_and_songs_come_and_go_under_the_page(library
 
 def test_hostile_text_stays_text(library, visit, tmp_path):
     for number, artist in enumerate("AABBCD"):
-        said = {"genre": "Rock", "mood": "loud"} if artist in "CD" else {}
+        labels = {"genre": "Rock", "mood": "loud"} if artist in "CD" else {}
         fields = {"title": f"{HOSTILE}{number}", "artist": HOSTILE + artist, "album": HOSTILE}
-        clip(tmp_path / "music" / f"{number}.opus", number, **fields, **said)
+        clip(tmp_path / "music" / f"{number}.opus", number, **fields, **labels)
     library.ingest(tmp_path / "music", jobs=1)
     page = visit(library, "decide")
     songs = on_show(page)

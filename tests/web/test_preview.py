@@ -1,3 +1,5 @@
+"""Decoding any audio file to a WAV that the page's player can read in ranges."""
+
 import io
 import wave
 from itertools import pairwise
@@ -24,12 +26,14 @@ def test_a_range_holds_the_stereo_sound_of_that_time(tmp_path, suffix):
     sound = np.stack([music(1), music(1) / 4])
     if suffix == "ogg":  # The helper doubles the channel.
         sound = sound[:1]
-    heard = samples(VirtualWav(write(tmp_path / f"song.{suffix}", sound), 6), 3, 0.5)
+    decoded = samples(VirtualWav(write(tmp_path / f"song.{suffix}", sound), 6), 3, 0.5)
     around = soxr.resample(sound[0], RATE, 44100)[round(2.8 * 44100) : round(3.7 * 44100)]
-    fit = np.correlate(around, heard[:, 0])
+    fit = np.correlate(around, decoded[:, 0])
     lag = int(fit.argmax())
-    assert np.corrcoef(around[lag : lag + len(heard)], heard[:, 0])[0, 1] > 0.9
-    assert heard[:, 1].std() / heard[:, 0].std() == pytest.approx(1 if suffix == "ogg" else 0.25, abs=0.05)
+    assert np.corrcoef(around[lag : lag + len(decoded)], decoded[:, 0])[0, 1] > 0.9
+    assert decoded[:, 1].std() / decoded[:, 0].std() == pytest.approx(
+        1 if suffix == "ogg" else 0.25, abs=0.05
+    )
 
 
 def test_ranges_join_into_the_whole_file_which_is_padded_to_its_length(tmp_path):

@@ -15,16 +15,17 @@ from tests.support import COMMAND, needs_links
 from tests.web.conftest import Client
 from tests.web.pages import edges
 
-pytestmark = pytest.mark.usefixtures("_as_found")
+pytestmark = pytest.mark.usefixtures("_undo_changes")
 
 
 def decision(client, id, *steps):
-    """A decision on a song as it is now."""
+    """Return the request for a decision on a song's current version."""
     [card] = client.json("/api/songs", [id])
     return {"summary": "Decide", "kind": "tags", "steps": steps, "songs": {id: card["version"]}}
 
 
 def finished(client):
+    """Wait for the latest job to end, and return it."""
     while (job := client.json("/api/state")["job"])["outcome"] is None:
         time.sleep(0.05)
     return job
@@ -51,7 +52,7 @@ def test_only_the_pages_own_files_need_no_token(client, song):
     ):
         for token in ("", "Bearer wrong", "Bearer é"):
             assert client.send(path, Authorization=token)[0] == 401
-    assert client.send("/static/../guard.py")[0] == 404
+    assert client.send("/static/../app.py")[0] == 404
 
 
 @pytest.mark.parametrize(
@@ -111,8 +112,8 @@ def test_decoded_audio_is_a_wav_in_ranges(client, song):
     ],
 )
 def test_a_bad_decision_is_refused_whole_and_in_words(examples, client, song, change, status, words):
-    wish = decision(client, song.id, ("add", ["fine"])) | change
-    assert words in client.json("/api/decide", wish, status)["detail"]
+    request = decision(client, song.id, ("add", ["fine"])) | change
+    assert words in client.json("/api/decide", request, status)["detail"]
     assert edges(examples, song.id) == set()
 
 
@@ -126,12 +127,12 @@ def test_a_decision_is_undone_once_and_only_by_its_own_name(examples, client, so
 
 
 def test_an_edit_in_the_graph_outdates_a_decision(examples, client, song):
-    wish, version = decision(client, song.id, ("accept", ["calm"])), client.json("/api/state")["version"]
+    request, version = decision(client, song.id, ("accept", ["calm"])), client.json("/api/state")["version"]
     examples.query(
         "MATCH (s:Song {id: $id}), (t:Tag {name: 'calm'}) CREATE (s)-[:REJECTED_TAG]->(t)", id=song.id
     )
     assert client.json("/api/state")["version"] != version
-    client.json("/api/decide", wish, 412)
+    client.json("/api/decide", request, 412)
     assert edges(examples, song.id) == {("REJECTED_TAG", "calm", None)}
     examples.query("MATCH (:Song {id: $id})-[r:REJECTED_TAG]->() DELETE r", id=song.id)
 

@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from graphtag.live_view import LiveView
 from graphtag.results import Filter
 from tests.web.pages import click, hear, ids, look, name, press, told
 
-pytestmark = pytest.mark.usefixtures("_as_found")
+pytestmark = pytest.mark.usefixtures("_undo_changes")
 COLOURS = "all => Object.fromEntries(all.map(one => [one.dataset.key, one.firstChild.style.background]))"
 
 
@@ -26,7 +27,7 @@ def test_the_map_keeps_its_colours_and_tells_the_truth_after_an_undo(examples, v
     page.keyboard.type("Polka")
     press(page, "Enter")
     expect(page.locator(".picked .chips")).to_contain_text("Polka")
-    with examples.one_change("Make Polka the commonest"):
+    with LiveView(examples).one_change("Make Polka the commonest"):
         examples.add(examples.map().ids[:30], genres="Polka")
     expect(page.locator(".key button").first).to_contain_text("Polka")
     after = page.locator(".key button").evaluate_all(COLOURS)
