@@ -1,4 +1,16 @@
-"""What graphtag knows of genres before it meets a library: their spellings, and their places in a tree."""
+"""Look names up in the built-in genre tree, `genres.txt`, and place unknown names in it by their words.
+
+Names are compared by a key that ignores case, accents, punctuation, filler words and some abbreviations.
+
+    Name              standard_name      parents_of
+    DnB               Drum & Bass        Electronic
+    Rock (Alt)        Alternative Rock   Rock
+    Rockmusik         Rock
+    Finnish Metal                        Metal
+    Schweizerpop                         Pop
+    Soul Funk                            Funk, Soul
+    Non-Jazz
+"""
 
 import re
 import unicodedata
@@ -7,12 +19,12 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from graphtag.names import label_key
+from graphtag.names import Tree, label_key
 
 _DROPPED = re.compile(r"[\u0300-\u036f'`´\u2018\u2019]")  # noqa: RUF001 - accents and apostrophes
 _WORD = re.compile(r"[&+/,]|[^\s_\-\u2010-\u2015.:()\[\]{}<>\"&+/,]+")
 _AND = frozenset({"&", "+", "and", "und", "et", "y", "och", "en", "e"})
-_SHORT = {
+_ABBREVIATIONS = {
     "alternative": "alt",
     "altern": "alt",
     "contemporary": "contemp",
@@ -25,7 +37,7 @@ _SHORT = {
     "psychedelic": "psych",
     "traditional": "trad",
 }
-_LONG = re.compile(f"({'|'.join(_SHORT)})(?=...)")
+_ABBREVIABLE = re.compile(f"({'|'.join(_ABBREVIATIONS)})(?=...)")
 # Words that add nothing to a genre's name: `General Rock` and `Rock Music` are Rock.
 CATCH_ALLS = frozenset({"general", "generic", "misc", "miscellaneous", "other", "others", "various", "genre"})
 _MUSIC = "musica|musique|musik|muziek|muzyka|muzik|musiikki|music|музыка|音楽|音乐|音樂|음악"
@@ -42,62 +54,70 @@ _EVERYDAY = frozenset(
     {"bass", "beat", "chill", "easy", "film", "game", "games", "independent", "liquid", "march", "mod"}
     | {"movie", "natal", "noel", "praise", "score", "standards", "tv"}
 )
-_ENDINGS = re.compile(r"\w{4,}?(rock|metal|punk|jazz|pop|folk|blues|funk|techno|trance|house|schlager)")
+_COMPOUND = re.compile(r"\w{4,}?(rock|metal|punk|jazz|pop|folk|blues|funk|techno|trance|house|schlager)")
 _LONGEST_NAME = 6  # words
 
 
-class BuiltIn(NamedTuple):
-    parents: dict[str, tuple[str, ...]]
-    names: dict[str, str]  # by the key of each spelling
+class BuiltInGenres(NamedTuple):
+    """The contents of `genres.txt`."""
+
+    parents: Tree
+    names: dict[str, str]  # each genre's standard name, by the key of each of its spellings
     near_synonyms: dict[str, str]  # each with the parent that most people mean by it
-    words: frozenset[str]
+    words: frozenset[str]  # of all spellings
 
 
 @cache
-def built_in() -> BuiltIn:
-    parents: dict[str, tuple[str, ...]] = {}
+def built_in() -> BuiltInGenres:
+    """Parse `genres.txt`, whose first lines describe its format."""
+    parents: Tree = {}
     names, near_synonyms, vocabulary = {}, {}, set[str]()
-    path: list[str] = []
+    path: list[str] = []  # from the top level down to the current genre
     for line in Path(__file__).with_name("genres.txt").read_text("utf-8").splitlines():
         if line.startswith("#"):
             continue
         name, *spellings = re.split(" [=|] ", line.lstrip(" ~"))
-        path[(len(line) - len(line.lstrip())) // 2 :] = [name]
+        depth = (len(line) - len(line.lstrip())) // 2
+        path[depth:] = [name]
         parents[name] = tuple(sorted({*parents.get(name, ()), *path[-2:-1]}))
-        for spelled in map(words, (name, *spellings)):
-            names[_key(spelled)] = names[_key(["and" if word == "n" else word for word in spelled])] = name
-            vocabulary.update(spelled)
+        for tokens in map(words, (name, *spellings)):
+            with_and = ["and" if word == "n" else word for word in tokens]  # for `DrumandBass`
+            names[_key(tokens)] = names[_key(with_and)] = name
+            vocabulary.update(tokens)
         if "~" in line:
             near_synonyms[name] = path[-2]
-    return BuiltIn(parents, names, near_synonyms, frozenset(vocabulary))
+    return BuiltInGenres(parents, names, near_synonyms, frozenset(vocabulary))
 
 
 def words(name: str) -> list[str]:
-    """A name's words, slashes and commas, in lower case and without accents. `&` and `and` become `n`."""
-    found = _WORD.findall(_DROPPED.sub("", unicodedata.normalize("NFKD", name).casefold()))
-    return ["n" if word in _AND and 0 < place < len(found) - 1 else word for place, word in enumerate(found)]
+    """Split a name into words, slashes and commas, in lower case and without accents.
+
+    Between two words, `&`, `and` and its translations all become `n`.
+    """
+    tokens = _WORD.findall(_DROPPED.sub("", unicodedata.normalize("NFKD", name).casefold()))
+    return ["n" if word in _AND and 0 < i < len(tokens) - 1 else word for i, word in enumerate(tokens)]
 
 
 @lru_cache(maxsize=65536)
 def standard_name(name: str) -> str | None:
-    """The built-in genre that the whole name spells: `Alternative Rock` for `Alt. Rock` or `Rock (Alt)`."""
+    """Return the built-in genre that the whole name spells, if any: `Alternative Rock` for `Alt. Rock`."""
     names = built_in().names
-    return next((names[key] for key in map(_key, _wordings(name)) if key in names), None)
+    return next((names[key] for key in map(_key, _word_variants(name)) if key in names), None)
 
 
 def usual_name(name: str) -> str | None:
-    """The genre that most people mean by a name that some tell apart from it: `Hip-Hop` for `Rap`."""
+    """Return the genre that most people mean by a near synonym, if the name is one: `Hip-Hop` for `Rap`."""
     return built_in().near_synonyms.get(standard_name(name) or "")
 
 
 def is_listed(name: str) -> bool:
-    """Whether the tree lists this spelling, with no word to spare."""
+    """Return whether the tree lists this spelling as it is, without dropping or reordering words."""
     return _key(words(name)) in built_in().names
 
 
 @lru_cache(maxsize=65536)
 def genre_key(name: str) -> str:
-    """What the spellings of one genre share, such as `DnB` and `Drum and Bass`. It need not be built in."""
+    """Return the key that a genre's spellings share, built in or not, such as `DnB` and `Drum and Bass`."""
     if standard := standard_name(name):
         return _key(words(standard))
     if "/" in name and "(" not in name:
@@ -107,23 +127,28 @@ def genre_key(name: str) -> str:
 
 @lru_cache(maxsize=65536)
 def parents_of(name: str) -> tuple[str, ...]:
-    """The built-in genres that a name goes under: by the tree, or else by its words."""
+    """Return the built-in genres that a name goes under: its parents in the tree, or else by its words.
+
+    An unknown name goes under its head, such as Metal for `Finnish Metal`. A hybrid of two top-level genres,
+    such as `Soul Funk`, goes under both.
+    """
     if standard := standard_name(name):
         return built_in().parents[standard]
     name = re.sub(r"[*!?#~=^]", " ", name)  # `House**` may be the owner's own kind of House.
-    main = _without_filler(words(re.sub(r"(?<=\S)\s*[(\[].*", "", name)))
-    if {"/", ","}.intersection(main) and "w" not in main:  # A list of genres is under none of them.
+    before_brackets = _without_filler(words(re.sub(r"(?<=\S)\s*[(\[].*", "", name)))
+    if {"/", ","}.intersection(before_brackets) and "w" not in before_brackets:  # `w/` means with.
+        return ()  # A list of genres is under none of them.
+    if not (head := _head(before_brackets) or _head(words(name))):
         return ()
-    if not (head := _head(main) or _head(words(name))):
-        return ()
-    genre, before = head
-    other = built_in().names.get(_key(before))
-    hybrid = other and other not in _MODIFIERS and not built_in().parents[other] + built_in().parents[genre]
-    return tuple(sorted({genre, other})) if other and hybrid else (genre,)
+    genre, preceding = head
+    other, tree = built_in().names.get(_key(preceding)), built_in().parents
+    if other and other not in _MODIFIERS and not tree[other] and not tree[genre]:
+        return tuple(sorted({genre, other}))
+    return (genre,)
 
 
 def blended_genres(name: str) -> tuple[str, ...]:
-    """Folk and Rock for `Folk Rock`: the two genres that a name consists of and is under, or none.
+    """Return the two genres that a name consists of and is under, if any: Folk and Rock for `Folk Rock`.
 
     Pop Rock does not count, since `Pop/Rock` is what shops call all of pop and rock.
     """
@@ -133,55 +158,64 @@ def blended_genres(name: str) -> tuple[str, ...]:
 
 
 def ancestors_of(name: str) -> list[str]:
-    """All the built-in genres above a name, the nearest first."""
-    found = list(parents_of(name))
-    for genre in found:
-        found += [parent for parent in built_in().parents[genre] if parent not in found]
-    return found
+    """Return all the built-in genres above a name, the nearest first."""
+    ancestors = list(parents_of(name))
+    for genre in ancestors:  # breadth first: the list grows as it is read
+        ancestors += [parent for parent in built_in().parents[genre] if parent not in ancestors]
+    return ancestors
 
 
 @lru_cache(maxsize=65536)
 def spelling_key(name: str) -> str:
-    """A name as the tree's spellings are looked up."""
+    """Return the key of this spelling alone, without its filler words."""
     return _key(_without_filler(words(name)))
 
 
-def _key(spelled: list[str]) -> str:
-    return _LONG.sub(lambda long: _SHORT[long[0]], "".join(spelled))
+def _key(tokens: list[str]) -> str:
+    return _ABBREVIABLE.sub(lambda word: _ABBREVIATIONS[word[0]], "".join(tokens))
 
 
-def _without_filler(spelled: list[str]) -> list[str]:
-    return [rest for word in spelled if (rest := _FILLER.sub("", word))]
+def _without_filler(tokens: list[str]) -> list[str]:
+    return [rest for word in tokens if (rest := _FILLER.sub("", word))]
 
 
-def _wordings(name: str) -> Iterator[list[str]]:
-    """A name's words as they stand, without filler, and with the first word last, as in `House: Deep`."""
-    yield (spelled := words(name))
-    yield (spelled := _without_filler(spelled))
+def _word_variants(name: str) -> Iterator[list[str]]:
+    """Yield the lists of words under which to look a name up, the most literal first."""
+    tokens = words(name)
+    yield tokens
+    tokens = _without_filler(tokens)
+    yield tokens
     parts = re.split("[/,]", unicodedata.normalize("NFKC", name))
-    if len(parts) == 1 or (len(parts) == 2 and not all(map(standard_name, parts))):  # `Singer/Songwriter`
-        yield ["n" if word == "/" else word for word in spelled]
-        yield (spelled := [word for word in spelled if word not in "/,"])
-        if "n" not in spelled:
-            yield spelled[1:] + spelled[:1]
+    if len(parts) == 1 or (len(parts) == 2 and not all(map(standard_name, parts))):  # not `Pop/Rock`
+        yield ["n" if word == "/" else word for word in tokens]  # Drum/Bass
+        tokens = [word for word in tokens if word not in "/,"]
+        yield tokens  # Hip/Hop
+        if "n" not in tokens:
+            yield tokens[1:] + tokens[:1]  # House: Deep
 
 
-def _head(spelled: list[str]) -> tuple[str, list[str]] | None:
-    """The genre that the words are about, and the words before it. It is the last one, at its longest."""
-    names, found = built_in().names, []
-    for end in range(len(spelled), 0, -1):
+def _head(tokens: list[str]) -> tuple[str, list[str]] | None:
+    """Return the head of a name, which is the genre that its other words modify, and the words before it.
+
+    The head is the last genre in the name, taken at its longest, and not a modifier if there is a choice.
+    A name with a negated genre has none.
+    """
+    names, heads = built_in().names, []
+    for end in range(len(tokens), 0, -1):
         for start in range(max(0, end - _LONGEST_NAME), end):
-            key = _key(spelled[start:end])
+            key = _key(tokens[start:end])
             if key in names and key not in _EVERYDAY:
-                found.append((names[key], spelled[:start]))
-        found += [(genre, spelled[:end]) for genre in _endings(spelled[end - 1])]
-    if any(_NEGATIONS.intersection(before[-1:]) for _, before in found):
+                heads.append((names[key], tokens[:start]))
+        heads += [(genre, tokens[:end]) for genre in _compound_genres(tokens[end - 1])]
+    if any(_NEGATIONS.intersection(before[-1:]) for _, before in heads):
         return None
-    return min(found, key=lambda head: head[0] in _MODIFIERS, default=None)
+    return min(heads, key=lambda head: head[0] in _MODIFIERS, default=None)
 
 
-def _endings(word: str) -> list[str]:
-    """The genres that a compound word ends in. Chinese and Japanese have no spaces between words."""
-    if word[-1] >= "\u2e80":
-        return [built_in().names[word[n:]] for n in range(1, len(word)) if word[n:] in built_in().names]
-    return [built_in().names[compound[1]]] if (compound := _ENDINGS.fullmatch(word)) else []
+def _compound_genres(word: str) -> list[str]:
+    """Return the genres that a compound word ends in, such as Pop for `schweizerpop`."""
+    names = built_in().names
+    if word[-1] >= "\u2e80":  # Chinese and Japanese have no spaces between words, so try every ending.
+        return [names[word[n:]] for n in range(1, len(word)) if word[n:] in names]
+    compound = _COMPOUND.fullmatch(word)
+    return [names[compound[1]]] if compound else []

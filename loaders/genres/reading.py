@@ -1,7 +1,18 @@
-"""The genres in one value of a genre field: joined names are split, and junk is passed over.
+"""Read the values of genre fields: split lists of genres, recognise junk, and find typos.
 
 A sign such as `/` separates genres in `Rock/Pop` but not in `AC/DC`, so a value is split only on evidence
-that its parts are genres. The weaker the sign, the more evidence it takes.
+that its parts are genres. The weaker the sign, the more evidence it takes. The signs are tried in this order:
+
+    Sign               Splits if                 Split                   Left whole
+    , ; | and then /   one part is likely        Finnish Metal / Humppa  AC/DC
+    & + and            two parts are likely      Alternative & Punk      Warm & Fuzzy
+    : or a lone dash   all parts are genres      Jazz - Metal            House - Straight
+    a capital letter   all parts are genres      JazzMetal               MyMetal
+    a space            the parts form a list     Deep House Tech House   Jazz Metal
+
+A genre here is a built-in one, one that the owner has named, or one that songs of the library have. A name is
+also likely if it has a built-in genre in it, as `Finnish Metal` does. A built-in genre or a name of the
+owner's is never split, whatever signs it has.
 """
 
 import re
@@ -22,8 +33,7 @@ from graphtag.loaders.genres.builtin import (
     words,
 )
 
-# Values that stand in genre fields and are no genre.
-
+# Junk
 _DOMAINS = "com|net|org|info|biz|xyz|top|site|online|mobi|link|pro|name|[a-z]{2}"
 _ADDRESS = re.compile(
     rf"""[(\[]?(?:(?:https?://|www\.)[^\s,;()\[\]]+|(?<![\w.-])[\w.-]*@\w[\w.-]*
@@ -50,7 +60,7 @@ _PLACEHOLDER_WORDS = CATCH_ALLS | frozenset(
     未知 未知流派 其他 其它 音乐 音樂 기타 음악 알 수 없는 없음 장르
     """)
 )
-_RIPPERS = re.compile(
+_FILE_NOTES = re.compile(
     r"\b(?:(?:ripped|uploaded|encoded|downloaded|tagged|converted|shared|posted) (?:by|from|with|at|using)"
     r"|free downloads?)\b|^(?:(?:mp3s?|flac|wav|aac|m4a|vbr|cbr|lossless|\d+ ?kbps|\d+ ?k|\d+)\b ?)+$"
 )
@@ -67,65 +77,95 @@ _VIDEO_CATEGORIES = frozenset(
     )
 )
 
+# Typos
+_SHORT, _LONG = 4, 8  # letters in a name. The longer it is, the more kinds of typo are considered.
+_MIN_SIMILARITY = 0.85  # difflib's ratio
+
+# Splitting
+_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
+_ID3_NUMBER = re.compile(r"\(([1-9]\d{0,2})\)\s*(\w.*)?")  # `(17)` or `(13)Pop`
+_WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
+_LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
+_SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\s[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
+_ANDS = re.compile(r"\s*[&+]\s*|\s+(?:and|und|et)\s+", re.IGNORECASE)
+_WEAK_SIGNS = re.compile(r"\s*:\s*|\s+(?:en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
+_CAMEL_CASE = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_SPACES = re.compile(r"[\s_-]+")
+_LONGEST_RUN = 6  # the most consecutive parts that may be one name
+_LONG_LIST = 5  # Among so many genres with only spaces between them, a few unknown words do not matter.
+
+Predicate = Callable[[str], bool]
+
+
+def split_value(
+    value: str, *, is_owners: Predicate = lambda name: False, in_library: Predicate = lambda name: False
+) -> list[str]:
+    """Return the genres that a value names: none if it is junk, and the value itself if it is one name.
+
+    `is_owners` tells the names that the owner wants unchanged, and `in_library` the genres that songs have.
+    """
+    return list(dict.fromkeys(_Splitter(is_owners, in_library).split(value)))
+
+
+def looks_joined(name: str) -> bool:
+    """Return whether a name that was left whole has a comma or slash that may still separate genres."""
+    bare = _BRACKETS.sub("", name)
+    return bool(_LIST_SIGNS.search(bare) or _SLASHES.search(bare)) and not standard_name(name)
+
 
 def junk_reason(value: str) -> str | None:
-    """Why a value is no genre, or None if it may be one."""
-    spelled = words(value)
-    named = [word for word in spelled if any(map(str.isalpha, word))]
+    """Return why a value is no genre, or None if it may be one."""
+    tokens = words(value)
+    with_letters = [word for word in tokens if any(map(str.isalpha, word))]
     if _ADDRESS.search(value):
         return "a web address"
-    if not named:
-        # Some people's genres are emoji.
-        return None if any(sign > "\u2600" and sign != "\ufffd" for sign in value) else "no word in it"
-    if _PLACEHOLDER_WORDS.issuperset(named):
+    if not with_letters:
+        has_emoji = any(sign > "\u2600" and sign != "\ufffd" for sign in value)  # Some people's genres do.
+        return None if has_emoji else "no word in it"
+    if _PLACEHOLDER_WORDS.issuperset(with_letters):
         return "a placeholder"
-    if " ".join(spelled) in _VIDEO_CATEGORIES:
+    if " ".join(tokens) in _VIDEO_CATEGORIES:
         return "a video site's category"
-    return "a note on the file" if _RIPPERS.search(" ".join(spelled)) else None
-
-
-def without_addresses(value: str) -> str:
-    """The value without web and mail addresses, nor the signs that set them off."""
-    rest, addresses = _ADDRESS.subn(" ", value)
-    return " ".join(rest.split()).strip(" -|:,;/") if addresses else value
-
-
-# What a mistyped or shortened genre may have been meant as.
-#
-# One letter in place of another counts only in a long word: Samba, Semba and Zamba are three genres.
-
-_SHORT, _LONG = 4, 8  # letters
-_ALIKE = 0.85
+    return "a note on the file" if _FILE_NOTES.search(" ".join(tokens)) else None
 
 
 def mistyped_genres(name: str) -> Iterator[str]:
-    """The built-in genres that a name may be a slip of."""
+    """Yield the built-in genres of which a name may be a typo, such as Reggae for `Regae`.
+
+    A wrong letter counts only in a long word, since Samba, Semba and Zamba are three genres.
+    """
     key = spelling_key(name)
-    for other in _keys(key[0]) if len(key) > _SHORT else ():
-        another_ending = (
-            len(key) < _LONG and key[-1] != other[-1] and len(key) != len(other)
-        )  # `Urban`, `Beats`
-        if not another_ending and _is_a_slip(key, other):
-            yield built_in().names[other]
-    for place, word in enumerate(spelled := words(name)):
-        for meant in _meant(word) if len(word) > _SHORT and word not in built_in().words else ():
-            if genre := standard_name(" ".join([*spelled[:place], meant, *spelled[place + 1 :]])):
-                yield genre
+    if len(key) > _SHORT:
+        for other in _keys_starting_with(key[0]):
+            # A short name with another ending, such as `Urban` or `Beats`, is a word of its own.
+            another_ending = len(key) < _LONG and key[-1] != other[-1] and len(key) != len(other)
+            if not another_ending and _is_keying_error(key, other):
+                yield built_in().names[other]
+    tokens = words(name)
+    for place, word in enumerate(tokens):
+        if len(word) > _SHORT and word not in built_in().words:
+            for correction in _corrections(word):
+                if genre := standard_name(" ".join([*tokens[:place], correction, *tokens[place + 1 :]])):
+                    yield genre
 
 
 def is_slip_of(name: str, other: str) -> bool:
-    """Whether a name is a slip of any spelling of a genre in the library, which makes more slips likely."""
+    """Return whether a name may be a typo of any spelling of `other`, a genre in the library.
+
+    It accepts more than `mistyped_genres` does, since a genre that is in use is likelier to be intended.
+    """
     key = spelling_key(name)
-    for meant in _spellings(other):
-        if _is_a_slip(key, meant):
+    for intended in _spellings(other):
+        if _is_keying_error(key, intended):
             return True
-        if key[:1] == meant[:1] and _is_near(key, meant) and not built_in().words.issuperset(words(name)):
+        is_near = key[:1] == intended[:1] and _is_near(key, intended)
+        if is_near and not built_in().words.issuperset(words(name)):
             return True
     return False
 
 
 def written_out(name: str, others: Iterable[str]) -> list[str]:
-    """The other names that this one is short for, if its full stops and apostrophes stand for letters."""
+    """Return the other names that this one abbreviates, such as `International` for `Int'l`."""
     pieces = re.split(r"[.'\u2019]", name.casefold())
     if not 1 < len(pieces) <= _SHORT:
         return []
@@ -133,136 +173,40 @@ def written_out(name: str, others: Iterable[str]) -> list[str]:
     return [other for other in others if other != name and pattern.fullmatch(other.casefold())]
 
 
-def _meant(word: str) -> list[str]:
-    """The words that an unknown one may be a slip of: a filler such as `general`, or a long one."""
-    as_long = [other for other in _words(word[0]) if abs(len(other) - len(word)) < 2]
-    close = get_close_matches(word, as_long, cutoff=_ALIKE) if len(word) >= _LONG else []
-    return [*close, *(filler for filler in ("general", "music") if _is_a_slip(word, filler))]
-
-
-def _is_a_slip(key: str, meant: str) -> bool:
-    """Whether a letter was doubled or not, two were swapped, one was left out, or a plural was made."""
-    if abs(len(key) - len(meant)) > 1 or len(key) < _SHORT - 1 or key == meant or not (key + meant).isalpha():
-        return False
-    swapped = (key[:n] + key[n + 1] + key[n] + key[n + 2 :] for n in range(len(key) - 1))
-    shortened = (meant[:n] + meant[n + 1 :] for n in range(1, len(meant) - (len(meant) < _LONG)))
-    return (
-        _undoubled(key) == _undoubled(meant)
-        or key == f"{meant}s"
-        or meant in swapped
-        or (len(key) >= _SHORT and key in shortened)
-    )
-
-
-def _is_near(key: str, meant: str) -> bool:
-    """Whether a vowel is missing, or a long name was cut short or has a vowel wrong or too many."""
-    if key == meant or len(key) < _SHORT - 1 or not meant.isalpha():
-        return False
-    if len(key) < _LONG:
-        return key in _less_a_vowel(meant)
-    return meant.startswith(key) or not _less_a_vowel(key).isdisjoint({meant, *_less_a_vowel(meant)})
-
-
-@lru_cache(maxsize=32768)
-def _less_a_vowel(key: str) -> frozenset[str]:
-    return frozenset(key[:n] + key[n + 1 :] for n in range(len(key) - 1) if key[n] in "aeiou")
-
-
-def _undoubled(key: str) -> list[str]:
-    return [letter for letter, _ in groupby(key)]
-
-
-@lru_cache(maxsize=32768)
-def _spellings(name: str) -> list[str]:
-    standard = standard_name(name)
-    return [spelling_key(name), *(key for key, genre in built_in().names.items() if genre == standard)]
-
-
-@cache
-def _keys(initial: str) -> list[str]:
-    return [key for key in built_in().names if key[0] == initial]
-
-
-@cache
-def _words(initial: str) -> list[str]:
-    return sorted(word for word in built_in().words if word[0] == initial)
-
-
-Test = Callable[[str], bool]
-
-_BRACKETS = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
-_ID3_NUMBER = re.compile(r"\(([1-9]\d{0,2})\)\s*(\w.*)?")
-_WRAPPED = re.compile(r"""\[([^\[\]]*)\]|\(([^()]*)\)|\{([^{}]*)\}|"([^"]*)"|'([^']*)'""")
-_LIST_SIGNS = re.compile(r"(?:\s*[,;|\\>•·、，；،])+\s*(?:(?:&|and)\s+)?")  # noqa: RUF001
-_SLASHES = re.compile(r"(?!(?<=\d)/\d)(?<!\s[wW])\s*[/／]+\s*")  # noqa: RUF001 - not `3/4` or `w/`
-_ANDS = re.compile(r"\s*[&+]\s*|\s+(?:and|und|et)\s+", re.IGNORECASE)
-_WEAK_SIGNS = re.compile(r"\s*:\s*|\s+(?:en|y|e|[-\u2013\u2014])\s+", re.IGNORECASE)
-_GLUE = re.compile(r"(?<=[a-z])(?=[A-Z])")
-_SPACES = re.compile(r"[\s_-]+")
-_LONGEST_RUN = 6  # parts that may make one name
-_LONG_ROW = 5  # genres in a row, among which a few unknown words do not matter
-
-
-def _never(name: str) -> bool:
-    return False
-
-
-def split_value(value: str, *, is_owners: Test = _never, in_library: Test = _never) -> list[str]:
-    """The genres that a value names, as it spells them: none for junk, and itself if it is one name.
-
-    `is_owners` says which names the owner uses as they stand, and `in_library` which are genres of songs.
-    """
-    return list(dict.fromkeys(_Reader(is_owners, in_library).read(value)))
-
-
-def looks_joined(name: str) -> bool:
-    """Whether a name that was not split has a comma or slash that may yet separate genres."""
-    bare = _BRACKETS.sub("", name)
-    return bool(_LIST_SIGNS.search(bare) or _SLASHES.search(bare)) and not standard_name(name)
-
-
-def _id3_name(number: int) -> str:
-    from mutagen.id3 import TCON
-
-    return str(TCON.GENRES[number]) if number < len(TCON.GENRES) else ""
-
-
-def _is_in_a_name(sign: re.Match[str]) -> bool:
-    """Whether an `and` belongs to the words around it, as in `Melodic Drum & Bass`."""
-    before, after = sign.string[: sign.start()].split(), sign.string[sign.end() :].split()
-    return is_listed(" ".join([*before[-1:], "&", *after[:1]])) and bool(before and after)
-
-
 @dataclass(frozen=True)
-class _Reader:
-    is_owners: Test
-    in_library: Test
+class _Splitter:
+    """The recursive splitting of a value, given what is known of the owner's and the library's names."""
 
-    def read(self, text: str) -> list[str]:
+    is_owners: Predicate
+    in_library: Predicate
+
+    def split(self, text: str) -> list[str]:
+        """Return the genres in the text, trying each sign in turn until one gives convincing parts."""
         if self.is_owners(text):
             return [text]
         if numbered := _ID3_NUMBER.fullmatch(text):  # as copied from an MP3's tag into another
-            return self.read(numbered[2] or _id3_name(int(numbered[1])))
+            return self.split(numbered[2] or _id3_name(int(numbered[1])))
         if wrapped := _WRAPPED.fullmatch(text):
-            return self.read("".join(wrapped.groups("")).strip())
+            return self.split("".join(wrapped.groups("")).strip())
         if standard := standard_name(text):
             untidy = not is_listed(text) and {*CATCH_ALLS, ",", "/"}.intersection(words(text))
             return [standard if untidy else text]
-        if (rest := without_addresses(text)) != text:
-            return [name for name in self.read(rest) if self._is_likely(name)]
+        if (rest := _without_addresses(text)) != text:
+            return [name for name in self.split(rest) if self._is_likely(name)]
         if junk_reason(text):
             return []
-        name_has_comma = any("," in part and self._is_whole(part) for part in self._cut(text, _SLASHES))
+        # `Folk, World, & Country / Pop` must be cut at its slash first.
+        name_has_comma = any("," in part and self._is_one_name(part) for part in self._cut(text, _SLASHES))
         for signs, convincing in (
             (_SLASHES if name_has_comma else _LIST_SIGNS, self._any_is_likely),
             (_SLASHES, self._any_is_likely),
             (_ANDS, self._two_are_likely),
             (_WEAK_SIGNS, self._all_are_genres),
-            (_GLUE, self._all_are_genres),
-            (_SPACES, self._is_a_row),
+            (_CAMEL_CASE, self._all_are_genres),
+            (_SPACES, self._is_a_list),
         ):
             if (parts := self._cut(text, signs)) != [text]:
-                names = [name for part in parts for name in self.read(part)]
+                names = [name for part in parts for name in self.split(part)]
                 if signs is not _SPACES:
                     names = self._completed(names)
                 if convincing(names):
@@ -270,13 +214,15 @@ class _Reader:
         return [text]
 
     def _cut(self, text: str, signs: re.Pattern[str]) -> list[str]:
-        """The parts between the signs. Signs in brackets or in a name such as `R&B` do not count."""
+        """Return the parts between the signs, ignoring signs in brackets or in a name such as `R&B`."""
         masked = _BRACKETS.sub(lambda inside: "\0" * len(inside[0]), text)
-        found = [sign for sign in signs.finditer(masked) if signs is not _ANDS or not _is_in_a_name(sign)]
-        edges = [0, *(edge for sign in found for edge in sign.span()), len(text)]
-        starts, ends, parts = edges[::2], edges[1::2], []
-        is_name = is_listed if signs is _SPACES else self._is_whole  # Not `House Future` in a row.
-        while starts:
+        cuts = [sign for sign in signs.finditer(masked) if signs is not _ANDS or not _is_in_a_name(sign)]
+        starts = [0, *(cut.end() for cut in cuts)]
+        ends = [*(cut.start() for cut in cuts), len(text)]
+        # Among spaces the order of words matters: `Deep House Future Bass` does not hold `House Future`.
+        is_name = is_listed if signs is _SPACES else self._is_one_name
+        parts = []
+        while starts:  # Greedily take the longest run of pieces that is a name, or else one piece.
             runs = [text[starts[0] : end] for end in ends[:_LONGEST_RUN]]
             last = max((n for n, run in enumerate(runs) if is_name(run)), default=0)
             parts.append(runs[last].strip())
@@ -284,20 +230,20 @@ class _Reader:
         return [part for part in parts if part]
 
     def _completed(self, names: Sequence[str]) -> list[str]:
-        """The names, with the last word that they share: `Deep/Tech House` names Deep House."""
+        """Add to each incomplete name the last word of a neighbour: `Deep/Tech House` names Deep House."""
 
         def complete(place: int, name: str) -> str:
             others = (*names[place + 1 : place + 4], *reversed(names[max(0, place - 3) : place]))
             longer = (f"{name} {other.split()[-1]}" for other in others)
-            return name if self._is_whole(name) else next(filter(standard_name, longer), name)
+            return name if self._is_one_name(name) else next(filter(standard_name, longer), name)
 
         return [complete(place, name) for place, name in enumerate(names)]
 
-    def _is_whole(self, name: str) -> bool:
+    def _is_one_name(self, name: str) -> bool:
         return bool(standard_name(name)) or self.is_owners(name)
 
     def _is_likely(self, name: str) -> bool:
-        return self._is_whole(name) or self.in_library(name) or bool(parents_of(name))
+        return self._is_one_name(name) or self.in_library(name) or bool(parents_of(name))
 
     def _any_is_likely(self, names: Sequence[str]) -> bool:
         return len(names) < 2 or any(map(self._is_likely, names))
@@ -308,15 +254,108 @@ class _Reader:
         return sum(self._is_likely(name) or any(mistyped_genres(name)) for name in names) >= 2
 
     def _all_are_genres(self, names: Sequence[str]) -> bool:
-        return len(names) > 1 and all(self._is_whole(name) or self.in_library(name) for name in names)
+        return len(names) > 1 and all(self._is_one_name(name) or self.in_library(name) for name in names)
 
-    def _is_a_row(self, names: Sequence[str]) -> bool:
-        """Whether genres with only spaces between them are a list, and not a blend such as `Jazz Metal`."""
+    def _is_a_list(self, names: Sequence[str]) -> bool:
+        """Return whether names with only spaces between them are a list, and not a blend.
+
+        Value                   List?   Why
+        Jazz Metal Techno       yes     more than two genres
+        Metal Black Metal       yes     one is above the other
+        Deep House Tech House   yes     each has several words
+        Jazz Metal              no
+        """
         genres = len(list(filter(standard_name, names)))
         if genres < max(2, len(names)):
-            return genres >= max(_LONG_ROW, 2 * (len(names) - genres))
+            return genres >= max(_LONG_LIST, 2 * (len(names) - genres))
         nested = any(
-            standard_name(one) in ancestors_of(other) or standard_name(other) in ancestors_of(one)
-            for one, other in pairwise(names)
+            standard_name(left) in ancestors_of(right) or standard_name(right) in ancestors_of(left)
+            for left, right in pairwise(names)
         )
         return len(names) > 2 or nested or all(len(words(name)) > 1 for name in names)
+
+
+def _id3_name(number: int) -> str:
+    from mutagen.id3 import TCON
+
+    return str(TCON.GENRES[number]) if number < len(TCON.GENRES) else ""
+
+
+def _is_in_a_name(sign: re.Match[str]) -> bool:
+    """Return whether an `and` is part of a genre's name, as in `Melodic Drum & Bass`."""
+    before, after = sign.string[: sign.start()].split(), sign.string[sign.end() :].split()
+    return is_listed(" ".join([*before[-1:], "&", *after[:1]])) and bool(before and after)
+
+
+def _without_addresses(value: str) -> str:
+    """Remove web and mail addresses from a value, with the signs that set them off."""
+    rest, addresses = _ADDRESS.subn(" ", value)
+    return " ".join(rest.split()).strip(" -|:,;/") if addresses else value
+
+
+def _corrections(word: str) -> list[str]:
+    """Return the words of which an unknown word may be a typo: long words of genres, and two filler words."""
+    as_long = [other for other in _words_starting_with(word[0]) if abs(len(other) - len(word)) < 2]
+    close = get_close_matches(word, as_long, cutoff=_MIN_SIMILARITY) if len(word) >= _LONG else []
+    return [*close, *(filler for filler in ("general", "music") if _is_keying_error(word, filler))]
+
+
+def _is_keying_error(key: str, intended: str) -> bool:
+    """Return whether a key differs from the intended one by a small error of typing.
+
+    Error                                Example
+    a letter doubled, or not doubled     regae, roock
+    a plural                             rocks
+    two letters swapped                  rcok
+    a letter left out                    tehno
+    """
+    if abs(len(key) - len(intended)) > 1 or len(key) < _SHORT - 1:
+        return False
+    if key == intended or not (key + intended).isalpha():
+        return False
+    swapped = (key[:n] + key[n + 1] + key[n] + key[n + 2 :] for n in range(len(key) - 1))
+    end = len(intended) if len(intended) >= _LONG else len(intended) - 1  # `meta` is not `metal`.
+    shortened = (intended[:n] + intended[n + 1 :] for n in range(1, end))
+    return (
+        _undoubled(key) == _undoubled(intended)
+        or key == f"{intended}s"
+        or intended in swapped
+        or (len(key) >= _SHORT and key in shortened)
+    )
+
+
+def _is_near(key: str, intended: str) -> bool:
+    """Return whether a vowel is missing, or a long name was cut short or has a wrong or extra vowel."""
+    if key == intended or len(key) < _SHORT - 1 or not intended.isalpha():
+        return False
+    if len(key) < _LONG:
+        return key in _vowel_deletions(intended)
+    variants = {intended, *_vowel_deletions(intended)}
+    return intended.startswith(key) or not variants.isdisjoint(_vowel_deletions(key))
+
+
+@lru_cache(maxsize=32768)
+def _vowel_deletions(key: str) -> frozenset[str]:
+    """Return each way to drop one vowel from a key, other than its last letter."""
+    return frozenset(key[:n] + key[n + 1 :] for n in range(len(key) - 1) if key[n] in "aeiou")
+
+
+def _undoubled(key: str) -> list[str]:
+    return [letter for letter, _ in groupby(key)]
+
+
+@lru_cache(maxsize=32768)
+def _spellings(name: str) -> list[str]:
+    """Return the keys of a name and of all built-in spellings of its genre."""
+    standard = standard_name(name)
+    return [spelling_key(name), *(key for key, genre in built_in().names.items() if genre == standard)]
+
+
+@cache
+def _keys_starting_with(initial: str) -> list[str]:
+    return [key for key in built_in().names if key[0] == initial]
+
+
+@cache
+def _words_starting_with(initial: str) -> list[str]:
+    return sorted(word for word in built_in().words if word[0] == initial)

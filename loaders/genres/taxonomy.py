@@ -1,4 +1,14 @@
-"""Genre trees: read from nested YAML or an id/parent table, checked, and written as YAML."""
+"""Read a genre tree from nested YAML or from a table of parents, check it, and write it as YAML.
+
+These two files hold the same tree:
+
+    Rock:              id,name,parent
+      - Punk           1,Rock,
+      - Fusion         2,Punk,1
+    Jazz:              3,Fusion,1
+      - Fusion         4,Jazz,
+                       3,Fusion,4
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -11,18 +21,18 @@ import yaml
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.sources.sheets import read_sheet
 from graphtag.loaders.text import UNDECODED, at_line, read_text
-from graphtag.names import clean_label, label_key, printable
+from graphtag.names import Tree, clean_label, label_key, printable
 
-Tree = dict[str, tuple[str, ...]]  # every genre -> its parents
 Link = tuple[str, str | None]  # a genre and one of its parents
 
 MAX_TAXONOMY_BYTES = 1_000_000
 MAX_ENTRIES = 20_000
 MAX_DEPTH = 32
 MAX_ALIASES = 1_000
+_MAX_NESTING = 2 * MAX_DEPTH + 4  # A level of the tree can be a YAML mapping and a list.
 _TOO_DEEP = f"the tree is deeper than the limit of {MAX_DEPTH} levels"
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)  # Every scalar stays text.
-_WRAPPERS = frozenset({"genres", "taxonomy"})
+_WRAPPERS = frozenset({"genres", "taxonomy"})  # keys under which a YAML file may hold its whole tree
 _CHILDREN = frozenset({"children", "subgenres", "genres"})
 _ID_COLUMNS = ("id", "genre_id")
 _PARENT_COLUMNS = ("parent_id", "parentid", "parent", "parent_genre", "parent_name")
@@ -32,9 +42,9 @@ _NO_PARENT = frozenset({"", "0", "-1", "-", "null", "none", "na", "n/a", "nan", 
 
 
 def read_taxonomy(path: str) -> Tree:
-    """The tree in a file: a table if it ends in .csv, .tsv or .txt, else YAML. Parents are sorted."""
+    """Read and check the tree in a file, which is a table or YAML according to its ending."""
     is_table = Path(path).suffix.lower() in (".csv", ".tsv", ".txt", ".xlsx", ".xls", ".ods")
-    tree = _build(path, _table_links(path) if is_table else _yaml_links(path))
+    tree = _tree_of(path, _table_links(path) if is_table else _yaml_links(path))
     if not tree:
         raise InputError(f"The taxonomy {printable(str(path))} holds no genres.")
     check_tree(tree)
@@ -56,7 +66,7 @@ def check_tree(tree: Mapping[str, Sequence[str]]) -> None:
 
 
 def to_yaml(tree: Mapping[str, Sequence[str]]) -> str:
-    """The tree as nested YAML. A genre with two parents has its own children under the first."""
+    """Return the tree as nested YAML. A genre with two parents has its children only under the first."""
     children: dict[str | None, list[str]] = {}
     for genre in sorted({*tree, *(parent for parents in tree.values() for parent in parents)}, key=label_key):
         for parent in tree.get(genre) or (None,):
@@ -69,11 +79,14 @@ def to_yaml(tree: Mapping[str, Sequence[str]]) -> str:
 
 
 class _IndentingDumper(yaml.SafeDumper):
+    """A dumper that indents a list under its key."""
+
     def increase_indent(self, flow: bool = False, indentless: bool = False) -> None:
         super().increase_indent(flow, indentless=False)
 
 
-def _build(path: str, links: Iterable[Link]) -> Tree:
+def _tree_of(path: str, links: Iterable[Link]) -> Tree:
+    """Collect links into a tree with sorted parents. A genre keeps the first of its spellings."""
     spelling: dict[str, str] = {}
     parents: dict[str, set[str]] = {}
     for count, (genre, parent) in enumerate(links, 1):
@@ -86,7 +99,8 @@ def _build(path: str, links: Iterable[Link]) -> Tree:
     return {genre: tuple(sorted(above, key=label_key)) for genre, above in parents.items()}
 
 
-def _name(path: str, line: int, text: str) -> str | None:
+def _genre_name(path: str, line: int, text: str) -> str | None:
+    """Return the text as a genre's name, or None if it is a placeholder. Errors name the line."""
     if UNDECODED.search(text):
         raise InputError(f"{at_line(path, line)}: this is not UTF-8. Save the taxonomy as UTF-8.")
     try:
@@ -103,11 +117,12 @@ class _Row(NamedTuple):
 
 
 def _table_rows(path: str) -> tuple[list[_Row], bool]:
-    """The rows, and whether they have ids apart from their names."""
+    """Return a table's rows, and whether it has ids apart from its names."""
 
     def positions(columns: list[str]) -> list[int]:
-        wanted = (_ID_COLUMNS + _NAME_COLUMNS, _NAME_COLUMNS + _ID_COLUMNS, _PARENT_COLUMNS)
-        return [next((columns.index(name) for name in names if name in columns), -1) for names in wanted]
+        """Return the positions of the id, name and parent columns, with -1 for one that is missing."""
+        choices = (_ID_COLUMNS + _NAME_COLUMNS, _NAME_COLUMNS + _ID_COLUMNS, _PARENT_COLUMNS)
+        return [next((columns.index(name) for name in names if name in columns), -1) for names in choices]
 
     needs = "a header row with the columns name and parent, and id if parents are given by id."
     sheet = read_sheet(path, "taxonomy", MAX_TAXONOMY_BYTES, lambda row: -1 not in positions(row), needs)
@@ -118,7 +133,7 @@ def _table_rows(path: str) -> tuple[list[_Row], bool]:
             raise LimitError(f"{at_line(path, line)}: more entries than the limit of {MAX_ENTRIES:,}.")
         if not cells[name].strip():
             raise InputError(f"{at_line(path, line)}: the genre has no name. Add one, or delete the row.")
-        rows.append(_Row(line, _id(cells[key]), _name(path, line, cells[name]), cells[parent]))
+        rows.append(_Row(line, _normal_id(cells[key]), _genre_name(path, line, cells[name]), cells[parent]))
     if sheet.columns[name] in _ID_COLUMNS and rows and all(row.id.isdecimal() for row in rows):
         raise InputError(f"{at_line(path, sheet.line)}: the genres have numbers but no column called name.")
     return rows, key != name
@@ -128,32 +143,31 @@ def _table_links(path: str) -> Iterator[Link]:
     rows, has_ids = _table_rows(path)
     by_id: dict[str, _Row] = {}
     for row in rows:
-        if row.id and label_key(by_id.setdefault(row.id, row).name or "") != label_key(row.name or ""):
-            raise InputError(
-                f"{at_line(path, row.line)}: the id {row.id} is already on line {by_id[row.id].line}."
-            )
+        first = by_id.setdefault(row.id, row) if row.id else row  # An id repeats for a second parent.
+        if label_key(first.name or "") != label_key(row.name or ""):
+            raise InputError(f"{at_line(path, row.line)}: the id {row.id} is already on line {first.line}.")
     known = {label_key(row.name) for row in rows if row.name}
 
     def parent_of(row: _Row) -> str | None:
         for _ in range(MAX_DEPTH):  # A placeholder's children belong to its parent.
-            if (above := by_id.get(_id(row.parent))) is None or above.name:
+            if (above := by_id.get(_normal_id(row.parent))) is None or above.name:
                 break
             row = above
         if above is not None:
             return above.name
-        if _id(row.parent) in _NO_PARENT:
+        if _normal_id(row.parent) in _NO_PARENT:
             return None
         if has_ids and label_key(row.parent) not in known:
             raise InputError(
                 f"{at_line(path, row.line)}: no row has the parent's id, {printable(row.parent)!r}."
             )
-        return _name(path, row.line, row.parent)
+        return _genre_name(path, row.line, row.parent)
 
     return ((row.name, parent_of(row)) for row in rows if row.name)
 
 
-def _id(cell: str) -> str:
-    """Spreadsheets and pandas turn the id 038 into 38 or 38.0, and 1004 into 1,004."""
+def _normal_id(cell: str) -> str:
+    """Normalise an id. Spreadsheets and pandas turn 038 into 38 or 38.0, and 1004 into 1,004."""
     key = cell.strip().casefold().removesuffix(".0")
     if _THOUSANDS.fullmatch(key):
         key = re.sub(r"\D", "", key)
@@ -163,7 +177,7 @@ def _id(cell: str) -> str:
 def _yaml_links(path: str) -> Iterator[Link]:
     text = read_text(path, "taxonomy", MAX_TAXONOMY_BYTES, notice=True)
     if undecoded := UNDECODED.search(text):
-        _name(path, text.count("\n", 0, undecoded.start()) + 1, undecoded[0])
+        _genre_name(path, text.count("\n", 0, undecoded.start()) + 1, undecoded[0])  # raises
     try:
         _check_events(path, text)
         documents = list(yaml.compose_all(text, _LOADER))
@@ -190,13 +204,13 @@ def _yaml_links(path: str) -> Iterator[Link]:
 
 
 def _check_events(path: str, text: str) -> None:
-    """Refuse what would exhaust the stack or the memory, before any of it is built."""
+    """Refuse YAML that would exhaust the stack or the memory, before any of it is built."""
     depth = aliases = 0
     for events, event in enumerate(yaml.parse(text, _LOADER)):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
         aliases += isinstance(event, yaml.AliasEvent)
         for count, limit, what in (
-            (depth, 2 * MAX_DEPTH + 4, _TOO_DEEP),
+            (depth, _MAX_NESTING, _TOO_DEEP),
             (aliases, MAX_ALIASES, f"more YAML aliases than the limit of {MAX_ALIASES:,}"),
             (events, 6 * MAX_ENTRIES, f"more entries than the limit of {MAX_ENTRIES:,}"),
         ):
@@ -210,15 +224,16 @@ def _key(node: yaml.Node) -> str:
 
 
 class _YamlWalk:
-    """Follows YAML's nodes and not its data, in which a repeated key would hide the earlier one."""
+    """A walk over YAML's nodes. It avoids the loaded data, in which a repeated key hides the earlier one."""
 
     def __init__(self, path: str) -> None:
         self._path = path
         self._steps = 0
 
     def links(self, node: Any, parent: str | None, depth: int) -> Iterator[Link]:
+        """Yield each genre in or under a node, with its parent."""
         self._steps += 1
-        if depth > 2 * MAX_DEPTH + 4 or self._steps > 3 * MAX_ENTRIES:
+        if depth > _MAX_NESTING or self._steps > 3 * MAX_ENTRIES:
             raise LimitError(
                 f"{self._at(node)}: with its aliases written out, the tree is past the limit of "
                 f"{MAX_ENTRIES:,} entries or {MAX_DEPTH} levels."
@@ -228,7 +243,8 @@ class _YamlWalk:
                 yield from self.links(item, parent, depth + 1)
         elif isinstance(node, yaml.MappingNode):
             for key, value in self._pairs(node):
-                name = None if key.value == "<<" and not key.style else self._genre(key)
+                is_merge_key = key.value == "<<" and not key.style
+                name = None if is_merge_key else self._genre(key)
                 if name:
                     yield name, parent
                 if value is not None:
@@ -237,7 +253,7 @@ class _YamlWalk:
             yield name, parent
 
     def _pairs(self, node: yaml.MappingNode) -> list[tuple[Any, yaml.Node | None]]:
-        """Each genre of a mapping with what is under it. `{name: Rock, children: [...]}` is one genre."""
+        """Return each genre of a mapping with its children. `{name: Rock, children: [...]}` is one genre."""
         record = {_key(key): value for key, value in node.value}
         if not isinstance(record.get("name"), yaml.ScalarNode):
             return list(node.value)
@@ -253,7 +269,7 @@ class _YamlWalk:
                 f"{self._at(node)}: several lines run into one name. End a parent with a colon, "
                 "and start each genre under it with `- `."
             )
-        return _name(self._path, node.start_mark.line + 1, node.value)
+        return _genre_name(self._path, node.start_mark.line + 1, node.value)
 
     def _at(self, node: yaml.Node) -> str:
         return at_line(self._path, node.start_mark.line + 1)

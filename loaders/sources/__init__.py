@@ -1,1 +1,1 @@
-"""Labels that people keep outside their audio files."""
+"""Readers of the labels that people keep outside their audio files. `kinds` lists them."""

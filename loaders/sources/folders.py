@@ -1,4 +1,4 @@
-"""Folders whose names are the labels of all that is in them, or linked from them."""
+"""Read a folder of folders, each of whose names is a label of all the audio in it or linked from it."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -14,7 +14,7 @@ from graphtag.results import Source
 
 
 def files(path: str) -> None:
-    """Only a walk tells whether anything has changed."""
+    """Return None: only reading the folders can tell whether they have changed."""
 
 
 def read(source: Source, separators: Sequence[str]) -> Listing:
@@ -25,13 +25,16 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     for name, path, is_folder in _children(root):
         names = tuple(unique_labels([printable(name)[:MAX_LABEL_LENGTH]])) if is_folder else ()
         tags, genres = ((), names) if source.kind == "genre-folders" else (names, ())
-        files = _files_under(path, root) if is_folder else [path]
-        tracks += [Track(file, Statement(tags, genres)) for file in files]
+        paths = _files_under(path, root) if is_folder else [path]
+        tracks += [Track(file, Statement(tags, genres)) for file in paths]
     return Listing(tracks)
 
 
 def _files_under(top: str, root: str) -> Iterator[str]:
-    """A link that leads back up is not followed, or its folder's name would label everything."""
+    """Yield the audio files under `top`, following links.
+
+    A link to `root` or a folder above it is not followed, since one name would then label everything.
+    """
     pending, visited = [top], {root, *map(str, Path(root).parents)}
     while pending:
         if (folder := pending.pop()) not in visited:
@@ -44,14 +47,13 @@ def _files_under(top: str, root: str) -> Iterator[str]:
 
 
 def _children(folder: str) -> list[tuple[str, str, bool]]:
-    """The folders and audio files in a folder: (name, real path, whether it is a folder)."""
-    found = []
+    """Return the folders and audio files in a folder, each as (name, real path, whether it is a folder)."""
+    children = []
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
                 if (is_folder := entry.is_dir()) or entry.name.lower().endswith(AUDIO_EXTENSIONS):
-                    linked = is_folder or entry.is_symlink()  # A Windows junction passes for a folder.
-                    found.append(
-                        (entry.name, os.path.realpath(entry.path) if linked else entry.path, is_folder)
-                    )
-    return sorted(found)
+                    may_be_link = is_folder or entry.is_symlink()  # A Windows junction passes for a folder.
+                    path = os.path.realpath(entry.path) if may_be_link else entry.path
+                    children.append((entry.name, path, is_folder))
+    return sorted(children)

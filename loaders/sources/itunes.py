@@ -1,4 +1,4 @@
-"""The XML library that iTunes and Apple Music export. It has no keys."""
+"""Read the XML library that iTunes and Apple Music export. It has no musical keys."""
 
 import plistlib
 from collections.abc import Sequence
@@ -19,16 +19,16 @@ from graphtag.loaders.text import read_bytes
 from graphtag.names import printable
 from graphtag.results import Source
 
-# The program's own lists, folders, and lists that a rule fills, which may test a field that graphtag wrote.
+# Keys that mark the playlists to skip: built-in ones, folders, and smart ones, whose rule may test a field
+# that graphtag wrote.
 _AUTOMATIC = ("Master", "Distinguished Kind", "Folder", "Smart Info", "Genius Track ID")
 
 
 def read(source: Source, separators: Sequence[str]) -> Listing:
     data = read_bytes(source.path, "iTunes library", MAX_COLLECTION_BYTES)
     try:
-        return _listing(
-            plistlib.loads(data.lstrip(), fmt=plistlib.FMT_XML), folder_of(source.path), separators
-        )
+        library = plistlib.loads(data.lstrip(), fmt=plistlib.FMT_XML)
+        return _listing(library, folder_of(source.path), separators)
     except LimitError:
         raise
     except (ExpatError, ValueError, LookupError, TypeError, AttributeError) as error:
@@ -52,14 +52,14 @@ def _listing(library: dict[str, Any], folder: str, separators: Sequence[str]) ->
         for id, track in library["Tracks"].items()
         if is_file(location := track.get("Location", "")) and location.lower().endswith(AUDIO_EXTENSIONS)
     }
-    lists = library.get("Playlists", [])
-    folders = {one.get("Playlist Persistent ID"): str(one["Name"]) for one in lists if one.get("Folder")}
+    entries = library.get("Playlists", [])
+    folders = {e.get("Playlist Persistent ID"): str(e["Name"]) for e in entries if e.get("Folder")}
     playlists = []
-    for one in lists:
-        if not any(map(one.get, _AUTOMATIC)):
-            ids = (str(item["Track ID"]) for item in one.get("Playlist Items", []))
-            above = folders.get(one.get("Parent Persistent ID", ""), "")
-            playlists.append(
-                Playlist(str(one.get("Name", "")), above, [tracks[i].path for i in ids if i in tracks])
-            )
+    for entry in entries:
+        if not any(map(entry.get, _AUTOMATIC)):
+            ids = (str(item["Track ID"]) for item in entry.get("Playlist Items", []))
+            paths = [tracks[id].path for id in ids if id in tracks]
+            parent = folders.get(entry.get("Parent Persistent ID", ""), "")
+            playlists.append(Playlist(str(entry.get("Name", "")), parent, paths))
+
     return Listing(list(tracks.values()), playlists)

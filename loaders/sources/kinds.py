@@ -1,20 +1,24 @@
-"""The kinds of label source. A new one is an entry here, and a module beside this one.
+"""The table of the types of label source. To add one, add an entry here and a module beside this one.
 
-The module has `read(source, separators) -> Listing`. If a source is more than the one file at its path, it
-also has `files(path)`, which lists them, or gives None if there is no telling a change without reading.
+The module defines `read(source, separators) -> Listing`. If a source is more than the one file at its path,
+the module also defines `files(path)`. That returns the files by which a scan can tell that the source has
+changed, or None if only reading it can tell.
 """
 
 from typing import NamedTuple
 
 
 class SourceType(NamedTuple):
+    """A type of label source: the module that reads it, and its option of `graphtag ingest`."""
+
     module: str
-    option: str  # of `graphtag ingest`
+    option: str
     metavar: str
     help: str
-    # A program's own copy of the files' fields. Its playlists are tags only once the owner chooses them.
+    # It is a program's copy of the files' fields. Its playlists are tags only once the owner chooses them.
     collection: bool = False
-    # It lists the files that happen to be there: a song that has left keeps its labels.
+    # It lists only the files that are on disk now, so a song that it no longer lists keeps its labels.
+
     on_disk: bool = False
 
 

@@ -1,4 +1,4 @@
-"""What the readers of all label sources return."""
+"""The `Listing` that every reader of a label source returns, and helpers for programs' collections."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ _STREAM = re.compile(r"(file://localhost/?)?(?!file:)[a-z][a-z0-9+.-]+:", re.IGN
 
 
 class Statement(NamedTuple):
-    """One source's word on one song, spelled as the source spells it."""
+    """The labels and attributes that one source gives one song, in the source's spelling."""
 
     tags: tuple[str, ...] = ()
     genres: tuple[str, ...] = ()
@@ -26,14 +26,16 @@ class Statement(NamedTuple):
 
     @property
     def description(self) -> tuple[object, ...]:
-        """All but the labels."""
+        """The attributes: all fields but the labels."""
         return self[2:]
 
 
 class Track(NamedTuple):
+    """A file that a source lists, with the source's statement about it."""
+
     path: str  # absolute, links not resolved
     statement: Statement
-    line: int | None = None
+    line: int | None = None  # in a table
 
 
 class Playlist(NamedTuple):
@@ -45,12 +47,14 @@ class Playlist(NamedTuple):
 
 
 class Listing(NamedTuple):
+    """The contents of a label source, before its paths are matched to songs."""
+
     tracks: Sequence[Track] = ()
     playlists: Sequence[Playlist] = ()
 
 
 def is_file(location: str) -> bool:
-    """Whether a collection's location is that of a file, and not of a stream or of nothing."""
+    """Return whether a location in a collection names a file, and is neither empty nor a stream."""
     return bool(location) and not _STREAM.match(location)
 
 
@@ -63,7 +67,7 @@ def collection_track(
     bpm: str | float | None,
     key: str | None,
 ) -> Track:
-    """A track from the fields that all programs have."""
+    """Return a track, parsed from the fields that every program's collection has."""
     try:
         genres = tuple(field_values([genre], separators)) if genre else ()
     except LimitError as error:

@@ -1,4 +1,4 @@
-"""A DJ program's XML, element by element, so that its cue points and beat grids are never held."""
+"""Stream the elements of a DJ program's XML, so that its cue points and beat grids never form a tree."""
 
 from collections.abc import Callable
 from xml.etree.ElementTree import ParseError
@@ -17,7 +17,10 @@ Visitor = Callable[[str, dict[str, str], list[Element]], None]
 
 
 def visit_elements(path: str, visit: Visitor, *, root: str, program: str, advice: str) -> None:
-    """Call `visit(tag, attributes, ancestors)` for each element below the root, in order."""
+    """Call `visit(tag, attributes, ancestors)` for each element below the root, in document order.
+
+    `root` is the tag that the root must have. `program` and `advice` go into the error messages.
+    """
     name = printable(path)
     wrong_root = InputError(f"{name} is not a {program} collection. {advice}")
     parser = XMLParser(target=_Target(visit, name, root, wrong_root))
@@ -38,21 +41,23 @@ def visit_elements(path: str, visit: Visitor, *, root: str, program: str, advice
 
 
 class _Target:
+    """The parser's target, which tracks the open elements and limits their depth."""
+
     def __init__(self, visit: Visitor, name: str, root: str, wrong_root: InputError) -> None:
         self._visit, self._name, self._root, self._wrong_root = visit, name, root, wrong_root
-        self._open: list[Element] = []
+        self._ancestors: list[Element] = []
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        if len(self._open) >= MAX_XML_DEPTH:
+        if len(self._ancestors) >= MAX_XML_DEPTH:
             raise LimitError(f"{self._name} is nested deeper than the limit of {MAX_XML_DEPTH} levels.")
-        if self._open:
-            self._visit(tag, attributes, self._open)
+        if self._ancestors:
+            self._visit(tag, attributes, self._ancestors)
         elif tag != self._root:
             raise self._wrong_root
-        self._open.append((tag, attributes))
+        self._ancestors.append((tag, attributes))
 
     def end(self, tag: str) -> None:
-        self._open.pop()
+        self._ancestors.pop()
 
     def close(self) -> None:
-        """The parser requires this of its target."""
+        """Do nothing. The parser requires this method."""

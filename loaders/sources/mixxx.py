@@ -1,4 +1,4 @@
-"""Mixxx's library, `mixxxdb.sqlite`, opened read-only."""
+"""Read Mixxx's library, `mixxxdb.sqlite`, without changing it."""
 
 import sqlite3
 from collections.abc import Sequence
@@ -32,7 +32,7 @@ _MEMBERS = """
 
 
 def files(path: str) -> list[Path]:
-    """The database, given it or its folder, and its write-ahead log if it has one."""
+    """Return the database at or in `path`, and its write-ahead log if it has one."""
     database = Path(path, "mixxxdb.sqlite") if Path(path).is_dir() else Path(path)
     return [database, *filter(Path.exists, [Path(f"{database}-wal")])]
 
@@ -43,7 +43,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     try:
         with closing(sqlite3.connect(f"{database.absolute().as_uri()}?mode=ro", uri=True)) as db:
             db.text_factory = lambda data: data.decode(errors="replace")
-            db.set_authorizer(_tables_only)
+            db.set_authorizer(_deny_views)
             rows, members = db.execute(_TRACKS).fetchall(), db.execute(_MEMBERS).fetchall()
     except sqlite3.Error as error:
         raise InputError(
@@ -63,12 +63,12 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
         for id, location, genre, comment, bpm, key_id, key in rows
     }
     playlists = [
-        Playlist(name or "", kind, [tracks[id].path for *_, id in held if id in tracks])
-        for (kind, name), held in groupby(members, lambda row: row[:2])
+        Playlist(name or "", kind, [tracks[id].path for *_, id in entries if id in tracks])
+        for (kind, name), entries in groupby(members, lambda row: row[:2])
     ]
     return Listing(list(tracks.values()), playlists)
 
 
-def _tables_only(action: int, first: str | None, second: str | None, db: str | None, view: str | None) -> int:
-    """Mixxx stores no views, and one in a table's place could run for ever."""
+def _deny_views(action: int, first: str | None, second: str | None, db: str | None, view: str | None) -> int:
+    """Refuse SQL that reads a view. Mixxx stores none, and one in a table's place could run for ever."""
     return sqlite3.SQLITE_DENY if view else sqlite3.SQLITE_OK

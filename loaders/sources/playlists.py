@@ -1,4 +1,4 @@
-"""M3U and M3U8 playlists."""
+"""Read M3U and M3U8 playlists, whose file names become tags."""
 
 import os
 import re
@@ -17,7 +17,7 @@ from graphtag.results import Source
 ENDINGS = (".m3u", ".m3u8")
 MAX_PLAYLIST_BYTES = 100_000_000
 MAX_PLAYLIST_LINES = 2_000_000
-HEADER = "#EXTM3U\n# Made by graphtag"
+HEADER = "#EXTM3U\n# Made by graphtag"  # how the playlists that graphtag writes begin
 _STREAM = re.compile(r"(?!file:)[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _OTHER_FORMAT = re.compile(r"\s*(\[playlist\]\s|<\?xml|<\?wpl|<asx)", re.IGNORECASE)
 _RELEASE_NAME = re.compile(r"0{2,3}[-_.]\S+-\S+")  # 00-band-album-2001
@@ -27,16 +27,16 @@ _TRACK_NUMBER = re.compile(r"(^|- ?|track ?)(\d[-.]?)?\d\d([ ._)-]|$)", re.IGNOR
 
 
 def files(path: str) -> list[Path]:
-    """The playlist, or those under the folder."""
+    """Return the playlist at `path`, or all those under it if it is a folder."""
     top = Path(path)
-    found = [top] if top.is_file() else sorted(filter(_is_playlist, top.rglob("*.[mM]3[uU]*")))
-    if not found:
+    playlists = [top] if top.is_file() else sorted(filter(_is_playlist, top.rglob("*.[mM]3[uU]*")))
+    if not playlists:
         raise InputError(f"There is no .m3u or .m3u8 playlist in {printable(path)}.")
-    return found
+    return playlists
 
 
 def read(source: Source, separators: Sequence[str]) -> Listing:
-    """In a folder, graphtag's own playlists and those that only list an album are passed over."""
+    """Read a playlist, or a folder of them. In a folder, skip graphtag's own and those that list an album."""
     top = Path(source.path)
     if top.is_file() and is_graphtags(top):
         raise InputError(
@@ -53,28 +53,8 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     return Listing(playlists=playlists)
 
 
-def _is_playlist(path: Path) -> bool:
-    return path.suffix.lower() in ENDINGS and not path.name.startswith("._") and path.is_file()
-
-
-def _lists_an_album(file: Path, paths: Sequence[str]) -> bool:
-    """Whether a ripper or a shop left the playlist, by its name or by how it mirrors its own folder."""
-    if _RELEASE_NAME.fullmatch(file.stem):
-        return True
-    tracks = [Path(path) for path in paths]
-    folders = {track.parent for track in tracks}
-    if not all(f == file.parent or (f.parent == file.parent and _DISC.search(f.name)) for f in folders):
-        return False
-    if any(file.with_suffix(ending).exists() for ending in _RIPPERS_FILES):
-        return True
-    there = sum(p.suffix.lower() in AUDIO_EXTENSIONS for folder in folders for p in folder.glob("[!.]*"))
-    numbered = len(tracks) > 1 and all(_TRACK_NUMBER.search(track.stem) for track in tracks)
-    titled = " - " in file.stem and label_key(file.parent.name) in label_key(file.stem)
-    return len(set(tracks)) >= there and (numbered or titled or file.stem.startswith("00"))
-
-
 def read_playlist(path: str) -> list[str]:
-    """The absolute paths in a playlist, in order, links not resolved. Streams are passed over."""
+    """Return the absolute paths in a playlist, in order and with links not resolved. Streams are skipped."""
     text = read_text(path, "playlist", MAX_PLAYLIST_BYTES)
     if "\0" in text.rstrip("\0") or _OTHER_FORMAT.match(text):
         raise InputError(f"{printable(str(path))} is not an M3U playlist. Save it from the player as M3U8.")
@@ -86,10 +66,38 @@ def read_playlist(path: str) -> list[str]:
 
 
 def is_graphtags(path: Path) -> bool:
-    """Whether graphtag made the playlist, which is then no person's word."""
+    """Return whether graphtag wrote the playlist. It may then hold guesses, and must not give labels."""
     with suppress(OSError), path.open(encoding="utf-8-sig", errors="replace") as file:
         return file.read(len(HEADER)) == HEADER
     return False
+
+
+def _is_playlist(path: Path) -> bool:
+    return path.suffix.lower() in ENDINGS and not path.name.startswith("._") and path.is_file()
+
+
+def _lists_an_album(file: Path, paths: Sequence[str]) -> bool:
+    """Return whether a playlist is only the track list that a ripper or a shop left beside an album.
+
+    It is if it is named like `00-band-album-2001`. Otherwise all its tracks must be in its own folder, or in
+    disc folders there, and one of these must hold:
+
+    - A ripper's file of the same name, such as a `.cue` or `.log`, is beside it.
+    - It lists all the audio there, and its tracks are numbered, or its name is like `Artist - Folder` or
+      starts with `00`.
+    """
+    if _RELEASE_NAME.fullmatch(file.stem):
+        return True
+    tracks = [Path(path) for path in paths]
+    folders = {track.parent for track in tracks}
+    if not all(f == file.parent or (f.parent == file.parent and _DISC.search(f.name)) for f in folders):
+        return False
+    if any(file.with_suffix(ending).exists() for ending in _RIPPERS_FILES):
+        return True
+    on_disk = sum(p.suffix.lower() in AUDIO_EXTENSIONS for folder in folders for p in folder.glob("[!.]*"))
+    numbered = len(tracks) > 1 and all(_TRACK_NUMBER.search(track.stem) for track in tracks)
+    titled = " - " in file.stem and label_key(file.parent.name) in label_key(file.stem)
+    return len(set(tracks)) >= on_disk and (numbered or titled or file.stem.startswith("00"))
 
 
 def _names_a_file(line: str, folder: str) -> bool:
@@ -99,5 +107,5 @@ def _names_a_file(line: str, folder: str) -> bool:
 
 
 def _unquoted(line: str) -> str:
-    """Windows' "Copy as path" puts quotes around it."""
+    """Remove the quotes that Windows' "Copy as path" puts around a path."""
     return line[1:-1] if line.startswith('"') and line.endswith('"') else line

@@ -1,6 +1,7 @@
-"""A `_Serato_` folder: its `database V2`, and the crates in `Subcrates`.
+"""Read a `_Serato_` folder: its `database V2`, and the crates in `Subcrates`.
 
-Both are lists of records: a name of four letters, a big-endian length, and then UTF-16 text or more records.
+Both are sequences of records. A record is a name of four letters, a big-endian length, and then UTF-16 text
+or further records.
 """
 
 import os
@@ -27,7 +28,7 @@ _FIELDS = frozenset({b"pfil", b"ptrk", b"tgen", b"tcom", b"tbpm", b"tkey"})
 
 
 def files(path: str) -> list[Path]:
-    """The database and then the crates, given the folder, the one above it, or the database."""
+    """Return the database and then the crates. `path` is the folder, the one above it, or the database."""
     given = Path(path)
     folder = given.parent if given.name == _DATABASE else given
     folder = folder / "_Serato_" if (folder / "_Serato_").is_dir() else folder
@@ -44,7 +45,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     database, *crates = files(source.path)
     tracks = {
         fields[b"pfil"]: collection_track(
-            _located(fields[b"pfil"], database),
+            _track_path(fields[b"pfil"], database),
             separators,
             genre=fields.get(b"tgen", ""),
             comment=fields.get(b"tcom", ""),
@@ -58,18 +59,22 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     for crate in crates:
         *folders, name = crate.stem.split("%%")
         listed = filter(is_file, (fields.get(b"ptrk", "") for fields in _tracks(crate)))
-        paths = [tracks[path].path if path in tracks else _located(path, database) for path in listed]
+        paths = [tracks[path].path if path in tracks else _track_path(path, database) for path in listed]
         playlists.append(Playlist(name, "/".join(folders), paths))
     return Listing(list(tracks.values()), playlists)
 
 
-def _located(path: str, database: Path) -> str:
-    """Paths start at the top of their drive, which is where the folder is, unless it is in Music."""
+def _track_path(path: str, database: Path) -> str:
+    """Return a track's absolute path.
+
+    Serato stores paths from the top of their drive. That is where `_Serato_` is, unless it is in Music.
+    """
     beside = absolute(path, str(database.parent.parent))
     return beside if os.path.lexists(beside) else absolute(path, database.anchor)
 
 
 def _tracks(file: Path) -> Iterator[dict[bytes, str]]:
+    """Yield the fields of each track in a database or crate."""
     data = read_bytes(file, "Serato file", MAX_COLLECTION_BYTES)
     if not data.startswith(b"vrsn"):
         raise InputError(f"{printable(str(file))} is not in Serato's format.")
@@ -80,6 +85,7 @@ def _tracks(file: Path) -> Iterator[dict[bytes, str]]:
 
 
 def _records(data: bytes, file: Path) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the name and content of each record."""
     end = 0
     while (start := end + _HEADER.size) <= len(data):
         name, length = _HEADER.unpack_from(data, end)

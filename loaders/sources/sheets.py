@@ -1,4 +1,4 @@
-"""Rows and columns from a CSV file as spreadsheets save it."""
+"""Read CSV files as spreadsheets save them: with any delimiter, a title above the header, or empty rows."""
 
 import csv
 import io
@@ -16,36 +16,24 @@ MAX_COLUMNS = 5_000
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN = 50  # lines
 _GAPS = re.compile(r"[\s_\-\u200b]+")
-# A spreadsheet runs a cell that starts so. Apostrophes count so that guarding can be undone.
+# A spreadsheet takes a cell that starts so for a formula. Apostrophes match, so that escaping is reversible.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-_WORKBOOKS = ("PK\x03\x04", "\udcd0\udccf\x11")
+_WORKBOOKS = ("PK\x03\x04", "\udcd0\udccf\x11")  # how .xlsx or .ods, and .xls files begin
 
 
 class Sheet(NamedTuple):
+    """A table's header, and an iterator over its rows."""
+
     line: int  # of the header
     headers: list[str]  # as spelled
     columns: list[str]  # normalised
     rows: Iterator[tuple[int, list[str]]]  # the line, and a cell for each column
 
 
-def column_name(header: str) -> str:
-    """`File Path`, `file-path` and `FILE_PATH` name one column."""
-    return _GAPS.sub("_", one_line(header).casefold()).strip("_")
-
-
-def guard(cell: str) -> str:
-    """The cell such that a spreadsheet shows it as text. Reading a sheet undoes this."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
-def _unguard(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
-
-
 def read_sheet(path: str, kind: str, limit: int, is_header: Callable[[list[str]], bool], needs: str) -> Sheet:
-    """The table under the first row whose normalised cells satisfy `is_header`.
+    """Read the table under the first row whose normalised cells satisfy `is_header`.
 
-    `kind` names the table in messages, and `needs` says what its header must hold.
+    `limit` is the largest size in bytes. In messages, `kind` names the table and `needs` its header.
     """
     text = read_text(path, kind, limit, notice=True)
     if text.startswith(_WORKBOOKS):
@@ -57,26 +45,41 @@ def read_sheet(path: str, kind: str, limit: int, is_header: Callable[[list[str]]
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
             if line.count(delimiter) >= MAX_COLUMNS:
                 raise LimitError(f"{at_line(path, number)}: more columns than the limit of {MAX_COLUMNS:,}.")
-            headers = _split(line, delimiter)
+            headers = _header_cells(line, delimiter)
             columns = [column_name(header) for header in headers]
             if is_header(columns):
                 return Sheet(number, headers, columns, _rows(path, lines, number, delimiter, columns))
     first = one_line(text.lstrip()[:200].partition("\n")[0])[:100]
-    found = f"starts with {first!r}" if first else "is empty"
-    raise InputError(f"The {kind} {printable(str(path))} {found}, but needs {needs}")
+    finding = f"starts with {first!r}" if first else "is empty"
+    raise InputError(f"The {kind} {printable(str(path))} {finding}, but needs {needs}")
 
 
-def _split(line: str, delimiter: str) -> list[str]:
+def column_name(header: str) -> str:
+    """Normalise a header: `File Path`, `file-path` and `FILE_PATH` all become `file_path`."""
+    return _GAPS.sub("_", one_line(header).casefold()).strip("_")
+
+
+def escape_formula(cell: str) -> str:
+    """Prefix an apostrophe to a cell that a spreadsheet would run as a formula. `read_sheet` removes it."""
+    return f"'{cell}" if _FORMULA.match(cell) else cell
+
+
+def _unescape_formula(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
+
+
+def _header_cells(line: str, delimiter: str) -> list[str]:
     try:
         cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
     except csv.Error:
         return []
-    return [_unguard(cell) for cell in cells]
+    return [_unescape_formula(cell) for cell in cells]
 
 
 def _rows(
     path: str, lines: Iterator[str], header_line: int, delimiter: str, columns: list[str]
 ) -> Iterator[tuple[int, list[str]]]:
+    """Yield each row's line number and cells, skipping empty rows and padding short ones."""
     reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
     width = max(index for index, column in enumerate(columns, 1) if column)
     line = header_line + 1
@@ -88,9 +91,9 @@ def _rows(
                     f"{at_line(path, line)}: there are more cells than the header has names. "
                     f"Name every column, and put quotes around a cell that holds {delimiter!r}."
                 )
-            if joined.strip() and not _repeats(cells, columns):
+            if joined.strip() and not _repeats_header(cells, columns):
                 cells += [""] * (len(columns) - len(cells))
-                yield line, [_unguard(cell) for cell in cells] if "'" in joined else cells
+                yield line, [_unescape_formula(cell) for cell in cells] if "'" in joined else cells
             line = header_line + reader.line_num + 1
     except csv.Error as error:
         if "field limit" in str(error):
@@ -104,6 +107,6 @@ def _rows(
         ) from error
 
 
-def _repeats(cells: list[str], columns: list[str]) -> bool:
-    """Whether a row is the header again, as where two tables were pasted together."""
+def _repeats_header(cells: list[str], columns: list[str]) -> bool:
+    """Return whether a row is the header again, as where two tables were pasted together."""
     return len(cells[0]) <= len(columns[0]) + 3 and list(map(column_name, cells)) == columns

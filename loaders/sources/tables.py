@@ -1,4 +1,7 @@
-"""The labels table: a `path` column and any of `tags`, `genres`, `artist` and `title`."""
+"""Read and write labels tables: CSV with a `path` column and any of `tags`, `genres`, `artist` and `title`.
+
+Tags may instead have a column each, filled with 0 and 1. These are called flag columns here.
+"""
 
 import csv
 import re
@@ -10,7 +13,7 @@ from graphtag.errors import InputError, LimitError
 from graphtag.loaders.labels import split_labels, unique_labels
 from graphtag.loaders.sources.listing import Listing, Statement, Track
 from graphtag.loaders.sources.matching import absolute, folder_of
-from graphtag.loaders.sources.sheets import Sheet, column_name, guard, read_sheet
+from graphtag.loaders.sources.sheets import Sheet, column_name, escape_formula, read_sheet
 from graphtag.loaders.text import UNDECODED, at_line, one_line
 from graphtag.results import Source
 
@@ -42,9 +45,8 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     table = read_labels(
         source.path, separators=separators, path_column=source.path_column, tag_columns=source.tag_columns
     )
-    return Listing(
-        [Track(r.path, Statement(r.tags, r.genres, r.artist, r.title), r.line) for r in table.rows]
-    )
+    tracks = [Track(r.path, Statement(r.tags, r.genres, r.artist, r.title), r.line) for r in table.rows]
+    return Listing(tracks)
 
 
 def read_labels(
@@ -70,7 +72,7 @@ def read_labels(
         flags = _flag_columns(sheet, lines)
         if tag_columns:
             reader.flags = flags
-        elif len(flags) >= (3 if reader.genres else 1):
+        elif len(flags) >= (3 if reader.genres else 1):  # Beside genres, one or two are probably not tags.
             names = ", ".join(map(repr, list(flags.values())[:3]))
             raise InputError(
                 f"{at_line(path, sheet.line)}: there is no tags column, but columns of 0 and 1 ({names}). "
@@ -88,12 +90,14 @@ def read_labels(
 def write_table(file: TextIO, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Write CSV in which no text runs as a formula. Open `file` with `newline=""`."""
     writer = csv.writer(file)
-    writer.writerow(map(guard, header))
-    writer.writerows([guard(cell) if isinstance(cell, str) else cell for cell in row] for row in rows)
+    writer.writerow(map(escape_formula, header))
+    writer.writerows(
+        [escape_formula(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
+    )
 
 
 def _flag_columns(sheet: Sheet, lines: list[tuple[int, list[str]]]) -> dict[int, str]:
-    """The headers, by position, of the columns that hold only yes and no, and at least one yes."""
+    """Return the headers, by position, of the columns that hold only yes and no, and at least one yes."""
     return {
         index: sheet.headers[index]
         for index, column in enumerate(sheet.columns)
@@ -104,6 +108,8 @@ def _flag_columns(sheet: Sheet, lines: list[tuple[int, list[str]]]) -> dict[int,
 
 
 class _RowReader:
+    """A parser of one table's rows. `tags`, `genres` and `flags` hold the positions of those columns."""
+
     def __init__(self, table: str, sheet: Sheet, path_column: str, separators: Sequence[str]) -> None:
         if sheet.columns.count(path_column) > 1:
             raise InputError(
@@ -117,9 +123,12 @@ class _RowReader:
         self._split = lru_cache(maxsize=65536)(lambda text: tuple(split_labels([text], separators)))
 
     def read(self, line: int, cells: list[str]) -> Row | None:
-        named = dict(zip(self._columns, cells, strict=False))
-        named.pop("", None)
-        spelled, artist, title = named[self._path_column], named.get("artist", ""), named.get("title", "")
+        """Parse a row, or return None if it has neither a path nor labels."""
+        by_column = dict(zip(self._columns, cells, strict=False))
+        by_column.pop("", None)
+        spelled = by_column[self._path_column]
+        artist, title = by_column.get("artist", ""), by_column.get("title", "")
+
         path = absolute(spelled, self._folder)
         tag_text = "\n".join([cells[index] for index in self.tags])
         genre_text = "\n".join([cells[index] for index in self.genres])
@@ -133,7 +142,7 @@ class _RowReader:
         except LimitError as error:
             raise LimitError(f"{at_line(self._table, line)}: {error}") from error
         if spelled.strip():
-            return Row(line, path, tags, genres, one_line(artist) or None, one_line(title) or None, named)
+            return Row(line, path, tags, genres, one_line(artist) or None, one_line(title) or None, by_column)
         if tags or genres:
             raise InputError(f"{at_line(self._table, line)}: labels but no path. Add one, or delete the row.")
         return None

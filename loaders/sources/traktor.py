@@ -1,4 +1,4 @@
-"""Traktor's `collection.nml`, and the playlists that it exports in the same format."""
+"""Read Traktor's `collection.nml`, or a playlist that it exported in the same format."""
 
 import os
 from collections.abc import Sequence
@@ -9,25 +9,25 @@ from graphtag.loaders.sources.markup import Element, visit_elements
 from graphtag.loaders.sources.matching import absolute, folder_of
 from graphtag.results import Source
 
-_PARTS = ("LOCATION", "INFO", "TEMPO", "MUSICAL_KEY")
+_TRACK_ELEMENTS = ("LOCATION", "INFO", "TEMPO", "MUSICAL_KEY")
 _NUMBERED_KEYS = {str(number): key for number, key in enumerate(KEYS)}
 _ADVICE = "Name the collection.nml in Documents/Native Instruments/Traktor."
 
 
 def read(source: Source, separators: Sequence[str]) -> Listing:
-    entries: list[dict[str, str]] = []  # each with the attributes of its parts
-    playlists: list[tuple[str, str, list[str]]] = []
+    entries: list[dict[str, str]] = []  # for each track, the attributes of its child elements
+    nodes: list[tuple[str, str, list[str]]] = []  # each playlist's name, folder and tracks
 
     def visit(tag: str, values: dict[str, str], ancestors: list[Element]) -> None:
         if tag == "ENTRY" and ancestors[-1][0] == "COLLECTION":
             entries.append({})
-        elif tag in _PARTS and [name for name, _ in ancestors[-2:]] == ["COLLECTION", "ENTRY"]:
+        elif tag in _TRACK_ELEMENTS and [name for name, _ in ancestors[-2:]] == ["COLLECTION", "ENTRY"]:
             entries[-1].update(values)
         elif tag == "PLAYLIST" and ancestors[-1][0] == "NODE":
             *folders, name = (node.get("NAME", "") for kind, node in ancestors if kind == "NODE")
-            playlists.append((name, "/".join(folders[1:]), []))  # The first is $ROOT.
-        elif tag == "PRIMARYKEY" and playlists and any(name == "PLAYLIST" for name, _ in ancestors):
-            playlists[-1][2].append(values.get("KEY", ""))
+            nodes.append((name, "/".join(folders[1:]), []))  # The first is $ROOT.
+        elif tag == "PRIMARYKEY" and nodes and any(name == "PLAYLIST" for name, _ in ancestors):
+            nodes[-1][2].append(values.get("KEY", ""))
 
     visit_elements(source.path, visit, root="NML", program="Traktor", advice=_ADVICE)
     folder = folder_of(source.path)
@@ -36,13 +36,11 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
         for entry in entries
         if entry.get("FILE")
     }
-    return Listing(
-        list(tracks.values()),
-        [
-            Playlist(name, above, [tracks[key].path for key in keys if key in tracks])
-            for name, above, keys in playlists
-        ],
-    )
+    playlists = [
+        Playlist(name, parent, [tracks[key].path for key in keys if key in tracks])
+        for name, parent, keys in nodes
+    ]
+    return Listing(list(tracks.values()), playlists)
 
 
 def _track(entry: dict[str, str], folder: str, separators: Sequence[str]) -> Track:
@@ -57,7 +55,7 @@ def _track(entry: dict[str, str], folder: str, separators: Sequence[str]) -> Tra
 
 
 def _location(entry: dict[str, str]) -> str:
-    """The volume is a drive letter, or on macOS a name, which the start-up disk has too."""
+    """Return a track's path. Its volume is a drive letter, or on macOS a name, even for the start-up disk."""
     volume, path = entry.get("VOLUME", ""), entry.get("DIR", "").replace("/:", "/") + entry["FILE"]
     if volume.endswith(":"):
         return volume + path

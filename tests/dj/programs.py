@@ -1,4 +1,4 @@
-"""Small collections in each program's format.
+"""Write small collections in each DJ program's format. Each function returns the path to name as a source.
 
 A track is (path, genre, comment, BPM, key), and `crates` gives the positions of each crate's tracks.
 """

@@ -1,3 +1,5 @@
+"""Reading the collections of Rekordbox, Traktor, Serato, Mixxx and iTunes."""
+
 import sqlite3
 from contextlib import closing
 

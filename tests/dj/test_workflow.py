@@ -23,7 +23,7 @@ CRATES = {"Heavy": range(5), "Strings": range(16, 21), "FlashDrive": range(len(N
 
 
 def tracks(tempo=lambda number: 120 + number / 2):
-    """As on another computer."""
+    """Return a collection's tracks, with the paths that they would have on another computer."""
     keys = ["Am", "Em", "C", "Dm", "F#"]
     return [
         (f"/C:/Users/dj/Music/crates/{name}", "", "", tempo(number), keys[number % 5])

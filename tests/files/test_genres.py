@@ -36,6 +36,10 @@ JOINED = {
     "Pop, Other": "Pop",
     "House [www.example.org]": "House",
     "Rock、Jazz": "Rock|Jazz",
+    "Alternative & Punk": "Alternative|Punk",
+    "Jazz - Metal": "Jazz|Metal",
+    "Jazz Metal Techno": "Jazz|Metal|Techno",
+    "Metal Black Metal": "Metal|Black Metal",
 }
 WHOLE = """Folk, World, & Country|Techno (Peak Time / Driving)|Singer/Songwriter|Minimal / Deep Tech|R&B|AC/DC
 Crosby, Stills & Nash|Rock & Roll Revival|Jazz 3/4|Rock w/ vocals|Ambient Black Metal|Jazz Metal|80s|2-Step
@@ -154,10 +158,10 @@ def test_a_web_pages_entities_are_no_separators():
     assert field_values(["R&amp;B; Hip Hop&reggae"]) == ["R&B", "Hip Hop&reggae"]
 
 
-def test_slips_are_corrected_but_other_words_are_not():
-    slips = {"Regae": "Reggae", "Electornic Music": "Electronic", "Alternitive Rock": "Alternative Rock"}
-    slips["Generla Pop"] = "Pop"
-    assert {name: next(mistyped_genres(name)) for name in slips} == slips
+def test_typos_are_corrected_but_other_words_are_not():
+    typos = {"Regae": "Reggae", "Electornic Music": "Electronic", "Alternitive Rock": "Alternative Rock"}
+    typos["Generla Pop"] = "Pop"
+    assert {name: next(mistyped_genres(name)) for name in typos} == typos
     assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Urban") if any(mistyped_genres(name))]
     assert (
         is_slip_of("Avante-Garde", "Avantgarde")

@@ -1,3 +1,5 @@
+"""Reading and writing labels tables."""
+
 import csv
 import io
 

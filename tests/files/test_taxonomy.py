@@ -1,3 +1,5 @@
+"""Reading genre trees from YAML and tables, and writing them as YAML."""
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
