@@ -31,7 +31,7 @@ if TYPE_CHECKING:
 app = typer.Typer()
 _MAX_FAILED_ROWS = 20
 _MAX_READINGS = 5
-_FEW_UNMATCHED = 3  # So many unmatched paths are listed at every scan.
+_FEW_UNMATCHED = 3  # Up to this many unmatched paths are listed at every scan.
 # What became of the values in genre fields, by `Reading.outcome`.
 _READING_HEADINGS = {
     "split": "Split {}:",

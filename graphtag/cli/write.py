@@ -142,7 +142,7 @@ def _list_changes(
         say(f"--all lists {len(changes) - len(rows):,} earlier ones too.")
 
 
-@history.command(epilog=examples("graphtag history undo 12"))
+@history.command("undo", epilog=examples("graphtag history undo 12"))
 def undo_change(
     id: Annotated[str | None, typer.Argument(metavar="[ID]", help="Default: the last that stands.")] = None,
     json: Json = False,

@@ -1,4 +1,4 @@
-"""Routes that preview a write to the files, and apply it only if its plan is still the edit previewed."""
+"""Routes that preview a write to the files, and apply it only if its plan is still the one previewed."""
 
 from collections.abc import Sequence
 from dataclasses import replace
