@@ -1,14 +1,14 @@
-"""Rename, merge, part and keep labels, and edit the genre tree. Each changes a rule of the vocabulary."""
+"""Rename, merge, unmerge and keep labels, and edit the genre tree, by changing the vocabulary's rules."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.labels import derive, rules
 from graphtag.labels.recording import recording
 from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
 from graphtag.loaders.genres.taxonomy import check_tree, read_taxonomy
-from graphtag.names import KINDS, Kind, Tree, label_key, printable
+from graphtag.names import KINDS, Kind, label_key, printable
 from graphtag.results import StrPath
 from graphtag.store import labels
 from graphtag.store.connection import Transaction
@@ -19,11 +19,9 @@ from graphtag.workspace import Workspace
 def rename(ws: Workspace, kind: Kind, old: str, new: str) -> None:
     """Give a label a name that no other has."""
     with recording(ws, f"Rename {old} to {new}"), ws.db.transaction() as tx:
-        vocabulary, tree = _present(tx, kind)
-        if (taken := _named(tree, rules.cleaned(new, kind))) not in (
-            None,
-            rules.existing(vocabulary, tree, old),
-        ):
+        vocabulary, tree = _vocabulary(tx, kind), labels.tree(tx, kind)
+        taken = _with_same_key(tree, rules.cleaned(new, kind))
+        if taken not in (None, rules.existing(vocabulary, tree, old)):
             raise InputError(f"{taken!r} exists already. To make the two one, use `graphtag label merge`.")
         _merge(tx, kind, [old], new)
 
@@ -36,26 +34,11 @@ def merge(ws: Workspace, kind: Kind, names: Sequence[str], into: str) -> None:
         _merge(tx, kind, names, into)
 
 
-def _merge(tx: Transaction, kind: Kind, names: Sequence[str], into: str) -> None:
-    """A label that others join keeps its spelling. If there is none yet, the first of them is renamed."""
-    vocabulary, tree = _present(tx, kind)
-    into = rules.cleaned(into, kind)
-    merged = list(dict.fromkeys(rules.existing(vocabulary, tree, name) for name in names))
-    target, wanted = _named(tree, into) or merged[0], Inputs()
-    if target in merged:
-        merged.remove(target)
-        wanted = rules.renamed(vocabulary, target, into, tree[target]) if target != into else {}
-        target = into
-    for name in merged:
-        wanted |= rules.alias(kind, name, target)
-    derive.change(tx, wanted)
-
-
 def unmerge(ws: Workspace, kind: Kind, name: str) -> int:
     """Make a merged name a label again, and return the number of songs that then have it."""
     with recording(ws, f"Unmerge {name}"), ws.db.transaction() as tx:
-        vocabulary, _ = _present(tx, kind)
-        old = _named(vocabulary.aliases, name)
+        vocabulary = _vocabulary(tx, kind)
+        old = _with_same_key(vocabulary.aliases, name)
         if old is None:
             raise NotFoundError(f"{printable(name)!r} was not merged. `graphtag label list` shows what was.")
         if vocabulary.aliases[old] == NO_LABEL:
@@ -64,9 +47,70 @@ def unmerge(ws: Workspace, kind: Kind, name: str) -> int:
 
 
 def keep(ws: Workspace, kind: Kind, name: str) -> int:
-    """Make a name a label exactly as it stands, wherever a field has it. Return its number of songs."""
+    """Make a name a label exactly as it is spelled, wherever a field has it. Return its number of songs."""
     with recording(ws, f"Keep {name} as it stands"), ws.db.transaction() as tx:
-        return _keep(tx, _present(tx, kind)[0], rules.cleaned(name, kind))
+        return _keep(tx, _vocabulary(tx, kind), rules.cleaned(name, kind))
+
+
+def load_tree(ws: Workspace, file: StrPath) -> None:
+    """Replace the genre tree by the one in a file. A file that is refused creates no library."""
+    tree = read_taxonomy(os.fspath(file))
+    ws.create()
+    replace_tree(ws, tree)
+
+
+def replace_tree(ws: Workspace, tree: Mapping[str, Sequence[str]]) -> None:
+    """Replace the genre tree. Genres that songs have and that the new tree lacks go to its top level.
+
+    A genre that the owner has merged into another stays merged.
+    """
+    with recording(ws, "Replace the genre tree"), ws.db.transaction() as tx:
+        vocabulary = _vocabulary(tx, "genres")
+        new_rules = Inputs({Input("place", name=key): None for key in vocabulary.rules.places})
+        for name, parents in tree.items():
+            new_rules |= rules.placed("genres", name, parents, listed=True)
+            if label_key(name) in vocabulary.rules.aliases and not vocabulary.is_merged(name):
+                new_rules |= rules.alias("genres", name, name)  # The tree's spelling replaces a kept one.
+        derive.change(tx, new_rules | {rules.OWN_TREE: {}})
+
+
+def move(ws: Workspace, genre: str, parents: Sequence[str]) -> None:
+    """Put a genre under the parents, or with none at the top. Names that are new become genres."""
+    where = f"under {' and '.join(parents)}" if parents else "to the top"
+    with recording(ws, f"Move {genre} {where}"), ws.db.transaction() as tx:
+        place(tx, genre, parents, listed=True)
+
+
+def place(tx: Transaction, genre: str, parents: Sequence[str], *, listed: bool) -> None:
+    """Give a genre its parents, unless that makes a cycle. With `listed` they all join the owner's tree."""
+    vocabulary, new_rules = _vocabulary(tx, "genres"), Inputs()
+    typed = [rules.cleaned(text, "genres") for text in (genre, *parents)]
+    names = [vocabulary.find(name) or (name if listed else vocabulary.label(name)) for name in typed]
+    genre, *parents = names
+    tree = vocabulary.tree_with([*labels.tree(tx), *names])
+    check_tree(tree | {genre: tuple(parents)})
+    for name in names:
+        if listed and vocabulary.label(name) == NO_LABEL:
+            new_rules |= rules.kept(vocabulary, name)
+        if listed and name not in vocabulary.listed:
+            new_rules |= rules.placed("genres", name, tree[name], listed=True)
+    new_rules |= rules.placed("genres", genre, parents, listed=listed or genre in vocabulary.listed)
+    derive.change(tx, new_rules)
+
+
+def _merge(tx: Transaction, kind: Kind, names: Sequence[str], into: str) -> None:
+    """Merge labels into one, which keeps its spelling. If there is none yet, the first of them is renamed."""
+    vocabulary, tree = _vocabulary(tx, kind), labels.tree(tx, kind)
+    into = rules.cleaned(into, kind)
+    merged = list(dict.fromkeys(rules.existing(vocabulary, tree, name) for name in names))
+    target, new_rules = _with_same_key(tree, into) or merged[0], Inputs()
+    if target in merged:
+        merged.remove(target)
+        new_rules = rules.renamed(vocabulary, target, into, tree[target]) if target != into else {}
+        target = into
+    for name in merged:
+        new_rules |= rules.alias(kind, name, target)
+    derive.change(tx, new_rules)
 
 
 def _keep(tx: Transaction, vocabulary: Vocabulary, name: str) -> int:
@@ -74,55 +118,11 @@ def _keep(tx: Transaction, vocabulary: Vocabulary, name: str) -> int:
     return sum(len(set(given)) for _, given, _ in labels.members(tx, vocabulary.kind, [name]))
 
 
-def load_tree(ws: Workspace, file: StrPath) -> None:
-    new = read_taxonomy(os.fspath(file))
-    ws.create()
-    replace_tree(ws, new)
-
-
-def replace_tree(ws: Workspace, new: Mapping[str, Sequence[str]]) -> None:
-    """Make `new` the tree. Genres that songs have and that it lacks go to its top level.
-
-    A genre that the owner has merged into another stays merged.
-    """
-    with recording(ws, "Replace the genre tree"), ws.db.transaction() as tx:
-        vocabulary = derive.vocabularies(tx)["genres"]
-        wanted = Inputs({Input("place", name=key): None for key in vocabulary.rules.places})
-        for name, parents in new.items():
-            wanted |= rules.placed("genres", name, parents, listed=True)
-            if label_key(name) in vocabulary.rules.aliases and not vocabulary.is_merged(name):
-                wanted |= rules.alias("genres", name, name)  # The tree's spelling is the later word.
-        derive.change(tx, wanted | {rules.OWN_TREE: {}})
-
-
-def move(ws: Workspace, genre: str, parents: Sequence[str]) -> None:
-    """Put a genre under the parents, or with none at the top. Names that are new are made."""
-    summary = f"Move {genre} {'under ' + ' and '.join(parents) if parents else 'to the top'}"
-    with recording(ws, summary), ws.db.transaction() as tx:
-        place(tx, genre, parents, listed=True)
-
-
-def place(tx: Transaction, genre: str, parents: Sequence[str], *, listed: bool) -> None:
-    """Give a genre its parents, unless that makes a cycle. With `listed` they all join the owner's tree."""
-    vocabulary, tree = _present(tx, "genres")
-    typed = [rules.cleaned(text, "genres") for text in (genre, *parents)]
-    name, *above = (vocabulary.find(one) or (one if listed else vocabulary.label(one)) for one in typed)
-    whole = vocabulary.tree_with([*tree, name, *above])
-    check_tree(whole | {name: tuple(above)})
-    wanted = Inputs()
-    for one in (name, *above) if listed else ():
-        wanted |= rules.kept(vocabulary, one) if vocabulary.label(one) == NO_LABEL else {}
-        wanted |= {} if one in vocabulary.listed else rules.placed("genres", one, whole[one], listed=True)
-    derive.change(
-        tx, wanted | rules.placed("genres", name, above, listed=listed or name in vocabulary.listed)
-    )
-
-
-def _present(tx: Transaction, kind: Kind) -> tuple[Vocabulary, Tree]:
+def _vocabulary(tx: Transaction, kind: Kind) -> Vocabulary:
     one_of("kind", kind, KINDS)
-    return derive.vocabularies(tx)[kind], labels.tree(tx, kind)
+    return derive.vocabularies(tx)[kind]
 
 
-def _named(names: Mapping[str, object], name: str) -> str | None:
-    """Return the one of the names that is this one, apart from case, spaces and hyphens."""
+def _with_same_key(names: Iterable[str], name: str) -> str | None:
+    """Return the one of the names that equals this one, apart from case, spaces and hyphens."""
     return next((other for other in names if label_key(other) == label_key(name)), None)

@@ -1,4 +1,7 @@
-"""Collects the changes that a block of code makes into one entry of the history."""
+"""Collect what `derive` changes, over any number of transactions, into one entry of the history.
+
+The running recorder is held in a context variable. Commands start one through `recording`.
+"""
 
 import uuid
 from collections import Counter
@@ -7,16 +10,18 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 
 from graphtag.labels.vocabulary import Vocabulary, is_field
-from graphtag.names import Kind
+from graphtag.names import KINDS, Kind
 from graphtag.results import Annotation
 from graphtag.store import history, inputs
 from graphtag.store.connection import Transaction
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Inputs
 
+RECORDER: ContextVar["Recorder | None"] = ContextVar("recorder", default=None)
+
 
 class Recorder:
-    """One change of the owner's. Without a `summary` it gets no entry, as is right for an undo."""
+    """The recorder of one change by the owner. Without a `summary` it makes no entry, as for an undo."""
 
     def __init__(self, summary: str | None) -> None:
         self.id: int | None = None  # the entry's, once anything has changed
@@ -26,17 +31,18 @@ class Recorder:
         self._songs: set[str] = set()
 
     def add(self, tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
+        """Add a transaction's effect to the entry."""
         if effect.inputs:
-            self._add_part(tx, effect)
+            self._store(tx, effect)
 
-    def _add_part(self, tx: Transaction, effect: Effect) -> None:
+    def _store(self, tx: Transaction, effect: Effect) -> None:
         if self.summary:
             self._songs |= effect.songs
             self.id = history.add(tx, self._token, self.summary, effect, len(self._songs))
 
 
 class ScanRecorder(Recorder):
-    """A scan. What sources say cannot be unsaid, so its entry only lists the songs that lost a label."""
+    """The recorder of a scan. An undo cannot change a source, so the entry lists only the lost labels."""
 
     def __init__(self, summary: str) -> None:
         super().__init__(summary)
@@ -44,10 +50,13 @@ class ScanRecorder(Recorder):
         self.new_values = Counter[tuple[Kind, str]]()  # how many songs were newly given each field's value
 
     def add(self, tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
-        shortened = set[tuple[str, Kind]]()
+        """Add the labels that sources have withdrawn, and those that their songs got instead."""
+        shortened = set[tuple[str, Kind]]()  # the songs with a statement that has lost a value
         for key, (old, new) in effect.inputs.items():
-            for kind in vocabularies if key.type == "statement" else ():
-                before, after = (set(one[kind] if one else ()) for one in (old, new))
+            if key.type != "statement":
+                continue
+            for kind in KINDS:
+                before, after = set(old[kind] if old else ()), set(new[kind] if new else ())
                 if is_field(kind, key.name):
                     self.new_values.update((kind, value) for value in after - before)
                 if before - after:
@@ -55,19 +64,16 @@ class ScanRecorder(Recorder):
         gained = {(edge.song, edge.kind, edge.name) for edge in effect.added}
 
         def is_lost(edge: Annotation) -> bool:
-            """A label that was only respelled or split is not."""
+            """Return whether a removed edge's label is gone, and not just respelled or split."""
             now = vocabularies[edge.kind].labels_in(edge.name)
             return not edge.rejected and not any((edge.song, edge.kind, name) in gained for name in now)
 
         lost = {edge for edge in effect.removed if (edge.song, edge.kind) in shortened and is_lost(edge)}
-        losers = {(edge.song, edge.kind) for edge in lost}
-        self.withdrawn += len(lost)
-        instead = {edge for edge in effect.added if (edge.song, edge.kind) in losers}
         if lost:
-            self._add_part(tx, Effect(added=instead, removed=lost))
-
-
-RECORDER: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
+            self.withdrawn += len(lost)
+            affected = {(edge.song, edge.kind) for edge in lost}
+            instead = {edge for edge in effect.added if (edge.song, edge.kind) in affected}
+            self._store(tx, Effect(added=instead, removed=lost))
 
 
 @contextmanager
@@ -88,9 +94,8 @@ def is_owners_change() -> bool:
 
 def record(tx: Transaction, effect: Effect, vocabularies: Mapping[Kind, Vocabulary]) -> None:
     """Tell the running recorder, if there is one, what a transaction has changed."""
-    recorder = RECORDER.get()
     owners = {key: new for key, (_, new) in effect.inputs.items() if key.type in ("decision", *inputs.RULES)}
-    step = history.next_step(tx) if owners else None
-    if recorder:
+    steps = {history.next_step(tx): owners} if owners else {}
+    if recorder := RECORDER.get():
         recorder.add(tx, effect, vocabularies)
-        recorder.steps |= {step: owners} if step else {}
+        recorder.steps |= steps

@@ -1,7 +1,7 @@
-"""Makes what happens inside a block one entry of the history."""
+"""Run a block as one entry of the history: store hand edits before it, and update the spare copy after it."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from typing import TypeVar
 
 from graphtag.labels import hand_edits, spare_copy
@@ -14,32 +14,30 @@ _R = TypeVar("_R", bound=Recorder)
 
 @contextmanager
 def recording(ws: Workspace, summary: str | None) -> Iterator[Recorder]:
-    """Record a change of the owner's, over any number of transactions. One inside another joins it."""
+    """Record a change by the owner, over any number of transactions. One inside another joins it."""
     outer = RECORDER.get()
     if outer and not isinstance(outer, ScanRecorder):
         yield outer
         return
     notice_hand_edits(ws)
-    with _saved(ws, Recorder(summary and printable(summary)[:200])) as recorder:
+    with _recorded(ws, Recorder(summary and printable(summary)[:200])) as recorder:
         yield recorder
 
 
-@contextmanager
-def scanning(ws: Workspace, summary: str) -> Iterator[ScanRecorder]:
+def scanning(ws: Workspace, summary: str) -> AbstractContextManager[ScanRecorder]:
     """Record the labels that songs lose while their sources are read."""
     notice_hand_edits(ws)
-    with _saved(ws, ScanRecorder(summary)) as recorder:
-        yield recorder
+    return _recorded(ws, ScanRecorder(summary))
 
 
 def notice_hand_edits(ws: Workspace) -> None:
     """Store the edits made in Neo4j Browser since the last look, as a change of their own."""
-    with _saved(ws, Recorder("Edit in Neo4j")):
+    with _recorded(ws, Recorder("Edit in Neo4j")):
         hand_edits.store(ws)
 
 
 @contextmanager
-def _saved(ws: Workspace, recorder: _R) -> Iterator[_R]:
+def _recorded(ws: Workspace, recorder: _R) -> Iterator[_R]:
     with running(recorder):
         yield recorder
     if recorder.steps:

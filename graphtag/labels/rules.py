@@ -1,6 +1,6 @@
-"""The inputs that say what the owner wants: a decision, a merge, a kept name, a place in the tree.
+"""Build the inputs that express the owner's wishes: a decision, an alias, a place in the tree.
 
-Each function returns inputs for `derive.change`, and stores nothing. Commands and hand edits share them.
+These functions store nothing. Commands and hand edits pass what they return to `derive.change`.
 """
 
 from collections.abc import Collection, Iterable, Sequence
@@ -19,63 +19,62 @@ from graphtag.store.inputs import Action, Decided, Input, Inputs, SongInputs
 OWN_TREE = Input("own_tree")
 DECIDED = ("owner", "accepted")  # the sources of the edges that decisions make
 
+SongDecision = tuple[str, Kind, str, Action]  # a song's id, a kind, a label, and what to do with it
 
-def decided(db: Runner, decisions: Collection[tuple[str, Kind, str, Action]]) -> Inputs:
-    """Decide each (song, kind, label, action), after all that has been said of the song so far."""
+
+def decided(db: Runner, decisions: Collection[SongDecision]) -> Inputs:
+    """Return the inputs for some decisions, each ordered after all that its song has so far."""
     songs, vocabularies = inputs.of_songs(db, {id for id, *_ in decisions}), derive.vocabularies(db)
-    orders, found = {id: song.next_order() for id, song in songs.items()}, Inputs()
-    for id, kind, label, action in (one for one in decisions if one[0] in songs):
+    orders, new_inputs = {id: song.next_order() for id, song in songs.items()}, Inputs()
+    for id, kind, label, action in decisions:
+        if id not in songs:
+            continue
         vocabulary = vocabularies[kind]
-        for name in _names_for(label, songs[id], vocabulary) if action == "remove" else [label]:
+        names = _names_to_remove(label, songs[id], vocabulary) if action == "remove" else {label}
+        for name in names:
             typed = action == "add" or vocabulary.is_owners(name)
-            found |= inputs.decision(id, Decided(kind, name, orders[id], action, typed))
-    return found
-
-
-def _names_for(label: str, song: SongInputs, vocabulary: Vocabulary) -> set[str]:
-    """A removal names what gives the label now, so that it takes no other label that is merged in later."""
-    said = [name for words in song.words(vocabulary.kind) for name in own_names(words, vocabulary)]
-    said += [
-        name
-        for one in song.decisions
-        if one.kind == vocabulary.kind
-        for name in decided_names(one.name, vocabulary, typed=one.typed)
-    ]
-    return {name for name in said if vocabulary.label(name) == vocabulary.label(label)} or {label}
-
-
-def action_of(edge: Annotation) -> Action:
-    """Return the decision with which the owner makes such an edge."""
-    return "reject" if edge.rejected else "accept" if edge.source == "accepted" else "add"
+            new_inputs |= inputs.decision(id, Decided(kind, name, orders[id], action, typed))
+    return new_inputs
 
 
 def alias(kind: Kind, name: str, to: str, *, renamed: bool = False) -> Inputs:
-    """Make a name mean another, or with `NO_LABEL` nothing."""
+    """Return the rule that makes a name mean another, or with `NO_LABEL` nothing."""
     return {Input("alias", kind, label_key(name)): Alias(spelling=name, name=to, renamed=renamed)}
 
 
 def placed(kind: Kind, name: str, parents: Iterable[str], *, listed: bool) -> Inputs:
-    return {
-        Input("place", kind, label_key(name)): Place(name=name, parents=sorted({*parents}), listed=listed)
-    }
+    """Return the rule that gives a label these parents. With `listed`, it is in the owner's tree."""
+    place = Place(name=name, parents=sorted(set(parents)), listed=listed)
+    return {Input("place", kind, label_key(name)): place}
 
 
 def kept(vocabulary: Vocabulary, name: str) -> Inputs:
-    """Make a name a label as it stands. A label that it was another spelling of stays one too."""
+    """Return the rules that make a name a label exactly as it is spelled.
+
+    If `DnB` was read as Drum & Bass, the library then has both.
+    """
     twin = None if vocabulary.is_merged(name) else vocabulary.find(name)
     return (alias(vocabulary.kind, twin, twin) if twin else {}) | alias(vocabulary.kind, name, name)
 
 
 def renamed(vocabulary: Vocabulary, label: str, to: str, parents: Sequence[str]) -> Inputs:
-    """Give a label a name that no other has. It keeps its place."""
+    """Return the rules that give a label a name that no other has, and keep it under its parents."""
     kind = vocabulary.kind
-    wanted = Inputs({Input("alias", kind, label_key(to)): None}) | alias(kind, label, to, renamed=True)
-    return wanted | placed(kind, to, parents, listed=label in vocabulary.listed)
+    aliases = Inputs({Input("alias", kind, label_key(to)): None}) | alias(kind, label, to, renamed=True)
+    return aliases | placed(kind, to, parents, listed=label in vocabulary.listed)
+
+
+def action_of(edge: Annotation) -> Action:
+    """Return the decision with which the owner makes such an edge."""
+    if edge.rejected:
+        return "reject"
+    return "accept" if edge.source == "accepted" else "add"
 
 
 def existing(vocabulary: Vocabulary, labels: Collection[str], name: str) -> str:
     """Return the one of the labels that a name means, or raise NotFoundError."""
-    if (label := name if name in labels else vocabulary.label(name)) in labels:
+    label = name if name in labels else vocabulary.label(name)
+    if label in labels:
         return label
     raise NotFoundError(
         f"There is no {SINGULAR[vocabulary.kind]} {printable(name)!r}. See `graphtag label list`."
@@ -87,3 +86,15 @@ def cleaned(text: str, kind: Kind) -> str:
     if name := clean_label(text):
         return name
     raise InputError(f"{printable(text)!r} is empty or a placeholder, and cannot be a {SINGULAR[kind]}.")
+
+
+def _names_to_remove(label: str, song: SongInputs, vocabulary: Vocabulary) -> set[str]:
+    """Return the names that give a song a label now.
+
+    A removal is stored for these and not for the label, so that it spares a name that is merged in later.
+    """
+    names = [name for statement in song.words(vocabulary.kind) for name in own_names(statement, vocabulary)]
+    for decision in song.decisions:
+        if decision.kind == vocabulary.kind:
+            names += decided_names(decision.name, vocabulary, typed=decision.typed)
+    return {name for name in names if vocabulary.label(name) == vocabulary.label(label)} or {label}

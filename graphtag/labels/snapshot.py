@@ -1,4 +1,7 @@
-"""What people said, read from the graph so that edits in Neo4j Browser count, and kept while it stands."""
+"""Read the labels of one kind into arrays, and cache those until the graph changes.
+
+They are read from the edges and not from the inputs, so that edits in Neo4j Browser count at once.
+"""
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
@@ -21,9 +24,11 @@ from graphtag.workspace import Workspace
 
 @dataclass(frozen=True)
 class LabelSongs:
+    """The sorted ids of the songs that have one label, and of those for which it was rejected."""
+
     given: Ids
     rejected: Ids
-    checksum: list[int]
+    checksum: list[int]  # as Neo4j computes it, to tell whether the ids must be read again
     digest: str
 
 
@@ -32,7 +37,7 @@ class LabelSnapshot:
     """The labels of one kind. `tree` has every label with its parents; a tag has none."""
 
     kind: Kind
-    songs: str  # the checksums only hold while songs keep their numbers
+    songs: str  # a digest of the songs' numbering, without which the checksums do not hold
     members: Mapping[str, LabelSongs]
     tree: Mapping[str, Sequence[str]]
     aliases: Mapping[str, str]  # what renamed and merged labels are called now
@@ -48,15 +53,15 @@ class LabelSnapshot:
 
     @cached_property
     def parents(self) -> list[list[int]] | None:
-        """The tree as the estimators take it. None for tags."""
+        """The columns of each column's parents, as the estimators take the tree. None for tags."""
         if self.kind == "tags":
             return None
         column = {name: index for index, name in enumerate(self.columns)}
         return [[column[p] for p in self.tree[name] if p in column] for name in self.columns]
 
     def matrix(self, ids: Ids, names: Sequence[str]) -> Ints:
-        """Return `Y` for these songs and labels."""
-        Y = np.zeros((len(ids) + 1, len(names)), np.int8)  # the spare row takes other songs
+        """Return the label matrix `Y`, songs by labels: 1 if given, -1 if rejected, and otherwise 0."""
+        Y = np.zeros((len(ids) + 1, len(names)), np.int8)  # The last row takes songs that are not in `ids`.
         for column, name in enumerate(names):
             if members := self.members.get(name):
                 Y[rows_of(members.given, ids), column] = 1
@@ -64,7 +69,7 @@ class LabelSnapshot:
         return Y[:-1]
 
     def rejections(self, ids: Ids, names: Sequence[str]) -> Bools:
-        """Return songs by labels: which were rejected. The `ids` may be in any order."""
+        """Return a mask of the rejections, songs by labels. The `ids` may be in any order."""
         rejected = np.zeros((len(ids), len(names)), bool)
         for column, name in enumerate(names):
             if (members := self.members.get(name)) and len(members.rejected):
@@ -72,30 +77,30 @@ class LabelSnapshot:
         return rejected
 
     def of(self, id: bytes) -> tuple[set[str], set[str]]:
-        """The labels that one song has, and those that it was denied."""
+        """Return the labels that one song has, and those that were rejected for it."""
 
         def has(ids: Ids) -> bool:
-            return id in ids[ids.searchsorted(id) :][:1].tolist()
+            row = ids.searchsorted(id)
+            return id in ids[row : row + 1].tolist()
 
         given = {name for name, members in self.members.items() if has(members.given)}
         return given, {name for name, members in self.members.items() if has(members.rejected)}
 
     def spelled(self, name: str) -> str:
-        """The label that goes by this name, in any spelling, or did before a merge."""
+        """Return the label that has this name in any spelling, or had it before a merge."""
         if name in self.tree:
             return name
         return rules.existing(Vocabulary.of_labels(self.kind, self.tree, self.aliases), self.tree, name)
 
     def family(self, name: str) -> list[str]:
-        """The label and all that are under it."""
+        """Return the label and its descendants."""
         return sorted(closure([name], self._children))
 
     def songs_with(self, names: Iterable[str], *, rejected: bool = False) -> Ids:
-        """The songs that have any of the labels, or with `rejected` that were denied any."""
-        found = [self.members[name] for name in names if name in self.members]
-        return np.unique(
-            np.concatenate([id_array([]), *(m.rejected if rejected else m.given for m in found)])
-        )
+        """Return the songs that have any of the labels, or with `rejected` a rejection of any."""
+        members = [self.members[name] for name in names if name in self.members]
+        arrays = [label.rejected if rejected else label.given for label in members]
+        return np.unique(np.concatenate([id_array([]), *arrays]))
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:
@@ -107,6 +112,7 @@ class LabelSnapshot:
 
 
 def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
+    """Return the library's present labels of one kind, from the cache if they have not changed."""
     one_of("kind", kind, KINDS)
     state, stamp = library.stamped_state(ws.db)
     songs = digest(library.numbering(state))
@@ -115,22 +121,22 @@ def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
 
 
 def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:
-    """Read only the labels whose checksums have changed."""
+    """Read the labels whose checksums have changed, and take the others from the last snapshot."""
     old: LabelSnapshot | None = ws.cache.latest(kind)
     before = old.members if old and old.songs == songs else {}
     checksums = labels.checksums(ws.db, kind)
     members = {name: m for name, m in before.items() if checksums.get(name) == m.checksum}
-    for name, given, denied in labels.members(ws.db, kind, [n for n in checksums if n not in members]):
-        rejected = np.unique(id_array(denied))
-        kept = np.setdiff1d(id_array(given), rejected)
-        members[name] = LabelSongs(
-            kept, rejected, checksums[name], digest(kept.tobytes(), rejected.tobytes())
-        )
+    changed = [name for name in checksums if name not in members]
+    for name, given_ids, rejected_ids in labels.members(ws.db, kind, changed):
+        rejected = np.unique(id_array(rejected_ids))
+        given = np.setdiff1d(id_array(given_ids), rejected)
+        ids_digest = digest(given.tobytes(), rejected.tobytes())
+        members[name] = LabelSongs(given, rejected, checksums[name], ids_digest)
     parents = dict.fromkeys(members, ()) | labels.tree(ws.db, kind)
     _refuse_cycle(parents)
     shape = [(name, parents[name]) for name in sorted(closure(members, parents))]
     vocabulary = derive.vocabularies(ws.db)[kind]
-    names = json.dumps(asdict(vocabulary.rules), sort_keys=True)  # These also name the starter's labels.
+    names = json.dumps(asdict(vocabulary.rules), sort_keys=True)  # They also name the zero-shot labels.
     key = digest(sorted((name, m.digest) for name, m in members.items()), shape, names)
     return LabelSnapshot(kind, songs, members, parents, vocabulary.aliases, key)
 

@@ -1,7 +1,8 @@
-"""The owner's decisions and rules, copied into an SQLite file so that they outlive damage to Neo4j.
+"""Keep a copy of the owner's decisions and rules in an SQLite file, so that they outlive damage to Neo4j.
 
-The file and the library node both count the changes to them. If Neo4j's count is the lower one, it has lost
-some. Those then *wait* in the file, until the database has their songs and they can be put back.
+The file and the library node both count the changes to them, as `step`. If Neo4j's count is the lower one, it
+has lost some. Those go from the table `inputs` into `lost`, and wait there until the database has their songs
+and they can be put back.
 """
 
 import json
@@ -37,32 +38,26 @@ class Position(NamedTuple):
     changes: int
 
 
-def path(ws: Workspace) -> Path:
-    """Return the file. There is one for each database that the library's folder is used with."""
-    server = [os.environ.get("NEO4J_URI"), os.environ.get("NEO4J_DATABASE")]
-    return ws.folder / (f"decisions-{digest(server)[:8]}.sqlite" if server[0] else "decisions.sqlite")
-
-
 def save(ws: Workspace, steps: Mapping[int, Inputs] = {}) -> None:
     """Bring the file up to date, or put back what Neo4j has lost. `steps` are the caller's own changes."""
     try:
         try:
-            lost = _save(ws, steps)
+            has_lost = _save(ws, steps)
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorname not in _DAMAGED:
                 raise
-            set_aside(ws)
-            lost = _save(ws, steps)
+            _set_aside(ws)
+            has_lost = _save(ws, steps)
     except (sqlite3.Error, OSError) as error:
         log.warning("The spare copy of your decisions, %s, is behind: %s.", path(ws), error)
         return
-    if lost:
-        restored, left = _put_back(ws)
+    if has_lost:
+        restored, waiting = _put_back(ws)
         log.warning(
             "The database has lost its latest changes: it was damaged or replaced. %d of your decisions were "
             "restored from %s, but can no longer be undone. %sRun `graphtag ingest FOLDER`, with your label "
             "sources, to bring back whatever scans had added.",
-            *(restored, path(ws), f"{left} more return with their songs. " if left else ""),
+            *(restored, path(ws), f"{waiting} more return with their songs. " if waiting else ""),
         )
 
 
@@ -72,14 +67,22 @@ def restore_waiting(ws: Workspace) -> None:
         log.warning("%d of your decisions that the database had lost are back.", restored)
 
 
+def path(ws: Workspace) -> Path:
+    """Return the file. There is one for each database that the library's folder is used with."""
+    server = [os.environ.get("NEO4J_URI"), os.environ.get("NEO4J_DATABASE")]
+    return ws.folder / (f"decisions-{digest(server)[:8]}.sqlite" if server[0] else "decisions.sqlite")
+
+
 @contextmanager
 def opened(ws: Workspace) -> Iterator[sqlite3.Connection]:
+    """Lock and open the file, and commit at the end of the block."""
     with ws.lock("decisions"), closing(sqlite3.connect(path(ws))) as file, file:
         file.executescript(_SCHEMA)
         yield file
 
 
 def position(ws: Workspace) -> Position:
+    """Return the database's position."""
     state = library.state(ws.db)
     return Position(state["id"], state.get("restored"), state.get("step", 0), state.get("changes", 0))
 
@@ -96,58 +99,67 @@ def is_of_format_2(ws: Workspace) -> bool:
 
 
 def add_lost(file: sqlite3.Connection, values: Inputs) -> None:
+    """Let these inputs wait to be put back."""
     file.executemany("INSERT OR REPLACE INTO lost VALUES (?, ?)", _rows(values))
 
 
 def _save(ws: Workspace, steps: Mapping[int, Inputs]) -> bool:
-    """Return whether Neo4j has lost changes."""
+    """Compare the file's position with the database's, and return whether the database has lost changes."""
     with opened(ws) as file:
         row, now = file.execute("SELECT * FROM position").fetchone(), position(ws)
-        saved = row and Position(*row)
+        saved = Position(*row) if row else None
         if saved == now:
             return False
         if not saved or not _was_replaced(file, saved, now):
             if saved and (saved.id != now.id or saved.step > now.step):
                 _note_losses(ws, file, saved)
                 return True
-            is_next = saved and list(steps) == list(range(saved.step + 1, now.step + 1))
-            if not is_next:
-                file.execute("DELETE FROM inputs")
-            for values in steps.values() if is_next else [inputs.owners(ws.db)]:
-                _copy(file, values)
-            file.execute("DELETE FROM position")
-            file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", now)
+            _catch_up(ws, file, saved, now, steps)
             return False
         worth_keeping = file.execute("SELECT 1 FROM inputs UNION ALL SELECT 1 FROM lost").fetchone()
+    # The file belongs to the library that was replaced, so start a new one.
     if worth_keeping:
-        set_aside(ws)
+        _set_aside(ws)
     else:
         path(ws).unlink()
     return _save(ws, {})
 
 
-def _copy(file: sqlite3.Connection, values: Inputs) -> None:
-    file.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?)", _rows(values))
-    file.executemany("DELETE FROM inputs WHERE key = ? AND value = 'null'", _keys(values))
+def _catch_up(
+    ws: Workspace,
+    file: sqlite3.Connection,
+    saved: Position | None,
+    now: Position,
+    steps: Mapping[int, Inputs],
+) -> None:
+    """Copy the `steps` if they are all that the file lacks, and otherwise everything."""
+    if saved and list(steps) == list(range(saved.step + 1, now.step + 1)):
+        for values in steps.values():
+            _copy(file, values)
+    else:
+        file.execute("DELETE FROM inputs")
+        _copy(file, inputs.owners(ws.db))
+    file.execute("DELETE FROM position")
+    file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", now)
 
 
 def _was_replaced(file: sqlite3.Connection, saved: Position, now: Position) -> bool:
-    """Whether the owner put another library here on purpose: by an import, or by emptying their own server.
+    """Return whether the owner put another library here on purpose: by an import, or by emptying a server.
 
     A backup that is imported while all decisions wait mends damage, and the later ones still belong to it.
     """
     if now.restored in (None, saved.restored):
         return saved.id != now.id and "NEO4J_URI" in os.environ
     waiting = _read(file, "lost")
-    return not (
-        saved.id == now.id and waiting and all(key in waiting for key in _read(file, "inputs") if key.song)
-    )
+    if saved.id != now.id or not waiting:
+        return True
+    return any(key.song and key not in waiting for key in _read(file, "inputs"))
 
 
 def _note_losses(ws: Workspace, file: sqlite3.Connection, saved: Position) -> None:
     """Note how the file differs from the database, and then let the database go on from the file's count."""
-    copied, left = _read(file, "inputs") | _read(file, "lost"), inputs.owners(ws.db)
-    add_lost(file, {key: copied.get(key) for key in {*copied, *left} if copied.get(key) != left.get(key)})
+    copied, stored = _read(file, "inputs") | _read(file, "lost"), inputs.owners(ws.db)
+    add_lost(file, {key: copied.get(key) for key in {*copied, *stored} if copied.get(key) != stored.get(key)})
     file.commit()
     with ws.db.transaction() as tx:
         library.update(tx, **saved._asdict())
@@ -155,27 +167,36 @@ def _note_losses(ws: Workspace, file: sqlite3.Connection, saved: Position) -> No
 
 
 def _put_back(ws: Workspace) -> tuple[int, int]:
-    """Return the numbers of decisions on songs that were restored, and that still wait."""
+    """Restore the lost inputs whose songs are there. Return how many decisions are back and still wait."""
     with opened(ws) as file:
         waiting = _read(file, "lost")
-    here = {"", *songs.by_id(ws.db, sorted({key.song for key in waiting}))} if waiting else set()
-    if ready := {key: value for key, value in waiting.items() if key.song in here}:
-        with recorder.running(None), ws.db.transaction() as tx:  # They are no new change.
+    present = songs.by_id(ws.db, sorted({key.song for key in waiting})) if waiting else {}
+    if ready := {key: value for key, value in waiting.items() if not key.song or key.song in present}:
+        with recorder.running(None), ws.db.transaction() as tx:  # They are no new change, and no new step.
             step = library.state(tx).get("step")
             derive.change(tx, ready)
             library.update(tx, step=step)
         with opened(ws) as file:
             file.executemany("DELETE FROM lost WHERE key = ?", _keys(ready))
             _copy(file, ready)
-    decisions = [key for key, value in waiting.items() if key.song and value]
-    restored = sum(key in ready for key in decisions)
-    return restored, len(decisions) - restored
+    decisions = {key for key, value in waiting.items() if key.song and value}
+    return len(decisions & ready.keys()), len(decisions - ready.keys())
+
+
+def _set_aside(ws: Workspace) -> None:
+    folder = ws.folder / "replaced"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    path(ws).replace(folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}-decisions.sqlite")
+
+
+def _copy(file: sqlite3.Connection, values: Inputs) -> None:
+    file.executemany("INSERT OR REPLACE INTO inputs VALUES (?, ?)", _rows(values))
+    file.executemany("DELETE FROM inputs WHERE key = ? AND value = 'null'", _keys(values))
 
 
 def _read(file: sqlite3.Connection, table: str) -> Inputs:
-    return {
-        Input(*json.loads(key)): json.loads(value) for key, value in file.execute(f"SELECT * FROM {table}")
-    }
+    rows = file.execute(f"SELECT * FROM {table}")
+    return {Input(*json.loads(key)): json.loads(value) for key, value in rows}
 
 
 def _rows(values: Inputs) -> Iterator[tuple[str, str]]:
@@ -184,9 +205,3 @@ def _rows(values: Inputs) -> Iterator[tuple[str, str]]:
 
 def _keys(values: Inputs) -> Iterator[tuple[str]]:
     return ((json.dumps(key),) for key in values)
-
-
-def set_aside(ws: Workspace) -> None:
-    folder = ws.folder / "replaced"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    path(ws).replace(folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}-decisions.sqlite")

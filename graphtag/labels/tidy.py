@@ -1,16 +1,18 @@
-"""Proposes merges, parents and junk among a library's genres, and applies those that the owner picks."""
+"""Propose merges, parents and junk among a library's genres, and apply or refuse the owner's picks.
 
-from collections import Counter
+Proposals are worked out from the genres whenever they are asked for. Only refusals are stored.
+"""
+
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass
-from functools import cached_property
+from dataclasses import asdict
 
 from graphtag.cache import digest
 from graphtag.errors import InputError, NotFoundError
 from graphtag.labels import derive, naming, rules
 from graphtag.labels.recording import recording
-from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
-from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
+from graphtag.labels.snapshot import label_snapshot
+from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.genres.builtin import ancestors_of, genre_key, parents_of, standard_name, usual_name
 from graphtag.loaders.genres.reading import is_slip_of, junk_reason, mistyped_genres, split_value, written_out
 from graphtag.names import printable
@@ -21,231 +23,199 @@ from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import Input
 from graphtag.workspace import Workspace
 
-# A library's genres, as proposals are made from them.
+_ORDER = ("merge", "junk", "parent")  # Of several proposals for one genre, the first is offered.
+_TYPO_RATIO = 3  # A name is a typo of another only if that has so many times its songs.
 
-
-@dataclass(frozen=True)
-class Genres:
-    snapshot: LabelSnapshot
-    vocabulary: Vocabulary
-
-    def songs(self, name: str) -> int:
-        """How many songs have this very genre."""
-        members = self.snapshot.members.get(name)
-        return len(members.given) if members else 0
-
-    def ids(self, name: str) -> list[str]:
-        return list(self.snapshot.members[name].given.astype(str).tolist())
-
-    def is_placed_by_owner(self, name: str) -> bool:
-        return name in self.vocabulary.listed
-
-    @cached_property
-    def open_to_change(self) -> list[str]:
-        """The genres that songs have and that the owner's tree does not list, the rarest first."""
-        used = [
-            name for name in self.snapshot.members if self.songs(name) and not self.is_placed_by_owner(name)
-        ]
-        return sorted(used, key=lambda name: (self.songs(name), name))
-
-    @cached_property
-    def unknown(self) -> list[str]:
-        """Those of them that stand alone at the top, and in whose names no genre is recognised."""
-        parents = {parent for above in self.snapshot.tree.values() for parent in above}
-        return [
-            name
-            for name in self.open_to_change
-            if not (self.snapshot.tree[name] or name in parents or standard_name(name) or parents_of(name))
-            and not any(map(standard_name, split_value(name)))
-        ]
-
-    def propose(self, action: Action, name: str, to: str | None, reason: str) -> Proposal:
-        return Proposal(proposal_id(action, name, to), action, name, to, self.songs(name), reason)
-
-
-def proposal_id(action: Action, name: str, to: str | None) -> str:
-    """Return an id that does not depend on spelling or, for a merge, on which of the names stays."""
-    keys = [genre_key(name), genre_key(to or "")]
-    return digest(action, sorted(keys) if action == "merge" else keys, None)[:6]  # as stored refusals have it
-
-
-# Proposals that follow from the genres' names.
-
-_MORE_USUAL = 3  # times the songs of a name, that another needs for the name to count as its typo
-
-
-def junk(genres: Genres) -> Iterator[Proposal]:
-    """What a scan passes over in a field, but takes from a table or a folder's name."""
-    for name in genres.open_to_change:
-        if not standard_name(name) and (reason := junk_reason(name)):
-            yield genres.propose("junk", name, None, reason)
-
-
-def synonyms(genres: Genres) -> Iterator[Proposal]:
-    """Names for one genre go to the one in the owner's tree, or else to the one with the most songs."""
-    groups: dict[str, list[str]] = {}
-    for name in genres.snapshot.tree:
-        if genres.songs(name) or genres.is_placed_by_owner(name):
-            groups.setdefault(_family(name), []).append(name)
-    for names in groups.values():
-        best = max(sorted(names), key=lambda name: (genres.is_placed_by_owner(name), genres.songs(name)))
-        for name in names:
-            if name != best and not genres.is_placed_by_owner(name):
-                same = genre_key(name) == genre_key(best)
-                yield genres.propose(
-                    "merge", name, best, "another spelling" if same else "two names for one genre"
-                )
-
-
-def typos(genres: Genres) -> Iterator[Proposal]:
-    """Unknown names that are a slip away from a much more usual genre of the library, or a built-in one."""
-    songs = Counter({name: genres.songs(name) for name in genres.snapshot.members})
-    ranked = [name for name, number in songs.most_common() if number]
-    for name in (name for name in genres.open_to_change if not standard_name(name)):
-        meant = [o for o in ranked if songs[o] >= _MORE_USUAL * songs[name] and is_slip_of(name, o)]
-        meant += [genres.vocabulary.nearest(standard) or standard for standard in mistyped_genres(name)]
-        if meant:
-            yield genres.propose("merge", name, meant[0], "looks mistyped")
-        elif (longer := written_out(name, ranked)) and all(
-            _family(o) == _family(longer[0]) or _MORE_USUAL * songs[o] <= songs[longer[0]] for o in longer
-        ):
-            yield genres.propose("merge", name, longer[0], "looks abbreviated")
-
-
-def parents(genres: Genres) -> Iterator[Proposal]:
-    """A scan adds nothing to the owner's own tree. These are the places that the built-in one suggests."""
-    holders = {  # An owner's Pop/Rock is the place for Pop and for Rock.
-        genre_key(part): name
-        for name in genres.snapshot.tree
-        if genres.is_placed_by_owner(name)
-        for part in split_value(name)
-    }
-    for name in genres.open_to_change if genres.vocabulary.rules.own_tree else ():
-        for above in () if genres.snapshot.tree[name] else (name, *ancestors_of(name)):
-            label = genres.vocabulary.nearest(above)
-            for place in (label, holders.get(genre_key(above))):
-                if place and place not in genres.snapshot.family(name):
-                    reason = f"{place} includes it" if above == name else f"it is a kind of {above}"
-                    yield genres.propose("parent", name, place, reason)
-
-
-def _family(name: str) -> str:
-    """What a name shares with its spellings and near-synonyms, and `Pop-Rock` with `Pop/Rock`."""
-    standard = standard_name(name) or standard_name(" ".join(split_value(name))) or name
-    return genre_key(usual_name(standard) or standard)
-
-
-def artists_names(genres: Genres, db: Runner) -> Iterator[Proposal]:
-    """Unknown genres that only repeat the artist of most of their songs."""
-    for name in genres.unknown:
-        credits, key = artists.credits(db, genres.ids(name)).values(), artist_key(name)
-        if 2 * sum(key in map(artist_key, one.artists + one.guests) for one in credits) > len(credits):
-            yield genres.propose("junk", name, None, "the name of the songs' artist")
-
-
-# Gathers the proposals, and applies or refuses those that the owner picks.
-
-Picked = Sequence[Proposal | str]
-_ORDER = ("merge", "junk", "parent")
+Picked = Sequence[Proposal | str]  # proposals, or their ids
 
 
 def proposals(ws: Workspace, *, refused: bool = False) -> list[Proposal]:
-    """The open proposals, or those that were refused and would otherwise stand."""
-    return _standing(ws)[refused]
+    """Return the open proposals, or those that would be open had the owner not refused them."""
+    open_proposals, refused_proposals = _open_and_refused(ws)
+    return refused_proposals if refused else open_proposals
 
 
 def apply(ws: Workspace, picked: Picked | None) -> Tidied:
     """Make the picked changes, or all the open ones, whole or not at all."""
-    chosen = proposals(ws) if picked is None else _picked(ws, picked)
+    chosen = proposals(ws) if picked is None else _look_up(ws, picked)
     if not chosen:
         return Tidied([], None)
     with recording(ws, f"Tidy genres: {len(chosen):,} changes") as recorder, ws.db.transaction() as tx:
-        derive.change(tx, dict.fromkeys(key for keys in _refusals(tx, chosen).values() for key in keys))
+        derive.change(tx, {key: None for keys in _refusals(tx, chosen).values() for key in keys})
         for proposal in chosen:
             _apply(tx, proposal)
     return Tidied(chosen, recorder.id)
 
 
 def refuse(ws: Workspace, picked: Picked) -> list[Proposal]:
+    """Store that the owner does not want the picked changes, so that they are not proposed again."""
     if not picked:
         raise InputError("Name the proposals to refuse, by the ids that `graphtag label tidy` shows.")
-    chosen = _picked(ws, picked)
+    chosen = _look_up(ws, picked)
     summary = f"Refuse to tidy {', '.join(proposal.name for proposal in chosen)}"
     with recording(ws, summary), ws.db.transaction() as tx:
         refused = _refusals(tx, chosen)
-        derive.change(
-            tx,
-            {Input("refusal", name=one.id): asdict(one) for one in chosen if one.id not in refused},
-        )
+        derive.change(tx, {Input("refusal", name=p.id): asdict(p) for p in chosen if p.id not in refused})
     return chosen
 
 
-def _refusals(db: Runner, proposals: Sequence[Proposal]) -> dict[str, list[Input]]:
-    """Return the stored refusals of each of the proposals that has any.
+class _Proposer:
+    """The ways to find proposals. None changes a genre that the owner's tree lists."""
 
-    A refusal holds when its genres are renamed.
+    def __init__(self, ws: Workspace) -> None:
+        self.db, self.snapshot = ws.db, label_snapshot(ws, "genres")
+        self.vocabulary = derive.vocabularies(ws.db)["genres"]
+        self.tree, self.listed = self.snapshot.tree, self.vocabulary.listed
+        self.songs = Counter({name: len(members.given) for name, members in self.snapshot.members.items()})
+        unlisted = (name for name, count in self.songs.items() if count and name not in self.listed)
+        self.unlisted = sorted(unlisted, key=lambda name: (self.songs[name], name))
+
+    def candidates(self) -> Iterator[Proposal]:
+        """Yield all proposals. Of two with one action for one genre, the better founded comes first."""
+        if self.snapshot.columns:
+            for method in (self.junk, self.synonyms, self.typos, self.parents, self.artists_names):
+                yield from method()
+
+    def junk(self) -> Iterator[Proposal]:
+        """Propose to drop names such as `www.example.org`, which a scan drops only from a genre field."""
+        for name in self.unlisted:
+            if not standard_name(name) and (reason := junk_reason(name)):
+                yield self._propose("junk", name, None, reason)
+
+    def synonyms(self) -> Iterator[Proposal]:
+        """Propose to merge the names for one genre into the listed one, or else the one with most songs."""
+        groups = defaultdict[str, list[str]](list)
+        for name in self.tree:
+            if self.songs[name] or name in self.listed:
+                groups[_synonym_key(name)].append(name)
+        for names in groups.values():
+            best = max(sorted(names), key=lambda name: (name in self.listed, self.songs[name]))
+            for name in names:
+                if name != best and name not in self.listed:
+                    is_spelling = genre_key(name) == genre_key(best)
+                    reason = "another spelling" if is_spelling else "two names for one genre"
+                    yield self._propose("merge", name, best, reason)
+
+    def typos(self) -> Iterator[Proposal]:
+        """Propose to merge a mistyped or abbreviated name into a far more common genre, or a built-in one."""
+        songs = self.songs
+        ranked = [name for name, count in songs.most_common() if count]
+        for name in self.unlisted:
+            if standard_name(name):
+                continue
+            targets = [o for o in ranked if songs[o] >= _TYPO_RATIO * songs[name] and is_slip_of(name, o)]
+            targets += [self.vocabulary.nearest(standard) or standard for standard in mistyped_genres(name)]
+            if targets:
+                yield self._propose("merge", name, targets[0], "looks mistyped")
+            elif expansions := written_out(name, ranked):
+                best = expansions[0]
+                rivals = (other for other in expansions if _synonym_key(other) != _synonym_key(best))
+                if all(_TYPO_RATIO * songs[rival] <= songs[best] for rival in rivals):
+                    yield self._propose("merge", name, best, "looks abbreviated")
+
+    def parents(self) -> Iterator[Proposal]:
+        """Propose places from the built-in tree for the genres that the owner's own tree lacks."""
+        if not self.vocabulary.rules.own_tree:
+            return
+        # An owner's Pop/Rock is the place for Pop and for Rock.
+        listed = (name for name in self.tree if name in self.listed)
+        containing = {genre_key(part): name for name in listed for part in split_value(name)}
+        for name in (name for name in self.unlisted if not self.tree[name]):
+            for above in (name, *ancestors_of(name)):
+                for parent in (self.vocabulary.nearest(above), containing.get(genre_key(above))):
+                    if parent and parent not in self.snapshot.family(name):
+                        reason = f"{parent} includes it" if above == name else f"it is a kind of {above}"
+                        yield self._propose("parent", name, parent, reason)
+
+    def artists_names(self) -> Iterator[Proposal]:
+        """Propose to drop an unrecognised genre that only repeats the artist of most of its songs."""
+        have_children = {parent for parents in self.tree.values() for parent in parents}
+        for name in self.unlisted:
+            if self.tree[name] or name in have_children or _is_recognised(name):
+                continue
+            ids = self.snapshot.members[name].given.astype(str).tolist()
+            credits, key = artists.credits(self.db, ids).values(), artist_key(name)
+            if 2 * sum(key in map(artist_key, c.artists + c.guests) for c in credits) > len(credits):
+                yield self._propose("junk", name, None, "the name of the songs' artist")
+
+    def _propose(self, action: Action, name: str, to: str | None, reason: str) -> Proposal:
+        return Proposal(_proposal_id(action, name, to), action, name, to, self.songs[name], reason)
+
+
+def _is_recognised(name: str) -> bool:
+    """Return whether a name is a built-in genre, a variant of one, or a list that has one."""
+    return bool(standard_name(name) or parents_of(name) or any(map(standard_name, split_value(name))))
+
+
+def _synonym_key(name: str) -> str:
+    """Return what a name shares with its spellings and near-synonyms, and `Pop-Rock` with `Pop/Rock`."""
+    standard = standard_name(name) or standard_name(" ".join(split_value(name))) or name
+    return genre_key(usual_name(standard) or standard)
+
+
+def _proposal_id(action: Action, name: str, to: str | None) -> str:
+    """Return an id that does not depend on spelling or, for a merge, on which of the names stays."""
+    keys = [genre_key(name), genre_key(to or "")]
+    return digest(action, sorted(keys) if action == "merge" else keys, None)[:6]  # as stored refusals have it
+
+
+def _open_and_refused(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
+    """Return the open proposals and the refused ones.
+
+    A genre has one open proposal at most. When that is refused, one with another action may follow.
     """
-    label, found = derive.vocabularies(db)["genres"].label, dict[str, list[Input]]()
-    for key, old in inputs.rules(db).items():
+    best: dict[tuple[Action, str], Proposal] = {}
+    for proposal in _Proposer(ws).candidates():
+        if proposal.action != "junk" or not _was_added_by_owner(ws, proposal.name):
+            best.setdefault((proposal.action, proposal.name), proposal)
+    ranked = sorted(best.values(), key=lambda p: (_ORDER.index(p.action), -p.songs, p.name))
+    refusals, by_genre = _refusals(ws.db, ranked), dict[str, Proposal]()
+    for proposal in ranked:
+        if proposal.id not in refusals:
+            by_genre.setdefault(proposal.name, proposal)
+    merges = {(p.name, p.to) for p in by_genre.values() if p.action == "merge"}
+    open_proposals = [p for p in by_genre.values() if p.action != "parent" or (p.to, p.name) not in merges]
+    return open_proposals, [proposal for proposal in ranked if proposal.id in refusals]
+
+
+def _was_added_by_owner(ws: Workspace, genre: str) -> bool:
+    ids = [id for _, given, _ in labels.members(ws.db, "genres", [genre]) for id in given]
+    edges = labels.of_songs(ws.db, "genres", ids)
+    return any(edge.name == genre and edge.source == "owner" and not edge.rejected for edge in edges)
+
+
+def _refusals(db: Runner, proposals: Sequence[Proposal]) -> dict[str, list[Input]]:
+    """Return, by id, the stored refusals of these proposals. A refusal holds when its genres are renamed."""
+    label, refusals = derive.vocabularies(db)["genres"].label, dict[str, list[Input]]()
+    for key, refused in inputs.rules(db).items():
         if key.type != "refusal":
             continue
         ids = {key.name}
-        if old:  # One from format 2 has only its id.
-            ids.add(proposal_id(old["action"], label(old["name"]), old["to"] and label(old["to"])))
-        for id in ids.intersection(one.id for one in proposals):
-            found.setdefault(id, []).append(key)
-    return found
+        if refused:  # One from format 2 has only its id.
+            to = refused["to"] and label(refused["to"])
+            ids.add(_proposal_id(refused["action"], label(refused["name"]), to))
+        for id in ids.intersection(proposal.id for proposal in proposals):
+            refusals.setdefault(id, []).append(key)
+    return refusals
 
 
-def _standing(ws: Workspace) -> tuple[list[Proposal], list[Proposal]]:
-    """A genre has one open proposal at most. When that is refused, one of another kind may follow."""
-    best: dict[tuple[object, ...], Proposal] = {}
-    for proposal in _candidates(ws):
-        if proposal.action != "junk" or not _was_typed(ws, proposal.name):
-            best.setdefault((proposal.action, proposal.name), proposal)
-    ranked = sorted(best.values(), key=lambda p: (_ORDER.index(p.action), -p.songs, p.name))
-    refusals, standing = _refusals(ws.db, ranked), dict[str, Proposal]()
-    for proposal in ranked:
-        if proposal.id not in refusals:
-            standing.setdefault(proposal.name, proposal)
-    merged = {(p.name, p.to) for p in standing.values() if p.action == "merge"}
-    found = [p for p in standing.values() if p.action != "parent" or (p.to, p.name) not in merged]
-    return found, [proposal for proposal in ranked if proposal.id in refusals]
-
-
-def _was_typed(ws: Workspace, genre: str) -> bool:
-    ids = [id for _, given, _ in labels.members(ws.db, "genres", [genre]) for id in given]
-    edges = labels.of_songs(ws.db, "genres", ids)
-    return any((edge.name, edge.source, edge.rejected) == (genre, "owner", False) for edge in edges)
-
-
-def _candidates(ws: Workspace) -> Iterator[Proposal]:
-    """Of two proposals of one kind for one genre, the better founded comes first."""
-    genres = Genres(label_snapshot(ws, "genres"), derive.vocabularies(ws.db)["genres"])
-    if not genres.snapshot.columns:
-        return
-    for by_names in (junk, synonyms, typos, parents):
-        yield from by_names(genres)
-    yield from artists_names(genres, ws.db)
-
-
-def _picked(ws: Workspace, picked: Picked) -> list[Proposal]:
-    """The proposals as they stand now. One that has changed since it was shown is refused."""
-    open_ones, refused = _standing(ws)
-    standing = {proposal.id: proposal for proposal in (*open_ones, *refused)}
-    ids = {one if isinstance(one, str) else one.id for one in picked}
-    shown = [one for one in picked if not isinstance(one, str) and one.id in standing]
-    changed = {one.id for one in shown if one.to != standing[one.id].to}
-    if unknown := sorted(ids - standing.keys() | changed):
+def _look_up(ws: Workspace, picked: Picked) -> list[Proposal]:
+    """Return the picked proposals. Raise NotFoundError if one is gone or has changed since it was shown."""
+    open_proposals, refused = _open_and_refused(ws)
+    current = {proposal.id: proposal for proposal in (*open_proposals, *refused)}
+    ids = {p if isinstance(p, str) else p.id for p in picked}
+    shown = [p for p in picked if not isinstance(p, str) and p.id in current]
+    changed = {p.id for p in shown if p.to != current[p.id].to}
+    if unknown := (ids - current.keys()) | changed:
         raise NotFoundError(
-            f"There is no proposal {printable(unknown[0])!r} any more, so nothing was changed. "
+            f"There is no proposal {printable(min(unknown))!r} any more, so nothing was changed. "
             "`graphtag label tidy` shows those that stand."
         )
-    return [proposal for proposal in standing.values() if proposal.id in ids]
+    return [proposal for proposal in current.values() if proposal.id in ids]
 
 
 def _apply(tx: Transaction, proposal: Proposal) -> None:
-    """An earlier proposal of the same change may have merged the genres that this one names."""
+    """Apply a proposal to what its names mean now: an earlier one of the same change may have merged them."""
     vocabulary = derive.vocabularies(tx)["genres"]
     name = vocabulary.label(proposal.name)
     to = proposal.to and vocabulary.label(proposal.to)

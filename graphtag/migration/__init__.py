@@ -1,6 +1,7 @@
-"""Brings a library of an older format up to date.
+"""Bring a library of an older format up to date.
 
 Every step can be run again, and the format is raised last, so a migration that is cut off starts afresh.
+The steps are imported only when a library needs them.
 """
 
 from graphtag.labels import derive, spare_copy, sync
@@ -24,6 +25,7 @@ def bring_up_to_date(ws: Workspace) -> None:
 
 
 def migrate(ws: Workspace) -> None:
+    """Convert a database of format 1 or 2, unless another process has just done so."""
     from graphtag.migration import steps
 
     state = library.state(ws.db)
@@ -38,5 +40,5 @@ def migrate(ws: Workspace) -> None:
             sync.describe(tx, batch)
     steps.convert_labels(ws, _BATCH)
     with ws.db.transaction() as tx:
-        steps.finish(tx)
+        steps.adopt_label_nodes(tx)
         tx.run(cypher("migration.finish"), format=library.FORMAT)

@@ -1,40 +1,47 @@
-"""Converts the labels, tree and edges of formats 1 and 2 into the inputs that give the same."""
+"""Work out the inputs from which the labels, tree and edges of formats 1 and 2 would be derived.
+
+Those formats stored only the result: edges, and label nodes whose `origin` told who had spelled them. Their
+history recorded *facts*, each the value of one such node or edge before and after a change. `OldNames` turns
+the nodes into rules, and `Converter` turns a song's edges into statements and decisions.
+"""
 
 import json
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from graphtag.labels import rules
 from graphtag.labels.resolve import decided_names, resolve
 from graphtag.labels.rules import DECIDED, action_of
-from graphtag.labels.statements import Written, own_names, revised
+from graphtag.labels.statements import WrittenNames, own_names, revised
 from graphtag.labels.vocabulary import Rules, Vocabulary, spelling_key
 from graphtag.names import Kind, label_key
 from graphtag.results import Annotation
 from graphtag.store import inputs
 from graphtag.store.inputs import Action, Decided, Input, Inputs, Value, Words
 
-# Labels and the tree as formats 1 and 2 stored them, and the rules that give the same.
-#
-# Those formats stored only the result: edges, and label nodes with an `origin` that said who had
-# spelled them.
-# Their history recorded *facts*, each the value of one such node or edge before and after.
+# The order in which things are taken to have happened. A name that was removed is stated before all of these.
+_ORDER = {"remove": 1, "give": 2, "reject": 3, "add": 4, "accept": 5}
 
-Node = Mapping[str, Any]
+Properties = Mapping[str, Any]  # of a node or an edge
+Edges = Mapping[Annotation, Properties]
 
 
 class Fact(NamedTuple):
-    """`label` is as the label is called now. `other` is a source's name, a parent or an alias's key."""
+    """The key of a node or edge in the history of format 2."""
 
     type: str  # given, rejected, guess, label, parent, alias, own_tree, song or source
     kind: Kind
-    label: str
+    label: str  # as it is called now
     song: str
-    other: str
+    other: str  # a source's name, a parent or an alias's key
+
+    def as_edge(self) -> Annotation:
+        """Return the edge that a "given" or "rejected" fact is about."""
+        return Annotation(self.song, self.kind, self.label, self.other, self.type == "rejected")
 
 
-Facts = dict[Fact, tuple[Value, Value]]
+Facts = dict[Fact, tuple[Value, Value]]  # each with its properties before and after
 
 
 @dataclass(frozen=True)
@@ -42,9 +49,9 @@ class OldNames:
     """A kind's labels, tree and aliases at some time. `typed` and `values` are the names in use today."""
 
     kind: Kind
-    nodes: Mapping[str, Node]
+    nodes: Mapping[str, Properties]  # by today's name
     links: frozenset[tuple[str, str]]  # each genre with a parent
-    aliases: Mapping[str, Node]
+    aliases: Mapping[str, Properties]
     own_tree: bool
     typed: frozenset[str]
     values: frozenset[str]
@@ -56,188 +63,194 @@ class OldNames:
         nodes = {**self.nodes, **{f.label: node for f, node in old.items() if f.type == "label"}}
         aliases = {**self.aliases, **{f.other: node for f, node in old.items() if f.type == "alias"}}
         links = {(f.label, f.other): edge is not None for f, edge in old.items() if f.type == "parent"}
+        own_tree = next((v is not None for f, v in old.items() if f.type == "own_tree"), self.own_tree)
         return replace(
             self,
             nodes={name: node for name, node in nodes.items() if node},
             links=frozenset(link for link in {*self.links, *links} if links.get(link, True)),
             aliases={key: node for key, node in aliases.items() if node},
-            own_tree=next(
-                (value is not None for f, value in old.items() if f.type == "own_tree"), self.own_tree
-            ),
+            own_tree=own_tree,
         )
 
     def rules(self) -> Inputs:
-        """Return the fewest rules with which the labels have these names and places."""
-        kind, parents = self.kind, self._parents()
-        wanted = Inputs({rules.OWN_TREE: {}} if self.own_tree else {})
+        """Return the fewest rules with which the labels have these names and places.
+
+        The aliases and the owner's tree come first. A spelling or a place then gets a rule only if the
+        vocabulary would otherwise give another.
+        """
+        kind, old_tree = self.kind, self._tree()
+        new_rules = Inputs({rules.OWN_TREE: {}} if self.own_tree else {})
         for alias in self.aliases.values():
-            wanted |= rules.alias(kind, alias["spelling"], alias["name"], renamed="lost" not in alias)
-            lost = json.loads(alias.get("lost", "{}"))
+            new_rules |= alias_rule(kind, alias)
+            lost = json.loads(alias.get("lost", "{}"))  # what the merged label had
             if lost.get("origin") == "tree":
-                above = lost["places"].get(alias["spelling"], ())
-                wanted |= rules.placed(kind, alias["spelling"], above, listed=True)
-        for node in (node for node in self.nodes.values() if node.get("origin") in ("tree", None)):
-            wanted |= rules.placed(kind, node["name"], parents[node["name"]], listed=True)
-        vocabulary = self.vocabulary(wanted)
-        for name in (node["name"] for node in self.nodes.values() if self._must_keep(node, vocabulary)):
-            wanted |= rules.alias(kind, name, name)
-        tree = self.vocabulary(wanted).tree_with(parents)
-        for name, above in parents.items():
-            if sorted(tree[name]) != above and (above or self.is_split):
-                wanted = rules.placed(kind, name, above, listed=False) | wanted
-        return wanted
+                parents = lost["places"].get(alias["spelling"], ())
+                new_rules |= rules.placed(kind, alias["spelling"], parents, listed=True)
+        for node in self.nodes.values():
+            if node.get("origin") in ("tree", None):
+                new_rules |= rules.placed(kind, node["name"], old_tree[node["name"]], listed=True)
+        vocabulary = self.vocabulary(new_rules)
+        for node in self.nodes.values():
+            if self._must_keep(node, vocabulary):
+                new_rules |= rules.alias(kind, node["name"], node["name"])
+        new_tree = self.vocabulary(new_rules).tree_with(old_tree)
+        for name, parents in old_tree.items():
+            if sorted(new_tree[name]) != parents and (parents or self.is_split):
+                new_rules = rules.placed(kind, name, parents, listed=False) | new_rules
+        return new_rules
 
-    def name(self, label: str) -> str:
-        """Return what a label was called at this time."""
-        return str(self.nodes.get(label, {}).get("name", label))
+    def as_then(self, edge: Annotation) -> Annotation:
+        """Return an edge with the name that its label had at this time."""
+        return replace(edge, name=self.nodes.get(edge.name, {}).get("name", edge.name))
 
-    def vocabulary(self, given: Inputs) -> Vocabulary:
-        def of(type: str) -> dict[str, Any]:
-            return {key.name: value for key, value in given.items() if key[:2] == (type, self.kind)}
+    def vocabulary(self, new_rules: Inputs) -> Vocabulary:
+        """Return the vocabulary that these rules make of the names in use."""
+        own = {key: value for key, value in new_rules.items() if key.kind == self.kind}
+        aliases: dict[str, Any] = {key.name: value for key, value in own.items() if key.type == "alias"}
+        places: dict[str, Any] = {key.name: value for key, value in own.items() if key.type == "place"}
+        return Vocabulary(self.kind, Rules(aliases, places, self.own_tree), self.typed, self.values)
 
-        return Vocabulary(self.kind, Rules(of("alias"), of("place"), self.own_tree), self.typed, self.values)
-
-    def _parents(self) -> dict[str, list[str]]:
+    def _tree(self) -> dict[str, list[str]]:
         names = {label: node["name"] for label, node in self.nodes.items()}
-        found: dict[str, list[str]] = {name: [] for name in names.values()}
-        for genre, parent in sorted(link for link in self.links if names.keys() >= {*link}):
-            found[names[genre]] = sorted([*found[names[genre]], names[parent]])
-        return found
+        tree: dict[str, list[str]] = {name: [] for name in names.values()}
+        for genre, parent in self.links:
+            if genre in names and parent in names:
+                tree[names[genre]].append(names[parent])
+        return {name: sorted(parents) for name, parents in tree.items()}
 
-    def _must_keep(self, node: Node, vocabulary: Vocabulary) -> bool:
-        """Whether a label would otherwise be respelled, or no longer count as the owner's."""
+    def _must_keep(self, node: Properties, vocabulary: Vocabulary) -> bool:
+        """Return whether a label would otherwise be respelled, or no longer count as the owner's."""
         name, origin = node["name"], node.get("origin")
+        is_disowned = origin == "label" and not vocabulary.is_owners(name)
         if not self.is_split:
-            return origin == "label" and name not in self.values and not vocabulary.is_owners(name)
-        if origin == "label" and not vocabulary.is_owners(name):
-            return True
-        return (
-            origin in ("label", "field") and vocabulary.label(name) != name and not vocabulary.is_merged(name)
-        )
-
-
-# One song's edges and statements in formats 1 and 2, and the inputs that give the same edges.
-
-# The order in which things are taken to have been said. Words that were removed come before all of these.
-_ORDER: dict[str, int] = {"remove": 1, "give": 2, "reject": 3, "add": 4, "accept": 5}
-Edges = Mapping[Annotation, Node]  # each with its properties
+            return is_disowned and name not in self.values
+        is_respelled = vocabulary.label(name) != name and not vocabulary.is_merged(name)
+        return is_disowned or (origin in ("label", "field") and is_respelled)
 
 
 @dataclass(frozen=True)
 class Converter:
-    """Turns one kind's edges and statements into inputs."""
+    """A converter of songs' old edges and statements, of one kind, into inputs that give the same edges."""
 
     vocabulary: Vocabulary
     first_names: Mapping[str, str] = field(default_factory=dict)  # of renamed labels, for undoing that
 
     def labels(self, name: str, *, typed: bool = False) -> set[str]:
-        """Return what an old label's name means. Format 1 had labels such as `Rock/Pop`."""
+        """Return the labels that an old label's name means. Format 1 had labels such as `Rock/Pop`."""
         return set(map(self.vocabulary.label, decided_names(name, self.vocabulary, typed=typed)))
 
-    def decided(self, name: str, action: Action) -> Decided:
-        typed = action == "add" or self.vocabulary.is_owners(name)
-        return Decided(self.vocabulary.kind, name, _ORDER[action], action, typed)
-
-    def behind(self, edge: Annotation, properties: Node) -> set[Decided]:
-        """Return the decisions that make an edge. After a merge, it lists the labels that it `was`."""
+    def decisions_behind(self, edge: Annotation, properties: Properties) -> set[Decided]:
+        """Return the decisions that make an edge. After a merge, an edge lists the labels that it `was`."""
         names = [self.first_names.get(name, name) for name in properties.get("was") or [edge.name]]
-        meant = self.labels(edge.name)
-        return {
-            self.decided(name if self.labels(name) == meant else edge.name, action_of(edge)) for name in names
-        }
+        labels, action = self.labels(edge.name), action_of(edge)
+        return {self._decided(name if self.labels(name) == labels else edge.name, action) for name in names}
 
-    def words(
+    def statement(
         self,
-        statement: Node,
+        old: Properties,
         edges: Iterable[Annotation],
-        guesses: Iterable[str] | None,
+        guesses: Iterable[str] | None = None,
         marked: Collection[str] = (),
     ) -> Words:
-        """Set apart the values that are `marked` as guesses, or that gave no label and are among the guesses.
+        """Return an old statement with its echoes set apart.
 
-        Where the guesses are not known, None stands for every value.
+        Those are the values that are `marked` as guesses, or that gave no label and are among the `guesses`.
+        Where the guesses are not known, any value may be one.
         """
-        vocabulary, said = self.vocabulary, inputs.words(statement, self.vocabulary.kind)
-        own = (edge for edge in edges if (edge.kind, edge.source) == (vocabulary.kind, said.source))
-        given = {label for edge in own for label in self.labels(edge.name)}
-        names = [name for value in said.values for name in vocabulary.read(value, said.source)]
-        kept = [name for name in names if vocabulary.label(name) in given and name not in marked]
-        written = Written(set(names if guesses is None else guesses))
-        return revised(said._replace(values=[]), said.shown, vocabulary, written, kept, 0)
+        vocabulary, stated = self.vocabulary, inputs.words(old, self.vocabulary.kind)
+        from_source = (edge for edge in edges if (edge.kind, edge.source) == (vocabulary.kind, stated.source))
+        given = {label for edge in from_source for label in self.labels(edge.name)}
+        names = [name for value in stated.values for name in vocabulary.read(value, stated.source)]
+        own = [name for name in names if vocabulary.label(name) in given and name not in marked]
+        written = WrittenNames(set(names if guesses is None else guesses))
+        return revised(stated._replace(values=[]), stated.shown, vocabulary, written, own, 0)
 
     def song(
-        self, said: Sequence[Words], edges: Edges, former: Iterable[Annotation] = ()
+        self, statements: Sequence[Words], edges: Edges, former: Iterable[Annotation] = ()
     ) -> tuple[list[Words], set[Decided]]:
-        """Return a song's words with their order, and the decisions with which they give these edges.
+        """Return a song's statements with their order, and the decisions with which they give these edges.
+
+        If a file has `Rock; Pop` and the song's only edge is Rock, the owner must have removed Pop.
 
         `former` are edges that a decision or a merge has taken away. If it changes no edge, the decisions
         also tell of those and of the names that were merged, so that an undo or `unmerge` can go back.
         """
-        edges = {edge: properties for edge, properties in edges.items() if edge.kind == self.vocabulary.kind}
-        given = {
-            (label, edge.source) for edge in edges if not edge.rejected for label in self.labels(edge.name)
-        }
-        removed = self._removed(said, edges, given)
-        said = [words._replace(since=self._said_again(words, removed, given)) for words in said]
-        own = [edge for edge in edges if edge.source in DECIDED or not self._is_stated(edge, said)]
-        removals = {self.decided(name, "remove") for name in removed}
-        plain = removals | {self.decided(edge.name, action_of(edge)) for edge in own}
-        full = removals | {one for edge in own for one in self.behind(edge, edges[edge])}
-        full |= self._former(former, said, {label for label, _ in given})
-        is_same = full == plain or resolve(said, full, self.vocabulary) == resolve(
-            said, plain, self.vocabulary
-        )
-        return said, full if is_same else plain
+        vocabulary = self.vocabulary
+        edges = {edge: properties for edge, properties in edges.items() if edge.kind == vocabulary.kind}
+        given = {(label, e.source) for e in edges if not e.rejected for label in self.labels(e.name)}
+        removed = self._removed_names(statements, edges, given)
+        statements = [self._with_order(statement, removed, given) for statement in statements]
+        decided = [edge for edge in edges if edge.source in DECIDED or not self._is_stated(edge, statements)]
+        removals = {self._decided(name, "remove") for name in removed}
+        plain = removals | {self._decided(edge.name, action_of(edge)) for edge in decided}
+        full = removals.union(*(self.decisions_behind(edge, edges[edge]) for edge in decided))
+        full.update(self._former_decisions(former, statements, {label for label, _ in given}))
+        if full != plain and resolve(statements, full, vocabulary) != resolve(statements, plain, vocabulary):
+            return statements, plain
+        return statements, full
 
-    def _removed(self, said: Sequence[Words], edges: Edges, given: Collection[tuple[str, str]]) -> set[str]:
-        """Return the names that a source says and that have no edge, though no rejection is against them."""
+    def _decided(self, name: str, action: Action) -> Decided:
+        typed = action == "add" or self.vocabulary.is_owners(name)
+        return Decided(self.vocabulary.kind, name, _ORDER[action], action, typed)
+
+    def _removed_names(
+        self, statements: Sequence[Words], edges: Edges, given: set[tuple[str, str]]
+    ) -> set[str]:
+        """Return the stated names that have no edge, though no rejection is against them."""
         rejected = {label for edge in edges if edge.rejected for label in self.labels(edge.name)}
         return {
             name
-            for words in said
-            for name in own_names(words, self.vocabulary)
-            if (label := self.vocabulary.label(name)) and (label, words.source) not in given
+            for statement in statements
+            for name in own_names(statement, self.vocabulary)
+            if (label := self.vocabulary.label(name)) and (label, statement.source) not in given
             if rejected.isdisjoint(self.vocabulary.ancestry(label))
         }
 
-    def _said_again(
-        self, words: Words, removed: set[str], given: Collection[tuple[str, str]]
-    ) -> dict[str, int]:
-        """A source that gives a label which was removed from another has said so later."""
-        names = (name for name in sorted(removed) if (self.vocabulary.label(name), words.source) in given)
-        return {spelling_key(self.vocabulary.kind, name): _ORDER["give"] for name in names}
+    def _with_order(self, statement: Words, removed: set[str], given: set[tuple[str, str]]) -> Words:
+        """Order after its removal each name that was removed from another source, but that this one gives."""
+        names = (name for name in sorted(removed) if (self.vocabulary.label(name), statement.source) in given)
+        since = {spelling_key(self.vocabulary.kind, name): _ORDER["give"] for name in names}
+        return statement._replace(since=since)
 
-    def _is_stated(self, edge: Annotation, said: Sequence[Words]) -> bool:
-        """Whether an edge's source has its label. It has not after a scan was undone."""
-        words = next((words for words in said if words.source == edge.source), None)
-        if words is None:
+    def _is_stated(self, edge: Annotation, statements: Sequence[Words]) -> bool:
+        """Return whether an edge's source has its label. It has not after a scan was undone."""
+        statement = next((statement for statement in statements if statement.source == edge.source), None)
+        if statement is None:
             return False
-        stated = set(map(self.vocabulary.label, own_names(words, self.vocabulary)))
-        spelled = set(map(label_key, (*words.shown, *words.echoes)))
+        stated = set(map(self.vocabulary.label, own_names(statement, self.vocabulary)))
+        spelled = set(map(label_key, (*statement.shown, *statement.echoes)))
         return label_key(edge.name) in spelled or not stated.isdisjoint(self.labels(edge.name))
 
-    def _former(self, edges: Iterable[Annotation], said: Sequence[Words], given: set[str]) -> set[Decided]:
-        found, names = set[Decided](), [name for words in said for name in own_names(words, self.vocabulary)]
-        for edge in (edge for edge in edges if edge.kind == self.vocabulary.kind):
-            meant = self.labels(edge.name)
-            if edge.rejected and meant <= given:
-                found.add(self.decided(edge.name, "reject"))
-            elif not edge.rejected and given.isdisjoint(meant):
-                spelled = [name for name in names if self.vocabulary.label(name) in meant]
-                found.update(self.decided(name, "remove") for name in spelled or [edge.name])
-        return found
+    def _former_decisions(
+        self, former: Iterable[Annotation], statements: Sequence[Words], given: set[str]
+    ) -> Iterator[Decided]:
+        """Yield the rejections that a merge has set aside, and removals of the labels that are gone."""
+        names = [name for statement in statements for name in own_names(statement, self.vocabulary)]
+        for edge in (edge for edge in former if edge.kind == self.vocabulary.kind):
+            labels = self.labels(edge.name)
+            if edge.rejected and labels <= given:
+                yield self._decided(edge.name, "reject")
+            elif not edge.rejected and given.isdisjoint(labels):
+                spellings = [name for name in names if self.vocabulary.label(name) in labels]
+                yield from (self._decided(name, "remove") for name in spellings or [edge.name])
 
 
-def as_inputs(
-    song: str, statements: Sequence[Node], said: Mapping[Kind, Sequence[Words]], decisions: Iterable[Decided]
-) -> Inputs:
-    """Return a song's inputs. `said` has, for each kind, the words of each of the statements."""
-    found = Inputs()
-    for number, statement in enumerate(statements):
-        value = {name: value for name, value in statement.items() if value is not None}
-        for kind, words in said.items():
-            value |= inputs.word_properties(words[number], kind)
-        found[Input("statement", name=statement["source"], song=song)] = value
-    for one in decisions:
-        found |= inputs.decision(song, one)
-    return found
+def alias_rule(kind: Kind, alias: Properties) -> Inputs:
+    """Return the rule for an alias node. That of a merge lists what the label `lost`; a rename's does not."""
+    return rules.alias(kind, alias["spelling"], alias["name"], renamed="lost" not in alias)
+
+
+def statement_inputs(song: str, old: Sequence[Properties], new: Mapping[Kind, Sequence[Words]]) -> Inputs:
+    """Return a song's statements as inputs. `new` has, for each kind, the converted part of each old one."""
+    converted = Inputs()
+    for number, statement in enumerate(old):
+        properties = {name: value for name, value in statement.items() if value is not None}
+        for kind, parts in new.items():
+            properties |= inputs.word_properties(parts[number], kind)
+        converted[Input("statement", name=statement["source"], song=song)] = properties
+    return converted
+
+
+def decision_inputs(song: str, decisions: Iterable[Decided]) -> Inputs:
+    """Return a song's decisions as inputs."""
+    return {key: value for decision in decisions for key, value in inputs.decision(song, decision).items()}

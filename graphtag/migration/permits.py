@@ -1,4 +1,4 @@
-"""Carries a library's trust over from release 0.2, which kept it as signatures in the file `permits`."""
+"""Carry a library's trust over from release 0.2, which kept it as signatures in the file `permits`."""
 
 import hmac
 import shutil
@@ -20,6 +20,7 @@ def convert_permits(library: Path) -> None:
 
 
 def _allows_everything(library: Path) -> bool:
+    """Return whether this user's key has signed "*" for the library's path or inode."""
     key = platformdirs.user_data_path("graphtag") / "key"
     if not key.exists():
         return False

@@ -1,3 +1,5 @@
+"""Undoing changes from the history, and restoring lost decisions from the spare copy."""
+
 import logging
 import random
 import shutil
@@ -39,7 +41,12 @@ def music(saved, library):
     shutil.copytree(saved / "copy", saved / "music", dirs_exist_ok=True)
 
 
+def tree_and_labels(library):
+    return library.taxonomy(), [details.labels for details in library.details(Selection())]
+
+
 def state(library):
+    """Return all label nodes and edges with their properties, in a form that can be compared."""
     edges = library.query(
         "MATCH (a)-[r]->(t:Tag|Genre) "
         "RETURN coalesce(a.id, a.name) AS a, type(r) AS type, t.name AS t, properties(r) AS r"
@@ -101,17 +108,17 @@ def test_undo_restores_the_guesses_and_they_are_current_again(music, library):
 
 
 def test_guesses_are_accepted_one_after_another_unless_the_song_was_decided_since(music, library):
-    answers = {g.name for g in library.details("song7")[0].guesses if g.chosen and g.kind == "genres"}
+    chosen = {g.name for g in library.details("song7")[0].guesses if g.chosen and g.kind == "genres"}
     library.add("song6", genres="Polka")
     assert library.status().genres.stale
-    assert answers >= {said.name for said in library.accept("song7").added if said.kind == "genres"} != set()
+    assert chosen >= {edge.name for edge in library.accept("song7").added if edge.kind == "genres"} != set()
     with suppress(NotFoundError):
         library.accept("song6")
     assert labels_of(library, "song6") == ["Polka"]
 
 
 def test_a_label_with_very_many_guesses_goes_only_with_them(music, library, monkeypatch):
-    monkeypatch.setattr(derive, "_MOST_DELETED", 0)
+    monkeypatch.setattr(derive, "_MAX_DELETED_GUESSES", 0)
     library.infer("song6", top=100)
     library.remove("song4", genres="Zouk Noir")
     assert "Zouk Noir" in names(library, "genres")
@@ -148,7 +155,7 @@ def test_a_label_does_not_return_under_a_later_rejection(music, library):
 
 
 def test_edits_by_hand_are_one_change_that_can_be_undone(music, library):
-    decision, before = library.add("song6", tags="calm"), said(library)
+    decision, before = library.add("song6", tags="calm"), tree_and_labels(library)
     library.query("MATCH (t:Tag {name: 'calm'}) SET t.name = 'still', t.colour = 'blue'")
     library.query("MATCH (:Song {title: 'song2'})-[r:IN_GENRE]->() DELETE r")
     library.query("MATCH (s:Song {title: 'song7'}), (g:Genre {name: 'House'}) CREATE (s)-[:IN_GENRE]->(g)")
@@ -163,13 +170,13 @@ def test_edits_by_hand_are_one_change_that_can_be_undone(music, library):
     retag(music / "1.opus", title="song1", genre="Rock", mood="loud")
     library.ingest(jobs=1)
     library.revert(2)
-    assert said(library) == before
+    assert tree_and_labels(library) == before
     assert library.query("MATCH (t:Tag {colour: 'blue'}) RETURN t.name AS name") == [{"name": "calm"}]
     library.revert(decision)
     assert labels_of(library, "song6", "tags") == []
 
 
-def test_a_cycle_made_by_hand_is_broken_and_said(music, library, caplog):
+def test_a_cycle_made_by_hand_is_broken_and_reported(music, library, caplog):
     library.query(
         "MATCH (a:Genre {name: 'Electronic'}), (b:Genre {name: 'Techno'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
     )
@@ -182,10 +189,10 @@ def test_unmerge_restores_a_rejection_and_the_place_in_the_tree(music, library):
     library.move_genre("Zouk Noir", "Jazz")
     library.move_genre("House", "Zouk Noir")
     library.reject("song3", genres="Zouk Noir")
-    before = library.taxonomy(), [one.labels for one in library.details(Selection())]
+    before = tree_and_labels(library)
     library.merge("genres", "Zouk Noir", "Techno")
     library.unmerge("genres", "Zouk Noir")
-    assert (library.taxonomy(), [one.labels for one in library.details(Selection())]) == before
+    assert tree_and_labels(library) == before
 
 
 def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
@@ -203,7 +210,7 @@ def test_a_scan_that_blanks_genres_and_a_prune_are_undone_whole(music, library):
     assert [
         (labels_of(library, f"song{n}"), labels_of(library, f"song{n}", "tags")) for n in range(8)
     ] == before
-    assert [said.source for said in library.details("song0")[0].labels] == ["file", "owner"]
+    assert [edge.source for edge in library.details("song0")[0].labels] == ["file", "owner"]
     assert library.song("song4").missing and library.infer("song4").genres
 
 
@@ -227,20 +234,17 @@ def test_the_history_is_bounded_and_in_backups(music, library, tmp_path, monkeyp
 
 
 def decide(library):
+    """Make one change of each kind that the spare copy holds."""
     library.add("song6", genres="Jazz", tags="mine")
     library.reject("song7", genres="House")
     library.remove("song0", tags="calm")
     library.rename("genres", "Jazz", "Bop Noir")
     library.merge("genres", "Techno", "House")
     library.move_genre("Zouk Noir", "Rock")
-    return said(library)
+    return tree_and_labels(library)
 
 
-def said(library):
-    return library.taxonomy(), [one.labels for one in library.details(Selection())]
-
-
-def test_decisions_that_the_database_lost_are_restored_and_said(music, library, tmp_path, caplog):
+def test_decisions_that_the_database_lost_are_restored_and_reported(music, library, tmp_path, caplog):
     library.export(tmp_path / "early.graphtag")
     decided, file = decide(library), spare_copy.path(library._ws)
     kept, (was,) = file.read_bytes(), library.query("MATCH (l:Graphtag) RETURN l.restored AS restored")
@@ -249,7 +253,7 @@ def test_decisions_that_the_database_lost_are_restored_and_said(music, library, 
     library.query("MATCH (l:Graphtag) SET l.restored = $restored", **was)
     file.write_bytes(kept)
     with caplog.at_level(logging.WARNING, "graphtag"), Library() as reopened:
-        assert said(reopened) == decided
+        assert tree_and_labels(reopened) == decided
         assert reopened.add("song7", tags="later").change == 7
     assert caplog.text.count("has lost its latest changes") == 1
 

@@ -33,7 +33,7 @@ def test_a_rejection_outranks_the_file_and_a_removal_lasts(library, music):
     library.ingest()
     assert [labels_of(library, f"Song {n}") for n in range(3)] == [[], [], ["Disco"]]
     library.add("Song 0", genres="Deep House")
-    assert [(said.name, said.rejected) for said in library.details("Song 0")[0].labels] == [
+    assert [(edge.name, edge.rejected) for edge in library.details("Song 0")[0].labels] == [
         ("Deep House", False)
     ]
 
@@ -52,7 +52,7 @@ def test_songs_are_selected_in_one_shared_way(library, music, tmp_path):
     (tmp_path / "two.m3u").write_text("music/1.opus\nmusic/4.opus\nstranger.mp3\n")
 
     def titles(**conditions):
-        return sorted(one.song.title[-1] for one in library.details(Selection(**conditions)))
+        return sorted(details.song.title[-1] for details in library.details(Selection(**conditions)))
 
     assert titles(folder=music) == list("01234")
     assert titles(folder=tmp_path / "mus") == []
@@ -162,7 +162,7 @@ def test_a_merge_can_be_taken_back(library, music):
     assert library.find(Filter(genres=["Deep House"])) == library.find(Filter(genres=["House"]))
     assert library.unmerge("genres", "deep house") == 4
     assert labels_of(library, later) == ["Deep House"]
-    assert library.details([one.song for one in before]) == before
+    assert library.details([details.song for details in before]) == before
     with pytest.raises(NotFoundError, match="not merged"):
         library.unmerge("genres", "Deep House")
 
@@ -173,7 +173,7 @@ def test_a_rejected_genre_takes_its_subgenres_with_it_until_one_is_given(library
     library.ingest()
     assert labels_of(library, "Song 0") == ["Zeuhl"]
     library.add("Song 0", genres="House")
-    assert [(said.name, said.rejected) for said in library.details("Song 0")[0].labels] == [
+    assert [(edge.name, edge.rejected) for edge in library.details("Song 0")[0].labels] == [
         ("House", False),
         ("Zeuhl", False),
     ]
@@ -200,7 +200,7 @@ def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, mus
     (music / "3.opus").unlink()
     library.ingest()
     assert [pruned.heir.path for pruned in library.prune(apply=True)] == [str(flac)]
-    assert [(said.name, said.rejected) for said in library.details(flac)[0].labels] == [
+    assert [(edge.name, edge.rejected) for edge in library.details(flac)[0].labels] == [
         ("mine", False),
         ("House", True),
         ("Zeuhl", False),

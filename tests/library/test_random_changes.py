@@ -45,23 +45,23 @@ def split_field(path):
 
 def derived_from_scratch(db):
     """Return the edges and the tree that follow from the inputs, without any stored count or note."""
-    found = inputs.of_songs(db, songs.ids(db))
+    by_song = inputs.of_songs(db, songs.ids(db))
     vocabularies = {}
     for kind, stored in derive.vocabularies(db).items():
-        names = [
-            (v, not is_field(kind, w.source)) for s in found.values() for w in s.words(kind) for v in w.values
-        ]
-        names += [(d.name, d.typed) for song in found.values() for d in song.decisions if d.kind == kind]
-        typed, values = ({name for name, is_typed in names if is_typed == wanted} for wanted in (True, False))
+        statements = [statement for song in by_song.values() for statement in song.words(kind)]
+        names = [(value, not is_field(kind, s.source)) for s in statements for value in s.values]
+        names += [(d.name, d.typed) for song in by_song.values() for d in song.decisions if d.kind == kind]
+        typed = {name for name, is_typed in names if is_typed}
+        values = {name for name, is_typed in names if not is_typed}
         vocabularies[kind] = Vocabulary(kind, stored.rules, typed, values)
-    edges = [edge for id, song in found.items() for edge in derive.edges_of(id, song, vocabularies)]
+    edges = [edge for id, song in by_song.items() for edge in derive.edges_of(id, song, vocabularies)]
     genres = vocabularies["genres"]
     names = closure({*genres.listed, *(edge.name for edge in edges)}, genres.tree)
     return Counter(edges), {name: genres.tree[name] for name in names}
 
 
 @dataclass
-class Act:
+class ModelDecision:
     """A decision. `names` are all that meant its label at the time."""
 
     entry: int | None
@@ -73,26 +73,26 @@ class Act:
 
 
 class Owner:
-    """Does things at random, and remembers what they have said."""
+    """An owner who makes random changes, with a plain model of the labels that should follow."""
 
     def __init__(self, library, folder, seed):
         self.library, self.folder, self.chance = library, folder, random.Random(seed)
         self.typed = [{genre} - {None} for genre in FIRST]  # the genres that a file may call its own
-        self.still_typed = [set(some) for some in self.typed]  # and those that it must
+        self.still_typed = [set(genres) for genres in self.typed]  # and those that it must
         self.written = defaultdict(set)  # by album, all that graphtag has ever put into its files
         self.guessed = defaultdict(set)  # by song, those of them that were guesses
-        self.acts = []
+        self.decisions = []
         self.merges = {}  # by entry of the history: a name, and what it means from then on
         self.scans = {}  # by entry: a song, the labels that it lost, and those that it gained
         self.done = Counter()
 
     def check(self):
-        """A song has no label that nobody gave it, and every one that was given and never contradicted."""
+        """Check that each song has no label that nobody gave it, and all that were never contradicted."""
         ancestry = derive.vocabularies(self.library._ws.db)["genres"].ancestry
         for song in range(len(FIRST)):
-            acts = [act for act in self.acts if act.song == song and not act.pruned_in]
-            added = {act.name for act in acts if act.gives}
-            denied = {self.meaning(name) for act in acts if not act.gives for name in act.names}
+            decisions = [d for d in self.decisions if d.song == song and not d.pruned_in]
+            added = {d.name for d in decisions if d.gives}
+            denied = {self.meaning(name) for d in decisions if not d.gives for name in d.names}
             allowed = set(map(self.meaning, added | self.typed[song]))
             given = set(map(self.meaning, added | self.still_typed[song]))
             assert (
@@ -101,7 +101,7 @@ class Owner:
 
     def note(self, entry, gives, song, name):
         names = {other for other in GENRES if self.meaning(other) == name}
-        self.acts.append(Act(entry, gives, song, name, names))
+        self.decisions.append(ModelDecision(entry, gives, song, name, names))
 
     def path(self, song):
         return self.folder / "music" / f"{song}.opus"
@@ -126,7 +126,7 @@ class Owner:
         return name
 
     def last_entry(self):
-        return max((one.id for one in self.library.history() if isinstance(one.id, int)), default=0)
+        return max((entry.id for entry in self.library.history() if isinstance(entry.id, int)), default=0)
 
     def step(self):
         steps = [self.decide, self.edit_by_hand, self.merge, self.unmerge, self.move]
@@ -172,7 +172,7 @@ class Owner:
         assert self.library.taxonomy()[self.meaning(name)] in ((), (self.meaning(parent),))
 
     def retag(self, song, name, _):
-        """Another program drops graphtag's mark, and the owner adds a genre or replaces all."""
+        """Add a genre to a file or replace all, as a tag editor that drops graphtag's mark would."""
         if self.meaning(name) in map(self.meaning, self.written[song % 3]) or name in self.field(song):
             return  # Nobody could tell whether that was typed or copied.
         kept = self.field(song) if self.chance.random() < 0.5 else set()
@@ -218,8 +218,8 @@ class Owner:
             self.library.revert(self.last_entry())
             assert self.genres(song) == had
         else:  # The decisions are gone, and the owner's labels that were written now count as the file's.
-            for act in (act for act in self.acts if act.song == song):
-                act.pruned_in = act.pruned_in or self.last_entry()
+            for decision in (d for d in self.decisions if d.song == song):
+                decision.pruned_in = decision.pruned_in or self.last_entry()
             self.typed[song] |= split_field(away) - self.guessed[song]
             self.still_typed[song] &= split_field(away) - self.written[song % 3]
         audio = mutagen.File(away)
@@ -229,16 +229,16 @@ class Owner:
         self.library.ingest(jobs=1)
 
     def undo(self, *_):
-        standing = [one for one in self.library.history() if not one.undone]
-        if not standing:
+        not_undone = [entry for entry in self.library.history() if not entry.undone]
+        if not not_undone:
             return
-        change = self.chance.choice([standing[-1], self.chance.choice(standing)])
+        change = self.chance.choice([not_undone[-1], self.chance.choice(not_undone)])
         self.library.revert(change)
         self.merges.pop(change.id, None)
-        self.acts = [act for act in self.acts if act.entry != change.id]
-        for act in (act for act in self.acts if act.pruned_in == change.id):
-            act.pruned_in = None
-        if change.id in self.scans:  # What a scan withdrew comes back as the owner's word.
+        self.decisions = [d for d in self.decisions if d.entry != change.id]
+        for decision in (d for d in self.decisions if d.pruned_in == change.id):
+            decision.pruned_in = None
+        if change.id in self.scans:  # What a scan withdrew comes back as the owner's decision.
             song, lost, gained = self.scans[change.id]
             assert set(map(self.meaning, lost)) <= self.genres(song)
             for name in lost | gained:

@@ -55,7 +55,7 @@ def test_each_source_has_its_own_edge_and_withdraws_only_that(library, music):
     song = music / "Techno/b.opus"
     labels = table(music / "labels.csv", "Techno/b.opus,Calm;warm,")
     library.ingest(music, labels=labels)
-    assert sorted(said.source for said in library.details(song)[0].labels if said.name == "Calm") == [
+    assert sorted(edge.source for edge in library.details(song)[0].labels if edge.name == "Calm") == [
         "file",
         f"table:{labels}",
     ]
@@ -117,11 +117,11 @@ def test_a_rescan_only_counts_the_many_unmatched_paths_of_a_source_that_changed(
     rows = [f"gone{number}.mp3,cold," for number in range(5)]
     assert "gone4.mp3" in run("ingest", music, "--labels", table(music / "labels.csv", *rows)).stderr
     table(music / "labels.csv", *rows, "House/c.opus,warm,")
-    said = run("ingest").stderr
-    assert "5 paths found no song" in said and "gone4.mp3" not in said
+    output = run("ingest").stderr
+    assert "5 paths found no song" in output and "gone4.mp3" not in output
 
 
-def test_a_tables_names_beat_the_files_while_they_stand(library, music):
+def test_a_tables_names_beat_the_files_until_it_is_forgotten(library, music):
     labels = music / "labels.csv"
     labels.write_text("path,artist,title\nHouse/c.opus,Someone,Better title\n")
     library.ingest(music, labels=labels)
@@ -130,7 +130,7 @@ def test_a_tables_names_beat_the_files_while_they_stand(library, music):
     assert library.song(music / "House/c.opus").name == "House - c"
 
 
-def test_undo_brings_back_a_forgotten_source_with_all_that_it_said(library, music):
+def test_undo_brings_back_a_forgotten_source_with_its_statements(library, music):
     labels, song = music / "labels.csv", music / "House/c.opus"
     labels.write_text("path,title,tags\nHouse/c.opus,Better title,warm;cold;damp\n")
     library.ingest(music, labels=labels)
@@ -147,7 +147,7 @@ def test_undo_brings_back_a_forgotten_source_with_all_that_it_said(library, musi
 def test_undo_brings_back_the_choice_of_crates(library, music, tmp_path):
     def chosen():
         library.ingest()
-        assert [one.name for one in library.crates() if one.is_tag] == labels_of(library, song, "tags")
+        assert [crate.name for crate in library.crates() if crate.is_tag] == labels_of(library, song, "tags")
         return labels_of(library, song, "tags")
 
     song = music / "House/c.opus"
@@ -267,7 +267,7 @@ def test_a_playlist_of_the_owners_keeps_its_labels_beside_graphtags_of_that_name
     run("find", "--tag", "dark", "--m3u", tmp_path / "Dark.m3u8")
     moved = (tmp_path / "lists").rename(tmp_path / "moved")
     library.ingest(sources=[Source("playlists", str(moved))])
-    assert [said.source for said in library.details(music / "House/c.opus")[0].labels] == [
+    assert [edge.source for edge in library.details(music / "House/c.opus")[0].labels] == [
         f"playlists:{moved}"
     ]
 

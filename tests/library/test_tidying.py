@@ -6,7 +6,7 @@ import pytest
 
 from graphtag import Selection
 from graphtag.errors import NotFoundError
-from graphtag.labels.provenance import Saved
+from graphtag.labels.provenance import CopyPeriod
 from graphtag.labels.sync import Revision, revise
 from graphtag.loaders.sources.listing import Statement
 from tests.library.looking import labels_of, table
@@ -18,7 +18,7 @@ COLLECTION = "rekordbox:/collection.xml"
 
 @pytest.fixture
 def scanned(library, tmp_path):
-    """Scans songs with these genre fields, and returns the report."""
+    """Return a function that scans songs with these genre fields, and returns the report."""
     paths = [clip(tmp_path / "music" / f"{n}.opus", n) for n in range(SONGS)]
 
     def scan(*fields, **options):
@@ -34,11 +34,11 @@ def genres(library):
     return [labels_of(library, f"Song {n}") for n in range(SONGS)]
 
 
-def say(library, values):
-    """A collection's genres for some songs, as in a scan of their own."""
-    said = {id: Statement(genres=(value,) if value else ()) for id, value in values}
+def store_collection(library, values):
+    """Store a collection's genres for some songs, as in a scan of their own."""
+    shown = {id: Statement(genres=(value,) if value else ()) for id, value in values}
     with library._ws.db.transaction() as tx:
-        revise(tx, [Revision(id, COLLECTION, statement, Saved(0, 0)) for id, statement in said.items()])
+        revise(tx, [Revision(id, COLLECTION, statement, CopyPeriod(0, 0)) for id, statement in shown.items()])
 
 
 def test_a_scan_says_how_it_read_fields_and_the_owner_overrules_it(library, scanned):
@@ -81,9 +81,9 @@ def test_the_order_of_songs_does_not_matter(library, scanned):
     results = []
     for seed in range(4):
         for pair in random.Random(seed).sample(list(zip(ids, values, strict=True)), SONGS):
-            say(library, [pair])
+            store_collection(library, [pair])
         results.append((genres(library), library.taxonomy()))
-        say(library, [(id, None) for id in ids])
+        store_collection(library, [(id, None) for id in ids])
         assert library.taxonomy() == {}
     assert results == results[:1] * 4
     assert results[0][0][:3] == [["Closing", "Warmup"], ["Closing", "Encore"], ["Warmup"]]
@@ -118,15 +118,15 @@ def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     scanned(*fields, labels=table(tmp_path / "labels.csv", "music/7.opus,,www.example.org"))
     library.add("Song 0", genres="1999")
     before = library.details(Selection()), library.taxonomy()
-    found = {(p["action"], p["name"], p["to"]): p for p in run_json("label", "tidy")}
-    assert set(found) == {
+    proposed = {(p["action"], p["name"], p["to"]): p for p in run_json("label", "tidy")}
+    assert set(proposed) == {
         ("junk", "Nadir 4", None),
         ("junk", "www.example.org", None),
         ("merge", "Punk Rock", "Punk"),
         ("merge", "Rap", "Hip-Hop"),
         ("merge", "Regae", "Reggae"),
     }
-    refused = found["merge", "Punk Rock", "Punk"]["id"]
+    refused = proposed["merge", "Punk Rock", "Punk"]["id"]
     library.refuse(refused)
     assert "Made 4 changes" in run("label", "tidy", "--apply").stderr
     assert genres(library) == [
@@ -147,5 +147,5 @@ def test_proposals_are_applied_refused_and_undone(library, scanned, tmp_path):
     assert (library.proposals(), [p.id for p in library.proposals(refused=True)]) == ([], [refused])
     assert library.keep("genres", "Nadir 4") == 2
     with pytest.raises(NotFoundError, match="nothing was changed"):
-        library.tidy([refused, found["merge", "Rap", "Hip-Hop"]["id"]])
+        library.tidy([refused, proposed["merge", "Rap", "Hip-Hop"]["id"]])
     assert [p.name for p in library.tidy(refused).applied] == ["Punk Rock"]

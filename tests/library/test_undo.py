@@ -1,4 +1,4 @@
-"""An undo happens whole or is refused, and what graphtag wrote never becomes a source's own word."""
+"""An undo happens whole or is refused, and what graphtag wrote never becomes a source's own label."""
 
 import mutagen
 import pytest
@@ -20,8 +20,9 @@ def set_genre(path, *values):
     audio.save()
 
 
-def said(library, song):
-    return {(one.name, "rejected" if one.rejected else one.source) for one in library.details(song)[0].labels}
+def annotations(library, song):
+    (details,) = library.details(song)
+    return {(edge.name, "rejected" if edge.rejected else edge.source) for edge in details.labels}
 
 
 def guess(library, path, genre):
@@ -38,7 +39,7 @@ def guess(library, path, genre):
 
 @pytest.fixture
 def scan(library, tmp_path):
-    """Scan songs with these genres, and return their files."""
+    """Return a function that scans songs with these genres, and returns their files."""
 
     def scan(*genres):
         paths = [
@@ -65,7 +66,7 @@ def test_a_decision_that_was_written_is_undone_only_after_the_write(library, sca
     assert ([path.read_bytes() for path in paths], library.details(Selection())) == before
 
 
-def test_a_written_label_is_not_the_word_of_the_file_or_of_a_collection(library, scan, tmp_path):
+def test_a_written_label_does_not_count_as_the_files_or_a_collections(library, scan, tmp_path):
     added, merged, _ = scan("Jazz", "Rap", "Hip-Hop")
     labels = table(tmp_path / "labels.csv", f"{added},,Soul")
     library.ingest(labels=labels)
@@ -73,7 +74,7 @@ def test_a_written_label_is_not_the_word_of_the_file_or_of_a_collection(library,
     library.write(own=True, apply=True)
     xml = rekordbox(tmp_path / "all.xml", added, "Jazz, Soul")
     library.ingest(sources=[Source("rekordbox", str(xml))])
-    assert said(library, added) == {
+    assert annotations(library, added) == {
         ("Jazz", "file"),
         ("Jazz", f"rekordbox:{xml}"),
         ("Soul", f"table:{labels}"),
@@ -83,7 +84,7 @@ def test_a_written_label_is_not_the_word_of_the_file_or_of_a_collection(library,
     assert (labels_of(library, added), labels_of(library, merged)) == (["Jazz"], ["Rap"])
 
 
-def test_a_collections_own_word_stays_its_own_when_it_moves_after_a_write(library, scan, tmp_path):
+def test_a_collections_own_label_stays_its_own_when_it_moves_after_a_write(library, scan, tmp_path):
     song, _ = scan("", "Jazz")
     xml = rekordbox(tmp_path / "all.xml", song, "House")
     library.ingest(sources=[Source("rekordbox", str(xml))])
@@ -129,7 +130,7 @@ def test_an_undone_decision_leaves_what_the_file_says_now(library, scan):
     library.ingest()
     for decision in decisions:
         library.revert(decision)
-    assert (said(library, rejected), said(library, removed)) == ({("Synthpop", "file")}, set())
+    assert (annotations(library, rejected), annotations(library, removed)) == ({("Synthpop", "file")}, set())
     assert library.write(own=True) == []
 
 
@@ -155,13 +156,13 @@ def test_a_move_under_a_rejected_genre_leaves_the_later_decision(library, scan, 
     steps = [lambda: library.add(song, genres="Kobaian"), lambda: library.reject(song, genres="Zeuhl")]
     for step in reversed(steps) if rejected_first else steps:
         step()
-    both = said(library, song)
+    both = annotations(library, song)
     library.move_genre("Kobaian", "Zeuhl")
     found = [match.song.path for match in library.find(Filter(genres=["Zeuhl"], only="known"))]
-    assert said(library, song) == {("Kobaian", "owner") if rejected_first else ("Zeuhl", "rejected")}
+    assert annotations(library, song) == {("Kobaian", "owner") if rejected_first else ("Zeuhl", "rejected")}
     assert (str(song) in found) == rejected_first
     library.revert()
-    assert said(library, song) == both
+    assert annotations(library, song) == both
 
 
 def test_a_merge_takes_no_label_from_a_song_that_lacked_the_other(library, scan):
@@ -227,7 +228,7 @@ def test_a_refusal_is_in_the_history_and_follows_a_rename(library, scan):
     library.rename("genres", "Hip-Hop", "Hip Hop Music")
     assert (refusal.summary, library.proposals()) == ("Refuse to tidy Rap", [])
     library.revert(refusal)
-    assert [one.name for one in library.proposals()] == ["Rap"]
+    assert [proposal.name for proposal in library.proposals()] == ["Rap"]
 
 
 def test_an_undo_that_would_make_a_cycle_or_orphan_a_name_is_refused(library, scan):

@@ -7,8 +7,8 @@ from graphtag.errors import FormatError
 from graphtag.store.connection import cypher
 
 
-def said(library, song):
-    return {(one.name, one.source) for one in library.details(song)[0].labels}
+def annotations(library, song):
+    return {(edge.name, edge.source) for edge in library.details(song)[0].labels}
 
 
 def test_label_edges_count_at_once_and_outlast_a_scan(full):
@@ -17,14 +17,14 @@ def test_label_edges_count_at_once_and_outlast_a_scan(full):
     assert full.status().tags.stale
     full.query("MATCH (f:AudioFile) SET f.mtime_ns = 0")
     assert full.ingest(jobs=1).retagged == 6
-    assert said(full, "Epic") == {("calm", "owner"), ("Orchestral", "file")}
+    assert annotations(full, "Epic") == {("calm", "owner"), ("Orchestral", "file")}
     assert full.query("MATCH (s:Song {rating: 5}) RETURN s.title AS title") == [{"title": "Epic"}]
 
 
 def test_a_deleted_song_comes_back_as_new(full):
     full.query("MATCH (s:Song {title: 'Shadows'}) DETACH DELETE s")
     assert full.ingest(jobs=1).added == 1
-    assert said(full, "Shadows") == set()
+    assert annotations(full, "Shadows") == set()
 
 
 def test_a_song_made_by_hand_is_refused_until_a_query_removes_it(full):
@@ -43,4 +43,4 @@ def test_songs_whose_numbers_have_the_same_sums_give_different_checksums(library
         library.query(f"UNWIND $numbers AS number {formula} AS sums", numbers=numbers)[0]["sums"]
         for numbers in ([1, 8], [4, 7], [2, 7], [1, 5, 6], [2, 3, 7])
     ]
-    assert len({tuple(one) for one in sums}) == 5
+    assert len(set(map(tuple, sums))) == 5

@@ -66,8 +66,8 @@ Library().open()
 
 def labels(library):
     return {
-        one.song.title: {(s.kind, s.name, "rejected" if s.rejected else s.source) for s in one.labels}
-        for one in library.details(Selection())
+        details.song.title: {(e.kind, e.name, "rejected" if e.rejected else e.source) for e in details.labels}
+        for details in library.details(Selection())
     }
 
 
@@ -98,7 +98,7 @@ def test_format_1_opens_whole(first):
 def test_format_1_gains_artists_takes_a_label_and_guesses_without_its_audio(first):
     assert first.status().format == FORMAT
     assert first.query("MATCH (:Song)-[:PERFORMED_BY]->(a:Artist) RETURN count(a) AS n") == [{"n": 6}]
-    assert [said.name for said in first.add("Suspense", genres="heavy").added] == ["Metal"]
+    assert [edge.name for edge in first.add("Suspense", genres="heavy").added] == ["Metal"]
     guess = first.infer("Shadows")
     assert guess.genres and "Metal" not in [genre.name for genre in guess.genres]
 
@@ -106,7 +106,7 @@ def test_format_1_gains_artists_takes_a_label_and_guesses_without_its_audio(firs
 def test_a_migration_that_is_cut_off_at_any_transaction_ends_the_same(library, monkeypatch):
     varying = {*RENEWED, "id", "restored", "copies_checked"}
     library.restore(HERE / "format-1.graphtag")
-    whole = graph(library, varying)
+    uninterrupted = graph(library, varying)
     migrate, transaction = migration.migrate, Database.transaction
     monkeypatch.setattr(migration, "_BATCH", 2)
     for allowed in count():
@@ -126,7 +126,7 @@ def test_a_migration_that_is_cut_off_at_any_transaction_ends_the_same(library, m
             break
         except KeyboardInterrupt:
             assert labels(library) == LABELS
-            assert graph(library, varying) == whole
+            assert graph(library, varying) == uninterrupted
     assert allowed >= 4
 
 
@@ -139,7 +139,7 @@ def test_format_2_opens_whole(library):
 
 def test_format_3_opens_whole(library):
     assert library.restore(HERE / "format-3.graphtag") == 6
-    assert labels(library) == LABELS | {"Freedom": {one for one in LABELS["Freedom"] if one[2] == TABLE}}
+    assert labels(library) == LABELS | {"Freedom": {edge for edge in LABELS["Freedom"] if edge[2] == TABLE}}
 
 
 def test_joined_genres_of_format_1_are_split(library, tmp_path):
@@ -157,7 +157,7 @@ def test_every_change_of_format_2_can_still_be_undone(library, tmp_path):
     states = list(map(json.loads, HISTORY.with_suffix(".jsonl").read_text().splitlines()))
     library.restore(HISTORY)
     assert held(library) == states.pop()
-    assert [one.name for one in library.proposals(refused=True)] == ["Regae"]
+    assert [proposal.name for proposal in library.proposals(refused=True)] == ["Regae"]
     assert library.unmerge("genres", "Rap") == 2
     assert held(library)["songs"]["song6"] == ["Hip-Hop", "calm", "not Rap"]
     library.revert()
@@ -176,7 +176,7 @@ def test_every_change_of_format_2_can_still_be_undone(library, tmp_path):
 def test_a_migration_that_is_killed_again_and_again_ends_the_same(library):
     varying = {*RENEWED, "restored"}
     library.restore(HISTORY)
-    whole = graph(library, varying)
+    uninterrupted = graph(library, varying)
     with (
         mock.patch.object(migration, "migrate", side_effect=KeyboardInterrupt),
         pytest.raises(KeyboardInterrupt),
@@ -185,7 +185,7 @@ def test_a_migration_that_is_killed_again_and_again_ends_the_same(library):
     allowed = next(
         n for n in count(1) if subprocess.run([sys.executable, "-c", KILLED, str(n)]).returncode == 0
     )
-    assert graph(library, varying) == whole
+    assert graph(library, varying) == uninterrupted
     assert allowed >= 6
 
 
