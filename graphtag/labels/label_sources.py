@@ -193,10 +193,11 @@ def apply_all(
             contents = named.get(source.name) or SourceContents(source, ws.settings)
             last = ws.cache.get(_cache_name(source), contents.digest)
             if not last or not sources.is_applied(ws.db, source, _digest(contents, files, last["names"])):
-                report.unmatched = [*report.unmatched, *apply(ws, contents, files)]
+                unmatched = apply(ws, contents, files)
                 _suggest_crates(contents)
-            elif source.name in named:
-                report.unmatched = [*report.unmatched, *(Problem(*row) for row in last["unmatched"])]
+            else:
+                unmatched = [Problem(*row) for row in last["unmatched"]] if source.name in named else []
+            report.unmatched = [*report.unmatched, *unmatched]
             present.append(source)
         except InputError as error:
             failed.append((source, error))
