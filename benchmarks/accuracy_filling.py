@@ -13,14 +13,14 @@ from benchmarks.papers_shared import table
 from graphtag import Library
 from graphtag.engine.best import GraphLabeller
 from graphtag.engine.best.evidence import EVIDENCE
-from graphtag.engine.estimator import best_answers
+from graphtag.engine.estimator import best_guesses
 from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import MIN_SCORE, Rows
-from graphtag.engine.sampling import joined
+from graphtag.engine.sampling import connected_groups
 from graphtag.engine.space import Space
 from graphtag.evaluation.filling import artist_rule
 from graphtag.inference.catalogue import songs_at
-from graphtag.inference.dataset import training_sets, with_starter
+from graphtag.inference.dataset import columns_with_zero_shot, training_sets
 from graphtag.labels.vocabulary import Vocabulary
 
 SETS = "genres", "moods", "collection"
@@ -44,7 +44,7 @@ class Songs:
 
     def albums(self, share, draw):
         """Return which songs are on a random share of the albums. A song that is on none counts as one."""
-        albums = joined(self.X["album"])
+        albums = connected_groups(self.X["album"])
         order = np.random.default_rng(draw).permutation(albums.max() + 1)
         return np.isin(albums, order[::2] if share == 0.5 else order[: int(share * len(order))])
 
@@ -65,7 +65,11 @@ def songs_of(folder, name, encoder=None, column="genres"):
     X |= {"artist": artists, "album": np.full(len(artists), -1)}
     names, Y = data.label_matrix(loaded.rows, column)
     songs = Songs(
-        X, Y.astype(np.int8), names, joined(artists), None if column == "tags" else [[]] * len(names)
+        X,
+        Y.astype(np.int8),
+        names,
+        connected_groups(artists),
+        None if column == "tags" else [[]] * len(names),
     )
     return songs if encoder == "none" else add_starter(songs, folder, name)
 
@@ -81,10 +85,10 @@ def add_starter(songs, folder, name):
         if one not in songs.names
     }
     tree, vocabulary = dict.fromkeys(songs.names, ()), Vocabulary.of_labels(kind, songs.names, merged)
-    columns = with_starter(songs.names, tree, vocabulary, own_tree=False)
+    columns = columns_with_zero_shot(songs.names, tree, vocabulary, own_tree=False)
     X = songs.X | {"prior": _held_out_starter(folder, name, kind)}
     Y = np.pad(songs.Y, ((0, 0), (0, len(columns.names) - len(songs.names))))
-    return Songs(X, Y, columns.names, songs.groups, columns.parents, columns.starter_matrix())
+    return Songs(X, Y, columns.names, songs.groups, columns.parents, columns.zero_shot_matrix())
 
 
 @cache
@@ -146,7 +150,7 @@ def outcomes(songs, share=0.5, draws=None, **settings):
         rule, known = artist_rule(songs.Y, np.where(hidden, 0, -1), songs.X["artist"])
         right = confident & raise_parents(given, parents)
         counts = (part.sum(axis=1) for part in (confident, right, confident & given))
-        found.append(np.c_[known, given[places, rule], given[places, best_answers(scores)], *counts])
+        found.append(np.c_[known, given[places, rule], given[places, best_guesses(scores)], *counts])
         if confident.any():
             answered, columns = np.nonzero(confident)
             stated = model.expected_precision(
@@ -308,7 +312,7 @@ def refining(folder):
     for draw in DRAWS:
         broad = np.random.default_rng(draw).random(flat.groups.max() + 1)[flat.groups, None] < 0.5
         model = songs.fit(np.c_[truth * ~broad, truth @ np.eye(2, dtype=np.int8)[above] * broad])
-        scores = model.further(Rows(songs.X, rows := model.unfinished()))[0]
+        scores = model.further(Rows(songs.X, rows := model.possibly_incomplete()))[0]
         true, chosen, confident = truth[rows] > 0, scores.chosen[:, :5], scores.confident[:, :5]
         counts += [len(rows), *(part.sum() for part in (chosen, chosen & true, confident, confident & true))]
     total, chosen, right, confident, sure = counts

@@ -5,7 +5,7 @@ import numpy as np
 from benchmarks.accuracy_filling import SETS, songs_of
 from benchmarks.papers_shared import table
 from graphtag.engine import active_learning
-from graphtag.engine.estimator import best_answers
+from graphtag.engine.estimator import best_guesses
 from graphtag.engine.protocol import Rows
 
 REPEATS = 3
@@ -40,7 +40,7 @@ def session(songs, seed, asked):
         rest = np.flatnonzero(~Y.any(axis=1))
         scores = songs.fit(Y).score(Rows(songs.X, rest))
         right, doubts[rest] = (truth & (Y > 0)).any(axis=1), 1 - scores.values.max(axis=1)
-        right[rest] = truth[rest, best_answers(scores)]
+        right[rest] = truth[rest, best_guesses(scores)]
         yield decisions, right[truth.any(axis=1)].mean()
 
 

@@ -24,7 +24,7 @@ import soxr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.peers import TOOLS
-from graphtag.loaders.audio.decode import ANY_TAGS
+from graphtag.loaders.audio.decode import IGNORE_BAD_TAGS
 from graphtag.loaders.audio.identity import audio_id
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
 from graphtag.loaders.workers import ENVIRONMENT
@@ -47,7 +47,7 @@ def encode(source: Path, target: Path, suffix: str) -> Path:
     if target.exists():
         return target
     codec, rate, sample_format = FORMATS[suffix]
-    with av.open(source, **ANY_TAGS) as container:
+    with av.open(source, **IGNORE_BAD_TAGS) as container:
         stereo = av.AudioResampler("flt", "stereo")
         frames = [out for frame in container.decode(audio=0) for out in stereo.resample(frame)]
     sound = np.concatenate([frame.to_ndarray().reshape(-1, 2) for frame in frames])

@@ -16,9 +16,9 @@ from graphtag import loaders
 from graphtag.errors import AudioError
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.listening import Listener
+from graphtag.loaders.features.analyser import Analyser
 from graphtag.progress import quiet
-from graphtag.scanning.encoders import load_model
+from graphtag.scanning.encoders import load_yamnet
 
 SOURCE = Path(loaders.__file__).parent
 _CODE = [SOURCE / "audio/decode.py", *sorted(SOURCE.glob("features/*.py"))]  # what the features follow from
@@ -108,7 +108,7 @@ def _cached(path: Path, compute: Callable[[], dict[str, np.ndarray]]) -> dict[st
 
 def _analysed(paths: list[str], yamnet: bool) -> dict[str, np.ndarray]:
     """The features as a library would give them back, after packing."""
-    listen = Listener(load_model(quiet) if yamnet else None)
+    listen = Analyser(load_yamnet(quiet) if yamnet else None)
     songs = [listen(path).features for path in paths]
     names = [*layout.SHAPES, *(layout.YAMNET_SHAPES if yamnet else ())]
     return {name: layout.unpack(name, [song[name] for song in songs]) for name in names}

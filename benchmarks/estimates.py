@@ -21,7 +21,7 @@ from benchmarks import dance_loops
 from graphtag.engine.neighbours import nearest
 from graphtag.engine.space import Space
 from graphtag.inference.linking import NEAREST
-from graphtag.inference.tempo import settle
+from graphtag.inference.tempo import choose_octave
 from graphtag.keys import KEYS, parse_key
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import estimates, tempo, tonal
@@ -206,7 +206,7 @@ def report_settling(clips: list[Clip]) -> None:
     for clip, near in zip(clips, rows, strict=True):
         others = [clips[row] for row in set(near) if clips[row].fold != clip.fold]
         if octaves := clip.found["graphtag"]["octaves"]:
-            bpm, _ = settle(octaves, [(one.bpm, one.found["graphtag"]["bpm"] or 1) for one in others])
+            bpm, _ = choose_octave(octaves, [(one.bpm, one.found["graphtag"]["bpm"] or 1) for one in others])
             hits += is_near(bpm / clip.bpm, [1])
     print(f"tempo, settled by like-sounding clips: {hits / len(clips):.3f}")
 
@@ -221,7 +221,7 @@ def main() -> None:
     for fold in range(FOLDS):
         weights = fit([clip for clip in clips if clip.fold != fold])
         for clip in (clip for clip in clips if clip.fold == fold):
-            clip.found["graphtag"] = timed("graphtag", estimates.choose, clip.cues, weights)
+            clip.found["graphtag"] = timed("graphtag", estimates.apply_weights, clip.cues, weights)
     if options.save:
         weights = {name: [float(f"{w:.5g}") for w in values] for name, values in fit(clips).items()}
         estimates.WEIGHTS_FILE.write_text(json.dumps(weights) + "\n")

@@ -4,7 +4,7 @@ from itertools import islice
 
 import numpy as np
 
-from graphtag.engine.explore import POOL, along_the_way, most_similar, routes, smooth_costs, twin_matrix
+from graphtag.engine.explore import POOL, along_the_way, duplicate_matrix, most_similar, routes, smooth_costs
 
 
 def similar(points, seeds, by="overall", *, count, artists, per_artist, allowed=None):
@@ -17,5 +17,5 @@ def similar(points, seeds, by="overall", *, count, artists, per_artist, allowed=
 def route(points, start, end, length, *, allowed=None):
     """`length` rows from `start` to `end`, both included, or fewer if too few songs are `allowed`."""
     pool = along_the_way(points, start, end, POOL, allowed)
-    *_, longest = islice(routes(smooth_costs(points, pool), twin_matrix(points, pool)), length - 1)
+    *_, longest = islice(routes(smooth_costs(points, pool), duplicate_matrix(points, pool)), length - 1)
     return pool[longest]

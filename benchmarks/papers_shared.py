@@ -13,7 +13,7 @@ from graphtag.engine import orio
 from graphtag.engine.brecheisen import TwoLayerClassifier
 from graphtag.engine.orio import WalkTagger
 from graphtag.engine.protocol import Rows
-from graphtag.engine.sampling import joined
+from graphtag.engine.sampling import connected_groups
 from graphtag.evaluation.evaluate import column_folds, evaluate, grouped_folds, leave_one_out
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 
@@ -43,7 +43,9 @@ def task(folder: Path, name: str, column: str) -> Task:
     rows = data.rows_of(folder, name)
     names, Y = data.label_matrix(rows, column)
     artists, folds = ([row[key] for row in rows] for key in ("artist", "fold"))
-    groups = joined(np.where(list(map(bool, artists)), np.unique(artists, return_inverse=True)[1], -1))
+    groups = connected_groups(
+        np.where(list(map(bool, artists)), np.unique(artists, return_inverse=True)[1], -1)
+    )
     return Task(data.paper_features(folder, name), Y.astype(np.int8), names, groups, column_folds(folds))
 
 

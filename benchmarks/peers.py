@@ -14,11 +14,11 @@ MIDDLE_SECONDS = 105  # Where the middle 30 s of four minutes start.
 
 @cache
 def _listener():
-    from graphtag.loaders.features.listening import Listener
+    from graphtag.loaders.features.analyser import Analyser
     from graphtag.progress import quiet
-    from graphtag.scanning.encoders import load_model
+    from graphtag.scanning.encoders import load_yamnet
 
-    return Listener(load_model(quiet))
+    return Analyser(load_yamnet(quiet))
 
 
 def graphtag(path: str) -> object:

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks import data
 from benchmarks.synthetic import mixed_features
-from graphtag.loaders.examine import Examined
-from graphtag.loaders.features.listening import Sound
-from graphtag.loaders.tags.metadata import Fields
+from graphtag.loaders.examine import ExaminedFile
+from graphtag.loaders.features.analyser import PackedAnalysis
+from graphtag.loaders.tags.metadata import FileMetadata
 
 NAMES = "rock-electronic", "dj-house", "indie-itunes", "metal", "ambient-psych"
 SONGS = 2500
@@ -44,13 +44,15 @@ def ingest(library, folder, rows, music, seed):
 
     def examined(number):
         row = rows[number]
-        fields = Fields(
+        fields = FileMetadata(
             **{name: row[name] or None for name in ("title", "artist", "album")},
             album_artist=row["albumartist"] or None,
             genres=(row["genre"],) if row["genre"] else (),
             attributes={"year": (row["year"],)},
         )
-        return Examined(_id(number), fields, Sound(30.0, {}, mixed_features(clips.features, parents[number])))
+        return ExaminedFile(
+            _id(number), fields, PackedAnalysis(30.0, {}, mixed_features(clips.features, parents[number]))
+        )
 
     def analysed(function, paths, **options):
         return ((path, examined(int(Path(path).stem))) for path in paths)

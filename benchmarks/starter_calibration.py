@@ -22,8 +22,8 @@ from graphtag.engine.zero_shot import (
     GENRES,
     INSTRUMENTS,
     MOODS,
+    PRIOR_FREQUENCIES,
     STYLES,
-    USUAL,
     ZeroShotModel,
     log_classes,
     smoothed,
@@ -32,7 +32,7 @@ from graphtag.engine.zero_shot import (
 )
 from graphtag.loaders.features import layout
 from graphtag.progress import quiet
-from graphtag.scanning.encoders import load_model
+from graphtag.scanning.encoders import load_yamnet
 
 NAMES = [genre.name for genre in GENRES]
 # The starter's genres that count as right for a label of the sets, the closest first. Model-made.
@@ -133,7 +133,9 @@ def calibrate(sets, without=None):
     songs, masks, weights, offsets = map(np.concatenate, zip(*examples, strict=True))
     songs = (songs - mean) / deviation
     # YAMNet's own classes split a label such as Pop/Rock. Left to the regression, Rock would swallow Pop.
-    targets = softmax(_SPLIT_SLOPE * songs @ directions(GENRES) + np.where(masks, np.log(USUAL), -np.inf))
+    targets = softmax(
+        _SPLIT_SLOPE * songs @ directions(GENRES) + np.where(masks, np.log(PRIOR_FREQUENCIES), -np.inf)
+    )
     genres = _regression(songs, targets, weights, offsets, directions(GENRES), "genres")
     kept = sets["moods"].folds != without
     quadrants = data.label_matrix(sets["moods"].rows, "quadrant")[1][kept]
@@ -160,7 +162,7 @@ def calibrate(sets, without=None):
 
 @cache
 def _class_names():
-    with zipfile.ZipFile(io.BytesIO(load_model(quiet))) as model:
+    with zipfile.ZipFile(io.BytesIO(load_yamnet(quiet))) as model:
         return np.array(model.read("yamnet_label_list.txt").decode().splitlines())[CLASSES].tolist()
 
 
@@ -179,9 +181,9 @@ def _genre_examples(songs, without, own):
     ]
     rows, masks = np.array([row for row, _ in pairs]), np.array([np.isin(NAMES, names) for _, names in pairs])
     weights = 1 / np.bincount(rows)[rows]
-    shares = masks * USUAL / (masks @ USUAL)[:, None]
-    frequencies = 0.97 * weights @ shares / weights.sum() + 0.03 * USUAL
-    offsets = own * np.log(frequencies) + (1 - own) * np.log(USUAL)
+    shares = masks * PRIOR_FREQUENCIES / (masks @ PRIOR_FREQUENCIES)[:, None]
+    frequencies = 0.97 * weights @ shares / weights.sum() + 0.03 * PRIOR_FREQUENCIES
+    offsets = own * np.log(frequencies) + (1 - own) * np.log(PRIOR_FREQUENCIES)
     weights /= np.sqrt(np.bincount(songs.artists + 1)[songs.artists[rows] + 1])
     return songs.smoothed("genres")[rows], masks, weights, np.tile(offsets, (len(rows), 1))
 

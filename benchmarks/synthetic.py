@@ -17,10 +17,10 @@ import numpy as np
 
 from benchmarks import data
 from graphtag import Library
-from graphtag.loaders.examine import Examined
+from graphtag.loaders.examine import ExaminedFile
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.listening import Sound
-from graphtag.loaders.tags.metadata import Fields, read_fields
+from graphtag.loaders.features.analyser import PackedAnalysis
+from graphtag.loaders.tags.metadata import FileMetadata, read_metadata
 from graphtag.store import features as stored_features
 
 KEYS = ("C", "G", "D", "A", "E", "F", "Bb", "Am", "Em", "Bm", "F#m", "Dm", "Gm")
@@ -45,7 +45,7 @@ class Synthetic:
     def __init__(self, data_folder: Path, folder: Path, songs: int) -> None:
         self.real = data.load(data_folder, "moods")
         self._clips = data_folder / "moods"
-        self._slots = read_fields(str(self._clips / self.real.rows[0]["path"])).slots
+        self._slots = read_metadata(str(self._clips / self.real.rows[0]["path"])).slots
         self.music = folder / "music"
         chance = np.random.default_rng(0)
         self._albums = np.repeat(np.arange(songs), chance.integers(6, 15, songs))[:songs]
@@ -101,10 +101,10 @@ class Synthetic:
                 made_up = [f"tag {place % many}", f"genre {place // 2 % many}"] if many else None
                 writer.writerow([self.paths[number], *(made_up or [row["tags"], row["genres"]])])
 
-    def _examined(self, number: int) -> Examined:
+    def _examined(self, number: int) -> ExaminedFile:
         features = mixed_features(self.real.features, self._parents[number])
         album = self._albums[number]
-        fields = Fields(
+        fields = FileMetadata(
             title=f"Song {number}",
             artist=f"Artist {self._artists[number]}",
             album=f"Album {album}",
@@ -112,7 +112,7 @@ class Synthetic:
             slots=self._slots,
         )
         estimates = {"bpm": 60.0 + number % 120, "key": KEYS[number % len(KEYS)], "energy": 1 + number % 10}
-        return Examined(_id(number), fields, Sound(30.0, estimates, features))
+        return ExaminedFile(_id(number), fields, PackedAnalysis(30.0, estimates, features))
 
 
 def _id(number: int) -> str:

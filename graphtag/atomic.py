@@ -12,12 +12,12 @@ from typing import BinaryIO
 from graphtag.errors import InputError
 from graphtag.names import printable
 
-ENDING = ".partial"
+PARTIAL_SUFFIX = ".partial"
 _RETRY_DELAYS = (0.01, 0.04, 0.15, 0.8) if sys.platform == "win32" else ()  # seconds
 
 
 @contextmanager
-def drafted(
+def atomic_write(
     path: Path, *, overwrite: bool, private: bool = False, durable: bool = True
 ) -> Iterator[BinaryIO]:
     """Yield a temporary file that becomes `path` if the block ends without an error.
@@ -26,7 +26,7 @@ def drafted(
     survives a power cut. Raises InputError if the file cannot be written.
     """
     shown, target = printable(str(path)), Path(os.path.realpath(path))
-    temporary = target.with_name(f"graphtag-{secrets.token_hex(4)}{ENDING}")
+    temporary = target.with_name(f"graphtag-{secrets.token_hex(4)}{PARTIAL_SUFFIX}")
     try:
         if target.exists() and not target.is_file():
             raise InputError(f"{shown} is not an ordinary file. Name a file to write.")

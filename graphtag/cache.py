@@ -21,7 +21,7 @@ from typing import Any, BinaryIO, TypeVar
 import platformdirs
 import xxhash
 
-from graphtag.atomic import ENDING, drafted
+from graphtag.atomic import PARTIAL_SUFFIX, atomic_write
 from graphtag.errors import InputError
 
 Value = TypeVar("Value")
@@ -85,7 +85,7 @@ class Cache:
         with suppress(OSError, InputError):
             self.folder.mkdir(parents=True, exist_ok=True, mode=0o700)
             if not (self.folder / _OWNER_FILE).exists():
-                with drafted(self.folder / _OWNER_FILE, overwrite=True) as file:
+                with atomic_write(self.folder / _OWNER_FILE, overwrite=True) as file:
                     file.write(os.fsencode(self._library))
             if not self._tidied:
                 self._tidied = True
@@ -135,7 +135,9 @@ def _remove_orphans(caches: Path) -> None:
 
 def _abandoned_drafts(folder: Path) -> list[Path]:
     """Return the half-written entries of commands that were killed."""
-    return [draft for draft in folder.glob(f"*{ENDING}") if draft.stat().st_mtime < time.time() - 3600]
+    return [
+        draft for draft in folder.glob(f"*{PARTIAL_SUFFIX}") if draft.stat().st_mtime < time.time() - 3600
+    ]
 
 
 def _save(value: object, path: Path) -> None:
@@ -143,7 +145,7 @@ def _save(value: object, path: Path) -> None:
     buffers: list[pickle.PickleBuffer] = []
     body = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
     parts = [memoryview(body), *(buffer.raw() for buffer in buffers)]
-    with drafted(path, overwrite=True, private=True, durable=False) as file:
+    with atomic_write(path, overwrite=True, private=True, durable=False) as file:
         file.write(json.dumps([_checksum(parts), [part.nbytes for part in parts]]).encode() + b"\n")
         for part in parts:
             file.write(bytes(-file.tell() % _ALIGNMENT))

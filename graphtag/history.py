@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import datetime
 
 from graphtag.errors import NotFoundError, WriteError
-from graphtag.labels.recording import notice_hand_edits
+from graphtag.labels.recording import store_hand_edits
 from graphtag.results import Change
 from graphtag.store import history, journal
 from graphtag.workspace import Workspace
@@ -12,7 +12,7 @@ from graphtag.workspace import Workspace
 
 def changes(ws: Workspace) -> list[Change]:
     """Return all changes, oldest first."""
-    notice_hand_edits(ws)
+    store_hand_edits(ws)
     writes = map(journal.as_change, journal.runs(ws.db))
     return sorted([*history.entries(ws.db), *writes], key=lambda one: datetime.fromisoformat(one.time))
 

@@ -257,9 +257,9 @@ class Library:
         Example:
             >>> estimates = library.expected_right(guesses)
         """
-        from graphtag.inference.predict import of_guesses
+        from graphtag.inference.predict import precision_by_kind
 
-        return of_guesses(self._ws, guesses)
+        return precision_by_kind(self._ws, guesses)
 
     def explain(
         self, song: SongRef, label: str | None = None, *, kind: Kind | None = None, method: str = "best"
@@ -875,10 +875,10 @@ class Library:
             >>> edits[0].edits[0].after
             ('Ambient',)
         """
-        from graphtag.writing.planning import Options
+        from graphtag.writing.planning import WriteOptions
         from graphtag.writing.runs import write
 
-        options = Options(
+        options = WriteOptions(
             kind=kind,
             own=own,
             tags_to=tags_to,
@@ -907,11 +907,11 @@ class Library:
         Example:
             >>> filled = {one.min_score: one.filled for one in library.filling(kind="genres")}
         """
-        from graphtag.writing.outlook import fillings
-        from graphtag.writing.planning import Options
+        from graphtag.writing.outlook import estimate_filling
+        from graphtag.writing.planning import WriteOptions
 
-        options = [Options(kind=kind, min_score=score, by_album=by_album) for score in min_scores]
-        return list(fillings(self._ws, songs, options))
+        options = [WriteOptions(kind=kind, min_score=score, by_album=by_album) for score in min_scores]
+        return list(estimate_filling(self._ws, songs, options))
 
     def runs(self) -> list[results.Run]:
         """List the runs of `write` that changed files, oldest first.
@@ -1036,12 +1036,12 @@ class Library:
 def _prepare(ws: Workspace) -> None:
     """Migrate an older library, restore decisions that the database has lost, and notice hand edits."""
     from graphtag.labels import spare_copy
-    from graphtag.labels.recording import notice_hand_edits
+    from graphtag.labels.recording import store_hand_edits
     from graphtag.migration import bring_up_to_date
 
     bring_up_to_date(ws)
     spare_copy.save(ws)
-    notice_hand_edits(ws)
+    store_hand_edits(ws)
 
 
 def _listed(items: str | Sequence[_T]) -> Sequence[str | _T]:

@@ -10,7 +10,7 @@ from pathlib import Path
 import platformdirs
 
 from graphtag import players
-from graphtag.atomic import drafted
+from graphtag.atomic import atomic_write
 from graphtag.errors import InputError, one_of
 from graphtag.results import StrPath
 
@@ -45,7 +45,7 @@ class Settings:
     update_writes: bool = False
 
     @property
-    def profile(self) -> players.Player:
+    def player_profile(self) -> players.Player:
         """The conventions of the chosen player."""
         return players.PLAYERS[self.player]
 
@@ -107,7 +107,7 @@ def save_fields(folder: Path, names: Sequence[str]) -> None:
 
     document = tomlkit.parse(_text(read(folder)))
     document["fields"] = list(Settings(fields=names).fields)
-    with drafted(folder / FILE, overwrite=True) as file:
+    with atomic_write(folder / FILE, overwrite=True) as file:
         file.write(tomlkit.dumps(document).encode())
 
 

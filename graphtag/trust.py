@@ -16,7 +16,7 @@ from pathlib import Path
 
 import platformdirs
 
-from graphtag.atomic import drafted
+from graphtag.atomic import atomic_write
 from graphtag.errors import InputError
 from graphtag.names import printable
 
@@ -102,7 +102,7 @@ def _entries(library: Path, token: str) -> list[dict[str, str]]:
 def _write_token(library: Path, token: str) -> None:
     if (library / TOKEN_FILE).is_symlink():
         (library / TOKEN_FILE).unlink()
-    with drafted(library / TOKEN_FILE, overwrite=True, private=True) as file:
+    with atomic_write(library / TOKEN_FILE, overwrite=True, private=True) as file:
         file.write(token.encode())
 
 

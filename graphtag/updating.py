@@ -301,4 +301,4 @@ def _folder_identity(folder: str) -> tuple[int, int] | None:
 def _is_draft(path: str) -> bool:
     """Tell whether a path is one of graphtag's own temporary files."""
     name = Path(path).name
-    return name.lstrip(".").startswith("graphtag-") and name.endswith((atomic.ENDING, ".tmp"))
+    return name.lstrip(".").startswith("graphtag-") and name.endswith((atomic.PARTIAL_SUFFIX, ".tmp"))

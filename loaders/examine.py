@@ -6,13 +6,13 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from graphtag.errors import AudioError, InputError
-from graphtag.loaders.features.listening import Sound
+from graphtag.loaders.features.analyser import PackedAnalysis
 
 if TYPE_CHECKING:
     from graphtag.loaders.tags.cuesheets import CueAlbum
-    from graphtag.loaders.tags.metadata import Fields
+    from graphtag.loaders.tags.metadata import FileMetadata
 
-Analyse = Callable[[str, Sequence[float] | None], Sound]
+Analyse = Callable[[str, Sequence[float] | None], PackedAnalysis]
 _MAY_BE_VIDEO = (".mp4", ".webm")
 
 
@@ -23,19 +23,19 @@ class ExaminedSong(NamedTuple):
     """
 
     id: str
-    sound: Sound | None
+    sound: PackedAnalysis | None
     span: tuple[float, float] | None = None
     track: int | None = None
     title: str | None = None
     artist: str | None = None
 
 
-class Examined(NamedTuple):
+class ExaminedFile(NamedTuple):
     """The result of examining a usable file."""
 
     id: str  # of the file's audio, and so of its song unless it has `tracks`
-    fields: "Fields"
-    sound: Sound | None
+    fields: "FileMetadata"
+    sound: PackedAnalysis | None
     opening: str | None = None  # `identity.extent` gives this and the length.
     length: int = 0
     tracks: tuple[ExaminedSong, ...] = ()
@@ -54,26 +54,26 @@ class Unusable(NamedTuple):
 
 
 def examine(
-    path: str, *, listen: Analyse, analysed: Container[str] = (), code_page: str | None = None
-) -> Examined | Unusable:
+    path: str, *, analyse: Analyse, analysed: Container[str] = (), code_page: str | None = None
+) -> ExaminedFile | Unusable:
     """Read a file's id and tags, and analyse those of its songs whose ids are not in `analysed`.
 
-    `listen` analyses a file, or a span of it. Raises InputError if the file cannot be read just now.
+    `analyse` analyses a file, or a span of it. Raises InputError if the file cannot be read just now.
     """
     # Only workers pay for these imports.
     from graphtag.loaders.audio.completeness import incompleteness
     from graphtag.loaders.audio.identity import audio_id, extent
     from graphtag.loaders.audio.payload import untagged
     from graphtag.loaders.tags.containers import is_video
-    from graphtag.loaders.tags.metadata import read_fields
+    from graphtag.loaders.tags.metadata import read_metadata
 
     try:
         if path.lower().endswith(_MAY_BE_VIDEO) and is_video(path):
             return Unusable("It is a video.", is_video=True)
-        fields, id = read_fields(path, code_page), audio_id(path)
-        tracks = tuple(_tracks(path, id, fields.cue, listen, analysed)) if fields.cue else ()
-        sound = None if tracks or id in analysed else listen(path, None)
-        return Examined(id, fields, sound, *extent(path), tracks)
+        fields, id = read_metadata(path, code_page), audio_id(path)
+        tracks = tuple(_tracks(path, id, fields.cue, analyse, analysed)) if fields.cue else ()
+        sound = None if tracks or id in analysed else analyse(path, None)
+        return ExaminedFile(id, fields, sound, *extent(path), tracks)
     except AudioError as error:
         with suppress(AudioError), untagged(path) as file:
             if reason := incompleteness(file):

@@ -88,7 +88,7 @@ def stat_files(paths: Iterable[str]) -> dict[str, File]:
     return files
 
 
-def is_sheet(name: str) -> bool:
+def is_cue_sheet(name: str) -> bool:
     """Tell whether a file name is that of a cue sheet."""
     return name[-4:].lower() == ".cue" and not name.startswith("._")
 
@@ -110,7 +110,7 @@ class _Folder:
         self._change_times = _windows_change_times(path) if sys.platform == "win32" else None
         sheets = []
         for entry in entries:
-            if is_sheet(entry.name):
+            if is_cue_sheet(entry.name):
                 with suppress(OSError):
                     sheets.append((entry.name, entry.stat().st_size, entry.stat().st_mtime_ns))
         self._sheets = f"{zlib.crc32(ascii(sorted(sheets)).encode()):x}" if sheets else ""

@@ -57,7 +57,7 @@ MATCH (s:Song)-[:HAS_FEATURES]->(f)
 RETURN s.id AS id, f.digest AS digest
 
 // name: count_by_yamnet
-MATCH (f:SongFeatures {has_yamnet: $heard})
+MATCH (f:SongFeatures {has_yamnet: $with_yamnet})
 RETURN count(f) AS songs
 
 // name: unencoded

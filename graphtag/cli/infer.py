@@ -131,10 +131,10 @@ def evaluate(
     else:
         _print_reports(reports)
     if report is not None:
-        from graphtag.atomic import drafted
+        from graphtag.atomic import atomic_write
         from graphtag.evaluation.html import render
 
-        with drafted(report, overwrite=True) as draft:
+        with atomic_write(report, overwrite=True) as draft:
             draft.write(render(reports).encode())
         say(f"Wrote {report}")
 

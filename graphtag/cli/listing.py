@@ -118,7 +118,7 @@ def _filter(
 ) -> "Filter":
     from graphtag.keys import mixing_keys
     from graphtag.results import Filter
-    from graphtag.search.finding import key_named
+    from graphtag.search.finding import require_key
 
     return Filter(
         tags=tuple(tags or ()),
@@ -130,7 +130,7 @@ def _filter(
         not_words=" ".join(not_words or ()),
         year=_years(year),
         bpm=_range("--bpm", bpm, "120-128, 120- or -128"),
-        keys=(*map(key_named, keys or ()), *(mixing_keys(key_named(mixes_with)) if mixes_with else ())),
+        keys=(*map(require_key, keys or ()), *(mixing_keys(require_key(mixes_with)) if mixes_with else ())),
         energy=_range("--energy", energy, "3-5, 7- or -4"),
         duration=_range("--duration", duration, "3:00-5:30 or -200"),
         min_score=min_score,

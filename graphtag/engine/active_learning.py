@@ -10,7 +10,7 @@ import numpy as np
 
 from graphtag.engine.neighbours import nearest
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
-from graphtag.engine.sampling import members_of, scramble, spread
+from graphtag.engine.sampling import even_sample, members_of, pseudo_random
 
 _CLUSTERED = 5000  # the most songs that k-means is fitted on
 _SMALLEST_GROUP = 4  # songs, on average
@@ -31,7 +31,7 @@ def groups(points: Features, count: int = 20) -> list[Ints]:
     sounds = np.asarray(points["overall"])
     if not len(sounds):
         return []
-    sample = np.unique(sounds[spread(len(sounds), _CLUSTERED)], axis=0)
+    sample = np.unique(sounds[even_sample(len(sounds), _CLUSTERED)], axis=0)
     count = max(1, min(count, len(sample) // _SMALLEST_GROUP))
     centres = KMeans(count, n_init=3, random_state=0).fit(sample).cluster_centers_
     closest = nearest(sounds, centres / np.maximum(np.linalg.norm(centres, axis=1, keepdims=True), 1e-6), 1)
@@ -69,7 +69,7 @@ def next_units(
     candidates, sizes = np.unique(units[askable], return_counts=True)
     if not len(candidates):
         return []
-    largest = np.lexsort((scramble(candidates), -sizes))[: max(_CANDIDATES, count)]
+    largest = np.lexsort((pseudo_random(candidates), -sizes))[: max(_CANDIDATES, count)]
     candidates, sizes = candidates[largest], sizes[largest]
 
     per_unit = int(np.clip(_SCORED // len(candidates), 1, _SCORED_PER_UNIT))
@@ -81,7 +81,7 @@ def next_units(
     features, known = points["kernel_features"], np.flatnonzero(labelled)
     sums = (features[table] * sampled[..., None]).sum(axis=1)
     means = sums / sampled.sum(axis=1, dtype=np.float32)[:, None]
-    covariance = _posterior(means, features[known[spread(len(known), _OBSERVED)]])
+    covariance = _posterior(means, features[known[even_sample(len(known), _OBSERVED)]])
     picks = _pick_greedily(errors, covariance, count)
     return [(askable[units[askable] == candidates[pick]], gain) for pick, gain in picks.items()]
 

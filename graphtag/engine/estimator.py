@@ -43,12 +43,12 @@ class BaseLabeller(ABC):
         if y is None:
             return scores
         truth = np.asarray(y)[:, None] == self.classes_ if np.ndim(y) == 1 else np.asarray(y) > 0
-        return float(truth[np.arange(len(truth)), best_answers(scores)].mean())
+        return float(truth[np.arange(len(truth)), best_guesses(scores)].mean())
 
     def predict(self, X: Songs) -> NDArray[Any]:
         """Return `score(X).chosen`, or each song's best class if `Y` was one class for each song."""
         scores = self.score(X)
-        return self.classes_[best_answers(scores)] if self._one_class_each else scores.chosen
+        return self.classes_[best_guesses(scores)] if self._one_class_each else scores.chosen
 
     def predict_proba(self, X: Songs) -> Floats:
         """Return `score(X).values`. If `Y` was one class for each song, each row is scaled to sum to 1."""
@@ -87,7 +87,7 @@ def named(X: Songs) -> Songs:
     return X
 
 
-def best_answers(scores: Scores) -> Ints:
+def best_guesses(scores: Scores) -> Ints:
     """Return the column of each song's best chosen guess.
 
     The highest score would not do, because a parent outscores its children.

@@ -15,7 +15,7 @@ import numpy as np
 
 from graphtag.engine.neighbours import Neighbours, nearest, weight
 from graphtag.engine.protocol import Bools, Features, Floats, Ints
-from graphtag.engine.sampling import batches, spread
+from graphtag.engine.sampling import batches, even_sample
 
 # The radio. The similarity of two songs runs from about 0 to 1.
 _RADIO_POOL = 4000  # songs considered
@@ -212,16 +212,16 @@ def energy_costs(before: Floats, after: Floats, *, rising: bool) -> Floats:
     return np.asarray(np.where(change >= 0, _ENERGY_COST * change**2, np.inf))
 
 
-def twins(points: Features, rows: Ints, neighbours: Neighbours) -> Bools:
+def duplicate_neighbours(points: Features, rows: Ints, neighbours: Neighbours) -> Bools:
     """Return which of `neighbours.rows[i]` are the same recording as `rows[i]`, in any encoding."""
     return _same_recording(points, rows, neighbours.rows)
 
 
-def twin_matrix(points: Features, rows: Ints) -> Bools:
+def duplicate_matrix(points: Features, rows: Ints) -> Bools:
     """Return for every pair of `rows` whether it is the same recording, in any encoding.
 
     Example:
-        >>> twin_matrix(points, np.arange(3))[0].tolist()
+        >>> duplicate_matrix(points, np.arange(3))[0].tolist()
         [True, True, False]
     """
     signatures = np.asarray(points["signature"][rows], np.float64)
@@ -239,7 +239,7 @@ def map_2d(points: Features) -> Floats:
     sounds = np.asarray(points["overall"])
     if len(sounds) < 2:
         return np.full((len(sounds), 2), 0.5, np.float32)
-    anchors = spread(len(sounds), _ANCHORS)
+    anchors = even_sample(len(sounds), _ANCHORS)
     laid_out = _fill_square(_embed(sounds[anchors]))
     if len(anchors) < len(sounds):
         laid_out = _interpolate(sounds, sounds[anchors], laid_out)

@@ -68,7 +68,7 @@ def shortlist(model: GraphLabeller, X: Any, Y: Ints) -> Ints:
     They have the smallest margin between their weakest given label and the best label that they lack.
     """
     given, implied = _labels(model, Y)
-    rough = model.rough_scores(X["kernel_features"])[model.states]
+    rough = model.in_sample_scores(X["kernel_features"])[model.states]
     margins = rough.min(axis=1, where=given > 0, initial=1) - rough.max(axis=1, where=implied == 0, initial=0)
     count = max(_SHORTLIST_SONGS, int(_SHORTLIST_SHARE * len(rough)))
     return np.sort(np.argsort(margins, kind="stable")[:count])

@@ -32,7 +32,7 @@ class Links:
         weights = np.vstack([self.neighbours.weights, np.zeros(NEAREST, np.float32)])[old_rows]
         return renumber(Neighbours(rows, weights), rows_of(self.ids, ids))
 
-    def alike_together(self, songs: Ints) -> Ints:
+    def in_locality_order(self, songs: Ints) -> Ints:
         """Return the rows `songs` in reverse Cuthill-McKee order, so that consecutive songs share neighbours.
 
         Neo4j then touches under half as many songs in each transaction.

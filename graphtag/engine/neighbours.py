@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from graphtag.engine.protocol import Floats, Ints
-from graphtag.engine.sampling import batches, spread
+from graphtag.engine.sampling import batches, even_sample
 
 NEAREST = 20  # edges of each kind from a song
 TILE = 1 << 19  # inner products computed at once, few enough to stay in the processor's cache
@@ -182,9 +182,9 @@ def _approximate(queries: Floats, candidates: Floats, k: int) -> tuple[Ints, Flo
 
     count = max(1, len(queries) // _CLUSTER)
     kmeans = KMeans(count, init="random", n_init=1, max_iter=10, random_state=0)
-    centres = kmeans.fit(queries[spread(len(queries), 64 * count)]).cluster_centers_
+    centres = kmeans.fit(queries[even_sample(len(queries), 64 * count)]).cluster_centers_
     clusters = kmeans.predict(queries)
-    sample, ranks = spread(len(queries), 500), []
+    sample, ranks = even_sample(len(queries), 500), []
     for cluster, best in zip(clusters[sample], _exact(queries[sample], candidates, k)[0], strict=True):
         closeness = candidates @ centres[cluster]
         ranks.append(len(candidates) - np.searchsorted(np.sort(closeness), closeness[best]))

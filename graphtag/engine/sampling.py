@@ -15,13 +15,13 @@ def batches(total: int, size: int) -> Iterator[slice]:
     return (slice(start, start + size) for start in range(0, total, size))
 
 
-def spread(total: int, count: int) -> Ints:
+def even_sample(total: int, count: int) -> Ints:
     """Return at most `count` of the numbers below `total`, evenly spaced and in ascending order."""
     count = min(count, total)
     return np.arange(count) * total // max(count, 1)
 
 
-def scramble(numbers: Ints) -> Ints:
+def pseudo_random(numbers: Ints) -> Ints:
     """Hash each number to a fixed pseudo-random number below 2**31."""
     mixed = (np.asarray(numbers).astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xD6E8FEB86659FD93)
@@ -79,7 +79,7 @@ def balanced_folds(labels: Bools, groups: Ints, count: int, seed: int = 0) -> In
     return fold[group]
 
 
-def joined(*numberings: Ints) -> Ints:
+def connected_groups(*numberings: Ints) -> Ints:
     """Return each song's connected component, where a number shared in any numbering connects two songs.
 
     A negative number connects nothing.

@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from graphtag.engine.protocol import Bools, Features, Floats
-from graphtag.engine.sampling import batches, spread
+from graphtag.engine.sampling import batches, even_sample
 from graphtag.errors import InputError, NotEnoughDataError
 
 SAMPLE = 1500  # songs that a fit reads; they are also the kernel's landmarks
@@ -70,7 +70,7 @@ class Space:
         count = len(next(iter(blocks.values())))
         if not count:
             raise NotEnoughDataError("There are no songs to learn from. Ingest some first.")
-        blocks = {name: block[spread(count, SAMPLE)] for name, block in blocks.items()}
+        blocks = {name: block[even_sample(count, SAMPLE)] for name, block in blocks.items()}
         blocks = {name: block for name, block in blocks.items() if not _missing(block).all()}
         self._state = {}
         encoders = [name for name in blocks if name.startswith("encoder")]

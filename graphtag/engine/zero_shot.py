@@ -143,7 +143,7 @@ HEADS = {"genres": GENRES, "styles": STYLES, "moods": MOODS, "instruments": INST
 CLASSES = np.r_[0, 132, 3, 24:33, 133:277]  # YAMNet's numbers for speech, music, then voices and all kinds
 UNMEASURED = 0.7  # the highest score of a label that could not be checked against people's labels
 _SMOOTHING = {"genres": (0.8, 0.6), "tags": (0.3, 0.3)}  # the weights of a song's artist and neighbours
-USUAL = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
+PRIOR_FREQUENCIES = np.array([genre.frequency for genre in GENRES]) / sum(genre.frequency for genre in GENRES)
 _NEIGHBOURS, _SONGS_PER_NEIGHBOUR = 10, 20  # In a small library, few songs are alike.
 _PRIOR_SONGS = 20  # The prior frequencies count as this many songs.
 _TEMPERATURE = 0.7  # The map predicts a genre's share of a song's genres, which understates having it.
@@ -170,7 +170,9 @@ class ZeroShotModel:
         """Adapt to a library. `logits` come from `song_logits`, and `nearest` has the best first."""
         neighbours, music = min(_NEIGHBOURS, len(logits) // _SONGS_PER_NEIGHBOUR), logits[:, 0] == 0
         genres = smoothed(logits[:, _ENDS[0] : _ENDS[1]], music, nearest[:, :neighbours], artists, "genres")
-        counts = softmax(genres[music] + np.log(USUAL)).sum(axis=0) + _PRIOR_SONGS * USUAL
+        counts = (
+            softmax(genres[music] + np.log(PRIOR_FREQUENCIES)).sum(axis=0) + _PRIOR_SONGS * PRIOR_FREQUENCIES
+        )
         return cls(neighbours, counts / counts.sum(), (calibration or _shipped_calibration())["measured"] > 0)
 
     def probabilities(self, kind: str, logits: Floats, nearest: Ints, artists: Ints) -> Floats:

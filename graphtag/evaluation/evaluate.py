@@ -20,7 +20,7 @@ from graphtag.evaluation.filling import TAUGHT, filling, tested_rows, untaught
 from graphtag.evaluation.report import (
     LEARNABLE,
     NEEDS_EXAMPLES,
-    NOT_HEARD,
+    NO_PATTERN,
     UNMEASURABLE,
     Confusion,
     Estimate,
@@ -330,5 +330,5 @@ def _verdict(auc: Estimate, positives: int, negatives: int, tests: int) -> str:
     if auc.value >= max(0.6, critical) and auc.low > 0.5:
         return LEARNABLE
     if auc.value < 0.6 and auc.high < 0.7 and min(positives, negatives) >= 2 * _LEAST_GROUPS:
-        return NOT_HEARD
+        return NO_PATTERN
     return NEEDS_EXAMPLES

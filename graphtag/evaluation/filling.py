@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from graphtag.engine.estimator import best_answers
+from graphtag.engine.estimator import best_guesses
 from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Scores
 from graphtag.engine.sampling import group_sizes
@@ -45,7 +45,7 @@ def filling(
         songs=len(rows),
         filled=share(confident.sum(axis=1) > 0, everyone),
         filled_right=share((confident & raise_parents(given, parents)).sum(axis=1), confident.sum(axis=1)),
-        right=share(given[songs, best_answers(scores)[which]], everyone),
+        right=share(given[songs, best_guesses(scores)[which]], everyone),
         rule_right=share(given[songs, rule[which]], everyone),
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 # The verdicts on a label
 LEARNABLE = "learnable"
 NEEDS_EXAMPLES = "needs more examples"
-NOT_HEARD = "not heard in the audio"
+NO_PATTERN = "not heard in the audio"
 UNMEASURABLE = "cannot be measured"
 
 

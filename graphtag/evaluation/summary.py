@@ -6,7 +6,7 @@ from dataclasses import astuple
 from graphtag.evaluation.report import (
     LEARNABLE,
     NEEDS_EXAMPLES,
-    NOT_HEARD,
+    NO_PATTERN,
     UNMEASURABLE,
     Estimate,
     FillRate,
@@ -42,7 +42,7 @@ FILLING_NOTE = (
 _VERDICT_LEADS = {
     LEARNABLE: "For new artists, it tells {} from the rest better than chance",
     NEEDS_EXAMPLES: "It needs more examples of {}",
-    NOT_HEARD: "It has examples enough of {} but finds no pattern",
+    NO_PATTERN: "It has examples enough of {} but finds no pattern",
     UNMEASURABLE: "Too few artists to test for {}",
 }
 _FEW_GROUPS = 30  # Below it the summary warns that its figures are rough.

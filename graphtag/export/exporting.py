@@ -17,12 +17,12 @@ from typing import TYPE_CHECKING, Any, BinaryIO, TextIO, TypeVar
 from xml.sax.saxutils import escape, quoteattr
 
 from graphtag import selection, settings, trust
-from graphtag.atomic import drafted
+from graphtag.atomic import atomic_write
 from graphtag.errors import DatabaseError, GraphtagError, InputError
 from graphtag.export import archive
 from graphtag.inference.version import model_version
 from graphtag.labels.snapshot import label_snapshot
-from graphtag.loaders.sources.matching import absolute
+from graphtag.loaders.sources.matching import absolute_path
 from graphtag.loaders.sources.tables import write_table
 from graphtag.names import KINDS, SINGULAR, Kind, printable
 from graphtag.results import Details, Selection, Songs, StrPath, as_json
@@ -83,7 +83,10 @@ def export(ws: Workspace, file: StrPath, format: str | None, which: Songs | None
         )
     if format == "backup" and which not in (None, Selection()):
         raise InputError("A backup is the whole library. Select no songs, or export another format.")
-    with drafted(path, overwrite=overwrite, private=format == "backup") as output, backup.locked(ws.db) as tx:
+    with (
+        atomic_write(path, overwrite=overwrite, private=format == "backup") as output,
+        backup.locked(ws.db) as tx,
+    ):
         if format == "backup":
             write_backup(ws, tx, output)
         else:
@@ -228,7 +231,7 @@ def _extra_cells(details: Details, kind: Kind) -> Iterator[list[str]]:
 
 def _csv_path(path: str) -> str:
     """Return the path, or its `file:` URI if as text it would not read back the same."""
-    return path if path == printable(path) == absolute(path, os.sep) else Path(path).absolute().as_uri()
+    return path if path == printable(path) == absolute_path(path, os.sep) else Path(path).absolute().as_uri()
 
 
 # The graph, as nodes and edges with GraphML's attributes

@@ -167,7 +167,7 @@ def _drafts(
     elif not _is_folder(kept):
         yield path, drafter.draft(path, _songs_by_label(reader, kept.each, kept.question))
     else:
-        ending = reader.ws.settings.profile.ending
+        ending = reader.ws.settings.player_profile.ending
         taken = {label_key(str(file)) for other in others for file in files_of(other)}
         for label, songs in _songs_by_label(reader, kept.each, kept.question).items():
             file = next(path / n for n in file_names(label, ending) if _is_free(path / n, taken))

@@ -10,7 +10,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import get_args
 
-from graphtag.atomic import drafted
+from graphtag.atomic import atomic_write
 from graphtag.errors import InputError, one_of
 from graphtag.export import playlist_formats
 from graphtag.export.playlist_formats import Locator, format_m3u, format_rekordbox
@@ -61,14 +61,14 @@ class Drafter:
         if file is not None and is_xml(file):
             return Draft(file, *format_rekordbox(present, self._locator("absolute", file.parent)))
         ((name, songs),) = present.items()
-        player, folder = self._settings.profile, file.parent if file else Path()
+        player, folder = self._settings.player_profile, file.parent if file else Path()
         locator = self._locator(self._paths or self._players_style(folder), folder)
         content, listed = format_m3u(songs, locator, player, title=name if titled else None)
         return Draft(file, content, {name: listed})
 
     def _players_style(self, folder: Path) -> PathStyle:
         """Return the style of paths that the player needs for a playlist in this folder."""
-        style = self._settings.profile.paths
+        style = self._settings.player_profile.paths
         # MPD reads a playlist within the music folder from the playlist's own folder, or from the music
         # folder if that is also where it keeps playlists. Only absolute paths serve for both.
         above = Path(real_path(folder)).parents
@@ -119,7 +119,7 @@ def save(ws: Workspace, draft: Draft, *, overwrite: bool = False) -> None:
     """Write a draft and record it. A file that graphtag did not write is replaced only with `overwrite`."""
     assert draft.file is not None
     check_name(draft.file)
-    with drafted(draft.file, overwrite=overwrite or is_graphtags(draft.file)) as file:
+    with atomic_write(draft.file, overwrite=overwrite or is_graphtags(draft.file)) as file:
         file.write(draft.content)
         _record(ws, draft)
 

@@ -119,7 +119,7 @@ def _save_and_close(ws: Workspace, reader: archive.BackupReader, *, replace: boo
                     "Import into a new one with --library FOLDER, or overwrite it with --replace."
                 )
             kept = _path_for_replaced(ws)
-            with atomic.drafted(kept, overwrite=False, private=True) as output:
+            with atomic.atomic_write(kept, overwrite=False, private=True) as output:
                 write_backup(ws, tx, output)
             log.warning("The library that this replaces is kept as %s.", printable(os.fspath(kept)))
         return backup.begin(tx)
@@ -128,7 +128,7 @@ def _save_and_close(ws: Workspace, reader: archive.BackupReader, *, replace: boo
 def _path_for_replaced(ws: Workspace) -> Path:
     folder = ws.folder / REPLACED
     folder.mkdir(mode=0o700, exist_ok=True)
-    for left in folder.glob(f"*{atomic.ENDING}"):  # by a restore that was killed
+    for left in folder.glob(f"*{atomic.PARTIAL_SUFFIX}"):  # by a restore that was killed
         left.unlink()
     return folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}.graphtag"
 
@@ -159,6 +159,6 @@ def _load(
                 backup.create_edges(tx, edges[first : first + _EDGES])
     with backup.locked(db, token) as tx:
         if reader.settings != settings.read(ws.folder):
-            with atomic.drafted(ws.folder / settings.FILE, overwrite=True) as output:
+            with atomic.atomic_write(ws.folder / settings.FILE, overwrite=True) as output:
                 output.write(reader.settings)
         backup.finish(tx, library_labels, library_properties)

@@ -14,7 +14,7 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Bools, Floats, Ints
-from graphtag.engine.sampling import spread
+from graphtag.engine.sampling import even_sample
 from graphtag.engine.space import SAMPLE, Space
 from graphtag.engine.zero_shot import is_speech, song_logits
 from graphtag.errors import EMPTY, NotEnoughDataError
@@ -147,7 +147,7 @@ def _fit_space(ws: Workspace, ids: Sequence[str], *, encoder: bool, yamnet: bool
         names.append("encoder")
     if yamnet:
         names.append(layout.EMBEDDING)
-    sample = _read_features(ws, [ids[row] for row in spread(len(ids), SAMPLE)], names)
+    sample = _read_features(ws, [ids[row] for row in even_sample(len(ids), SAMPLE)], names)
     data = io.BytesIO()
     np.savez(data, allow_pickle=False, **Space().fit(sample).state())
     return data.getvalue()

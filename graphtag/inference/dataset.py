@@ -56,7 +56,7 @@ class Columns:
         column = {name: index for index, name in enumerate(self.names)}
         return [[column[parent] for parent in self.tree[name] if parent in column] for name in self.names]
 
-    def starter_matrix(self) -> Floats:
+    def zero_shot_matrix(self) -> Floats:
         """Return a matrix of the zero-shot model's labels by `names`, with 1 where a label counts for one."""
         labels = LABELS[self.kind]
         targets = [self.from_zero_shot.get(label.name) for label in labels]
@@ -155,7 +155,7 @@ class TrainingSet:
         model = estimator(self.method, self.columns.parents)
         if isinstance(model, GraphLabeller):
             model.min_score = self.ws.settings.min_score
-            model.prior_columns = self.columns.starter_matrix() if self.zero_shot else None
+            model.prior_columns = self.columns.zero_shot_matrix() if self.zero_shot else None
         return model
 
     def model(self) -> Estimator | None:
@@ -195,7 +195,7 @@ class TrainingSet:
         stored = derive.vocabularies(self.ws.db)[self.kind]
         owners = {*labels.columns, *filter(stored.find, labels.tree)}  # not those that only guesses have
         vocabulary = Vocabulary.of_labels(self.kind, owners, labels.aliases)
-        return with_starter(labels.columns, labels.tree, vocabulary, own_tree=stored.rules.own_tree)
+        return columns_with_zero_shot(labels.columns, labels.tree, vocabulary, own_tree=stored.rules.own_tree)
 
     @cached_property
     def _zero_shot_key(self) -> str:
@@ -253,7 +253,7 @@ def no_labels_message(kind: Kind | None) -> str:
     )
 
 
-def with_starter(
+def columns_with_zero_shot(
     own: Sequence[str], tree: Mapping[str, Sequence[str]], vocabulary: Vocabulary, *, own_tree: bool
 ) -> Columns:
     """Return the owner's columns, `own`, followed by those that only the zero-shot model can guess.

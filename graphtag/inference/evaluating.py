@@ -13,13 +13,13 @@ from graphtag import selection
 from graphtag.engine.best.model import ENOUGH_SONGS
 from graphtag.engine.methods import DEFAULT
 from graphtag.engine.protocol import Features, Ints
-from graphtag.engine.sampling import joined, scramble
+from graphtag.engine.sampling import connected_groups, pseudo_random
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import evaluate as validation
 from graphtag.evaluation.filling import artist_rule, filling
 from graphtag.evaluation.report import Outlook, Report
 from graphtag.inference.dataset import TrainingSet, training_sets
-from graphtag.inference.predict import Predictor, confident_scores, expected_right
+from graphtag.inference.predict import Predictor, confident_scores, estimate_precision
 from graphtag.loaders.sources.matching import PathMatcher
 from graphtag.loaders.sources.sheets import column_name
 from graphtag.loaders.sources.tables import read_labels
@@ -74,7 +74,10 @@ def _report(trainset: TrainingSet, split: Folds) -> Report:
     # albums held out or, if that gives no estimate, with single recordings held out.
     rates, songs = dict(report.filling), trainset.groups
     groups, artists = songs.groups, songs.artists
-    held_out = {"known_artists": joined(songs.albums, songs.recordings), "known_albums": songs.recordings}
+    held_out = {
+        "known_artists": connected_groups(songs.albums, songs.recordings),
+        "known_albums": songs.recordings,
+    }
     for case, units in held_out.items():
         folds = _known_artist_folds(trainset, units, split)
         _, is_known = artist_rule(Y, folds, artists)
@@ -100,11 +103,11 @@ def _outlook(trainset: TrainingSet) -> Outlook | None:
     unlabelled, model = np.flatnonzero(~trainset.labelled), trainset.model()
     if not len(unlabelled) or model is None:
         return None
-    rows = unlabelled[np.argsort(scramble(trainset.groups.groups[unlabelled]), kind="stable")[:_SAMPLE]]
+    rows = unlabelled[np.argsort(pseudo_random(trainset.groups.groups[unlabelled]), kind="stable")[:_SAMPLE]]
     guesses = Predictor(trainset, model).predict(rows).best(None)
     confident = confident_scores(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
     filled = round(len(confident) * len(unlabelled) / len(rows))
-    return Outlook(len(unlabelled), filled, expected_right(trainset, confident))
+    return Outlook(len(unlabelled), filled, estimate_precision(trainset, confident))
 
 
 def _test_inputs(trainset: TrainingSet) -> Features:
@@ -121,7 +124,7 @@ def _test_inputs(trainset: TrainingSet) -> Features:
 def _fold_groups(trainset: TrainingSet) -> Ints:
     """Return the groups that no fold may split: artists, recordings, and the albums of labelled songs."""
     by_artist, labelled = trainset.groups.groups, trainset.Y.any(axis=1)
-    groups = joined(by_artist, np.where(labelled, trainset.groups.albums, -1))
+    groups = connected_groups(by_artist, np.where(labelled, trainset.groups.albums, -1))
     if labelled.any() and _largest_share(groups[labelled]) > max(0.5, _largest_share(by_artist[labelled])):
         log.warning(
             "Compilations tie most artists together, so folds keep artists whole but not those albums."

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from graphtag.cache import digest
-from graphtag.engine.explore import twins
+from graphtag.engine.explore import duplicate_neighbours
 from graphtag.engine.links import rows_of
 from graphtag.engine.protocol import Bools, Ints
-from graphtag.engine.sampling import group_sizes, joined
+from graphtag.engine.sampling import connected_groups, group_sizes
 from graphtag.inference import linking
 from graphtag.inference.catalogue import Catalogue
 from graphtag.songs import credits
@@ -60,7 +60,7 @@ def _build(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
         years=numbers["year"],
         recordings=recordings,
         # Albums only join songs of unknown artists: compilations would chain everyone into one group.
-        groups=joined(artists, np.where(artists < 0, albums, -1), recordings),
+        groups=connected_groups(artists, np.where(artists < 0, albums, -1), recordings),
         playable=~table["missing"],
     )
 
@@ -69,5 +69,5 @@ def _recordings(ws: Workspace, catalogue: Catalogue) -> Ints:
     """Return for each song the lowest row among itself and the neighbours that are the same recording."""
     rows = np.arange(len(catalogue.ids))
     near = linking.nearest_songs(ws, catalogue)
-    same = twins(catalogue.points, rows, near)
+    same = duplicate_neighbours(catalogue.points, rows, near)
     return np.asarray(np.minimum(rows, np.where(same, near.rows, len(rows)).min(axis=1)))

@@ -90,7 +90,7 @@ def renew(ws: Workspace) -> int:
     renewed: set[int] = set()
     for predictor in predictors:
         trainset = predictor.trainset
-        new, stale = map(trainset.songs.rows, guesses.wanting(ws.db, trainset.kind, trainset.version))
+        new, stale = map(trainset.songs.rows, guesses.songs_to_guess(ws.db, trainset.kind, trainset.version))
         artists = trainset.groups.artists
         stale = stale[np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")]
         for ranking in _predict_in_batches(predictor, np.union1d(new, stale[:_MAX_RENEWED]), "song"):
@@ -124,7 +124,7 @@ def _predict_in_batches(predictor: Predictor, rows: Ints, by: str) -> Iterator[R
     """Score the unlabelled songs among the rows, then those that may lack further labels."""
     trainset, groups = predictor.trainset, predictor.trainset.groups
     unlabelled = rows[~trainset.labelled[rows]]
-    unfinished = np.intersect1d(rows, predictor.unfinished()) if by == "song" else rows[:0]
+    unfinished = np.intersect1d(rows, predictor.possibly_incomplete()) if by == "song" else rows[:0]
     step, total = f"Guessing {trainset.kind}", len(unlabelled) + len(unfinished)
     group_of = groups.albums_or_folders if by == "album" else groups.groups
     unlabelled = unlabelled[np.argsort(group_of[unlabelled], kind="stable")]

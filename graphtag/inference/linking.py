@@ -83,7 +83,7 @@ def _relink(ws: Workspace, catalogue: Catalogue, by: str) -> None:
             ws.progress(f"Finding neighbours by {by}", 0, 0)
         links, changed = link(catalogue.ids, catalogue.points[by], old)
         if len(changed) > _BATCH:
-            changed = links.alike_together(changed)
+            changed = links.in_locality_order(changed)
         write = edges.create if stored is None else edges.replace
         batches = ws.batches(f"Linking songs by {by}", links.rows(changed), len(changed), _BATCH)
         # With no change, one empty batch still records that the edges are complete.

@@ -159,9 +159,9 @@ class Predictor:
         song = subgraph.locate(self.trainset)[0] if subgraph else Rows(self.trainset.X, [row])
         return self._ranking(np.array([row]), self.model.score(song))
 
-    def unfinished(self) -> Ints:
+    def possibly_incomplete(self) -> Ints:
         """Return the labelled songs that may lack a further label."""
-        return self.model.unfinished() if isinstance(self.model, GraphLabeller) else np.arange(0)
+        return self.model.possibly_incomplete() if isinstance(self.model, GraphLabeller) else np.arange(0)
 
     def subgraph(self, row: int) -> "Subgraph | None":
         """Pull a song's subgraph from Neo4j, if the method runs on one."""
@@ -227,7 +227,7 @@ def confident_scores(
     return by_song
 
 
-def expected_right(trainset: TrainingSet, guesses: ScoresBySong) -> Estimate | None:
+def estimate_precision(trainset: TrainingSet, guesses: ScoresBySong) -> Estimate | None:
     """Estimate the precision of some guesses. Return None if the model knows none of them."""
     column = {name: index for index, name in enumerate(trainset.columns.names)}
     song_rows = rows_of(id_array(list(guesses)), trainset.songs.ids).tolist()
@@ -243,7 +243,7 @@ def expected_right(trainset: TrainingSet, guesses: ScoresBySong) -> Estimate | N
     return Estimate(*model.expected_precision(Rows(trainset.X, rows), columns, scores))
 
 
-def of_guesses(ws: Workspace, guesses: Sequence[Guess]) -> dict[Kind, Estimate]:
+def precision_by_kind(ws: Workspace, guesses: Sequence[Guess]) -> dict[Kind, Estimate]:
     """Estimate the precision of the confident guesses of each kind, leaving out further labels."""
     if not guesses:
         return {}
@@ -255,6 +255,6 @@ def of_guesses(ws: Workspace, guesses: Sequence[Guess]) -> dict[Kind, Estimate]:
             if trainset.kind not in guess.further
             for id in guess.songs or [guess.song.id]
         )
-        if estimate := expected_right(trainset, confident_scores(songs, trainset.columns.tree)):
+        if estimate := estimate_precision(trainset, confident_scores(songs, trainset.columns.tree)):
             estimates[trainset.kind] = estimate
     return estimates

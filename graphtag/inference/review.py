@@ -15,12 +15,12 @@ from graphtag.engine import active_learning, label_noise
 from graphtag.engine.hierarchy import most_specific_names, raise_parents
 from graphtag.engine.label_noise import SuspectLabel
 from graphtag.engine.protocol import Floats, Ints, Rows
-from graphtag.engine.sampling import spread
+from graphtag.engine.sampling import even_sample
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference.catalogue import songs_at
 from graphtag.inference.dataset import TrainingSet, all_training_sets, training_sets
 from graphtag.inference.predict import Predictor, load_predictors
-from graphtag.labels.rules import DECIDED
+from graphtag.labels.rules import DECISION_SOURCES
 from graphtag.names import Kind, closure
 from graphtag.results import Candidate, Scored, Song, Suspect, Undecided
 from graphtag.store import artists, labels
@@ -64,7 +64,7 @@ def _shortlist(trainset: TrainingSet, column: int, limit: int | None) -> Ints:
     if limit is None or len(rows) <= _SHORTLIST + 10 * limit or not len(given):
         return rows
     # The rough score is the sound's, plus the label's share of the artist's and the album's labelled songs.
-    rough = model.rough_scores(songs.points["kernel_features"], np.array([column]))[:, 0]
+    rough = model.in_sample_scores(songs.points["kernel_features"], np.array([column]))[:, 0]
     for groups in (trainset.groups.artists, trainset.groups.albums):
         bins = groups + 1  # Unknown groups go to bin 0.
         having = np.bincount(bins[given], minlength=bins.max() + 1)
@@ -133,7 +133,9 @@ def _unconfirmed(trainset: TrainingSet, suspects: Sequence[SuspectLabel]) -> lis
     sources: dict[tuple[str, str], set[str]] = defaultdict(set)
     for annotation in labels.of_songs(trainset.ws.db, trainset.kind, sorted(set(ids))):
         sources[annotation.song, annotation.name].add(annotation.source)
-    confirmed = {pair for pair, given in sources.items() if len(given) > 1 and given.intersection(DECIDED)}
+    confirmed = {
+        pair for pair, given in sources.items() if len(given) > 1 and given.intersection(DECISION_SOURCES)
+    }
     return [s for id, s in zip(ids, suspects, strict=True) if (id, names[s.column]) not in confirmed]
 
 
@@ -161,7 +163,7 @@ def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
     if len(ids) == len(rows) == 1:
         ranking = predictor.predict_one(int(rows[0]), predictor.subgraph(int(rows[0])))
     elif len(unlabelled := rows[~trainset.labelled[rows]]):
-        ranking = predictor.predict_pooled(unlabelled[spread(len(unlabelled), _SAMPLE)])
+        ranking = predictor.predict_pooled(unlabelled[even_sample(len(unlabelled), _SAMPLE)])
     else:
         return JointGuess()
     scored = ranking.best(None, least=_MIN_ALTERNATIVE)[0]
@@ -212,7 +214,7 @@ def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> lis
         if len(rows) == 1:
             by = "song"
         name = {"artist": ", ".join(credits[song.id].artists[:1]), "album": song.album}.get(by) or song.name
-        sample = rows[spread(len(rows), _SAMPLE)]
+        sample = rows[even_sample(len(rows), _SAMPLE)]
         guesses = predictor.predict_pooled(sample).best(None)[0] if predictor else []
         results.append(Undecided(by, name, song, trainset.songs.names(rows), guesses, round(gain, 1)))
     return results

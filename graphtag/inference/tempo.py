@@ -17,30 +17,30 @@ _MIN_PROBABILITY = 0.02  # so that a few neighbours can overrule the surest esti
 _BATCH = 2000
 
 
-def settle_octaves(ws: Workspace) -> None:
+def correct_octaves(ws: Workspace) -> None:
     """Store the likeliest octave for each song whose tempo or neighbours have changed.
 
     The similarity edges must be up to date.
     """
-    changed, near = songs.unsettled(ws.db)
+    changed, near = songs.unsettled_tempi(ws.db)
     # The changed songs are marked last, so that a run that is cut off leaves their neighbours to the next.
     ids = [*sorted(set(near) - set(changed)), *changed]
     for batch in ws.batches("Settling tempi", ids, len(ids), _BATCH):
         corrected = {
             id: tempo
-            for id, stored, octaves, neighbours in songs.neighbourhoods(ws.db, batch)
-            if (tempo := settle(octaves, neighbours)) != tuple(stored)
+            for id, stored, octaves, neighbours in songs.tempo_neighbours(ws.db, batch)
+            if (tempo := choose_octave(octaves, neighbours)) != tuple(stored)
         }
         if corrected:
             with ws.db.transaction() as tx:
-                songs.save(tx, corrected)
+                songs.save_tempi(tx, corrected)
                 describe(tx, corrected)
     for batch in ws.batches("Settling tempi", ids, len(ids), 10 * _BATCH):
         with ws.db.transaction() as tx:
-            songs.mark_settled(tx, batch)
+            songs.mark_tempi_settled(tx, batch)
 
 
-def settle(octaves: Sequence[float], neighbours: Sequence[Sequence[float]]) -> tuple[float, float]:
+def choose_octave(octaves: Sequence[float], neighbours: Sequence[Sequence[float]]) -> tuple[float, float]:
     """Return the likeliest of half, once and twice an estimated tempo, and its probability.
 
     `octaves` holds the estimate, then the three probabilities from the sound alone. Each neighbour is a pair

@@ -13,7 +13,7 @@ from graphtag.labels.label_sources import LibraryFiles, SourceContents
 from graphtag.labels.recording import recording
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
 from graphtag.loaders.sources.listing import Playlist
-from graphtag.loaders.sources.matching import loosely
+from graphtag.loaders.sources.matching import loose_key
 from graphtag.names import label_key, printable
 from graphtag.results import Crate
 from graphtag.store import sources
@@ -94,7 +94,7 @@ def _matching_keys(pattern: str, playlists: Sequence[Playlist]) -> set[str]:
     """Return the keys of the playlists with this name or, if there is none, of those that match the glob."""
     spellings = [(label_key(p.name), text) for p in playlists for text in _spellings(p)]
     keys = {key for key, text in spellings if label_key(text) == label_key(pattern)}
-    keys = keys or {key for key, text in spellings if fnmatchcase(loosely(text), loosely(pattern))}
+    keys = keys or {key for key, text in spellings if fnmatchcase(loose_key(text), loose_key(pattern))}
     if not keys:
         close = get_close_matches(pattern, [playlist.name for playlist in playlists], n=1)
         hint = f"Did you mean {close[0]!r}?" if close else "`graphtag crates` lists them."

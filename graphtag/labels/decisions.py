@@ -140,7 +140,11 @@ def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> Eff
     if action == "remove":
         pairs = pairs & {(edge.song, edge.name) for edge in edges}
     else:
-        alike = (edge for edge in edges if edge.source in rules.DECIDED and rules.action_of(edge) == action)
+        alike = (
+            edge
+            for edge in edges
+            if edge.source in rules.DECISION_SOURCES and rules.action_of(edge) == action
+        )
         pairs = pairs - {(edge.song, edge.name) for edge in alike}
     for name in {name for _, name in pairs if action == "add" and vocabulary.label(name) == NO_LABEL}:
         new_rules |= rules.kept(vocabulary, name)  # The owner can add what they once called junk.

@@ -20,7 +20,7 @@ from graphtag.results import Annotation
 from graphtag.store import guesses, inputs, labels, library, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.history import Effect
-from graphtag.store.inputs import Difference, Inputs, SongInputs, Stated
+from graphtag.store.inputs import Difference, Inputs, NameCounts, SongInputs
 from graphtag.workspace import Workspace
 
 MAX_LABELS = 20_000
@@ -71,7 +71,7 @@ def recount(tx: Transaction) -> None:
     """Bring the vocabularies in line with the statements, after songs were deleted by hand."""
     old = vocabularies(tx)
     for kind in KINDS:
-        inputs.save_stated(tx, kind, count_names(tx, kind))
+        inputs.save_name_counts(tx, kind, count_names(tx, kind))
     _update_graph(tx, old, vocabularies(tx), set(), Effect())
 
 
@@ -102,10 +102,10 @@ def check_size(vocabulary: Vocabulary) -> None:
         )
 
 
-def count_names(db: Runner, kind: Kind) -> Stated:
+def count_names(db: Runner, kind: Kind) -> NameCounts:
     """Count the names in all statements, without using the stored counts."""
-    counts = Stated(Counter(), Counter())
-    for source, value, statements in inputs.count_stated(db, kind):
+    counts = NameCounts(Counter(), Counter())
+    for source, value, statements in inputs.recount_names(db, kind):
         counter = counts.values if is_field(kind, source) else counts.typed
         counter[value] += statements
     return counts
@@ -169,15 +169,15 @@ def _update_counts(tx: Transaction, changes: Difference) -> None:
     statements = [(key.name, old, new) for key, (old, new) in changes.items() if key.type == "statement"]
     if not statements:
         return
-    for kind, before in inputs.stated(tx).items():
+    for kind, before in inputs.name_counts(tx).items():
         typed, values = before.typed.copy(), before.values.copy()
         for source, old, new in statements:
             counter = values if is_field(kind, source) else typed
             counter.subtract(old[kind] if old else ())
             counter.update(new[kind] if new else ())
-        after = Stated(+typed, +values)  # The plus drops the names at 0.
+        after = NameCounts(+typed, +values)  # The plus drops the names at 0.
         if after != before:
-            inputs.save_stated(tx, kind, after)
+            inputs.save_name_counts(tx, kind, after)
 
 
 def _update_graph(
@@ -257,4 +257,4 @@ def _update_edges(tx: Transaction, ids: list[str], vocabularies: Vocabularies, r
 def _save_guesses_for_undo(tx: Transaction, effect: Effect, kind: Kind, ids: Collection[str]) -> None:
     """Add the songs' guesses to an effect before the change drops them, so that its undo can restore them."""
     if 0 < len(ids) <= _MAX_SONGS_WITH_SAVED_GUESSES and recorder.is_owners_change():
-        effect.extend(Effect(guesses={kind: guesses.whole(tx, kind, ids)}))
+        effect.extend(Effect(guesses={kind: guesses.as_rows(tx, kind, ids)}))

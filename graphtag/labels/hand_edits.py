@@ -36,7 +36,7 @@ def _has_edits(db: Runner) -> bool:
         nodes = labels.nodes(db, kind)
         if (
             _edited_nodes(nodes)
-            or derive.count_names(db, kind) != inputs.stated(db)[kind]
+            or derive.count_names(db, kind) != inputs.name_counts(db)[kind]
             or derive.needed_nodes(db, vocabulary, nodes).keys() != nodes.keys()
         ):
             return True

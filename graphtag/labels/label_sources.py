@@ -23,8 +23,8 @@ from graphtag.labels.vocabulary import Vocabulary, is_field
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.paths import as_listed, real_path
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
-from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Listing, Playlist, Statement, Track
-from graphtag.loaders.sources.matching import PathMatcher, file_name
+from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, ListedTrack, Listing, Playlist, Statement
+from graphtag.loaders.sources.matching import PathMatcher, file_name_key
 from graphtag.names import KINDS, MAX_LABEL_LENGTH, label_key, printable
 from graphtag.results import Ingested, Problem, Source, StrPath
 from graphtag.settings import Settings
@@ -65,7 +65,7 @@ class LibraryFiles:
 
     @cached_property
     def _names(self) -> list[str]:
-        return list(map(file_name, self._stamps))
+        return list(map(file_name_key, self._stamps))
 
 
 class MatchedSource(NamedTuple):
@@ -107,12 +107,12 @@ class SourceContents:
         crates = self.source.crates
         return crates is None or label_key(playlist.name) in map(label_key, crates)
 
-    def tracks(self) -> Iterator[tuple[Track, str | None]]:
+    def tracks(self) -> Iterator[tuple[ListedTrack, str | None]]:
         """Yield each track with None, and each entry of a playlist that is a tag with the playlist's name."""
         yield from ((track, None) for track in self.listing.tracks)
         for playlist in filter(self.is_tag, self.playlists):
             tagged = Statement(tags=(playlist.name,))
-            yield from ((Track(path, tagged), playlist.name) for path in playlist.paths)
+            yield from ((ListedTrack(path, tagged), playlist.name) for path in playlist.paths)
 
     def paths(self, files: LibraryFiles) -> dict[str, str]:
         """Return the library's path for each of the source's paths that has one."""
@@ -126,14 +126,14 @@ class SourceContents:
         paths, name = self.paths(files), _short_name(self.source)
         entries = defaultdict[str, list[Statement]](list)
         unmatched: dict[tuple[str, int | None], Problem] = {}
-        file_names = set(map(file_name, paths.values()))
+        file_names = set(map(file_name_key, paths.values()))
         for track, playlist in self.tracks():
             songs = files.songs(paths.get(track.path))
             for song in songs:
                 entries[song].append(track.statement)
-            file_names.add(file_name(track.path))
+            file_names.add(file_name_key(track.path))
             if track.path not in paths and os.path.islink(track.path):  # noqa: PTH114 - never raises
-                file_names.add(file_name(os.path.realpath(track.path)))
+                file_names.add(file_name_key(os.path.realpath(track.path)))
             if not songs and not self.type.on_disk:
                 where = f"{name}, line {track.line}" if track.line else playlist or name
                 cause = "its file could not be analysed" if track.path in paths else _NO_SONG

@@ -19,18 +19,18 @@ def recording(ws: Workspace, summary: str | None) -> Iterator[Recorder]:
     if outer and not isinstance(outer, ScanRecorder):
         yield outer
         return
-    notice_hand_edits(ws)
+    store_hand_edits(ws)
     with _recorded(ws, Recorder(summary and printable(summary)[:200])) as recorder:
         yield recorder
 
 
-def scanning(ws: Workspace, summary: str) -> AbstractContextManager[ScanRecorder]:
+def recording_scan(ws: Workspace, summary: str) -> AbstractContextManager[ScanRecorder]:
     """Record the labels that songs lose while their sources are read."""
-    notice_hand_edits(ws)
+    store_hand_edits(ws)
     return _recorded(ws, ScanRecorder(summary))
 
 
-def notice_hand_edits(ws: Workspace) -> None:
+def store_hand_edits(ws: Workspace) -> None:
     """Store the edits made in Neo4j Browser since the last look, as a change of their own."""
     with _recorded(ws, Recorder("Edit in Neo4j")):
         hand_edits.store(ws)

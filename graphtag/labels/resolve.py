@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 from graphtag.labels.vocabulary import FILE, Vocabulary, source_kind, spelling_key
 from graphtag.loaders.sources.kinds import SOURCE_TYPES
-from graphtag.store.inputs import Action, Decided, Words
+from graphtag.store.inputs import Action, SourceValues, StoredDecision
 
 
 class Edge(NamedTuple):
@@ -27,7 +27,9 @@ class _Event(NamedTuple):
     source: str
 
 
-def resolve(statements: Iterable[Words], decisions: Iterable[Decided], vocabulary: Vocabulary) -> set[Edge]:
+def resolve(
+    statements: Iterable[SourceValues], decisions: Iterable[StoredDecision], vocabulary: Vocabulary
+) -> set[Edge]:
     """Return a song's edges of one kind, from what its sources state and what the owner has decided.
 
     The later event wins, except that no source can overrule a rejection. For example:
@@ -79,7 +81,7 @@ def decided_names(name: str, vocabulary: Vocabulary, *, typed: bool) -> list[str
     return parts or vocabulary.read(name, "owner")
 
 
-def _statement_events(statements: Iterable[Words], vocabulary: Vocabulary) -> Iterator[_Event]:
+def _statement_events(statements: Iterable[SourceValues], vocabulary: Vocabulary) -> Iterator[_Event]:
     """Yield a "give" for each name in a statement, and a "replace" for each genre that it gave up.
 
     A genre that a file has replaced by another is outdated in a DJ program's copy too, and the reverse.
@@ -95,7 +97,7 @@ def _statement_events(statements: Iterable[Words], vocabulary: Vocabulary) -> It
                 yield _Event(order, False, "replace", name, statement.source)
 
 
-def _decision_events(decisions: Iterable[Decided], vocabulary: Vocabulary) -> Iterator[_Event]:
+def _decision_events(decisions: Iterable[StoredDecision], vocabulary: Vocabulary) -> Iterator[_Event]:
     for decision in decisions:
         source = "accepted" if decision.action == "accept" else "owner"
         for name in decided_names(decision.name, vocabulary, typed=decision.typed):

@@ -14,10 +14,10 @@ from graphtag.names import SINGULAR, Kind, clean_label, label_key, printable
 from graphtag.results import Annotation
 from graphtag.store import inputs
 from graphtag.store.connection import Runner
-from graphtag.store.inputs import Action, Decided, Input, Inputs, SongInputs
+from graphtag.store.inputs import Action, Input, Inputs, SongInputs, StoredDecision
 
 OWN_TREE = Input("own_tree")
-DECIDED = ("owner", "accepted")  # the sources of the edges that decisions make
+DECISION_SOURCES = ("owner", "accepted")  # the sources of the edges that decisions make
 
 SongDecision = tuple[str, Kind, str, Action]  # a song's id, a kind, a label, and what to do with it
 
@@ -33,7 +33,7 @@ def decided(db: Runner, decisions: Collection[SongDecision]) -> Inputs:
         names = _names_to_remove(label, songs[id], vocabulary) if action == "remove" else {label}
         for name in names:
             typed = action == "add" or vocabulary.is_owners(name)
-            new_inputs |= inputs.decision(id, Decided(kind, name, orders[id], action, typed))
+            new_inputs |= inputs.decision(id, StoredDecision(kind, name, orders[id], action, typed))
     return new_inputs
 
 

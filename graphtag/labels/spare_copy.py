@@ -138,7 +138,7 @@ def _catch_up(
             _copy(file, values)
     else:
         file.execute("DELETE FROM inputs")
-        _copy(file, inputs.owners(ws.db))
+        _copy(file, inputs.owners_inputs(ws.db))
     file.execute("DELETE FROM position")
     file.execute("INSERT INTO position VALUES (?, ?, ?, ?)", now)
 
@@ -158,7 +158,7 @@ def _was_replaced(file: sqlite3.Connection, saved: Position, now: Position) -> b
 
 def _note_losses(ws: Workspace, file: sqlite3.Connection, saved: Position) -> None:
     """Note how the file differs from the database, and then let the database go on from the file's count."""
-    copied, stored = _read(file, "inputs") | _read(file, "lost"), inputs.owners(ws.db)
+    copied, stored = _read(file, "inputs") | _read(file, "lost"), inputs.owners_inputs(ws.db)
     add_lost(file, {key: copied.get(key) for key in {*copied, *stored} if copied.get(key) != stored.get(key)})
     file.commit()
     with ws.db.transaction() as tx:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from graphtag.labels.resolve import holds_genre_field
 from graphtag.labels.vocabulary import COMMENT, FILE, Vocabulary, spelling_key
 from graphtag.names import label_key
-from graphtag.store.inputs import Words
+from graphtag.store.inputs import SourceValues
 
 _JOINERS = re.compile("[/,;|]")  # what programs put between the values of a field
 
@@ -25,13 +25,13 @@ class WrittenNames(NamedTuple):
 
 
 def revised(
-    old: Words,
+    old: SourceValues,
     shown: Sequence[str],
     vocabulary: Vocabulary,
     written: WrittenNames,
     own: Collection[str],
     order: int,
-) -> Words:
+) -> SourceValues:
     """Return a source's statement once it shows these values.
 
     `own` are names that are known to be the source's own. `order` numbers the names that are new. It is 0
@@ -69,7 +69,7 @@ def revised(
     return _numbered(old, new, vocabulary, order) if order or old.values else new
 
 
-def own_names(statement: Words, vocabulary: Vocabulary) -> list[str]:
+def own_names(statement: SourceValues, vocabulary: Vocabulary) -> list[str]:
     """Return the names in a source's own values, junk included."""
     return [name for value in statement.values for name in vocabulary.split(value, statement.source)]
 
@@ -93,7 +93,7 @@ def _unglued(
     return [name for piece in pieces for name in originals[piece]]
 
 
-def _numbered(old: Words, new: Words, vocabulary: Vocabulary, order: int) -> Words:
+def _numbered(old: SourceValues, new: SourceValues, vocabulary: Vocabulary, order: int) -> SourceValues:
     """Give `order` to the names that came and went.
 
     A name that returns keeps its old number, except in a file, or in a collection that had another genre

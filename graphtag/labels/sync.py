@@ -80,10 +80,10 @@ def revise(
             written = provenance.written(records.get(id, ()), kind, source, period)
             if kind == "tags" and playlists:
                 written = written._replace(guesses={*written.guesses, *playlists})
-            before = inputs.words(old or {"source": source}, kind)
+            before = inputs.source_values(old or {"source": source}, kind)
             own = [] if afresh else _earlier_names(songs[id], source, vocabularies[kind])
             after = revised(before, getattr(shown, kind), vocabularies[kind], written, own, order)
-            new |= inputs.word_properties(after, kind)
+            new |= inputs.statement_properties(after, kind)
             new_echoes = after.echoes.keys() - before.echoes.keys() - written.labels.keys()
             echoes.update((id, kind, label_key(name)) for name in new_echoes)
         new = {name: value for name, value in new.items() if value is not None}
@@ -97,7 +97,7 @@ def as_shown(statement: Mapping[str, Any] | None) -> Statement:
     """Return what a source showed when a statement was stored, echoes included."""
     if statement is None:
         return EMPTY
-    tags, genres = (tuple(inputs.words(statement, kind).shown) for kind in ("tags", "genres"))
+    tags, genres = (tuple(inputs.source_values(statement, kind).shown) for kind in ("tags", "genres"))
     return Statement(tags, genres, *map(statement.get, Statement._fields[2:]))
 
 

@@ -14,7 +14,13 @@ from graphtag.labels.recording import recording
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.genres.builtin import ancestors_of, genre_key, parents_of, standard_name, usual_name
-from graphtag.loaders.genres.reading import is_slip_of, junk_reason, mistyped_genres, split_value, written_out
+from graphtag.loaders.genres.reading import (
+    is_typo_of,
+    junk_reason,
+    mistyped_genres,
+    split_value,
+    unabbreviated,
+)
 from graphtag.names import printable
 from graphtag.results import Action, Proposal, Tidied
 from graphtag.songs.artists import artist_key
@@ -103,11 +109,11 @@ class _Proposer:
         for name in self.unlisted:
             if standard_name(name):
                 continue
-            targets = [o for o in ranked if songs[o] >= _TYPO_RATIO * songs[name] and is_slip_of(name, o)]
+            targets = [o for o in ranked if songs[o] >= _TYPO_RATIO * songs[name] and is_typo_of(name, o)]
             targets += [self.vocabulary.nearest(standard) or standard for standard in mistyped_genres(name)]
             if targets:
                 yield self._propose("merge", name, targets[0], "looks mistyped")
-            elif expansions := written_out(name, ranked):
+            elif expansions := unabbreviated(name, ranked):
                 best = expansions[0]
                 rivals = (other for other in expansions if _synonym_key(other) != _synonym_key(best))
                 if all(_TYPO_RATIO * songs[rival] <= songs[best] for rival in rivals):

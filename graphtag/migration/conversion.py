@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 from graphtag.labels import rules
 from graphtag.labels.resolve import decided_names, resolve
-from graphtag.labels.rules import DECIDED, action_of
+from graphtag.labels.rules import DECISION_SOURCES, action_of
 from graphtag.labels.statements import WrittenNames, own_names, revised
 from graphtag.labels.vocabulary import Rules, Vocabulary, spelling_key
 from graphtag.names import Kind, label_key
 from graphtag.results import Annotation
 from graphtag.store import inputs
-from graphtag.store.inputs import Action, Decided, Input, Inputs, Value, Words
+from graphtag.store.inputs import Action, Input, Inputs, SourceValues, StoredDecision, Value
 
 # The order in which things are taken to have happened. A name that was removed is stated before all of these.
 _ORDER = {"remove": 1, "give": 2, "reject": 3, "add": 4, "accept": 5}
@@ -139,7 +139,7 @@ class Converter:
         """Return the labels that an old label's name means. Format 1 had labels such as `Rock/Pop`."""
         return set(map(self.vocabulary.label, decided_names(name, self.vocabulary, typed=typed)))
 
-    def decisions_behind(self, edge: Annotation, properties: Properties) -> set[Decided]:
+    def decisions_behind(self, edge: Annotation, properties: Properties) -> set[StoredDecision]:
         """Return the decisions that make an edge. After a merge, an edge lists the labels that it `was`."""
         names = [self.first_names.get(name, name) for name in properties.get("was") or [edge.name]]
         labels, action = self.labels(edge.name), action_of(edge)
@@ -151,13 +151,13 @@ class Converter:
         edges: Iterable[Annotation],
         guesses: Iterable[str] | None = None,
         marked: Collection[str] = (),
-    ) -> Words:
+    ) -> SourceValues:
         """Return an old statement with its echoes set apart.
 
         Those are the values that are `marked` as guesses, or that gave no label and are among the `guesses`.
         Where the guesses are not known, any value may be one.
         """
-        vocabulary, stated = self.vocabulary, inputs.words(old, self.vocabulary.kind)
+        vocabulary, stated = self.vocabulary, inputs.source_values(old, self.vocabulary.kind)
         from_source = (edge for edge in edges if (edge.kind, edge.source) == (vocabulary.kind, stated.source))
         given = {label for edge in from_source for label in self.labels(edge.name)}
         names = [name for value in stated.values for name in vocabulary.read(value, stated.source)]
@@ -166,8 +166,8 @@ class Converter:
         return revised(stated._replace(values=[]), stated.shown, vocabulary, written, own, 0)
 
     def song(
-        self, statements: Sequence[Words], edges: Edges, former: Iterable[Annotation] = ()
-    ) -> tuple[list[Words], set[Decided]]:
+        self, statements: Sequence[SourceValues], edges: Edges, former: Iterable[Annotation] = ()
+    ) -> tuple[list[SourceValues], set[StoredDecision]]:
         """Return a song's statements with their order, and the decisions with which they give these edges.
 
         If a file has `Rock; Pop` and the song's only edge is Rock, the owner must have removed Pop.
@@ -180,7 +180,9 @@ class Converter:
         given = {(label, e.source) for e in edges if not e.rejected for label in self.labels(e.name)}
         removed = self._removed_names(statements, edges, given)
         statements = [self._with_order(statement, removed, given) for statement in statements]
-        decided = [edge for edge in edges if edge.source in DECIDED or not self._is_stated(edge, statements)]
+        decided = [
+            edge for edge in edges if edge.source in DECISION_SOURCES or not self._is_stated(edge, statements)
+        ]
         removals = {self._decided(name, "remove") for name in removed}
         plain = removals | {self._decided(edge.name, action_of(edge)) for edge in decided}
         full = removals.union(*(self.decisions_behind(edge, edges[edge]) for edge in decided))
@@ -189,12 +191,12 @@ class Converter:
             return statements, plain
         return statements, full
 
-    def _decided(self, name: str, action: Action) -> Decided:
+    def _decided(self, name: str, action: Action) -> StoredDecision:
         typed = action == "add" or self.vocabulary.is_owners(name)
-        return Decided(self.vocabulary.kind, name, _ORDER[action], action, typed)
+        return StoredDecision(self.vocabulary.kind, name, _ORDER[action], action, typed)
 
     def _removed_names(
-        self, statements: Sequence[Words], edges: Edges, given: set[tuple[str, str]]
+        self, statements: Sequence[SourceValues], edges: Edges, given: set[tuple[str, str]]
     ) -> set[str]:
         """Return the stated names that have no edge, though no rejection is against them."""
         rejected = {label for edge in edges if edge.rejected for label in self.labels(edge.name)}
@@ -206,13 +208,15 @@ class Converter:
             if rejected.isdisjoint(self.vocabulary.ancestry(label))
         }
 
-    def _with_order(self, statement: Words, removed: set[str], given: set[tuple[str, str]]) -> Words:
+    def _with_order(
+        self, statement: SourceValues, removed: set[str], given: set[tuple[str, str]]
+    ) -> SourceValues:
         """Order after its removal each name that was removed from another source, but that this one gives."""
         names = (name for name in sorted(removed) if (self.vocabulary.label(name), statement.source) in given)
         since = {spelling_key(self.vocabulary.kind, name): _ORDER["give"] for name in names}
         return statement._replace(since=since)
 
-    def _is_stated(self, edge: Annotation, statements: Sequence[Words]) -> bool:
+    def _is_stated(self, edge: Annotation, statements: Sequence[SourceValues]) -> bool:
         """Return whether an edge's source has its label. It has not after a scan was undone."""
         statement = next((statement for statement in statements if statement.source == edge.source), None)
         if statement is None:
@@ -222,8 +226,8 @@ class Converter:
         return label_key(edge.name) in spelled or not stated.isdisjoint(self.labels(edge.name))
 
     def _former_decisions(
-        self, former: Iterable[Annotation], statements: Sequence[Words], given: set[str]
-    ) -> Iterator[Decided]:
+        self, former: Iterable[Annotation], statements: Sequence[SourceValues], given: set[str]
+    ) -> Iterator[StoredDecision]:
         """Yield the rejections that a merge has set aside, and removals of the labels that are gone."""
         names = [name for statement in statements for name in own_names(statement, self.vocabulary)]
         for edge in (edge for edge in former if edge.kind == self.vocabulary.kind):
@@ -240,17 +244,19 @@ def alias_rule(kind: Kind, alias: Properties) -> Inputs:
     return rules.alias(kind, alias["spelling"], alias["name"], renamed="lost" not in alias)
 
 
-def statement_inputs(song: str, old: Sequence[Properties], new: Mapping[Kind, Sequence[Words]]) -> Inputs:
+def statement_inputs(
+    song: str, old: Sequence[Properties], new: Mapping[Kind, Sequence[SourceValues]]
+) -> Inputs:
     """Return a song's statements as inputs. `new` has, for each kind, the converted part of each old one."""
     converted = Inputs()
     for number, statement in enumerate(old):
         properties = {name: value for name, value in statement.items() if value is not None}
         for kind, parts in new.items():
-            properties |= inputs.word_properties(parts[number], kind)
+            properties |= inputs.statement_properties(parts[number], kind)
         converted[Input("statement", name=statement["source"], song=song)] = properties
     return converted
 
 
-def decision_inputs(song: str, decisions: Iterable[Decided]) -> Inputs:
+def decision_inputs(song: str, decisions: Iterable[StoredDecision]) -> Inputs:
     """Return a song's decisions as inputs."""
     return {key: value for decision in decisions for key, value in inputs.decision(song, decision).items()}

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from graphtag.labels.rules import DECIDED, action_of
+from graphtag.labels.rules import DECISION_SOURCES, action_of
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.sources.listing import Statement
 from graphtag.migration.conversion import (
@@ -26,7 +26,7 @@ from graphtag.results import Annotation
 from graphtag.store import history, inputs, labels
 from graphtag.store.connection import Runner, cypher
 from graphtag.store.history import Effect
-from graphtag.store.inputs import Decided, Difference, Input, Inputs
+from graphtag.store.inputs import Difference, Input, Inputs, StoredDecision
 from graphtag.workspace import Workspace
 
 _NAMING_FACTS = ("label", "parent", "alias", "own_tree")
@@ -63,7 +63,7 @@ class OldEntry(NamedTuple):
         if self.is_scan or self.summary.startswith("Keep ") or is_other:
             return []
         deleted, _ = self.edges()
-        return [edge for edge in deleted if edge.source not in DECIDED]
+        return [edge for edge in deleted if edge.source not in DECISION_SOURCES]
 
 
 class _Moment(NamedTuple):
@@ -78,9 +78,9 @@ class _Moment(NamedTuple):
         rules = names.rules()
         return cls(names, rules, Converter(names.vocabulary(rules), first_names))
 
-    def explains(self, decision: Decided, edge: Annotation) -> bool:
+    def explains(self, decision: StoredDecision, edge: Annotation) -> bool:
         """Return whether a decision makes an edge or, if it is a removal, takes a source's edge away."""
-        action = action_of(edge) if edge.source in DECIDED else "remove"
+        action = action_of(edge) if edge.source in DECISION_SOURCES else "remove"
         if (decision.kind, decision.action) != (edge.kind, action):
             return False
         decided = self.converter.labels(decision.name, typed=decision.typed)
@@ -153,12 +153,12 @@ def convert(
 
 
 def _wind_back_decisions(
-    entry: OldEntry, decisions: dict[str, set[Decided]], earlier: Moments, later: Moments
+    entry: OldEntry, decisions: dict[str, set[StoredDecision]], earlier: Moments, later: Moments
 ) -> Difference:
     """Make `decisions` those from before a change, and return how they differ."""
     (deleted, made), changes = map(_by_song, entry.edges()), Difference()
     for id in ({*deleted, *made} & decisions.keys()) - entry.pruned_songs().keys():
-        after, before = decisions[id], set[Decided]()
+        after, before = decisions[id], set[StoredDecision]()
         for decision in after:
             explains_made = any(later[e.kind].explains(decision, e) for e in made[id])
             explains_deleted = any(earlier[e.kind].explains(decision, e) for e in deleted[id])
@@ -168,14 +168,18 @@ def _wind_back_decisions(
                 before.add(decision)
         for edge, properties in deleted[id].items():
             moment = earlier[edge.kind]
-            if edge.source in DECIDED and not any(moment.explains(decision, edge) for decision in before):
+            if edge.source in DECISION_SOURCES and not any(
+                moment.explains(decision, edge) for decision in before
+            ):
                 before |= moment.converter.decisions_behind(moment.names.as_then(edge), properties)
         decisions[id] = before
         changes |= _difference(decision_inputs(id, before), decision_inputs(id, after))
     return changes
 
 
-def _wind_back_pruning(entry: OldEntry, decisions: dict[str, set[Decided]], earlier: Moments) -> Difference:
+def _wind_back_pruning(
+    entry: OldEntry, decisions: dict[str, set[StoredDecision]], earlier: Moments
+) -> Difference:
     """Add the pruned songs to `decisions`, and return the loss of all their inputs."""
     deleted, lost = _by_song(entry.edges()[0]), Inputs()
     for id, song in entry.pruned_songs().items():

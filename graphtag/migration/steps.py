@@ -26,7 +26,7 @@ from graphtag.names import KINDS, Kind
 from graphtag.results import Annotation
 from graphtag.store import inputs, journal, labels, library
 from graphtag.store.connection import Runner, Transaction, cypher
-from graphtag.store.inputs import Input, Inputs, Words
+from graphtag.store.inputs import Input, Inputs, SourceValues
 from graphtag.store.journal import WriteRecord
 from graphtag.workspace import Workspace
 
@@ -49,7 +49,7 @@ def convert_labels(ws: Workspace, batch_size: int) -> None:
     if not ws.db.run(cypher("migration.is_counted")):
         with ws.db.transaction() as tx:
             for kind in KINDS:
-                inputs.save_stated(tx, kind, derive.count_names(tx, kind))
+                inputs.save_name_counts(tx, kind, derive.count_names(tx, kind))
     names, entries = {kind: _old_names(ws.db, kind) for kind in KINDS}, history.read(ws.db)
     new_rules = {key: value for kind in KINDS for key, value in names[kind].rules().items()}
     converters = {kind: history.converter(names[kind].vocabulary(new_rules), entries) for kind in KINDS}
@@ -68,7 +68,7 @@ def adopt_label_nodes(tx: Transaction) -> None:
     """Note the label nodes as graphtag's own, so that only later edits count as made by hand."""
     for kind in KINDS:
         labels.save_nodes(tx, kind, labels.tree(tx, kind))
-        inputs.save_stated(tx, kind, derive.count_names(tx, kind))
+        inputs.save_name_counts(tx, kind, derive.count_names(tx, kind))
 
 
 def convert_spare_copy(ws: Workspace) -> None:
@@ -102,7 +102,7 @@ def _wrote_labels(write: Properties) -> bool | None:
 
 
 def _old_names(db: Runner, kind: Kind) -> OldNames:
-    state, stated = library.state(db), inputs.stated(db)[kind]
+    state, stated = library.state(db), inputs.name_counts(db)[kind]
     (row,) = db.run(cypher("migration.names", kind), kind=kind)
     return OldNames(
         kind,
@@ -151,7 +151,9 @@ def _convert_songs(
     tx.run(cypher("migration.mark_converted"), ids=ids)
 
 
-def _statement(converter: Converter, old: Properties, edges: Edges, records: Sequence[WriteRecord]) -> Words:
+def _statement(
+    converter: Converter, old: Properties, edges: Edges, records: Sequence[WriteRecord]
+) -> SourceValues:
     """Convert a statement. A value that its file marks as a guess is one, even if it had become a label."""
     kind, source = converter.vocabulary.kind, old["source"]
     markers = [record for record in records if record.own and not record.since and source in (FILE, COMMENT)]
@@ -170,7 +172,7 @@ def _as_inputs(ws: Workspace, facts: Mapping[Fact, Properties | None]) -> Inputs
     vocabularies, converted = derive.vocabularies(ws.db), Inputs()
     existing = {fact: value for fact, value in facts.items() if value is not None}
     for fact, value in existing.items():
-        if fact.type in ("given", "rejected") and fact.other in rules.DECIDED:
+        if fact.type in ("given", "rejected") and fact.other in rules.DECISION_SOURCES:
             decisions = Converter(vocabularies[fact.kind]).decisions_behind(fact.as_edge(), value)
             converted |= decision_inputs(fact.song, decisions)
         elif fact.type == "alias":

@@ -19,7 +19,7 @@ from graphtag import trust
 from graphtag.download import download, has_digest
 from graphtag.errors import GraphtagError, InputError
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.listening import Listener
+from graphtag.loaders.features.analyser import Analyser
 from graphtag.loaders.workers import Failure
 from graphtag.names import printable
 from graphtag.progress import Progress
@@ -50,7 +50,7 @@ _WITHOUT = "Guesses are somewhat less accurate without it, and there are none un
 class Encoders:
     """The encoders of one scan."""
 
-    analyse: Listener  # with YAMNet, if that is available
+    analyse: Analyser  # with YAMNet, if that is available
     hub_model: str | None  # the name or folder of a Hugging Face model
     load_hub_model: Callable[[], "Encoder"]
     without_yamnet: int  # how many songs lacked YAMNet's features before the scan
@@ -77,8 +77,8 @@ def choose(ws: Workspace, name: str | None) -> Encoders:
         still_in_use = hub_model if hub_model == state.get("encoder") else None
         with ws.db.transaction() as tx:
             library.update(tx, wanted_encoder=chosen, encoder=still_in_use)
-    analyse = Listener(_try_yamnet(ws, chosen, state.get("yamnet_absent")))
-    return Encoders(analyse, hub_model, load_hub_model, features.count_by_yamnet(ws.db, heard=False))
+    analyse = Analyser(_try_yamnet(ws, chosen, state.get("yamnet_absent")))
+    return Encoders(analyse, hub_model, load_hub_model, features.count_by_yamnet(ws.db, with_yamnet=False))
 
 
 def outdated_songs(ws: Workspace, encoders: Encoders) -> set[str]:
@@ -99,7 +99,10 @@ def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
     They come into use only now, so that the library works during the scan. Returns the files that failed.
     """
     failed = _embed_songs(ws, encoders.hub_model, encoders.load_hub_model) if encoders.hub_model else []
-    if encoders.analyse.yamnet and features.count_by_yamnet(ws.db, heard=False) > encoders.without_yamnet:
+    if (
+        encoders.analyse.yamnet
+        and features.count_by_yamnet(ws.db, with_yamnet=False) > encoders.without_yamnet
+    ):
         log.warning("Some workers lack the package ai-edge-litert, so YAMNet did not hear their songs.")
     state = library.state(ws.db)
     if state.get("encoder") != encoders.hub_model or state.get("reanalysed"):
@@ -110,7 +113,7 @@ def encode(ws: Workspace, encoders: Encoders) -> list[Problem]:
     return failed
 
 
-def load_model(progress: Progress) -> bytes:
+def load_yamnet(progress: Progress) -> bytes:
     """Return the bytes of yamnet.tflite, from the folder GRAPHTAG_MODELS or else from the user's cache.
 
     Raises GraphtagError with the reason if the model cannot be obtained or run.
@@ -172,7 +175,7 @@ def _try_yamnet(ws: Workspace, chosen: str, last_notice: str | None) -> bytes | 
         notice = f"The encoder YAMNet is switched off. {_WITHOUT} `graphtag ingest --encoder yamnet` adds it."
     else:
         try:
-            model = load_model(ws.progress)
+            model = load_yamnet(ws.progress)
         except GraphtagError as error:
             notice = (
                 f"The encoder YAMNet is not available. {error} {_WITHOUT} A later scan adds it if it can."

@@ -14,7 +14,7 @@ from graphtag.scanning.encoders import Encoders, outdated_songs
 from graphtag.scanning.intake import Intake, Workers
 from graphtag.scanning.records import context
 from graphtag.settings import Settings
-from graphtag.songs.stamps import all_stamps, keep_stamps
+from graphtag.songs.stamps import all_stamps, cache_stamps
 from graphtag.store import files, sources
 from graphtag.workspace import Workspace
 
@@ -133,7 +133,7 @@ def _stamps_after(
         return all_stamps(ws)
     away = [path for path, stamp in stamps.items() if stamp.is_lost]
     stamps |= files.stamps(ws.db, {*(file.path for file in todo), *intake.found_lost, *away})
-    keep_stamps(ws, stamps)
+    cache_stamps(ws, stamps)
     return stamps
 
 

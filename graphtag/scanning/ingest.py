@@ -10,7 +10,7 @@ from graphtag import settings, trust
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference import linking, tempo
 from graphtag.labels import derive, label_sources, naming, spare_copy
-from graphtag.labels.recording import scanning
+from graphtag.labels.recording import recording_scan
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.labels.sync import sync_songs
 from graphtag.labels.vocabulary import Vocabulary
@@ -69,7 +69,7 @@ def ingest(
         label_sources.remember(ws, checked)
         if tree is not None:
             naming.replace_tree(ws, tree)
-        with scanning(ws, "Scan") as scan:
+        with recording_scan(ws, "Scan") as scan:
             _apply_settings(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
             report.failed = [*encode(ws, encoders), *report.failed]
@@ -80,7 +80,7 @@ def ingest(
         spare_copy.restore_waiting(ws)
         report.withdrawn, report.readings = scan.withdrawn, _readings(ws, scan.new_values)
         linking.link_all(ws)
-        tempo.settle_octaves(ws)
+        tempo.correct_octaves(ws)
         _add_totals(ws, report)
     return report
 

@@ -13,7 +13,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from graphtag.labels.sync import sync_songs
-from graphtag.loaders.examine import Analyse, Examined, examine
+from graphtag.loaders.examine import Analyse, ExaminedFile, examine
 from graphtag.loaders.scan import File
 from graphtag.loaders.workers import Failure, map_isolated
 from graphtag.scanning import successors
@@ -41,7 +41,7 @@ class _Collision(NamedTuple):
     """A file with the id of a song that it did not hold before. It may be a copy, or another edit."""
 
     file: File
-    examined: Examined
+    examined: ExaminedFile
     holder: str | None  # a file that holds the song now
 
 
@@ -67,7 +67,7 @@ class Intake:
         self._ws, self._settings = ws, ws.settings
         self._stamps, self._absence = stamps, absence
         self._workers = workers
-        self._examine = partial(examine, listen=analyse, code_page=self._settings.tag_encoding)
+        self._examine = partial(examine, analyse=analyse, code_page=self._settings.tag_encoding)
         self._digests = features.digests(ws.db)  # of the songs whose ids have collided before
         self._songs = set(songs.ids(ws.db))
         self._analysed = self._songs.difference(outdated)
@@ -89,7 +89,7 @@ class Intake:
         """Add a batch's id collisions to `collisions`, and return the rest of it."""
         known, rest = self._known_audio(batch), []
         for file, outcome in batch:
-            if isinstance(outcome, Examined) and not outcome.tracks:
+            if isinstance(outcome, ExaminedFile) and not outcome.tracks:
                 audio = known.setdefault(outcome.id, files.Audio({}, {}))
                 holder = None if self._held_before(file, outcome) else self._other_holder(audio, file)
                 if (holder and outcome.id in audio.spans) or outcome.id in self._digests:
@@ -104,11 +104,11 @@ class Intake:
         ids = {
             outcome.id
             for file, outcome in batch
-            if isinstance(outcome, Examined) and not self._held_before(file, outcome)
+            if isinstance(outcome, ExaminedFile) and not self._held_before(file, outcome)
         }
         return files.of_audio(self._ws.db, sorted(ids))
 
-    def _held_before(self, file: File, examined: Examined) -> bool:
+    def _held_before(self, file: File, examined: ExaminedFile) -> bool:
         """Tell whether the file held these songs at the last scan."""
         stamp = self._stamps.get(file.path)
         return stamp is not None and set(stamp.songs) == {song.id for song in examined.songs}
@@ -154,7 +154,7 @@ class Intake:
                 to_analyse[file.path] = file, id
         for path, outcome in self._map("Listening", self._examine, to_analyse):
             file, id = to_analyse[path]
-            yield file, outcome._replace(id=id) if isinstance(outcome, Examined) else outcome
+            yield file, outcome._replace(id=id) if isinstance(outcome, ExaminedFile) else outcome
 
     def _map(
         self, step: str, function: Callable[[str], Result], paths: Collection[str]
@@ -177,7 +177,7 @@ class Intake:
 
     def _store(self, batch: Batch) -> None:
         """Store a batch's songs, files and labels in one transaction, and count them."""
-        usable = [(file, outcome) for file, outcome in batch if isinstance(outcome, Examined)]
+        usable = [(file, outcome) for file, outcome in batch if isinstance(outcome, ExaminedFile)]
         in_batch = [song for _, examined in usable for song in examined.songs]
         sounds = {song.id: song.sound for song in in_batch if song.sound and song.id not in self._analysed}
         known, songs_before = self._known_audio(batch), len(self._songs)
@@ -186,7 +186,7 @@ class Intake:
             file_record(file, outcome, context(file.sheets, self._settings)) for file, outcome in batch
         ]
         with self._ws.db.transaction() as tx:
-            features.save_sounds(tx, sounds, self._added)
+            features.save_analyses(tx, sounds, self._added)
             touched = set(files.mark(tx, self._lost) if self._lost else ())
             saved = files.save(tx, records)
             events |= {path: "unchanged" for path in saved.unchanged if events.get(path) == "retagged"}
@@ -204,7 +204,7 @@ class Intake:
             if events[file.path] != "unchanged":
                 self._note_for_report(file.path, examined)
 
-    def _event(self, file: File, examined: Examined, audio: files.Audio | None) -> str:
+    def _event(self, file: File, examined: ExaminedFile, audio: files.Audio | None) -> str:
         """Name what became of a file, as a field of `Ingested`. From here on, its songs count as analysed."""
         ids = {song.id for song in examined.songs}
         holder = audio and self._other_holder(audio, file)
@@ -223,7 +223,7 @@ class Intake:
     def _supersede(
         self,
         tx: Transaction,
-        usable: Sequence[tuple[File, Examined]],
+        usable: Sequence[tuple[File, ExaminedFile]],
         dropped: Mapping[str, list[files.Dropped]],
         known: Mapping[str, files.Audio],
     ) -> None:
@@ -237,7 +237,7 @@ class Intake:
             self._songs.difference_update(removed)
             self._analysed.difference_update(removed)
 
-    def _note_for_report(self, path: str, examined: Examined) -> None:
+    def _note_for_report(self, path: str, examined: ExaminedFile) -> None:
         if examined.tracks:
             self.whole_albums.append(path)
         if examined.fields.code_page:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from graphtag.labels.sync import sync_songs
-from graphtag.loaders.examine import Examined, Unusable
+from graphtag.loaders.examine import ExaminedFile, Unusable
 from graphtag.loaders.features import layout
 from graphtag.loaders.scan import File, stat_files
 from graphtag.loaders.workers import Failure
@@ -19,10 +19,10 @@ from graphtag.store import files
 from graphtag.workspace import Workspace
 
 if TYPE_CHECKING:
-    from graphtag.loaders.tags.metadata import Fields
+    from graphtag.loaders.tags.metadata import FileMetadata
 
 READER_VERSION = 3  # Raise it when files' fields are read differently, and the next scan reads them again.
-Outcome = Examined | Unusable | Failure
+Outcome = ExaminedFile | Unusable | Failure
 _NOT_STORED = ("attributes", "code_page", "blank_genre", "cue")
 
 
@@ -37,7 +37,7 @@ def context(sheets: str, settings: Settings) -> str:
 def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
     """Return the properties to store for a file and for its edges to songs, or else why it failed."""
     values = _stamp(file) | {"context": context}
-    if isinstance(outcome, Examined):
+    if isinstance(outcome, ExaminedFile):
         values |= _field_values(outcome.fields) | {
             "opening": outcome.opening,
             "length": outcome.length,
@@ -58,7 +58,7 @@ def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
     return files.FileRecord(file.path, values | {"state": state, "failure": printable(outcome.reason)}, None)
 
 
-def changed(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
+def changed_paths(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
     """Return the paths of the files that are gone or whose stamps differ from the stored ones.
 
     `nodes` are files as `files.of_songs` gives them.
@@ -78,12 +78,12 @@ def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
 
     Pass `news=False` when graphtag itself has just changed the files.
     """
-    from graphtag.loaders.tags.metadata import read_fields
+    from graphtag.loaders.tags.metadata import read_metadata
 
     settings, records = ws.settings, []
     for path, file in stat_files(paths).items():
         with suppress(OSError):  # The next scan reports it.
-            values = _field_values(read_fields(path, settings.tag_encoding))
+            values = _field_values(read_metadata(path, settings.tag_encoding))
             records.append(files.FileRecord(path, _stamp(file) | values, None))
     if records:
         with ws.db.transaction() as tx:
@@ -94,6 +94,6 @@ def _stamp(file: File) -> dict[str, Any]:
     return {"size": file.size, "mtime_ns": file.mtime_ns, "ctime_ns": file.ctime_ns}
 
 
-def _field_values(fields: "Fields") -> dict[str, Any]:
+def _field_values(fields: "FileMetadata") -> dict[str, Any]:
     values = {name: value for name, value in vars(fields).items() if name not in _NOT_STORED}
     return values | parse_attributes(fields.attributes)

@@ -14,7 +14,7 @@ from graphtag.inference.grouping import song_groups
 from graphtag.labels import derive, rules
 from graphtag.labels.recording import recording
 from graphtag.labels.sync import sync_songs
-from graphtag.loaders.examine import Examined
+from graphtag.loaders.examine import ExaminedFile
 from graphtag.store import artists, files, inputs, journal, labels, library
 from graphtag.store.connection import Transaction
 from graphtag.store.inputs import Action, Input, Inputs
@@ -24,7 +24,7 @@ _BATCH = 5000
 
 
 def successors(
-    examined: Examined, dropped: Sequence[files.Dropped], known: files.Audio | None
+    examined: ExaminedFile, dropped: Sequence[files.Dropped], known: files.Audio | None
 ) -> dict[str, list[str]]:
     """Map each old song that a file's present songs succeed to the ids of its successors.
 
@@ -49,7 +49,7 @@ def supersede(tx: Transaction, new_songs: Mapping[str, Sequence[str]]) -> list[s
 
     The old songs that have no file left are removed, and their ids returned.
     """
-    annotations = inputs.said_of(
+    annotations = inputs.flatten(
         inputs.of_songs(tx, {*new_songs, *(id for ids in new_songs.values() for id in ids)})
     )
     decided = {(key.song, key.kind, key.name) for key in annotations if key.type == "decision"}
@@ -83,7 +83,7 @@ def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
 
 def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:
     """Return the change that deletes songs with their statements and decisions. The write journal stays."""
-    return dict.fromkeys([*inputs.said_of(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])
+    return dict.fromkeys([*inputs.flatten(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])
 
 
 def mark_guesses(ws: Workspace) -> None:
@@ -115,7 +115,7 @@ def other_encodings(ws: Workspace, missing: Sequence[str]) -> dict[str, str]:
     }
 
 
-def _is_completed(old: files.Dropped, new: Examined) -> bool:
+def _is_completed(old: files.Dropped, new: ExaminedFile) -> bool:
     """Tell whether the file's audio is the old song's, grown or shifted by the few samples of a remux.
 
     Audio of the same length does not count, since a download with holes has its full length.

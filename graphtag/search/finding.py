@@ -108,7 +108,7 @@ def matching(reader: SongReader, where: Filter) -> list[str] | None:
     return list(_check_attributes(reader.ws, where, ids, len(ids))) if terms else ids
 
 
-def key_named(text: str) -> str:
+def require_key(text: str) -> str:
     """Return the musical key that a text names, or raise InputError."""
     if key := parse_key(text):
         return key
@@ -183,7 +183,7 @@ def _attributes(where: Filter) -> dict[str, Any]:
     conditions = {
         "words": where.words,
         "without": where.not_words,
-        "key": [key_named(text) for text in _listed(where.keys)],
+        "key": [require_key(text) for text in _listed(where.keys)],
         **{name: tuple(ends) for name, ends in ranges.items() if ends},
     }
     return {name: value for name, value in conditions.items() if value}

@@ -86,7 +86,7 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
     listed = []
     for each in [kind] if kind else KINDS:
         snapshot = label_snapshot(ws, each)
-        guessed = guesses.counts(ws.db, each, model_version(ws))
+        guessed = guesses.chosen_counts(ws.db, each, model_version(ws))
         merged = defaultdict(list)
         for old, name in snapshot.aliases.items():
             merged[name].append(old)
@@ -101,7 +101,7 @@ def label_list(ws: Workspace, kind: Kind | None) -> list[Label]:
 def members(ws: Workspace, kind: Kind) -> list[Members]:
     """List each label with the ids of the songs that have it, and of those for which it is chosen."""
     snapshot = label_snapshot(ws, kind)
-    guessed = guesses.answers(ws.db, kind, model_version(ws))
+    guessed = guesses.chosen_songs(ws.db, kind, model_version(ws))
     return [
         Members(name, snapshot.songs_with([name]).astype(str).tolist(), guessed.get(name, []))
         for name in snapshot.tree

@@ -95,7 +95,7 @@ def path(reader: SongReader, question: PathQuestion) -> list[Match]:
     stride = math.ceil(len(usable) / explore.POOL) or 1
     pool = [start, end, *usable[::stride]]
     rows = catalogue.rows([song.id for song in pool])
-    routes = explore.routes(_step_costs(question, points, rows, pool), explore.twin_matrix(points, rows))
+    routes = explore.routes(_step_costs(question, points, rows, pool), explore.duplicate_matrix(points, rows))
     if question.end is None:  # The last step only stands for stopping.
         routes = (route[:-1] for route in routes)
     paths = ([pool[index] for index in route] for route in routes)

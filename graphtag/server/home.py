@@ -12,7 +12,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 from filelock import FileLock, Timeout
 
-from graphtag.atomic import drafted, replace
+from graphtag.atomic import atomic_write, replace
 from graphtag.errors import DatabaseError
 
 USERNAME = "neo4j"
@@ -181,5 +181,5 @@ class Home:
 
 def write_private(path: Path, text: str) -> None:
     """Write a file atomically, readable by its owner alone."""
-    with drafted(path, overwrite=True, private=True) as file:
+    with atomic_write(path, overwrite=True, private=True) as file:
         file.write(text.encode())

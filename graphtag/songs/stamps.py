@@ -19,7 +19,7 @@ def all_stamps(ws: Workspace) -> dict[str, files.Stamp]:
     return dict(zip(rows, map(files.Stamp._make, rows.values()), strict=True))
 
 
-def keep_stamps(ws: Workspace, stamps: Mapping[str, files.Stamp]) -> None:
+def cache_stamps(ws: Workspace, stamps: Mapping[str, files.Stamp]) -> None:
     """Cache the stamps that a scan ends with, if they account for every file and song in the database."""
     version = files.version(ws.db)
     complete = (version.files, version.edges) == (len(stamps), sum(len(s.songs) for s in stamps.values()))

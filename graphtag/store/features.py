@@ -5,7 +5,7 @@ from typing import Any
 
 from graphtag.errors import NotFoundError
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.listening import Sound
+from graphtag.loaders.features.analyser import PackedAnalysis
 from graphtag.names import decode_path
 from graphtag.store import library, songs
 from graphtag.store.connection import Runner, Transaction, cypher
@@ -13,7 +13,7 @@ from graphtag.store.connection import Runner, Transaction, cypher
 YAMNET, NO_ENCODER = "yamnet", "none"
 
 
-def save_sounds(tx: Transaction, sounds: Mapping[str, Sound], added: str) -> None:
+def save_analyses(tx: Transaction, sounds: Mapping[str, PackedAnalysis], added: str) -> None:
     """Store analysed songs by id. The library is marked `reanalysed` if any of them had features before."""
     rows = [
         {
@@ -57,14 +57,14 @@ def digests(db: Runner) -> dict[str, str]:
     return {row["id"]: row["digest"] for row in db.run(cypher("features.digests"))}
 
 
-def count_by_yamnet(db: Runner, *, heard: bool) -> int:
+def count_by_yamnet(db: Runner, *, with_yamnet: bool) -> int:
     """Count the songs that were analysed with YAMNet, or without it. Those of version 1 count as neither."""
-    return db.number(cypher("features.count_by_yamnet"), heard=heard)
+    return db.number(cypher("features.count_by_yamnet"), with_yamnet=with_yamnet)
 
 
 def uses_yamnet(db: Runner, state: Mapping[str, Any]) -> bool:
     """Return whether the sound space uses YAMNet: half of the songs have its features, and it is not off."""
-    with_yamnet = count_by_yamnet(db, heard=True)
+    with_yamnet = count_by_yamnet(db, with_yamnet=True)
     return bool(state.get("wanted_encoder") != NO_ENCODER and 2 * with_yamnet >= max(state["songs"], 1))
 
 

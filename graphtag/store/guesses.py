@@ -28,7 +28,7 @@ def replace(
     return restore(tx, kind, rows, only_over)
 
 
-def whole(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
+def as_rows(db: Runner, kind: Kind, ids: Collection[str]) -> Rows:
     """Return the songs' guesses in the form that `restore` takes."""
     rows = db.collect(cypher("guesses.rows", kind), ids=list(ids))
     return {id: sorted(guesses, key=itemgetter(0)) for id, guesses in rows}
@@ -61,7 +61,7 @@ def by_starter(db: Runner, kind: Kind, names: Collection[str]) -> list[str]:
     return db.collect(cypher("guesses.by_starter", kind), names=list(names)) if names else []
 
 
-def wanting(db: Runner, kind: Kind, version: str) -> tuple[list[str], list[str]]:
+def songs_to_guess(db: Runner, kind: Kind, version: str) -> tuple[list[str], list[str]]:
     """Return the songs that have neither a label nor a guess, and those whose guesses are stale."""
     (row,) = db.run(cypher("guesses.songs_to_guess", kind), version=version)
     return row["new"], row["stale"]
@@ -89,14 +89,14 @@ def of_labels(
     return zip(row["ids"], row["scores"], row["current"], strict=True)
 
 
-def counts(db: Runner, kind: Kind, version: str) -> dict[str, int]:
+def chosen_counts(db: Runner, kind: Kind, version: str) -> dict[str, int]:
     """Return, for each label, the number of songs for which it is a current, chosen guess."""
     return {
         row["name"]: row["songs"] for row in db.run(cypher("guesses.chosen_counts", kind), version=version)
     }
 
 
-def answers(db: Runner, kind: Kind, version: str) -> dict[str, list[str]]:
+def chosen_songs(db: Runner, kind: Kind, version: str) -> dict[str, list[str]]:
     """Return, for each label, the songs for which it is a current, chosen guess."""
     return {row["name"]: row["ids"] for row in db.run(cypher("guesses.chosen_songs", kind), version=version)}
 

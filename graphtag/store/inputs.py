@@ -40,7 +40,7 @@ Inputs = dict[Input, Value]
 Difference = dict[Input, tuple[Value, Value]]  # each input's value before and after
 
 
-class Words(NamedTuple):
+class SourceValues(NamedTuple):
     """The tags, or the genres, that one source gives one song.
 
     All that is stated or decided about a song is numbered in order. `since` and `dropped` hold such numbers.
@@ -54,7 +54,7 @@ class Words(NamedTuple):
     shown: list[str]  # the values as the source has them now
 
 
-class Decided(NamedTuple):
+class StoredDecision(NamedTuple):
     """One decision of the owner's about one of a song's labels."""
 
     kind: Kind
@@ -68,12 +68,12 @@ class SongInputs(NamedTuple):
     """The statements and decisions about one song."""
 
     statements: dict[str, Mapping[str, Any]]  # by source
-    decisions: list[Decided]
+    decisions: list[StoredDecision]
     edges: list[str]  # the song's `label_edges`; see `labels.derived_edges`
 
-    def words(self, kind: Kind) -> list[Words]:
+    def words(self, kind: Kind) -> list[SourceValues]:
         """Return each source's tags, or each source's genres."""
-        return [words(statement, kind) for statement in self.statements.values()]
+        return [source_values(statement, kind) for statement in self.statements.values()]
 
     def next_order(self) -> int:
         """Return an order number that is higher than any in the song's statements and decisions."""
@@ -84,7 +84,7 @@ class SongInputs(NamedTuple):
         return max([0, *orders]) + 1
 
 
-class Stated(NamedTuple):
+class NameCounts(NamedTuple):
     """The number of statements that have each name, stored so that a vocabulary need not read them all."""
 
     typed: Counter[str]
@@ -95,19 +95,19 @@ class Names(NamedTuple):
     """The stored data from which a kind's vocabulary is built."""
 
     rules: str  # {type: {key: value}}, as JSON
-    stated: Stated
+    stated: NameCounts
     decided: list[tuple[str, bool]]  # each name in a decision, and whether it was typed
 
 
-def words(statement: Mapping[str, Any], kind: Kind) -> Words:
+def source_values(statement: Mapping[str, Any], kind: Kind) -> SourceValues:
     """Read one kind's values and notes from a statement's properties."""
     notes = json.loads(statement.get(f"{kind}_notes") or "{}")
     values = statement.get(kind, [])
     since, dropped, echoes = (notes.get(name, {}) for name in ("since", "dropped", "echoes"))
-    return Words(statement["source"], values, since, dropped, echoes, notes.get("shown", values))
+    return SourceValues(statement["source"], values, since, dropped, echoes, notes.get("shown", values))
 
 
-def word_properties(given: Words, kind: Kind) -> dict[str, Any]:
+def statement_properties(given: SourceValues, kind: Kind) -> dict[str, Any]:
     """Return one kind's values and notes as a statement's properties. Empty notes are left out."""
     notes = {name: getattr(given, name) for name in ("since", "dropped", "echoes") if getattr(given, name)}
     if given.shown != given.values:
@@ -118,7 +118,7 @@ def word_properties(given: Words, kind: Kind) -> dict[str, Any]:
     return properties
 
 
-def decision(song: str, decided: Decided) -> Inputs:
+def decision(song: str, decided: StoredDecision) -> Inputs:
     """Return a decision about a song as a key and its value."""
     key = Input("decision", decided.kind, decided.name, song, decided.order)
     return {key: {"action": decided.action, "typed": decided.typed}}
@@ -130,11 +130,11 @@ def of_songs(db: Runner, ids: Collection[str]) -> dict[str, SongInputs]:
     by_song = {}
     for id, statements, decisions, edges in rows:
         by_source = {statement["source"]: statement for statement in statements}
-        by_song[id] = SongInputs(by_source, list(map(Decided._make, decisions)), edges)
+        by_song[id] = SongInputs(by_source, list(map(StoredDecision._make, decisions)), edges)
     return by_song
 
 
-def said_of(by_song: Mapping[str, SongInputs]) -> Inputs:
+def flatten(by_song: Mapping[str, SongInputs]) -> Inputs:
     """Return the songs' statements and decisions as keys and values."""
     values: Inputs = {}
     for id, song in by_song.items():
@@ -150,18 +150,18 @@ def statements_by(db: Runner, source: str) -> dict[str, Mapping[str, Any]]:
     return dict(db.collect(cypher("inputs.statements_by"), source=source))
 
 
-def owners(db: Runner) -> Inputs:
+def owners_inputs(db: Runner) -> Inputs:
     """Return the inputs that no source could supply again: the decisions, and the rules about names."""
     values = rules(db)
     for id, *decided in db.collect(cypher("inputs.decisions")):
-        values |= decision(id, Decided(*decided))
+        values |= decision(id, StoredDecision(*decided))
     return values
 
 
 def read(db: Runner, keys: Collection[Input]) -> Inputs:
     """Return the current value of each key."""
     types = {key.type for key in keys}
-    values = said_of(of_songs(db, {key.song for key in keys if key.type in ("statement", "decision")}))
+    values = flatten(of_songs(db, {key.song for key in keys if key.type in ("statement", "decision")}))
     values |= _song_values(db, {key.song for key in keys if key.type == "song"})
     if types.intersection(RULES):
         values |= rules(db)
@@ -196,12 +196,12 @@ def write(tx: Transaction, changes: Difference) -> None:
 def names(db: Runner) -> dict[Kind, Names]:
     """Return, for each kind, what its vocabulary is built from."""
     return {
-        kind: Names(own_rules or "{}", Stated(*map(Counter, json.loads(counts or "[{}, {}]"))), decided)
+        kind: Names(own_rules or "{}", NameCounts(*map(Counter, json.loads(counts or "[{}, {}]"))), decided)
         for kind, own_rules, counts, decided in db.run(cypher("inputs.names"), kinds=list(KINDS))
     }
 
 
-def stated(db: Runner) -> dict[Kind, Stated]:
+def name_counts(db: Runner) -> dict[Kind, NameCounts]:
     """Return, for each kind, the stored counts of names."""
     return {kind: stored.stated for kind, stored in names(db).items()}
 
@@ -216,11 +216,11 @@ def rules(db: Runner) -> Inputs:
     }
 
 
-def save_stated(tx: Transaction, kind: Kind, counts: Stated) -> None:
+def save_name_counts(tx: Transaction, kind: Kind, counts: NameCounts) -> None:
     _save_names(tx, kind, stated=counts)
 
 
-def count_stated(db: Runner, kind: Kind) -> Iterable[tuple[str, str, int]]:
+def recount_names(db: Runner, kind: Kind) -> Iterable[tuple[str, str, int]]:
     """Count the statements afresh, and return (source, value, number of statements)."""
     return [tuple(row) for row in db.collect(cypher("inputs.count_stated"), kind=kind)]
 

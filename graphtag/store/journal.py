@@ -159,7 +159,7 @@ def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | No
     return cast(int | None, db.run(cypher("journal.last_write_of_labels"), ids=ids, since=since)[0]["run"])
 
 
-def standing(db: Runner, run: int) -> list[JournalEntry]:
+def not_undone(db: Runner, run: int) -> list[JournalEntry]:
     """Return the writes of a run that have not been undone."""
     rows = db.run(cypher("journal.of_run"), run=run)
     return [

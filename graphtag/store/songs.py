@@ -102,13 +102,13 @@ def delete(tx: Transaction, ids: Sequence[str]) -> None:
 # Settling tempi: correcting estimates that are half or double, by the known tempi of similar songs.
 
 
-def unsettled(db: Runner) -> tuple[list[str], list[str]]:
+def unsettled_tempi(db: Runner) -> tuple[list[str], list[str]]:
     """Return the songs whose tempo or edges changed since they were settled, and those that link to them."""
     rows = db.run(cypher("songs.unsettled_tempi"))
     return (rows[0]["changed"], rows[0]["near"]) if rows else ([], [])
 
 
-def neighbourhoods(db: Runner, ids: Sequence[str]) -> list[Any]:
+def tempo_neighbours(db: Runner, ids: Sequence[str]) -> list[Any]:
     """Return what is needed to settle each of the songs that has no known tempo.
 
     A row is (id, [estimated tempo, score], octaves, neighbours), and a neighbour is [known tempo, estimate].
@@ -116,12 +116,12 @@ def neighbourhoods(db: Runner, ids: Sequence[str]) -> list[Any]:
     return db.collect(cypher("songs.tempo_neighbours"), ids=ids)
 
 
-def save(tx: Transaction, settled: Mapping[str, tuple[float, float]]) -> None:
+def save_tempi(tx: Transaction, settled: Mapping[str, tuple[float, float]]) -> None:
     """Store each song's estimated tempo and its score."""
     tx.run(cypher("songs.save_tempi"), rows=[[id, *values] for id, values in settled.items()])
 
 
-def mark_settled(tx: Transaction, ids: Sequence[str]) -> None:
+def mark_tempi_settled(tx: Transaction, ids: Sequence[str]) -> None:
     """Record the tempo and the sound space with which the songs were settled."""
     tx.run(cypher("songs.mark_tempi_settled"), ids=ids)
 

@@ -17,7 +17,7 @@ class ChosenGuess(NamedTuple):
     starter: bool  # It was made by the zero-shot model.
 
 
-class Album(NamedTuple):
+class AlbumSongs(NamedTuple):
     """The songs of one album, and whether it is a compilation."""
 
     songs: Sequence[str]
@@ -36,7 +36,7 @@ class SongFile(NamedTuple):
     is_track: bool  # The song is one part of the file.
 
 
-def answers(
+def chosen_guesses(
     db: Runner, kind: Kind, ids: Sequence[str] | None, version: str
 ) -> tuple[dict[str, list[ChosenGuess]], set[str]]:
     """Return each song's chosen guesses, best first, and the songs with a confident guess that is stale."""
@@ -53,9 +53,9 @@ def answers(
     return chosen, stale
 
 
-def albums(db: Runner, ids: Sequence[str] | None) -> list[Album]:
+def albums(db: Runner, ids: Sequence[str] | None) -> list[AlbumSongs]:
     """Return the albums that these songs are on, each with all of its songs."""
-    return [Album(*album) for album in db.collect(cypher("writing.albums"), ids=ids)]
+    return [AlbumSongs(*album) for album in db.collect(cypher("writing.albums"), ids=ids)]
 
 
 def uniform_albums(db: Runner, limit: int) -> list[tuple[bool, bool]]:

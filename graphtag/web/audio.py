@@ -11,7 +11,7 @@ from starlette.background import BackgroundTask
 
 from graphtag.errors import NotFoundError
 from graphtag.loaders.audio.preview import VirtualWav
-from graphtag.loaders.tags.containers import cover
+from graphtag.loaders.tags.containers import cover_art
 from graphtag.web.common import Id, Lib, song_by_id
 
 routes = APIRouter()
@@ -46,7 +46,7 @@ def audio(
 
 @routes.get("/embed/cover/{id}")
 def picture(library: Lib, id: Id) -> Response:
-    image = cover(song_by_id(library, id).path)
+    image = cover_art(song_by_id(library, id).path)
     return Response(image.data, media_type=image.media_type) if image else Response(status_code=204)
 
 

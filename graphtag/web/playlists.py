@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Response
 from pydantic import BaseModel, Field, StringConstraints
 
-from graphtag import settings, trust
+from graphtag import trust
 from graphtag.errors import InputError
 from graphtag.export.kept_playlists import file_names
 from graphtag.library import Library
@@ -60,7 +60,7 @@ def kept(library: Lib) -> Any:
 def keep(library: Lib, request: KeepRequest) -> Json:
     """Keep a mix as a playlist. For safety, the page gives a name and not a path, and replaces no file."""
     folder = _playlists_parent(library).resolve() / _FOLDER
-    file = folder / next(file_names(request.name, settings.load(library.folder).profile.ending))
+    file = folder / next(file_names(request.name, library.settings.player_profile.ending))
     if folder.is_symlink():
         raise InputError(f"{printable(str(folder))} is a link, and the page writes through none.")
     if file.exists() or file.is_symlink():

@@ -18,7 +18,7 @@ from graphtag.inference.version import model_version
 from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
 from graphtag.names import Kind, closure
 from graphtag.store import library, writing
-from graphtag.store.writing import Album
+from graphtag.store.writing import AlbumSongs
 from graphtag.workspace import Workspace
 from graphtag.writing.targets import TargetLabels
 
@@ -55,7 +55,7 @@ class GuessChooser:
         self._ids = ids and sorted({*ids, *(id for album in self.albums for id in album.songs)})
         self._uniform_albums = _uniform_albums(ws, self.albums) if by_album and self.albums else []
         snapshot = label_snapshot(ws, kind)
-        self._chosen, self.stale = writing.answers(ws.db, kind, self._ids, model_version(ws))
+        self._chosen, self.stale = writing.chosen_guesses(ws.db, kind, self._ids, model_version(ws))
         every_guess = chain.from_iterable(self._chosen.values())
         self.zero_shot_labels = {guess.name for guess in every_guess if guess.starter}
         self._set_labels(snapshot)
@@ -129,7 +129,7 @@ class GuessChooser:
         return self._most_specific(tuple(names))
 
     def _album_guesses(
-        self, album: Album, guesses: Mapping[str, Scores], min_score: float | None
+        self, album: AlbumSongs, guesses: Mapping[str, Scores], min_score: float | None
     ) -> Mapping[str, Scores]:
         """Return the same genres for all of an album's songs, or none.
 
@@ -167,7 +167,7 @@ class GuessChooser:
         return {name: total / songs for name, total in totals.most_common(1) if total / songs >= min_score}
 
 
-def _uniform_albums(ws: Workspace, albums: Iterable[Album]) -> list[Album]:
+def _uniform_albums(ws: Workspace, albums: Iterable[AlbumSongs]) -> list[AlbumSongs]:
     """Return the albums whose songs are to get the same genres, going by the owner's labelled albums.
 
     Compilations and other albums are judged apart. With no examples, only compilations are not uniform.

@@ -5,15 +5,17 @@ from dataclasses import astuple
 
 from graphtag import selection
 from graphtag.inference.dataset import all_training_sets
-from graphtag.inference.predict import expected_right
+from graphtag.inference.predict import estimate_precision
 from graphtag.results import Filling, Songs
 from graphtag.store import library
 from graphtag.workspace import Workspace
 from graphtag.writing.choosing import chooser_for
-from graphtag.writing.planning import Options
+from graphtag.writing.planning import WriteOptions
 
 
-def fillings(ws: Workspace, which: Songs | None, options: Sequence[Options]) -> Iterator[Filling]:
+def estimate_filling(
+    ws: Workspace, which: Songs | None, options: Sequence[WriteOptions]
+) -> Iterator[Filling]:
     """Yield a `Filling` for each kind and each of the options, which differ only in `min_score`."""
     ids = None if which is None else set(selection.select(ws, which))
     for kind in options[0].kinds if options else ():
@@ -29,6 +31,6 @@ def fillings(ws: Workspace, which: Songs | None, options: Sequence[Options]) -> 
                 if id not in chooser.given and (ids is None or id in ids)
             }
             by_starter = sum(scores.keys() <= chooser.zero_shot_labels for scores in filled.values())
-            precision = expected_right(next(all_training_sets(ws, kind)), filled) if filled else None
+            precision = estimate_precision(next(all_training_sets(ws, kind)), filled) if filled else None
             right, low, high = astuple(precision) if precision else (None, None, None)
             yield Filling(kind, option.min_score, unlabelled, len(filled), by_starter, right, low, high)

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 from graphtag import keys, players, selection
 from graphtag.errors import GraphtagError, InputError, WriteError, one_of
 from graphtag.labels import derive
-from graphtag.labels.recording import scanning
+from graphtag.labels.recording import recording_scan
 from graphtag.labels.vocabulary import COMMENT, FILE
 from graphtag.loaders.audio.identity import audio_id, full_digest
 from graphtag.loaders.tags.slots import Slots
@@ -30,7 +30,7 @@ _NUMBERS_MIN_SCORE = 0.5  # An estimate that scores less is more often wrong tha
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options:
+class WriteOptions:
     """The options of a write. See `Library.write`."""
 
     kind: Kind | Literal["numbers"] | None = None
@@ -64,7 +64,7 @@ class PlannedEdit(NamedTuple):
     file: SongFile
 
 
-def plan(ws: Workspace, which: Songs | None, options: Options) -> list[PlannedEdit]:
+def plan(ws: Workspace, which: Songs | None, options: WriteOptions) -> list[PlannedEdit]:
     """Return the files that a write would change or refuse, sorted by path."""
     ids = None if which is None else selection.select(ws, which)
     with ThreadPoolExecutor() as threads:  # Neo4j gives a query only one core.
@@ -85,14 +85,14 @@ def plan(ws: Workspace, which: Songs | None, options: Options) -> list[PlannedEd
     return sorted(planned, key=lambda entry: entry.edit.path)
 
 
-def field_style(ws: Workspace, options: Options) -> FieldStyle:
+def field_style(ws: Workspace, options: WriteOptions) -> FieldStyle:
     """Return the style that follows from the options, the settings and the library's labels."""
     settings = ws.settings
     return FieldStyle(
         own=options.own,
         replace=options.replace,
-        tags_to=options.tags_to or settings.profile.tags_to,
-        joins=None if settings.player == players.DEFAULT else settings.profile.joins,
+        tags_to=options.tags_to or settings.player_profile.tags_to,
+        joins=None if settings.player == players.DEFAULT else settings.player_profile.joins,
         separators=settings.separators,
         scanned=settings.fields,
         vocabularies=derive.vocabularies(ws.db),
@@ -115,7 +115,7 @@ def lost_song_message(path: str) -> str:
 
 def changed_paths(files: Iterable[SongFile]) -> set[str]:
     """Return the paths of the files that are gone or have changed since they were read."""
-    return records.changed(file._asdict() for file in files if not file.is_track)
+    return records.changed_paths(file._asdict() for file in files if not file.is_track)
 
 
 def reread_retagged(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str], bool]:
@@ -123,14 +123,14 @@ def reread_retagged(ws: Workspace, files: Sequence[SongFile]) -> tuple[set[str],
     paths = changed_paths(files)
     retagged = sorted(file.path for file in files if file.path in paths and holds_song(file.path, file.song))
     if retagged:
-        with scanning(ws, "Read retagged files"):
+        with recording_scan(ws, "Read retagged files"):
             for batch in ws.batches("Reading retagged files", retagged, len(retagged), 500):
                 records.reread(ws, batch)
     return paths.difference(retagged), bool(retagged)
 
 
 def _targets(
-    ws: Workspace, ids: list[str] | None, choosers: Sequence[GuessChooser], options: Options
+    ws: Workspace, ids: list[str] | None, choosers: Sequence[GuessChooser], options: WriteOptions
 ) -> dict[str, TargetTags]:
     """Return the target of each song whose files may have to change."""
     guesses = {chooser.kind: dict(chooser.guesses(options.min_score)) for chooser in choosers}
@@ -184,7 +184,7 @@ def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None
                     by_song[id] = scores
 
 
-def _numbers(ws: Workspace, ids: Sequence[str], options: Options) -> dict[tuple[str, str], TargetNumber]:
+def _numbers(ws: Workspace, ids: Sequence[str], options: WriteOptions) -> dict[tuple[str, str], TargetNumber]:
     """Return the BPMs and keys to write, by song and name."""
     min_score = _NUMBERS_MIN_SCORE if options.min_score is None else options.min_score
     numbers = {}

@@ -11,7 +11,7 @@ from typing import Any
 
 from graphtag.errors import InputError, NotFoundError, WriteError
 from graphtag.labels import provenance
-from graphtag.labels.recording import notice_hand_edits
+from graphtag.labels.recording import store_hand_edits
 from graphtag.loaders.tags.fields import MARKER
 from graphtag.loaders.tags.metadata import Guesses, parse_marker
 from graphtag.names import KINDS, printable
@@ -23,16 +23,16 @@ from graphtag.store.journal import JournalEntry, State
 from graphtag.workspace import Workspace
 from graphtag.writing import changes, planning
 from graphtag.writing.changes import FileChange, PreparedChange
-from graphtag.writing.planning import Options, PlannedEdit, changed_paths, holds_song
+from graphtag.writing.planning import PlannedEdit, WriteOptions, changed_paths, holds_song
 from graphtag.writing.targets import FieldStyle
 
 _BATCH_SIZE = 100
 
 
-def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) -> list[FileEdit]:
+def write(ws: Workspace, which: Songs | None, options: WriteOptions, *, apply: bool) -> list[FileEdit]:
     """Plan a write and, with `apply`, carry it out. Return the edits and refusals, sorted by path."""
     with ws.lock("ingest"):
-        notice_hand_edits(ws)
+        store_hand_edits(ws)
         planned = planning.plan(ws, which, options)
         todo = [entry for entry in planned if apply and not entry.edit.problem]
         if not todo:
@@ -48,7 +48,7 @@ def write(ws: Workspace, which: Songs | None, options: Options, *, apply: bool) 
 
 def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
     """Write the confident guesses that were not written before, except into the `busy` files."""
-    return write(ws, None, Options(unattended=True, busy=busy), apply=True)
+    return write(ws, None, WriteOptions(unattended=True, busy=busy), apply=True)
 
 
 def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
@@ -64,7 +64,7 @@ def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
                 f"Run {run} cannot be undone: run {later} has written to its files since. "
                 f"Undo that first, with `graphtag undo {later}`."
             )
-        entries = journal.standing(ws.db, run)
+        entries = journal.not_undone(ws.db, run)
         written = {(entry.song, entry.path) for entry in entries}
         batches = ws.batches("Undoing", entries, len(entries), _BATCH_SIZE)
         done = [edit for batch in batches for edit in _undo_batch(ws, run, batch, written)]

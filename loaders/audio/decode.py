@@ -32,7 +32,9 @@ SONG_EXCERPT_SECONDS = 8
 EXCERPT_CENTRES = (0.25, 0.5, 0.75)
 MIN_SECONDS = 1
 # Before version 19, which Python 3.11 cannot have, PyAV refuses tags that are not UTF-8 unless told not to.
-ANY_TAGS: dict[str, Any] = {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+IGNORE_BAD_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
+)
 
 _SAMPLED_SECONDS = EXCERPT_SECONDS * len(EXCERPT_CENTRES)
 _MAX_CLIP_SECONDS = 40
@@ -88,7 +90,7 @@ def demuxed(file: Untagged) -> Iterator[InputContainer]:
     """Open a file with FFmpeg. Raises AudioError unless it has an audio stream."""
     file.seek(0)
     try:
-        container = av.open(file, "r", container_options=_OPTIONS, **ANY_TAGS)
+        container = av.open(file, "r", container_options=_OPTIONS, **IGNORE_BAD_TAGS)
     except av.FFmpegError as error:
         raise AudioError("It is not audio in a known format, or its header is damaged.") from error
     with container:

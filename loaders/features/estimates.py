@@ -58,7 +58,7 @@ def estimate(spectra: Spectra, notes: Notes) -> Estimates:
     `bpm_score` and `key_score` are the probabilities that they are right. `octaves` is the tempo followed by
     the probabilities of half of it, of itself and of twice it, from which similar songs can settle it later.
     """
-    return choose(cues_of(spectra, notes), _weights())
+    return apply_weights(cues_of(spectra, notes), _weights())
 
 
 def cues_of(spectra: Spectra, notes: Notes) -> Cues:
@@ -67,7 +67,7 @@ def cues_of(spectra: Spectra, notes: Notes) -> Cues:
     return Cues(tempi, keys, _energy_cues(spectra, notes.tuning))
 
 
-def choose(cues: Cues, weights: Weights) -> Estimates:
+def apply_weights(cues: Cues, weights: Weights) -> Estimates:
     """Apply the models' weights to a song's cues, giving what `estimate` returns."""
     tempi, keys, energy_cues = cues
     estimates: Estimates = dict.fromkeys(["bpm", "bpm_score", "octaves", "key", "key_score"])

@@ -149,7 +149,7 @@ def mistyped_genres(name: str) -> Iterator[str]:
                     yield genre
 
 
-def is_slip_of(name: str, other: str) -> bool:
+def is_typo_of(name: str, other: str) -> bool:
     """Return whether a name may be a typo of any spelling of `other`, a genre in the library.
 
     It accepts more than `mistyped_genres` does, since a genre that is in use is likelier to be intended.
@@ -164,7 +164,7 @@ def is_slip_of(name: str, other: str) -> bool:
     return False
 
 
-def written_out(name: str, others: Iterable[str]) -> list[str]:
+def unabbreviated(name: str, others: Iterable[str]) -> list[str]:
     """Return the other names that this one abbreviates, such as `International` for `Int'l`."""
     pieces = re.split(r"[.'\u2019]", name.casefold())
     if not 1 < len(pieces) <= _SHORT:

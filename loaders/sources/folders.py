@@ -8,7 +8,7 @@ from pathlib import Path
 from graphtag.errors import InputError
 from graphtag.loaders.labels import unique_labels
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
-from graphtag.loaders.sources.listing import Listing, Statement, Track
+from graphtag.loaders.sources.listing import ListedTrack, Listing, Statement
 from graphtag.names import MAX_LABEL_LENGTH, printable
 from graphtag.results import Source
 
@@ -26,7 +26,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
         names = tuple(unique_labels([printable(name)[:MAX_LABEL_LENGTH]])) if is_folder else ()
         tags, genres = ((), names) if source.kind == "genre-folders" else (names, ())
         paths = _files_under(path, root) if is_folder else [path]
-        tracks += [Track(file, Statement(tags, genres)) for file in paths]
+        tracks += [ListedTrack(file, Statement(tags, genres)) for file in paths]
     return Listing(tracks)
 
 

@@ -14,7 +14,7 @@ from graphtag.loaders.sources.listing import (
     collection_track,
     is_file,
 )
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.loaders.text import read_bytes
 from graphtag.names import printable
 from graphtag.results import Source
@@ -42,7 +42,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
 def _listing(library: dict[str, Any], folder: str, separators: Sequence[str]) -> Listing:
     tracks = {
         id: collection_track(
-            absolute(location, folder),
+            absolute_path(location, folder),
             separators,
             genre=track.get("Genre", ""),
             comment=track.get("Comments", ""),

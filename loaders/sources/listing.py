@@ -30,7 +30,7 @@ class Statement(NamedTuple):
         return self[2:]
 
 
-class Track(NamedTuple):
+class ListedTrack(NamedTuple):
     """A file that a source lists, with the source's statement about it."""
 
     path: str  # absolute, links not resolved
@@ -49,7 +49,7 @@ class Playlist(NamedTuple):
 class Listing(NamedTuple):
     """The contents of a label source, before its paths are matched to songs."""
 
-    tracks: Sequence[Track] = ()
+    tracks: Sequence[ListedTrack] = ()
     playlists: Sequence[Playlist] = ()
 
 
@@ -66,11 +66,11 @@ def collection_track(
     comment: str,
     bpm: str | float | None,
     key: str | None,
-) -> Track:
+) -> ListedTrack:
     """Return a track, parsed from the fields that every program's collection has."""
     try:
         genres = tuple(field_values([genre], separators)) if genre else ()
     except LimitError as error:
         raise LimitError(f"The genre that the collection gives {printable(path)}: {error}") from error
     tags = tuple(comment_tags([comment])) if comment else ()
-    return Track(path, Statement(tags, genres, bpm=parse_bpm(bpm), key=parse_key(key)))
+    return ListedTrack(path, Statement(tags, genres, bpm=parse_bpm(bpm), key=parse_key(key)))

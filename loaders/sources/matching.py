@@ -34,7 +34,7 @@ def folder_of(path: str) -> str:
     return os.path.dirname(os.path.abspath(path))
 
 
-def absolute(spelled: str, folder: str) -> str:
+def absolute_path(spelled: str, folder: str) -> str:
     """Return the absolute form of a path: one relative to `folder`, a `file:` URI, or a Windows path."""
     if uri := _FILE_URI.match(spelled):
         path = unquote(spelled[uri.end() :], errors="surrogateescape")
@@ -51,14 +51,14 @@ def absolute(spelled: str, folder: str) -> str:
     return os.path.normpath(os.path.join(folder, path))
 
 
-def loosely(text: str) -> str:
+def loose_key(text: str) -> str:
     """Return a key that ignores case, Unicode composition and no-break spaces."""
     return _composed(text.casefold().replace("\xa0", " "))
 
 
-def file_name(path: str) -> str:
+def file_name_key(path: str) -> str:
     """Return a path's file name as a loose key. Links apart, only paths with the same key can match."""
-    return loosely(path.rpartition(os.sep)[2])
+    return loose_key(path.rpartition(os.sep)[2])
 
 
 class PathMatcher:
@@ -109,7 +109,7 @@ class PathMatcher:
         real = self._resolve(path)
         if real in self._songs:
             return real
-        for index, key in ((self._by_composed, _composed), (self._by_loose, loosely)):
+        for index, key in ((self._by_composed, _composed), (self._by_loose, loose_key)):
             if matches := index.get(key(real)) or index.get(key(path)):
                 return matches[0] if len(matches) == 1 and not _is_another_file(real, matches[0]) else None
         return None
@@ -161,7 +161,7 @@ class PathMatcher:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        return _grouped(self._songs, file_name)
+        return _grouped(self._songs, file_name_key)
 
     @cached_property
     def _by_composed(self) -> dict[str, list[str]]:
@@ -169,11 +169,11 @@ class PathMatcher:
 
     @cached_property
     def _by_loose(self) -> dict[str, list[str]]:
-        return _grouped(self._songs, loosely)
+        return _grouped(self._songs, loose_key)
 
 
 def _parts(path: str) -> Parts:
-    return tuple(loosely(path).split(os.sep))
+    return tuple(loose_key(path).split(os.sep))
 
 
 def _composed(text: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 from graphtag.errors import InputError
 from graphtag.keys import KEYS
 from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Listing, Playlist, collection_track
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.loaders.text import check_size
 from graphtag.names import printable
 from graphtag.results import Source
@@ -53,7 +53,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     folder = folder_of(str(database))
     tracks = {
         id: collection_track(
-            absolute(location, folder),
+            absolute_path(location, folder),
             separators,
             genre=genre or "",
             comment=comment or "",

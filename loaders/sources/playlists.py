@@ -9,7 +9,7 @@ from pathlib import Path
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.scan import AUDIO_EXTENSIONS
 from graphtag.loaders.sources.listing import Listing, Playlist
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.loaders.text import read_text
 from graphtag.names import label_key, printable
 from graphtag.results import Source
@@ -62,7 +62,7 @@ def read_playlist(path: str) -> list[str]:
         raise LimitError(f"{printable(str(path))} has more lines than the limit of {MAX_PLAYLIST_LINES:,}.")
     folder = folder_of(path)
     lines = (line.strip("\ufeff\0\x1a") for line in re.split(r"[\r\n]+", text))
-    return [absolute(_unquoted(line), folder) for line in lines if _names_a_file(line.strip(), folder)]
+    return [absolute_path(_unquoted(line), folder) for line in lines if _names_a_file(line.strip(), folder)]
 
 
 def is_graphtags(path: Path) -> bool:

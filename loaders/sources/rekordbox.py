@@ -7,9 +7,9 @@ if the node's `KeyType` says so, by location.
 from collections.abc import Sequence
 
 from graphtag.errors import InputError
-from graphtag.loaders.sources.listing import Listing, Playlist, Track, collection_track, is_file
+from graphtag.loaders.sources.listing import ListedTrack, Listing, Playlist, collection_track, is_file
 from graphtag.loaders.sources.markup import Element, visit_elements
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.names import printable
 from graphtag.results import Source
 
@@ -21,7 +21,7 @@ _Reference = tuple[bool, str]  # whether it is by location, and the location or 
 
 def read(source: Source, separators: Sequence[str]) -> Listing:
     folder = folder_of(source.path)
-    tracks: list[Track] = []
+    tracks: list[ListedTrack] = []
     paths: dict[_Reference, str] = {}
     nodes: list[tuple[str, str, list[_Reference]]] = []  # each playlist's name, folder and tracks
 
@@ -35,7 +35,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
         elif tag == "TRACK" and parent == "NODE" and node.get("Type", _PLAYLIST) == _PLAYLIST:
             nodes[-1][2].append((node.get("KeyType") == _BY_LOCATION, values.get("Key", "")))
         elif tag == "TRACK" and parent == "COLLECTION" and is_file(location := values.get("Location", "")):
-            path = absolute(location, folder)
+            path = absolute_path(location, folder)
             paths[False, values.get("TrackID", "")] = paths[True, location] = path
             tracks.append(_track(path, values, separators))
 
@@ -46,7 +46,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     return Listing(tracks, playlists)
 
 
-def _track(path: str, values: dict[str, str], separators: Sequence[str]) -> Track:
+def _track(path: str, values: dict[str, str], separators: Sequence[str]) -> ListedTrack:
     return collection_track(
         path,
         separators,

@@ -17,7 +17,7 @@ from graphtag.loaders.sources.listing import (
     collection_track,
     is_file,
 )
-from graphtag.loaders.sources.matching import absolute
+from graphtag.loaders.sources.matching import absolute_path
 from graphtag.loaders.text import read_bytes
 from graphtag.names import printable
 from graphtag.results import Source
@@ -69,8 +69,8 @@ def _track_path(path: str, database: Path) -> str:
 
     Serato stores paths from the top of their drive. That is where `_Serato_` is, unless it is in Music.
     """
-    beside = absolute(path, str(database.parent.parent))
-    return beside if os.path.lexists(beside) else absolute(path, database.anchor)
+    beside = absolute_path(path, str(database.parent.parent))
+    return beside if os.path.lexists(beside) else absolute_path(path, database.anchor)
 
 
 def _tracks(file: Path) -> Iterator[dict[bytes, str]]:

@@ -11,8 +11,8 @@ from typing import NamedTuple, TextIO
 
 from graphtag.errors import InputError, LimitError
 from graphtag.loaders.labels import split_labels, unique_labels
-from graphtag.loaders.sources.listing import Listing, Statement, Track
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.listing import ListedTrack, Listing, Statement
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.loaders.sources.sheets import Sheet, column_name, escape_formula, read_sheet
 from graphtag.loaders.text import UNDECODED, at_line, one_line
 from graphtag.results import Source
@@ -45,7 +45,7 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     table = read_labels(
         source.path, separators=separators, path_column=source.path_column, tag_columns=source.tag_columns
     )
-    tracks = [Track(r.path, Statement(r.tags, r.genres, r.artist, r.title), r.line) for r in table.rows]
+    tracks = [ListedTrack(r.path, Statement(r.tags, r.genres, r.artist, r.title), r.line) for r in table.rows]
     return Listing(tracks)
 
 
@@ -129,7 +129,7 @@ class _RowReader:
         spelled = by_column[self._path_column]
         artist, title = by_column.get("artist", ""), by_column.get("title", "")
 
-        path = absolute(spelled, self._folder)
+        path = absolute_path(spelled, self._folder)
         tag_text = "\n".join([cells[index] for index in self.tags])
         genre_text = "\n".join([cells[index] for index in self.genres])
         flagged = [name for index, name in self.flags.items() if cells[index].strip().lower() in _YES]

@@ -4,9 +4,9 @@ import os
 from collections.abc import Sequence
 
 from graphtag.keys import KEYS
-from graphtag.loaders.sources.listing import Listing, Playlist, Track, collection_track
+from graphtag.loaders.sources.listing import ListedTrack, Listing, Playlist, collection_track
 from graphtag.loaders.sources.markup import Element, visit_elements
-from graphtag.loaders.sources.matching import absolute, folder_of
+from graphtag.loaders.sources.matching import absolute_path, folder_of
 from graphtag.results import Source
 
 _TRACK_ELEMENTS = ("LOCATION", "INFO", "TEMPO", "MUSICAL_KEY")
@@ -43,9 +43,9 @@ def read(source: Source, separators: Sequence[str]) -> Listing:
     return Listing(list(tracks.values()), playlists)
 
 
-def _track(entry: dict[str, str], folder: str, separators: Sequence[str]) -> Track:
+def _track(entry: dict[str, str], folder: str, separators: Sequence[str]) -> ListedTrack:
     return collection_track(
-        absolute(_location(entry), folder),
+        absolute_path(_location(entry), folder),
         separators,
         genre=entry.get("GENRE", ""),
         comment=f"{entry.get('COMMENT', '')}\n{entry.get('RATING', '')}",  # RATING is shown as Comment 2.

@@ -13,7 +13,7 @@ import av
 from av.container import InputContainer
 from av.stream import Disposition
 
-from graphtag.loaders.audio.decode import ANY_TAGS
+from graphtag.loaders.audio.decode import IGNORE_BAD_TAGS
 
 MAX_BYTES = 10_000_000
 _SIGNATURES = {  # Only what a browser shows, and nothing that can hold a script.
@@ -31,7 +31,7 @@ class Cover(NamedTuple):
     media_type: str
 
 
-def cover(path: str) -> Cover | None:
+def cover_art(path: str) -> Cover | None:
     """Return a song's cover art: a picture in its file, or else one in its folder.
 
     It is the first of at most `MAX_BYTES` that is a JPEG, PNG, GIF or WebP.
@@ -88,7 +88,7 @@ def _open_container(file: BinaryIO) -> InputContainer:
     """Open a file with FFmpeg and no protocols, so that its content cannot lead to another file or URL."""
     file.seek(0)
     options = {"protocol_whitelist": "none"}
-    container: InputContainer = av.open(_FFmpegInput(file), "r", container_options=options, **ANY_TAGS)
+    container: InputContainer = av.open(_FFmpegInput(file), "r", container_options=options, **IGNORE_BAD_TAGS)
     return container
 
 

@@ -9,8 +9,8 @@ from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
 from graphtag.errors import AudioError, InputError
-from graphtag.loaders.scan import is_sheet
-from graphtag.loaders.sources.matching import loosely
+from graphtag.loaders.scan import is_cue_sheet
+from graphtag.loaders.sources.matching import loose_key
 from graphtag.loaders.tags.fields import StoredFields
 from graphtag.loaders.text import one_line, read_text
 
@@ -103,10 +103,10 @@ def _embedded_albums(path: str, fields: StoredFields) -> Iterator[CueAlbum]:
     Splitting an album often copies its sheet to each track. So a file that has a track number, and the
     title of one of the sheet's tracks, is no album.
     """
-    titles = {loosely(one_line(title)) for title in fields.shown("title") if fields.shown("track")}
+    titles = {loose_key(one_line(title)) for title in fields.shown("title") if fields.shown("track")}
     for sheet in fields.shown("cuesheet"):
         albums = parse_sheet(sheet[:_MAX_BYTES])
-        if any(loosely(track.title or "") in titles for album in albums.values() for track in album.tracks):
+        if any(loose_key(track.title or "") in titles for album in albums.values() for track in album.tracks):
             return
         for name, album in albums.items():
             if len(album.tracks) > 1 and (len(albums) == 1 or _stem(name) == _stem(path)):
@@ -132,13 +132,13 @@ def _album_beside(path: str) -> CueAlbum | None:
         )
     except OSError:
         return None
-    return albums.get(loosely(file.name)) or albums.get(loosely(file.stem))
+    return albums.get(loose_key(file.name)) or albums.get(loose_key(file.stem))
 
 
 @lru_cache(maxsize=64)
 def _list_sheets(folder: Path, mtime_ns: int) -> list[Path]:
     """Return the cue sheets in a folder. `mtime_ns` is only part of the cache's key."""
-    names = sorted(filter(is_sheet, os.listdir(folder)))  # noqa: PTH208 - no Path for each of 100,000 names
+    names = sorted(filter(is_cue_sheet, os.listdir(folder)))  # noqa: PTH208 - no Path for each of 100,000 names
     return [folder / name for name in names if (folder / name).is_file()]
 
 
@@ -159,15 +159,15 @@ def _albums_by_file_name(sheets: tuple[tuple[Path, int, int], ...]) -> dict[str,
         for name, parsed in files.items():
             if len(parsed.tracks) > 1:
                 album = parsed._replace(sheet=str(sheet))
-                named.setdefault(loosely(PureWindowsPath(name).name), album)
+                named.setdefault(loose_key(PureWindowsPath(name).name), album)
                 named.setdefault(_stem(name), album)
                 if len(files) == 1:
-                    renamed[loosely(sheet.stem)] = album
+                    renamed[loose_key(sheet.stem)] = album
     return named | renamed
 
 
 def _stem(name: str) -> str:
-    return loosely(PureWindowsPath(name).stem)
+    return loose_key(PureWindowsPath(name).stem)
 
 
 def _duration(path: str) -> float:

@@ -34,7 +34,7 @@ class Guesses(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Fields:
+class FileMetadata:
     """The metadata of an audio file.
 
     `genres` and `moods` are the fields' values, not yet split into labels, and include the guesses.
@@ -63,7 +63,7 @@ class Fields:
     cue: CueAlbum | None = None
 
 
-def read_fields(path: str, code_page: str | None = None) -> Fields:
+def read_metadata(path: str, code_page: str | None = None) -> FileMetadata:
     """Return the metadata of a file, whatever its extension. It is empty if the tags are missing or broken.
 
     Raises OSError if the file cannot be opened, since that is no evidence that its labels are gone.
@@ -73,7 +73,7 @@ def read_fields(path: str, code_page: str | None = None) -> Fields:
         slots = snapshot(file, stored)
     guesses = marked_guesses(stored.stored(MARKER), stored.shown)
     guessed: dict[str, Any] = {f"guessed_{name}": values for name, values in guesses._asdict().items()}
-    fields = Fields(
+    fields = FileMetadata(
         title=_text(stored, "title"),
         artist=_text(stored, "artist"),
         album=_text(stored, "album"),
@@ -135,7 +135,7 @@ def _is_managed(stored: StoredFields) -> bool:
     return any(key.lower() in _COMPILATION_FLAGS for key in (stored.tags or {}).keys())  # noqa: SIM118
 
 
-def _with_cue_album(fields: Fields, album: CueAlbum) -> Fields:
+def _with_cue_album(fields: FileMetadata, album: CueAlbum) -> FileMetadata:
     """Return the metadata that all tracks of a cue album share. The file's own overrides the sheet's."""
     texts = album.texts
     artist = fields.artist or texts.get("PERFORMER") or None

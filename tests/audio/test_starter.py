@@ -14,7 +14,7 @@ from graphtag.engine.zero_shot import (
     is_speech,
     song_logits,
 )
-from graphtag.inference.dataset import with_starter
+from graphtag.inference.dataset import columns_with_zero_shot
 from graphtag.labels.vocabulary import NO_LABEL, Vocabulary
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.layout import CLASSES
@@ -45,7 +45,9 @@ def probabilities(kind, scores=None, artists=ARTISTS):
 
 def columns(kind, own=(), *, tree=None, aliases=None, own_tree=False):
     tree = dict.fromkeys(own, ()) | (tree or {})
-    return with_starter(own, tree, Vocabulary.of_labels(kind, tree, aliases or {}), own_tree=own_tree)
+    return columns_with_zero_shot(
+        own, tree, Vocabulary.of_labels(kind, tree, aliases or {}), own_tree=own_tree
+    )
 
 
 def scores(offered, rejected=None, class_scores=None):
@@ -54,7 +56,7 @@ def scores(offered, rejected=None, class_scores=None):
     if rejected:
         Y[rejected[0], offered.names.index(rejected[1])] = -1
     X = library(len(ROWS)).points | {"artist": ARTISTS, "prior": probabilities(offered.kind, class_scores)}
-    return GraphLabeller(offered.parents, prior_columns=offered.starter_matrix()).fit(X, Y).score(X)
+    return GraphLabeller(offered.parents, prior_columns=offered.zero_shot_matrix()).fit(X, Y).score(X)
 
 
 def chosen_guesses(offered, rows, **options):
@@ -128,5 +130,5 @@ def test_renames_junk_and_rejections_are_followed():
 def test_the_owners_labels_come_first_and_keep_their_spelling():
     offered = columns("genres", ["Mine", "metal"])
     assert offered.names[:2] == ["Mine", "metal"] and "Metal" not in offered.names
-    prior = probabilities("genres") @ offered.starter_matrix()
+    prior = probabilities("genres") @ offered.zero_shot_matrix()
     assert not prior[:, 0].any() and prior[METAL, 1].min() > 0.5 > prior[ORCHESTRAL, 1].max()

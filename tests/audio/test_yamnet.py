@@ -13,7 +13,7 @@ import pytest
 from graphtag.errors import GraphtagError
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features import layout
-from graphtag.loaders.features.listening import Listener
+from graphtag.loaders.features.analyser import Analyser
 from graphtag.loaders.features.spectra import Spectra
 from graphtag.loaders.features.yamnet import Yamnet
 from graphtag.progress import quiet
@@ -40,7 +40,7 @@ def test_the_cut_network_scores_as_the_published_one():
 
 
 def test_it_ignores_gain_and_embeds_even_one_second(tmp_path):
-    analyse = Listener(YAMNET.read_bytes())
+    analyse = Analyser(YAMNET.read_bytes())
     sounds = music(0), music(0) / 8, music(1), music(0, seconds=1)
     paths = [write(tmp_path / f"{n}.wav", sound, codec="pcm_f32le") for n, sound in enumerate(sounds)]
     embeddings = layout.unpack(layout.EMBEDDING, [analyse(path).features[layout.EMBEDDING] for path in paths])
@@ -67,12 +67,12 @@ def test_it_is_fetched_once_and_only_if_it_is_the_pinned_file(mirror, monkeypatc
     steps = []
     mirror.write_bytes(YAMNET.read_bytes()[:-1] + b"x")
     with pytest.raises(GraphtagError, match="checksum"):
-        encoders.load_model(quiet)
+        encoders.load_yamnet(quiet)
     mirror.write_bytes(YAMNET.read_bytes())
-    assert encoders.load_model(lambda *step: steps.append(step)) == YAMNET.read_bytes()
+    assert encoders.load_yamnet(lambda *step: steps.append(step)) == YAMNET.read_bytes()
     assert steps[-1] == ("Downloading yamnet.tflite (once)", YAMNET.stat().st_size, YAMNET.stat().st_size)
     mirror.unlink()
-    assert encoders.load_model(quiet) == YAMNET.read_bytes()
+    assert encoders.load_yamnet(quiet) == YAMNET.read_bytes()
 
 
 def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
@@ -82,7 +82,7 @@ def test_the_older_address_serves_when_the_newer_is_gone(mirror, monkeypatch):
     get = SimpleHTTPRequestHandler.do_GET
     monkeypatch.setattr(SimpleHTTPRequestHandler, "do_GET", only_older)
     mirror.write_bytes(YAMNET.read_bytes())
-    assert encoders.load_model(quiet) == YAMNET.read_bytes()
+    assert encoders.load_yamnet(quiet) == YAMNET.read_bytes()
 
 
 def test_a_server_that_never_answers_is_given_up(mirror, monkeypatch):
@@ -90,19 +90,19 @@ def test_a_server_that_never_answers_is_given_up(mirror, monkeypatch):
     with socket.create_server(("127.0.0.1", 0)) as silent:
         monkeypatch.setenv(encoders.MIRROR, f"http://127.0.0.1:{silent.getsockname()[1]}")
         with pytest.raises(GraphtagError, match="Could not download"):
-            encoders.load_model(quiet)
+            encoders.load_yamnet(quiet)
 
 
 def test_with_a_folder_of_models_nothing_is_fetched(mirror, tmp_path, monkeypatch):
     mirror.write_bytes(YAMNET.read_bytes())
     monkeypatch.setenv("GRAPHTAG_MODELS", str(tmp_path))
     with pytest.raises(GraphtagError, match=r"holds no yamnet\.tflite"):
-        encoders.load_model(quiet)
+        encoders.load_yamnet(quiet)
     (tmp_path / "yamnet.tflite").write_bytes(b"half")
     with pytest.raises(
         GraphtagError, match=r"other files of that name.*Save https://\S+generation=1661875980774466"
     ):
-        encoders.load_model(quiet)
+        encoders.load_yamnet(quiet)
 
 
 def test_a_litert_that_does_not_load_names_the_runtime_that_windows_may_lack(tmp_path, monkeypatch):
@@ -110,14 +110,14 @@ def test_a_litert_that_does_not_load_names_the_runtime_that_windows_may_lack(tmp
     monkeypatch.setattr("ai_edge_litert.__path__", [str(tmp_path)])
     monkeypatch.delitem(sys.modules, "ai_edge_litert.interpreter", raising=False)
     with pytest.raises(GraphtagError, match=r"does not load \(DLL load failed") as error:
-        encoders.load_model(quiet)
+        encoders.load_yamnet(quiet)
     assert ("Visual C++" in str(error.value)) == (sys.platform == "win32")
 
 
 def test_without_litert_the_analysis_goes_on(monkeypatch):
     monkeypatch.setitem(sys.modules, "ai_edge_litert.interpreter", None)
     with pytest.raises(GraphtagError, match="ai-edge-litert"):
-        encoders.load_model(quiet)
-    features = Listener(b"never read")(str(CLIPS[0])).features
+        encoders.load_yamnet(quiet)
+    features = Analyser(b"never read")(str(CLIPS[0])).features
     assert not features["has_yamnet"]
     assert features.keys() >= layout.SHAPES.keys()

@@ -8,7 +8,7 @@ import pytest
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
 from graphtag.labels.label_sources import SourceContents
-from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, Statement, Track
+from graphtag.loaders.sources.listing import MAX_COLLECTION_BYTES, ListedTrack, Statement
 from graphtag.settings import Settings
 from tests.dj.programs import PROGRAMS
 
@@ -39,12 +39,12 @@ def test_every_program_gives_the_same_tracks_and_crates_and_is_only_read(kind, t
     paths = [str(tmp_path / "/" / track[0].lstrip("/")) for track in TRACKS]  # On Windows they get a drive.
     keys = [None, None] if kind == "itunes" else ["F#m", "C"]
     assert found.tracks == [
-        Track(
+        ListedTrack(
             paths[0],
             Statement(("Dark", "Peak", "vinyl"), ("Drum & Bass", "Jungle"), bpm=174, key=keys[0]),
         ),
-        Track(paths[1], Statement()),
-        Track(paths[2], Statement((), ("House",), bpm=124, key=keys[1])),
+        ListedTrack(paths[1], Statement()),
+        ListedTrack(paths[2], Statement((), ("House",), bpm=124, key=keys[1])),
     ]
     folder = "Crates" if kind == "mixxx" else "Sets"
     assert found.playlists == [(name, folder, [paths[id] for id in ids]) for name, ids in CRATES.items()]

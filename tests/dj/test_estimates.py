@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from benchmarks.dance_loops import loop
-from graphtag.inference.tempo import settle
+from graphtag.inference.tempo import choose_octave
 from graphtag.keys import KEYS
 from graphtag.loaders.audio.decode import SAMPLE_RATE
 from graphtag.loaders.features import tonal
@@ -66,4 +66,4 @@ def test_noise_has_no_tempo_and_no_key():
     ],
 )
 def test_known_tempi_nearby_settle_half_or_double(octaves, neighbours, expected):
-    assert settle(octaves, neighbours)[0] == expected
+    assert choose_octave(octaves, neighbours)[0] == expected

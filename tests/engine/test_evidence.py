@@ -152,7 +152,7 @@ def test_a_broad_genre_is_refined(broad):
     X, broad = library(0.8), broad & (GENRES < 2)
     model = fit(X, np.c_[TRUTH & ~broad[:, None], broad], parents=[[4], [4], [], [], []])
     rows = np.flatnonzero(broad & TAUGHT)
-    assert model.unfinished().tolist() == rows.tolist()
+    assert model.possibly_incomplete().tolist() == rows.tolist()
     scores, allowed = model.further(Rows(X, rows))
     assert (allowed == [True, True, False, False, False]).all()
     assert scores.chosen.any(axis=1).mean() > 0.4
@@ -163,7 +163,7 @@ def test_a_broad_genre_is_refined(broad):
 def test_a_genre_that_is_none_of_its_subgenres_stays_broad():
     X = library(0.8)
     model = fit(X, TRUTH, parents=[[1], [], [], []])
-    further = model.further(Rows(X, model.unfinished()))[0]
+    further = model.further(Rows(X, model.possibly_incomplete()))[0]
     assert further.chosen[:, 0].mean() < 0.05
     assert not further.confident.any()
     scores = model.score(X)
@@ -242,7 +242,7 @@ def test_the_stated_share_holds_and_its_range_counts_albums():
 
 def test_a_new_kind_of_evidence_is_one_entry(monkeypatch):
     def same_producer(graph, rows, settings):
-        return graph.sharing(rows, "producer")
+        return graph.songs_sharing(rows, "producer")
 
     X = library(0.12) | {"producer": ARTISTS % 8}
     monkeypatch.setitem(

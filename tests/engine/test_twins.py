@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from graphtag.engine.explore import twin_matrix, twins
+from graphtag.engine.explore import duplicate_matrix, duplicate_neighbours
 from graphtag.engine.neighbours import relink
 from graphtag.loaders.audio.decode import excerpts
 from graphtag.loaders.features.analysis import analyse
@@ -37,13 +37,14 @@ def test_encodings_are_twins_and_an_albums_songs_are_not(analysed):
     recordings = np.where(rows < 9, rows // 3, rows)
     near = relink(points["timbre"], rows, 20)
     assert np.array_equal(
-        twins(points, rows, near), (recordings[near.rows] == recordings[:, None]) & (near.rows >= 0)
+        duplicate_neighbours(points, rows, near),
+        (recordings[near.rows] == recordings[:, None]) & (near.rows >= 0),
     )
-    assert np.array_equal(twin_matrix(points, rows), recordings[:, None] == recordings)
+    assert np.array_equal(duplicate_matrix(points, rows), recordings[:, None] == recordings)
 
 
 @pytest.mark.parametrize(
     ("rows", "same"), [([0, 1], True), ([0, 1, 2], True), ([0, 3], False), ([0, 3, 9], False)]
 )
 def test_the_rest_of_the_library_does_not_matter(analysed, rows, same):
-    assert twin_matrix(points_of([analysed[row] for row in rows]), np.arange(2))[0, 1] == same
+    assert duplicate_matrix(points_of([analysed[row] for row in rows]), np.arange(2))[0, 1] == same

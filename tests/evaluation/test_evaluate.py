@@ -7,7 +7,7 @@ import pytest
 from graphtag.engine.protocol import Scores
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation.evaluate import grouped_folds, leave_one_out, split_folds
-from graphtag.evaluation.report import LEARNABLE, NOT_HEARD, UNMEASURABLE, Confusion
+from graphtag.evaluation.report import LEARNABLE, NO_PATTERN, UNMEASURABLE, Confusion
 from tests.evaluation.libraries import Oracle, run, three_genres
 
 
@@ -72,7 +72,7 @@ def test_verdicts():
     verdicts = {label.name: label.verdict for label in report.labels}
     assert verdicts == {
         "heard": LEARNABLE,
-        "noise": NOT_HEARD,
+        "noise": NO_PATTERN,
         "rare": UNMEASURABLE,
         "everywhere": UNMEASURABLE,
     }

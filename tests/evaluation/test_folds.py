@@ -1,15 +1,23 @@
 import numpy as np
 import pytest
 
-from graphtag.engine.sampling import joined
+from graphtag.engine.sampling import connected_groups
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation.evaluate import column_folds, grouped_folds, leave_one_out, split_folds
 
 
 def test_groups_join_through_any_shared_number():
     artists, albums = np.array([0, 1, 0, -1, -1, 2, 3]), np.array([5, 6, -1, -1, -1, 5, 6])
-    assert joined(artists, albums).tolist() == [0, 1, 0, 2, 3, 0, 1]
-    assert joined(artists, albums, np.array([0, 1, 1, 3, 4, 5, 6])).tolist() == [0, 0, 0, 1, 2, 0, 0]
+    assert connected_groups(artists, albums).tolist() == [0, 1, 0, 2, 3, 0, 1]
+    assert connected_groups(artists, albums, np.array([0, 1, 1, 3, 4, 5, 6])).tolist() == [
+        0,
+        0,
+        0,
+        1,
+        2,
+        0,
+        0,
+    ]
 
 
 def test_folds_keep_groups_whole_and_spread_rare_labels():

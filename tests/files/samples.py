@@ -12,7 +12,7 @@ import pytest
 import soundfile
 import taglib
 
-from graphtag.loaders.audio.decode import ANY_TAGS
+from graphtag.loaders.audio.decode import IGNORE_BAD_TAGS
 
 ENCODERS = {
     "mp3": ("mp3", "libmp3lame"),
@@ -86,7 +86,7 @@ def id3v1(title=b"Old title", genre=255, comment=b""):
 
 
 def decoded(path):
-    with av.open(io.BytesIO(path.read_bytes()), **ANY_TAGS) as container:
+    with av.open(io.BytesIO(path.read_bytes()), **IGNORE_BAD_TAGS) as container:
         return b"".join(frame.to_ndarray().tobytes() for frame in container.decode(audio=0))
 
 
@@ -98,7 +98,7 @@ def seen_by_taglib(path):
 
 def seen_by_pyav(path):
     """Return the fields as PyAV's newer FFmpeg reads them, by lower-case name."""
-    with av.open(str(path), **ANY_TAGS) as container:
+    with av.open(str(path), **IGNORE_BAD_TAGS) as container:
         return {name.lower(): text for name, text in container.metadata.items()}
 
 

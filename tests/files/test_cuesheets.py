@@ -7,7 +7,7 @@ from mutagen.flac import FLAC, CueSheet, CueSheetTrack, CueSheetTrackIndex
 
 from graphtag.loaders.examine import track_id
 from graphtag.loaders.tags.cuesheets import CueTrack, parse_sheet, sheet_track
-from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_metadata
 from tests.files.samples import song
 
 SHEET = """REM GENRE "Art Rock"
@@ -28,7 +28,7 @@ TRACKS = (CueTrack(1, 0, "One"), CueTrack(2, 0.12, 'Say "Two"', "Guest"))
 
 
 def tracks(path):
-    album = read_fields(str(path)).cue
+    album = read_metadata(str(path)).cue
     return album and album.tracks
 
 
@@ -52,7 +52,7 @@ def test_sheets_beside_the_file(tmp_path, name, sheet, expected):
 def test_the_sheet_fills_in_what_the_file_lacks_and_an_edit_is_seen(tmp_path):
     path, sheet = song(tmp_path, "flac", album="Tagged", bpm="120"), tmp_path / "song.cue"
     sheet.write_text(SHEET.format("x.wav"))
-    fields = read_fields(str(path))
+    fields = read_metadata(str(path))
     assert (fields.album, fields.album_artist, fields.genres) == ("Tagged", "Band", ("Art Rock",))
     assert fields.attributes == {"year": ("1974",)}
     assert sheet_track(str(path), 0.12) == (str(sheet), 2)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres import builtin
 from graphtag.loaders.genres.builtin import built_in, genre_key, parents_of, standard_name
-from graphtag.loaders.genres.reading import is_slip_of, mistyped_genres, split_value, written_out
+from graphtag.loaders.genres.reading import is_typo_of, mistyped_genres, split_value, unabbreviated
 from graphtag.loaders.genres.taxonomy import check_tree
 from graphtag.loaders.labels import field_values
 from graphtag.names import clean_label, printable
@@ -164,15 +164,15 @@ def test_typos_are_corrected_but_other_words_are_not():
     assert {name: next(mistyped_genres(name)) for name in typos} == typos
     assert not [name for name in ("Zamba", "Polska", "Zumba", "Funky", "Urban") if any(mistyped_genres(name))]
     assert (
-        is_slip_of("Avante-Garde", "Avantgarde")
-        and is_slip_of("Rck", "Rock")
-        and is_slip_of("Weihnachte", "Xmas")
+        is_typo_of("Avante-Garde", "Avantgarde")
+        and is_typo_of("Rck", "Rock")
+        and is_typo_of("Weihnachte", "Xmas")
     )
-    assert not (is_slip_of("Jazz Pop", "Jazz Hop") or is_slip_of("US Garage", "UKG"))
-    assert is_slip_of("Ppo", "Pop") and is_slip_of("Warm-Upp", "Warmup")
-    assert not (is_slip_of("Fun", "Funk") or is_slip_of("Set 12", "Set 122") or is_slip_of("K-Rock", "Rock"))
+    assert not (is_typo_of("Jazz Pop", "Jazz Hop") or is_typo_of("US Garage", "UKG"))
+    assert is_typo_of("Ppo", "Pop") and is_typo_of("Warm-Upp", "Warmup")
+    assert not (is_typo_of("Fun", "Funk") or is_typo_of("Set 12", "Set 122") or is_typo_of("K-Rock", "Rock"))
     others = ["International", "Easy Listening", "Techno"]
-    assert [written_out(name, others) for name in ("Int'l", "Easy List.", "Tech")] == [
+    assert [unabbreviated(name, others) for name in ("Int'l", "Easy List.", "Tech")] == [
         others[:1],
         others[1:2],
         [],

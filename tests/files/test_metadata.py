@@ -11,7 +11,7 @@ from mutagen.mp4 import MP4
 from graphtag.errors import LimitError
 from graphtag.loaders.labels import comment_tags, split_labels
 from graphtag.loaders.tags import containers
-from graphtag.loaders.tags.metadata import Fields, read_fields
+from graphtag.loaders.tags.metadata import FileMetadata, read_metadata
 from graphtag.loaders.text import decode
 from tests.files.samples import WRITABLE, frame, id3v1, mp3, song, syncsafe
 from tests.support import NOT_UTF8
@@ -20,13 +20,13 @@ FIELDS = {"title": "Été", "artist": "Björk", "album": "Début", "genre": "Roc
 
 
 def read(path):
-    return read_fields(str(path))
+    return read_metadata(str(path))
 
 
 @pytest.mark.parametrize("kind", ["mp3", "flac", "ogg", "opus", "oga", "m4a", "wav", "aiff", "wma", "wv"])
 def test_every_format_whatever_its_extension(tmp_path, kind):
     path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **FIELDS)
-    expected = Fields("Été", "Björk", "Début", genres=("Rock; Pop",), comment_tags=("dark",))
+    expected = FileMetadata("Été", "Björk", "Début", genres=("Rock; Pop",), comment_tags=("dark",))
     for name in (path.name.upper(), "x.mp3", "x.flac", "x.wav", "x.m4a", NOT_UTF8):
         path = path.rename(tmp_path / name)
         assert read(path) == expected
@@ -41,7 +41,7 @@ def test_moods_and_repeated_fields(tmp_path):
         audio = mutagen.File(song(tmp_path, kind))
         audio.update({genre: ["Rock", "Pop/Rock", "ROCK ", "Unknown"], mood: ["Calm"], artist: "Various"})
         audio.save()
-        assert read(audio.filename) == Fields(
+        assert read(audio.filename) == FileMetadata(
             album_artist="Various", genres=("Rock", "Pop/Rock"), moods=("Calm",)
         )
     audio = MP4(song(tmp_path, "m4a"))
@@ -57,7 +57,7 @@ def test_monkeys_audio(tmp_path):
     tags = APEv2()
     tags.update({"Genre": ["Jazz", "Funk"], "Title": "So", "Cover Art (Front)": b"\xff\xd8"})
     tags.save(path)
-    assert read(path) == Fields(title="So", genres=("Jazz", "Funk"))
+    assert read(path) == FileMetadata(title="So", genres=("Jazz", "Funk"))
 
 
 @pytest.mark.parametrize(
@@ -82,21 +82,21 @@ def test_id3_genres(tmp_path, text, genres, version):
 
 
 def test_id3v1_stands_in_for_what_id3v2_lacks(tmp_path):
-    assert read(mp3(tmp_path, tail=id3v1(genre=255))) == Fields(
+    assert read(mp3(tmp_path, tail=id3v1(genre=255))) == FileMetadata(
         "Old title", "Old artist", attributes={"year": ("1999",)}
     )
     path = mp3(tmp_path, frame(b"TIT2", b"\0New"), tail=id3v1(genre=8))
-    assert read(path) == Fields("New", "Old artist", genres=("Jazz",), attributes={"year": ("1999",)})
+    assert read(path) == FileMetadata("New", "Old artist", genres=("Jazz",), attributes={"year": ("1999",)})
 
 
 def test_mood_in_either_id3_frame_and_no_tags_from_players_own_comments(tmp_path):
     frames = frame(b"TMOO", b"\0Calm"), frame(b"TXXX", b"\0Mood\0Dark"), frame(b"COMM", b"\0engiTunNORM\0#x")
-    assert read(mp3(tmp_path, *frames)) == Fields(moods=("Calm", "Dark"))
+    assert read(mp3(tmp_path, *frames)) == FileMetadata(moods=("Calm", "Dark"))
 
 
 def test_aiffs_own_text_chunks(tmp_path):
     path = song(tmp_path, "aiff", title="Été", author="Björk", comment="#dark")
-    assert read(path) == Fields("Été", "Björk", comment_tags=("dark",))
+    assert read(path) == FileMetadata("Été", "Björk", comment_tags=("dark",))
 
 
 def test_flac_behind_an_id3_tag(tmp_path):
@@ -127,7 +127,7 @@ def test_damage_never_raises(tmp_path, kind):
 @pytest.mark.parametrize("content", [b"", b"<html>", b"ID3", b"RIFF\xff\xff\xff\xffWAVE", b"fLaC"])
 def test_what_is_not_audio_has_no_fields(tmp_path, content):
     (tmp_path / "a.mp3").write_bytes(content)
-    assert read(tmp_path / "a.mp3") == Fields()
+    assert read(tmp_path / "a.mp3") == FileMetadata()
 
 
 @pytest.mark.parametrize("kind", ["mka", "caf", "mp4"])
@@ -149,7 +149,7 @@ def test_tags_of_another_format_stand_in(tmp_path):
 
 
 def test_genre_0_is_blues_only_where_someone_may_have_meant_it(tmp_path):
-    assert read(mp3(tmp_path, tail=b"TAG" + bytes(125))) == Fields(blank_genre=True)
+    assert read(mp3(tmp_path, tail=b"TAG" + bytes(125))) == FileMetadata(blank_genre=True)
     assert read(mp3(tmp_path, frame(b"TIT2", b"\0New"), tail=id3v1(genre=0))).genres == ()
     assert read(mp3(tmp_path, tail=id3v1(genre=0))).genres == ("Blues",)
     assert read(mp3(tmp_path, frame(b"TCON", b"\0(0)"), tail=b"TAG" + bytes(125))).genres == ("Blues",)
@@ -185,7 +185,7 @@ def test_text_that_is_marked_as_latin_1(tmp_path, text, encoding, detected):
 def test_text_that_is_marked_as_unicode_is_left_as_it_is(tmp_path, kind, code_page):
     names = {"title": "¥en Town", "artist": "ÆØÅ", "album": "Ã©", "genre": "Mélodie"}
     path = song(tmp_path, kind, options={"write_id3v2": "1"} if kind == "aiff" else None, **names)
-    assert read_fields(str(path), code_page) == Fields("¥en Town", "ÆØÅ", "Ã©", genres=("Mélodie",))
+    assert read_metadata(str(path), code_page) == FileMetadata("¥en Town", "ÆØÅ", "Ã©", genres=("Mélodie",))
 
 
 def test_each_text_of_a_file_goes_by_its_own_marking(tmp_path):
@@ -194,7 +194,7 @@ def test_each_text_of_a_file_goes_by_its_own_marking(tmp_path):
     path, tags = mp3(tmp_path, frame(b"TIT2", b"\0" + legacy), frame(b"TPE1", same_letters)), APEv2()
     tags["Album"] = "Début"
     tags.save(path)
-    assert read(path) == Fields("Кино", "Êèíî", "Début", code_page="cp1251")
+    assert read(path) == FileMetadata("Кино", "Êèíî", "Début", code_page="cp1251")
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -204,7 +204,7 @@ def test_a_text_file_in_unicode_is_left_as_it_is(encoding):
 
 def test_a_named_code_page_spares_western_and_unicode_text(tmp_path):
     def artist(body, code_page):
-        return read_fields(str(mp3(tmp_path, frame(b"TPE1", body))), code_page).artist
+        return read_metadata(str(mp3(tmp_path, frame(b"TPE1", body))), code_page).artist
 
     assert artist(b"\0" + "Dvořák".encode("cp1250"), "cp1250") == "Dvořák"
     assert artist(b"\0" + "Кино".encode("koi8-r"), "koi8-r") == "Кино"
@@ -229,12 +229,12 @@ def test_cover_art_is_a_bounded_picture_from_the_file_or_its_folder(tmp_path, mo
     jpeg, png = b"\xff\xd8\xff" + bytes(2000), b"\x89PNG\r\n\x1a\n" + bytes(50)
     plain, path = song(tmp_path, "wav"), mp3(tmp_path, frame(b"APIC", b"\0image/jpeg\0\3\0" + jpeg))
     (tmp_path / "cover.jpg").write_text("<svg onload=alert(1)>")
-    assert containers.cover(str(plain)) is containers.cover(str(tmp_path / "gone" / "a.mp3")) is None
+    assert containers.cover_art(str(plain)) is containers.cover_art(str(tmp_path / "gone" / "a.mp3")) is None
     (tmp_path / "Folder.JPG").write_bytes(png)
-    assert containers.cover(str(path)) == (jpeg, "image/jpeg")
-    assert containers.cover(str(plain)) == (png, "image/png")
+    assert containers.cover_art(str(path)) == (jpeg, "image/jpeg")
+    assert containers.cover_art(str(plain)) == (png, "image/png")
     monkeypatch.setattr(containers, "MAX_BYTES", 1000)
-    assert containers.cover(str(path)) == (png, "image/png")
+    assert containers.cover_art(str(path)) == (png, "image/png")
 
 
 def test_split_labels():

@@ -27,7 +27,7 @@ def assert_refused(path, reason):
 
 
 def examined(path):
-    return examine(str(path), listen=lambda path, _: excerpts(path))
+    return examine(str(path), analyse=lambda path, _: excerpts(path))
 
 
 @pytest.mark.parametrize(

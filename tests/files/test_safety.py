@@ -15,7 +15,7 @@ from mutagen.mp4 import MP4, MP4Cover
 from mutagen.ogg import OggPage
 
 from graphtag.errors import WriteError
-from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_metadata
 from graphtag.writing import replacing, tags
 from graphtag.writing.targets import TargetNumber
 from tests.files import writes
@@ -29,7 +29,7 @@ CYRILLIC = "Русский рок"
 
 def write(path, **options):
     written = writes.write(path, guessed("Jazz"), guessed("Calm"), **options)
-    assert read_fields(str(path)).guessed_genres == ("Jazz",)
+    assert read_metadata(str(path)).guessed_genres == ("Jazz",)
     return written
 
 
@@ -93,7 +93,7 @@ def test_a_djs_mp3_keeps_every_other_byte(tmp_path, version, tags_to):
         assert b"".join(others) + second in path.read_bytes()
         assert path.read_bytes().endswith(bare_mp3() + tail)
         written.undo(exact=False)
-    assert (read_fields(str(path)).genres, mutagen.File(path)["COMM::deu"]) == (("Rock",), "toll")
+    assert (read_metadata(str(path)).genres, mutagen.File(path)["COMM::deu"]) == (("Rock",), "toll")
 
 
 def test_id3v22_becomes_id3v23_unless_a_frame_would_be_lost(tmp_path):
@@ -101,7 +101,7 @@ def test_id3v22_becomes_id3v23_unless_a_frame_would_be_lost(tmp_path):
     path = mp3(tmp_path, *frames, version=2)
     assert round_trip(path, tags_to="comment", bpm=TargetNumber("99", True)).startswith(b"ID3\3")
     assert frame(b"APIC", b"\0image/jpeg\0\3\0" + ART) in path.read_bytes()
-    assert (read_fields(str(path)).genres, read_fields(str(path)).title) == (("Rock; Jazz",), "Title")
+    assert (read_metadata(str(path)).genres, read_metadata(str(path)).title) == (("Rock; Jazz",), "Title")
     refused(mp3(tmp_path, *frames, frame(b"XYZ", b"?", 2), version=2), "no place in ID3v2.3")
 
 
@@ -118,7 +118,7 @@ def test_frames_with_wrong_sizes_or_names_survive_or_are_refused(tmp_path):
     art = frame(b"APIC", b"\0image/jpeg\0\3\0" + ART, version=3)  # as iTunes sized them in ID3v2.4
     path = mp3(tmp_path, art, frame(b"TIT2", b"\0Title"), version=4, padding=100)
     round_trip(path)
-    assert (mutagen.File(path)["APIC:"].data, read_fields(str(path)).title) == (ART, "Title")
+    assert (mutagen.File(path)["APIC:"].data, read_metadata(str(path)).title) == (ART, "Title")
     refused(mp3(tmp_path, frame(b"MP3e", b"?"), frame(b"TIT2", b"\0Title")), "wrong sizes or names")
 
 
@@ -158,7 +158,7 @@ def test_a_numbered_genre_in_m4a_is_kept_by_name(tmp_path):
     named = b"\xa9gen\0\0\0\x12data\0\0\0\1\0\0\0\0XX"
     path.write_bytes(path.read_bytes().replace(named, b"gnre\0\0\0\x12data" + bytes(9) + b"\x12"))
     round_trip(path)
-    assert read_fields(str(path)).genres == ("Rock", "Jazz")
+    assert read_metadata(str(path)).genres == ("Rock", "Jazz")
 
 
 @pytest.mark.parametrize("kind", ["ogg", "opus"])
@@ -224,7 +224,7 @@ def test_undo_keeps_what_another_program_changed_in_place(tmp_path):
     written = write(path)
     path.write_bytes(path.read_bytes().replace(b"Title", b"Other").replace(b"\0Jazz", b"\0Soul"))
     assert written.undo() == (["mood"], ["genre"])
-    assert (read_fields(str(path)).title, read_fields(str(path)).genres) == ("Other", ("Soul",))
+    assert (read_metadata(str(path)).title, read_metadata(str(path)).genres) == ("Other", ("Soul",))
 
 
 @pytest.mark.parametrize("kind", ["flac", "ogg", "opus"])
@@ -342,10 +342,10 @@ def test_a_damaged_file_is_written_soundly_or_not_at_all(tmp_path, kind):
         data = bytearray(original)
         data[place] ^= chance.randrange(1, 256)
         path.write_bytes(data)
-        title = read_fields(str(path)).title
+        title = read_metadata(str(path)).title
         try:
             write(path)
-            assert read_fields(str(path)).title == title
+            assert read_metadata(str(path)).title == title
         except WriteError:
             assert path.read_bytes() == data
         outcomes.add(path.read_bytes() == data)
@@ -413,7 +413,7 @@ def test_a_change_by_another_program_meanwhile_is_kept(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda _: theirs.replace(path))
     with pytest.raises(WriteError, match="another program"):
         write(path)
-    assert (read_fields(str(path)).title, list(tmp_path.iterdir())) == ("Theirs", [path])
+    assert (read_metadata(str(path)).title, list(tmp_path.iterdir())) == ("Theirs", [path])
 
 
 def write_in_a_process(path, setup):

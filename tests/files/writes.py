@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from mutagen.id3 import ID3
 
-from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_metadata
 from graphtag.loaders.tags.slots import Slots
 from graphtag.writing import changes
 from graphtag.writing.targets import FieldStyle, TargetLabels, TargetTags
@@ -48,7 +48,7 @@ def write(path, *labels, **options):
 
 
 def read(path):
-    return read_fields(str(path))
+    return read_metadata(str(path))
 
 
 def id3_frames(path):

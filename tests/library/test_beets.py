@@ -9,7 +9,7 @@ import mutagen
 import pytest
 
 from graphtag.loaders.labels import split_labels
-from graphtag.loaders.tags.metadata import read_fields
+from graphtag.loaders.tags.metadata import read_metadata
 from tests.library.looking import labels_of
 from tests.support import ROOT, clip, converted
 
@@ -84,7 +84,7 @@ def test_a_guess_that_beets_spreads_or_brings_back_stays_a_guess(library, beet, 
     beet(f"import {paths[0].parent.as_posix()}")
     library.write(paths[0], apply=True, kind="genres")
     beet("update -M", "write")
-    assert [read_fields(str(path)).genres for path in paths] == [("House",)] * 3
+    assert [read_metadata(str(path)).genres for path in paths] == [("House",)] * 3
     if not fields:
         library.undo()
         beet("write")
@@ -104,7 +104,7 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
     paths = album(library, tmp_path, album="One", artist="Band")
     options = {"plugins": "graphtag, scrub", "more": "graphtag: {write_options: --min-score 0}"}
     beet(f"import {paths[0].parent.as_posix()}", **options)
-    written = [read_fields(str(path)) for path in paths]
+    written = [read_metadata(str(path)) for path in paths]
     assert all(one.genres and "warm" in one.moods and is_marked(one) for one in written)
     assert len(beet(f"ls mood:warm genres:{written[0].genres[0]!r}", **options).splitlines()) == 3
 
@@ -113,14 +113,14 @@ def test_ten_rounds_with_the_plugin_turn_no_guess_into_a_label(library, beet, tm
         if number == 3:  # beets learns of neither, and puts back nothing.
             library.undo()
             assert "found" not in beet("write", "ls -f found mood:warm", **options)
-            assert not any(read_fields(str(path)).genres for path in paths)
+            assert not any(read_metadata(str(path)).genres for path in paths)
             time.sleep(1)  # Only a file of a later second makes `update` spread its genre over the album.
             guess_confidently(library)
             library.write(paths[0], apply=True, min_score=0)
         beet("scrub", "update -M", f"modify -y -M year={2000 + number}", "write -f", **options)
         library.ingest()
         assert labels(library, paths) == []
-    last = [read_fields(str(path)) for path in paths]
+    last = [read_metadata(str(path)) for path in paths]
     assert all(one.genres and is_marked(one) for one in last)
     assert "warm" in last[0].moods
 

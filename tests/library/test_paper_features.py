@@ -72,7 +72,7 @@ def test_only_what_is_needed_is_computed_and_only_once(library, music):
 def test_the_default_methods_model_caches_and_guesses_stay_current(library, music):
     def state():
         (row,) = library.query("MATCH (l:Graphtag) RETURN l.model_version AS stored")
-        cached = {path.name for path in (library.folder / "cache").iterdir()}
+        cached = {path.name for path in library._ws.cache.folder.iterdir()}
         return row["stored"], model_version(library._ws), cached
 
     library.infer_all()

@@ -4,7 +4,7 @@ import json
 import networkx as nx
 import pytest
 
-from graphtag.atomic import drafted
+from graphtag.atomic import atomic_write
 from graphtag.errors import InputError
 from graphtag.results import Selection
 from tests.safety.libraries.make import ODD_NAME
@@ -126,7 +126,7 @@ def test_mistakes_write_nothing(full, tmp_path):
 
 
 def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
-    with pytest.raises(InputError, match="exists"), drafted(tmp_path / "out", overwrite=False) as file:
+    with pytest.raises(InputError, match="exists"), atomic_write(tmp_path / "out", overwrite=False) as file:
         file.write(b"ours")
         (tmp_path / "out").write_text("theirs")
     assert [file.read_text() for file in tmp_path.iterdir()] == ["theirs"]
@@ -136,7 +136,7 @@ def test_a_file_that_appears_meanwhile_is_not_replaced(tmp_path):
 def test_overwriting_follows_a_link_and_opens_the_file_to_nobody_new(tmp_path):
     (tmp_path / "real").touch(mode=0o600)
     (tmp_path / "link").symlink_to("real")
-    with drafted(tmp_path / "link", overwrite=True) as file:
+    with atomic_write(tmp_path / "link", overwrite=True) as file:
         file.write(b"new")
     assert (tmp_path / "real").read_text() == "new" and (tmp_path / "link").is_symlink()
     assert (tmp_path / "real").stat().st_mode & 0o777 == 0o600

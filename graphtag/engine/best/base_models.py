@@ -16,7 +16,7 @@ from scipy.sparse import csr_array
 
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.protocol import Floats, Ints, Parents
-from graphtag.engine.sampling import group_sizes, scramble, spread
+from graphtag.engine.sampling import even_sample, group_sizes, pseudo_random
 
 _TRAINING_SONGS = 12_000  # the most that a regression is fitted on
 _CROWDING = 0.02  # In a regression, each of an artist's n songs counts 1 / (1 + this * (n - 1)).
@@ -62,7 +62,7 @@ class BaseModels:
                 coefficients = _ridge(features, targets - self.means, weights[sample], penalty)
                 self.coefficients[model.features.__name__] = coefficients
         self.axes, self.loadings = _label_axes(targets, self.means)
-        priors = pretrained(graph, spread(len(graph), _SAMPLE), settings)
+        priors = pretrained(graph, even_sample(len(graph), _SAMPLE), settings)
         self.mean_prior = np.nansum(priors, axis=0) / np.maximum((~np.isnan(priors)).sum(axis=0), 1)
 
 
@@ -112,7 +112,7 @@ class Regression:
     def support(self, fitted: BaseModels, graph: SongGraph, rows: Ints) -> csr_array:
         """Weight the labelled songs by the similarity of their features to those of the `rows`."""
         labelled = np.flatnonzero(graph.labels.labelled)
-        labelled = labelled[spread(len(labelled), _TRAINING_SONGS)]
+        labelled = labelled[even_sample(len(labelled), _TRAINING_SONGS)]
         features = (self.pooled or self.features)(graph, rows)
         similarity = np.zeros((len(rows), len(graph)), np.float32)
         similarity[:, labelled] = np.maximum(features @ self.features(graph, labelled).T, 0) ** 4
@@ -164,7 +164,7 @@ def _soft_logit(scores: Floats) -> Floats:
 def _training_sample(has: csr_array) -> Ints:
     """Return the rows to fit the regressions on, preferring songs with rare labels."""
     rarity = (has * (1 / has.sum(axis=0).clip(1))).max(axis=1).toarray().ravel()
-    return np.sort(np.argsort(scramble(np.arange(len(rarity))) / rarity)[:_TRAINING_SONGS])
+    return np.sort(np.argsort(pseudo_random(np.arange(len(rarity))) / rarity)[:_TRAINING_SONGS])
 
 
 def _ridge(features: Floats, targets: Floats, weights: Floats, penalty: float) -> Floats:
@@ -184,7 +184,7 @@ def _label_axes(targets: Floats, means: Floats) -> tuple[Floats, Floats]:
     from sklearn.utils.extmath import randomized_svd
 
     scales = (np.abs(means * (1 - means)) + 0.005) ** 0.25  # so that rare labels count too
-    sample = (targets[spread(len(targets), 2 * _SAMPLE)] - means) / scales
+    sample = (targets[even_sample(len(targets), 2 * _SAMPLE)] - means) / scales
     _, singular_values, axes = randomized_svd(sample, _LABEL_COMPONENTS, n_iter=2, random_state=0)
     shrinkage = (singular_values[:, None] / max(singular_values[0], 1e-9)) ** 2
     return (axes / scales).T, axes * scales * shrinkage

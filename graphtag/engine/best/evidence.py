@@ -55,22 +55,24 @@ def other_labels(graph: SongGraph, rows: Ints) -> Floats:
 
 def same_artist(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs by a song's artist, except those on its album, which have a vote of their own."""
-    return _discount_albums(graph, graph.sharing(rows, "artist") > graph.sharing(rows, "album"))
+    return _discount_albums(graph, graph.songs_sharing(rows, "artist") > graph.songs_sharing(rows, "album"))
 
 
 def same_album(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
-    return graph.sharing(rows, "album")
+    return graph.songs_sharing(rows, "album")
 
 
 def shared_performer(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs of a song's guests, and those on which its artist or its guests are guests."""
-    return _discount_albums(graph, graph.sharing(rows, "artist", "guests") > graph.sharing(rows, "artist"))
+    return _discount_albums(
+        graph, graph.songs_sharing(rows, "artist", "guests") > graph.songs_sharing(rows, "artist")
+    )
 
 
 def same_folder(graph: SongGraph, rows: Ints, _: Hyperparameters) -> csr_array:
     """Return the songs in a song's folder, except those of its artist and album, which have voted."""
-    voted = graph.sharing(rows, "artist") + graph.sharing(rows, "album")
-    return _discount_albums(graph, graph.sharing(rows, "folder") > voted)
+    voted = graph.songs_sharing(rows, "artist") + graph.songs_sharing(rows, "album")
+    return _discount_albums(graph, graph.songs_sharing(rows, "folder") > voted)
 
 
 def walk(graph: SongGraph, rows: Ints, settings: Hyperparameters) -> csr_array:

@@ -73,7 +73,7 @@ class SongGraph:
         """Return each song's number for its artist, album, folder or year, or -1 if it has none."""
         return np.asarray(self.X[name], np.int64) if name in self.X else np.full(len(self), -1)
 
-    def sharing(self, rows: Ints, *names: str) -> csr_array:
+    def songs_sharing(self, rows: Ints, *names: str) -> csr_array:
         """Return `rows` by songs, with 1 for each annotated song of the same artist, album or folder.
 
         With several `names`, such as artist and guests, any number in one may match any in another.

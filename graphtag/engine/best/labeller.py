@@ -96,7 +96,7 @@ class GraphLabeller(BaseLabeller):
         rows = self.states if which is None else self.states[which]
         return self._decide(self._model.predict_held_out(graph, rows, without))
 
-    def unfinished(self) -> Ints:
+    def possibly_incomplete(self) -> Ints:
         """Return the labelled songs that may lack a label: all for tags, and those with a broad genre."""
         if self.parents is None:
             return self.states
@@ -137,7 +137,7 @@ class GraphLabeller(BaseLabeller):
         """
         return self._model.expected_precision(*self._locate(X), columns, scores)
 
-    def rough_scores(self, kernel_features: Floats, columns: Ints | slice = slice(None)) -> Floats:
+    def in_sample_scores(self, kernel_features: Floats, columns: Ints | slice = slice(None)) -> Floats:
         """Return the sound regression's in-sample scores, which are quick and good enough for shortlists."""
         base = self._model.base
         return np.asarray(kernel_features @ base.coefficients["sound"][:, columns] + base.means[columns])

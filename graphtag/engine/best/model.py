@@ -156,6 +156,6 @@ def _rejection_factors(graph: SongGraph, rows: Ints) -> Floats:
 
     An owner rejects too seldom for the stacker to learn a weight, so rejections count at face value.
     """
-    album, labels = graph.sharing(rows, "album"), graph.labels
+    album, labels = graph.songs_sharing(rows, "album"), graph.labels
     having, rejecting = (album @ labels.has).toarray(), (album @ labels.rejected).toarray()
     return np.asarray((having + 2) / (having + rejecting + 2) * (labels.rejected[rows].toarray() == 0))

@@ -13,7 +13,7 @@ from graphtag.engine.best.base_models import Hyperparameters, pretrained
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.best.stacking import logistic_regression
 from graphtag.engine.protocol import Bools, Floats, Ints
-from graphtag.engine.sampling import group_sizes, ranks_within, spread
+from graphtag.engine.sampling import even_sample, group_sizes, ranks_within
 
 _ARTISTS = 1500  # the most labelled artists, and the most unlabelled ones, that are compared
 # Similarities are in standard deviations.
@@ -104,7 +104,7 @@ class Novelty:
 def _one_of_each(rows: Ints, groups: Ints) -> Ints:
     """Return one row for each group, of a sample of the groups."""
     firsts = rows[ranks_within(groups[rows]) == 0]
-    return np.asarray(firsts[spread(len(firsts), _ARTISTS)])
+    return np.asarray(firsts[even_sample(len(firsts), _ARTISTS)])
 
 
 def _sounds(graph: SongGraph, rows: Ints) -> Floats:

@@ -13,7 +13,7 @@ import numpy as np
 from graphtag.engine.best.graph import SongGraph
 from graphtag.engine.hierarchy import siblings
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents
-from graphtag.engine.sampling import ranks_within, scramble
+from graphtag.engine.sampling import pseudo_random, ranks_within
 
 FOLDS = 10
 _PRIOR_STD = 0.45  # the standard deviation of the Gaussian prior on each weight
@@ -48,7 +48,9 @@ class Stacker:
         """Return a stacker fitted on the `tested` (song, label) pairs, with this one as its prior."""
         # Most pairs are easy negatives, so those are subsampled and then weighted by 1 / rate.
         rate = np.where(truth, 1, np.clip(10 * self.probabilities(columns, situation), 0.03, 1))
-        pairs = np.nonzero(tested & (scramble(np.arange(truth.size)).reshape(truth.shape) < rate * 2**31))
+        pairs = np.nonzero(
+            tested & (pseudo_random(np.arange(truth.size)).reshape(truth.shape) < rate * 2**31)
+        )
         design = np.hstack([columns[pairs] * applies[:, None] for applies in _APPLIES[situation[pairs[0]]].T])
         weights = logistic_regression(design, truth[pairs], 1 / rate[pairs], self.weights.ravel())
         stacked = Stacker(self.parents, weights.reshape(self.weights.shape), self.calibration)
@@ -90,7 +92,7 @@ def units(graph: SongGraph, groups: Ints) -> dict[str, Ints]:
 def assign_folds(numbers: Ints, count: int, salt: int = 0) -> Ints:
     """Return a fold for each song. Songs with the same number share a fold, as in `GroupKFold`."""
     distinct, inverse = np.unique(numbers, return_inverse=True)
-    return np.argsort(np.argsort(scramble(distinct + (salt << 32))))[inverse] % count
+    return np.argsort(np.argsort(pseudo_random(distinct + (salt << 32))))[inverse] % count
 
 
 def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph, Ints]]:
@@ -100,7 +102,7 @@ def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph
     quota = int(np.clip(_PAIRS // graph.labels.has.shape[1], *_TESTED)) // count
     schemes = np.array([numbers[rows] for numbers in units(graph, groups).values()])  # schemes by songs
     folds = np.array([assign_folds(numbers, FOLDS, salt) for salt, numbers in enumerate(schemes)])
-    folds[2:, scramble(schemes[-1]) % 4 > 0] = -1  # Albums are seldom labelled in part.
+    folds[2:, pseudo_random(schemes[-1]) % 4 > 0] = -1  # Albums are seldom labelled in part.
     for fold in range(count):
         hides = folds == fold
         hidden = np.flatnonzero(hides.any(axis=0))
@@ -113,16 +115,16 @@ def validation_folds(graph: SongGraph, groups: Ints) -> Iterator[tuple[SongGraph
 def _sample_units(rows: Ints, unit: Ints, count: int) -> Ints:
     """Return up to `count` of the rows, from as many units as possible."""
     ranks = ranks_within(unit)
-    order = np.lexsort((scramble(rows), ranks))
+    order = np.lexsort((pseudo_random(rows), ranks))
     return np.sort(rows[order[ranks[order] < _SONGS_PER_UNIT][:count]])
 
 
 def _hide(graph: SongGraph, groups: Ints, rows: Ints, of_new_artists: Ints) -> SongGraph:
     """Hide the rows' labels. A file that lacks a label often lacks other fields, so some lose those too."""
     songs = np.arange(len(graph))
-    hidden, bare = np.isin(songs, rows), np.isin(songs, of_new_artists) & (scramble(songs) % 3 == 0)
+    hidden, bare = np.isin(songs, rows), np.isin(songs, of_new_artists) & (pseudo_random(songs) % 3 == 0)
     visible = graph.without_labels(hidden).without_fields(bare, _FIELDS)
-    return visible.without_fields(hidden & (scramble(groups) % 2 == 0), ["other_labels"])
+    return visible.without_fields(hidden & (pseudo_random(groups) % 2 == 0), ["other_labels"])
 
 
 def logistic(log_odds: Floats) -> Floats:

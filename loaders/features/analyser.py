@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from graphtag.loaders.features.yamnet import Yamnet
 
 
-class Sound(NamedTuple):
+class PackedAnalysis(NamedTuple):
     """A song's analysis as it is stored. `features` are the properties of its SongFeatures node."""
 
     duration: float
@@ -22,7 +22,7 @@ class Sound(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Listener:
+class Analyser:
     """A picklable function that analyses files.
 
     It carries YAMNet's bytes, so that workers on other machines need no copy of their own.
@@ -30,7 +30,7 @@ class Listener:
 
     yamnet: bytes | None = field(default=None, repr=False)
 
-    def __call__(self, path: str, span: Sequence[float | None] | None = None) -> Sound:
+    def __call__(self, path: str, span: Sequence[float | None] | None = None) -> PackedAnalysis:
         """Analyse a file, or its `span` of (start, end) seconds. Raises AudioError without usable sound."""
         from graphtag.loaders.features.analysis import analyse
 
@@ -38,7 +38,7 @@ class Listener:
         analysis = analyse(path, span=span, yamnet=yamnet)
         packed = {name: layout.pack(name, array) for name, array in analysis.features.items()}
         provenance = {"version": layout.VERSION, "has_yamnet": yamnet is not None}
-        return Sound(analysis.duration, analysis.estimates, {**provenance, **packed})
+        return PackedAnalysis(analysis.duration, analysis.estimates, {**provenance, **packed})
 
 
 @cache
