@@ -207,7 +207,7 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("data", type=Path, help="the folder of the evaluation data")
-    parser.add_argument("work", type=Path, help="where the libraries go; 100,000 songs take about 6 GB")
+    parser.add_argument("work", type=Path, help="where the libraries go; 100,000 songs take about 4 GB")
     parser.add_argument("--songs", type=int, nargs="+", default=[1000, 10_000, 100_000])
     parser.add_argument(
         "--parts", nargs="+", choices=parts, default=parts, help="later parts need the earlier"

@@ -16,8 +16,8 @@ BATCHES = {
     "labels.label_sources._BATCH": 5,
     "inference.linking._BATCH": 9,
     "inference.infer._BATCH": 3,
-    "export.restoring._NODES": 25,
-    "export.restoring._EDGES": 300,
+    "export.backups._NODES": 25,
+    "export.backups._EDGES": 300,
 }
 
 

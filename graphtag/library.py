@@ -998,7 +998,7 @@ class Library:
         Example:
             >>> graph = library.to_networkx(Selection(artist="Sectoid"))
         """
-        from graphtag.export.exporting import to_networkx
+        from graphtag.export.graph import to_networkx
 
         return to_networkx(self._ws, songs)
 
@@ -1013,7 +1013,7 @@ class Library:
             >>> library.restore("backup.graphtag", replace=True)
             48
         """
-        from graphtag.export.restoring import restore
+        from graphtag.export.backups import restore
 
         return restore(self._ws, backup, replace=replace)
 
@@ -1028,7 +1028,7 @@ class Library:
 
     def reset_database(self) -> Path | None:
         """Set the library's own database aside if it is damaged, and return where it is kept."""
-        from graphtag.export.restoring import reset
+        from graphtag.export.backups import reset
 
         return reset(self._ws)
 

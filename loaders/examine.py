@@ -93,7 +93,7 @@ def track_id(audio_id: str, span: Sequence[float], *, is_last: bool) -> str:
     return hashlib.sha256(":".join([audio_id, *frames]).encode()).hexdigest()[:12]
 
 
-def holds_song(path: str, song_id: str, span: Sequence[float] | None) -> bool:
+def holds_song(path: str, song_id: str, span: Sequence[float] | None = None) -> bool:
     """Check that a file, or its `span` of a cue album, has the audio that the song's id was made from."""
     from graphtag.loaders.audio.identity import audio_id, full_digest
 
@@ -101,7 +101,7 @@ def holds_song(path: str, song_id: str, span: Sequence[float] | None) -> bool:
         album = audio_id(path)
         return song_id in (track_id(album, span, is_last=False), track_id(album, span, is_last=True))
     # After an id collision, the later song is named by its full digest.
-    return audio_id(path) == song_id or full_digest(path).startswith(song_id)
+    return song_id == audio_id(path) or song_id == full_digest(path)[:12]
 
 
 def _tracks(

@@ -11,7 +11,7 @@ from graphtag.errors import GraphtagError, InputError, WriteError, one_of
 from graphtag.labels import derive
 from graphtag.labels.recording import recording_scan
 from graphtag.labels.vocabulary import COMMENT, FILE
-from graphtag.loaders.audio.identity import audio_id, full_digest
+from graphtag.loaders import examine
 from graphtag.loaders.tags.slots import Slots
 from graphtag.names import KINDS, Kind, printable
 from graphtag.players import TagField
@@ -25,7 +25,6 @@ from graphtag.writing.choosing import GuessChooser, Scores, chooser_for
 from graphtag.writing.targets import FieldStyle, TargetNumber, TargetTags
 
 _BATCH_SIZE = 10_000
-_ID_LENGTH = 12
 _NUMBERS_MIN_SCORE = 0.5  # An estimate that scores less is more often wrong than right.
 
 
@@ -100,9 +99,9 @@ def field_style(ws: Workspace, options: WriteOptions) -> FieldStyle:
 
 
 def holds_song(path: str, song: str) -> bool:
-    """Return whether the file holds this song's audio. An id from someone else's library can be any text."""
+    """Return whether the file can be read, and holds this song's audio."""
     try:
-        return song == audio_id(path) or song == full_digest(path)[:_ID_LENGTH]
+        return examine.holds_song(path, song)
     except (GraphtagError, ValueError):
         return False
 

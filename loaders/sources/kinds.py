@@ -18,7 +18,6 @@ class SourceType(NamedTuple):
     # It is a program's copy of the files' fields. Its playlists are tags only once the owner chooses them.
     collection: bool = False
     # It lists only the files that are on disk now, so a song that it no longer lists keeps its labels.
-
     on_disk: bool = False
 
 

@@ -9,7 +9,7 @@ import pytest
 from benchmarks.soak import graph
 from graphtag import Library
 from graphtag.errors import DatabaseError, FormatError, InputError
-from graphtag.export import archive, exporting
+from graphtag.export import archive, backups
 from graphtag.results import Selection
 from graphtag.store.connection import CYPHER
 from graphtag.store.library import NODE_LABELS
@@ -130,7 +130,7 @@ def test_replacing_keeps_the_old_library_and_outdates_the_caches(made, full):
 
 
 def test_a_restore_that_is_cut_short_closes_the_library_until_a_rerun(full, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_BATCH", 10)
+    monkeypatch.setattr(backups, "_BATCH", 10)
     full.export(tmp_path / "b.graphtag")
     before = graph(full, RENEWED)
     with Library(progress=at_step("Restoring edges", cut)) as other, pytest.raises(Cut):
@@ -149,7 +149,7 @@ def test_a_restore_that_is_cut_short_closes_the_library_until_a_rerun(full, tmp_
 
 
 def test_of_two_restores_into_one_database_the_later_wins_whole(made, full, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_BATCH", 10)
+    monkeypatch.setattr(backups, "_BATCH", 10)
     full.add("Shadows", tags="mine")
     full.export(tmp_path / "b.graphtag")
     with Library(tmp_path / "elsewhere") as later:
@@ -160,7 +160,7 @@ def test_of_two_restores_into_one_database_the_later_wins_whole(made, full, tmp_
 
 
 def test_a_label_given_during_a_backup_waits_and_is_not_half_in_it(made, full, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_BATCH", 10)
+    monkeypatch.setattr(backups, "_BATCH", 10)
     labeller = threading.Thread(target=lambda: full.add(Selection(), tags="late"))
 
     def label():
@@ -177,7 +177,7 @@ def test_a_label_given_during_a_backup_waits_and_is_not_half_in_it(made, full, t
 
 
 def test_a_hand_edit_during_a_backup_leaves_no_torn_file(full, tmp_path, monkeypatch):
-    monkeypatch.setattr(exporting, "_BATCH", 10)
+    monkeypatch.setattr(backups, "_BATCH", 10)
     edit = "MATCH (s:Song {title: 'Epic'}) CREATE (s)-[:HAS_TAG]->(:Tag {name: 'by hand'})"
     (tmp_path / "out").mkdir()
     saving = Library(progress=at_step("Saving edges", lambda: full.query(edit)))

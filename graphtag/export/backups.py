@@ -1,28 +1,57 @@
-"""Replace a library with a backup, so that an interruption at any moment loses neither.
+"""Write a backup of a library, and restore one. `archive` has the file's format.
 
-The backup is checked to its end. What the library holds is then saved as a backup of its own, and the
-library node marked, in one transaction. No other command opens a marked library, and only a restore's last
-transaction clears the mark. A store too damaged to be saved is set aside whole.
+A restore that is interrupted at any moment loses neither the backup nor the library. The backup is first
+checked to its end. What the library holds is then saved as a backup of its own, and the library node
+marked, in one transaction. No other command opens a marked library, and only a restore's last transaction
+clears the mark. A store too damaged to be saved is set aside whole.
 """
 
 import os
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import BinaryIO, TypeVar
 
 from graphtag import atomic, settings, trust
-from graphtag.errors import DatabaseError, FormatError, InputError
+from graphtag.errors import DatabaseError, FormatError, GraphtagError, InputError
 from graphtag.export import archive
-from graphtag.export.exporting import write_backup
-from graphtag.names import printable
+from graphtag.names import KINDS, printable
 from graphtag.results import StrPath
+from graphtag.server import damage
 from graphtag.server.damage import DamagedStoreError
-from graphtag.store import backup, library
-from graphtag.store.connection import Database
+from graphtag.store import backup, labels, library
+from graphtag.store.connection import Database, Runner, Transaction
+from graphtag.store.library import NODE_LABELS
 from graphtag.workspace import Workspace, log
 
 REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
 _NODES, _EDGES = 500, 20_000  # the most in one transaction
+_BATCH = 500
+_READERS = 2  # threads that read a backup's batches
+_Row = TypeVar("_Row")
+
+
+def write_backup(ws: Workspace, tx: Transaction, output: BinaryIO) -> None:
+    """Write a backup of the library. `tx` must hold the library's lock.
+
+    The lock holds off graphtag's writers but not Neo4j Browser, so the graph is compared before and after.
+    And Neo4j silently skips a damaged record, so what was read is compared with its statistics.
+    """
+    checksums, counts = _label_checksums(tx), backup.counts(tx)
+    with archive.writing(output, trusted=trust.is_trusted(ws.folder)) as writer:
+        writer.add(settings.FILE, settings.read(ws.folder))
+        try:
+            fault = None if _save_graph(ws, tx, writer) == counts else "nodes or edges are missing"
+        except GraphtagError:
+            raise
+        except (LookupError, TypeError, ValueError) as error:
+            fault = printable(str(error))
+    if _label_checksums(tx) != checksums or backup.counts(tx) != counts:
+        raise DatabaseError("The graph was edited by hand while it was being saved. Run the command again.")
+    if fault:
+        raise damage.error(f"no backup was written, as {fault}")
 
 
 def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
@@ -53,6 +82,41 @@ def reset(ws: Workspace) -> Path | None:
     with ws.lock("ingest"):
         ws.close()
         return _set_aside(ws) if ws.server.is_damaged(ws.progress) else None
+
+
+def _save_graph(ws: Workspace, tx: Transaction, writer: archive.BackupWriter) -> tuple[int, int]:
+    """Write the nodes and edges, and return their numbers, counted in the same way as by `backup.counts`."""
+    validator, own_labels = archive.GraphValidator(), set(NODE_LABELS)
+    label_counts: dict[int, int] = {}  # how many of graphtag's labels each node has
+    for nodes in _read_ahead(ws, "Saving nodes", backup.nodes, backup.node_ids(tx)):
+        validator.nodes(nodes)
+        label_counts |= {id: len(own_labels.intersection(labels)) for id, labels, _ in nodes}
+        writer.add_part("nodes", nodes)
+    edge_count = 0
+    for edges in _read_ahead(ws, "Saving edges", backup.edges, sorted(label_counts)):
+        edge_count += sum(label_counts[edge[0]] for edge in edges)
+        internal = [edge for edge in edges if edge[2] in label_counts]  # not those to the owner's own nodes
+        validator.edges(internal)
+        writer.add_part("edges", internal)
+    validator.finish()
+    return sum(label_counts.values()), edge_count
+
+
+def _read_ahead(
+    ws: Workspace, step: str, read: Callable[[Runner, Sequence[int]], list[_Row]], ids: Sequence[int]
+) -> Iterator[list[_Row]]:
+    """Yield the rows in batches, and read the next ones while the caller handles this one."""
+    db, pending = ws.connection, deque[Future[list[_Row]]]()
+    with ThreadPoolExecutor(_READERS) as pool:
+        for batch in ws.batches(step, ids, len(ids), _BATCH):
+            pending.append(pool.submit(read, db, batch))
+            if len(pending) > _READERS:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _label_checksums(tx: Transaction) -> object:
+    return [labels.checksums(tx, kind) for kind in KINDS], labels.tree(tx)
 
 
 def _is_damaged(ws: Workspace, error: Exception) -> bool:
