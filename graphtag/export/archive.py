@@ -45,7 +45,7 @@ Row = tuple[Any, ...]  # a node or an edge, with its properties last
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError)
 _SONG_ID = re.compile("[0-9a-f]{12,64}")
 # For each node label, the property that must be unique, and the one that holds a path.
-_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes"}
+_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes", "GraphtagStyle": "key"}
 _PATHS = {"AudioFile": "path_bytes", "FileWrite": "path_bytes", "LabelSource": "path", "KeptPlaylist": "path"}
 
 

@@ -18,7 +18,7 @@ FORMAT = 3
 NODE_LABELS = (
     *("Graphtag", "Song", "Tag", "Genre", "GraphtagArtist", "GraphtagAlbum", "AlbumTrack", "AudioFile"),
     *("SongFeatures", "SoundSpace", "LabelSource", "LabelStatement", "LabelDecision", "LabelVocabulary"),
-    *("FileWrite", "HistoryEntry", "HistoryPart", "KeptPlaylist", "WrittenPlaylist"),
+    *("FileWrite", "HistoryEntry", "HistoryPart", "KeptPlaylist", "WrittenPlaylist", "GraphtagStyle"),
     *("LabelAlias", "TidyRefusal"),  # only in older formats
 )
 
@@ -93,9 +93,10 @@ def update(tx: Transaction, **values: object) -> None:
 def touch(tx: Transaction, *keys: str) -> None:
     """Renew tokens, which outdates the caches that depend on them.
 
-    Among them are `labels`, `sound` (songs and features) and `names` (artists and albums). A scan's new songs
-    change only `grown` and `songs_added`, so that caches need only add them. Any change may outdate the
-    guesses, so `model_version`, with which a Cypher query can test them, is removed too.
+    Among them are `labels`, `sound` (songs and features), `names` (artists and albums) and `styles`, which is
+    absent until an artist has had one. A scan's new songs change only `grown` and `songs_added`, so that
+    caches need only add them. Any change may outdate the guesses, so `model_version`, with which a Cypher
+    query can test them, is removed too.
     """
     update(tx, model_version=None, **{key: uuid.uuid4().hex for key in keys})
 
