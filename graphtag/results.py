@@ -653,7 +653,7 @@ class Pruned:
 class Filter:
     """Conditions that songs must all meet.
 
-    A song matches a label that it was given, or that is a stored chosen guess with a score of 0.2 or more.
+    A song matches a label that it was given, or that is a stored chosen guess with a score of 0.5 or more.
     A genre includes its subgenres. A range is a pair that includes its ends; for an open end, give 0 or
     `math.inf`.
 

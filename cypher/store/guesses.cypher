@@ -60,6 +60,11 @@ RETURN count(CASE WHEN current THEN 1 END) AS guessed,
        count(CASE WHEN current AND confident THEN 1 END) AS confident,
        count(CASE WHEN NOT current THEN 1 END) AS stale
 
+// name: any_unwritten
+MATCH (s:Song)-[r:INFERRED_GENRE {confident: true, model_version: $version}]->()
+WHERE NOT EXISTS { (s)-[:IN_GENRE]->() } AND NOT EXISTS { (s)<-[:FILE_OF]-(f) WHERE f.guessed_genres <> [] }
+RETURN s.id AS id LIMIT 1
+
 // name: drop_decided
 // The song's other guesses were made together with the deleted one, so they become stale.
 UNWIND $rows AS row

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from graphtag.cli.ingest import ArtistGenres, Lookup, report_scan_problems
-from graphtag.cli.options import Json, examples, open_library
+from graphtag.cli.options import Json, examples, open_library, probability
 from graphtag.cli.output import count, escape, output_width, print_json, say, say_list, stop_progress
 from graphtag.errors import WriteError
 from graphtag.evaluation.report import share_right
@@ -39,9 +39,8 @@ def fill(
     apply: Annotated[bool, typer.Option("--apply", help="Write to the files without asking.")] = False,
     min_score: Annotated[
         float | None,
-        typer.Option(
-            metavar="X",
-            help="Write the guesses whose probability is at least X, from 0 to 1. Lower fills more songs, "
+        probability(
+            "Write the guesses whose probability is at least X, from 0 to 1. Lower fills more songs, "
             "with more mistakes. Default: the setting min_score, 0.8 unless you changed it.",
         ),
     ] = None,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, OneKind, examples, group, open_library, selects_songs
+from graphtag.cli.options import Json, OneKind, examples, group, open_library, probability, selects_songs
 from graphtag.cli.output import count, escape, print_json, print_results, print_table, say
 from graphtag.errors import InputError
 from graphtag.names import SINGULAR
@@ -143,12 +143,7 @@ def accept(
     genres: Genres = None,
     min_score: Annotated[
         float | None,
-        typer.Option(
-            metavar="X",
-            min=0,
-            max=1,
-            help="Accept the guesses whose probability is at least X. Default: the confident ones.",
-        ),
+        probability("Accept the guesses whose probability is at least X. Default: the confident ones."),
     ] = None,
     json: Json = False,
 ) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, NamedTuple
 
 import typer
 
-from graphtag.cli.options import Json, option_group
+from graphtag.cli.options import Json, option_group, probability
 from graphtag.cli.output import count, print_json, print_table, say
 from graphtag.cli.panels import Command, in_panel
 from graphtag.errors import InputError
@@ -126,13 +126,7 @@ def _filter(
     ] = None,
     min_score: Annotated[
         float | None,
-        typer.Option(
-            metavar="X",
-            min=0,
-            max=1,
-            help="Count every stored guess whose probability is at least X. Default: only each song's best "
-            "guesses.",
-        ),
+        probability("Count every stored guess whose probability is at least X. Default: 0.5."),
     ] = None,
     only: Annotated[
         Literal["known", "guessed"] | None,

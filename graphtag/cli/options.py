@@ -57,6 +57,11 @@ def examples(*lines: str) -> str:
     return "\b\nExample:\n" + "\n".join(f"  {line}" for line in lines)
 
 
+def probability(help: str) -> Any:
+    """Return an option that takes a number from 0 to 1."""
+    return typer.Option(metavar="X", min=0, max=1, help=help)
+
+
 @contextmanager
 def open_library() -> Iterator["Library"]:
     """Open the library that `--library` names, showing its progress and notices on standard error."""

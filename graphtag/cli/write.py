@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from graphtag.cli.options import Json, examples, group, open_library, selects_songs
+from graphtag.cli.options import Json, examples, group, open_library, probability, selects_songs
 from graphtag.cli.output import count, escape, output_width, print_json, print_results, print_table, say
 from graphtag.cli.panels import ADVANCED, in_panel
 from graphtag.errors import NotFoundError, WriteError
@@ -45,9 +45,8 @@ def write(
     ] = False,
     min_score: Annotated[
         float | None,
-        typer.Option(
-            metavar="X",
-            help="Write the guesses whose probability is at least X, from 0 to 1. Default: the setting "
+        probability(
+            "Write the guesses whose probability is at least X, from 0 to 1. Default: the setting "
             "min_score, 0.8 unless you changed it.",
         ),
     ] = None,

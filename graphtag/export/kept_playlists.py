@@ -186,11 +186,12 @@ def _drafts(
 def _songs_by_label(reader: SongReader, kind: Kind, question: Question) -> dict[str, list[Song]]:
     """Ask the question once for each label, and return the results that have any song to play.
 
-    Once the owner has tags, the zero-shot model's get no playlists. A DJ's take only confident guesses.
+    Genres and a DJ's crates take only confident guesses, as files do. Once the owner has tags, the zero-shot
+    model's get no playlists.
     """
     labels = reader.labels(kind)[0]
     names = labels.columns if kind == "tags" and labels.columns else sorted(labels.tree)
-    if kind == "tags" and question.where.min_score is None and crates.are_chosen(reader.ws):
+    if question.where.min_score is None and (kind == "genres" or crates.are_chosen(reader.ws)):
         question = replace(question, where=replace(question.where, min_score=reader.ws.settings.min_score))
     by_label = {}
     for name in names:

@@ -79,7 +79,7 @@ class Intake:
         """Examine the files and store them."""
         by_path = {file.path: file for file in todo}
         examine_file = partial(self._examine, analysed=frozenset(self._analysed))
-        outcomes = self._map("Listening", examine_file, by_path)
+        outcomes = self._map("Analysing audio", examine_file, by_path)
         collisions: list[_Collision] = []
         for batch in _batches((by_path[path], outcome) for path, outcome in outcomes):
             self._store(self._set_aside_collisions(batch, collisions))
@@ -153,7 +153,7 @@ class Intake:
                 yield file, examined._replace(id=id)
             else:
                 to_analyse[file.path] = file, id
-        for path, outcome in self._map("Listening", self._examine, to_analyse):
+        for path, outcome in self._map("Analysing audio", self._examine, to_analyse):
             file, id = to_analyse[path]
             yield file, outcome._replace(id=id) if isinstance(outcome, ExaminedFile) else outcome
 

@@ -29,7 +29,7 @@ from graphtag.workspace import Workspace
 _READ_BATCH, _THREADS = 1000, 3
 _MINUTES_BATCH = 50  # songs read at a time, until they play for long enough
 _FIRST_CHECK = 400  # songs whose attributes are checked at first, when only the best few are wanted
-_MIN_SCORE = 0.2  # A song's best guess is chosen however unlikely it is, which does not make it a match.
+_MIN_SCORE = 0.5  # A song's best guess is chosen however unlikely it is. A match must be likelier than not.
 
 Term = dict[str, Matched]  # by song id
 

@@ -42,7 +42,8 @@ def status(ws: Workspace) -> Status:
         artists_known=artists_known,
         lookup=bool(trust.lookup_choice(ws.folder)),
     )
-    result.advice.extend(_advice(result, has_yamnet=features.uses_yamnet(ws.db, state)))
+    unwritten = bool(result.genres.confident) and guesses.any_unwritten(ws.db, model_version(ws))
+    result.advice.extend(_advice(result, has_yamnet=features.uses_yamnet(ws.db, state), unwritten=unwritten))
     linked = state.get("linked_songs", 0)
     if min(edges.total(ws.db, by) for by in edges.ASPECTS) < linked * min(NEAREST, linked - 1):
         result.advice.insert(0, "Some similarity edges were deleted. Rebuild them: graphtag ingest")
@@ -62,7 +63,7 @@ def _coverage(ws: Workspace, kind: Kind) -> Coverage:
     return Coverage(len(used), len(snapshot.songs_with(used)), **counts)
 
 
-def _advice(status: Status, *, has_yamnet: bool) -> Iterator[str]:
+def _advice(status: Status, *, has_yamnet: bool, unwritten: bool) -> Iterator[str]:
     """Yield the commands that are worth running next, the most basic first."""
     kinds = [kind for kind in (status.tags, status.genres) if kind.labelled or kind.guessed or kind.stale]
     if not status.songs:
@@ -76,7 +77,7 @@ def _advice(status: Status, *, has_yamnet: bool) -> Iterator[str]:
         yield "Bring songs from an earlier release up to date: graphtag ingest"
     if status.missing:
         yield "Find moved files with graphtag ingest FOLDER, or remove their songs: graphtag prune"
-    if status.genres.confident or 0 < status.genres.labelled < status.songs:
+    if unwritten or 0 < status.genres.labelled < status.songs - status.genres.guessed:
         yield "Fill the empty genres in your files: graphtag fill"
     if status.tags.labelled and any(source.crates for source in status.sources):
         yield "Find more songs for a crate: graphtag suggest CRATE"

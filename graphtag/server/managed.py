@@ -90,10 +90,7 @@ class ManagedServer:
             if record := self._running():
                 from graphtag.server import startup
 
-                # After a failed write, an orderly shutdown can leave a log that Neo4j cannot read again.
-                end = processes.kill if startup.has_failed(self._home, record) else processes.terminate
-                for process in processes.find_all(processes.NEO4J, self._home):
-                    end(process)
+                startup.shut_down(self._home, record)
             self._clear_strays()
             return record is not None
 

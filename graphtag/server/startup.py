@@ -1,4 +1,4 @@
-"""Launch Neo4j and wait for its first answer. The caller holds the home's lock."""
+"""Launch Neo4j, wait for its first answer, and shut it down. The caller holds the home's lock."""
 
 import re
 import secrets
@@ -81,6 +81,18 @@ def finish(home: Home, record: ServerRecord, progress: Progress) -> bool:
     return True
 
 
+def shut_down(home: Home, record: ServerRecord) -> None:
+    """End a server and wait for it.
+
+    One that a critical error such as a full disk has stopped is killed. If it were shut down in order, it
+    could write a log that it cannot read again.
+    """
+    has_failed = re.search("critical error|space", str(_query_error(home, record, seconds=2)))
+    end = processes.kill if has_failed else processes.terminate
+    for process in processes.find_all(processes.NEO4J, home):
+        end(process)
+
+
 def free_ports(*preferred: int) -> list[int]:
     """Return distinct free loopback ports, the preferred ones if possible.
 
@@ -157,16 +169,12 @@ def _run_admin(home: Home, jar_folder: Path, *arguments: str) -> bool:
 
 
 def _check_database(home: Home, record: ServerRecord) -> None:
-    """Run one query, since Neo4j also reports a start when the database itself failed to open."""
-    address = home.address(record)
-    auth = (address.username, address.password)
-    try:
-        with neo4j.GraphDatabase.driver(address.uri, auth=auth) as driver, driver.session() as session:
-            session.run("RETURN 1").consume()
-    except neo4j.exceptions.AuthError as error:
+    """Raise an error unless the database answers. Neo4j reports a start even if that failed to open."""
+    error = _query_error(home, record)
+    if isinstance(error, neo4j.exceptions.AuthError):
         cause = f"it refuses the password in {home.password}; delete that file to have a new password set"
         raise _abort(home, cause) from error
-    except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
+    if error:
         cause = _cause(home.logs / "debug.log") or str(error)
         failure = _abort(home, cause)
         refused = isinstance(error, neo4j.exceptions.Neo4jError) and not home.unfinished.exists()
@@ -175,19 +183,17 @@ def _check_database(home: Home, record: ServerRecord) -> None:
         raise failure from error
 
 
-def has_failed(home: Home, record: ServerRecord) -> bool:
-    """Return whether a running server refuses all work after a critical error, such as a full disk."""
-    address = home.address(record)
-    auth = (address.username, address.password)
+def _query_error(home: Home, record: ServerRecord, *, seconds: float = 60) -> Exception | None:
+    """Run one query, and return its error if it fails. `seconds` is how long to wait for a connection."""
     try:
-        with (
-            neo4j.GraphDatabase.driver(address.uri, auth=auth, connection_acquisition_timeout=2) as driver,
-            driver.session(database="neo4j") as session,
-        ):
+        address = home.address(record)
+        auth = (address.username, address.password)
+        driver = neo4j.GraphDatabase.driver(address.uri, auth=auth, connection_acquisition_timeout=seconds)
+        with driver, driver.session(database="neo4j") as session:
             session.run("RETURN 1").consume()
-    except (neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
-        return bool(re.search("critical error|space", str(error)))
-    return False
+    except (DatabaseError, neo4j.exceptions.Neo4jError, neo4j.exceptions.DriverError) as error:
+        return error
+    return None
 
 
 def _abort(home: Home, cause: str) -> DatabaseError:

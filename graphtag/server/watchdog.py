@@ -26,17 +26,19 @@ def watch(home: Home, server: psutil.Process, idle_seconds: float) -> None:
         elif home.last_used() != used:
             used, idle_since = home.last_used(), time.monotonic()
         elif time.monotonic() - idle_since > idle_seconds:
-            _stop_if_unused(home, server, used)
+            _stop_if_unused(home, used)
             idle_since = time.monotonic()
         time.sleep(min(1.0, idle_seconds / 4))
 
 
-def _stop_if_unused(home: Home, server: psutil.Process, used: int) -> None:
+def _stop_if_unused(home: Home, used: int) -> None:
+    from graphtag.server import startup  # Its driver would take memory for as long as the server runs.
+
     with home.lock():
         record = home.read()
         # A holder marks its use before it lets go, so the holders are looked at first.
         if record and not record.pinned and not home.is_held() and home.last_used() == used:
-            processes.terminate(server)
+            startup.shut_down(home, record)
 
 
 def main(path: str, pid: str, idle_seconds: str) -> None:

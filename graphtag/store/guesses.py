@@ -104,3 +104,8 @@ def chosen_songs(db: Runner, kind: Kind, version: str) -> dict[str, list[str]]:
 def coverage(db: Runner, kind: Kind, version: str) -> dict[str, int]:
     """Count the songs with no label of this kind that are `guessed`, `confident` and `stale`."""
     return db.run(cypher("guesses.coverage", kind), version=version)[0].data()
+
+
+def any_unwritten(db: Runner, version: str) -> bool:
+    """Return whether a song without a genre has a confident guess, and no file that holds a guess."""
+    return bool(db.run(cypher("guesses.any_unwritten"), version=version))

@@ -227,5 +227,5 @@ def _describe_proposals(proposals: Sequence[Proposal]) -> str:
 
 def _outcome(recorder: Recorder, remark: str = "") -> Outcome:
     if recorder.id is None or recorder.summary is None:
-        return Outcome(f"{recorder.summary}: it was so already.")
+        return Outcome(f"Nothing had to change: {recorder.summary}")
     return Outcome(f"Saved: {recorder.summary}{remark}", Entry(recorder.id, recorder.summary))

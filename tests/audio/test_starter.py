@@ -84,7 +84,7 @@ def test_only_measured_labels_are_confident():
 def test_a_library_of_one_genre_gets_that_genre_or_its_neighbour():
     best = probabilities("genres", classes()[ELECTRONIC], np.full(len(ELECTRONIC), -1)).argmax(axis=1)
     names = [LABELS["genres"][column].name for column in best]
-    assert names.count("Electronic") >= len(best) - 2
+    assert names.count("Electronic") >= len(best) - 1
     assert set(names) <= {"Electronic", "Ambient"}
 
 

@@ -37,7 +37,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_graph_of_a_local_run(library):
         victims = [next(iter(cluster.workers.values())).pid]
 
         def kill_one(step, done, total):
-            if step == "Listening" and done == 2:
+            if step == "Analysing audio" and done == 2:
                 psutil.Process(victims.pop()).kill()
 
         with type(library)(progress=kill_one) as remote:

@@ -71,6 +71,17 @@ class Owner:
         return [(artist, self.answers[artist.name]) for artist in artists if artist.name in self.answers]
 
 
+def test_status_advises_filling_only_while_there_is_something_to_fill(scanned):
+    def advises_filling():
+        return any(line.endswith("graphtag fill") for line in scanned.status().advice)
+
+    (scanned.folder / "graphtag.toml").write_text(f"min_score = {SCORE}")
+    assert advises_filling()
+    assert scanned.fill().guessed and advises_filling()
+    scanned.fill(apply=True)
+    assert not advises_filling()
+
+
 def test_one_run_fills_and_respells_a_second_changes_nothing_and_one_undo_restores(scanned, music):
     before, entries = contents(music), len(scanned.history())
     preview = scanned.fill(music, min_score=SCORE)

@@ -192,11 +192,26 @@ def test_a_playlist_for_each_genre_spares_the_owners_and_follows_renames(keeping
     keeping.update()
     assert not (tmp_path / "Ambient.m3u8").exists()
     assert read_playlist(str(tmp_path / "Drone_Ambient.m3u8")) == paths(
-        keeping.find(Filter(genres="Drone/Ambient"))
+        keeping.find(Filter(genres="Drone/Ambient", min_score=0.8))
     )
     keeping.rename("genres", "Drone/Ambient", "Ambient")
     keeping.update()
     assert (tmp_path / "Metal.m3u8").read_text() == "mine.mp3\n"
+
+
+def test_filters_take_likely_guesses_and_genre_playlists_only_confident_ones(keeping, tmp_path):
+    guessed = songs(keeping.find(Filter(genres="Ambient", only="guessed", min_score=0)))[:3]
+    query = "MATCH (:Song {id: $id})-[r:INFERRED_GENRE]->({name: 'Ambient'}) SET r += $guess"
+    for song, score in zip(guessed, (0.3, 0.6, 0.9), strict=True):
+        keeping.query(query, id=song.id, guess={"score": score, "chosen": True})
+    keeping.keep_playlist(tmp_path, each="genres")
+    found, listed = (
+        paths(keeping.find(Filter(genres="Ambient"))),
+        read_playlist(str(tmp_path / "Ambient.m3u8")),
+    )
+    keeping.infer_all()
+    assert [song.path in found for song in guessed] == [False, True, True]
+    assert [song.path in listed for song in guessed] == [False, False, True]
 
 
 def test_a_kept_playlist_that_a_player_has_saved_is_left_alone(keeping, tmp_path):

@@ -12,7 +12,8 @@ import pytest
 from graphtag import Library
 from graphtag.errors import DatabaseError, InputError
 from graphtag.results import Selection
-from graphtag.server import processes
+from graphtag.server import processes, watchdog
+from graphtag.server.home import Home
 from tests.support import run
 
 
@@ -68,7 +69,18 @@ def test_neo4j_is_not_started_on_a_disk_that_is_nearly_full(disk):
         assert "is full" in run("--library", disk / "library", "db", "start", status=1, timeout=60).stderr
 
 
-def test_graphtags_own_neo4j_keeps_every_acknowledged_label_through_a_full_disk_and_a_kill(made, disk):
+def stop_by_command(folder):
+    run("--library", folder, "db", "stop")
+
+
+def stop_when_idle(folder):
+    home = Home(folder / "neo4j")
+    processes.kill_all(processes.WATCHDOG, home)
+    watchdog.watch(home, psutil.Process(home.read().pid), idle_seconds=0.2)
+
+
+@pytest.mark.parametrize("stop", [stop_by_command, stop_when_idle])
+def test_neo4j_keeps_every_acknowledged_label_through_a_full_disk_and_a_kill(made, disk, stop):
     acknowledged = set()
     with Library(disk / "library") as library:
         try:
@@ -80,7 +92,8 @@ def test_graphtags_own_neo4j_keeps_every_acknowledged_label_through_a_full_disk_
                         acknowledged.add(f"tag {number}")
                 refused = run("--library", library.folder, "label", "add", "Epic", "--tag", "x", status=1)
                 assert "disk" in refused.stderr or "space" in refused.stderr
-            run("--library", library.folder, "db", "stop")
+            library.close()
+            stop(library.folder)
             run("--library", library.folder, "label", "add", "--new", "--tag", "after")
             processes.kill(psutil.Process(library.server.status().pid))
             library.close()

@@ -157,6 +157,17 @@ def test_reports_and_file_access_are_off(server):
     assert ask(server.ensure(), query) == ["false"] * 4
 
 
+def test_a_server_that_lost_its_password_file_stops_and_gets_a_new_one(server):
+    old = server.ensure()
+    server.password_file.unlink()
+    with pytest.raises(DatabaseError, match="db stop"):
+        server.ensure()
+    assert server.stop()
+    new = server.ensure()
+    assert new.password != old.password
+    assert ask(new, "MATCH (k:Kept) RETURN k.name")
+
+
 def test_the_browser_link_carries_the_query_and_no_password(server):
     address, query = server.ensure(), "MATCH (t:Tag {name: 'R&B #1 + é'}) RETURN t"
     link = browser_url(address, query)
