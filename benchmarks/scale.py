@@ -60,6 +60,10 @@ class Bench:
         seconds, memory = self.command(*arguments)
         return f"{seconds:.1f} s, {memory:.1f} GB"
 
+    def twice(self, command: str, call: Callable[[], object]) -> str:
+        """The times of a command and of its Python call."""
+        return f"{self.command(command)[0]:.1f} s / {_timed(call):.1f} s"
+
     def song(self) -> str:
         """An unlabelled song that nothing has asked about yet."""
         return self.library.song(next(self._unlabelled)).id
@@ -83,6 +87,8 @@ class Bench:
                 f"reading labels for {share:.0%}",
                 self.once("ingest", "--labels", self.folder / "labels.csv"),
             )
+            yield f"`fill`, {share:.0%} labelled, the first time", self.once("fill")
+            yield f"`fill`, {share:.0%} labelled, nothing changed", self.twice("fill", self.library.fill)
             seconds, memory = self.command("infer", "--all", "--json")
             rate = self.songs * (1 - share) / seconds
             yield f"`infer --all`, {share:.0%} labelled", f"{rate:,.0f} songs/s, {memory:.1f} GB"
@@ -157,6 +163,14 @@ class Bench:
         yield "`export` as CSV", self.once("export", self.folder / "out.csv")
         yield "`export` as a backup", self.once("export", self.folder / "out.graphtag")
 
+    def artists(self) -> Iterator[Row]:
+        self.made.write_artist_table(self.folder / "artists.csv", 500_000)
+        yield (
+            "a table of 500,000 artists' genres, with a scan",
+            self.once("ingest", "--artist-genres", self.folder / "artists.csv"),
+        )
+        yield "`fill` after that", self.once("fill")
+
     def papers(self) -> Iterator[Row]:
         self.made.store_paper_features(self.library)
         yield (
@@ -202,7 +216,7 @@ def _timed(function: Callable[..., object], *arguments: object) -> float:
 
 
 def main() -> None:
-    parts = ["building", "guessing", "asking", "scanning", "others", "papers", "many"]
+    parts = ["building", "guessing", "asking", "scanning", "others", "artists", "papers", "many"]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )

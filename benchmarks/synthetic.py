@@ -2,7 +2,7 @@
 
 A song is a real clip's descriptors moved by half the difference between two other clips, and it has the
 first clip's labels. Artists have one to twenty albums of 6 to 14 songs, most of them few, and four in five
-of an artist's songs come from clips of one genre. A song's file is a hard link to its clip, so that
+of an artist's songs come from clips of one genre. A song's file is the start of its clip, so that
 scans and the page meet real files. Everything after analysis is the product's own path into Neo4j.
 """
 
@@ -96,6 +96,16 @@ class Synthetic:
                 row = self.real.rows[self._parents[number, 0]]
                 made_up = [f"tag {place % many}", f"genre {place // 2 % many}"] if many else None
                 writer.writerow([self.paths[number], *(made_up or [row["tags"], row["genres"]])])
+
+    def write_artist_table(self, table: Path, artists: int) -> None:
+        """List three styles for each of so many artists. The library's own come first."""
+        with (self._clips.parent / "artist-genres" / "everynoise.csv").open(encoding="utf-8") as file:
+            styles = [row["genre"] for row in csv.DictReader(file)]
+        picks = np.random.default_rng(2).integers(len(styles), size=(artists, 3))
+        with table.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file)
+            writer.writerow(["artist", "genre"])
+            writer.writerows([f"Artist {n}", styles[pick]] for n, three in enumerate(picks) for pick in three)
 
     def _examined(self, number: int) -> ExaminedFile:
         features = mixed_features(self.real.features, self._parents[number])

@@ -1,7 +1,7 @@
 """Choose the labels that can be guessed, and translate the world's words into them.
 
-They are the owner's labels, and some that need no examples: those of the zero-shot model, which users know as
-"the starter", and the built-in genres that the library's artists are known for.
+They are the owner's labels, and some that need no examples: those of the zero-shot model, which the manual
+calls the pretrained model, and the built-in genres that the library's artists are known for.
 """
 
 from collections.abc import Callable, Mapping, Sequence
