@@ -1,9 +1,9 @@
 """The zero-shot model: genres, moods and instruments from YAMNet's class scores, without any labels.
 
-The manual calls it the pretrained model. A linear map turns the class scores into logits, which are averaged with those
-of the song's nearest neighbours and of its artist's other songs. The genres' frequencies are then adapted to
-the library by one step of expectation-maximisation. Further steps would turn a rock library into a punk one,
-because YAMNet makes the same errors on similar songs.
+The manual calls it the pretrained model. A linear map turns the class scores into logits, which are averaged
+with those of the song's nearest neighbours and of its artist's other songs. The genres' frequencies are then
+adapted to the library by one step of expectation-maximisation. Further steps would turn a rock library into a
+punk one, because YAMNet makes the same errors on similar songs.
 
 After changing the labels below, run `python -m benchmarks.starter DATA --write`.
 """
