@@ -18,6 +18,7 @@ from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.builtin import standard_name
 from graphtag.songs.artists import artist_key, performers
 from graphtag.store.styles import KnownFor
+from graphtag.writing.choosing import is_multilabel
 
 TABLES = None, "lastfm-2011", "everynoise"
 
@@ -90,8 +91,7 @@ def judged(model, songs, rows, truth):
     right = truth[rows] @ (lineage | lineage.T)
     scores = model.score(Rows(songs.X, rows))
     confident = most_specific(scores.confident, songs.parents)
-    given = (songs.Y > 0).sum(axis=1)
-    if (given > 1).sum() <= (given > 0).sum() / 5:  # Then `fill` gives a song only its best genre.
+    if not is_multilabel((songs.Y > 0).sum(axis=1)):  # Then `fill` gives a song only its best genre.
         confident &= np.arange(truth.shape[1]) == (scores.values * confident).argmax(axis=1)[:, None]
     which, columns = np.nonzero(confident)
     stated = (

@@ -1,20 +1,21 @@
-"""Fill the empty genre fields of some folders in one run: guess, plan, write, and settle what is left.
+"""Carry out `fill` after its scan: guess the missing genres, write them, and ask the owner for the rest.
 
-Each step is that of another command. This module puts them in order, and sums up the plan by artist.
+The guessing is that of `infer`, and the planning and writing those of `write`. This module runs them in turn,
+and counts by genre and artist what a plan changes.
 """
 
 import os
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 
 from graphtag import selection
 from graphtag.cache import digest
+from graphtag.errors import InputError
 from graphtag.inference import review
-from graphtag.inference.dataset import all_training_sets
 from graphtag.inference.infer import guess_unlabelled
-from graphtag.inference.predict import estimate_precision
+from graphtag.inference.version import model_version
 from graphtag.labels.decisions import decide
 from graphtag.labels.recording import recording
 from graphtag.loaders.paths import real_path
@@ -22,11 +23,12 @@ from graphtag.loaders.scan import is_under
 from graphtag.results import Dialogue, Filled, FilledGenre, Ingested, Respelling, StrPath, Unfilled
 from graphtag.scanning import lookup
 from graphtag.scanning.absence import music_folders
-from graphtag.store import artists, history, library, sources
-from graphtag.workspace import Workspace
+from graphtag.store import artists, history, library, sources, writing
+from graphtag.workspace import Workspace, log
 from graphtag.writing import planning, runs
-from graphtag.writing.choosing import chooser_for
-from graphtag.writing.planning import PlannedEdit, WriteOptions
+from graphtag.writing.choosing import GuessChooser, Scores, chooser_for
+from graphtag.writing.outlook import expected_precision
+from graphtag.writing.planning import GenreFields, PlannedEdit, WriteOptions
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,7 @@ def fill(
     """Do all that follows the `scan` of the folders. `Library.fill` describes the arguments."""
     if not scan.usable:
         return Filled(scan)
-    scope = _scope(ws, folders)
+    scope = _scope(ws, folders, scan)
     if dialogue:
         _offer_lookup(ws, scope, dialogue)
     planned = plan(ws, scope, options)
@@ -81,13 +83,17 @@ def plan(ws: Workspace, scope: Scope, options: WriteOptions) -> list[PlannedEdit
     The plan is cached, and used again while neither the library nor one of its files has changed.
     """
     with ws.lock("ingest"):
-        cached: tuple[list[PlannedEdit], str] | None = ws.cache.get("fill_plan", _key(ws, scope, options))
+        version = model_version(ws)
+        key = digest(version, _key(ws, scope, options))
+        cached: tuple[list[PlannedEdit], str] | None = ws.cache.get("fill_plan", key)
         if cached and cached[1] == _fingerprint(cached[0]):
             return cached[0]
         guess_unlabelled(ws, "genres", scope.ids)
+        # Labels can change at any time, so each part of the key is from before the step that reads it.
+        key = digest(version, _key(ws, scope, options))
         planned = planning.plan(ws, scope.ids, options)
         planned = [entry for entry in planned if scope.paths is None or entry.edit.path in scope.paths]
-        ws.cache.put("fill_plan", _key(ws, scope, options), (planned, _fingerprint(planned)))
+        ws.cache.put("fill_plan", key, (planned, _fingerprint(planned)))
     return planned
 
 
@@ -112,31 +118,28 @@ def summary(
     return replace(totals, scan=scan, songs=songs, edits=edits, run=run)
 
 
+def first_artists(ws: Workspace, ids: Sequence[str]) -> dict[str, str]:
+    """Return the name of each song's first artist, for those that have one."""
+    return {id: credit.artists[0] for id, credit in artists.credits(ws.db, ids).items() if credit.artists}
+
+
 def _totals(ws: Workspace, scope: Scope, options: WriteOptions, planned: Sequence[PlannedEdit]) -> Filled:
     chooser = chooser_for(ws, "genres", scope.ids, by_album=options.by_album)
     guesses = planning.guesses_to_write(ws, chooser, options)
     changes = _changes(ws, planned)
     genres = changes.genres
-    empty, _, in_files = planning.genre_fields(ws, scope.ids)
-    differing = {
-        id
-        for id, labels in in_files.items()
-        if not labels.issuperset(chooser.given.get(id, ()))
-        or labels.intersection(chooser.rejected.get(id, ()))
-    }
-    left = empty - genres.keys() - guesses.keys() - chooser.given.keys()
+    fields = planning.genre_fields(ws, scope.ids)
+    left = fields.empty - genres.keys() - guesses.keys() - chooser.given.keys()
     guessed = {id: guesses[id] for id in genres if id in guesses}
-    estimate = estimate_precision(next(all_training_sets(ws, "genres")), guessed) if guessed else None
-    right, low, high = astuple(estimate) if estimate else (None, None, None)
-    credits = artists.credits(ws.db, sorted(left.union(genres, changes.corrected)))
-    artist_of = {id: next(iter(credit.artists), "") for id, credit in credits.items()}
+    right, low, high = expected_precision(ws, "genres", guessed)
+    artist_of = defaultdict(str, first_artists(ws, sorted(left.union(genres, changes.corrected))))
     return Filled(
         Ingested(),
-        empty=len(empty.union(genres)),
+        empty=len(fields.empty.union(genres)),
         guessed=len(guessed),
         labelled=len(genres) - len(guessed),
         corrected=dict(Counter(artist_of[id] for id in sorted(changes.corrected)).most_common()),
-        differing=len(differing - changes.corrected),
+        differing=len(_differing(ws, fields, chooser, guesses) - changes.corrected),
         right=right,
         low=low,
         high=high,
@@ -145,6 +148,19 @@ def _totals(ws: Workspace, scope: Scope, options: WriteOptions, planned: Sequenc
         moods=dict(Counter(name for names in changes.moods.values() for name in names).most_common()),
         left=_by_artist(left, artist_of),
     )
+
+
+def _differing(
+    ws: Workspace, fields: GenreFields, chooser: GuessChooser, guesses: Mapping[str, Scores]
+) -> set[str]:
+    """Return the songs whose files lack a genre that the owner gave, or hold a rejected or removed one."""
+    is_scanned, differing = "genre" in ws.settings.fields, set()
+    for id, in_files in fields.labels.items():
+        given = chooser.given.get(id, ())
+        removed = is_scanned and in_files.difference(given, fields.marked.get(id, ()), guesses.get(id, ()))
+        if removed or not in_files.issuperset(given) or in_files.intersection(chooser.rejected.get(id, ())):
+            differing.add(id)
+    return differing
 
 
 def _key(ws: Workspace, scope: Scope, options: WriteOptions) -> str:
@@ -165,10 +181,12 @@ def _fingerprint(planned: Iterable[PlannedEdit]) -> str:
     return digest(statuses)
 
 
-def _scope(ws: Workspace, folders: Sequence[StrPath]) -> Scope:
-    """Return what lies in the folders. A song's copies elsewhere are not touched."""
+def _scope(ws: Workspace, folders: Sequence[StrPath], scan: Ingested) -> Scope:
+    """Return what lies in the folders, which the `scan` has read. A song's copies elsewhere are left out."""
     roots = [real_path(folder) for folder in folders]
-    if not roots or all(is_under(known, roots) for known in music_folders(sources.remembered(ws.db))):
+    covers_all = all(is_under(known, roots) for known in music_folders(sources.remembered(ws.db)))
+    # A forgotten folder's files stay in the library, and then the scan has found fewer than there are.
+    if not roots or (covers_all and scan.usable == writing.count_files(ws.db)):
         return Scope()
     songs_at = selection.files_under(ws, folders)
     return Scope(sorted({id for ids in songs_at.values() for id in ids}), songs_at.keys())
@@ -192,7 +210,10 @@ def _settle(ws: Workspace, left: Sequence[Unfilled], dialogue: Dialogue) -> int 
     answers = list(dialogue.settle(review.as_undecided(ws, "genres", named), len(named))) if named else []
     with recording(ws, "Give artists their genres") as recorder:
         for artist, genre in answers:
-            decide(ws, "add", artist.songs, {"genres": [genre]})
+            try:
+                decide(ws, "add", artist.songs, {"genres": [genre]})
+            except InputError as error:
+                log.warning("%s gets no genre. %s", artist.name, error)
     return recorder.id
 
 

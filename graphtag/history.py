@@ -1,7 +1,7 @@
 """The one history of a library: the changes to its labels, and the writes to its files."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graphtag.errors import NotFoundError, WriteError
 from graphtag.labels.recording import store_hand_edits
 from graphtag.names import SINGULAR, label_key
-from graphtag.results import Change, FieldEdit
+from graphtag.results import Change, FieldEdit, FileEdit
 from graphtag.store import history, journal
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Input, Value
@@ -45,22 +45,22 @@ def changes(ws: Workspace) -> list[Change]:
 def contents(ws: Workspace, id: int | str) -> Contents:
     """Return what the entry with this id changed."""
     if isinstance(id, str):
-        return Contents([], sorted(_written(ws, run_number(id)), key=lambda one: one.path or ""))
+        return Contents([], sorted(_written(ws, id), key=lambda one: one.path or ""))
     effect = history.effect_of(ws.db, id)
     rules = {_describe_rule(key, *values) for key, values in effect.inputs.items()}
     return Contents(sorted(filter(None, rules)), list(_relabelled(ws, effect)))
 
 
-def run_number(id: str) -> int:
-    """Return the number of the run that has this id in the history."""
-    return int(id.removeprefix("w"))
+def count_restored(edits: Sequence[FileEdit]) -> int:
+    """Return how many files an undo has wholly restored. A file that was written twice counts once."""
+    return len({edit.path for edit in edits} - {edit.path for edit in edits if edit.problem})
 
 
 def revert(ws: Workspace, change: Change | int | str | None) -> Change:
     """Undo a change, by default the last that is not undone, and return it."""
     entry = _find(ws, change)
     if isinstance(entry.id, str):
-        _undo_write(ws, run_number(entry.id))
+        _undo_write(ws, entry.id)
     else:
         _undo_label_change(ws, entry.id)
     return replace(entry, undone=True)
@@ -80,10 +80,10 @@ def _find(ws: Workspace, change: Change | int | str | None) -> Change:
     raise NotFoundError(f"The history has no change {id}. `graphtag history` lists what it has.")
 
 
-def _written(ws: Workspace, run: int) -> Iterator[Edited]:
+def _written(ws: Workspace, run: str) -> Iterator[Edited]:
     from graphtag.writing.changes import FileChange
 
-    for change, state, files in journal.writes(ws.db, run):
+    for change, state, files in journal.writes(ws.db, int(run.removeprefix("w"))):
         edits = FileChange.from_json(change).shown
         yield from (Edited(song, edits, path, state == "undone") for song, path in files)
 
@@ -131,7 +131,7 @@ def _describe_rule(key: Input, before: Value, after: Value) -> str | None:
     return None
 
 
-def _undo_write(ws: Workspace, run: int) -> None:
+def _undo_write(ws: Workspace, run: str) -> None:
     from graphtag.writing.runs import undo
 
     if problems := [edit.problem for edit in undo(ws, run) if edit.problem]:

@@ -7,7 +7,7 @@ import os
 import threading
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, Self, TypeVar, overload
 
 from graphtag import results, trust
 from graphtag.names import Kind
@@ -1020,8 +1020,11 @@ class Library:
 
         return runs(self._ws.db)
 
-    def undo(self, run: int | None = None) -> list[results.FileEdit]:
-        """Take back a `run` of `write`, by default the last. A field that has changed since is left alone.
+    def undo(self, run: int | str | None = None) -> list[results.FileEdit]:
+        """Take back a run of `fill` or `write`. A field that has changed since is left alone.
+
+        Args:
+            run: Its number, or its id in the history, such as "w3". By default, the last that is not undone.
 
         Example:
             >>> library.undo()[0].edits[0].after
@@ -1043,6 +1046,12 @@ class Library:
         from graphtag.history import changes
 
         return changes(self._ws)
+
+    @overload
+    def revert(self, change: results.Change | int | str | None = None) -> results.Change: ...
+
+    @overload
+    def revert(self, change: results.Decision | results.Tidied) -> results.Change | None: ...
 
     def revert(
         self, change: results.Change | results.Decision | results.Tidied | int | str | None = None

@@ -1,6 +1,6 @@
 """What a view that stays open needs beside `Library`, since the library may change while it is shown."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Literal
@@ -19,9 +19,9 @@ from graphtag.results import Annotation, Details, Filled, Filter, Ingested, Song
 from graphtag.search import finding
 from graphtag.search.overview import details
 from graphtag.songs import credits
-from graphtag.store import artists, guesses, songs
+from graphtag.store import guesses, songs
 from graphtag.store.connection import cypher
-from graphtag.writing.planning import PlannedEdit, WriteOptions
+from graphtag.writing.planning import PlannedEdit, WriteOptions, genre_reader
 
 if TYPE_CHECKING:
     from graphtag.inference.review import JointGuess
@@ -57,8 +57,7 @@ class LiveView:
 
     def first_artists(self, ids: Sequence[str]) -> dict[str, str]:
         """Return the name of each song's first artist, for those that have one."""
-        by_song = artists.credits(self._ws.db, ids)
-        return {id: credit.artists[0] for id, credit in by_song.items() if credit.artists}
+        return filling.first_artists(self._ws, ids)
 
     def artists_and_albums(self, ids: Sequence[str]) -> list[tuple[int, int]]:
         """Return numbers for each song's first artist, and for its album or else its folder."""
@@ -115,6 +114,10 @@ class LiveView:
     def plan(self, options: WriteOptions) -> list[PlannedEdit]:
         """Plan a write as `fill` does. While nothing has changed, it is the same list again."""
         return filling.plan(self._ws, filling.Scope(), options)
+
+    def genre_reader(self) -> Callable[[tuple[str, ...]], list[str]]:
+        """Return a function from a genre field's values to the names in them: two for `Rock; Grunge`."""
+        return genre_reader(self._ws)
 
     def genre_scores(self, ids: Sequence[str]) -> dict[tuple[str, str], float]:
         """Return the scores of the songs' guessed genres, by song and genre."""

@@ -1,4 +1,4 @@
-"""Normalise the names of labels and files, and define the kinds of label and the genre tree.
+"""Normalise names of labels and files, put counts in words, and define the kinds of label and the genre tree.
 
 Every layer uses these, so the module imports nothing of graphtag but its errors.
 """
@@ -49,6 +49,11 @@ def printable(text: str) -> str:
         return text
     text = _SURROGATE.sub(lambda match: ascii(match[0])[1:-1], text)
     return text.encode("utf-8", "surrogateescape").decode("utf-8", "backslashreplace")
+
+
+def count(number: int, noun: str) -> str:
+    """Return a number with its noun, as in `1 song` or `1,200 songs`."""
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def encode_path(path: str | os.PathLike[str]) -> bytes:

@@ -963,7 +963,7 @@ class Filled:
         guessed, labelled: How many of those get a guess, and how many a genre that you have given them.
         corrected: By artist, how many songs' files hold an earlier guess that you have since overruled.
         differing: The songs whose files have a genre, but lack one that you gave or hold one that you
-            rejected. `write(own=True)` changes those.
+            rejected or removed. `write(own=True)` changes those.
         right: The share of the guesses that should be right, if there are any.
         low, high: The ends of its 95% range.
         moods: How many songs get each mood.
@@ -1073,7 +1073,7 @@ class Change:
 
     Attributes:
         songs: How many songs it changed or, for a run, files.
-        standing: For a run, how many of its files are not undone.
+        standing: For a run, how many of its files are not undone. From `revert`, how many it has restored.
     """
 
     id: int | str

@@ -15,7 +15,8 @@ import psutil
 import watchfiles
 from watchfiles import Change
 
-from graphtag import atomic, settings, trust
+from graphtag import settings, trust
+from graphtag.atomic import PARTIAL_SUFFIX
 from graphtag.cache import digest
 from graphtag.errors import GraphtagError, InputError
 from graphtag.export import kept_playlists
@@ -28,12 +29,13 @@ from graphtag.scanning.absence import is_away, music_folders, size_and_mtime
 from graphtag.scanning.ingest import ingest
 from graphtag.store import library, playlists, sources
 from graphtag.workspace import Workspace, log
+from graphtag.writing import replacing
 
 Stat = tuple[int, int] | None  # as `size_and_mtime` gives it
 SETTLE_SECONDS = 300  # after a file's last change, when a download or a tagger counts as done with it
 REVISIT_SECONDS = SETTLE_SECONDS  # after an update that left busy files, when the watcher tries them again
 QUIET_SECONDS = 4.0  # without a change, after which a copy counts as finished
-_PATIENCE_SECONDS = 600  # after which an update no longer waits for a folder that never rests
+_MAX_WAIT_SECONDS = 600  # after which an update no longer waits for a folder that never rests
 _RETRY_SECONDS = 60
 _COMMAND_SECONDS = 30  # after another command's last change, when the owner counts as done labelling
 _TICK_MS = 500
@@ -76,7 +78,7 @@ def watch(ws: Workspace, stop: threading.Event) -> Iterator[Updated]:
     _require_trust(ws)
     watcher = _Watcher(ws)
     while not stop.is_set():
-        yield from watcher.until_places_change(stop)
+        yield from watcher.until_folders_change(stop)
 
 
 def _require_trust(ws: Workspace) -> None:
@@ -93,8 +95,8 @@ def _songs_and_labels(ws: Workspace) -> list[str]:
     ]
 
 
-def _fingerprint(ws: Workspace, away: Sequence[str]) -> str | None:
-    """Hash all that the steps after the scan depend on. Returns None while another command is writing."""
+def _fingerprint(ws: Workspace, away: Sequence[str]) -> str:
+    """Hash all that the steps after the scan depend on."""
     kept = playlists.kept(ws.db)
     files = [
         size_and_mtime(file)
@@ -103,8 +105,6 @@ def _fingerprint(ws: Workspace, away: Sequence[str]) -> str | None:
     ]
     day = any(isinstance(playlist.question, RadioQuestion) for playlist in kept) and date.today()
     state, stamp = library.stamped_state(ws.db)
-    if stamp is None:
-        return None
     return digest(stamp, state["writes"], ws.settings, away, files, day)
 
 
@@ -145,7 +145,7 @@ class _Watcher:
         self._folders: list[str] = []  # watched with all that is under them
         self._label_folders: tuple[str, ...] = ()  # in which any file may hold labels
         self._files: list[str] = []  # polled, since programs replace them rather than change them
-        self._read_places()
+        self._read_watch_list()
         ws.close()
         self._pending: dict[str, Stat] = {}  # changed files, as last seen
         self._written: dict[str, Stat] = {}  # by the last update
@@ -153,28 +153,30 @@ class _Watcher:
         self._due: float | None = 0  # when to update even if nothing changes
         self._day = date.today()
         self._seen = {file: size_and_mtime(file) for file in self._files}
-        self._command_traces = _command_traces(ws)
+        self._library_stats = _library_stats(ws)
 
-    def until_places_change(self, stop: threading.Event) -> Iterator[Updated]:
+    def until_folders_change(self, stop: threading.Event) -> Iterator[Updated]:
         """Yield updates until the watching must be set up again.
 
         That is when a drive comes or goes, or the library gets a new folder.
         """
-        places = self._places()
-        with closing(_changes([folder for folder, identity in places.items() if identity], stop)) as ticks:
+        identities = self._folder_identities()
+        present = [folder for folder, identity in identities.items() if identity]
+        with closing(_changes(present, stop)) as ticks:
             for changes in ticks:
                 self._note_changes(path for change, path in changes if self._matters(change, path))
-                if self._places() != places or any((Change.deleted, place) in changes for place in places):
+                is_deleted = any((Change.deleted, folder) in changes for folder in identities)
+                if is_deleted or self._folder_identities() != identities:
                     break
                 if self._is_due():
                     yield from self._update()
         if not stop.wait(_TICK_MS / 1000):
             self._note_changes(self._folders)
 
-    def _places(self) -> dict[str, tuple[int, int] | None]:
+    def _folder_identities(self) -> dict[str, tuple[int, int] | None]:
         return {folder: _folder_identity(folder) for folder in self._folders}
 
-    def _read_places(self) -> None:
+    def _read_watch_list(self) -> None:
         """Read from the library which folders and files to watch."""
         ws = self._ws
         remembered = sources.remembered(ws.db)
@@ -186,7 +188,7 @@ class _Watcher:
 
     def _matters(self, change: Change, path: str) -> bool:
         """Tell whether a change can affect the library. graphtag's own writes do not."""
-        if path.startswith(prefixes([os.path.realpath(self._ws.folder)])) or _is_draft(path):
+        if path.startswith(prefixes([os.path.realpath(self._ws.folder)])) or _is_temporary(path):
             return False
         if self._written.get(os.path.realpath(path), ()) == size_and_mtime(path):
             return False
@@ -202,23 +204,23 @@ class _Watcher:
         if changed := {path: size_and_mtime(path) for path in (*paths, *edited)}:
             if not self._pending:
                 self._first_change = time.monotonic()
-                threading.Thread(target=self._wake, daemon=True).start()
+                threading.Thread(target=self._start_database, daemon=True).start()
             self._pending |= changed
             self._last_change = time.monotonic()
 
-    def _wake(self) -> None:
+    def _start_database(self) -> None:
         """Start Neo4j while the copy goes on."""
         with suppress(GraphtagError):  # The update will meet it too.
             _ = self._ws.db
 
     def _is_due(self) -> bool:
         """Tell whether to update now: the changes have come to rest, or a timer has run out."""
-        now, traces = time.monotonic(), _command_traces(self._ws)
-        if traces != self._command_traces:
-            self._command_traces, self._due = traces, now + _COMMAND_SECONDS
+        now, stats = time.monotonic(), _library_stats(self._ws)
+        if stats != self._library_stats:
+            self._library_stats, self._due = stats, now + _COMMAND_SECONDS
         if not self._pending:
             return date.today() != self._day or (self._due is not None and now >= self._due)
-        if now - self._first_change > _PATIENCE_SECONDS:
+        if now - self._first_change > _MAX_WAIT_SECONDS:
             return True
         if now - self._last_change < QUIET_SECONDS:
             return False
@@ -231,14 +233,14 @@ class _Watcher:
         self._pending, self._due, self._day = {}, None, date.today()
         try:
             updated = update(self._ws)
-            self._read_places()
+            self._read_watch_list()
         except (GraphtagError, OSError) as error:
             log.warning("%s Trying again in %d seconds.", error, _RETRY_SECONDS)
             self._due = time.monotonic() + _RETRY_SECONDS
             return
         finally:
             self._ws.close()
-            self._command_traces = _command_traces(self._ws)
+            self._library_stats = _library_stats(self._ws)
         written = [edit.path for edit in updated.written] + [file.path for file in updated.playlists]
         self._written = {path: size_and_mtime(path) for path in written}
         if updated.waiting:
@@ -279,8 +281,8 @@ def _changes(folders: list[str], stop: threading.Event) -> Generator[set[tuple[C
         ) from error
 
 
-def _command_traces(ws: Workspace) -> list[Stat]:
-    """Stat what other commands change when they label or scan, which shows without waking Neo4j."""
+def _library_stats(ws: Workspace) -> list[Stat]:
+    """Return the sizes and times of files that change when any command labels or scans. It needs no Neo4j."""
     return [size_and_mtime(spare_copy.path(ws)), size_and_mtime(ws.cache.folder)]
 
 
@@ -299,7 +301,7 @@ def _folder_identity(folder: str) -> tuple[int, int] | None:
     return status.st_dev, status.st_ino
 
 
-def _is_draft(path: str) -> bool:
+def _is_temporary(path: str) -> bool:
     """Tell whether a path is one of graphtag's own temporary files."""
     name = Path(path).name
-    return name.lstrip(".").startswith("graphtag-") and name.endswith((atomic.PARTIAL_SUFFIX, ".tmp"))
+    return replacing.is_temporary(name) or (name.startswith("graphtag-") and name.endswith(PARTIAL_SUFFIX))

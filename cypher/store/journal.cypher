@@ -3,9 +3,12 @@
 // by an edge, so that it outlives the song: a file that is pruned may come back.
 
 // name: record
+// `copies` are the song's other files, which an undo must not take for this one after a move.
 UNWIND $rows AS row
+OPTIONAL MATCH (s:Song {id: row.song})
 CREATE (w:FileWrite)
-SET w = row
+SET w = row,
+    w.copies = [(s)<-[:FILE_OF]-(f:AudioFile) WHERE f.path_bytes <> row.path_bytes AND f.state <> 'moved' | f.path]
 
 // name: set_state
 UNWIND $rows AS row
@@ -20,7 +23,7 @@ MATCH (w:FileWrite {song: row.song, run: $run, path_bytes: row.path_bytes}) USIN
 WHERE w.change = row.change
 DETACH DELETE w
 
-// name: tagged_first
+// name: untagged_before
 UNWIND $ids AS id
 MATCH (w:FileWrite {song: id}) USING INDEX w:FileWrite(song)
 WHERE w.change CONTAINS '"adds_tag": true'
@@ -63,7 +66,8 @@ RETURN l.runs AS run
 // `fill` can write twice to a file, and the later write is undone first.
 MATCH (w:FileWrite {run: $run, state: 'written'})
 MATCH (s:Song {id: w.song})
-RETURN s.id AS song, w.path_bytes AS path, w.change AS change, w.way_back AS way_back
+RETURN s.id AS song, w.path_bytes AS path, w.change AS change, w.way_back AS way_back,
+       coalesce(w.copies, []) AS copies
 ORDER BY song, path, w.since DESC
 
 // name: writes

@@ -8,7 +8,7 @@ CALL () {
 }
 MATCH (s)-[r:INFERRED_TAG]->(t)
 WHERE r.chosen OR r.confident
-RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS starter, coalesce(r.model_version, '') = $version AS current,
+RETURN t.name AS name, r.confident AS confident, r.method = 'starter' AS zero_shot, coalesce(r.model_version, '') = $version AS current,
        collect(id) AS ids, collect(r.score) AS scores
 ORDER BY name
 
@@ -41,8 +41,12 @@ RETURN collect(DISTINCT s.id) AS ids
 
 // name: genre_fields
 MATCH (f:AudioFile {state: 'present'})-[:FILE_OF]->(s:Song)
-WITH f.genres AS values, collect(s.id) AS ids
-RETURN collect([values, ids]) AS fields
+WITH f.genres AS values, f.guessed_genres AS marks, collect(s.id) AS ids
+RETURN collect([values, marks, ids]) AS fields
+
+// name: count_files
+MATCH (f:AudioFile {state: 'present'})
+RETURN count(f) AS files
 
 // name: files
 UNWIND $ids AS id

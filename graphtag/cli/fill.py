@@ -69,13 +69,14 @@ def fill(
             dialogue=terminal,
         )
         stop_progress()
+    was_to_write = terminal.has_agreed if terminal else apply
     if json:
         print_json([filled])
     if json or not filled.scan.usable:
         report_scan_problems(filled.scan)
     elif not terminal:
         _print_summary(filled)
-    elif filled.run:
+    elif was_to_write:
         _say_refusals(filled)
     written = {edit.path for edit in filled.edits if edit.run}
     if written:
@@ -87,7 +88,7 @@ def fill(
             "To fill more, choose genres by ear in `graphtag serve`, or accept less certain guesses with a "
             "lower --min-score."
         )
-    if (apply or written) and (refused := sum(bool(edit.problem) for edit in filled.edits)):
+    if was_to_write and (refused := sum(bool(edit.problem) for edit in filled.edits)):
         raise WriteError(f"{count(refused, 'file')} could not be written, for the reasons above.")
 
 
@@ -95,12 +96,13 @@ class _Terminal:
     """The `Dialogue` with an owner at a terminal."""
 
     def __init__(self) -> None:
-        self._is_first_preview, self._has_written = True, False
+        self.has_agreed = False  # to any write
+        self._is_first_preview = True
 
     def offer_lookup(self, status: "LookupStatus") -> bool:
         stop_progress()
-        print(f"graphtag can ask MusicBrainz for the styles of {count(status.pending, 'artist')},")
-        print(f"which fills more genres. {status.notice}")
+        print(f"graphtag can look up {count(status.pending, 'artist')} on MusicBrainz.")
+        print(f"Knowing what kind of music they play fills more genres. {status.notice}")
         return typer.confirm("Look them up? You will not be asked again.", default=False)
 
     def confirm(self, preview: "Filled") -> bool:
@@ -109,15 +111,14 @@ class _Terminal:
         _print_summary(preview, with_scan=is_first)
         if not (files := _files_to_change(preview)):
             return True
-        self._has_written = typer.confirm(f"\nWrite to {count(files, 'file')}?", default=False)
-        if not (is_first or self._has_written):
+        agrees = typer.confirm(f"\nWrite to {count(files, 'file')}?", default=False)
+        self.has_agreed |= agrees
+        if not (is_first or agrees):
             print("The genres that you chose are saved in the library, and the next fill writes them.")
-        return self._has_written
+        return agrees
 
     def settle(self, artists: Iterable["Undecided"], total: int) -> Iterator[tuple["Undecided", str]]:
         stop_progress()
-        if self._has_written:
-            print("Done.")
         with suppress(typer.Abort, KeyboardInterrupt, EOFError):  # The answers so far are kept.
             if not typer.confirm(
                 f"\nChoose genres for the remaining {count(total, 'artist')}?", default=False
@@ -157,17 +158,7 @@ def _print_summary(filled: "Filled", *, with_scan: bool = True) -> None:
     """Print what gets filled, what is respelled and what is left."""
     if with_scan:
         report_scan_problems(filled.scan)
-    if not filled.empty:
-        print(f"All {count(filled.songs, 'song')} have a genre.")
-    else:
-        getting = filled.guessed + filled.labelled
-        gets = f"{getting:,} of them get one" if getting > 1 else f"{getting or 'None'} of them gets one"
-        print(f"{filled.empty:,} of {count(filled.songs, 'song')} have an empty or junk genre. {gets}.")
-    if filled.labelled:
-        print(f"{filled.labelled:,} get the genre that you gave them, and {filled.guessed:,} a guess.")
-    if filled.right is not None and filled.low is not None and filled.high is not None:
-        sentence = share_right(filled.right, filled.low, filled.high)
-        print(sentence.replace("these", "the guesses") if filled.labelled else sentence)
+    print("\n".join(filter(None, _headlines(filled))))
     if filled.genres:
         _print_genres(filled.genres)
     if filled.corrected:
@@ -186,6 +177,24 @@ def _print_summary(filled: "Filled", *, with_scan: bool = True) -> None:
         print(f"\nFor {count(filled.differing, 'song')}, the genre in the file differs from your labels.")
         print("fill leaves those alone. `graphtag write --own` changes them.")
     _say_refusals(filled)
+
+
+def _headlines(filled: "Filled") -> Iterator[str]:
+    """Yield how many songs lack a genre, how many get one and from where, and how many should be right."""
+    songs, empty, labelled = count(filled.songs, "song"), filled.empty, filled.labelled
+    if not empty:
+        yield "The song has a genre." if filled.songs == 1 else f"All {songs} have a genre."
+        return
+    getting = filled.guessed + labelled
+    gets = f"{getting:,} of them get one" if getting > 1 else f"{getting or 'None'} of them gets one"
+    if empty == 1:
+        yield f"1 of {songs} has an empty or junk genre. It gets {'one' if getting else 'none'}."
+    else:
+        yield f"{empty:,} of {songs} have an empty or junk genre. {gets}."
+    if labelled:
+        guessed = f", and a guess for {filled.guessed:,}" if filled.guessed else ""
+        yield f"That is your own genre for {count(labelled, 'song')}{guessed}."
+    yield share_right(filled.right, filled.low, filled.high, "the guesses" if labelled else "these")
 
 
 def _print_genres(genres: Sequence["FilledGenre"]) -> None:

@@ -13,6 +13,7 @@ from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
+from graphtag.names import count as count
 from graphtag.names import printable
 from graphtag.progress import Progress
 
@@ -77,11 +78,6 @@ def output_width() -> int:
     """Return how many characters fit on a line of standard output. A pipe or file has no limit."""
     is_limited = sys.stdout.isatty() or "COLUMNS" in os.environ
     return shutil.get_terminal_size().columns if is_limited else sys.maxsize
-
-
-def count(number: int, noun: str) -> str:
-    """Return a number with its noun, as in `1 song` or `1,200 songs`."""
-    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
 def nonzero_counts(counts: Mapping[str, int]) -> list[str]:

@@ -170,7 +170,7 @@ def _summary(updated: "Updated") -> Iterator[str]:
         yield f"Removed {count(scan.withdrawn, 'label')} that the files or sources no longer give."
     if scan.looked_up:
         known = f"{scan.artists_known:,} of {scan.artists:,}"
-        yield f"Looked up {count(scan.looked_up, 'artist')}. {known} now have styles."
+        yield f"Looked up {count(scan.looked_up, 'artist')}. graphtag knows the kind of music of {known}."
     if updated.guessed:
         yield f"Guessed labels for {count(updated.guessed, 'song')}."
     if written := sum(edit.problem is None for edit in updated.written):

@@ -13,11 +13,12 @@ from graphtag.cli.output import count, escape, output_width, print_json, print_r
 from graphtag.cli.panels import ADVANCED, in_panel
 from graphtag.errors import NotFoundError, WriteError
 from graphtag.evaluation.report import share_right
+from graphtag.names import SINGULAR
 from graphtag.players import TagField
 
 if TYPE_CHECKING:
     from graphtag.library import Library
-    from graphtag.results import FileEdit, Filling, Selection
+    from graphtag.results import Change, FileEdit, Filling, Selection
 
 
 app = typer.Typer()
@@ -26,7 +27,7 @@ history = group(
 )
 app.add_typer(history, name="history", invoke_without_command=True, no_args_is_help=False)
 
-_LOWER_SCORES = (0.9, 0.7, 0.5, 0)  # the values of --min-score whose effect a preview shows
+_PREVIEWED_SCORES = (0.9, 0.7, 0.5, 0)  # the values of --min-score whose effect a preview shows
 _MAX_FILES = 50
 _MAX_CHANGES = 30
 
@@ -106,7 +107,7 @@ def write(
         )
         names, fillings = {} if json else _song_names(library, edits), []
         if kind != "numbers" and not (edits and (apply or json)):
-            scores = [min_score, *(s for s in _LOWER_SCORES if min_score is None or s < min_score)]
+            scores = [min_score, *(s for s in _PREVIEWED_SCORES if min_score is None or s < min_score)]
             fillings = library.filling(selection, min_scores=scores, kind=kind, by_album=not by_song)
     files = count(sum(edit.problem is None for edit in edits), "file")
     if not edits:
@@ -117,14 +118,15 @@ def write(
             summary += " To undo: graphtag undo"
     else:
         summary = f"Nothing was changed. To change {files}, add --apply."
-    _report(edits, names, "\n".join([summary, *_filling_lines(fillings)]), json, fails=apply)
+    lines = [summary, *_filling_lines(fillings, are_written=not edits)]
+    _report(edits, names, "\n".join(lines), json, fails=apply)
 
 
 @app.command(epilog=examples("graphtag undo", "graphtag undo --list"))
 def undo(
     run: Annotated[
-        int | None,
-        typer.Argument(metavar="RUN", help="The run's number, from --list. Default: the last run."),
+        str | None,
+        typer.Argument(metavar="RUN", help="The run's id from --list, as w2 or 2. Default: the last run."),
     ] = None,
     list_runs: Annotated[bool, typer.Option("--list", help="List the runs, and undo nothing.")] = False,
     json: Json = False,
@@ -133,17 +135,19 @@ def undo(
 
     A field that has been edited since is left as it is. To undo a change to labels, use `history undo`.
     """
+    from graphtag.history import count_restored
+    from graphtag.store.journal import as_change
+
     if list_runs:
         with open_library() as library:
             runs = library.runs()
-        rows = [[entry.run, entry.time, entry.files, entry.standing] for entry in runs]
-        print_results(runs, ["Run", "Time", "Files", "Not undone"], rows, json=json)
+        rows = [_change_row(as_change(one)) for one in runs]
+        print_results(runs, ["Id", "When", "Files", "Change"], rows, json=json)
     else:
         with open_library() as library:
             edits = library.undo(run)
             names = {} if json else _song_names(library, edits)
-        restored = sum(bool(edit.edits) for edit in edits)
-        _report(edits, names, f"Restored {count(restored, 'file')}.", json, fails=True)
+        _report(edits, names, f"Restored {count(count_restored(edits), 'file')}.", json, fails=True)
 
 
 @history.callback()
@@ -161,15 +165,7 @@ def _list_changes(
     if json:
         print_json(changes)
         return
-    rows = [
-        [
-            change.id,
-            f"{datetime.fromisoformat(change.time).astimezone():%Y-%m-%d %H:%M}",
-            f"{change.songs:,}" if change.songs else "",
-            f"{change.summary} (undone)" if change.undone else change.summary,
-        ]
-        for change in (changes if everything else changes[-_MAX_CHANGES:])
-    ]
+    rows = list(map(_change_row, changes if everything else changes[-_MAX_CHANGES:]))
     print_table(["Id", "When", "Songs", "Change"], rows)
     if not changes:
         say("Nothing has been changed yet.")
@@ -188,34 +184,49 @@ def undo_change(
     ] = None,
     json: Json = False,
 ) -> None:
-    """Undo one change completely. If a later change must be undone first, the error names it."""
+    """Undo one change to labels, or one run that wrote to files.
+
+    With no ID it undoes the last of either kind, so it may restore audio files. If a later change must be
+    undone first, the error names it.
+    """
     with open_library() as library:
         change = library.revert(id)
     if json:
         print_json([change])
-    elif change:
-        print(escape(f"Undid {change.id}: {change.summary}"))
+    else:
+        restored = f". Restored {count(change.standing, 'file')}." if change.standing else ""
+        print(escape(f"Undid {change.id}: {change.summary}{restored}"))
 
 
-def _filling_lines(fillings: Sequence["Filling"]) -> Iterator[str]:
+def _change_row(change: "Change") -> list[object]:
+    """Return an entry of the history as a table's row: its id, time, size and summary."""
+    summary = change.summary
+    if change.undone:
+        summary += " (undone)"
+    elif 0 < change.standing < change.songs:
+        summary += f" ({count(change.standing, 'file')} left to undo)"
+    when = f"{datetime.fromisoformat(change.time).astimezone():%Y-%m-%d %H:%M}"
+    return [change.id, when, f"{change.songs:,}" if change.songs else "", summary]
+
+
+def _filling_lines(fillings: Sequence["Filling"], *, are_written: bool) -> Iterator[str]:
     """Yield how many songs the chosen minimum score would fill, and each lower one that would fill more."""
     for kind, of_kind in groupby(fillings, lambda filling: filling.kind):
         chosen, *lower = of_kind
         most = chosen.filled
         if most or any(filling.filled for filling in lower):
-            yield f"Of {count(chosen.unlabelled, 'song')} without {kind}:"
-            yield _filling_line(chosen)
+            yield f"Of the {count(chosen.unlabelled, 'song')} that you have not given a {SINGULAR[kind]}:"
+            yield _filling_line(chosen, "already filled" if are_written and most else "filled")
         for filling in lower:
             if filling.filled > most:
                 most = filling.filled
-                yield _filling_line(filling)
+                yield _filling_line(filling, "filled")
 
 
-def _filling_line(filling: "Filling") -> str:
+def _filling_line(filling: "Filling", state: str) -> str:
     option = "confident guesses" if filling.min_score is None else f"--min-score {filling.min_score:g}"
-    line = f"  {option + ':':<19}{filling.filled:,} filled."
-    if filling.right is not None and filling.low is not None and filling.high is not None:
-        line += f" {share_right(filling.right, filling.low, filling.high)}"
+    right = share_right(filling.right, filling.low, filling.high)
+    line = f"  {option + ':':<19}{filling.filled:,} {state}. {right}".rstrip()
     if filling.by_starter:
         line += (
             f" {filling.by_starter:,} get only labels from the pretrained model, which you have not used yet."
@@ -231,10 +242,12 @@ def _why_nothing(fillings: Sequence["Filling"], *, own: bool) -> str:
             "graphtag has no reliable estimate for any empty BPM or key field. --min-score 0 writes "
             "uncertain ones too."
         )
-    elif max(filling.filled for filling in fillings) > max(filling.filled for filling in chosen):
-        advice = "No guess is certain enough. Lower --min-score, or label more songs in `graphtag serve`."
     elif any(filling.filled for filling in chosen):
-        advice = "The files already hold these guesses."
+        score = chosen[0].min_score
+        guesses = "confident guesses" if score is None else f"guesses that score {score:g} or more"
+        advice = f"The {guesses} are already in the files."
+    elif any(filling.filled for filling in fillings):
+        advice = "No guess is certain enough. Lower --min-score, or label more songs in `graphtag serve`."
     elif any(filling.unlabelled for filling in chosen):
         advice = (
             "The unlabelled songs have no up-to-date guesses. `graphtag fill` guesses and writes genres; "

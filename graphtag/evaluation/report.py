@@ -130,9 +130,11 @@ class Report:
     outlook: Outlook | None = None
 
 
-def share_right(value: float, low: float, high: float) -> str:
-    """Return the sentence in which every command states an expected share."""
+def share_right(value: float | None, low: float | None, high: float | None, of: str = "these") -> str:
+    """Return the sentence in which every command states an expected share, or "" if there is no estimate."""
+    if value is None or low is None or high is None:
+        return ""
     spread = (
         f"between {low:.0%} and {high:.0%}" if high - low <= 0.75 else "a rough figure, since they are few"
     )
-    return f"About {min(value, 0.99):.0%} of these should be right ({spread})."
+    return f"About {min(value, 0.99):.0%} of {of} should be right ({spread})."

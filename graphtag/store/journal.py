@@ -16,8 +16,8 @@ from graphtag.store.connection import Runner, Transaction, cypher
 
 # written: the change may be in the file.
 # undone: it is not.
-# kept: it will not be undone, and its guesses may remain in the file.
-State = Literal["written", "undone", "kept"]
+# abandoned: its undo had to leave a field, so its guesses may remain. Earlier releases stored "kept".
+State = Literal["written", "undone", "abandoned"]
 
 
 class JournalEntry(NamedTuple):
@@ -27,6 +27,7 @@ class JournalEntry(NamedTuple):
     path: str
     change: str
     undo_patch: bytes | None  # stored as `way_back`; format 1 has none
+    copies: Sequence[str] = ()  # the song's other files at the time, as printable paths; `record` finds them
 
 
 class WriteRecord(NamedTuple):
@@ -161,9 +162,7 @@ def last_write_of_labels(db: Runner, ids: Sequence[str], since: int) -> int | No
 def not_undone(db: Runner, run: int) -> list[JournalEntry]:
     """Return the writes of a run that have not been undone."""
     rows = db.run(cypher("journal.of_run"), run=run)
-    return [
-        JournalEntry(row["song"], decode_path(row["path"]), row["change"], row["way_back"]) for row in rows
-    ]
+    return [JournalEntry(song, decode_path(path), *rest) for song, path, *rest in rows]
 
 
 def writes(db: Runner, run: int) -> list[tuple[str, State, list[tuple[str, str]]]]:
@@ -172,9 +171,9 @@ def writes(db: Runner, run: int) -> list[tuple[str, State, list[tuple[str, str]]
     return [(change, state, [(id, decode_path(path)) for id, path in files]) for change, state, files in rows]
 
 
-def tagged_first(db: Runner, ids: Sequence[str]) -> set[str]:
+def untagged_before(db: Runner, ids: Sequence[str]) -> set[str]:
     """Return the paths of the songs' files that had no tag until graphtag wrote one."""
-    return {decode_path(row["path"]) for row in db.run(cypher("journal.tagged_first"), ids=ids)}
+    return {decode_path(row["path"]) for row in db.run(cypher("journal.untagged_before"), ids=ids)}
 
 
 def _key(entry: JournalEntry) -> dict[str, object]:

@@ -14,7 +14,7 @@ class ChosenGuess(NamedTuple):
     name: str
     score: float
     confident: bool
-    starter: bool  # It was made by the zero-shot model.
+    zero_shot: bool
 
 
 class AlbumSongs(NamedTuple):
@@ -42,10 +42,10 @@ def chosen_guesses(
     """Return each song's chosen guesses, best first, and the songs with a confident guess that is stale."""
     chosen, stale = dict[str, list[ChosenGuess]](), set[str]()
     query = cypher("writing.chosen_guesses", kind)
-    for name, confident, starter, current, songs, scores in db.run(query, ids=ids, version=version):
+    for name, confident, zero_shot, current, songs, scores in db.run(query, ids=ids, version=version):
         if current:
             for id, score in zip(songs, scores, strict=True):
-                chosen.setdefault(id, []).append(ChosenGuess(name, score, confident, starter))
+                chosen.setdefault(id, []).append(ChosenGuess(name, score, confident, zero_shot))
         elif confident:
             stale.update(songs)
     for guesses in chosen.values():
@@ -69,9 +69,15 @@ def marked(db: Runner) -> list[str]:
     return db.collect(cypher("writing.marked"))
 
 
-def genre_fields(db: Runner) -> list[tuple[list[str], list[str]]]:
-    """Return each text that the present files' genre fields have, as its values, with those files' songs."""
-    return [(values or [], ids) for values, ids in db.collect(cypher("writing.genre_fields"))]
+def genre_fields(db: Runner) -> list[tuple[tuple[str, ...], tuple[str, ...], list[str]]]:
+    """Group the present files by genre field: its values, those marked as guesses, and the files' songs."""
+    rows = db.collect(cypher("writing.genre_fields"))
+    return [(tuple(values or ()), tuple(marks or ()), ids) for values, marks, ids in rows]
+
+
+def count_files(db: Runner) -> int:
+    """Return the number of files that are present."""
+    return db.number(cypher("writing.count_files"))
 
 
 def files(db: Runner, ids: Sequence[str]) -> list[SongFile]:

@@ -16,7 +16,7 @@ from graphtag.engine.protocol import LIKELY
 from graphtag.labels.decisions import Step
 from graphtag.labels.recorder import Recorder
 from graphtag.live_view import LiveView
-from graphtag.names import SINGULAR, Kind
+from graphtag.names import SINGULAR, Kind, count
 from graphtag.results import Proposal, Selection, as_json
 from graphtag.store.inputs import Action
 from graphtag.web.common import (
@@ -32,7 +32,7 @@ from graphtag.web.common import (
     labelling,
     song_by_id,
 )
-from graphtag.web.outcomes import Entry, Outcome, count
+from graphtag.web.outcomes import Entry, Outcome
 
 routes = APIRouter(prefix="/api")
 

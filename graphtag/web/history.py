@@ -7,12 +7,13 @@ from typing import Any
 from fastapi import APIRouter
 
 from graphtag.errors import NotFoundError
-from graphtag.history import run_number
+from graphtag.history import count_restored
 from graphtag.library import Library
 from graphtag.live_view import LiveView
+from graphtag.names import count
 from graphtag.results import Change, as_json
 from graphtag.web.common import AppJobs, ChangeRequest, Json, Lib, Page, card, file_name, paged
-from graphtag.web.outcomes import Entry, Outcome, count
+from graphtag.web.outcomes import Entry, Outcome
 
 routes = APIRouter(prefix="/api")
 
@@ -72,12 +73,12 @@ def _undo_write(change: Change, library: Library) -> Outcome:
     """Undo a run, and say how many of its files were restored, also if it was stopped."""
     entry = Entry.of(change)
     try:
-        edits = library.undo(run_number(str(change.id)))
+        edits = library.undo(change.id)
     except KeyboardInterrupt:
         left = f"The undo was stopped with {count(_find(library, entry).standing, 'file')} left."
         return Outcome(f"Partly undone: {change.summary}.", undone=entry, problems=[left])
     problems = {edit.path: edit.problem for edit in edits if edit.problem}
-    restored = len({edit.path for edit in edits} - problems.keys())
+    restored = count_restored(edits)
     if not problems:
         return Outcome(f"Undone: {change.summary}. Restored {count(restored, 'file')}.", undone=entry)
     text = f"{'Partly undone' if restored else 'Not undone'}: {change.summary}."

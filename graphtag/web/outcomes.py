@@ -65,16 +65,11 @@ def failure(library: Library, error: Exception) -> Failure:
         case BlockedError():
             for change in library.history():
                 if change.id == error.blocker:
-                    return Failure(
-                        f"“{change.summary}” came later and builds on it.", blocker=Entry.of(change)
-                    )
+                    detail = f"A later change, “{change.summary}”, has to be undone first."
+                    return Failure(detail, blocker=Entry.of(change))
         case UnreachableError():
             return Failure("The library's database does not answer. All that was saved is kept.")
     return Failure(_for_page(str(error)))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

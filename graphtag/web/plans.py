@@ -28,11 +28,8 @@ class Group(NamedTuple):
     edits: tuple[FieldEdit, ...]
     causes: frozenset[str]
     files: list[PlannedEdit]
-
-    @property
-    def genres(self) -> set[str]:
-        """The genres that the files will have, if that field changes."""
-        return {name for edit in self.edits if edit.field == "genre" for name in edit.after}
+    genres: list[str]  # those that the files will have, if that field changes
+    guessed: list[str]  # those of them that are new, if a guess is the cause
 
 
 @dataclass
@@ -61,7 +58,12 @@ class Plan:
         sizes = Counter(artist for artist, _ in places)
         artists = {artist: place for place, (artist, _) in enumerate(sizes.most_common())}
         albums = {album: place for place, album in enumerate(dict.fromkeys(album for _, album in places))}
-        groups = [Group(*key, some) for key, some in files.items()]
+        genres_in, groups = self.view.genre_reader(), []
+        for (artist, album, edits, causes), some in files.items():
+            edit = next((edit for edit in edits if edit.field == "genre"), FieldEdit("genre", (), ()))
+            before, after = genres_in(edit.before), genres_in(edit.after)
+            guessed = [name for name in after if name not in before and edit.cause == "guess"]
+            groups.append(Group(artist, album, edits, causes, some, after, guessed))
         are_few = sum(REFUSED in group.causes for group in groups) <= _FEW_REFUSED
         return sorted(
             groups, key=lambda g: ((REFUSED in g.causes) != are_few, artists[g.artist], albums[g.album])
@@ -82,6 +84,7 @@ class Plans:
             asked = self._view.state(), options, visit
             if asked != self._asked:
                 entries = self._view.plan(options)
+                # The same list means an unchanged library. An equal one may need another summary.
                 if not self._plans or self._plans[-1].entries is not entries:
                     self._plans.append(Plan(self._view, options, entries))
                 self._asked = asked

@@ -11,11 +11,12 @@ from fastapi import APIRouter
 from graphtag.errors import NotEnoughDataError
 from graphtag.library import Library
 from graphtag.live_view import Guesses, LiveView
-from graphtag.names import printable
+from graphtag.names import count, printable
 from graphtag.results import Coverage, Problem, StrPath, as_json
+from graphtag.store.journal import as_change
 from graphtag.web.common import AppJobs, ChangeRequest, Json, Lib
 from graphtag.web.jobs import Jobs
-from graphtag.web.outcomes import Outcome, count
+from graphtag.web.outcomes import Entry, Outcome
 
 routes = APIRouter(prefix="/api")
 
@@ -105,16 +106,22 @@ def _scan(folders: Sequence[StrPath], library: Library) -> Outcome:
 
 
 def _update(library: Library) -> Outcome:
+    """Update the library. If the setting `update_writes` has that write to files, say so, and offer Undo."""
     updated = library.update()
     away = [f"{folder} is not there, so its songs were left as they are." for folder in updated.away]
     problems = [*away, *_lines(updated.scan.skipped), *_lines(updated.problems)]
-    return Outcome(f"The scan found {count(updated.scan.added, 'new song')}.", problems=problems)
+    problems += [edit.problem for edit in updated.written if edit.problem]
+    text = f"The scan found {count(updated.scan.added, 'new song')}."
+    numbers = {edit.run for edit in updated.written}
+    if run := next((run for run in library.runs() if run.run in numbers), None):
+        text += f" Wrote guesses to {count(run.files, 'file')}, since update_writes is set."
+    return Outcome(text, Entry.of(as_change(run)) if run else None, problems=problems)
 
 
 def _look_up(library: Library) -> Outcome:
     asked, counts = library.look_up(), library.status()
     known = f"{counts.artists_known:,} of {count(counts.artists, 'artist')}"
-    return Outcome(f"Looked up {count(asked, 'artist')}. The styles of {known} are known.")
+    return Outcome(f"Looked up {count(asked, 'artist')}. graphtag knows the kind of music of {known}.")
 
 
 def _guess(which: Guesses, library: Library) -> Outcome:

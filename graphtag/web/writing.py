@@ -16,11 +16,11 @@ from graphtag.filling import fill_options
 from graphtag.labels.decisions import OutdatedError
 from graphtag.library import Library
 from graphtag.live_view import LiveView
-from graphtag.names import printable
-from graphtag.results import FileEdit, Filled, Filter, as_json
+from graphtag.names import count, printable
+from graphtag.results import FileEdit, Filter, as_json
 from graphtag.store.journal import as_change
 from graphtag.web.common import AppJobs, ChangeRequest, Id, Json, Lib, Page, card, file_name, paged
-from graphtag.web.outcomes import Entry, Outcome, count
+from graphtag.web.outcomes import Entry, Outcome
 from graphtag.web.plans import REFUSED, Group, Plan, Plans
 from graphtag.writing.planning import PlannedEdit, WriteOptions
 
@@ -42,7 +42,7 @@ class PlanRequest(BaseModel):
 
     min_score: Annotated[float | None, Field(ge=0, le=1)] = None
     tags: bool = False
-    own: bool = False  # Also change the fields that have a genre, as `write --own` does.
+    own: bool = False  # Write as `write --own` does, and not as `fill`.
     numbers: bool = False
     visit: int = 0  # see `Plans.current`
 
@@ -73,7 +73,7 @@ def summary(library: Lib, plans: AppPlans, request: PlanRequest) -> Json:
     left, by_artists = sum(len(one.songs) for one in filled.left), [one for one in filled.left if one.artist]
     return {
         **{name: getattr(filled, name) for name in ("songs", "labelled", "guessed", "differing")},
-        "right": _share_right(filled),
+        "right": share_right(filled.right, filled.low, filled.high, "the guesses"),
         "kept": filled.songs - filled.empty,
         "unwritable": filled.empty - filled.labelled - filled.guessed - left,
         "left": left,
@@ -107,12 +107,6 @@ def apply(jobs: AppJobs, plans: AppPlans, request: ApplyRequest) -> None:
     if (plan := plans.by_id(request.plan)) is None:
         raise OutdatedError("No file was changed, as the preview was out of date. Look again.")
     jobs.start("write", partial(_write, plan, request.without), request.ticket)
-
-
-def _share_right(filled: Filled) -> str | None:
-    if filled.right is None or filled.low is None or filled.high is None:
-        return None
-    return share_right(filled.right, filled.low, filled.high).replace("these", "the guesses")
 
 
 def _matching(plan: Plan, request: PreviewRequest) -> list[Group]:
@@ -157,14 +151,13 @@ def _artists(plan: Plan, shown: Sequence[Group], matching: Sequence[Group]) -> l
         edits = [entry.edit for entry in group.files]
         files = [{"id": edit.id, "name": file_name(edit.path), "problem": _reason(edit)} for edit in edits]
         row = {"song": card(songs[first]), "edits": as_json(group.edits), "files": files}
-        artists[key]["groups"].append(row | {"score": _mean_score(group, scores)})
+        artists[key]["groups"].append(row | {"guessed": group.guessed, "score": _mean_score(group, scores)})
     return list(artists.values())
 
 
 def _mean_score(group: Group, scores: Mapping[tuple[str, str], float]) -> float | None:
     """Return the mean score of the genres that a group gets as a guess, if it gets any."""
-    guessed = (edit for edit in group.edits if edit.field == "genre" and edit.cause == "guess")
-    pairs = [(entry.edit.id, name) for edit in guessed for name in edit.after for entry in group.files]
+    pairs = [(entry.edit.id, name) for name in group.guessed for entry in group.files]
     known = [scores[pair] for pair in pairs if pair in scores]
     return fmean(known) if known else None
 

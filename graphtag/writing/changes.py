@@ -174,6 +174,12 @@ def revert(
         return Reverted(tuple(restored), tuple(left))
 
 
+def is_as_written(path: str, patch: bytes | None) -> bool:
+    """Return whether a file has the very bytes that the write with this undo patch gave it."""
+    with as_write_error(path), Path(path).open("rb") as file:
+        return bool(patch and undo_patch.old_content(file, patch))
+
+
 def check_access(path: str) -> None:
     """Raise WriteError if the file's permissions or links rule out a write. Does not open the file."""
     with as_write_error(path):

@@ -14,6 +14,7 @@ import numpy as np
 
 from graphtag.engine.hierarchy import most_specific_names
 from graphtag.engine.links import Ids, id_array
+from graphtag.engine.protocol import Ints
 from graphtag.inference.version import model_version
 from graphtag.labels.snapshot import LabelSnapshot, label_snapshot
 from graphtag.names import Kind, closure
@@ -40,12 +41,17 @@ def chooser_for(ws: Workspace, kind: Kind, ids: Sequence[str] | None, *, by_albu
     return last[kind][1]
 
 
+def is_multilabel(label_counts: Ints) -> bool:
+    """Return whether the owner often gives a song several labels, from each song's number of labels."""
+    return bool((label_counts > 1).sum() > _MULTILABEL_SHARE * (label_counts > 0).sum())
+
+
 class GuessChooser:
     """The labels and guesses of one kind, for the songs in `ids` (all if None) and the rest of their albums.
 
     Attributes:
         given, rejected: The owner's labels and rejections, by song.
-        is_multilabel: Whether the owner often gives a song several labels.
+        is_multilabel: Whether the owner often gives a song several labels, in the whole library.
         guesses: A function from a lowest score to each song's guesses to write, best first.
         stale: The songs whose confident guesses an earlier model made.
         zero_shot_labels: The labels that the zero-shot model guessed.
@@ -59,7 +65,7 @@ class GuessChooser:
         snapshot = label_snapshot(ws, kind)
         self._chosen, self.stale = writing.chosen_guesses(ws.db, kind, self._ids, model_version(ws))
         every_guess = chain.from_iterable(self._chosen.values())
-        self.zero_shot_labels = {guess.name for guess in every_guess if guess.starter}
+        self.zero_shot_labels = {guess.name for guess in every_guess if guess.zero_shot}
         self._set_labels(snapshot)
 
     def refresh(self, ws: Workspace) -> None:
@@ -92,8 +98,8 @@ class GuessChooser:
         """Take the labels from a snapshot, and start afresh the caches that depend on them."""
         self.given = _by_song({name: m.given for name, m in snapshot.members.items()}, self._ids)
         self.rejected = _by_song({name: m.rejected for name, m in snapshot.members.items()}, self._ids)
-        several = sum(len(names) > 1 for names in self.given.values())
-        self.is_multilabel = several > _MULTILABEL_SHARE * len(self.given)
+        labelled = np.concatenate([id_array([]), *(m.given for m in snapshot.members.values())])
+        self.is_multilabel = is_multilabel(np.unique(labelled, return_counts=True)[1])
         tree = snapshot.tree
         self._with_ancestors = cache(lambda names: frozenset(closure(names, tree)))
         self._with_descendants = cache(lambda names: frozenset().union(*map(snapshot.family, names)))

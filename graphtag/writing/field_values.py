@@ -167,6 +167,11 @@ def _non_ascii_words(texts: Texts) -> list[str]:
     return _NON_ASCII_WORD.findall(" ".join(texts))
 
 
+def _any_of(names: Iterable[str]) -> re.Pattern[str]:
+    """Return a pattern that matches any of the names, the longest first."""
+    return re.compile("|".join(map(re.escape, sorted(names, key=len, reverse=True))))
+
+
 class LabelFields:
     """The fields of one file that hold one kind of label."""
 
@@ -205,10 +210,7 @@ class LabelFields:
 
     def to_mark(self, labels: TargetLabels, marked: set[str]) -> set[str]:
         """Return the identities to mark as guesses, given those that are `marked` now."""
-        # An unmarked label in a field that scans do not read is a person's, even if graphtag guesses it too.
-        unscanned = [slot for slot in _LABEL_FIELDS[self._kind] if slot not in self._style.scanned]
-        names = [name for slot in unscanned for name in self._names(slot, self._slots.shown(slot))]
-        guessed = self.identities(labels.guesses) - self.identities(names)
+        guessed = self.identities(labels.guesses) - self._unscanned_by_people(marked)
         given = self.identities(labels.given) if self._style.writes_given else set()
         return (marked | guessed) - given
 
@@ -236,6 +238,15 @@ class LabelFields:
                 changed[V1_GENRE] = ()
         return changed
 
+    def _unscanned_by_people(self, marked: set[str]) -> set[str]:
+        """Return the identities of the unmarked labels in the fields that scans do not read.
+
+        A person put them there. A mark covers all fields, so a guess of one is neither marked nor written.
+        """
+        unscanned = [slot for slot in _LABEL_FIELDS[self._kind] if slot not in self._style.scanned]
+        names = [name for slot in unscanned for name in self._names(slot, self._slots.shown(slot))]
+        return self.identities(names) - marked
+
     def _new_values(
         self, slot: str, texts: Texts, labels: TargetLabels, marked: set[str]
     ) -> tuple[list[str], list[str]]:
@@ -262,7 +273,8 @@ class LabelFields:
         # `fill` adds nothing to a field that has a label, except the owner's label to an earlier guess.
         if style.fill and any(map(stays, present - marked if given else present)):
             to_write = ()
-        added = [name for name in dict.fromkeys(to_write) if identity(name) not in present]
+        unwanted = present | (self._unscanned_by_people(marked) - set(map(identity, given)))
+        added = [name for name in dict.fromkeys(to_write) if identity(name) not in unwanted]
         values = []
         for value in self._formats[slot].editable(texts):
             names = _read(self._vocabulary, value, self._formats[slot].source)
@@ -273,17 +285,21 @@ class LabelFields:
             if kept != names or tidies or drops_junk:
                 values += kept
             else:
-                values.append(self._respelled(value, names) if style.fill and field == "genre" else value)
+                values += self._respelled(value, names) if style.fill and field == "genre" else [value]
         return list(dict.fromkeys([*values, *added])), added
 
-    def _respelled(self, value: str, names: Sequence[str]) -> str:
-        """Return a value with its names spelled as their labels are: `Pop/Rock` for `pop/rock`."""
+    def _respelled(self, value: str, names: Sequence[str]) -> list[str]:
+        """Return a value with its names spelled as their labels are: `Pop/Rock` for `pop/rock`.
+
+        If it would then repeat a label, as `Rap/Hip Hop` after a merge, each label becomes a value.
+        """
         labels = {name: self._vocabulary.find(name) or name for name in names}
         if labels.keys() == set(labels.values()):
-            return value
-        any_name = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-        new = re.sub(any_name, lambda name: labels[name[0]], value)
-        return new if self.identities([new]) >= set(map(self._identity, names)) else value
+            return [value]
+        new = _any_of(names).sub(lambda name: labels[name[0]], value)
+        if len(_any_of(labels.values()).findall(new)) > len(set(labels.values())):
+            return list(labels.values())
+        return [new if self.identities([new]) >= set(map(self._identity, names)) else value]
 
     def _check_reads_back(self, slot: str, added: Sequence[str], texts: Texts) -> None:
         """Raise WriteError unless a scan would read each added label as itself, alone and among `texts`."""

@@ -8,6 +8,7 @@ from itertools import filterfalse
 from typing import Literal, NamedTuple, get_args
 
 from graphtag import keys, players
+from graphtag.cache import digest
 from graphtag.errors import GraphtagError, InputError, WriteError, one_of
 from graphtag.labels import derive
 from graphtag.labels.recording import recording_scan, store_hand_edits
@@ -20,6 +21,7 @@ from graphtag.players import TagField
 from graphtag.results import FieldEdit, FileEdit
 from graphtag.scanning import records
 from graphtag.store import journal, labels, songs, writing
+from graphtag.store.files import version as files_version
 from graphtag.store.writing import SongFile
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes, moods
@@ -72,6 +74,7 @@ class GenreFields(NamedTuple):
     empty: set[str]  # the songs with a file whose field has no genre
     misspelled: set[str]  # those with a file that spells a genre otherwise than its label
     labels: dict[str, frozenset[str]]  # by song, the genres in its files, if there are any
+    marked: dict[str, frozenset[str]]  # likewise, those that its files mark as guesses
 
 
 def plan(ws: Workspace, ids: list[str] | None, options: WriteOptions) -> list[PlannedEdit]:
@@ -116,10 +119,11 @@ def guesses_to_write(ws: Workspace, chooser: GuessChooser, options: WriteOptions
 
 def genre_fields(ws: Workspace, ids: Iterable[str] | None) -> GenreFields:
     """Return what the last scan saw in the genre fields of these songs, or of all."""
-    vocabulary, fields = derive.vocabularies(ws.db)["genres"], GenreFields(set(), set(), {})
+    vocabulary, fields = derive.vocabularies(ws.db)["genres"], GenreFields(set(), set(), {}, {})
     read, wanted = genre_reader(ws), None if ids is None else set(ids)
-    for texts, all_songs in writing.genre_fields(ws.db):
-        names = read(tuple(texts))
+    groups = ws.cache.fetch("genre_fields", digest(files_version(ws.db)), lambda: writing.genre_fields(ws.db))
+    for texts, marks, all_songs in groups:
+        names = read(texts)
         labels = frozenset(vocabulary.find(name) or name for name in names)
         of_songs = all_songs if wanted is None else wanted.intersection(all_songs)
         if not names:
@@ -128,6 +132,8 @@ def genre_fields(ws: Workspace, ids: Iterable[str] | None) -> GenreFields:
         if labels != set(names):
             fields.misspelled.update(of_songs)
         fields.labels.update({id: labels.union(fields.labels.get(id, ())) for id in of_songs})
+        if marked := frozenset(vocabulary.find(name) or name for name in read(marks)):
+            fields.marked.update({id: marked.union(fields.marked.get(id, ())) for id in of_songs})
     return fields
 
 
@@ -235,7 +241,11 @@ def _to_fill(
     decided: set[str],
     guesses: Mapping[Kind, Mapping[str, Scores]],
 ) -> set[str]:
-    """Return the songs whose files `fill` may change, beside those whose written guess was `decided` on."""
+    """Return the songs whose files `fill` may change.
+
+    They have an empty genre field and a genre to put in it, a misspelled genre, or moods to write. Or they
+    are among the `decided`, whose files hold a guess that the owner may have overruled.
+    """
     fields = genre_fields(ws, ids)
     affected = decided | fields.misspelled
     for chooser in choosers:
@@ -262,7 +272,11 @@ def _only_in_files(ws: Workspace) -> dict[tuple[str, Kind], tuple[str, ...]]:
 
 
 def _drop_written(ws: Workspace, guesses: dict[Kind, dict[str, Scores]]) -> None:
-    """Remove from `guesses` those that were undone, and the songs whose last write had all the others."""
+    """Remove from `guesses` what an unattended write must not repeat.
+
+    That is each guess whose write was undone. A song goes altogether if it has no guess that is new since
+    its last write.
+    """
     ids = sorted({id for by_song in guesses.values() for id in by_song})
     for batch in ws.batches("Planning", ids, len(ids), _BATCH_SIZE):
         for id, earlier in journal.own_records(ws.db, batch).items():
@@ -289,7 +303,7 @@ def _numbers(ws: Workspace, ids: Sequence[str], options: WriteOptions) -> dict[t
 
 
 def _current_files(ws: Workspace, ids: Sequence[str]) -> tuple[list[SongFile], set[str], bool]:
-    """Return the songs' files, followed by what `reread_retagged` returns for them."""
+    """Return the songs' files, the paths that have lost their song, and whether any had to be read again."""
     batches = ws.batches("Planning", ids, len(ids), _BATCH_SIZE)
     files = [file for batch in batches for file in writing.files(ws.db, batch)]
     return files, *reread_retagged(ws, files)

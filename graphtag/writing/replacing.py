@@ -15,6 +15,7 @@ from graphtag.atomic import replace, sync_folder
 from graphtag.errors import WriteError
 
 _CHANGED = "another program changed it meanwhile"
+_PREFIX, _SUFFIX = ".graphtag-", ".tmp"  # of a copy's name
 
 
 @contextmanager
@@ -30,9 +31,7 @@ def replacing(file: Path, expected: os.stat_result, check: Callable[[Path], None
             yield edited
             edited.flush()
             os.fsync(edited.fileno())
-        finished = (
-            copy.stat()
-        )  # On FAT and exFAT, a file's inode number is not settled before its content is.
+        finished = copy.stat()  # On FAT and exFAT, a file's inode number settles only with its content.
         check(copy)
         if _attributes(copy) != _attributes(file):
             raise WriteError("a copy cannot have the same owner, permissions and extended attributes")
@@ -47,7 +46,12 @@ def replacing(file: Path, expected: os.stat_result, check: Callable[[Path], None
 
 def temporary_for(file: Path) -> Path:
     """Return the path of a file's copy. It is the same each time, and is not the name of an audio file."""
-    return file.with_name(f".graphtag-{hashlib.sha256(os.fsencode(file.name)).hexdigest()[:16]}.tmp")
+    return file.with_name(_PREFIX + hashlib.sha256(os.fsencode(file.name)).hexdigest()[:16] + _SUFFIX)
+
+
+def is_temporary(name: str) -> bool:
+    """Return whether a file name is one that `temporary_for` gives."""
+    return name.startswith(_PREFIX) and name.endswith(_SUFFIX)
 
 
 def clean_up(file: Path) -> None:

@@ -4,7 +4,7 @@ Each change goes into the journal just before its file is replaced, so a run tha
 """
 
 import json
-from collections.abc import Collection, Container, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from time import time_ns
 from typing import Any
@@ -19,7 +19,6 @@ from graphtag.names import KINDS, printable
 from graphtag.results import FileEdit, Songs
 from graphtag.scanning.records import reread
 from graphtag.store import history, inputs, journal, writing
-from graphtag.store.connection import Runner
 from graphtag.store.journal import JournalEntry, State
 from graphtag.workspace import Workspace, log
 from graphtag.writing import changes, planning
@@ -42,14 +41,14 @@ def carry_out(
 ) -> list[FileEdit]:
     """Make planned edits, as a new run or as more of an earlier one. The caller holds the lock "ingest"."""
     todo = [entry for entry in planned if not entry.edit.problem]
-    done = [entry.edit for entry in planned if entry.edit.problem]
+    results = [entry.edit for entry in planned if entry.edit.problem]
     if todo:
         with ws.db.transaction() as tx:
             run = run or journal.next_run(tx)
         style = planning.field_style(ws, options)
         for batch in ws.batches("Writing", todo, len(todo), _BATCH_SIZE):
-            done += _write_batch(ws, run, batch, style)
-    return sorted(done, key=lambda edit: edit.path)
+            results += _write_batch(ws, run, batch, style)
+    return sorted(results, key=lambda edit: edit.path)
 
 
 def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
@@ -57,26 +56,25 @@ def write_new(ws: Workspace, busy: Container[str] = ()) -> list[FileEdit]:
     return write(ws, None, WriteOptions(unattended=True, busy=busy), apply=True)
 
 
-def undo(ws: Workspace, run: int | None) -> list[FileEdit]:
-    """Undo a run, by default the last that is not undone. Return the edits and refusals, sorted by path."""
+def undo(ws: Workspace, which: int | str | None) -> list[FileEdit]:
+    """Undo a run, given as 3 or "w3", or else the last. Return the edits and refusals, sorted by path."""
     with ws.lock("ingest"):
         undoable = [earlier.run for earlier in journal.runs(ws.db) if earlier.standing]
-        if not undoable or run not in (None, *undoable):
-            which = "write" if run is None else f"run {run}"
-            raise NotFoundError(f"There is no {which} left to undo. `graphtag undo --list` shows the runs.")
-        run = undoable[-1] if run is None else run
+        run = next((n for n in reversed(undoable) if which is None or str(which) in (f"{n}", f"w{n}")), None)
+        if run is None:
+            named = "write" if which is None else f"run {which}"
+            raise NotFoundError(f"There is no {named} left to undo. `graphtag undo --list` shows the runs.")
         if later := journal.last_rewrite(ws.db, run):
             raise BlockedError(
-                f"Run {run} cannot be undone: run {later} has written to its files since. "
-                f"Undo that first, with `graphtag undo {later}`.",
+                f"Run w{run} cannot be undone: run w{later} has written to its files since. "
+                f"Undo that first, with `graphtag undo w{later}`.",
                 f"w{later}",
             )
         entries = journal.not_undone(ws.db, run)
-        written = {(entry.song, entry.path) for entry in entries}
         batches = ws.batches("Undoing", entries, len(entries), _BATCH_SIZE)
-        done = [edit for batch in batches for edit in _undo_batch(ws, run, batch, written)]
+        results = [edit for batch in batches for edit in _undo_batch(ws, run, batch)]
         _undo_decisions(ws, run)
-    return sorted(done, key=lambda edit: edit.path)
+    return sorted(results, key=lambda edit: edit.path)
 
 
 def _undo_decisions(ws: Workspace, run: int) -> None:
@@ -89,9 +87,9 @@ def _undo_decisions(ws: Workspace, run: int) -> None:
 
 
 def _write_batch(ws: Workspace, run: int, batch: Sequence[PlannedEdit], style: FieldStyle) -> list[FileEdit]:
-    done, code_page = [], ws.settings.tag_encoding
+    results, code_page = [], ws.settings.tag_encoding
     outdated = changed_paths(entry.file for entry in batch)
-    own = _own_labels(ws.db, batch, style) if style.writes_given else {}
+    own = _own_labels(ws, batch, style) if style.writes_given else {}
     summary = {"summary": "Fill genres"} if style.fill else {}
     for edit, target, _ in batch:
         try:
@@ -99,11 +97,11 @@ def _write_batch(ws: Workspace, run: int, batch: Sequence[PlannedEdit], style: F
                 raise WriteError(planning.lost_song_message(edit.path))
             if prepared := changes.prepare(edit.path, target, style, code_page):
                 _write_file(ws, run, edit, prepared, own.get(edit.path, {}) | summary)
-                done.append(FileEdit(edit.id, edit.path, prepared.shown, run=run))
+                results.append(FileEdit(edit.id, edit.path, prepared.shown, run=run))
         except WriteError as error:
-            done.append(replace(edit, problem=str(error)))
-    reread(ws, [edit.path for edit in done if edit.run], news=False)
-    return done
+            results.append(replace(edit, problem=str(error)))
+    reread(ws, [edit.path for edit in results if edit.run], news=False)
+    return results
 
 
 def _write_file(
@@ -128,36 +126,36 @@ def _write_file(
         raise
 
 
-def _own_labels(db: Runner, batch: Sequence[PlannedEdit], style: FieldStyle) -> dict[str, dict[str, Any]]:
+def _own_labels(ws: Workspace, batch: Sequence[PlannedEdit], style: FieldStyle) -> dict[str, dict[str, Any]]:
     """Return, for each file, what the journal keeps of the owner's labels that go into it."""
     batch = [entry for entry in batch if style.own or entry.target.has_given]
-    songs, properties = inputs.of_songs(db, {entry.edit.id for entry in batch}), {}
+    songs, genres_in = inputs.of_songs(ws.db, {entry.edit.id for entry in batch}), planning.genre_reader(ws)
+    properties = {}
     for edit, target, _ in batch:
-        # A field that is only respelled gets none of the song's other labels.
-        respelled = "\n".join(text for e in edit.edits if e.cause == "respelling" for text in e.after)
-        labels = {}
-        for kind in KINDS:
-            if of_kind := getattr(target, kind):
-                names = [name for name in of_kind.given if style.own or name in respelled or not respelled]
-                labels[kind] = provenance.labels_to_write(songs[edit.id], names, style.vocabularies[kind])
+        given = {kind: list(of_kind.given) for kind in KINDS if (of_kind := getattr(target, kind))}
+        for one in edit.edits:
+            if style.fill and (one.field, one.cause) == ("genre", "respelling"):  # It gets no other genre.
+                listed = set(map(style.vocabularies["genres"].label, genres_in(one.after)))
+                given["genres"] = [name for name in given["genres"] if name in listed]
+        labels = {
+            kind: provenance.labels_to_write(songs[edit.id], names, style.vocabularies[kind])
+            for kind, names in given.items()
+        }
         properties[edit.path] = {"own": True, "labels": json.dumps(labels)}
     return properties
 
 
-def _undo_batch(
-    ws: Workspace, run: int, batch: Sequence[JournalEntry], written: Collection[tuple[str, str]]
-) -> list[FileEdit]:
-    """Undo each write in the file where it was made, or wherever a scan has found its song since."""
+def _undo_batch(ws: Workspace, run: int, batch: Sequence[JournalEntry]) -> list[FileEdit]:
+    """Undo each write in the file where it was made, or wherever a scan has found that file since."""
     ids, started = sorted({entry.song for entry in batch}), time_ns()
     files = writing.files(ws.db, ids)
     planning.reread_retagged(ws, files)
     files = [file for file in files if holds_song(file.path, file.song)]
-    untagged, code_page = journal.tagged_first(ws.db, ids), ws.settings.tag_encoding
+    had_no_tag, code_page = journal.untagged_before(ws.db, ids), ws.settings.tag_encoding
     edits, states = [], []
     for entry in batch:
-        elsewhere = [f.path for f in files if f.song == entry.song and (f.song, f.path) not in written]
-        paths = [entry.path] if holds_song(entry.path, entry.song) else elsewhere
-        edit, state = _revert(entry, paths, code_page, had_no_tag=entry.path in untagged)
+        present = [file.path for file in files if file.song == entry.song]
+        edit, state = _revert(entry, present, code_page, had_no_tag=entry.path in had_no_tag)
         edits.append(replace(edit, run=run))
         states.append((entry, state))
     with ws.db.transaction() as tx:
@@ -166,12 +164,26 @@ def _undo_batch(
     return edits
 
 
+def _current_paths(entry: JournalEntry, present: Sequence[str]) -> list[str]:
+    """Return where a written file is now, given its song's `present` files.
+
+    Only a file that the song did not have at the write can be that file, moved. If one of the song's other
+    files has gone too, a new file may as well be that one, so it must have the bytes that were written.
+    """
+    if holds_song(entry.path, entry.song):
+        return [entry.path]
+    new = [path for path in present if printable(path) not in entry.copies]
+    if set(entry.copies) <= set(map(printable, present)):
+        return new
+    return [path for path in new if changes.is_as_written(path, entry.undo_patch)][:1]
+
+
 def _revert(
-    entry: JournalEntry, paths: Sequence[str], code_page: str, *, had_no_tag: bool
+    entry: JournalEntry, present: Sequence[str], code_page: str, *, had_no_tag: bool
 ) -> tuple[FileEdit, State]:
-    """Revert a write in the files at `paths`. Return what was done, and the write's new state."""
+    """Revert a write, given its song's `present` files. Return what was done, and the write's new state."""
     try:
-        if not paths:
+        if not (paths := _current_paths(entry, present)):
             raise WriteError(
                 changes.read_error(entry.path)
                 or f"{printable(entry.path)} is gone. If it moved, ingest its folder and undo again."
@@ -187,5 +199,5 @@ def _revert(
             f"The {' and '.join(left)} of {printable(paths[0])} changed after the write, so it was not "
             "restored."
         )
-        return FileEdit(entry.song, paths[0], edits, problem), "kept"
+        return FileEdit(entry.song, paths[0], edits, problem), "abandoned"
     return FileEdit(entry.song, paths[0], edits), "undone"

@@ -33,7 +33,7 @@ class TargetTags(NamedTuple):
     tags: TargetLabels | None = None
     bpm: TargetNumber | None = None
     key: TargetNumber | None = None
-    album: tuple[str, ...] = ()  # see `metadata.Guesses`
+    album: tuple[str, ...] = ()  # those of the guessed genres that no person gave to a song of the album
 
     @property
     def has_given(self) -> bool:

@@ -165,6 +165,21 @@ def test_comment_tags_join_rekordboxs_own(tmp_path):
     assert read(path).guessed_tags == ("Late Night",)
 
 
+def test_a_guess_that_cannot_be_marked_is_not_written(tmp_path):
+    path = song(tmp_path, "flac", grouping="angry; energetic")  # A mark would cover these too.
+    write(path, None, guessed("angry", "happy"))
+    assert read(path).moods == read(path).guessed_tags == ("happy",)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Indie/Alternative Rock", ("Alternative Rock",)), ("indie/pop", ("Alternative Rock/Pop",))],
+)
+def test_respelling_repeats_no_label(tmp_path, old, new):
+    prepared = prepare(song(tmp_path, "flac", genre=old), given(), fill=True, vocabularies=LIBRARY)
+    assert prepared.shown == [FieldEdit("genre", (old,), new)]
+
+
 def test_marks_follow_what_the_owner_decides(tmp_path):
     path = song(tmp_path, "flac", genre="Funk")  # a copy of a guess, which lost its mark
     write(path, guessed("Funk", "Soul", "Jazz"))

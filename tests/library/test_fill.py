@@ -5,11 +5,18 @@ import subprocess
 import time
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import SimpleNamespace
 
 import mutagen
 import pytest
+from typer.testing import CliRunner
 
-from graphtag.writing import moods
+from graphtag.cli import app
+from graphtag.errors import WriteError
+from graphtag.filling import fill_options
+from graphtag.live_view import LiveView
+from graphtag.writing import changes, moods, planning
+from graphtag.writing.choosing import chooser_for
 from tests.audio.models import needs_yamnet
 from tests.library.musicbrainz import serving
 from tests.support import COMMAND, clip, posix, run, run_json
@@ -46,6 +53,11 @@ def scanned(library, music):
 
 def genres(music):
     return {path.stem: mutagen.File(path).get("genre") for path in music.rglob("*.opus")}
+
+
+def command(*arguments, **options):
+    """Run a command in this process, which is quicker than `run`."""
+    return CliRunner().invoke(app, list(map(str, arguments)), **options)
 
 
 def contents(music):
@@ -105,7 +117,7 @@ def test_one_run_fills_and_respells_a_second_changes_nothing_and_one_undo_restor
         "left-2": ["Unknown"],
     }
     again = scanned.fill(music, min_score=SCORE, apply=True)
-    assert (again.edits, again.empty, scanned.status().genres.labelled) == ([], 2, 4)
+    assert (again.edits, again.empty, again.differing, scanned.status().genres.labelled) == ([], 2, 0, 4)
     assert [change.summary for change in scanned.history()[entries:]] == ["Fill genres"]
     scanned.undo()
     assert contents(music) == before
@@ -113,8 +125,10 @@ def test_one_run_fills_and_respells_a_second_changes_nothing_and_one_undo_restor
 
 def test_a_field_with_a_genre_gets_no_other_and_an_empty_one_gets_the_owners(scanned, music):
     scanned.add(["labelled-1", "left-1"], genres="Trap")
+    scanned.remove("labelled-2", genres="Hip Hop")
+    scanned.add("misspelled", genres="Hip Hop")  # That keeps the spelling.
     filled = scanned.fill(music / "a", min_score=1, apply=True)
-    assert (filled.labelled, filled.guessed, filled.right, filled.differing) == (1, 0, None, 1)
+    assert (filled.labelled, filled.guessed, filled.right, filled.differing) == (1, 0, None, 2)
     assert (genres(music)["labelled-1"], genres(music)["left-1"]) == (["Hip Hop"], ["Trap"])
     causes = {Path(edit.path).name: edit.edits[0].cause for edit in filled.edits}
     assert causes == {"left-1.opus": "owner", "joined.opus": "respelling", "misspelled.opus": "respelling"}
@@ -129,6 +143,33 @@ def test_only_the_named_folder_changes_even_where_a_song_has_a_copy_elsewhere(sc
     assert (genres(music)["elsewhere"], contents(music / "a")) == (["Reggae"], before)
 
 
+def test_a_forgotten_folder_is_not_part_of_the_one_that_is_left(library, music):
+    library.ingest(music / "a", music / "b", encoder="none", jobs=1)
+    library.add("elsewhere", genres="Folk")
+    library.forget(music / "b")
+    assert {Path(edit.path).parent.name for edit in library.fill(music / "a").edits} == {"a"}
+
+
+def test_a_rejection_during_planning_outdates_the_plan(scanned, monkeypatch):
+    plan = planning.plan
+
+    def interrupted(*arguments):
+        planned = plan(*arguments)
+        scanned.reject("empty", genres="Reggae")
+        return planned
+
+    with monkeypatch.context() as patch:
+        patch.setattr(planning, "plan", interrupted)
+        LiveView(scanned).plan(fill_options(SCORE))
+    planned = LiveView(scanned).plan(fill_options(SCORE))
+    written = {(Path(one.edit.path).stem, edit.after) for one in planned for edit in one.edit.edits}
+    assert ("empty", ("Reggae",)) not in written
+
+
+def test_the_whole_library_decides_whether_a_song_gets_several_genres(scanned):
+    assert chooser_for(scanned._ws, "genres", [scanned.song("empty").id], by_album=True).is_multilabel
+
+
 def test_a_written_guess_stays_until_the_owner_gives_another_genre(scanned, music):
     scanned.fill(min_score=SCORE, apply=True)
     music.with_name("world.csv").write_text("artist,genre\nAnn,polka\n")
@@ -141,6 +182,12 @@ def test_a_written_guess_stays_until_the_owner_gives_another_genre(scanned, musi
     assert (written["junk"], written["elsewhere"]) == (["Dub Poetry"], ["Reggae", "Island"])
     scanned.fill(min_score=0, apply=True)
     assert genres(music)["empty"] == ["Reggae"]
+
+
+def test_a_genre_that_cannot_be_stored_costs_no_other_answer(scanned, music, caplog):
+    filled = scanned.fill(min_score=1, dialogue=Owner(answers={"Ann": "x" * 300, "Cy": "Polka"}))
+    assert "Ann gets no genre" in caplog.text
+    assert (filled.run, genres(music)["left-1"], len(scanned.history())) == (1, ["Polka"], 1)
 
 
 def test_settled_artists_are_part_of_the_run(scanned, music):
@@ -174,7 +221,7 @@ def test_moods_are_two_or_three_and_only_come_when_asked_for(library, music):
         assert 2 <= len(written) <= 3
         assert written <= {"energetic", "happy", "angry"} or written <= {"calm", "sad", "tender"}
     assert library.fill(min_score=1, moods=True).edits == []
-    library.undo()
+    assert f"Restored {len(before)} files." in command("undo", "w1").output
     assert contents(music) == before
 
 
@@ -188,7 +235,27 @@ def test_the_command_writes_only_with_apply_and_looks_nothing_up(scanned, music,
         assert genres(music)["empty"] is None
         (filled,) = run_json("fill", music, "--min-score", SCORE, "--apply")
         assert (filled["guessed"], filled["run"], service.requests) == (3, 1, [])
+    assert "are already in the files" in command("write", "--min-score", SCORE).output
+    assert command("undo", "--list").output.split()[4] == "w1"
+    assert command("history", "undo").output == "Undid w1: Fill genres. Restored 5 files.\n"
     assert "does not exist" in run("fill", music.with_name("nowhere"), status=1).stderr
+
+
+def test_a_terminal_is_told_if_every_write_fails(scanned, music, monkeypatch):
+    def no_room(*_):
+        raise WriteError("The disk is full.")
+
+    scanned.decline_lookup()
+    scanned.add("empty", genres="Polka")
+    terminal = SimpleNamespace(isatty=lambda: True)
+    monkeypatch.setattr("graphtag.cli.fill.sys", SimpleNamespace(stdin=terminal, stdout=terminal))
+    monkeypatch.setattr(changes, "apply", no_room)
+    result = command("fill", music / "a" / "empty.opus", input="y\n")
+    assert "1 of 1 song has an empty or junk genre. It gets one.\nThat is your own genre for 1 song.\n" in (
+        result.output
+    )
+    assert "The disk is full." in result.output
+    assert isinstance(result.exception, WriteError)
 
 
 @posix

@@ -143,11 +143,36 @@ def test_writes_to_one_file_are_undone_from_the_last_one_back(library, scan):
     library.write(own=True, apply=True)
     library.add(other, genres="Dub")
     library.write(other, own=True, apply=True)
-    with pytest.raises(InputError, match="run 2 has written to its files since"):
+    with pytest.raises(InputError, match="run w2 has written to its files since"):
         library.undo(1)
-    library.undo(2)
+    library.undo("w2")
     library.undo(1)
     assert (song.read_bytes(), genre_field(other)) == (before, ["House", "Dub"])
+
+
+def test_undo_takes_no_other_copy_of_a_song_for_the_written_file(library, scan, tmp_path):
+    (original,) = scan("Metal")
+    copy = clip(original.with_name("copy.opus"), 0, title="Copy")
+    library.ingest(jobs=1)
+    library.fill(apply=True)
+    away = copy.rename(tmp_path / "away.opus")
+    assert "is gone" in library.undo()[0].problem
+    moved = original.rename(original.with_name("moved.opus")), away.rename(copy.with_name("returned.opus"))
+    library.ingest(jobs=1)
+    library.undo()
+    assert list(map(genre_field, moved)) == [["Metal"], []]
+
+
+def test_a_tag_that_is_written_with_a_respelled_genre_keeps_its_source(library, scan, tmp_path):
+    song, *_ = scan("hard-rock", "Hard Rock", "Hard Rock")
+    labels = table(tmp_path / "labels.csv", f"{song},gloomy,Rock")
+    library.ingest(labels=labels)
+    library.fill(moods=True, apply=True)
+    assert (genre_field(song), mutagen.File(song)["mood"]) == (["Hard Rock"], ["gloomy"])
+    library.forget(labels)
+    set_genre(song, "Hard Rock", "Rock")  # Rock was not written, so it is a person's.
+    library.ingest()
+    assert annotations(library, song) == {("Hard Rock", "file"), ("Rock", "file")}
 
 
 @pytest.mark.parametrize("rejected_first", [False, True])

@@ -3,9 +3,11 @@
 import mutagen
 from playwright.sync_api import expect
 
+from tests.library.looking import labels_of
 from tests.library.musicbrainz import serving
 from tests.support import clip, retag
 from tests.web.pages import click, decide, hear, in_sight, look, name, press, told
+from tests.web.test_server import finished
 
 GENRES = {"Alpha": ["Rock", "Rock", "rock", None, None], "Beta": ["Jazz", "Jazz", None, None]}
 UNKNOWN = ("Gamma", "Delta")
@@ -21,7 +23,7 @@ def test_every_change_is_seen_and_what_fails_is_named(library, visit, tmp_path, 
     songs += [(artist, None) for artist in UNKNOWN for _ in range(3)]
     files = [
         clip(
-            tmp_path / f"music/{n:02}.opus",
+            tmp_path / f"music/{n:02}{'`a`' if n == 13 else ''}.opus",
             n,
             title=f"Song {n}",
             artist=artist,
@@ -45,7 +47,7 @@ def test_every_change_is_seen_and_what_fails_is_named(library, visit, tmp_path, 
         expect(page.locator("[data-key=lookup]")).to_contain_text(library.lookup_status().notice)
         assert not musicbrainz.requests
         page.get_by_role("button", name="Look them up").press("Enter")
-        told(page, "Looked up 4 artists. The styles of 2 of 4 artists are known.")
+        told(page, "Looked up 4 artists. graphtag knows the kind of music of 2 of 4 artists.")
         library.decline_lookup()
     look(page)
     before = int(headline.inner_text())
@@ -89,7 +91,9 @@ def test_every_change_is_seen_and_what_fails_is_named(library, visit, tmp_path, 
     told(page, "Saved: Fill genres (7 files). 2 files could not be written.")
     assert in_sight(status)
     press(page, "d")
-    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(["10.opus is gone", "13.opus"])
+    expect(page.get_by_role("dialog").get_by_role("listitem")).to_contain_text(
+        ["10.opus is gone", "13`a`.opus"]
+    )
     press(page, "Escape")
     assert genres(files[n] for n in (2, 8, 9, 11, 12, 13)) == ["Rock", None, None, "Ska", "Polka", None]
 
@@ -101,7 +105,7 @@ def test_every_change_is_seen_and_what_fails_is_named(library, visit, tmp_path, 
     files[12].rename(tmp_path / "away.opus")
     retag(files[14], genre="Waltz")
     click(page, f"Undo: {library.history()[0].summary}")
-    expect(page.get_by_role("alert")).to_contain_text("“Fill genres” came later and builds on it.")
+    expect(page.get_by_role("alert")).to_contain_text("“Fill genres”, has to be undone first.")
     expect(status.get_by_role("button", name="Undo")).not_to_have_attribute("aria-keyshortcuts", "U")
     press(page, "f")
     told(page, "Partly undone: Fill genres. Restored 5 of 7 files.")
@@ -118,3 +122,44 @@ def test_every_change_is_seen_and_what_fails_is_named(library, visit, tmp_path, 
         library.query("MATCH (l:Graphtag) SET l.id = 'another'")
     look(page)
     expect(page.locator("#done")).to_be_empty()
+
+
+def test_correcting_an_album_spares_unticked_songs_and_warns_before_it_overrules(library, visit, tmp_path):
+    files = [
+        clip(tmp_path / f"music/{n}.opus", n, title=f"Song {n}", artist="A", album="B") for n in range(3)
+    ]
+    library.ingest(tmp_path / "music", jobs=1, encoder="none")
+    library.add(files, genres="Polka")
+    page = visit(library, "write")
+    click(page, "B 3 files")
+    click(page, "Write Song 2", "checkbox")
+    click(page, "Correct A")
+    page.keyboard.type("Ska")
+    press(page, "Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("Song 0: it has Polka")
+    page.get_by_role("button", name="Overrule").click()
+    told(page, "Change Polka to Ska for 2 songs by A")
+    assert [labels_of(library, file) for file in files] == [["Ska"], ["Ska"], ["Polka"]]
+
+
+def test_joined_genres_count_apart_and_a_scan_that_writes_says_so(library, connect, tmp_path, monkeypatch):
+    monkeypatch.setattr("graphtag.updating.SETTLE_SECONDS", 0)
+    for n, genre in enumerate(["Rock; Pop", "Grunge"]):
+        clip(tmp_path / f"music/{n}.opus", n, genre=genre)
+    clip(tmp_path / "music/2.opus", 2)
+    library.ingest(tmp_path / "music", jobs=1, encoder="none")
+    library.add(tmp_path / "music/0.opus", genres="Grunge")
+    client = connect(library)
+    assert dict(client.json("/api/write/preview", {"own": True})["genres"]).keys() == {
+        "Rock",
+        "Pop",
+        "Grunge",
+    }
+
+    library.infer_all(top=100)
+    library.query("MATCH ()-[r:INFERRED_GENRE]->({name: 'Grunge'}) SET r.confident = true")
+    (library.folder / "graphtag.toml").write_text("update_writes = true")
+    client.json("/api/jobs/update", {})
+    outcome = finished(client)
+    assert "Wrote guesses to 1 file" in outcome["text"], outcome
+    assert outcome["entry"]["id"] == "w1"
