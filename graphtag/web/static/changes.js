@@ -22,12 +22,15 @@ const same = (one, other) => one?.id === other.id && one.summary === other.summa
 /** `listener` gets the question on which a decision was made, once that is undone. */
 export const whenUndone = (listener) => (onUndone = listener);
 
-/** Do `work` after all that was asked for before it, and once for a `target`. False means that it failed. */
-function inTurn(target, lead, work) {
+/**
+ * Do `work` after all that was asked for before it, and once for a `target`.
+ * If it fails, the result is false, and the message starts with `headline`.
+ */
+function inTurn(target, headline, work) {
   if (underWay.has(target)) return false;
   library.saving = Boolean(underWay.add(target));
   redraw();
-  const result = turn.then(() => work(lead)).catch((error) => (fail(error.status ? lead : "No reply came.", error), false));
+  const result = turn.then(() => work(headline)).catch((error) => (fail(error.status ? headline : "No reply came.", error), false));
   turn = result.then(async () => {
     await sync({ anew: true });
     underWay.delete(target);
@@ -37,13 +40,13 @@ function inTurn(target, lead, work) {
   return result;
 }
 
-function fail(lead, { message, blocker }) {
-  complain(lead, { message }, blocker && (() => button("Undo that first", "F", () => undo(blocker), { style: "primary" })));
+function fail(headline, { message, blocker }) {
+  complain(headline, { message }, blocker && (() => button("Undo that first", "F", () => undo(blocker), { style: "primary" })));
 }
 
 /** Send a request, and take in its outcome if the reply has one. */
-async function submit(lead, path, body, question) {
-  const awaited = { ticket: crypto.randomUUID(), lead, question };
+async function submit(headline, path, body, question) {
+  const awaited = { ticket: crypto.randomUUID(), headline, question };
   latest = {};
   remember({ awaited: [...session.awaited, awaited].slice(-AWAITED) });
   const reply = await request(path, { ...body, ticket: awaited.ticket }).catch((error) => {
@@ -61,7 +64,7 @@ function receive(outcome, awaited) {
   const { text, entry, undone, failure } = outcome;
   stopAwaiting(awaited);
   latest = failure ? {} : outcome;
-  if (failure) return fail(awaited.lead, { message: failure.detail, blocker: failure.blocker });
+  if (failure) return fail(awaited.headline, { message: failure.detail, blocker: failure.blocker });
   dismiss();
   if (entry) remember({ changes: [...session.changes, { ...entry, ...awaited, text }].slice(-KEPT) });
   if (undone) forget(undone);
@@ -75,37 +78,37 @@ function forget(entry) {
 }
 
 /** Ask for a change to the labels. */
-export const change = (path, body, target = path) => inTurn(target, "Not saved.", (lead) => submit(lead, path, body));
+export const change = (path, body, target = path) => inTurn(target, "Not saved.", (headline) => submit(headline, path, body));
 
 /** Ask for anything else, such as a job. */
-export const order = (path, body = {}) => inTurn(path, "Not done.", (lead) => submit(lead, path, body));
+export const perform = (path, body = {}) => inTurn(path, "Not done.", (headline) => submit(headline, path, body));
 
 /**
  * Store `steps`, each [action, names], for these very songs as they are on show, or refuse if they have changed.
  * `whose` says whose songs they are. An undo brings the `question` back.
  */
 export function decide({ kind, steps, songs, whose, overrule = false, target, question }) {
-  async function store(lead, some, overruling) {
+  async function store(headline, some, overruling) {
     const versions = Object.fromEntries(some.map((song) => [song.id, song.version]));
     const body = { kind, steps, songs: versions, whose, overrule: overruling };
-    const reply = await submit(lead, "decide", body, question).catch((error) => (error.lost ? error : Promise.reject(error)));
+    const reply = await submit(headline, "decide", body, question).catch((error) => (error.lost ? error : Promise.reject(error)));
     if (!reply.lost) {
       const byId = new Map(some.map((song) => [song.id, song]));
       for (const fresh of reply.songs) Object.assign(byId.get(fresh.id), fresh);
       return true;
     }
-    const others = some.filter((song) => !reply.lost.some((said) => said.song === song.id));
+    const others = some.filter((song) => !reply.lost.some((label) => label.song === song.id));
     const choice = await askToOverrule(some, reply.lost, others.length);
-    return choice !== undefined && (choice === 0 && others.length ? store(lead, others, false) : store(lead, some, true));
+    return choice !== undefined && (choice === 0 && others.length ? store(headline, others, false) : store(headline, some, true));
   }
 
-  return inTurn(target ?? JSON.stringify([steps, songs.map((song) => song.id)]), "Not saved.", (lead) => store(lead, songs, overrule));
+  return inTurn(target ?? JSON.stringify([steps, songs.map((song) => song.id)]), "Not saved.", (headline) => store(headline, songs, overrule));
 }
 
 function askToOverrule(songs, lost, others) {
-  const line = (said) => `${songs.find((song) => song.id === said.song).title}: ${said.rejected ? "you rejected" : "it has"} ${said.name}`;
+  const line = (label) => `${songs.find((song) => song.id === label.song).title}: ${label.rejected ? "you rejected" : "it has"} ${label.name}`;
   const list = h("ul.lines", { tabindex: 0 }, [...new Set(lost.map(line))].map((text) => h("li", {}, name(text))));
-  return choose("This goes against what was said before", list, ...(others ? ["Leave those songs out"] : []), "Overrule");
+  return choose("This would replace labels or rejections", list, ...(others ? ["Leave those songs out"] : []), "Overrule");
 }
 
 /** Ask for a label, in a dialog that names the songs, and add it. */
@@ -126,9 +129,9 @@ const isLast = () => !latest || Boolean(latest.entry || (latest.undone && !lates
 
 /** Undo an entry of the history, or else the last thing that this tab did, when its turn comes. */
 export const undo = (named) =>
-  inTurn(named?.id ?? Symbol(), "Not undone.", async (lead) => {
+  inTurn(named?.id ?? Symbol(), "Not undone.", async (headline) => {
     const entry = named ?? (isLast() && session.changes.at(-1));
-    return entry && submit(lead, "undo", { entry: { id: entry.id, summary: entry.summary } }).catch((error) => {
+    return entry && submit(headline, "undo", { entry: { id: entry.id, summary: entry.summary } }).catch((error) => {
       if (error.status === 404) forget(entry);
       throw error;
     });
@@ -138,7 +141,7 @@ export const undo = (named) =>
 export function catchUp() {
   const ticket = library.job?.ticket;
   if (ticket?.startsWith("launch") && ticket !== session.launch) {
-    remember({ launch: ticket, awaited: [...session.awaited, { ticket, lead: "The scan failed." }] });
+    remember({ launch: ticket, awaited: [...session.awaited, { ticket, headline: "The scan failed." }] });
   }
   for (const awaited of session.awaited) {
     const { value, current } = read(`outcomes/${awaited.ticket}`);

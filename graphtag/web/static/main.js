@@ -24,8 +24,8 @@ import start, { noSongs } from "./views/start.js";
 import tidy from "./views/tidy.js";
 import write from "./views/write.js";
 
-// A button that decides is deaf for this long after it first shows, so that a double press is one decision.
-const DEAF_MS = 450;
+// A button that decides ignores presses for this long after it first shows, so that a double press is one decision.
+const DOUBLE_PRESS_MS = 450;
 const TABS = [
   { name: "start", title: "Start", key: "Shift+S", draw: start },
   { name: "tidy", title: "Tidy", key: "Shift+T", draw: tidy },
@@ -101,21 +101,21 @@ function isTaken({ target, key }) {
   return key === " " && target.matches("button, summary, [role=button], [type=checkbox]");
 }
 
-/** It goes by when the press was made, as a busy page hears of it late. */
-const isDeaf = (control, event) => control?.matches("[data-decides]") && (event.detail > 1 || event.timeStamp - control.since < DEAF_MS);
+/** This goes by when the press was made, since a busy page gets the event late. */
+const isDoublePress = (control, event) => control?.matches("[data-decides]") && (event.detail > 1 || event.timeStamp - control.since < DOUBLE_PRESS_MS);
 
 document.addEventListener("keydown", (event) => {
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || document.querySelector("dialog[open]") || isTaken(event)) return;
   const key = keyName(event);
   if (key === "Escape") main.focus();
   const control = [...document.querySelectorAll("[aria-keyshortcuts]")].find((one) => one.getAttribute("aria-keyshortcuts") === key);
-  const action = view.keys?.[key] ?? (control ? () => isDeaf(control, event) || control.click() : KEYS[key]);
+  const action = view.keys?.[key] ?? (control ? () => isDoublePress(control, event) || control.click() : KEYS[key]);
   if (!action) return;
   event.preventDefault();
   if (!event.repeat || key.startsWith("Arrow")) action(); // A held key must not decide song after song.
 });
 document.addEventListener("click", (event) => {
-  if (isDeaf(event.target.closest("[data-decides]"), event)) return event.stopPropagation();
+  if (isDoublePress(event.target.closest("[data-decides]"), event)) return event.stopPropagation();
   const address = event.target.closest("a[href^='#']")?.getAttribute("href");
   if (address && !(event.ctrlKey || event.metaKey || event.shiftKey)) (event.preventDefault(), go(address));
   // After a click, Enter and Space mean what the hints say, and do not press that button again.

@@ -12,15 +12,15 @@ export function dismiss() {
 }
 
 /** `action` makes a button that leads on. */
-export function complain(lead, error, action) {
-  problem = { lead, error, action };
+export function complain(headline, error, action) {
+  problem = { headline, error, action };
   redraw();
 }
 
 export function problemBar() {
-  const { lead, error, action } = problem ?? { lead: "This may be out of date.", error: library.error };
+  const { headline, error, action } = problem ?? { headline: "This may be out of date.", error: library.error };
   return error && [
-    h("p", {}, h("strong", {}, lead), " ", prose(error.message)),
+    h("p", {}, h("strong", {}, headline), " ", prose(error.message)),
     action?.(),
     problem ? button("Dismiss", "Escape", dismiss) : button("Reconnect", "", () => sync()),
   ];

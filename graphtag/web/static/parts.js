@@ -41,7 +41,7 @@ export function tempoAndKey(song) {
 
 /**
  * A key does nothing but press the button or link that has it, so both act on what is on show.
- * A button that `decides` names its target there, and stays deaf for a moment whenever that is a new one.
+ * A button that `decides` names its target there, and ignores presses for a moment whenever that is a new one.
  */
 export const button = (label, key, onclick, { style = "plain", decides, ...attributes } = {}) =>
   h(`button.${style}`, { type: "button", onclick, "aria-keyshortcuts": key || null, "data-key": decides, "data-decides": Boolean(decides), ...attributes },
@@ -76,8 +76,8 @@ export function cover(song) {
     [...(song.artist ?? song.title).replace(/^the /i, "")][0], h("i", { style: { "background-image": `url("${embed(`cover/${song.id}`)}")` } }));
 }
 
-/** A message of graphtag's, in which `commands` are set as code. */
-export const prose = (text) => text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+/** A message in which each `graphtag command` is set as code. Any other backtick may be part of a file's name. */
+export const prose = (text) => text.split(/`(graphtag [^`]*)`/).map((part, index) => (index % 2 ? h("code", {}, part) : part));
 
 export const tools = (...buttons) => h("div.tools", {}, buttons);
 

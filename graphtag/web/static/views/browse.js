@@ -73,7 +73,7 @@ function candidates({ kind, name: label }) {
     all.length > 0 && [tickButton(list, all, songs), action(songs.length ? `Accept ${count(songs.length, "song")}` : "Accept", "Enter", "accept", "primary"), action("Reject", "R", "reject")],
     shown(entry, "Ranking the library", (found) => all.length
       ? [songList(list, all, { boxes: songs, labelling: true, extra: (song) => score(song.score, false) }), pager(list, found)]
-      : note("Every other song has it, or was denied it."))));
+      : note("No song is left to suggest. Each has this label already, or you have rejected it for that song."))));
 }
 
 /** A label that no song has from a person lists the songs for which it is guessed. */

@@ -29,11 +29,11 @@ const queueAt = (kind, path) => queues.get(path) ?? queues.set(path, new Queue(k
 whenUndone((question) => queueAt(question.kind, question.path).bringBack(question));
 
 /**
- * The question in hand stays put while the library changes. The next ones wait with their sound and guesses.
+ * The active question stays put while the library changes. The next ones wait with their sound and guesses.
  * A question's `ids` are fixed. Its `songs` are those of them that are open now, or were `answered` on its card.
  */
 class Queue {
-  hand = null;
+  active = null;
   ahead = [];
   skipped = [];
 
@@ -43,24 +43,24 @@ class Queue {
 
   isOpen = (song) => !song.labels.some((label) => label.kind === this.kind && label.state === "known");
 
-  /** Returns the reply that holds the next questions, and whether the one in hand is current. */
+  /** Returns the reply that holds the next questions, and whether the active one is current. */
   update() {
-    const settled = !this.hand || this.#refresh(this.hand);
-    const next = read(this.path, [...this.skipped, ...(this.hand?.ids ?? [])], settled);
+    const settled = !this.active || this.#refresh(this.active);
+    const next = read(this.path, [...this.skipped, ...(this.active?.ids ?? [])], settled);
     if (next.current && next.value && library.epoch > (this.leftAt ?? -1)) {
       const pinned = this.ahead.slice(0, 1).map((one) => next.value.find((fresh) => fresh.ids.join() === one.ids.join())).filter(Boolean);
       this.ahead = [...pinned, ...next.value.filter((one) => !pinned.includes(one))];
     }
-    if (this.hand || !this.ahead.length) return { next, settled };
-    this.hand = { answered: [], ...this.ahead.shift() };
+    if (this.active || !this.ahead.length) return { next, settled };
+    this.active = { answered: [], ...this.ahead.shift() };
     return this.update();
   }
 
-  #refresh(hand) {
-    const [songs, joint] = [read("songs", hand.ids), read(`guesses/${this.kind}`, hand.ids)];
+  #refresh(active) {
+    const [songs, joint] = [read("songs", active.ids), read(`guesses/${this.kind}`, active.ids)];
     if (songs.current && songs.value) {
-      hand.songs = songs.value.filter((song) => this.isOpen(song) || hand.answered.includes(song.id));
-      if (!hand.songs.length) this.hand = null; // They were labelled or removed elsewhere.
+      active.songs = songs.value.filter((song) => this.isOpen(song) || active.answered.includes(song.id));
+      if (!active.songs.length) this.active = null; // They were labelled or removed elsewhere.
     }
     if (joint.current && joint.value) {
       // Once the owner has begun to answer, the guesses keep their order, so that each digit keeps its meaning.
@@ -68,12 +68,12 @@ class Queue {
         const { score, answer } = joint.value.guesses.find((fresh) => fresh.name === guess.name) ?? guess;
         return { ...guess, score, answer: answer && guess.answer };
       };
-      Object.assign(hand, hand.answered.length ? { guesses: hand.guesses.map(rescored) } : joint.value);
+      Object.assign(active, active.answered.length ? { guesses: active.guesses.map(rescored) } : joint.value);
     }
-    return (songs.current && joint.current) || !this.hand;
+    return (songs.current && joint.current) || !this.active;
   }
 
-  /** What an undo needs to put the question in hand back as it is now, even after a reload. */
+  /** What an undo needs to put the active question back as it is now, even after a reload. */
   question({ songs, ...rest }) {
     const question = { ...rest, kind: this.kind, path: this.path };
     songsBefore.set(question, structuredClone(songs));
@@ -82,17 +82,17 @@ class Queue {
 
   leave(question, { skip = false } = {}) {
     if (skip) this.skipped.push(...question.ids);
-    if (question !== this.hand) return;
+    if (question !== this.active) return;
     // What was read before a decision may still list the songs that it decided.
-    Object.assign(this, { hand: null, leftAt: skip ? -1 : library.epoch });
+    Object.assign(this, { active: null, leftAt: skip ? -1 : library.epoch });
     redraw();
   }
 
   bringBack(question) {
     const isOther = (one) => !one.ids.some((id) => question.ids.includes(id));
-    this.ahead = [this.hand, ...this.ahead].filter((one) => one?.songs && isOther(one));
+    this.ahead = [this.active, ...this.ahead].filter((one) => one?.songs && isOther(one));
     this.skipped = this.skipped.filter((id) => !question.ids.includes(id));
-    this.hand = { ...question, songs: songsBefore.get(question) };
+    this.active = { ...question, songs: songsBefore.get(question) };
   }
 }
 
@@ -108,55 +108,55 @@ function about({ by, name: title, size, songs: [song], songs }, kind) {
 }
 
 function card(queue, settled) {
-  const { hand, kind } = queue;
-  const list = `${kind} ${hand.ids[0]} ${hand.ids.length}`;
-  const songs = ticked(list, hand.songs);
-  const whose = { artist: `by ${hand.name}`, album: `on ${hand.name}`, group: `of ${hand.name}` }[hand.by];
-  const { guesses } = hand;
+  const { active, kind } = queue;
+  const list = `${kind} ${active.ids[0]} ${active.ids.length}`;
+  const songs = ticked(list, active.songs);
+  const whose = { artist: `by ${active.name}`, album: `on ${active.name}`, group: `of ${active.name}` }[active.by];
+  const { guesses } = active;
   const answers = guesses.filter((guess) => stateOf(guess, kind, songs) === "answer").map((guess) => guess.name);
   const standing = guesses.filter((guess) => stateOf(guess, kind, songs) !== "rejected").map((guess) => guess.name);
-  const explained = standing.includes(hand.explained) ? hand.explained : answers[0] ?? standing[0];
+  const explained = standing.includes(active.explained) ? active.explained : answers[0] ?? standing[0];
   // Why follows the song that is heard, and stays with it while a witness plays.
-  const song = [heard()?.id, hand.focus].map((id) => hand.songs.find((one) => one.id === id)).find(Boolean) ?? hand.songs[0];
-  hand.focus = song.id;
+  const song = [heard()?.id, active.focus].map((id) => active.songs.find((one) => one.id === id)).find(Boolean) ?? active.songs[0];
+  active.focus = song.id;
 
   /** A decision that `ends` the question can only be made once. */
   async function store(ends, make) {
-    const question = queue.question(hand);
-    hand.answered = [...new Set([...hand.answered, ...songs.map((one) => one.id)])];
+    const question = queue.question(active);
+    active.answered = [...new Set([...active.answered, ...songs.map((one) => one.id)])];
     const stored = await make({ whose, target: ends ? list : undefined, question });
-    if (!stored) hand.answered = question.answered;
-    if (stored && ends) queue.leave(hand);
+    if (!stored) active.answered = question.answered;
+    if (stored && ends) queue.leave(active);
     redraw();
   }
   const answer = (action, names, ends = action === "accept" && kind === "genres") =>
     store(ends, (more) => decide({ kind, steps: [[action, names]], songs, ...more }));
   const add = (of) => () => store(of === "genres" && of === kind, (more) => addLabel(of, songs, more));
-  const isAnswered = !answers.length && hand.songs.some((one) => !queue.isOpen(one));
+  const isAnswered = !answers.length && active.songs.some((one) => !queue.isOpen(one));
   const decides = (action) => ({ decides: `${action} ${answers} ${list}`, disabled: !answers.length || !songs.length });
 
   return [
-    h("article.card", { "data-key": list, "data-id": hand.songs[0].id, "aria-busy": String(!settled) },
-      h("div.about", {}, about(hand, kind),
-        songList(list, hand.songs, {
-          boxes: hand.songs.length > 1 && songs,
-          sub: hand.by === "group" ? byline : (one) => [hand.by === "artist" ? one.album : hand.by === "album" && one.artist, clock(one.duration), tempoAndKey(one)].filter(Boolean).join(" · "),
+    h("article.card", { "data-key": list, "data-id": active.songs[0].id, "aria-busy": String(!settled) },
+      h("div.about", {}, about(active, kind),
+        songList(list, active.songs, {
+          boxes: active.songs.length > 1 && songs,
+          sub: active.by === "group" ? byline : (one) => [active.by === "artist" ? one.album : active.by === "album" && one.artist, clock(one.duration), tempoAndKey(one)].filter(Boolean).join(" · "),
         })),
       h("div.choices", {}, guesses.length
-        ? guessList(hand, { kind, songs, target: list, explained, keys: true, onDecide: answer, onExplain: (label) => ((hand.explained = label), redraw()) })
+        ? guessList(active, { kind, songs, target: list, explained, keys: true, onDecide: answer, onExplain: (label) => ((active.explained = label), redraw()) })
         : empty(`No ${SINGULAR[kind]} to suggest yet`, `Add a ${SINGULAR[kind]}, and graphtag starts to guess for the next.`)),
       h("footer", {},
         tools(
           isAnswered
-            ? button("Next", "Enter", () => queue.leave(hand), { style: "primary" })
+            ? button("Next", "Enter", () => queue.leave(active), { style: "primary" })
             : button(songs.length > 1 ? `Accept for ${songs.length}` : "Accept", "Enter", () => answer("accept", answers, true), { style: "primary", ...decides("accept") }),
           button("Reject", "R", () => answer("reject", answers), decides("reject")),
           button("Add genre", "G", add("genres"), { disabled: !songs.length }),
           button("Add tag", "T", add("tags"), { disabled: !songs.length }),
-          button("Skip", "S", () => queue.leave(hand, { skip: true })),
-          hand.songs.length > 1 && tickButton(list, hand.songs, songs)),
-        hints(["↑ ↓", "listen"], ...(hand.songs.length > 1 ? [["X", "untick"]] : [])))),
-    explained && explanation(song, kind, explained, { calibrated: hand.calibrated, ofSeveral: hand.songs.length > 1, when: settled }),
+          button("Skip", "S", () => queue.leave(active, { skip: true })),
+          active.songs.length > 1 && tickButton(list, active.songs, songs)),
+        hints(["↑ ↓", "listen"], ...(active.songs.length > 1 ? [["X", "untick"]] : [])))),
+    explained && explanation(song, kind, explained, { calibrated: active.calibrated, ofSeveral: active.songs.length > 1, when: settled }),
   ];
 }
 
@@ -176,13 +176,13 @@ export default function decideView(values) {
   const path = `questions/${kind}?${query({ by, first: values.first })}`;
   const queue = queueAt(kind, path);
   const { next, settled } = queue.update();
-  const hand = queue.hand?.songs && queue.hand;
-  if (hand && hand.ids.join() !== sounded) play(hand.songs[0]);
-  sounded = hand?.ids.join();
+  const active = queue.active?.songs && queue.active;
+  if (active && active.ids.join() !== sounded) play(active.songs[0]);
+  sounded = active?.ids.join();
   preload(queue.ahead[0]?.songs[0]);
-  const isKnown = !queue.hand && next.current && library.epoch > (queue.leftAt ?? -1);
+  const isKnown = !queue.active && next.current && library.epoch > (queue.leftAt ?? -1);
   return [
     heading("Decide", NOTES[by], tabs("decide", { kind, by }, "by", BY, "B"), tabs("decide", { kind, by: values.by }, "kind", PLURAL, "K")),
-    hand ? card(queue, settled) : !isKnown ? waiting("Choosing what to ask") : next.error ? failure(next.error) : finished(queue, by),
+    active ? card(queue, settled) : !isKnown ? waiting("Choosing what to ask") : next.error ? failure(next.error) : finished(queue, by),
   ];
 }

@@ -18,7 +18,7 @@ const open = (entry) => go(link("history", { open: entry?.id }), { replace: true
 function songRow({ song, file, edits, restored }, entry) {
   const changed = [h("div.edits", {}, edits.map((edit) => fieldEdit(edit))), restored && !entry.undone && h("small", {}, "restored")];
   return song
-    ? row(`change ${entry.id} ${file}`, song, (held) => [playButton(song), songNames(song, held, [byline(song), file].filter(Boolean).join(" · ")), changed])
+    ? row(`change ${entry.id} ${file}`, song, (isSelected) => [playButton(song), songNames(song, isSelected, [byline(song), file].filter(Boolean).join(" · ")), changed])
     : h("li.gone", {}, h("small", {}, name(file ?? "A song that has left the library")), changed);
 }
 

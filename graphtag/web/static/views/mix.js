@@ -1,21 +1,21 @@
 // More like one song, or a path from it to another: to play through, and to keep as a playlist.
 
 import { query, send } from "../api.js";
-import { order } from "../changes.js";
+import { perform } from "../changes.js";
 import { h } from "../dom.js";
 import { complain } from "../messages.js";
 import { askName } from "../naming.js";
 import { anchor, button, byline, clock, count, cover, empty, name, note, panel, prose, searchBox, shown, tempoAndKey, tools } from "../parts.js";
 import { playThrough } from "../player.js";
 import { go, link } from "../routes.js";
-import { songInHand, songList } from "../songs.js";
+import { selectedSong, songList } from "../songs.js";
 import { read } from "../store.js";
 
 const [LENGTHS, FOUND] = [[5, 10, 20, 50, 100], 6];
 
 async function keep(mix) {
   const chosen = await askName("Keep as a playlist that each scan brings up to date", null, "Keep");
-  if (chosen) order("playlists", { mix, name: chosen.name });
+  if (chosen) perform("playlists", { mix, name: chosen.name });
 }
 
 async function download(songs, title) {
@@ -30,8 +30,8 @@ async function download(songs, title) {
 function destinations(values) {
   const list = ({ songs, total }) => {
     const some = songs.filter((song) => song.id !== values.start).slice(0, FOUND);
-    const lead = (song) => anchor("Lead here", song === songInHand("ends", some) ? "Enter" : "", link("mix", { ...values, words: "", end: song.id }));
-    return some.length ? [songList("ends", some, { extra: lead }), total > FOUND + 1 && note("More songs match. Type more words to narrow them down.")] : note("No song matches.");
+    const endLink = (song) => anchor("Lead here", song === selectedSong("ends", some) ? "Enter" : "", link("mix", { ...values, words: "", end: song.id }));
+    return some.length ? [songList("ends", some, { extra: endLink }), total > FOUND + 1 && note("More songs match. Type more words to narrow them down.")] : note("No song matches.");
   };
   return h("div.ends", {}, panel("Where should the path end?", null, shown(read(`songs?${query({ words: values.words })}`), "Searching", list)));
 }

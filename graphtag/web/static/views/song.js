@@ -1,4 +1,4 @@
-// One song: what was said of it, what graphtag would say without knowing that, and why.
+// One song: its labels, what graphtag would say without knowing them, and why.
 
 import { addLabel, decide } from "../changes.js";
 import { h } from "../dom.js";
@@ -11,16 +11,16 @@ import { read } from "../store.js";
 import { explanation } from "../why.js";
 
 function header(song) {
-  const remove = (said) => () => decide({ kind: said.kind, steps: [["remove", [said.name]]], songs: [song] });
-  const labelChip = (said) =>
-    chip(said,
-      said.state === "known" && h("a", { href: link("song", { id: song.id, kind: said.kind, label: said.name }), "aria-label": `Why ${said.name}` }, "why"),
-      button("✕", "", remove(said), { style: "remove", decides: `remove ${said.kind} ${said.name}`, "aria-label": `Remove ${said.name}` }));
+  const remove = (label) => () => decide({ kind: label.kind, steps: [["remove", [label.name]]], songs: [song] });
+  const labelChip = (label) =>
+    chip(label,
+      label.state === "known" && h("a", { href: link("song", { id: song.id, kind: label.kind, label: label.name }), "aria-label": `Why ${label.name}` }, "why"),
+      button("✕", "", remove(label), { style: "remove", decides: `remove ${label.kind} ${label.name}`, "aria-label": `Remove ${label.name}` }));
   return h("div.about", {},
     h("div.title", {}, cover(song), h("div", {},
       h("h1", {}, name(song.title)), h("p", {}, name(byline(song))),
       h("small", {}, [song.year, clock(song.duration), tempoAndKey(song), song.id].filter(Boolean).join(" · ")))),
-    h("div.chips", {}, song.labels.filter((said) => said.state !== "guessed").map(labelChip)),
+    h("div.chips", {}, song.labels.filter((label) => label.state !== "guessed").map(labelChip)),
     tools(playButton(song, undefined, "P"),
       button("Add genre", "G", () => addLabel("genres", [song])), button("Add tag", "T", () => addLabel("tags", [song])),
       anchor("More like this", "M", link("mix", { start: song.id }))));

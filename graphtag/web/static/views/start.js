@@ -1,6 +1,6 @@
 // What `graphtag fill` would do: how many songs have or get a genre, the way to the preview, and what is left.
 
-import { order } from "../changes.js";
+import { perform } from "../changes.js";
 import { coverage } from "../coverage.js";
 import { h } from "../dom.js";
 import { freshness } from "../jobs.js";
@@ -13,9 +13,9 @@ const step = (key, title, text, ...actions) => h("li.step", { "data-key": key },
 
 function lookupStep({ on, pending, notice }) {
   return step("lookup", "Look your artists up",
-    `MusicBrainz can say what ${count(pending, "artist")} of yours ${pending === 1 ? "is" : "are"} known for, which fills more genres. ${notice} Later scans then look up new artists.`,
-    button("Look them up", "", () => order("lookup/accept"), { disabled: library.busy }),
-    button(on ? "Switch it off" : "No, thanks", "", () => order("lookup/decline"), { style: "quiet" }));
+    `MusicBrainz can say what kind of music ${count(pending, "artist")} of yours ${pending === 1 ? "plays" : "play"}, which fills more genres. ${notice} Later scans then look up new artists.`,
+    button("Look them up", "", () => perform("lookup/accept"), { disabled: library.busy }),
+    button(on ? "Switch it off" : "No, thanks", "", () => perform("lookup/decline"), { style: "quiet" }));
 }
 
 /** The quickest way through what is left: by artist if that settles several songs at a time, or else by sound. */
@@ -55,7 +55,7 @@ function advice(summary, isCurrent) {
     summary.left > 0 && groupTiles(groups),
     lookup && !isOffered && (lookup.on || (lookup.declined && lookup.pending > 0)) && h("div.aside", {},
       note(`The look-up is ${lookup.on ? "on" : "off"}. ${lookup.notice}`),
-      button(lookup.on ? "Switch it off" : "Switch it on", "", () => order(lookup.on ? "lookup/decline" : "lookup/accept"), { style: "quiet" })),
+      button(lookup.on ? "Switch it off" : "Switch it on", "", () => perform(lookup.on ? "lookup/decline" : "lookup/accept"), { style: "quiet" })),
   ];
 }
 
@@ -89,7 +89,7 @@ export default function startView() {
   return shown(read("status"), "Opening the library", (status) => [
     heading(count(status.songs, "song"), name(status.folders.join(" · ")),
       status.labelled > 0 && anchor("Accuracy", "", link("report")),
-      button("Scan again", "", () => order("jobs/update"))),
+      button("Scan again", "", () => perform("jobs/update"))),
     notice ?? overview(status, ready),
   ]);
 }

@@ -16,7 +16,7 @@ let chosen = null;
 
 const label = (text, state = "known", kind = "genres") => chip({ kind, name: text, state });
 
-// An item's `open` is only called while it is in hand. It returns its songs, and what its buttons do.
+// An item's `open` is only called while it is the active one. It returns its songs, and what its buttons do.
 
 function proposalItem(proposal) {
   const { id, action, name: from, to } = proposal;
@@ -64,8 +64,8 @@ function suspectItem({ kind, name: from, likelier, score, title, album, ids }) {
   };
 }
 
-function itemRow(item, hand, items) {
-  const next = items.length > 1 && items[(items.indexOf(hand) + 1) % items.length];
+function itemRow(item, active, items) {
+  const next = items.length > 1 && items[(items.indexOf(active) + 1) % items.length];
   const take = (one) => () => {
     chosen = one?.key;
     if (one) turnToItem(one.list, items.filter((other) => other.list === one.list && !settled.has(other.key)).indexOf(one));
@@ -78,7 +78,7 @@ function itemRow(item, hand, items) {
     take(next)();
   };
   const head = [h("span.what", {}, item.title), h("small", {}, count(item.size, "song"))];
-  if (item !== hand) return h("li.item", { "data-key": item.key }, h("button.head", { type: "button", onclick: take(item) }, head));
+  if (item !== active) return h("li.item", { "data-key": item.key }, h("button.head", { type: "button", onclick: take(item) }, head));
   const [{ key }, { songs, disabled, accept, reject, other }] = [item, item.open()];
   return h("li.item.open", { "data-key": key },
     h("div.head", {}, head), h("p.reason", {}, name(item.reason)), songs,
@@ -111,14 +111,14 @@ export default function tidy() {
   const suspects = (kind, entry) => section(kind, `${PLURAL[kind]} that look wrong`, entry, (entry.value?.suspects ?? []).map(suspectItem));
   const sections = [section("proposals", "Names and places", proposals, (proposals.value ?? []).map(proposalItem)), suspects("genres", genres), suspects("tags", tags)];
   const [items, onShow] = ["open", "onShow"].map((part) => sections.flatMap((one) => one[part]));
-  const hand = onShow.find((item) => item.key === chosen) ?? onShow[0];
-  chosen = hand?.key;
+  const active = onShow.find((item) => item.key === chosen) ?? onShow[0];
+  chosen = active?.key;
   const all = proposals.value?.filter((one) => !settled.has(one.id)) ?? [];
   const acceptAll = all.length > 1 &&
     button(`Accept all ${all.length}`, "", () => change("proposals/accept", { proposals: all }), { decides: `all ${all.map((one) => one.id)}` });
   const draw = ({ list, title, entry, open, onShow: some, buttons }) => open.length > 0 &&
     h(entry === proposals ? "div.proposals" : "div.suspects", { "data-key": list }, panel(title, entry === proposals && acceptAll,
-      h("ul.items", { "aria-busy": String(!entry.current) }, some.map((item) => itemRow(item, hand, items))), buttons));
+      h("ul.items", { "aria-busy": String(!entry.current) }, some.map((item) => itemRow(item, active, items))), buttons));
   const pending = [proposals, genres, tags].find((entry) => entry.value === undefined);
   return [
     heading("Tidy", "Changes to the labels that you have. What you turn down is not proposed again."),

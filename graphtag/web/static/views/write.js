@@ -1,7 +1,7 @@
 // Every change that a write would make, by artist and album: to hear, to correct or to leave out.
 
 import { request } from "../api.js";
-import { decide, order, replacing } from "../changes.js";
+import { decide, perform, replacing } from "../changes.js";
 import { coverage } from "../coverage.js";
 import { choose } from "../dialogs.js";
 import { h } from "../dom.js";
@@ -72,7 +72,13 @@ async function correct(ids, title, whose) {
   const [chosen, songs] = [await askName(`The right genre for ${title}`, "genres", "Save"), await reading];
   if (!chosen || !songs?.length) return;
   const known = songs.flatMap((song) => song.labels).filter((one) => one.kind === "genres" && one.state === "known");
-  decide({ kind: "genres", steps: replacing("remove", known.map((one) => one.name), chosen.name), songs, whose, overrule: true });
+  decide({ kind: "genres", steps: replacing("remove", known.map((one) => one.name), chosen.name), songs, whose });
+}
+
+/** The button that corrects an album's or an artist's songs, as far as they are ticked. */
+function correctButton(ids, out, whose, key, attributes) {
+  const ticked = [...new Set(ids)].filter((id) => !out.has(id));
+  return button("Correct", key, () => correct(ticked, `${count(ticked.length, "song")} ${whose}`, whose), { ...attributes, disabled: !ticked.length });
 }
 
 /** A tick box for some songs. It is half ticked if only some of them are left out. */
@@ -87,33 +93,35 @@ const isCorrectable = ({ edits }) => edits.some((edit) => edit.field === "genre"
 function fileList(list, group, out) {
   const [files, buttons] = paged(list, group.files);
   const songs = new Map(read("songs", files.map((file) => file.id)).value?.map((song) => [song.id, song]));
-  const line = ({ id, name: file, problem }) => songs.has(id) && row(`${list} ${file}`, { id }, (held) => [
-    !problem && box([id], out, songs.get(id).title, held && "X"),
+  const line = ({ id, name: file, problem }) => songs.has(id) && row(`${list} ${file}`, { id }, (isSelected) => [
+    !problem && box([id], out, songs.get(id).title, isSelected && "X"),
     playButton(songs.get(id)),
-    songNames(songs.get(id), held, file),
-    tools(isCorrectable(group) && button("Correct", held && "G", () => correct([id], songs.get(id).title))),
+    songNames(songs.get(id), isSelected, file),
+    tools(isCorrectable(group) && button("Correct", isSelected && "G", () => correct([id], songs.get(id).title))),
     problem && h("p.problem", {}, prose(problem)),
   ]);
   return h("li.files", { "data-key": list }, h("ul.songs", {}, files.map(line)), buttons);
 }
 
 function groupRows(artist, group, out) {
-  const { song, files, edits, score } = group;
+  const { song, files, edits, guessed, score } = group;
   const [ids, title] = [files.map((file) => file.id), files.length > 1 ? song.album ?? song.folder : song.title];
   const list = `files ${files[0].name} ${song.id}`;
   const isOpen = files.length > 1 && opened.has(list) !== artist.refused;
   const toggle = () => (opened.delete(list) || opened.add(list), redraw());
   const isOut = !artist.refused && ids.every((id) => out.has(id));
-  const header = row(`group ${list}`, song, (held) => [
-    !artist.refused && box(ids, out, title, held && "X"),
+  const header = row(`group ${list}`, song, (isSelected) => [
+    !artist.refused && box(ids, out, title, isSelected && "X"),
     playButton(song),
     files.length > 1
-      ? h("button.names.opens", { type: "button", onclick: toggle, "aria-expanded": String(isOpen), "aria-keyshortcuts": held && "O" },
+      ? h("button.names.opens", { type: "button", onclick: toggle, "aria-expanded": String(isOpen), "aria-keyshortcuts": isSelected && "O" },
         h("b", {}, name(title)), h("small", {}, count(files.length, "file")))
-      : songNames(song, held, [song.album, files[0].name].filter(Boolean).join(" · ")),
+      : songNames(song, isSelected, [song.album, files[0].name].filter(Boolean).join(" · ")),
     tools(
-      isCorrectable(group) && button("Correct", held && "G", () => correct(ids, title, `on ${title}`)),
-      score && anchor("Why", held && "W", link("song", { id: song.id, kind: "genres", label: edits[0].after.at(-1) }))),
+      isCorrectable(group) && (files.length > 1
+        ? correctButton(ids, out, `on ${title}`, isSelected && "G")
+        : button("Correct", isSelected && "G", () => correct(ids, title))),
+      score && anchor("Why", isSelected && "W", link("song", { id: song.id, kind: "genres", label: guessed.at(-1) }))),
     artist.refused ? files.length === 1 && h("p.problem", {}, prose(files[0].problem))
       : h(isOut ? "div.edits.out" : "div.edits", {}, edits.length ? edits.map((edit) => fieldEdit(edit, score)) : h("small", {}, "No longer marked as a guess")),
   ]);
@@ -129,8 +137,7 @@ function artistRows(artist, out) {
     h("header", {},
       !refused && box(ids, out, `all by ${title}`),
       h("h3", {}, name(title)), h("small", {}, count(ids.length, "song"), refused && " that cannot be written"),
-      correctable.length > 0 &&
-        button("Correct", "", () => correct(correctable, `${count(correctable.length, "song")} by ${title}`, `by ${title}`), { style: "quiet", "aria-label": `Correct ${title}` })),
+      correctable.length > 0 && correctButton(correctable, out, `by ${title}`, "", { style: "quiet", "aria-label": `Correct ${title}` })),
     h("ul.songs", {}, groups.map((group) => groupRows(artist, group, out))));
 }
 
@@ -160,7 +167,7 @@ async function apply(plan) {
     h("p", {}, "Only the fields in the list change, never the sound. Undo gives the files their old bytes back."),
   ];
   if ((await choose(`Change ${files}?`, text, `Write to ${files}`)) !== 0) return;
-  if (await order("write/apply", { plan: plan.plan, without })) go(link("write"), { replace: true });
+  if (await perform("write/apply", { plan: plan.plan, without })) go(link("write"), { replace: true });
 }
 
 export default function write({ words, genre, cause }) {
@@ -176,7 +183,10 @@ export default function write({ words, genre, cause }) {
     h("section.panel.holdings", {},
       !notice && shown(summary, "Counting", (value) => [coverage(value), slider(value.min_score)]),
       h("div.options", {},
-        option("own", ["Also change genres that I have corrected", differing > 0 && ` (${count(differing, "song")})`]),
+        option("own", [
+          "Also change filled fields, as write --own does: add my labels and guessed subgenres, and take out junk and what I rejected or removed",
+          differing > 0 && `. The genre differs from my labels for ${count(differing, "song")}`,
+        ]),
         option("tags", session.write.own ? "Tags" : "Moods, where empty"),
         option("numbers", "Tempo and key, where empty"))),
     !notice && h("section.panel.plan", {},
