@@ -112,7 +112,11 @@ def tag_named(labels: LabelSnapshot, name: str) -> str:
 
 
 def _collection_sources(ws: Workspace) -> list[Source]:
-    return [s for s in sources.remembered(ws.db) if s.kind != "music" and SOURCE_TYPES[s.kind].collection]
+    return list(filter(_is_collection, sources.remembered(ws.db)))
+
+
+def _is_collection(source: Source) -> bool:
+    return source.kind in SOURCE_TYPES and SOURCE_TYPES[source.kind].collection
 
 
 def _sources_with_playlists(ws: Workspace) -> list[SourceContents]:
@@ -121,8 +125,7 @@ def _sources_with_playlists(ws: Workspace) -> list[SourceContents]:
         return []
     all_contents = []
     for source in sources.remembered(ws.db):
-        source_type = SOURCE_TYPES.get(source.kind)
-        if source.kind == "playlists" or (source_type and source_type.collection):
+        if source.kind == "playlists" or _is_collection(source):
             try:
                 contents = SourceContents(source, ws.settings)
                 if contents.playlists:

@@ -65,6 +65,8 @@ def test_the_edges_follow_the_table_and_the_artists(library, tmp_path):
     assert "Artists: 1 of 2 have styles" in output
     assert (edges(library), library.labels()) == ({("The Wrens", "folk", 1)}, [])
 
+    assert library.write_playlist(tmp_path / "set.xml", [one]) == 1  # The table is no DJ's collection.
+
     retag(two, artist="Halcyon")
     library.ingest()
     assert (style_names(library), library.status().artists_known) == ({"folk", "dub"}, 2)
