@@ -31,8 +31,9 @@ def _hash_inputs(ws: Workspace, space: str | None) -> str:
 
     labels = digest([label_snapshot(ws, kind).key for kind in KINDS])
     inputs = {"kernel_features": space, "overall": space, "prior": space, "other_labels": labels}
-    inputs["styles"] = styles_version(ws)
     inputs |= ws.cache.fetch("credit_versions", digest(credits.version(ws)), lambda: _hash_credits(ws))
+    styles = styles_version(ws)  # A song has those of its first artist, whose number does not say who it is.
+    inputs["styles"] = styles and digest(styles, inputs["artist_keys"])
     for by in edges.ASPECTS:
         inputs[f"{by}_near"] = _hash_edges(ws, by)
     read = [inputs[name] for evidence in EVIDENCE.values() for name in evidence.reads]
@@ -41,7 +42,7 @@ def _hash_inputs(ws: Workspace, space: str | None) -> str:
 
 def _hash_credits(ws: Workspace) -> dict[str, str]:
     table = credits.table(ws)
-    arrays = {"ids": table["id"], **credits.numbered(table)}
+    arrays = {"ids": table["id"], "artist_keys": table["performers"][:, 0], **credits.numbered(table)}
     return {name: digest(values.tobytes()) for name, values in arrays.items()}
 
 

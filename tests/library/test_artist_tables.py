@@ -5,6 +5,7 @@ import pytest
 
 from graphtag import trust
 from graphtag.errors import InputError
+from graphtag.inference.version import model_version
 from graphtag.loaders import artist_genres
 from graphtag.songs.artists import artist_key
 from tests.support import clip, retag, run
@@ -114,3 +115,13 @@ def test_namesakes_get_no_row(library, tmp_path):
     (tmp_path / "artists.csv").write_text("artist,genre\nHalcyon,dub\nWren,folk\n")
     library.ingest(tmp_path / "music", artist_genres=tmp_path / "artists.csv", encoder="none", jobs=1)
     assert edges(library) == {("Wren", "folk", 1)}
+
+
+def test_the_model_version_follows_whose_styles_a_song_has(library, tmp_path):
+    song = clip(tmp_path / "music" / "1.opus", 0, artist="Wren feat. Halcyon")
+    (tmp_path / "artists.csv").write_text("artist,genre\nHalcyon,dub\nWren,folk\n")
+    library.ingest(song.parent, artist_genres=tmp_path / "artists.csv", encoder="none", jobs=1)
+    before = model_version(library._ws)
+    retag(song, artist="Halcyon feat. Wren")
+    library.ingest(jobs=1)
+    assert model_version(library._ws) != before
