@@ -141,7 +141,20 @@ MATCH (old:WrittenPlaylist {path_bytes: $place, name: $name})
 WITH old
 ORDER BY old.time DESC
 SKIP $versions
-DELETE old
+WITH collect(old) AS older
+WHERE size(older) > 1
+// The older versions are merged. A pair stays in `given` if it is in every version that has its song.
+CALL (older) {
+  UNWIND older AS old
+  UNWIND old.ids + coalesce(old.given, []) AS entry
+  WITH entry, count(DISTINCT old) AS versions
+  WITH split(entry, ' ')[0] AS id, max(versions) AS listed, collect([entry, versions]) AS entries
+  UNWIND entries AS entry
+  RETURN collect(DISTINCT id) AS ids, collect(CASE WHEN entry[0] <> id AND entry[1] = listed THEN entry[0] END) AS given
+}
+WITH older, head(older) AS merged, ids, given
+SET merged.ids = ids, merged.given = given
+FOREACH (old IN tail(older) | DELETE old)
 
 // name: old_playlists
 MATCH (p:WrittenPlaylist)

@@ -26,8 +26,7 @@ from graphtag.store.connection import Runner, Transaction
 from graphtag.store.inputs import SongInputs
 from graphtag.store.journal import WriteRecord
 
-_PLAYLIST_VERSIONS, _PRINTED_PLAYLISTS = 5, 100  # how many are remembered of a file, and of standard output
-_PLAYLIST_DAYS = 365
+_PLAYLIST_VERSIONS, _PRINTED_PLAYLISTS = 5, 100  # how many are kept apart, of a file and of standard output
 _MIN_SHARED_SONGS, _MIN_JACCARD = 3, 0.75  # for a playlist to count as a copy of another
 
 
@@ -115,7 +114,8 @@ def guessed_numbers(db: Runner, ids: Sequence[str]) -> dict[str, set[tuple[str, 
 def note_playlist(tx: Transaction, path: Path | None, ids: Sequence[str], *, name: str | None = None) -> None:
     """Remember a playlist that graphtag made: in a file, or with no `path` on standard output.
 
-    Its last few versions are kept, until its file is gone and a year has passed.
+    No song that it ever held is forgotten, since another program may show its copy at any later time. The
+    last few versions are also kept apart, so that a copy under another name is recognised by its songs.
     """
     place = os.fsencode(path.absolute()) if path else b""
     name = printable(name or (path.name if path else ""))
@@ -123,10 +123,6 @@ def note_playlist(tx: Transaction, path: Path | None, ids: Sequence[str], *, nam
     tags = [tag for tag in labels.nodes(tx, "tags") if label_key(tag) in keys]
     versions = _PLAYLIST_VERSIONS if path else _PRINTED_PLAYLISTS
     journal.note_playlist(tx, place, name, ids, tags=tags, versions=versions)
-    cutoff = time.time_ns() - _PLAYLIST_DAYS * 86_400 * 10**9
-    gone = [old for old in journal.old_playlists(tx, cutoff) if not os.path.exists(old)]  # noqa: PTH110
-    if gone:
-        journal.forget_playlists(tx, gone, cutoff)
 
 
 def own_playlists(db: Runner, statements: Mapping[str, Statement]) -> dict[str, set[str]]:

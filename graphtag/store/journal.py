@@ -107,7 +107,7 @@ def records(db: Runner, ids: Sequence[str]) -> dict[str, list[WriteRecord]]:
 def note_playlist(
     tx: Transaction, place: bytes, name: str, ids: Sequence[str], *, tags: Sequence[str], versions: int
 ) -> None:
-    """Record a playlist that was written to `place`, and keep only its last `versions` records.
+    """Record a playlist that was written to `place`. Its records before the last `versions` become one.
 
     `tags` are those that have the playlist's name.
     """

@@ -6,6 +6,7 @@ import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
+from graphtag.labels import provenance
 from graphtag.loaders.sources import tables
 from tests.library.looking import labels_of, names, rekordbox, table
 from tests.support import clip, needs_links, retag, run
@@ -258,6 +259,22 @@ def test_graphtags_playlist_gives_no_labels_after_a_player_has_had_it(library, m
         ]
     )
     assert [labels_of(library, song, "tags") for song in (listed, added)] == [["Mine"], ["Dark"]]
+
+
+def test_a_guess_in_a_playlist_stays_known_through_any_number_of_versions(
+    library, music, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(provenance, "_PLAYLIST_VERSIONS", 1)
+    library.ingest(music, fields=[])
+    guess, own, other = music / "Techno/a.opus", music / "Techno/b.opus", music / "House/c.opus"
+    library.add(own, tags="Dark")
+    playlist = tmp_path / "Dark.m3u8"
+    for version in ([own, guess], [own, other], [own], [other]):
+        library.write_playlist(playlist, version)
+    playlist.write_text(f"{own}\n{guess}\n")  # a player's copy of the first
+    library.ingest(sources=[Source("playlists", str(playlist))])
+    assert [len(library.details(song)[0].labels) for song in (guess, own)] == [0, 2]
+    assert len(library.query("MATCH (p:WrittenPlaylist) RETURN p.ids")) == 2
 
 
 def test_a_playlist_of_the_owners_keeps_its_labels_beside_graphtags_of_that_name(library, music, tmp_path):
