@@ -192,17 +192,20 @@ class Client:
         yield from self._search(entity, model, clauses[half:])
 
     def _get(self, entity: str, query: str) -> bytes:
-        """Return the body of a search's reply. Retry while the service is busy, or once if it is away."""
-        for attempt in range(RETRIES):
+        """Return the body of a search's reply. Retry unless the service is away twice in a row."""
+        was_away = False
+        for _ in range(RETRIES):
             try:
                 return self._get_in_turn(entity, query)
             except _BusyError as busy:
                 if busy.seconds > _MAX_RETRY_AFTER:
                     raise
                 time.sleep(busy.seconds)
+                was_away = False
             except _UnreachableError:
-                if attempt:
+                if was_away:
                     raise
+                was_away = True
         return self._get_in_turn(entity, query)
 
     def _get_in_turn(self, entity: str, query: str) -> bytes:
@@ -216,7 +219,7 @@ class Client:
             raise MusicBrainzError("is too slow") from error
         except ValueError as error:
             raise MusicBrainzError(
-                f"is not at {SERVER_VARIABLE}, which needs an address like {_SERVER}"
+                f"cannot be reached: {SERVER_VARIABLE} must be an address like {_SERVER}"
             ) from error
         except OSError as error:
             raise _UnreachableError("cannot be reached") from error

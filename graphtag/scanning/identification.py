@@ -7,7 +7,8 @@
 | has albums there, and all of them credit one artist under its name   | that artist                      |
 | none of these                                                        | nobody                           |
 
-The search's own ranking is ignored, since its best match is often a namesake.
+The search's own ranking is ignored, since its best match is often a namesake. A name is searched for without
+its article, so that a search for `The Eagles` also finds `Eagles`.
 """
 
 from collections import defaultdict
@@ -16,7 +17,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from graphtag.loaders import musicbrainz
 from graphtag.loaders.musicbrainz import MAX_TEXT_LENGTH, AlbumQuery, Client, ReleaseGroup
 from graphtag.songs.albums import COMMON_TITLE, title_key
-from graphtag.songs.artists import artist_key
+from graphtag.songs.artists import artist_key, without_article
 from graphtag.store.styles import Artist
 
 Albums = Mapping[str, Sequence[tuple[str, str | None]]]  # each title and id, by the artist's key
@@ -33,7 +34,8 @@ def identify(
     ids = {artist.key: artist.mbid for artist in artists if artist.mbid}
     by_name = [a for a in artists if a.key not in ids and 0 < len(a.name.strip()) <= MAX_TEXT_LENGTH]
     records: dict[str, musicbrainz.Artist] = {}
-    for artist, results in zip(by_name, client.artists_called([a.name for a in by_name]), strict=True):
+    names = [without_article(artist.name) for artist in by_name]
+    for artist, results in zip(by_name, client.artists_called(names), strict=True):
         matches = {record.id: record for record in results.items if _is_called(artist, record.names)}
         records |= matches
         if len(matches) == 1 and results.complete and artist.key not in namesakes:
@@ -69,7 +71,7 @@ def _album_queries(artist: Artist, albums: Albums) -> Iterator[AlbumQuery]:
         key = title_key(title)
         is_telling = key and key != artist_key(artist.name) and not COMMON_TITLE.fullmatch(key)
         if release or (is_telling and len(title) <= MAX_TEXT_LENGTH):
-            yield AlbumQuery(title, artist.name, release)
+            yield AlbumQuery(title, without_article(artist.name), release)
 
 
 def _is_album(query: AlbumQuery, album: ReleaseGroup) -> bool:

@@ -13,6 +13,7 @@ from graphtag import trust
 from graphtag.errors import NotFoundError
 from graphtag.results import MUSICBRAINZ, LookupStatus, Source
 from graphtag.scanning.artist_tables import namesakes
+from graphtag.songs.artists import without_article
 from graphtag.store import styles
 from graphtag.store.styles import Artist
 from graphtag.workspace import Workspace, log
@@ -116,7 +117,7 @@ def _pending(artists: Sequence[Artist]) -> list[Artist]:
     reply, and fewer batches have to be split if such names are together.
     """
     pending = [a for a in artists if a.looked_up is None or a.mbid not in (None, a.looked_up)]
-    return sorted(pending, key=lambda artist: (artist.mbid is None, -len(artist.name)))
+    return sorted(pending, key=lambda artist: (artist.mbid is None, -len(without_article(artist.name))))
 
 
 def _look_up_batch(

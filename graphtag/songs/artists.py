@@ -67,7 +67,12 @@ def name_key(name: str) -> str:
 @lru_cache(maxsize=65536)
 def artist_key(name: str) -> str:
     """Return the key that an artist's spellings share, such as `The Beatles` and `Beatles, The`."""
-    return name_key(_LEADING_ARTICLE.sub("", _clean(name)))
+    return name_key(without_article(name))
+
+
+def without_article(name: str) -> str:
+    """Return `Beatles` for `The Beatles` and for `Beatles, The`."""
+    return _LEADING_ARTICLE.sub("", _clean(name))
 
 
 def is_various(name: str | None) -> bool:

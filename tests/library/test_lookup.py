@@ -68,6 +68,10 @@ def test_only_an_artist_who_is_not_in_doubt_is_identified(service, client):
     for titles in (["Greatest Hits"], ["Shared"], ["Tides", "Embers"]):
         assert identified(client, "Halcyon", albums=[(title, None) for title in titles]) is None
 
+    service.add("The Wren")
+    assert identified(client, "The Wren") is None
+    assert identified(client, "The Wren", albums=[("Nest", None)]) == wren
+
 
 def test_a_batch_is_split_until_no_namesake_can_be_missing(service, client):
     service.add("Low")
@@ -97,10 +101,10 @@ def test_retries_keep_to_the_rate_and_send_nothing_else(service, client, monkeyp
     (tmp_path / "netrc").write_text("default login me password secret")
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setattr(musicbrainz, "PAUSE_SECONDS", 0.05)
-    service.faults = [None, BUSY, (429, {}, b"")]
+    service.faults = [None, BUSY, None, (429, {}, b"")]
     id = service.add("Wren")
     assert identified(client, "Wren") == identified(client, "Wren") == id
-    assert [b.time - a.time >= 0.05 for a, b in pairwise(service.requests)] == [True] * 4
+    assert [b.time - a.time >= 0.05 for a, b in pairwise(service.requests)] == [True] * 5
     request = service.requests[0]
     assert request.parameters == {"fmt": "json", "limit": "100", "query": 'artist:"Wren" OR alias:"Wren"'}
     assert request.headers["User-Agent"].startswith("graphtag/0.")
