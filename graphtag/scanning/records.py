@@ -21,7 +21,7 @@ from graphtag.workspace import Workspace
 if TYPE_CHECKING:
     from graphtag.loaders.tags.metadata import FileMetadata
 
-READER_VERSION = 4  # Raise it when files' fields are read differently, and the next scan reads them again.
+READER_VERSION = 5  # Raise it when files' fields are read differently, and the next scan reads them again.
 Outcome = ExaminedFile | Unusable | Failure
 _NOT_STORED = ("attributes", "code_page", "blank_genre", "cue", "cue_sheet")
 

@@ -29,7 +29,7 @@ _DISC = rf"(?:cd|dis[ck]|disque)[\s._#-]*({_DISC_NUMBER})(?:\s*(?:of|/)\s*\d+)?(
 _DISC_IN_TITLE = re.compile(
     rf"\s*[(\[]{_DISC}[^)\]]*[)\]]|[\s,:_\u2013-]+{_DISC}(?:\s*[:\u2013-].*)?$", re.IGNORECASE
 )
-_DISC_FOLDER = re.compile(rf"(?:.*[\s(\[_-])?{_DISC}", re.IGNORECASE)
+_DISC_FOLDER = re.compile(rf"(.*[\s(\[_-])??{_DISC}", re.IGNORECASE)
 _NO_ALBUM = re.compile(
     r"(unknown(album|dis[ck]|title)?\d*|(no|non|new)(album|title)(tracks?)?|album)?|none|null|na|\?+|-+|untitledalbum|downloads?"
     r"|unbekannt(esalbum)?\d*|(album)?(inconnu|desconocido|desconhecido|sconosciuto)\d*|onbekendalbum"
@@ -59,8 +59,8 @@ def album_folder(path: str) -> tuple[str, int | None]:
     match = _DISC_FOLDER.match(name)
     if not match:
         return folder, None
-    is_only_disc = name[:2].lower() in ("cd", "di")
-    return above if is_only_disc else folder, _disc_number(match[1])
+    title, disc = match.groups()
+    return folder if title else above, _disc_number(disc)
 
 
 @lru_cache(maxsize=4096)

@@ -26,8 +26,12 @@ _NOBODY = re.compile(
     r"(unknown|(unknown|no|new)?artists?)?|none|null|na|\?+|unbekannt(er(interpret|kunstler))?|(artiste|interprete)?inconnu"
     r"|(artista|interprete)?(desconocido|desconhecido|sconosciuto)|onbekendeartiest|неизвест\w*|未知艺术家"
 )
-_FEATURING = r"(?:feat\b\.?|ft\b\.?|featuring\b)(?!\s*(?:&|and\b|[)\],;]|$))\s*"
-_GUESTS = re.compile(rf"\s*[(\[](?:{_FEATURING}|with\s+)([^)\]]*)[)\]]?|,?\s+{_FEATURING}(.*)", re.IGNORECASE)
+_END_OF_NAME = r"\s*(?:[&/+)\],;]|(?:and|with|feat|ft|featuring)\b|$)"  # as after `Little Feat`
+_FEATURING = rf"(?:(?:feat|ft)(?:\.|\b(?!{_END_OF_NAME}))|featuring\b)\s*"
+_NOT_FEET = r"(?!(?:(?<=^\d)|(?<=^\d\d))\s+ft\b)"  # as in `10 Ft. Ganja Plant`
+_GUESTS = re.compile(
+    rf"\s*[(\[](?:{_FEATURING}|with\s+)([^)\]]*)[)\]]?|{_NOT_FEET},?\s+{_FEATURING}(.*)", re.IGNORECASE
+)
 _GUESTS_IN_TITLE = re.compile(rf"[(\[]{_FEATURING}([^)\]]*)|\s(?:feat\.|featuring)\s([^(\[]*)", re.IGNORECASE)
 # `_PARTNERS` separates main artists, and `_LIST` guests. Any other of the `_JOINS` needs evidence, since it
 # may be part of a name: Earth, Wind & Fire.

@@ -22,7 +22,7 @@ from graphtag.store.connection import Transaction
 Node = Mapping[str, Any]
 Guessed = Container[tuple[str, Value | None]]  # the attributes, with their values, that graphtag wrote
 
-RELATIONS_VERSION = 1  # Raise it with `READER_VERSION` when the rules for artists or albums change.
+RELATIONS_VERSION = 2  # Raise it with `READER_VERSION` when the rules for artists or albums change.
 # What a file may have to identify a name, and the field that holds the name.
 _IDENTIFIERS = {
     "artists": "artist",

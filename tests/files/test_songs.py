@@ -38,6 +38,10 @@ ONE, TWO, THREE = (str(UUID(hex=digit * 32)) for digit in "123")
         (["Various Artists - Topic"], [], []),
         (["Little Feat"], ["Little Feat"], []),
         (["Little Feat & Friends"], ["Little Feat & Friends"], []),
+        (["Little Feat with Y"], ["Little Feat with Y"], []),
+        (["Little Feat feat. With Confidence"], ["Little Feat"], ["With Confidence"]),
+        (["10 Ft. Ganja Plant ft. Y"], ["10 Ft. Ganja Plant"], ["Y"]),
+        *(([f"{name} ft. Y"], [name], ["Y"]) for name in ("112", "Maroon 5")),
         (["Daft Punk", "20 ft Wave"], ["Daft Punk"], []),
         (["Lil Nas X feat. Y"], ["Lil Nas X"], ["Y"]),
         (["The The"], ["The The"], []),
@@ -159,7 +163,8 @@ def test_discs_in_titles(album, title, disc):
 
 def test_discs_in_folders():
     assert album_folder("/m/Wall/CD 2/a.mp3") == ("/m/Wall", 2)
-    assert album_folder("/m/Wall (Disc 1)/a.mp3") == ("/m/Wall (Disc 1)", 1)
+    for name in ("Wall (Disc 1)", "Disintegration CD1"):
+        assert album_folder(f"/m/{name}/a.mp3") == (f"/m/{name}", 1)
     assert album_folder("/m/Disco 80/a.mp3") == ("/m/Disco 80", None)
 
 
