@@ -18,7 +18,7 @@ from graphtag.loaders.examine import ExaminedFile
 from graphtag.songs import relations
 from graphtag.store import artists, files, inputs, journal, labels, library
 from graphtag.store.connection import Transaction
-from graphtag.store.inputs import Action, Input, Inputs
+from graphtag.store.inputs import Input, Inputs
 from graphtag.workspace import Workspace
 
 _BATCH = 5000
@@ -78,9 +78,10 @@ def adopt_labels(tx: Transaction, new_songs: Mapping[str, str]) -> None:
         return
     decided = {(edge.song, edge.kind, edge.name) for edge in labels.of_all_kinds(tx, [*new_songs.values()])}
     old = labels.of_all_kinds(tx, list(new_songs))
-    actions: dict[bool, Action] = {False: "add", True: "reject"}
-    copies = {(new_songs[edge.song], edge.kind, edge.name, actions[edge.rejected]) for edge in old}
-    derive.change(tx, rules.decided(tx, [copy for copy in copies if copy[:3] not in decided], old))
+    # Of a label's several edges the last counts, so "add" wins over "accept".
+    edges = {(new_songs[e.song], e.kind, e.name): e for e in sorted(old, key=rules.action_of)}
+    copies = [(*label, rules.action_of(edge)) for label, edge in edges.items() if label not in decided]
+    derive.change(tx, rules.decided(tx, copies, old))
 
 
 def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:

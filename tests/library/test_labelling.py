@@ -194,16 +194,16 @@ def test_a_wrong_argument_is_named(library, music):
 
 
 def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, music):
-    library.add("Song 3", tags="mine")
+    library.accept("Song 3", tags="mine")
     library.reject("Song 3", genres="House")
     flac = retag(converted(music / "3.opus", ".flac"))
     (music / "3.opus").unlink()
     library.ingest()
     assert [pruned.heir.path for pruned in library.prune(apply=True)] == [str(flac)]
-    assert [(edge.name, edge.rejected) for edge in library.details(flac)[0].labels] == [
-        ("mine", False),
-        ("House", True),
-        ("Zeuhl", False),
+    assert [(edge.name, edge.source, edge.rejected) for edge in library.details(flac)[0].labels] == [
+        ("mine", "accepted", False),
+        ("House", "owner", True),
+        ("Zeuhl", "owner", False),
     ]
 
 
