@@ -16,6 +16,7 @@ from graphtag import selection
 from graphtag.errors import GraphtagError, InputError, NotFoundError, one_of
 from graphtag.export import playlist_files
 from graphtag.export.playlist_files import Draft, Drafter
+from graphtag.export.playlist_formats import is_titled
 from graphtag.labels import crates
 from graphtag.loaders.paths import real_path
 from graphtag.loaders.scan import prefixes
@@ -59,9 +60,9 @@ def write_once(
     playlist_files.check_name(file)
     _refuse_kept(ws, file)
     draft = Drafter(ws, paths, root).draft(file, {playlist_files.name_of(file): songs})
-    if draft.songs:
+    if draft.ids:
         playlist_files.save(ws, draft, overwrite=overwrite)
-    return draft.songs
+    return len(draft.ids)
 
 
 def keep(ws: Workspace, new: KeptPlaylist, *, overwrite: bool) -> KeptPlaylist:
@@ -147,25 +148,30 @@ def file_names(label: str, ending: str) -> Iterator[str]:
 def _write_files(
     reader: SongReader, kept: KeptPlaylist, others: Sequence[KeptPlaylist], *, overwrite: bool = False
 ) -> tuple[KeptPlaylist, list[Refreshed]]:
-    """Write the files that differ and delete obsolete ones. Return the playlist and the changes."""
-    drafts, changed = dict(_drafts(reader, kept, others)), []
+    """Delete the obsolete files and write those that differ. Return the playlist and the changes.
+
+    Deleting comes first, since on macOS an obsolete `jazz.m3u` and a new `Jazz.m3u` are one file.
+    """
+    taken = {_file_key(file) for other in others for file in files_of(other)}
+    drafts, changed = dict(_drafts(reader, kept, taken)), []
+    for file in files_of(kept):
+        if file not in drafts and _file_key(file) not in taken and playlist_files.is_graphtags(file):
+            file.unlink()
+            changed.append(Refreshed(str(file), None))
     for file, draft in drafts.items():
         if not draft.is_saved():
             playlist_files.save(reader.ws, draft, overwrite=overwrite)
-            changed.append(Refreshed(str(file), draft.songs))
-    for file in files_of(kept):
-        if file not in drafts and playlist_files.is_graphtags(file):
-            file.unlink()
-            changed.append(Refreshed(str(file), None))
-    songs = {song.id for draft in drafts.values() for listed in draft.lists.values() for song in listed}
+            changed.append(Refreshed(str(file), len(draft.ids)))
+    songs = {id for draft in drafts.values() for id in draft.ids}
     files = [file.name for file in drafts] if _is_folder(kept) else []
     return replace(kept, songs=len(songs), files=files), changed
 
 
-def _drafts(
-    reader: SongReader, kept: KeptPlaylist, others: Sequence[KeptPlaylist]
-) -> Iterator[tuple[Path, Draft]]:
-    """Ask a playlist's question, and yield each of its files with the content that it should have."""
+def _drafts(reader: SongReader, kept: KeptPlaylist, taken: set[str]) -> Iterator[tuple[Path, Draft]]:
+    """Ask a playlist's question, and yield each of its files with the content that it should have.
+
+    `taken` has the `_file_key` of each file of the other kept playlists.
+    """
     path, drafter = Path(kept.path), Drafter(reader.ws, kept.paths, kept.root)
     if kept.each is None:
         songs = [match.song for match in answer(reader, kept.question)]
@@ -176,11 +182,11 @@ def _drafts(
         yield path, drafter.draft_xml(path, by_label, as_crates=as_crates, whole=whole)
     else:
         ending = reader.ws.settings.player_profile.ending
-        taken = {label_key(str(file)) for other in others for file in files_of(other)}
+        own, taken = set(map(_file_key, files_of(kept))), set(taken)
         for label, songs in _songs_by_label(reader, kept.each, kept.question).items():
-            file = next(path / n for n in file_names(label, ending) if _is_free(path / n, taken))
-            taken.add(label_key(str(file)))
-            yield file, drafter.draft(file, {label: songs}, titled=file.stem != label)
+            file = next(path / n for n in file_names(label, ending) if _is_free(path / n, own, taken))
+            taken.add(_file_key(file))
+            yield file, drafter.draft(file, {label: songs}, titled=True)
 
 
 def _songs_by_label(reader: SongReader, kind: Kind, question: Question) -> dict[str, list[Song]]:
@@ -215,10 +221,21 @@ def _is_sole_root(name: str, tree: Mapping[str, Sequence[str]]) -> bool:
     return not tree[name] and len(tree) > 1 and all(name in closure([other], tree) for other in tree)
 
 
-def _is_free(file: Path, taken: set[str]) -> bool:
-    """Return whether a file may be written: it is neither the owner's nor another kept playlist's."""
-    is_owners = os.path.lexists(file) and not playlist_files.is_graphtags(file)
-    return not is_owners and label_key(str(file)) not in taken
+def _is_free(file: Path, own: set[str], taken: set[str]) -> bool:
+    """Return whether a label's playlist may be written to a file, given the folder's `own` files.
+
+    Only a label's playlist has a title, which tells one that was dropped from a saved search.
+    """
+    if _file_key(file) in taken:
+        return False
+    if _file_key(file) in own and playlist_files.is_graphtags(file):
+        return True
+    return not os.path.lexists(file) or is_titled(file)
+
+
+def _file_key(file: Path) -> str:
+    """Return a key that paths share if some system could take them for one file."""
+    return label_key(str(file))
 
 
 def _is_folder(kept: KeptPlaylist) -> bool:

@@ -39,9 +39,9 @@ class Draft:
     notice: str | None = None  # to be logged when it is saved
 
     @property
-    def songs(self) -> int:
-        """The number of different songs."""
-        return len({song.id for songs in self.lists.values() for song in songs})
+    def ids(self) -> set[str]:
+        """The ids of its songs."""
+        return {song.id for songs in self.lists.values() for song in songs}
 
     def is_saved(self) -> bool:
         """Return whether the file already has this content."""

@@ -3,7 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from urllib.parse import quote
 
 from graphtag.loaders.sources.playlists import HEADER
@@ -11,6 +13,7 @@ from graphtag.loaders.text import one_line
 from graphtag.players import Player
 from graphtag.results import Song
 
+_TITLE = "#PLAYLIST:"
 _URL = re.compile(r"[a-z][a-z0-9+.-]+://", re.IGNORECASE)
 _WINDOWS_ROOT = re.compile(r"[a-z]:|\\\\", re.IGNORECASE)
 # What a line or UTF-8 cannot hold, and what players strip or take for a path separator.
@@ -91,7 +94,7 @@ def format_m3u(
     """Return the playlist in UTF-8, and its songs, without cue tracks that the player cannot play."""
     lines, listed = [HEADER], []
     if title:
-        lines.append(f"#PLAYLIST:{one_line(title)}")
+        lines.append(_TITLE + one_line(title))
     for song in songs:
         path, span = song.path, song.span
         entry = _cue_track(path, span, locator, player) if span else _location(path, locator, player)
@@ -99,6 +102,14 @@ def format_m3u(
             lines += [f"#EXTINF:{round(song.duration)},{one_line(song.name)}", entry]
             listed.append(song)
     return "\n".join([*lines, ""]).encode(), listed
+
+
+def is_titled(file: Path) -> bool:
+    """Return whether `format_m3u` made this file, with a title."""
+    start = f"{HEADER}\n{_TITLE}".encode()
+    with suppress(OSError), file.open("rb") as content:
+        return content.read(len(start)) == start
+    return False
 
 
 def _location(path: str, locator: Locator, player: Player) -> str:

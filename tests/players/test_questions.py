@@ -186,10 +186,15 @@ def test_kept_playlists_follow_labels_until_dropped(keeping, tmp_path):
 
 def test_a_playlist_for_each_genre_spares_the_owners_and_follows_renames(keeping, tmp_path):
     (tmp_path / "Metal.m3u8").write_text("mine.mp3\n")
+    keeping.write_playlist(tmp_path / "Rock.m3u8", ["nebula"])
     kept = keeping.keep_playlist(tmp_path, each="genres")
-    assert {"Ambient.m3u8", "Metal (2).m3u8", "Rock.m3u8"} <= {*kept.files}
+    assert {"Ambient.m3u8", "Metal (2).m3u8", "Rock (2).m3u8"} <= {*kept.files}
+    keeping.drop_playlist(tmp_path)
+    assert keeping.keep_playlist(tmp_path, each="genres").files == kept.files
+    keeping.keep_playlist(tmp_path / "Rock (2).m3u8", Question(count=2))
     keeping.rename("genres", "Ambient", "Drone/Ambient")
-    keeping.update()
+    deleted, *written = keeping.update().playlists  # in this order, for systems that ignore case
+    assert deleted.songs is None and all(one.songs for one in written)
     assert not (tmp_path / "Ambient.m3u8").exists()
     assert read_playlist(str(tmp_path / "Drone_Ambient.m3u8")) == paths(
         keeping.find(Filter(genres="Drone/Ambient", min_score=0.8))
