@@ -44,15 +44,19 @@ class Locator:
         self._root, self._inside, self._routes = root, inside, routes
         self._folder = cache(self._relative_folder)
 
+    def linked(self, path: str) -> str:
+        """Return the path through the links in the music folders."""
+        return through_links(path, self._routes)
+
     def relative(self, path: str) -> str | None:
         """Return the path from `start`, with `/` between its parts, or None if it is to be named in full."""
-        folder, name = os.path.split(through_links(path, self._routes))
+        folder, name = os.path.split(self.linked(path))
         prefix = self._folder(folder)
         return None if prefix is None or self._root else prefix + name
 
     def full(self, path: str) -> str:
         """Return the full path as the player sees it. If the root is a URL, so is the result."""
-        path = through_links(path, self._routes)
+        path = self.linked(path)
         folder, name = os.path.split(path)
         prefix = self._folder(folder)
         if not self._root or prefix is None:
@@ -117,7 +121,8 @@ def _location(path: str, locator: Locator, player: Player) -> str:
     relative = locator.relative(path)
     line = relative or locator.full(path)
     is_path = not (_URL.match(line) or _WINDOWS_ROOT.match(line))  # VLC takes a drive's path as it is.
-    if _NEEDS_URI.search(relative or path) or (player.reads_uris and is_path and _URI_SYNTAX.search(line)):
+    is_misread = player.reads_uris and is_path and _URI_SYNTAX.search(line)
+    if _NEEDS_URI.search(relative or locator.linked(path)) or is_misread:
         return locator.uri(path)
     return f"./{line}" if relative and _NEEDS_DOT.match(line) else line
 

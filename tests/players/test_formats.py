@@ -101,6 +101,13 @@ def test_a_name_that_vlc_would_misread_is_a_uri_except_for_players_that_take_pat
     assert locations(songs[:1], Locator("/m", root="D:\\M", inside=True)) == ["D:\\M\\No #5.flac"]
 
 
+@any_names
+@pytest.mark.parametrize(("link", "quoted"), [("a\nb", "a%0Ab"), ("caf\udce9", "caf%E9")])
+def test_an_awkward_link_is_named_by_a_uri(link, quoted):
+    locator = Locator(routes={"/disk": f"/m/{link}"})
+    assert locations([listed("/disk/x.flac")], locator) == [f"file:///m/{quoted}/x.flac"]
+
+
 def test_a_cue_track_is_listed_only_for_a_player_that_can_play_it():
     track = listed("/m/album.flac", span=(10.0, 71.7))
     times = ["#EXTVLCOPT:start-time=10.000", "#EXTVLCOPT:stop-time=71.700"]
