@@ -12,10 +12,10 @@ from pathlib import Path
 from graphtag.cache import digest
 from graphtag.errors import InputError
 from graphtag.loaders import artist_genres
-from graphtag.loaders.paths import as_listed, real_path
+from graphtag.loaders.paths import as_listed
 from graphtag.loaders.text import read_bytes
 from graphtag.names import printable
-from graphtag.results import ARTIST_GENRES, Problem, Source, StrPath
+from graphtag.results import ARTIST_GENRES, Problem, Source
 from graphtag.songs.artists import artist_key
 from graphtag.store import sources, styles
 from graphtag.store.styles import Artist, Weights
@@ -76,15 +76,11 @@ def apply_all(ws: Workspace, remembered: Sequence[Source], checked: Sequence[Art
     return problems
 
 
-def forget(ws: Workspace, path: StrPath) -> list[Source]:
-    """Stop reading the table at a path, if there is one, and delete its edges. The history has no entry."""
-    tables = [source for source in sources.remembered(ws.db) if source.kind == ARTIST_GENRES]
-    forgotten = [source for source in tables if real_path(source.path) == real_path(path)]
-    for source in forgotten:
-        _store(ws, source, {})
-        with ws.db.transaction() as tx:
-            sources.forget(tx, source.name)
-    return forgotten
+def forget(ws: Workspace, table: Source) -> None:
+    """Stop reading a table, and delete its edges. This cannot be undone."""
+    _store(ws, table, {})
+    with ws.db.transaction() as tx:
+        sources.forget(tx, table.name)
 
 
 def namesakes(artists: Sequence[Artist]) -> set[str]:

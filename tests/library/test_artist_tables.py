@@ -104,7 +104,9 @@ def test_the_edges_follow_the_table_and_the_artists(library, tmp_path):
     library.ingest()
     assert edges(library) == {("Halcyon", "techno", 1)}
 
-    library.forget(table)
+    table.write_text("path,artist,genre\nmusic/1.opus,Halcyon,techno\n")
+    library.ingest(labels=table)
+    assert [source.kind for source in library.forget(table.name)] == ["artist-genres", "table"]
     assert (style_names(library), [source.kind for source in library.sources()]) == (set(), ["music"])
 
 
