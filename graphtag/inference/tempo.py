@@ -12,6 +12,7 @@ from graphtag.store import songs
 from graphtag.workspace import Workspace
 
 _FACTORS = np.array([0.5, 1, 2])
+_MIN_BPM, _MAX_BPM = 40, 260  # the range of the estimates, which a correction must not leave
 _BANDWIDTH = 0.12  # in octaves: how far apart two tempi can be and still count as alike
 _MIN_PROBABILITY = 0.02  # so that a few neighbours can overrule the surest estimate
 _BATCH = 2000
@@ -51,13 +52,15 @@ def choose_octave(octaves: Sequence[float], neighbours: Sequence[Sequence[float]
     if not neighbours:
         return estimate, priors[1]
     known, estimated = np.array(neighbours, float).T
-    votes = _closeness(known, estimate * _FACTORS[:, None])
+    tempi = estimate * _FACTORS
+    votes = _closeness(known, tempi[:, None])
     strong_votes = votes * _closeness(estimated, estimate)
     weights = np.maximum(priors, _MIN_PROBABILITY) * (1 + votes.sum(axis=1))
     weights *= (1 + strong_votes.sum(axis=1)) ** 2
+    weights *= (_FACTORS == 1) | ((tempi >= _MIN_BPM) & (tempi <= _MAX_BPM))
     best = int(weights.argmax())
     probability = float(sum(priors) * weights[best] / weights.sum())
-    return round(estimate * float(_FACTORS[best]), 1), round(probability, 3)
+    return round(float(tempi[best]), 1), round(probability, 3)
 
 
 def _closeness(tempi: np.ndarray, others: np.ndarray | float) -> np.ndarray:

@@ -63,6 +63,8 @@ def test_noise_has_no_tempo_and_no_key():
         ([87.0, 0.0, 0.95, 0.03], [[174, 87], [90, 90], [86, 86]], 87),
         ([174.0, 0.0, 1.0, 0.0], [[87, 174]] * 4, 87),  # This owner counts drum and bass in half time.
         ([87.0, 0.0, 0.7, 0.3], [[125, 125]] * 20, 87),  # Other tempi say nothing.
+        ([140.0, 0.05, 0.9, 0.0], [[280, 140]] * 4, 140),  # Estimates stay from 40 to 260.
+        ([70.0, 0.0, 0.9, 0.1], [[35, 70]] * 4, 70),
     ],
 )
 def test_known_tempi_nearby_settle_half_or_double(octaves, neighbours, expected):
