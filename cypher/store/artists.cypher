@@ -37,10 +37,6 @@ MATCH (album)<-[on:ON_ALBUM]-(s:Song)
 RETURN s.id AS id
 ORDER BY coalesce(on.disc, 1), on.track, s.path
 
-// name: constraints
-SHOW CONSTRAINTS YIELD labelsOrTypes
-WHERE $label IN labelsOrTypes
-
 // name: create
 UNWIND $rows AS row
 MERGE (a:GraphtagArtist {key: row[0]})

@@ -22,6 +22,10 @@ MATCH (:GraphtagArtist {key: key})-[known:KNOWN_FOR {source: $source}]->(:Grapht
 DELETE known
 RETURN count(known) AS edges
 
+// name: constraints
+SHOW CONSTRAINTS YIELD labelsOrTypes
+WHERE $label IN labelsOrTypes
+
 // name: create_edges
 UNWIND $rows AS row
 MERGE (style:GraphtagStyle {key: row.key})

@@ -1,6 +1,5 @@
 """Export the public graph: to networkx, or as GraphML."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import chain
@@ -8,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from xml.sax.saxutils import escape, quoteattr
 
 from graphtag import selection
+from graphtag.export.rekordbox_xml import NOT_XML
 from graphtag.inference.version import model_version
 from graphtag.labels.snapshot import label_snapshot
 from graphtag.names import KINDS, SINGULAR, Kind, printable
@@ -40,7 +40,6 @@ EDGE_KEYS = {
     **dict.fromkeys(("confident", "chosen", "stale", "featured"), "boolean"),
     **dict.fromkeys(("disc", "track"), "long"),
 }
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def to_networkx(ws: Workspace, which: Songs | None) -> "nx.MultiDiGraph[str]":
@@ -164,4 +163,4 @@ def _xml_id(name: str) -> str:
 
 def _show_invalid(text: str) -> str:
     r"""Return the text with the characters that XML cannot hold spelled out, as in `\x01`."""
-    return _NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)
+    return NOT_XML.sub(lambda match: ascii(match[0])[1:-1], text)

@@ -14,7 +14,7 @@ from graphtag.results import Song
 
 ENDING = ".xml"
 _PRODUCT = b'<PRODUCT Name="graphtag"'
-_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 class XmlPlaylist(NamedTuple):
@@ -99,4 +99,4 @@ def _genre_and_comment(path: str) -> dict[str, str]:
 
 
 def _xml_text(text: str) -> str:
-    return _NOT_XML.sub("", text)
+    return NOT_XML.sub("", text)

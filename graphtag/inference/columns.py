@@ -11,9 +11,10 @@ from functools import cached_property
 import numpy as np
 
 from graphtag.engine.hierarchy import raise_parents
-from graphtag.engine.protocol import Floats, Parents, StyleMeanings
+from graphtag.engine.protocol import Floats, StyleMeanings
 from graphtag.engine.zero_shot import LABELS
 from graphtag.inference.styles import StyleIndex, genres_of
+from graphtag.labels.snapshot import LabelSnapshot
 from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.builtin import parents_of, standard_name, usual_name
 from graphtag.names import Kind, closure
@@ -30,8 +31,13 @@ class Columns:
     tree: Mapping[str, Sequence[str]]  # the parents of each name; a tag has none
     from_zero_shot: Mapping[str, str]  # for each of the zero-shot model's labels, the name that it counts for
 
+    @classmethod
+    def of(cls, labels: LabelSnapshot) -> "Columns":
+        """Return the owner's labels alone."""
+        return cls(labels.kind, labels.columns, labels.tree, {})
+
     @cached_property
-    def parents(self) -> Parents | None:
+    def parents(self) -> list[list[int]] | None:
         """The columns directly above each column, or None for tags."""
         if self.kind == "tags":
             return None

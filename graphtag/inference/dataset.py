@@ -60,7 +60,7 @@ class TrainingSet:
     def columns(self) -> Columns:
         """The labels that can be guessed: the owner's, then those that need no examples."""
         if self.zero_shot is None and self.styles is None:
-            return Columns(self.kind, self.labels.columns, self.labels.tree, {})
+            return Columns.of(self.labels)
         return self.ws.cache.fetch(f"columns_{self.kind}", self.version, self._all_columns)
 
     @cached_property
@@ -194,7 +194,7 @@ class TrainingSet:
 
     def _all_columns(self) -> Columns:
         own, tree, own_tree = self.labels.columns, self.labels.tree, self._stored_vocabulary.rules.own_tree
-        columns = Columns(self.kind, own, tree, {})
+        columns = Columns.of(self.labels)
         if self.zero_shot:
             columns = columns_with_zero_shot(own, tree, self.vocabulary, own_tree=own_tree)
         if self.styles and self.kind == "genres" and not own_tree:
@@ -220,7 +220,7 @@ class TrainingSet:
 
         def commonest() -> tuple[list[str], Bools]:
             given = other.matrix(self.songs.ids, other.columns) > 0
-            has = raise_parents(np.asfortranarray(given), other.parents or [])
+            has = raise_parents(np.asfortranarray(given), Columns.of(other).parents or [])
             columns = np.sort(np.argsort(-has.sum(axis=0), kind="stable")[:_MAX_OTHER_LABELS])
             return [other.columns[column] for column in columns], np.ascontiguousarray(has[:, columns])
 
@@ -271,7 +271,8 @@ def library_arrays(ws: Workspace, which: Songs | None, names: Sequence[str] | No
         return songs.points[name][rows] if name in _POINTS else read_feature(ws, songs.names(rows), name)
 
     def label_matrix(labels: LabelSnapshot) -> LabelMatrix:
-        return LabelMatrix(labels.columns, labels.matrix(songs.ids, labels.columns)[rows], labels.parents)
+        own = Columns.of(labels)
+        return LabelMatrix(own.names, labels.matrix(songs.ids, own.names)[rows], own.parents)
 
     X = np.zeros(len(rows), [(name, np.float32, read(name, np.arange(1)).shape[1:]) for name in names])
     if len(rows):

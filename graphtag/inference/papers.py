@@ -13,6 +13,7 @@ from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
+import psutil
 
 from graphtag import trust
 from graphtag.cache import digest
@@ -105,6 +106,12 @@ def compute_missing(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> 
     return failures
 
 
+def usable_cores() -> int:
+    """Return the number of cores that this process may run on."""
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
 def _refusal(failure: str) -> NotEnoughDataError:
     return NotEnoughDataError(f"The papers' features cannot be computed for {failure}")
 
@@ -124,7 +131,7 @@ def _compute(ws: Workspace, tasks: Sequence[_Task]) -> dict[str, str]:
     unsaved: dict[str, dict[str, bytes]] = {}
     ws.progress(_STEP, 0, len(tasks))
     try:
-        with closing(map_isolated(_analyse, tasks, jobs=os.cpu_count() or 1, timeout=_TIMEOUT)) as outcomes:
+        with closing(map_isolated(_analyse, tasks, jobs=usable_cores(), timeout=_TIMEOUT)) as outcomes:
             for done, (task, outcome) in enumerate(outcomes, 1):
                 if isinstance(outcome, Failure):
                     reasons[task.song.id] = outcome.reason

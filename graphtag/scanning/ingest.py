@@ -4,11 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-import psutil
-
 from graphtag import settings, trust
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference import linking, tempo
+from graphtag.inference.papers import usable_cores
 from graphtag.labels import derive, label_sources, naming, spare_copy
 from graphtag.labels.recording import recording_scan
 from graphtag.labels.snapshot import label_snapshot
@@ -85,7 +84,7 @@ def ingest(
             naming.replace_tree(ws, tree)
         with recording_scan(ws, "Withdraw labels in a scan") as scan:
             _apply_settings(ws)
-            report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or _cores(), scheduler))
+            report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or usable_cores(), scheduler))
             report.failed = [*encode(ws, encoders), *report.failed]
             successors.mark_guesses(ws)
             names = {source.name for source in allowed} | {contents.source.name for contents in checked}
@@ -118,11 +117,6 @@ def _remember_folders(ws: Workspace, folders: Sequence[str]) -> None:
         with ws.db.transaction() as tx:
             for folder in folders:
                 sources.remember(tx, Source("music", folder))
-
-
-def _cores() -> int:
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 def _apply_settings(ws: Workspace) -> None:

@@ -172,7 +172,7 @@ def save_albums(tx: Transaction, albums: Sequence[Album], titles: Sequence[str],
         }
         for album in albums
     ]
-    changed = tx.collect(cypher("artists.save_albums"), albums=rows, labels=_public_labels(tx, "Album"))
+    changed = tx.collect(cypher("artists.save_albums"), albums=rows, labels=styles.public_labels(tx, "Album"))
     if left:
         library.touch(tx, "names")
         changed += tx.collect(cypher("artists.delete_empty_albums"), keys=left)
@@ -188,17 +188,11 @@ def sweep(tx: Transaction) -> None:
 
 def _create_artists(tx: Transaction, names: Mapping[str, str]) -> None:
     if names:
-        tx.run(
-            cypher("artists.create"), rows=list(map(list, names.items())), labels=_public_labels(tx, "Artist")
-        )
+        labels = styles.public_labels(tx, "Artist")
+        tx.run(cypher("artists.create"), rows=list(map(list, names.items())), labels=labels)
 
 
 def _tidy_artists(tx: Transaction, keys: Iterable[str]) -> None:
     """Name each artist by its commonest spelling, and delete those that have no edges but to styles."""
     if tx.number(cypher("artists.tidy"), keys=sorted(set(keys))):
         styles.sweep(tx)
-
-
-def _public_labels(tx: Transaction, public: str) -> list[str]:
-    """Return the public node label, unless the owner has a constraint on it, which our nodes could break."""
-    return [] if tx.run(cypher("artists.constraints"), label=public) else [public]

@@ -69,8 +69,7 @@ def replace(tx: Transaction, source: str, styles: Mapping[str, Weights]) -> None
             rows[key]["artists"].append([artist, weight])
     deleted = tx.number(cypher("styles.delete_edges"), keys=list(styles), source=source)
     if rows:
-        # The owner may have a constraint on the public label, which our nodes could break.
-        labels = [] if tx.run(cypher("artists.constraints"), label="Style") else ["Style"]
+        labels = public_labels(tx, "Style")
         tx.run(cypher("styles.create_edges"), rows=list(rows.values()), source=source, labels=labels)
         library.touch(tx, "styles")
     if deleted:
@@ -111,6 +110,11 @@ def albums(db: Runner, keys: Sequence[str]) -> dict[str, list[tuple[str, str | N
 def mark_looked_up(tx: Transaction, ids: Mapping[str, str | None]) -> None:
     """Set `Artist.looked_up` for the artists with these keys."""
     tx.run(cypher("styles.mark_looked_up"), rows=list(map(list, ids.items())))
+
+
+def public_labels(tx: Transaction, public: str) -> list[str]:
+    """Return the public node label, unless the owner has a constraint on it, which our nodes could break."""
+    return [] if tx.run(cypher("styles.constraints"), label=public) else [public]
 
 
 def _valid_id(text: str | None) -> str | None:
