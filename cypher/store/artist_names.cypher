@@ -10,6 +10,7 @@ DELETE mention
 RETURN collect(DISTINCT name.key) AS keys
 
 // name: create_mentions
+// `has_songs` stores `Mention.is_main_artist`, and `is_one` stores `Mention.is_one_artist`.
 UNWIND $rows AS row
 MERGE (name:ArtistName {key: row[0]})
 WITH name, row

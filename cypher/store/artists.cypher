@@ -58,7 +58,7 @@ WITH s, COUNT { (s)-[:PERFORMED_BY]->(:GraphtagArtist) } AS edges,
       | [coalesce(by.place, 0), a.key, by.spelling, coalesce(by.featured, false)]] AS own
 RETURN collect([s.id, own, size(own) <> edges OR edges <> coalesce(s.credited, edges)]) AS songs
 
-// name: uncredit
+// name: clear_lineups
 UNWIND $rows AS row
 MATCH (s:Song {id: row[0]})
 SET s.credited = row[1]
@@ -67,7 +67,7 @@ MATCH (s)-[by:PERFORMED_BY]->(a:GraphtagArtist)
 DELETE by
 RETURN collect(DISTINCT a.key) AS keys
 
-// name: credit
+// name: create_lineups
 UNWIND $rows AS row
 MATCH (s:Song {id: row[0]})
 MATCH (a:GraphtagArtist {key: row[2]})

@@ -178,7 +178,7 @@ def _drafts(reader: SongReader, kept: KeptPlaylist, taken: set[str]) -> Iterator
         yield path, drafter.draft(path, {playlist_files.name_of(path): songs})
     elif not _is_folder(kept):
         by_label = _songs_by_label(reader, kept.each, kept.question)
-        as_crates, whole = kept.each == "tags", not _filters(kept.question)
+        as_crates, whole = kept.each == "tags", not _can_omit_labelled(kept.question)
         yield path, drafter.draft_xml(path, by_label, as_crates=as_crates, whole=whole)
     else:
         ending = reader.ws.settings.player_profile.ending
@@ -210,7 +210,7 @@ def _songs_by_label(reader: SongReader, kind: Kind, question: Question) -> dict[
     return by_label
 
 
-def _filters(question: Question) -> bool:
+def _can_omit_labelled(question: Question) -> bool:
     """Return whether a question can leave out a song that the owner gave the label."""
     where = replace(question.where, min_score=None, speech=False)
     return replace(question, where=where) not in (Question(), Question(where=Filter(only="known")))

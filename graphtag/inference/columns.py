@@ -19,7 +19,7 @@ from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.builtin import parents_of, standard_name, usual_name
 from graphtag.names import Kind, closure
 
-_MOST_STYLE_GENRES = 100  # that are added for styles, since each column costs time
+_MAX_STYLE_GENRES = 100  # that are added for styles, since each column costs time
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ def columns_with_styles(
     So an owner who calls it all Rock gets Rock, and one who has labelled no rock may get Grunge.
     """
     names, tree, column_of = list(columns.names), dict(columns.tree), _translator(columns, vocabulary)
-    commonest = [genre for genre in index.main_genres if not usual_name(genre)][:_MOST_STYLE_GENRES]
+    commonest = [genre for genre in index.main_genres if not usual_name(genre)][:_MAX_STYLE_GENRES]
     for genre in sorted(commonest, key=lambda genre: len(genres_of(genre))):  # parents first
         parents = list(filter(None, map(column_of, parents_of(genre))))
         is_junk = not vocabulary.read(genre, "owner")

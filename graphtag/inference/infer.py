@@ -40,7 +40,7 @@ def infer_song(ws: Workspace, ref: SongRef, *, method: str, top: int | None, dry
         _add_kind(guess, predictor, ranking.best(top)[0], unsure=bool(ranking.scores.unsure[0]))
         if not dry_run:
             _store(predictor.trainset, ranking.rows, ranking.best(top or None))
-    return _credit_zero_shot(guess)
+    return _mark_if_zero_shot(guess)
 
 
 def infer_all(
@@ -74,7 +74,7 @@ def infer_all(
         if ids is None and not dry_run and method == DEFAULT:
             _delete_stale(trainset)
     order = sorted(by_row, key=lambda row: by_row[row].song.path)
-    by_row = {row: _credit_zero_shot(by_row[row]) for row in order}
+    by_row = {row: _mark_if_zero_shot(by_row[row]) for row in order}
     if by == "album":
         return _merge_albums(by_row, predictors[0].trainset.groups.albums_or_folders)
     return list(by_row.values())
@@ -142,8 +142,8 @@ def _predict_in_batches(predictor: Predictor, rows: Ints, by: str) -> Iterator[R
     """Score the unlabelled songs among the rows, then those that may lack further labels."""
     trainset, groups = predictor.trainset, predictor.trainset.groups
     unlabelled = rows[~trainset.labelled[rows]]
-    unfinished = np.intersect1d(rows, predictor.possibly_incomplete()) if by == "song" else rows[:0]
-    step, total = f"Guessing {trainset.kind}", len(unlabelled) + len(unfinished)
+    incomplete = np.intersect1d(rows, predictor.possibly_incomplete()) if by == "song" else rows[:0]
+    step, total = f"Guessing {trainset.kind}", len(unlabelled) + len(incomplete)
     group_of = groups.albums_or_folders if by == "album" else groups.groups
     unlabelled = unlabelled[np.argsort(group_of[unlabelled], kind="stable")]
     keys, start = group_of[unlabelled], 0
@@ -156,10 +156,10 @@ def _predict_in_batches(predictor: Predictor, rows: Ints, by: str) -> Iterator[R
         yield ranking.pooled(keys[start:end]) if by == "album" else ranking
         start = end
     # Each batch of labelled songs takes a refit without them, so there are ten at most.
-    size = max(_BATCH, len(unfinished) // 10 + 1)
-    for start in range(0, len(unfinished), size):
+    size = max(_BATCH, len(incomplete) // 10 + 1)
+    for start in range(0, len(incomplete), size):
         trainset.ws.progress(step, len(unlabelled) + start, total)
-        yield predictor.predict_further(unfinished[start : start + size])
+        yield predictor.predict_further(incomplete[start : start + size])
     if total:
         trainset.ws.progress(step, total, total)
 
@@ -188,7 +188,7 @@ def _add_kind(guess: Guess, predictor: Predictor, scored: Sequence[Scored], *, u
         guess.uncalibrated.append(predictor.kind)
 
 
-def _credit_zero_shot(guess: Guess) -> Guess:
+def _mark_if_zero_shot(guess: Guess) -> Guess:
     """Set the method to "starter" if all of a song's guesses come from the zero-shot model."""
     methods = {scored.method for scored in (*guess.tags, *guess.genres)}
     return replace(guess, method=STARTER) if methods == {STARTER} else guess

@@ -55,8 +55,10 @@ def stored_links(ws: Workspace, by: str) -> Links:
 
 def links_version(ws: Workspace, by: str) -> str:
     """Return a checksum of the stored edges. It is only computed after a write that may have changed them."""
-    state, foreign = library.stamped_state(ws.db)
-    writes = digest(state.get(f"{by}_writes"), state.get(f"{by}_near"), library.numbering(state), foreign)
+    state, outside_writes = library.stamped_state(ws.db)
+    writes = digest(
+        state.get(f"{by}_writes"), state.get(f"{by}_near"), library.numbering(state), outside_writes
+    )
     return ws.cache.fetch(f"{by}_checksum", writes, lambda: digest(state["id"], edges.checksum(ws.db, by)))
 
 

@@ -25,8 +25,8 @@ from graphtag.store.styles import KnownFor
 from graphtag.store.styles import known_for as read_known_for
 from graphtag.workspace import Workspace
 
-MOST_STYLES = 16  # of one artist
-_MOST_TERMS = 512  # in the TF-IDF vectors
+MAX_STYLES = 16  # of one artist
+_MAX_TERMS = 512  # in the TF-IDF vectors
 _MAIN_SHARE = 0.5  # of an artist's styles that lie under a genre, for it to be one of their main genres
 
 
@@ -46,7 +46,7 @@ class StyleIndex:
         weighted = [strongest_styles(known_for) for known_for in artists]
         names = sorted({style for styles in weighted for style in styles})
         frequency = Counter(term for styles in weighted for term in set().union(*map(_terms, styles)))
-        column = {term: number for number, term in enumerate(_commonest(frequency)[:_MOST_TERMS])}
+        column = {term: number for number, term in enumerate(_commonest(frequency)[:_MAX_TERMS])}
         terms = np.zeros((len(names), len(column)), np.float32)
         for row, name in enumerate(names):
             for term in _terms(name) & column.keys():
@@ -56,7 +56,7 @@ class StyleIndex:
 
     def encode(self, artists: Sequence[Sequence[KnownFor]], rows: Ints) -> dict[str, Ints | Floats]:
         """Return `X["styles"]` and `X["style_weights"]`. `rows` has each song's place in `artists`, or -1."""
-        numbers = np.full((len(artists) + 1, MOST_STYLES), -1, np.int32)
+        numbers = np.full((len(artists) + 1, MAX_STYLES), -1, np.int32)
         weights = np.zeros(numbers.shape, np.float32)
         for row, known_for in enumerate(artists):
             styles = strongest_styles(known_for)
@@ -114,7 +114,7 @@ def strongest_styles(known_for: Sequence[KnownFor]) -> dict[str, float]:
     for edge in sorted(known_for):
         weights[edge.style] += sqrt(edge.weight / largest[edge.source])
     order = sorted(weights, key=lambda style: (not genres_of(style), -weights[style], style))
-    return {style: weights[style] for style in order[:MOST_STYLES]}
+    return {style: weights[style] for style in order[:MAX_STYLES]}
 
 
 def shared_style(first: Sequence[KnownFor], second: Sequence[KnownFor]) -> str:

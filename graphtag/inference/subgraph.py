@@ -132,12 +132,12 @@ class Subgraph:
         ends = self._edges(id, by)
         return id, list(ends), [edge["weight"] for edge in ends.values()]
 
-    def _credit(self, id: str) -> artists.Credit:
+    def _credit(self, id: str) -> artists.SongMetadata:
         performers, node = self._edges(id, "performer"), self.graph.nodes[id]
         main = tuple(key for (_, key), edge in performers.items() if not edge["featured"])
         guests = tuple(key for (_, key), edge in performers.items() if edge["featured"])
         album = next((key for _, key in self._edges(id, "album")), None)
-        return artists.Credit(main, guests, album, node["year"], node["folder"])
+        return artists.SongMetadata(main, guests, album, node["year"], node["folder"])
 
     def _label_matrix(self, ids: Sequence[str], trainset: TrainingSet) -> Ints:
         columns, row_of = trainset.columns, {id: row for row, id in enumerate(ids)}

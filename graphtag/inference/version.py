@@ -18,10 +18,10 @@ _METHOD_VERSION = 1  # Raise it when the same inputs would give other guesses.
 
 def model_version(ws: Workspace) -> str:
     """Return the version that current guesses have."""
-    state, foreign = library.stamped_state(ws.db)
+    state, outside_writes = library.stamped_state(ws.db)
     # Hashing the inputs is slow, so the result is cached until the library's node shows a change.
     changes = {name: value for name, value in state.items() if name not in ("writes", "model_version")}
-    key = digest(sorted(changes.items()), foreign, ws.settings.min_score)
+    key = digest(sorted(changes.items()), outside_writes, ws.settings.min_score)
     return ws.cache.fetch("model_version", key, lambda: _hash_inputs(ws, state.get("space")))
 
 

@@ -86,7 +86,7 @@ def ingest(
             _apply_settings(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or usable_cores(), scheduler))
             report.failed = [*encode(ws, encoders), *report.failed]
-            successors.mark_guesses(ws)
+            successors.recognise_copied_guesses(ws)
             names = {source.name for source in allowed} | {contents.source.name for contents in checked}
             names |= {table.source.name for table in tables}
             to_read = [source for source in sources.remembered(ws.db) if source.name in names]

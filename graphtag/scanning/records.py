@@ -1,7 +1,4 @@
-"""Build the graph's record of a file, and tell whether a file is still as recorded.
-
-A file's stamp is its size, mtime and ctime.
-"""
+"""Build the graph's record of a file, and tell whether a file is still as recorded."""
 
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -36,7 +33,7 @@ def context(sheets: str, settings: Settings) -> str:
 
 def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
     """Return the properties to store for a file and for its edges to songs, or else why it failed."""
-    values = _stamp(file) | {"context": context}
+    values = _size_and_times(file) | {"context": context}
     if isinstance(outcome, ExaminedFile):
         values |= _field_values(outcome.fields) | {
             "opening": outcome.opening,
@@ -60,7 +57,7 @@ def file_record(file: File, outcome: Outcome, context: str) -> files.FileRecord:
 
 
 def changed_paths(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
-    """Return the paths of the files that are gone or whose stamps differ from the stored ones.
+    """Return the paths of the files that are gone or whose sizes or times differ from the stored ones.
 
     `nodes` are files as `files.of_songs` gives them.
     """
@@ -70,7 +67,7 @@ def changed_paths(nodes: Iterable[Mapping[str, Any]]) -> set[str]:
         path
         for path, node in recorded.items()
         if path not in on_disk
-        or any(node.get(name) != value for name, value in _stamp(on_disk[path]).items())
+        or any(node.get(name) != value for name, value in _size_and_times(on_disk[path]).items())
     }
 
 
@@ -85,13 +82,13 @@ def reread(ws: Workspace, paths: Iterable[str], *, news: bool = True) -> None:
     for path, file in stat_files(paths).items():
         with suppress(OSError):  # The next scan reports it.
             values = _field_values(read_metadata(path, settings.tag_encoding))
-            records.append(files.FileRecord(path, _stamp(file) | values, None))
+            records.append(files.FileRecord(path, _size_and_times(file) | values, None))
     if records:
         with ws.db.transaction() as tx:
             sync_songs(tx, files.save(tx, records).songs, settings, news=news)
 
 
-def _stamp(file: File) -> dict[str, Any]:
+def _size_and_times(file: File) -> dict[str, Any]:
     return {"size": file.size, "mtime_ns": file.mtime_ns, "ctime_ns": file.ctime_ns}
 
 

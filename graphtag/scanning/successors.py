@@ -89,7 +89,7 @@ def removal(tx: Transaction, ids: Sequence[str]) -> Inputs:
     return dict.fromkeys([*inputs.flatten(inputs.of_songs(tx, ids)), *(Input("song", song=id) for id in ids)])
 
 
-def mark_guesses(ws: Workspace) -> None:
+def recognise_copied_guesses(ws: Workspace) -> None:
     """Derive new songs' labels again, now that their albums and other encodings are known.
 
     A converter copies a written guess and may drop its mark. In the new file it is still a guess.

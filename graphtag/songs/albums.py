@@ -17,7 +17,7 @@ from statistics import mode
 from graphtag.songs.artists import URL, VARIOUS_MBID, artist_key, is_various, name_key
 from graphtag.songs.identities import main_artists
 from graphtag.songs.releases import split_releases, track_key
-from graphtag.store.artist_names import NOTHING, Known
+from graphtag.store.artist_names import NOTHING_KNOWN, Known
 from graphtag.store.artists import Album, AlbumTrack, Performer
 
 Lineup = tuple[Performer, ...]  # an album's artists; none for a compilation
@@ -72,7 +72,7 @@ def title_key(album: str | None) -> str | None:
     return None if _NO_ALBUM.fullmatch(key) else key
 
 
-def group_albums(tracks: Iterable[AlbumTrack], known: Known = NOTHING) -> list[Album]:
+def group_albums(tracks: Iterable[AlbumTrack], known: Known = NOTHING_KNOWN) -> list[Album]:
     """Group tracks into albums. Tracks that share a `title_key` must all be given together."""
     by_folder: dict[tuple[str, str, str], list[AlbumTrack]] = defaultdict(list)
     for track in tracks:

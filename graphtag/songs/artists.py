@@ -11,7 +11,7 @@ from functools import lru_cache
 from itertools import combinations_with_replacement
 from typing import NamedTuple
 
-from graphtag.store.artist_names import NOTHING, UNKNOWN, Known
+from graphtag.store.artist_names import NO_FACTS, NOTHING_KNOWN, Known
 from graphtag.store.songs import searchable
 
 VARIOUS_MBID = "89ad4ac3-39f7-470e-963a-56509c546377"  # MusicBrainz's "Various Artists"
@@ -57,7 +57,7 @@ class Phrase(NamedTuple):
 
     text: str
     featured: bool = False
-    is_one: bool = False  # `ARTISTS` or a MusicBrainz id shows that it is one artist.
+    is_one_artist: bool = False  # `ARTISTS` or a MusicBrainz id shows that it is one artist.
     mbid: str | None = None
 
 
@@ -101,7 +101,7 @@ def parse_credit(
     main = _GUESTS.sub("", credit)
     phrases = [*_distinct(map(Phrase, main.split(";"))), *_find_guests(_GUESTS, credit)]
     listed = [
-        Phrase(name, featured=bool(main) and artist_key(name) not in name_key(main), is_one=True)
+        Phrase(name, featured=bool(main) and artist_key(name) not in name_key(main), is_one_artist=True)
         for name in _split_artists(artists or "", credit, len(ids))
     ]
     if listed and all(phrase.featured for phrase in listed):
@@ -125,18 +125,18 @@ def main_phrases(phrases: Iterable[Phrase]) -> list[Phrase]:
     return [phrase for phrase in phrases if not phrase.featured]
 
 
-def split_phrase(phrase: Phrase, known: Known = NOTHING) -> list[str]:
+def split_phrase(phrase: Phrase, known: Known = NOTHING_KNOWN) -> list[str]:
     """Return the names in a phrase. `known` has what the library says of the phrase's `name_keys`."""
-    facts = known.get(artist_key(phrase.text), UNKNOWN)
-    if phrase.is_one or facts.is_one:
+    facts = known.get(artist_key(phrase.text), NO_FACTS)
+    if phrase.is_one_artist or facts.is_one_artist:
         return [phrase.text]
-    pieces = [phrase.text] if facts.has_songs else _split_plainly(phrase)
+    pieces = [phrase.text] if facts.is_main_artist else _split_plainly(phrase)
     return [name for piece in pieces for name in _split_into_known(piece, known)]
 
 
 def name_keys(phrase: Phrase) -> set[str]:
     """Return the keys of all the names that a phrase may hold: for `A, B`, those of `A`, `B` and `A, B`."""
-    texts = set() if phrase.is_one else {phrase.text, *_split_plainly(phrase)}
+    texts = set() if phrase.is_one_artist else {phrase.text, *_split_plainly(phrase)}
     return {artist_key(phrase.text), *(artist_key(name) for text in texts for name in _runs_of_parts(text))}
 
 
@@ -157,7 +157,7 @@ def _distinct(phrases: Iterable[Phrase]) -> tuple[Phrase, ...]:
         if not (key in _VARIOUS or _NOBODY.fullmatch(key) or URL.search(phrase.text)):
             by_key.setdefault(key, phrase._replace(text=_clean(phrase.text)))
     main, guests = main_phrases(by_key.values()), _guests(by_key.values())
-    guests = [guest for guest in guests if guest.is_one] or guests
+    guests = [guest for guest in guests if guest.is_one_artist] or guests
     return (*main[:_MAX_ARTISTS], *guests[:_MAX_ARTISTS])
 
 
@@ -171,7 +171,7 @@ def _find_guests(pattern: re.Pattern[str], text: str) -> list[Phrase]:
 
 def _lists_lead(phrase: Phrase, lead: Phrase) -> bool:
     """Return whether the album artist shows where a name ends, as in `Drake, Rihanna` on Drake's album."""
-    is_other_artist = phrase.is_one and (phrase.mbid is None or phrase.mbid != lead.mbid)
+    is_other_artist = phrase.is_one_artist and (phrase.mbid is None or phrase.mbid != lead.mbid)
     if is_other_artist or _PARTNERS.search(phrase.text) or artist_key(phrase.text) == artist_key(lead.text):
         return False
     return artist_key(lead.text) in map(artist_key, _LIST.split(phrase.text))
@@ -202,7 +202,10 @@ def _pair_with_ids(listed: list[Phrase], phrases: list[Phrase], ids: Sequence[st
     for reading in (listed, main_phrases(phrases), phrases, parts) if ids else ():
         if len(reading) == len(ids):
             pairs = zip(reading, ids, strict=True)
-            return [name if id == VARIOUS_MBID else name._replace(is_one=True, mbid=id) for name, id in pairs]
+            return [
+                name if id == VARIOUS_MBID else name._replace(is_one_artist=True, mbid=id)
+                for name, id in pairs
+            ]
     return listed or phrases
 
 
@@ -221,14 +224,14 @@ def _split_plainly(phrase: Phrase) -> list[str]:
 def _split_into_known(name: str, known: Known) -> list[str]:
     """Split a name such as `Above & Beyond, Marsh` if every piece has songs of its own."""
 
-    def has_songs(piece: str) -> bool:
-        return known.get(artist_key(piece), UNKNOWN).has_songs
+    def is_main_artist(piece: str) -> bool:
+        return known.get(artist_key(piece), NO_FACTS).is_main_artist
 
-    for join in () if known.get(artist_key(name), UNKNOWN).is_one else _joins(name):
+    for join in () if known.get(artist_key(name), NO_FACTS).is_one_artist else _joins(name):
         first, rest = name[: join.start()], name[join.end() :]
-        if has_songs(first) and artist_key(first) != artist_key(rest):
+        if is_main_artist(first) and artist_key(first) != artist_key(rest):
             others = _split_into_known(rest, known)
-            if all(map(has_songs, others)):
+            if all(map(is_main_artist, others)):
                 return [*_split_into_known(first, known), *others]
     return [_clean(name)]
 

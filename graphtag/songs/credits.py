@@ -27,8 +27,10 @@ _ROW = np.dtype([
 
 def version(ws: Workspace) -> tuple[str, str]:
     """Return two keys: one changes when an existing row may have, and the other when songs are added."""
-    state, foreign = library.stamped_state(ws.db)
-    return digest(state["names"], library.numbering(state), foreign), digest(library.songs_version(state))
+    state, outside_writes = library.stamped_state(ws.db)
+    return digest(state["names"], library.numbering(state), outside_writes), digest(
+        library.songs_version(state)
+    )
 
 
 def table(ws: Workspace) -> Table:
@@ -47,7 +49,7 @@ def table(ws: Workspace) -> Table:
     return ws.cache.fetch("credit_table", digest((rows_key, songs_key)), read)[1]
 
 
-def as_table(credits: Mapping[str, artists.Credit]) -> Table:
+def as_table(credits: Mapping[str, artists.SongMetadata]) -> Table:
     """Return some songs' credits as rows, in the order of their ids."""
     return np.array([_row(id, credits[id]) for id in sorted(credits)], _ROW)
 
@@ -72,7 +74,7 @@ def _factorize(hashes: Ints) -> Ints:
     return np.asarray(ranks[inverse[1:]] - 1, np.int32).reshape(hashes.shape)
 
 
-def _row(id: str, credit: artists.Credit) -> tuple[object, ...]:
+def _row(id: str, credit: artists.SongMetadata) -> tuple[object, ...]:
     lineup = (*(credit.artists or [None]), *credit.guests, *[None] * _GUESTS)[: 1 + _GUESTS]
     performers = tuple(map(name_hash, lineup))
     return (

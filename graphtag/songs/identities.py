@@ -15,7 +15,7 @@ from graphtag.songs.artists import (
     song_phrases,
     split_phrase,
 )
-from graphtag.store.artist_names import UNKNOWN, Known, Mention, NameFacts
+from graphtag.store.artist_names import NO_FACTS, Known, Mention, NameFacts
 from graphtag.store.artists import AlbumTrack, Performer, mbid_key
 
 
@@ -48,11 +48,11 @@ def _album_credit(track: AlbumTrack) -> Sequence[Phrase]:
 def _mentions_in(phrase: Phrase, track: AlbumTrack) -> Iterator[Mention]:
     # Guests are split at every comma, so they are no evidence that `Earth`, `Wind` and `Fire` are artists.
     with_songs = (
-        set() if phrase.featured and not phrase.is_one else set(map(artist_key, split_phrase(phrase)))
+        set() if phrase.featured and not phrase.is_one_artist else set(map(artist_key, split_phrase(phrase)))
     )
     place = (phrase.mbid, track.title_key, track.folder) if phrase.mbid else None
     for key in name_keys(phrase):
-        yield Mention(key, key in with_songs, phrase.is_one, place)
+        yield Mention(key, key in with_songs, phrase.is_one_artist, place)
 
 
 def _identify(phrases: Iterable[Phrase], track: AlbumTrack, known: Known) -> list[Performer]:
@@ -60,7 +60,7 @@ def _identify(phrases: Iterable[Phrase], track: AlbumTrack, known: Known) -> lis
     by_key: dict[str, Performer] = {}
     for phrase in phrases:
         for name in split_phrase(phrase, known):
-            mbid = phrase.mbid or _implied_mbid(known.get(artist_key(name), UNKNOWN), track)
+            mbid = phrase.mbid or _implied_mbid(known.get(artist_key(name), NO_FACTS), track)
             key = mbid_key(mbid) if mbid else artist_key(name)
             by_key.setdefault(key, Performer(key, name, phrase.featured))
     return list(by_key.values())

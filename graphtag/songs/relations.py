@@ -47,7 +47,7 @@ def removing(tx: Transaction, ids: Sequence[str]) -> Iterator[None]:
     """Surround the removal of songs, and afterwards link the rest as if those had never been there."""
     titles = {key for song in songs.properties(tx, ids) for key in title_keys(song)}
     dependents = _update_names(tx, dict.fromkeys(ids, ()))
-    artists.credit(tx, dict.fromkeys(ids, ()))
+    artists.save_lineups(tx, dict.fromkeys(ids, ()))
     yield
     relate(tx, songs.properties(tx, list(dependents)), retagged=(), former_titles=titles)
 
@@ -93,7 +93,7 @@ def _update_artists(tx: Transaction, tracks: Sequence[AlbumTrack], retagged: Col
         if id in retagged or not (stored[id].is_edited or lineup == stored[id].performers)
     }
     if changed:
-        artists.credit(tx, changed)
+        artists.save_lineups(tx, changed)
     return set(changed)
 
 

@@ -1,6 +1,6 @@
 """Cache the stamps of the library's files, since reading them from Neo4j takes longer than a scan.
 
-A stamp is what the last scan saw of a file: its size and mtime, its state and its songs.
+A stamp is what the last scan saw of a file: its size and times, its state and its songs.
 """
 
 from collections.abc import Mapping

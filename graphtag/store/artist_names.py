@@ -16,23 +16,23 @@ class Mention(NamedTuple):
     """What one song says of a name."""
 
     key: str
-    has_songs: bool
-    is_one: bool
+    is_main_artist: bool
+    is_one_artist: bool
     place: Place | None
 
 
 class NameFacts(NamedTuple):
     """What all songs say of a name."""
 
-    has_songs: bool = False  # It is a main artist somewhere, and not just a possible part of a joined name.
-    is_one: bool = False  # `ARTISTS` or an id shows that it is not a joined name.
+    is_main_artist: bool = False  # Some song is by it; it is not just a possible part of a joined name.
+    is_one_artist: bool = False  # `ARTISTS` or an id shows that it is not a joined name.
     mbids: Sequence[str] = ()
     places: Sequence[Place] = ()  # only if there are several ids
 
 
 Known = Mapping[str, NameFacts]  # by the name's key
-UNKNOWN = NameFacts()
-NOTHING: Known = {}
+NO_FACTS = NameFacts()
+NOTHING_KNOWN: Known = {}
 
 
 def facts(db: Runner, keys: Collection[str]) -> Known:
@@ -71,8 +71,8 @@ def sum_up(mentions: Sequence[Mention]) -> NameFacts:
     places = sorted(mention.place for mention in mentions if mention.place)
     mbids = sorted({mbid for mbid, _, _ in places})
     return NameFacts(
-        has_songs=any(mention.has_songs for mention in mentions),
-        is_one=any(mention.is_one for mention in mentions),
+        is_main_artist=any(mention.is_main_artist for mention in mentions),
+        is_one_artist=any(mention.is_one_artist for mention in mentions),
         mbids=mbids,
         places=places if len(mbids) > 1 else (),
     )

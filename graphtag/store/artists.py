@@ -11,8 +11,8 @@ from graphtag.store import artist_names, library, styles
 from graphtag.store.connection import Runner, Transaction, cypher
 
 
-class Credit(NamedTuple):
-    """A song's artists, album and folder. Each artist has one name, however the song's file spells it."""
+class SongMetadata(NamedTuple):
+    """A song's artists, album, year and folder. Each artist has one name, however the song's file spells it."""
 
     artists: tuple[str, ...] = ()  # the main ones, in the order of the credit
     guests: tuple[str, ...] = ()
@@ -78,7 +78,7 @@ def mbid_key(mbid: str) -> str:
 
 def credits(
     db: Runner, ids: Sequence[str] | None = None, *, by: Literal["name", "key"] = "name"
-) -> dict[str, Credit]:
+) -> dict[str, SongMetadata]:
     """Return the credits of these songs, or of all, by id.
 
     Artists are given by name or by key. An artist's key stays when its name changes.
@@ -88,7 +88,7 @@ def credits(
         performers.sort()
         main = tuple(name for _, name, featured in performers if not featured)
         guests = tuple(name for _, name, featured in performers if featured)
-        by_song[id] = Credit(main, guests, *rest)
+        by_song[id] = SongMetadata(main, guests, *rest)
     return by_song
 
 
@@ -99,7 +99,7 @@ def related(db: Runner, id: str) -> list[str]:
 
 def songs_by(db: Runner, *, key: str, name: str) -> list[str]:
     """Return the songs by any artist whose name has this key, or whose whole artist field is this name."""
-    mbids = artist_names.facts(db, [key]).get(key, artist_names.UNKNOWN).mbids
+    mbids = artist_names.facts(db, [key]).get(key, artist_names.NO_FACTS).mbids
     return db.collect(cypher("artists.songs_by"), keys=[key, *map(mbid_key, mbids)], name=name)
 
 
@@ -130,16 +130,16 @@ def assign_mbids(tx: Transaction, names: Mapping[str, str]) -> bool:
     return bool(rows) and tx.number(cypher("artists.assign_mbids"), rows=rows) > 0
 
 
-def credit(tx: Transaction, performers: Mapping[str, Sequence[Performer]]) -> None:
+def save_lineups(tx: Transaction, performers: Mapping[str, Sequence[Performer]]) -> None:
     """Replace the songs' edges to artists, and delete any artist that is left unused."""
     counts = [[id, len(artists)] for id, artists in performers.items()]
-    former = tx.collect(cypher("artists.uncredit"), rows=counts)
+    former = tx.collect(cypher("artists.clear_lineups"), rows=counts)
     names = {artist.key: artist.name for artists in performers.values() for artist in artists}
     _create_artists(tx, names)
     rows = [
         [id, place, *artist] for id, artists in performers.items() for place, artist in enumerate(artists)
     ]
-    tx.run(cypher("artists.credit"), rows=rows)
+    tx.run(cypher("artists.create_lineups"), rows=rows)
     _tidy_artists(tx, [*former, *names])
 
 
