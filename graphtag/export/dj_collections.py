@@ -86,7 +86,8 @@ class DjCollections:
         advice = (
             "If Rekordbox has them by now, export its collection and run `graphtag update` before you import."
             if kind == "rekordbox"
-            else f"graphtag cannot copy these from {kind}. To add songs to a crate there, use --m3u."
+            else f"graphtag cannot copy these from {kind}. To extend your crates there, import the M3U "
+            "playlists that `graphtag playlist each tags FOLDER` writes."
         )
         return (
             f"Tracks in {printable(file.name)} that are in no Rekordbox export have no cues, beat grid "

@@ -216,7 +216,7 @@ def load_predictors(
     if method == DEFAULT and trainsets[0].zero_shot is None:
         message += (
             " Guesses without labels need the encoder YAMNet, which this library lacks (see `graphtag "
-            "status`), or the artists' genres from `graphtag ingest --lookup`."
+            "status`), or the artists' genres from `graphtag ingest --artist-genres TABLE` or `--lookup`."
         )
     raise NotEnoughDataError(message)
 

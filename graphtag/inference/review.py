@@ -216,7 +216,7 @@ def next_songs(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> li
 
 
 def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Undecided]:
-    """Choose the artists, albums and songs whose labels would put the most songs right."""
+    """Choose the artists, albums and songs to label next: those expected to correct the most guesses."""
     trainset, predictor = _load(ws, kind)
     units = active_learning.units(trainset.groups.artists, trainset.groups.albums, trainset.labelled)
     chosen = _next_units(trainset, predictor, units, count, skip)

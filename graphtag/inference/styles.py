@@ -1,8 +1,10 @@
 """Turn the styles that artists are known for into arrays for the model.
 
-A style is the world's word, such as `boston rock` or `female vocalists`, and never a label. The model reads
-it in two ways: by the genres that it lies under in the built-in tree, which needs no labels, and as a TF-IDF
-vector of its name, its words and those genres, from which it learns what the style means to this owner.
+A style is a tag that a table or MusicBrainz gives an artist, such as `boston rock` or `female vocalists`. It
+is never a label. The model reads it in two ways:
+
+- as the built-in genres that it lies under, which works without any labels;
+- as a TF-IDF vector of its name, its words and those genres, from which it learns to predict the labels.
 """
 
 from collections import Counter, defaultdict

@@ -29,7 +29,7 @@ _STEP = "Looking artists up"
 
 
 def status(ws: Workspace) -> LookupStatus:
-    """Return what an offer of the look-up needs to know."""
+    """Return whether the look-up is on or declined, how many artists await it, and what it sends."""
     choice = trust.lookup_choice(ws.folder)
     pending = _pending(styles.artists(ws.db)) if ws.exists else []
     return LookupStatus(on=choice is True, declined=choice is False, pending=len(pending), notice=NOTICE)
@@ -95,7 +95,7 @@ def as_sources(ws: Workspace) -> list[Source]:
 
 
 def forget(ws: Workspace) -> list[Source]:
-    """Switch the look-up off, and delete its answers. The history has no entry."""
+    """Switch the look-up off, and delete its styles. This cannot be undone."""
     if not as_sources(ws):
         raise NotFoundError(
             "MusicBrainz is not a source: the look-up is off, and none of its results are stored."
