@@ -12,7 +12,7 @@ from graphtag.store.connection import Runner, Transaction, cypher
 
 
 class SongMetadata(NamedTuple):
-    """A song's artists, album, year and folder. Each artist has one name, however the song's file spells it."""
+    """A song's artists, album, year and folder. Each artist has one name, however a file spells it."""
 
     artists: tuple[str, ...] = ()  # the main ones, in the order of the credit
     guests: tuple[str, ...] = ()
