@@ -28,9 +28,8 @@ _ROW = np.dtype([
 def version(ws: Workspace) -> tuple[str, str]:
     """Return two keys: one changes when an existing row may have, and the other when songs are added."""
     state, outside_writes = library.stamped_state(ws.db)
-    return digest(state["names"], library.numbering(state), outside_writes), digest(
-        library.songs_version(state)
-    )
+    rows_key = digest(state["names"], library.numbering(state), outside_writes)
+    return rows_key, digest(library.songs_version(state))
 
 
 def table(ws: Workspace) -> Table:

@@ -194,6 +194,7 @@ def test_a_wrong_argument_is_named(library, music):
 
 
 def test_labels_pass_to_another_encoding_when_the_old_one_is_pruned(library, music):
+    library.add("Song 2", tags="mine")
     library.accept("Song 3", tags="mine")
     library.reject("Song 3", genres="House")
     flac = retag(converted(music / "3.opus", ".flac"))
