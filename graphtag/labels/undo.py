@@ -97,15 +97,21 @@ def _refuse_if_depended_on(tx: Transaction, entry: Change, effect: Effect, later
     vocabularies = derive.vocabularies(tx)
     blockers = [c for c in later if _depends_on(history.effect_of(tx, int(c.id)), effect, vocabularies)]
     since_ns = int(datetime.fromisoformat(entry.time).timestamp() * 1000) * 10**6
-    if number := journal.last_write_of_labels(tx, sorted(effect.songs), since_ns):
-        blockers.append(journal.as_change(next(run for run in journal.runs(tx) if run.run == number)))
-    if blockers:
-        other = max(blockers, key=lambda change: datetime.fromisoformat(change.time))
-        raise BlockedError(
-            f"Change {entry.id} ({entry.summary}) cannot be undone: change {other.id} ({other.summary}) is "
-            f"in the way. Undo that first, with `graphtag history undo {other.id}`.",
-            other.id,
-        )
+    last_write = journal.last_write_of_labels(tx, sorted(effect.songs), since_ns)
+    if not blockers and not last_write:
+        return
+    runs = {run.run: journal.as_change(run) for run in journal.runs(tx) if run.standing}
+    # The decisions made during a `fill` are listed, and undone, as part of its run.
+    listed_as: dict[int | str, Change] = {id: runs[n] for n, id in history.of_runs(tx).items() if n in runs}
+    blockers = [listed_as.get(change.id, change) for change in blockers]
+    if last_write:
+        blockers.append(runs[last_write])
+    other = max(blockers, key=lambda change: datetime.fromisoformat(change.time))
+    raise BlockedError(
+        f"Change {entry.id} ({entry.summary}) cannot be undone: change {other.id} ({other.summary}) is in "
+        f"the way. Undo that first, with `graphtag history undo {other.id}`.",
+        other.id,
+    )
 
 
 def _depends_on(later: Effect, earlier: Effect, vocabularies: derive.Vocabularies) -> bool:

@@ -12,7 +12,7 @@ import pytest
 from typer.testing import CliRunner
 
 from graphtag.cli import app
-from graphtag.errors import WriteError
+from graphtag.errors import BlockedError, WriteError
 from graphtag.filling import fill_options
 from graphtag.live_view import LiveView
 from graphtag.writing import changes, moods, planning
@@ -191,6 +191,7 @@ def test_a_genre_that_cannot_be_stored_costs_no_other_answer(scanned, music, cap
 
 
 def test_settled_artists_are_part_of_the_run(scanned, music):
+    scanned.keep("genres", "Polka")
     before, entries, owner = contents(music), len(scanned.history()), Owner(answers={"Cy": "Polka"})
     assert scanned.fill(min_score=SCORE, dialogue=Owner(writes=False, answers=owner.answers)).run is None
     assert contents(music) == before
@@ -198,6 +199,8 @@ def test_settled_artists_are_part_of_the_run(scanned, music):
     assert (filled.guessed, filled.labelled, filled.left, owner.offers) == (3, 2, [], 0)
     assert genres(music)["left-1"] == genres(music)["left-2"] == ["Polka"]
     assert [(change.summary, change.songs) for change in scanned.history()[entries:]] == [("Fill genres", 7)]
+    with pytest.raises(BlockedError, match="history undo w1"):
+        scanned.revert(1)
     scanned.undo()
     assert contents(music) == before
     assert scanned.status().genres.labelled == 4
