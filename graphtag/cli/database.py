@@ -83,8 +83,8 @@ def reset() -> None:
     else:
         print(f"The damaged database is kept in {escape(str(kept))}")
         say(
-            "Next: restore a backup with `graphtag import BACKUP`, or scan your music again with `graphtag "
-            "ingest FOLDER`, which also restores the labels that you gave in graphtag."
+            "Next: restore a backup with `graphtag import BACKUP --replace`, or scan your music again with "
+            "`graphtag ingest FOLDER`, which also restores the labels that you gave in graphtag."
         )
 
 
@@ -124,8 +124,8 @@ def browser(launch: Open = True) -> None:
 def _refuse_other_server() -> None:
     if os.environ.get("NEO4J_URI"):
         raise InputError(
-            "NEO4J_URI is set, so graphtag runs no Neo4j of its own. Use that server's Browser "
-            "(usually on port 7474), or unset NEO4J_URI."
+            "NEO4J_URI is set, so graphtag runs no Neo4j of its own. Use that server's own tools, such as "
+            "its Browser (usually on port 7474), or unset NEO4J_URI."
         )
 
 

@@ -17,6 +17,7 @@ from typing import BinaryIO, TypeVar
 from graphtag import atomic, settings, trust
 from graphtag.errors import DatabaseError, FormatError, GraphtagError, InputError
 from graphtag.export import archive
+from graphtag.labels import spare_copy
 from graphtag.names import KINDS, printable
 from graphtag.results import StrPath
 from graphtag.server import damage
@@ -67,12 +68,14 @@ def restore(ws: Workspace, file: StrPath, *, replace: bool) -> int:
                 kept = printable(os.fspath(_set_aside(ws)))
                 log.warning("The library's database was damaged. It is kept in %s.", kept)
                 _replace(ws, reader, library_node, replace=True)
+            songs = int(library.state(ws.db)["songs"])  # Opening sets another library's spare copy aside.
+            spare_copy.restore_waiting(ws)
     if not reader.is_own:
         log.warning(
             "This backup is not known to be yours, so the library will not use the folders, playlists or "
             "model stored in it. If you trust whoever made it, run `graphtag trust`."
         )
-    return int(library.state(ws.db)["songs"])
+    return songs
 
 
 def reset(ws: Workspace) -> Path | None:

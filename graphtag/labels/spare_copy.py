@@ -66,7 +66,7 @@ def save(ws: Workspace, steps: Mapping[int, Inputs] = {}) -> None:
 
 
 def restore_waiting(ws: Workspace) -> None:
-    """Put back the lost decisions on the songs that a scan has brought back."""
+    """Put back the lost decisions on the songs that a scan or an import has brought back."""
     if path(ws).exists() and (restored := _put_back(ws)[0]):
         log.warning("Restored %d of your label edits that the database had lost.", restored)
 

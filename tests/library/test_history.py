@@ -258,6 +258,18 @@ def test_decisions_that_the_database_lost_are_restored_and_reported(music, libra
     assert caplog.text.count("has lost its latest changes") == 1
 
 
+def test_decisions_that_a_backup_has_brought_back_wait_no_longer(music, library, tmp_path):
+    decision = library.add("song6", tags="mine")
+    library.export(tmp_path / "now.graphtag")
+    library.query("MATCH (n) WHERE NOT n:Graphtag DETACH DELETE n")
+    library.query("MATCH (l:Graphtag) SET l.step = 0")
+    library.close()
+    library.restore(tmp_path / "now.graphtag", replace=True)
+    library.revert(decision)
+    spare_copy.restore_waiting(library._ws)  # as every scan does
+    assert labels_of(library, "song6", "tags") == []
+
+
 def test_a_damaged_copy_of_the_decisions_is_made_anew(music, library):
     library.add("song6", tags="mine")
     spare_copy.path(library._ws).write_bytes(b"\xff" * 5000)
