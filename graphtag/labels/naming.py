@@ -21,8 +21,10 @@ def rename(ws: Workspace, kind: Kind, old: str, new: str) -> None:
     """Give a label a name that no other has."""
     with recording(ws, f"Rename {old} to {new}"), ws.db.transaction() as tx:
         vocabulary, tree = _vocabulary(tx, kind), labels.tree(tx, kind)
-        taken = _with_same_key(tree, rules.cleaned(new, kind))
-        if taken not in (None, rules.existing(vocabulary, tree, old)):
+        label, new = rules.existing(vocabulary, tree, old), rules.cleaned(new, kind)
+        # A merged name is free again, but another spelling of a label is not: DnB is Drum & Bass.
+        taken = _with_same_key(tree, new) or (new if vocabulary.is_merged(new) else vocabulary.label(new))
+        if taken in tree and taken != label:
             raise InputError(f"{taken!r} exists already. To combine the two, use `graphtag label merge`.")
         _merge(tx, kind, [old], new)
 

@@ -153,8 +153,9 @@ def test_a_merge_can_be_taken_back(library, music):
     library.add("Song 3", genres="Deep House")
     library.reject("Song 1", genres="Deep House")
     before = library.details(Selection())
-    with pytest.raises(InputError, match="label merge"):
-        library.rename("genres", "Deep House", "house")
+    for taken in ("house", "Elektronisch"):
+        with pytest.raises(InputError, match="label merge"):
+            library.rename("genres", "Deep House", taken)
     library.merge("genres", "Deep House", "House")
     later = clip(music / "later.opus", 8, genre="deep-house")
     library.ingest()
