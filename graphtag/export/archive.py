@@ -14,7 +14,6 @@ A backup is a ZIP archive of small parts, so that neither writing nor reading ho
 import hashlib
 import io
 import json
-import logging
 import re
 import zlib
 from collections import deque
@@ -36,6 +35,7 @@ from graphtag.errors import FormatError, InputError
 from graphtag.names import printable
 from graphtag.store import backup, values
 from graphtag.store.library import FORMAT, NODE_LABELS
+from graphtag.workspace import log
 
 MANIFEST = "manifest.json"
 MAX_MEMBER_BYTES = 256_000_000  # A part of a real library has at most a tenth of this.
@@ -44,7 +44,8 @@ Section = Literal["nodes", "edges"]
 _DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, RuntimeError, LookupError, TypeError, ValueError)
 _SONG_ID = re.compile("[0-9a-f]{12,64}")
 # For each node label, the property that must be unique, and the one that holds a path.
-_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes", "GraphtagStyle": "key"}
+_KEYS = {"Song": "id", "Tag": "name", "Genre": "name", "AudioFile": "path_bytes"}
+_KEYS |= dict.fromkeys(("GraphtagArtist", "ArtistName", "GraphtagAlbum", "GraphtagStyle"), "key")
 _PATHS = {"AudioFile": "path_bytes", "FileWrite": "path_bytes", "LabelSource": "path", "KeptPlaylist": "path"}
 
 
@@ -159,10 +160,7 @@ class BackupReader:
         try:
             settings.parse(content, settings.FILE)
         except InputError as error:
-            cause = printable(str(error))
-            logging.getLogger("graphtag").warning(
-                "The backup's settings were not restored, because its %s", cause
-            )
+            log.warning("The backup's settings were not restored, because its %s", printable(str(error)))
             return b""
         return content
 

@@ -212,6 +212,7 @@ def set_song_id(id):
         ("edges", set_last_edge(3, {"map": {"pickle": "x"}}), True),
         ("nodes", set_last(1, ["Person"]), True),
         ("nodes", lambda rows: rows.append(rows[0]), True),
+        ("nodes", lambda rows: rows.extend([-n, ["ArtistName"], {"key": "twin"}] for n in (1, 2)), True),
         ("nodes", lambda rows: rows.append([10**9, ["Tag"], {"name": {"bytes": 5}}]), True),
         ("nodes", list.clear, True),
         ("nodes", set_song_id(""), True),
