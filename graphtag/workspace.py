@@ -6,6 +6,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
 from typing import TypeVar
@@ -113,6 +114,12 @@ class Workspace:
             yield
         finally:
             lock.release()
+
+    def path_for_replaced(self, ending: str) -> Path:
+        """Return a new, dated path in the folder `replaced`, for keeping something that is overwritten."""
+        folder = self.folder / "replaced"
+        folder.mkdir(mode=0o700, exist_ok=True)
+        return folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}{ending}"
 
     def batches(self, step: str, items: Iterable[Item], total: int, size: int) -> Iterator[list[Item]]:
         """Yield the items in lists of `size`, and report progress if there is more than one list."""

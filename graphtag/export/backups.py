@@ -10,7 +10,6 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
@@ -27,9 +26,8 @@ from graphtag.store.connection import Database, Runner, Transaction
 from graphtag.store.library import NODE_LABELS
 from graphtag.workspace import Workspace, log
 
-REPLACED = "replaced"  # the folder, in a library's, for what restores have replaced
 _NODES, _EDGES = 500, 20_000  # the most in one transaction
-_BATCH = 500
+_BATCH = 500  # nodes that a backup reads at a time
 _READERS = 2  # threads that read a backup's batches
 _Row = TypeVar("_Row")
 
@@ -141,9 +139,9 @@ def _set_aside(ws: Workspace) -> Path:
 def _replace(
     ws: Workspace, reader: archive.BackupReader, library_node: backup.Node, *, replace: bool
 ) -> None:
-    """Close the library, delete what it holds, and load the backup."""
+    """Mark the library as being restored, delete what it holds, and load the backup."""
     db = ws.connection
-    token = backup.begin(db) if backup.is_half_restored(db) else _save_and_close(ws, reader, replace=replace)
+    token = backup.begin(db) if backup.is_half_restored(db) else _save_and_mark(ws, reader, replace=replace)
     if not reader.is_own:
         trust.revoke(ws.folder)
     _clear(ws, db, token)
@@ -169,8 +167,8 @@ def _parts(ws: Workspace, step: str, parts: Sequence[str]) -> Iterator[str]:
     return (part for (part,) in ws.batches(step, parts, len(parts), 1))
 
 
-def _save_and_close(ws: Workspace, reader: archive.BackupReader, *, replace: bool) -> str:
-    """Back up what the library holds and close it, and return the restore's token.
+def _save_and_mark(ws: Workspace, reader: archive.BackupReader, *, replace: bool) -> str:
+    """Back up what the library holds, mark it as being restored, and return the restore's token.
 
     Both happen in one transaction, so that no label can be added in between.
     """
@@ -182,19 +180,13 @@ def _save_and_close(ws: Workspace, reader: archive.BackupReader, *, replace: boo
                     f"This library already has {'songs or labels' if has_nodes else 'settings of its own'}. "
                     "Import into a new one with --library FOLDER, or overwrite it with --replace."
                 )
-            kept = _path_for_replaced(ws)
+            kept = ws.path_for_replaced(".graphtag")
+            for draft in kept.parent.glob(f"*{atomic.PARTIAL_SUFFIX}"):  # left by a restore that was killed
+                draft.unlink()
             with atomic.atomic_write(kept, overwrite=False, private=True) as output:
                 write_backup(ws, tx, output)
             log.warning("The library that this replaces is kept as %s.", printable(os.fspath(kept)))
         return backup.begin(tx)
-
-
-def _path_for_replaced(ws: Workspace) -> Path:
-    folder = ws.folder / REPLACED
-    folder.mkdir(mode=0o700, exist_ok=True)
-    for left in folder.glob(f"*{atomic.PARTIAL_SUFFIX}"):  # by a restore that was killed
-        left.unlink()
-    return folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}.graphtag"
 
 
 def _clear(ws: Workspace, db: Database, token: str) -> None:
@@ -209,7 +201,7 @@ def _clear(ws: Workspace, db: Database, token: str) -> None:
 def _load(
     ws: Workspace, db: Database, token: str, reader: archive.BackupReader, library_node: backup.Node
 ) -> None:
-    """Create the backup's nodes and edges, write its settings, and open the library again."""
+    """Create the backup's nodes and edges, write its settings, and clear the library's mark."""
     library_id, library_labels, library_properties = library_node
     with backup.locked(db, token) as tx:
         ids = {library_id: backup.library_id(tx)}  # from the backup's ids to the new ones

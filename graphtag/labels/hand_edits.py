@@ -5,11 +5,10 @@ Whatever differs from those notes was edited by hand.
 """
 
 from collections.abc import Iterator, Mapping
-from graphlib import CycleError, TopologicalSorter
 
 from graphtag.cache import digest
 from graphtag.labels import derive, rules
-from graphtag.labels.vocabulary import Vocabulary
+from graphtag.labels.vocabulary import Vocabulary, cycle_in
 from graphtag.names import label_key
 from graphtag.results import Annotation
 from graphtag.store import inputs, labels, library
@@ -23,7 +22,7 @@ def store(ws: Workspace) -> None:
     """Store whatever was edited by hand. Nothing is read unless another program has written to the graph."""
     state, stamp = library.stamped_state(ws.db)
     key = digest(state["id"], state.get("restored"), stamp)
-    if stamp is not None and ws.cache.get("hand_edits", key):
+    if ws.cache.get("hand_edits", key):
         return
     if _has_edits(ws.db):
         with ws.db.transaction() as tx:
@@ -102,11 +101,9 @@ def _rules(vocabulary: Vocabulary, nodes: Mapping[str, Node], new_names: Mapping
 
 
 def _warn_of_cycle(tree: Mapping[str, list[str]]) -> None:
-    try:
-        TopologicalSorter(tree).prepare()
-    except CycleError as error:
+    if cycle := cycle_in(tree):
         log.warning(
             "The SUBGENRE_OF edges formed a cycle, %s, so one of them was dropped. `graphtag taxonomy` "
             "shows the tree, and `graphtag taxonomy move` changes it.",
-            " > ".join(error.args[1]),
+            cycle,
         )

@@ -227,7 +227,7 @@ def apply(ws: Workspace, contents: SourceContents, files: LibraryFiles) -> list[
 
 
 def forget(ws: Workspace, path: StrPath) -> list[Source]:
-    """Stop reading labels from a path, and withdraw them. With none from there, stop scanning it."""
+    """Stop reading labels from a path, and withdraw them. If it is only a music folder, stop scanning it."""
     path = real_path(path)
     with ws.lock("ingest"):
         at_path = [source for source in sources.remembered(ws.db) if real_path(source.path) == path]

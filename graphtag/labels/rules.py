@@ -1,4 +1,4 @@
-"""Build the inputs that express the owner's wishes: a decision, an alias, a place in the tree.
+"""Build the inputs that the owner can give: a decision, an alias, a place in the tree.
 
 These functions store nothing. Commands and hand edits pass what they return to `derive.change`.
 """

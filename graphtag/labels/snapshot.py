@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Bools, Ints
 from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.labels import derive, rules
-from graphtag.labels.vocabulary import Vocabulary
+from graphtag.labels.vocabulary import Vocabulary, cycle_in
 from graphtag.names import KINDS, Kind, closure
 from graphtag.store import labels, library
 from graphtag.workspace import Workspace
@@ -141,19 +140,10 @@ def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:
         ids_digest = digest(given.tobytes(), rejected.tobytes())
         members[name] = LabelSongs(given, rejected, checksums[name], ids_digest)
     parents = dict.fromkeys(members, ()) | labels.tree(ws.db, kind)
-    _refuse_cycle(parents)
+    if cycle := cycle_in(parents):
+        raise InputError(f"The SUBGENRE_OF edges form a cycle: {cycle}. The next command drops one of them.")
     shape = [(name, parents[name]) for name in sorted(closure(members, parents))]
     vocabulary = derive.vocabularies(ws.db)[kind]
     names = json.dumps(asdict(vocabulary.rules), sort_keys=True)  # They also name the zero-shot labels.
     key = digest(sorted((name, m.digest) for name, m in members.items()), shape, names)
     return LabelSnapshot(kind, songs, members, parents, vocabulary.aliases, key)
-
-
-def _refuse_cycle(parents: Mapping[str, Sequence[str]]) -> None:
-    try:
-        TopologicalSorter(parents).prepare()
-    except CycleError as error:
-        raise InputError(
-            f"The SUBGENRE_OF edges form a cycle: {' > '.join(error.args[1])}. "
-            "The next command drops one of them."
-        ) from error

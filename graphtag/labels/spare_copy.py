@@ -10,7 +10,6 @@ import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,15 +52,12 @@ def save(ws: Workspace, steps: Mapping[int, Inputs] = {}) -> None:
         return
     if has_lost:
         restored, waiting = _put_back(ws)
+        later = f"{waiting} more will be restored when their songs are scanned. " if waiting else ""
         log.warning(
             "The database has lost its latest changes: it was damaged or replaced. %d of your label edits "
             "were restored from %s, but can no longer be undone. %sRun `graphtag ingest FOLDER`, with your "
-            "label sources, to bring back whatever scans had added.",
-            *(
-                restored,
-                path(ws),
-                f"{waiting} more will be restored when their songs are scanned. " if waiting else "",
-            ),
+            "label sources and tables of artists, to bring back whatever scans had added.",
+            *(restored, path(ws), later),
         )
 
 
@@ -150,7 +146,8 @@ def _catch_up(
 def _was_replaced(file: sqlite3.Connection, saved: Position, now: Position) -> bool:
     """Return whether the owner put another library here on purpose: by an import, or by emptying a server.
 
-    A backup that is imported while all decisions wait mends damage, and the later ones still belong to it.
+    The exception is a backup of the same library that is imported while all decisions wait in `lost`. That
+    repairs damage, so the decisions that were made after the backup are still wanted.
     """
     if now.restored in (None, saved.restored):
         return saved.id != now.id and "NEO4J_URI" in os.environ
@@ -188,9 +185,7 @@ def _put_back(ws: Workspace) -> tuple[int, int]:
 
 
 def _set_aside(ws: Workspace) -> None:
-    folder = ws.folder / "replaced"
-    folder.mkdir(mode=0o700, exist_ok=True)
-    path(ws).replace(folder / f"{datetime.now(UTC):%Y-%m-%d-%H%M%S-%f}-decisions.sqlite")
+    path(ws).replace(ws.path_for_replaced("-decisions.sqlite"))
 
 
 def _copy(file: sqlite3.Connection, values: Inputs) -> None:

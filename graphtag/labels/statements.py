@@ -40,7 +40,7 @@ def revised(
     For example, a file has `Rap`, which is merged into Hip-Hop, and graphtag writes `Hip-Hop; Trap` with
     Trap as a guess. The statement is still `Rap`:
 
-        >>> old = Words("file", ["Rap"], since={}, dropped={}, echoes={}, shown=["Rap"])
+        >>> old = SourceValues("file", ["Rap"], since={}, dropped={}, echoes={}, shown=["Rap"])
         >>> written = WrittenNames(guesses=["Trap"], labels={"Hip-Hop": ["Rap"]})
         >>> new = revised(old, ["Hip-Hop", "Trap"], Vocabulary("genres"), written, own=["Rap"], order=0)
         >>> new.values, new.echoes

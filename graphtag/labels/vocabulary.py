@@ -15,6 +15,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
 from typing import TypedDict
 
 from graphtag.errors import one_of
@@ -78,6 +79,15 @@ def is_field(kind: Kind, source: str) -> bool:
 def spelling_key(kind: Kind, name: str) -> str:
     """Return what the spellings of a name share: `Hip-Hop` and `hiphop`, or `DnB` and `Drum & Bass`."""
     return genre_key(name) if kind == "genres" else label_key(name)
+
+
+def cycle_in(tree: Mapping[str, Sequence[str]]) -> str | None:
+    """Return a cycle among genres and their parents, as in `Rock > Punk > Rock`, or None if there is none."""
+    try:
+        TopologicalSorter(tree).prepare()
+    except CycleError as error:
+        return " > ".join(error.args[1])
+    return None
 
 
 class Vocabulary:

@@ -19,8 +19,8 @@ NODE_LABELS = (
     *("Graphtag", "Song", "Tag", "Genre", "GraphtagArtist", "GraphtagAlbum", "AlbumTrack", "AudioFile"),
     *("SongFeatures", "SoundSpace", "LabelSource", "LabelStatement", "LabelDecision", "LabelVocabulary"),
     *("FileWrite", "HistoryEntry", "HistoryPart", "KeptPlaylist", "WrittenPlaylist", "GraphtagStyle"),
-    *("LabelAlias", "TidyRefusal"),  # only in older formats
     "ArtistName",
+    *("LabelAlias", "TidyRefusal"),  # only in older formats
 )
 
 
