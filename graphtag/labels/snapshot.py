@@ -5,6 +5,7 @@ They are read from the edges and not from the inputs, so that edits in Neo4j Bro
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from functools import cached_property
 
@@ -13,11 +14,12 @@ import numpy as np
 from graphtag.cache import digest
 from graphtag.engine.links import Ids, id_array, rows_of
 from graphtag.engine.protocol import Bools, Ints
+from graphtag.engine.zero_shot import LABELS
 from graphtag.errors import InputError, NotFoundError, one_of
 from graphtag.labels import derive, rules
-from graphtag.labels.vocabulary import Vocabulary, cycle_in
-from graphtag.names import KINDS, Kind, closure
-from graphtag.store import labels, library
+from graphtag.labels.vocabulary import NO_LABEL, Vocabulary, cycle_in
+from graphtag.names import KINDS, SINGULAR, Kind, closure, printable
+from graphtag.store import features, labels, library
 from graphtag.workspace import Workspace
 
 
@@ -121,10 +123,26 @@ def label_snapshot(ws: Workspace, kind: Kind) -> LabelSnapshot:
 
 def labels_named(ws: Workspace, snapshot: LabelSnapshot, text: str) -> list[str]:
     """Return the labels that a song must all have to match a text: R&B and Soul for `R&B/Soul`."""
-    try:
+    with suppress(NotFoundError):
         return [snapshot.spelled(text)]
-    except NotFoundError:
-        return rules.named(derive.vocabularies(ws.db)[snapshot.kind], snapshot.tree, text)
+    vocabulary = derive.vocabularies(ws.db)[snapshot.kind]
+    if vocabulary.label(text) not in snapshot.tree and _needs_no_examples(ws, vocabulary, text):
+        raise NotFoundError(
+            f"There is no {SINGULAR[snapshot.kind]} {printable(text)!r} yet, but the pretrained model knows "
+            "it. `graphtag infer --all` guesses which songs have it, if any."
+        )
+    return rules.named(vocabulary, snapshot.tree, text)
+
+
+def _needs_no_examples(ws: Workspace, vocabulary: Vocabulary, name: str) -> bool:
+    """Return whether the zero-shot model can guess a label that the library does not have."""
+    known = {vocabulary.identity(label.name) for label in LABELS[vocabulary.kind]}
+    is_allowed = vocabulary.label(name) != NO_LABEL and not vocabulary.rules.own_tree
+    return (
+        is_allowed
+        and vocabulary.identity(name) in known
+        and features.uses_yamnet(ws.db, library.state(ws.db))
+    )
 
 
 def _read(ws: Workspace, kind: Kind, songs: str) -> LabelSnapshot:

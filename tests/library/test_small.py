@@ -2,7 +2,7 @@
 
 import pytest
 
-from graphtag import Selection
+from graphtag import Filter, Selection
 from graphtag.errors import FormatError, NotEnoughDataError, NotFoundError
 from graphtag.inference import catalogue
 from tests.audio.models import needs_yamnet
@@ -90,6 +90,9 @@ def test_a_song_deleted_by_hand_comes_back_with_its_edges(library):
 @needs_yamnet
 def test_with_no_labels_the_starter_guesses_and_then_the_owners_labels_take_over(library):
     library.ingest(*CLIPS[::3])
+    for tag, advice in (("Calm", "infer --all"), ("unheard", "label list")):
+        with pytest.raises(NotFoundError, match=advice):
+            library.find(Filter(tags=[tag]))
     guesses = library.infer_all()
     assert len(guesses) == 16
     assert all(g.method == "starter" and any(one.chosen for one in g.genres) and g.tags for g in guesses)
