@@ -206,7 +206,7 @@ def unmerge(
 
 @label.command("list", epilog=examples("graphtag label list --kind genres"))
 def list_labels(kind: OneKind = None, json: Json = False) -> None:
-    """List the tags and genres with their numbers of songs."""
+    """List the tags and genres with their numbers of songs. A genre's number includes its subgenres."""
     with open_library() as library:
         labels = library.labels(kind)
     rows = [
@@ -216,6 +216,8 @@ def list_labels(kind: OneKind = None, json: Json = False) -> None:
     header = ["Kind", "Label", "Known", "Guessed", "Rejected", "Under", "Former names"]
     sizes = Counter(SINGULAR[x.kind] for x in labels)
     say(f"{' and '.join(count(size, noun) for noun, size in sizes.items()) or 'No labels yet'}.")
+    if any(x.parents for x in labels):
+        say("Known counts the songs that have a label, or one of its subgenres.")
     print_results(labels, header, rows, json=json)
 
 
