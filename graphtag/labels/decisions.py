@@ -1,6 +1,6 @@
 """Store the owner's decisions on songs: add, accept, reject and remove labels."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from difflib import get_close_matches
 from itertools import chain, filterfalse, product
@@ -15,13 +15,14 @@ from graphtag.labels.vocabulary import NO_LABEL
 from graphtag.loaders.labels import MAX_LABELS_A_SONG, split_labels
 from graphtag.names import KINDS, SINGULAR, Kind, closure
 from graphtag.results import Annotation, Decision, StoredGuess
-from graphtag.store import guesses, labels, songs
+from graphtag.store import artists, guesses, labels, songs
 from graphtag.store.connection import Runner, Transaction
 from graphtag.store.history import Effect
 from graphtag.store.inputs import Action, Inputs
 from graphtag.workspace import Workspace, log
 
 _TYPO_RATIO = 0.9  # the similarity from which a new name may be a mistyped label
+_MAX_NAMED = 5  # genres in a notice
 Pair = tuple[str, str]  # a song's id and a label
 Step = tuple[Action, Sequence[str]]  # what to do, and with which labels
 
@@ -47,11 +48,14 @@ def decide(
     if not any(names.values()):
         raise InputError(f"Name a tag or a genre to {action}.")
     _refuse_empty(ids)
-    effect, summary = Effect(), f"{action.capitalize()} {', '.join(chain(*names.values()))}"
+    effect, chosen = Effect(), dict[Kind, list[str]]()
+    summary = _summary(ws, action, ", ".join(chain(*names.values())), ids)
     with recording(ws, summary) as recorder, ws.db.transaction() as tx:
         for kind, typed in names.items():
-            chosen = _typed_labels(ws, tx, kind, typed, must_exist=action != "add")
-            effect.extend(_store(tx, kind, action, set(product(ids, chosen))))
+            chosen[kind] = _typed_labels(ws, tx, kind, typed, must_exist=action != "add")
+            effect.extend(_store(tx, kind, action, set(product(ids, chosen[kind]))))
+    if action == "add" and chosen.get("genres"):
+        _report_unrelated(ws.db, ids, chosen["genres"])
     return _as_decision(effect, recorder.id)
 
 
@@ -83,7 +87,7 @@ def decide_guesses(
 
     taken = {kind: _most_specific(ws, kind, filter(is_certain_enough, candidates[kind])) for kind in kinds}
     effect = Effect()
-    with recording(ws, f"{action.capitalize()} the guesses") as recorder, ws.db.transaction() as tx:
+    with recording(ws, _summary(ws, action, "the guesses", ids)) as recorder, ws.db.transaction() as tx:
         for kind, pairs in taken.items():
             effect.extend(_store(tx, kind, action, pairs))
     _report_left(list(filterfalse(is_certain_enough, chain(*candidates.values()))))
@@ -92,9 +96,12 @@ def decide_guesses(
 
 def confirm(ws: Workspace, ids: Sequence[str], kind: Kind, name: str) -> Decision:
     """Add and accept a label as one change, so that the songs keep it whatever their sources do."""
-    with recording(ws, f"Confirm {name}"):
-        first, second = decide(ws, "add", ids, {kind: [name]}), decide(ws, "accept", ids, {kind: [name]})
-    return Decision(first.added + second.added, first.removed + second.removed, first.change or second.change)
+    _refuse_empty(ids)
+    with recording(ws, _summary(ws, "confirm", name, ids)) as recorder, ws.db.transaction() as tx:
+        pairs = set(product(ids, _typed_labels(ws, tx, kind, [name], must_exist=False)))
+        effect = _store(tx, kind, "add", pairs)
+        effect.extend(_store(tx, kind, "accept", pairs))
+    return _as_decision(effect, recorder.id)
 
 
 def decide_as_seen(
@@ -136,6 +143,18 @@ def _refuse_empty(ids: Sequence[str]) -> None:
             "No song is selected, so nothing was changed. Try the same options with `graphtag find` to see "
             "what they select."
         )
+
+
+def _summary(ws: Workspace, verb: str, what: str, ids: Sequence[str]) -> str:
+    """Return a decision's line in the history. It names the song, or an artist that all the songs share."""
+    if len(ids) == 1:
+        subjects = [song.name for song in songs.by_id(ws.db, ids).values()]
+    else:
+        lineups = [credit.artists + credit.guests for credit in artists.credits(ws.db, ids).values()]
+        shared = (name for first in lineups[:1] for name in first if all(name in other for other in lineups))
+        subjects = [f"songs by {name}" for name in shared]
+    whose = f" {'from' if verb == 'remove' else 'for'} {subjects[0]}" if subjects else ""
+    return f"{verb.capitalize()} {what}{whose}"
 
 
 def _as_decision(effect: Effect, change: int | None) -> Decision:
@@ -216,6 +235,26 @@ def _report_left(left: Sequence[StoredGuess]) -> None:
             "Skipped the less certain guesses for %s of the songs (%s in all). `graphtag label show` lists "
             "them, and --min-score X accepts those that score X or more.",
             *(f"{len({guess.song for guess in left}):,}", f"{len(left):,}"),
+        )
+
+
+def _report_unrelated(db: Runner, ids: Sequence[str], added: Sequence[str]) -> None:
+    """Warn of the songs' genres that are neither above nor below the added ones, if there are any."""
+    vocabulary = derive.vocabularies(db)["genres"]
+    new = set(map(vocabulary.label, added))
+    given = {(edge.song, edge.name) for edge in labels.of_songs(db, "genres", ids) if not edge.rejected}
+    counts, above = Counter(sorted(name for _, name in given)), closure(new, vocabulary.tree)
+    unrelated = [
+        name
+        for name, _ in counts.most_common()
+        if name not in above and new.isdisjoint(vocabulary.ancestry(name))
+    ]
+    if unrelated:
+        more = f" and {len(unrelated) - _MAX_NAMED:,} more" if len(unrelated) > _MAX_NAMED else ""
+        log.warning(
+            "Adding a genre keeps the old ones, so %s %s. To take one off, use `graphtag label remove`.",
+            "the song still has" if len(ids) == 1 else "some or all of the songs still have",
+            ", ".join(unrelated[:_MAX_NAMED]) + more,
         )
 
 

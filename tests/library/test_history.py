@@ -138,7 +138,7 @@ def test_undo_follows_a_rename_and_names_a_change_in_the_way(music, library):
     with pytest.raises(NotFoundError, match="undone already"):
         library.revert(first)
     before = state(library)
-    with pytest.raises(InputError, match=r"change 5 \(Reject House\) is in the way"):
+    with pytest.raises(InputError, match=r"change 5 \(Reject House for Band 7 - song7\) is in the way"):
         library.revert(second)
     assert state(library) == before
     library.revert()
@@ -162,7 +162,10 @@ def test_edits_by_hand_are_one_change_that_can_be_undone(music, library):
     library.query(
         "MATCH (a:Genre {name: 'Zouk Noir'}), (b:Genre {name: 'Rock'}) MERGE (a)-[:SUBGENRE_OF]->(b)"
     )
-    assert [change.summary for change in library.history()] == ["Add calm", "Edit in Neo4j"]
+    assert [change.summary for change in library.history()] == [
+        "Add calm for Band 6 - song6",
+        "Edit in Neo4j",
+    ]
     retag(music / "1.opus", title="song1", genre="Rock", mood=["loud", "calm"])
     library.ingest(jobs=1)
     assert [labels_of(library, "song1", "tags"), labels_of(library, "song2")] == [["loud", "still"], []]
@@ -228,7 +231,7 @@ def test_the_history_is_bounded_and_in_backups(music, library, tmp_path, monkeyp
         library.add("song6", tags=tag)
     library.export(tmp_path / "now.graphtag")
     library.restore(tmp_path / "now.graphtag", replace=True)
-    assert [row["summary"] for row in run_json("history")] == ["Add two", "Add three"]
+    assert [row["summary"].split()[1] for row in run_json("history")] == ["two", "three"]
     assert "Add two" in run("history", "undo", "2").stdout
     assert labels_of(library, "song6", "tags") == ["one", "three"]
 

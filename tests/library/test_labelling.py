@@ -48,6 +48,24 @@ def test_a_decision_can_be_taken_back_exactly(library, music, action):
     assert library.details(Selection()) == before
 
 
+def test_adding_a_genre_names_the_unrelated_ones_and_the_history_names_the_artist(library, music, caplog):
+    caplog.clear()
+    library.add(Selection(artist="B"), genres="House")
+    library.add(["Song 0", "Song 1"], genres="Deep House", tags="late")
+    library.remove("Song 3", genres="Zeuhl")
+    library.confirm("Song 0", "genres", "Polka")
+    assert [message.split("still have ")[1].split(".")[0] for message in caplog.messages] == [
+        "Zeuhl",
+        "Tech House",
+    ]
+    assert [change.summary for change in library.history()] == [
+        "Add House for songs by B",
+        "Add late, Deep House",
+        "Remove Zeuhl from B - Song 3",
+        "Confirm Polka for A - Song 0",
+    ]
+
+
 def test_songs_are_selected_in_one_shared_way(library, music, tmp_path):
     (tmp_path / "two.m3u").write_text("music/1.opus\nmusic/4.opus\nstranger.mp3\n")
 
