@@ -89,8 +89,7 @@ def _candidates(ws: Workspace, text: str) -> list[str]:
 
 def _is_called(song: Song, text: str) -> bool:
     """Return whether a text is the song's whole title, with or without its artist."""
-    names = song.title, f"{song.artist} {song.title}", song.name
-    return songs.searchable(text) in map(songs.searchable, names)
+    return songs.searchable(text) in map(songs.searchable, (song.title, song.name))
 
 
 def _named(ws: Workspace, refs: SongRef | Sequence[SongRef]) -> set[str]:

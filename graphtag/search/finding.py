@@ -15,6 +15,7 @@ from typing import Any
 
 from graphtag import selection
 from graphtag.cache import digest
+from graphtag.engine.protocol import LIKELY
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference.catalogue import load_catalogue
 from graphtag.inference.version import model_version
@@ -27,9 +28,8 @@ from graphtag.store import guesses, songs
 from graphtag.workspace import Workspace
 
 _READ_BATCH, _THREADS = 1000, 3
-_MINUTES_BATCH = 50  # songs read at a time, until they play for long enough
+_STREAM_BATCH = 50  # songs read at a time, when it is not known how many are needed
 _FIRST_CHECK = 400  # songs whose attributes are checked at first, when only the best few are wanted
-_MIN_SCORE = 0.5  # A song's best guess is chosen however unlikely it is. A match must be likelier than not.
 
 Term = dict[str, Matched]  # by song id
 
@@ -52,6 +52,12 @@ class SongReader:
                 self._songs |= by_id
         return [self._songs[id] for id in ids if id in self._songs]
 
+    def stream(self, ids: Iterable[str]) -> Iterator[Song]:
+        """Yield the songs with these ids, reading only a few ahead."""
+        ids = iter(ids)
+        while batch := list(islice(ids, _STREAM_BATCH)):
+            yield from self.songs(batch)
+
     def first(self, ids: Iterable[str], count: int | None, minutes: float | None) -> list[Song]:
         """Return the first `count` songs, or fewer if that brings their playing time nearer to `minutes`."""
         ids = islice(ids, count)
@@ -59,12 +65,11 @@ class SongReader:
             return self.songs(list(ids))
         taken: list[Song] = []
         seconds_left = 60 * minutes
-        while batch := list(islice(ids, _MINUTES_BATCH)):
-            for song in self.songs(batch):
-                if taken and song.duration > 2 * seconds_left:
-                    return taken
-                taken.append(song)
-                seconds_left -= 0 if song.missing else song.duration
+        for song in self.stream(ids):
+            if taken and song.duration > 2 * seconds_left:
+                break
+            taken.append(song)
+            seconds_left -= 0 if song.missing else song.duration
         return taken
 
     @cached_property
@@ -82,7 +87,7 @@ class SongReader:
 
 
 def find(reader: SongReader, question: Question, *, speech: bool) -> list[Found]:
-    """Return the songs that pass a question's filter, best first. `speech` lets in speech in any case."""
+    """Return the songs that pass a question's filter, best first. With `speech`, podcasts pass too."""
     where = question.where
     terms = _terms(reader, where)
     ids = _candidates(reader, where, terms)
@@ -148,7 +153,8 @@ def _label_term(reader: SongReader, where: Filter, kind: Kind, name: str) -> Ter
     labels, version = reader.labels(kind)
     family, guessed = labels.family(name), Term()
     if where.only != "known":
-        least = _MIN_SCORE if where.min_score is None else 0
+        # A song's best guess is chosen however unlikely it is, but a match must be likelier than not.
+        least = LIKELY if where.min_score is None else 0
         for id, score, current in guesses.of_labels(reader.ws.db, kind, family, version, where.min_score):
             if score >= least and (id not in guessed or score > guessed[id].score):
                 guessed[id] = Matched(kind, name, score, "guessed" if current else "stale")

@@ -7,7 +7,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -33,10 +33,12 @@ from graphtag.results import (
     SoundMap,
 )
 from graphtag.search.finding import SongReader, matching
+from graphtag.songs.artists import artist_key, name_key, performers
 from graphtag.workspace import Workspace, log
 
-_WIDER_POOL = 6  # So many times more songs are considered for a path whose rules will turn many away.
+_WIDER_POOL = 6  # A path with rules for tempo, key or energy starts from a pool this many times as large.
 _DETOUR = 3  # the tempo steps by which a set may stray outside the tempi of its ends, if songs are plenty
+_ID3V1_TITLE = 30  # the characters to which an ID3v1 tag cuts a title
 
 
 def most_similar(reader: SongReader, question: SimilarQuestion) -> list[Match]:
@@ -64,7 +66,7 @@ def most_similar(reader: SongReader, question: SimilarQuestion) -> list[Match]:
 
 
 def radio(reader: SongReader, question: RadioQuestion) -> list[Match]:
-    """Return a day's radio, in playing order."""
+    """Return a day's radio, in playing order, with one version of each song."""
     catalogue = load_catalogue(reader.ws)
     seeds = np.zeros(0, np.int32) if question.seeds is None else _seed_rows(reader, catalogue, question.seeds)
     rows = explore.radio(
@@ -75,8 +77,8 @@ def radio(reader: SongReader, question: RadioQuestion) -> list[Match]:
         allowed=_allowed(reader, catalogue, question.where, seeds),
     )
     count = question.count or (MAX_SIMILAR if question.minutes else 30)
-    ids = (catalogue.names([row])[0] for row in rows)
-    return _as_sequence(catalogue, reader.first(ids, count, question.minutes))
+    songs = _one_version_each(reader.stream(catalogue.names([row])[0] for row in rows))
+    return _as_sequence(catalogue, reader.first((song.id for song in songs), count, question.minutes))
 
 
 def path(reader: SongReader, question: PathQuestion) -> list[Match]:
@@ -95,7 +97,7 @@ def path(reader: SongReader, question: PathQuestion) -> list[Match]:
     if question.mix and len(usable) > explore.POOL:
         usable = [song for song in usable if _is_near_in_tempo(question, song, start, end)]
     stride = math.ceil(len(usable) / explore.POOL) or 1
-    pool = [start, end, *usable[::stride]]
+    pool = [start, end, *_one_version_each(usable[::stride], taken=[start, end])]
     rows = catalogue.rows([song.id for song in pool])
     routes = explore.routes(_step_costs(question, points, rows, pool), explore.duplicate_matrix(points, rows))
     if question.end is None:  # The last step only stands for stopping.
@@ -155,6 +157,23 @@ def _daily_random(catalogue: Catalogue, day: date) -> Floats:
     """Hash each song's id and the day to a number from 0 to 1, so that new songs do not reshuffle a day."""
     letters = np.asarray(catalogue.ids).view(np.uint8).reshape(len(catalogue.ids), -1)
     return np.asarray(letters @ np.random.default_rng(day.toordinal()).random(letters.shape[1]) * 1000 % 1)
+
+
+def _one_version_each(songs: Iterable[Song], taken: Sequence[Song] = ()) -> Iterator[Song]:
+    """Yield the songs, but none with the artist and title of an earlier one, or of one that is `taken`.
+
+    `explore` recognises a recording in another encoding, but not another master or a live version. A title
+    also matches its own first 30 characters. Two long titles that start alike, as a symphony's do, differ.
+    """
+    titles, openings = set[tuple[str, str]](), set[tuple[str, str]]()
+    for place, song in enumerate(chain(taken, songs)):
+        artist = "".join(map(artist_key, performers(song.artist).main[:1]))
+        title, opening = (artist, name_key(song.title)), (artist, name_key(song.title[:_ID3V1_TITLE]))
+        if not artist or not (title in titles or title in openings or opening in titles):
+            titles.add(title)
+            openings.add(opening)
+            if place >= len(taken):
+                yield song
 
 
 def _as_sequence(catalogue: Catalogue, songs: Sequence[Song]) -> list[Match]:

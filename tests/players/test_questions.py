@@ -135,6 +135,23 @@ def test_a_radio_is_the_same_all_day_and_another_the_next(crates):
     assert monday == again != tuesday
 
 
+def test_a_radio_or_path_plays_one_version_of_a_song(crates):
+    hell, first, second = (
+        "The Pretty Things Are Going To Hell",
+        *(f"{'A Long Symphony ' * 2}{n}" for n in "12"),
+    )
+    own = songs(crates.find(Filter(among=Selection(artist="Sectoid"))))
+    rename = "MATCH (s:Song {id: $id}) SET s.title = $title"
+    for song, title in zip(own, (hell, hell[:30].lower(), first, second), strict=True):
+        crates.query(rename, id=song.id, title=title)
+    where = Filter(among=own)
+    radio = songs(crates.ask(RadioQuestion(where=where)))
+    path = songs(crates.path(own[0], length=4, where=where))
+    for song in own:
+        crates.query(rename, id=song.id, title=song.title)
+    assert len(radio) == 3 and sorted(song.title for song in path) == [first, second, hell]
+
+
 @pytest.mark.parametrize(("start", "end", "trend"), [(0, 34, "rising"), (34, None, "falling"), (0, 2, None)])
 def test_a_set_mixes(crates, start, end, trend):
     by_number = {song.year - 1970: song for song in songs(crates.find())}
