@@ -11,12 +11,12 @@ from statistics import NormalDist
 
 import numpy as np
 
-from graphtag.engine.hierarchy import implied, most_specific, raise_parents
+from graphtag.engine.hierarchy import implied, raise_parents
 from graphtag.engine.protocol import Bools, Estimator, Features, Floats, Ints, Parents, Rows, Scores
 from graphtag.engine.sampling import balanced_folds
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.evaluation import metrics
-from graphtag.evaluation.filling import TAUGHT, filling, tested_rows, untaught
+from graphtag.evaluation.filling import TAUGHT, best_given_labels, filling, tested_rows, untaught
 from graphtag.evaluation.report import (
     LEARNABLE,
     NEEDS_EXAMPLES,
@@ -87,11 +87,9 @@ def evaluate(
     constant = np.zeros(test.truth.shape, np.float32)
     chance_auc, chance_ap = metrics.label_auc_and_ap(test.truth, constant, within, test.weights)
     counts, ranked = (implied(Y, tree) > 0).sum(axis=0)[test.used], np.isfinite(auc[0])
-    averaged_from = COMMON if (ranked & (counts >= COMMON)).any() else 1
-    averaged = ranked & (counts >= averaged_from)
 
     used_names = [names[column] for column in np.flatnonzero(test.used).tolist()]
-    labels = []
+    labels, measured = [], np.zeros(len(counts), bool)
     for j in np.argsort(-counts, kind="stable"):
         name, count, has = used_names[j], int(counts[j]), test.truth[:, j]
         having, lacking = len(np.unique(groups[tested[has]])), len(np.unique(groups[tested[~has]]))
@@ -102,6 +100,9 @@ def evaluate(
             verdict = _verdict(estimate, having, lacking, int(ranked.sum()))
             precisions = float(ap[0, j]), float(chance_ap[0, j])
             labels.append(LabelReport(name, count, estimate, *precisions, verdict))
+            measured[j] = True
+    averaged_from = COMMON if (measured & (counts >= COMMON)).any() else 1
+    averaged = measured & (counts >= averaged_from)
 
     resampled, baselines = test.measure(scores), test.measure(frequency_baseline(Y, tree, len(tested)))
     del baselines["confident_coverage"], baselines["calibration_error"]  # both are 0 by construction
@@ -210,7 +211,7 @@ def _check(Y: Ints, names: Sequence[str], folds: Ints, groups: Ints) -> None:
     if Y.ndim != 2 or Y.shape[1] != len(names) or not len(Y) == len(folds) == len(groups):
         raise InputError(
             f"Y has the shape {Y.shape}, but there are {len(names)} names, {len(folds)} fold numbers and "
-            f"{len(groups)} group numbers. Give a name a column, and a fold and a group a row."
+            f"{len(groups)} group numbers. Give a name for each column, and a fold and a group for each row."
         )
     labelled, tested = (Y > 0).any(axis=1), tested_rows(Y, folds)
     if len(tested) < MIN_TESTED:
@@ -246,8 +247,8 @@ def _count_split(Y: Ints, folds: Ints, groups: Ints) -> int:
 class _TestSet:
     """The tested songs' labels and bootstrap weights. Most arrays have only the `used` columns."""
 
+    Y: Ints  # of the whole library
     used: Bools  # the labels that somebody gave
-    leaves: Bools  # those of which nobody gave a descendant
     given: Bools
     truth: Bools  # `given` with the ancestors
     all_given: Bools  # `given` with every column
@@ -257,16 +258,13 @@ class _TestSet:
     @classmethod
     def of(cls, Y: Ints, tested: Ints, parents: Parents, weights: Floats) -> "_TestSet":
         used, given = np.asarray((Y > 0).any(axis=0)), Y[tested] > 0
-        leaves = most_specific(used[None], parents)[0]
         truth = raise_parents(given, parents)
-        return cls(used, leaves[used], given[:, used], truth[:, used], given, parents, weights)
+        return cls(Y, used, given[:, used], truth[:, used], given, parents, weights)
 
     def best_guess(self, scores: Scores) -> Bools:
-        """Return each song's best chosen label, one-hot. The highest score would always be a parent's."""
-        chosen = scores.chosen[:, self.used]
-        allowed = np.where(chosen.any(axis=1, keepdims=True), chosen, self.leaves)
-        best = np.where(allowed, scores.values[:, self.used], -np.inf).argmax(axis=1)
-        return np.asarray(best[:, None] == np.arange(chosen.shape[1]))
+        """Return each song's best guess, one-hot."""
+        best = best_given_labels(self.Y, scores, self.parents)
+        return np.asarray(best[:, None] == np.flatnonzero(self.used))
 
     def measure(self, scores: Scores) -> dict[str, Floats]:
         """Return the metrics that are computed song by song, for each resample."""

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from graphtag.engine.estimator import best_guesses
 from graphtag.engine.hierarchy import most_specific, raise_parents
 from graphtag.engine.protocol import Bools, Floats, Ints, Parents, Scores
 from graphtag.engine.sampling import group_sizes
@@ -45,9 +44,20 @@ def filling(
         songs=len(rows),
         filled=share(confident.sum(axis=1) > 0, everyone),
         filled_right=share((confident & raise_parents(given, parents)).sum(axis=1), confident.sum(axis=1)),
-        right=share(given[songs, best_guesses(scores)[which]], everyone),
+        right=share(given[songs, best_given_labels(Y, scores, parents)[which]], everyone),
         rule_right=share(given[songs, rule[which]], everyone),
     )
+
+
+def best_given_labels(Y: Ints, scores: Scores, parents: Parents) -> Ints:
+    """Return the column of each song's best guess, among the labels that somebody gave to some song.
+
+    It is the best chosen label or, failing that, the best leaf. The highest score would always be a parent's.
+    """
+    used = np.asarray((Y > 0).any(axis=0))
+    chosen = scores.chosen & used
+    allowed = np.where(chosen.any(axis=1, keepdims=True), chosen, most_specific(used[None], parents))
+    return np.asarray(np.where(allowed, scores.values, -np.inf).argmax(axis=1))
 
 
 def tested_rows(Y: Ints, folds: Ints) -> Ints:

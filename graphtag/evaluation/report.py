@@ -62,7 +62,7 @@ class FillRate:
 
     songs: int
     filled: Estimate | None  # the share that gets a confident label
-    filled_right: Estimate | None  # the share of those labels that the songs have, if there are any
+    filled_right: Estimate | None  # the share of those labels that a song has, or that lie above its own
     right: Estimate | None  # the share whose best guess is exactly a label that they were given
     rule_right: Estimate | None  # the same for the artist's commonest label, else the library's
 
@@ -100,7 +100,7 @@ class Report:
         untaught_songs: Songs tested while no song outside their fold had any of their labels.
         unsure_songs: Songs tested and found unlike anything labelled.
         measures: The metrics above, each with its interval and baseline.
-        averaged: The number of labels that `auc` and `ap` are means of.
+        averaged: The number of labels that `auc` and `ap` are means of. Each of them can be measured.
         averaged_from: The fewest songs that such a label must have.
         pooled: Whether the folds are too small to rank songs in, so `auc` and `ap` pool them and run low.
         labels: Each label's results, the commonest first.

@@ -15,7 +15,7 @@ from graphtag.evaluation.report import (
 )
 
 TITLES = {
-    "accuracy": "Best guess is right (accuracy)",
+    "accuracy": "Best guess is exactly right (accuracy)",
     "precision_at_10": "Right among a song's ten best (P@10)",
     "map": "Ranking a song's labels (MAP)",
     "auc": "Telling songs with a label from the rest (AUC)",
@@ -33,10 +33,12 @@ SITUATIONS = {
     "known_artists": "New albums of artists that you have labelled",
     "new_artists": "New artists",
 }
-FILLING_HEADS = "Songs", "Filled", "Of those, right", "Best guess right", "Artist rule right"
+FILLING_HEADS = "Songs", "Filled", "Of those, right", "Best guess exact", "Artist rule exact"
 FILLING_NOTE = (
-    "Filled means that the song got a confident guess. The artist rule is a baseline that ignores the "
-    "sound: it gives a song its artist's commonest label, or else the library's. Ranges are 95% intervals."
+    "Filled means that the song got a confident guess. That is right if it is your label or a broader one, "
+    "such as Rock for Grunge. The best guess is counted for every song, confident or not, and is exact only "
+    "if it is your label itself. The artist rule is a baseline that ignores the sound: it gives a song its "
+    "artist's commonest label, or else the library's. Ranges are 95% intervals."
 )
 
 _VERDICT_LEADS = {
@@ -102,8 +104,12 @@ def _filled(rate: FillRate, noun: str) -> str:
     if rate.filled_right:
         share = "under 1%" if rate.filled.value < 0.01 else f"{rate.filled.value:.0%}"
         filled = f"{share} filled, and {rate.filled_right.value:.0%} of those right"
-    right, rule = rate.right.value, rate.rule_right.value
-    return f"{filled}. The best guess is right for {right:.0%}, the artist rule for {rule:.0%}."
+        if noun == "genre":
+            filled += " (your genre or a broader one)"
+    return (
+        f"{filled}. Of all these songs, filled or not, the best guess is exactly your {noun} for "
+        f"{rate.right.value:.0%}, and the artist rule for {rate.rule_right.value:.0%}."
+    )
 
 
 def _accuracy(report: Report, noun: str) -> str:

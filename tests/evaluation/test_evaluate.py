@@ -80,6 +80,18 @@ def test_verdicts():
     assert report.labels[0].auc is None
 
 
+def test_a_label_that_cannot_be_measured_is_in_no_mean():
+    scores, Y = three_genres()
+    groups = np.where(Y[:, 2] > 0, np.arange(120) % 2, 2 + np.arange(120))  # two artists play the third
+    assert run(scores, Y, groups=groups).averaged == 2
+
+
+def test_a_label_that_nobody_gave_is_the_best_guess_in_no_figure():
+    scores, Y = three_genres()
+    report = run(np.c_[scores * 0.9, np.full(120, 0.89)], np.pad(Y, ((0, 0), (0, 1))))
+    assert report.filling["new_artists"].right.value == report.measures["accuracy"].value > 0.9
+
+
 def test_a_tree_earns_part_credit_and_a_parent_nobody_gave_is_no_best_guess():
     scores, Y = three_genres()
     scores, Y = np.c_[scores, scores[:, :2].sum(axis=1)], np.pad(Y, ((0, 0), (0, 1)))

@@ -28,7 +28,8 @@ def test_the_summary_leads_with_how_often_it_is_right():
     report = run(*three_genres(), ["jazz", "blues", "metal"])
     known, new = headlines(report, "genres")
     assert "cannot be measured" in known
-    assert new.startswith("New artists: 92% filled, and 100% of those right. The best guess is right for 92%")
+    assert new.startswith("New artists: 92% filled, and 100% of those right (your genre or a broader one).")
+    assert "the best guess is exactly your genre for 92%" in new
     lines = summary(report, "genres")
     assert "92% of the time" in lines[0] and lines[0].endswith("commonest genre gets 33%.")
     assert "Most often confused: jazz mistaken for blues (10 songs)." in lines
