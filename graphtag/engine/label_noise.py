@@ -53,9 +53,12 @@ def suspects(
     suspect = (plausibility < _MIN_PLAUSIBILITY) & (lift < 1) & (model.examples[columns] >= _MIN_ARTISTS)
     if model.parents is not None:
         suspect |= (rival >= _STRONG) & (rival >= _STRONG_RATIO * best_given)
+    # A rival is no reason for doubt if every song that has it is in doubt itself.
+    best_rival, songs_with = rivals.argmax(axis=1)[songs], (implied > 0).sum(axis=0)
+    all_doubted = (np.bincount(columns[suspect], minlength=len(songs_with)) == songs_with) & (songs_with > 0)
+    suspect &= ~(all_doubted[best_rival] & (rival >= _STRONG))
     order = np.flatnonzero(suspect)[np.argsort((values * (1 - rival))[suspect], kind="stable")]
-    rows, best_rival = model.states[states[songs]], rivals.argmax(axis=1)[songs]
-    result = []
+    rows, result = model.states[states[songs]], []
     for i in order:
         better = int(best_rival[i]) if rival[i] >= _MIN_SUGGESTED else None
         result.append(SuspectLabel(int(rows[i]), int(columns[i]), float(values[i]), better))
