@@ -162,7 +162,7 @@ class TwoLayerClassifier(BaseLabeller):
     def _check_settings(self, genres: int) -> None:
         if len(self.parents_) != genres:
             raise InputError(
-                f"parents has {len(self.parents_)} entries, but needs one a column of Y: {genres}."
+                f"parents has {len(self.parents_)} entries, but needs one for each of Y's {genres} columns."
             )
         check_choice("support", self.support, get_args(SupportChoice))
         check_choice("selection", self.selection, get_args(SelectionChoice))

@@ -75,7 +75,8 @@ class BaseLabeller(ABC):
         integral = Y.dtype.kind in "biu" or np.isin(Y, (-1, 0, 1)).all()
         if Y.ndim != 2 or len(Y) != songs or not integral or Y.min(initial=0) < -1 or Y.max(initial=0) > 1:
             raise InputError(
-                f"Y must have a row for each of the {songs} songs and a column a label, of 1, 0 or -1."
+                f"Y must have a row for each of the {songs} songs and a column for each label, "
+                "and hold only 1, 0 and -1."
             )
         return Y.astype(np.int8, copy=False)
 
@@ -110,7 +111,9 @@ def representation(X: Features, name: str, axes: int) -> Floats:
 def song_count(X: Features, name: str) -> int:
     """Return the number of songs in `X`, going by the representation `name` or else by the first."""
     if not X:
-        raise InputError("X is empty. It must map a representation's name to an array with a row a song.")
+        raise InputError(
+            "X is empty. It must map a representation's name to an array with a row for each song."
+        )
     return len(X[name if name in X else next(iter(X))])
 
 

@@ -35,10 +35,8 @@ AS_PRINTED: dict[str, Any] = {
 }
 """The settings of `WalkTagger` that follow the paper to the letter."""
 
-PAPER_FEATURES = {
-    "timbre": "mfcc_mean",
-    "rhythm": "rhythm_pattern",
-}  # each with an entry of `X` that it needs
+# The paper's two features, each with an entry of `X` that it needs.
+PAPER_FEATURES = {"timbre": "mfcc_mean", "rhythm": "rhythm_pattern"}
 MIN_EDGES = 5
 _RIDGE = 1e-3  # of the average variance; silence and pure tones have singular covariances
 _CHUNK = 2048  # songs, or pairs of songs, handled at once
@@ -118,9 +116,9 @@ class WalkTagger(BaseLabeller):
         chosen[song, tag] = values[song, tag] > 0
         return Scores(values, chosen, np.zeros_like(chosen), np.zeros(len(values), bool))
 
-    def explain(self, X: Features, column: int) -> Support:
+    def explain(self, X: Songs, column: int) -> Support:
         """Return the songs that gave the one song in `X` the tag `column`, and the paths that met them."""
-        walks = self.walk(X)
+        walks = self.walk(_mapping(X))
         having = [(state, share) for state, share in walks.shares(0) if self.tags_[state, column]]
         support = sum(share for _, share in having)
         paths = [path for path in walks.paths[0] if path[0] >= 0 and self.tags_[path, column].any()]

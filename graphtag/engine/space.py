@@ -153,7 +153,7 @@ class Space:
             width = len(self._state[f"{name}.scale"])
             if name not in blocks or blocks[name].shape[1] != width:
                 raise InputError(
-                    f"The space was fitted with {width} values of '{name}' a song. Give the same."
+                    f"The space was fitted with {width} values of '{name}' for each song. Give as many."
                 )
             balanced[name] = self._standardised(name, blocks[name]) @ self._state[f"{name}.axes"]
         for name, block in balanced.items():
@@ -187,7 +187,7 @@ def _blocks(features: Features | Floats) -> dict[str, Floats]:
     blocks = {name: np.asarray(block, np.float32) for name, block in named.items() if np.ndim(block) == 2}
     if len({len(block) for block in blocks.values()}) != 1:
         raise InputError(
-            "Features must be one matrix with a row a song, or such matrices of equal length "
+            "Features must be one matrix with a row for each song, or such matrices of equal length "
             "named timbre_…, rhythm_…, tonal_… or encoder."
         )
     for name, block in blocks.items():

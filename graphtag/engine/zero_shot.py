@@ -77,7 +77,7 @@ GENRES = (
     ),
 )
 
-# Each takes a share of its parent's score.
+# Subgenres, which have nothing to do with the styles of artists. Each takes a share of its parent's score.
 STYLES = (
     _label("House", "House music", parent="Electronic"),
     _label("Techno", "Techno", parent="Electronic"),

@@ -61,6 +61,11 @@ def test_artists_fill_what_the_sound_cannot_and_confidence_knows_the_difference(
     assert scores.confident[NEW_ARTIST].any(axis=1).mean() < 0.3
 
 
+def test_a_walk_may_be_asked_for_styles_that_the_songs_lack():
+    X = library(0.12)
+    assert fit(X, TRUTH, edges=["style"]).explain(Rows(X, [4]), 0).paths == []
+
+
 @pytest.mark.parametrize("kind", ["rhythm", "artist", "album"])
 def test_each_kind_of_edge_leads_the_walk_elsewhere(kind):
     X, rows, taught = library(0.12), range(4, 200, 12), TAUGHT & (SONGS % 12 != 4)
@@ -187,6 +192,12 @@ def test_a_misfiled_album_is_suspect_although_its_songs_agree():
     model = fit(X, Y, SONGS >= 0, parents=[[]] * 4)
     found = suspects(model, X, Y, without="album")
     assert sorted(one[:2] + one[3:] for one in found) == [(row, 1, 0) for row in range(4)]
+
+
+def test_a_genre_whose_only_song_is_suspect_casts_no_doubt_on_another():
+    X, Y = library(0.3), np.pad(TRUTH & (ARTISTS < 48)[:, None], ((0, 0), (0, 1))).astype(np.int8)
+    Y[0], Y[2:12] = [0, 0, 0, 0, 1], 0  # The first artist has two labelled songs.
+    assert [one.row for one in suspects(fit(X, Y, SONGS >= 0, parents=[[]] * 5), X, Y)] == [0]
 
 
 def test_the_most_specific_genres_are_the_same_by_name_and_by_column():

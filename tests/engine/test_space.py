@@ -75,7 +75,7 @@ def test_unusable_features_are_named():
     matrix = np.ones((4, 3))
     with pytest.raises(InputError, match="NaN"):
         Space().fit(matrix * np.nan)
-    with pytest.raises(InputError, match="a row a song"):
+    with pytest.raises(InputError, match="a row for each song"):
         Space().fit({"timbre_a": matrix, "rhythm_a": matrix[:2]})
     with pytest.raises(InputError, match="fitted with 3 values"):
         Space().fit(matrix).transform(matrix[:, :2])

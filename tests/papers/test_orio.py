@@ -107,6 +107,7 @@ def test_states_are_the_tagged_songs_with_edges_to_a_tenth_of_them():
 def test_a_researchers_own_vectors_need_no_settings():
     X, Y, kind = songs()
     assert accuracy(WalkTagger(), {"mine": X["mfcc_mean"] * [1, 1000, 1, 1, 1, 1] - 7}, Y, kind) == 1
+    assert WalkTagger().fit(X["mfcc_mean"], Y).explain(X["mfcc_mean"][:1], kind[0]).witnesses
 
 
 def test_scores_are_shares_that_survive_pickling_and_do_not_depend_on_the_other_queries():

@@ -63,16 +63,16 @@ class BaseModels:
         self.frequencies = ((votes @ has + 0.2) / (votes.sum() + 1)).astype(np.float32)
         self.examples = (1 / sizes) @ has  # for each label, the number of artists who have it
         self.coefficients: dict[str, Floats] = {}
-        weights = _song_weights(sizes, _CROWDING)
         sample = _training_sample(has)
+        weights = _song_weights(sizes[sample], _CROWDING)
         targets = (has[sample] + _REJECTED * graph.labels.rejected[rows[sample]]).toarray()
-        self.means = ((weights[sample] @ targets + 0.2) / (weights[sample].sum() + 1)).astype(np.float32)
+        self.means = ((weights @ targets + 0.2) / (weights.sum() + 1)).astype(np.float32)
         for model in models:
             if isinstance(model, Regression) and model.features.__name__ not in self.coefficients:
                 features = model.features(graph, rows[sample], settings)
                 penalty = model.penalty * settings.penalty
-                weights = _song_weights(sizes[sample], model.crowding)
-                coefficients = _ridge(features, targets - self.means, weights, penalty)
+                song_weights = _song_weights(sizes[sample], model.crowding)
+                coefficients = _ridge(features, targets - self.means, song_weights, penalty)
                 self.coefficients[model.features.__name__] = coefficients
         self.axes, self.loadings = _label_axes(targets, self.means)
         priors = pretrained(graph, even_sample(len(graph), _SAMPLE), settings)

@@ -141,7 +141,7 @@ def logistic_regression(
     """
     from sklearn.linear_model import LogisticRegression
 
-    step, count = 0.05 / std, 1600  # Their Fisher information, count * step ** 2 / 4, is 1 / spread ** 2.
+    step, count = 0.05 / std, 1600  # Their Fisher information, count * step ** 2 / 4, is 1 / std ** 2.
     pseudo, share = step * np.eye(len(prior)), logistic(step * prior)
     scale = 1000  # The larger all weights are, the less scikit-learn's own penalty matters.
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky").fit(

@@ -50,14 +50,14 @@ def first_steps(graph: SongGraph, rows: Ints, kinds: Collection[str]) -> dict[st
     """Return, for each kind of edge, the songs to which a walk from each of the `rows` can go first."""
     steps = {}
     for kind, count in EDGES.items():
-        if kind not in kinds or (kind == "style" and "styles" not in graph.X):
+        if kind not in kinds:
             continue
         if f"{kind}_near" in graph.X:
             ends, weights = graph.X[f"{kind}_near"][rows, :count], graph.X[f"{kind}_weights"][rows, :count]
-        elif kind == "style":
+        elif kind == "style" and "styles" in graph.X:
             ends = _through_styles(graph, rows)
             weights = np.ones(ends.shape, np.float32)
-        else:
+        else:  # If the songs lack this kind of entry, every end is -1.
             numbers = graph.numbers(kind)
             ends = members_of(numbers, np.flatnonzero(graph.labels.annotated), numbers[rows], count)
             weights = np.ones(ends.shape, np.float32)
