@@ -7,7 +7,7 @@ from pathlib import Path
 
 from graphtag.errors import InputError
 from graphtag.loaders.labels import unique_labels
-from graphtag.loaders.scan import AUDIO_EXTENSIONS
+from graphtag.loaders.scan import is_audio
 from graphtag.loaders.sources.listing import ListedTrack, Listing, Statement
 from graphtag.names import MAX_LABEL_LENGTH, printable
 from graphtag.results import Source
@@ -52,7 +52,7 @@ def _children(folder: str) -> list[tuple[str, str, bool]]:
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             with suppress(OSError):
-                if (is_folder := entry.is_dir()) or entry.name.lower().endswith(AUDIO_EXTENSIONS):
+                if (is_folder := entry.is_dir()) or is_audio(entry.name):
                     may_be_link = is_folder or entry.is_symlink()  # A Windows junction passes for a folder.
                     path = os.path.realpath(entry.path) if may_be_link else entry.path
                     children.append((entry.name, path, is_folder))

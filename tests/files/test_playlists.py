@@ -5,6 +5,7 @@ import pytest
 
 from graphtag import Source
 from graphtag.errors import InputError, LimitError
+from graphtag.loaders.sources import folders
 from graphtag.loaders.sources.matching import PathMatcher
 from graphtag.loaders.sources.playlists import read, read_playlist
 from tests.files.samples import song
@@ -151,3 +152,11 @@ def test_playlists_that_rippers_leave_are_passed_over_unless_named(tmp_path):
         ("Shop", "Calm"),
     ]
     assert read(Source("playlists", str(tmp_path / "Logged/Band.m3u")), ";").playlists[0].name == "Band"
+
+
+def test_a_folder_of_genres_lists_no_resource_forks(tmp_path):
+    (tmp_path / "Rock").mkdir()
+    for name in ("a.mp3", "._a.mp3"):
+        (tmp_path / "Rock" / name).touch()
+    (track,) = folders.read(Source("genre-folders", str(tmp_path)), ()).tracks
+    assert Path(track.path).name == "a.mp3"
