@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, cast
 
 import typer
 
-from graphtag.cli.listing import Minutes, Output, Top, lists_songs, show_songs
+from graphtag.cli.listing import Minutes, Output, Top, format_score, lists_songs, show_songs
 from graphtag.cli.options import SONG_HELP, OneKind, examples, open_library, selects_by_option, selects_songs
 from graphtag.cli.output import say
 from graphtag.errors import InputError
@@ -185,7 +185,7 @@ def suggest(
     from graphtag.results import SuggestQuestion
 
     def score(match: "Found") -> str:
-        return f"{match.score:.2f}" + (" confident" if match.score >= min_score else "")
+        return format_score(match.score) + (" confident" if match.score >= min_score else "")
 
     where = replace(where, among=selection)
     question = SuggestQuestion(label=label, kind=kind, where=where, count=top, minutes=minutes)
@@ -193,8 +193,8 @@ def suggest(
         matches, min_score = library.ask(question), library.settings.min_score
         show_songs(library, question, matches, output, "Score", score)
     if matches and not output.json:
-        (missing,) = cast("Found", matches[0]).labels
-        option = f'--{SINGULAR[missing.kind]} "{missing.name}"'
+        (suggested,) = cast("Found", matches[0]).labels
+        option = f'--{SINGULAR[suggested.kind]} "{suggested.name}"'
         say(
             f"Add the right ones with `graphtag label add ID... {option}`, and rule out the wrong ones with "
             "`label reject`."
@@ -216,6 +216,7 @@ def _labels_cell(match: "Found") -> str:
     """Return the labels by which a song was found, as in `Jazz (known), calm (guessed 0.91)`."""
     cells = []
     for label in match.labels:
-        score = "" if label.status == "known" else f" {label.score:.2f}"
-        cells.append(f"{label.name} ({label.status}{score})")
+        status = "known" if label.status == "known" else f"guessed {format_score(label.score)}"
+        age = ", out of date" if label.status == "stale" else ""
+        cells.append(f"{label.name} ({status}{age})")
     return ", ".join(cells)

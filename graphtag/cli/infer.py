@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from graphtag.cli.listing import format_score
 from graphtag.cli.options import SONG_HELP, Json, Method, OneKind, examples, open_library, selects_by_option
 from graphtag.cli.output import count, escape, print_json, print_table, say
 from graphtag.cli.panels import ADVANCED, in_panel
@@ -70,10 +71,13 @@ def infer(
         raise NotFoundError("No song matches.")
     if not guesses:
         say(
-            "These songs all have labels already. `graphtag infer --song SONG` gives a second opinion on one."
+            "There are no guesses: these songs have labels already, or graphtag has nothing to guess them "
+            "from. `graphtag infer --song SONG` gives a second opinion on a labelled song."
         )
     elif json:
         print_json(guesses)
+    elif song is not None and not (guesses[0].genres or guesses[0].tags):
+        say(f"graphtag has no guess for {guesses[0].song.name}. Label it, or some songs like it.")
     elif song is not None:
         _print_guess(guesses[0])
         _say_legend(guesses, min_score)
@@ -107,7 +111,7 @@ def explain(
         print_json(explanations)
     else:
         print(f"{explanations[0].song.id}  {escape(explanations[0].song.name)}")
-        for explanation in explanations:
+        for explanation in sorted(explanations, key=lambda explanation: explanation.kind != "genres"):
             _print_explanation(explanation)
 
 
@@ -179,9 +183,8 @@ def _fills(guess: "Guess", kind: Kind) -> bool:
 
 
 def _score(label: "Scored") -> str:
-    """Format a score, with a star if it is confident. It is rounded down, so that 0.799 is not 0.80."""
-    star = "*" if label.confident else ""
-    return f"{int(label.score * 100 + 1e-6) / 100:.2f}{star}"
+    """Format a score, with a star if it is confident."""
+    return format_score(label.score) + ("*" if label.confident else "")
 
 
 def _name_and_score(label: "Scored") -> str:
@@ -225,7 +228,7 @@ def _say_legend(guesses: Sequence["Guess"], min_score: float) -> None:
     if any(scored.confident for scored in shown):
         say(f"* confident: the probability is at least {min_score:g} (the setting min_score).")
     if any(scored.method == "starter" for scored in shown):
-        say("Labels that you have not used yourself come from the pretrained model.")
+        say("Labels that you have not used yourself come from the pretrained model or the artists' styles.")
     if any(guess.further for guess in guesses):
         say("+ marks further labels for a song that already has some.")
     if any(guess.unsure for guess in guesses):
@@ -266,11 +269,15 @@ def _print_explanation(explanation: "Explanation") -> None:
     rows = [
         [f"{one.share:.0%}", one.song.id, one.song.name] for one in explanation.witnesses if one.share > 0.005
     ]
-    print_table(["Share of the evidence", "Id", f"Labelled {explanation.label.name}"], rows)
+    labelled = f"songs labelled {escape(explanation.label.name)}"
+    if rows:
+        print(f"\nThe {labelled} that count most, with their shares of the evidence:")
+        print_table(["Share", "Id", "Song"], rows)
     if explanation.paths:
-        print(f"How this song is linked to songs labelled {escape(explanation.label.name)}:")
+        print(f"\nHow this song is linked to {labelled}, and by what:")
     for path, steps in zip(explanation.paths, explanation.steps, strict=True):
-        print("".join(f"  -{step}-> {escape(song.name)}" for song, step in zip(path, steps, strict=True)))
+        links = (f"-{step}-> {song.name}" for song, step in zip(path, steps, strict=True))
+        print("  this song", *map(escape, links))
 
 
 def _print_reports(reports: dict[str, "Report"]) -> None:
@@ -294,7 +301,9 @@ def _print_measures(kind: str, report: "Report") -> None:
     from graphtag.evaluation.summary import TITLES
 
     rows = [
-        [TITLES[key], _with_interval(m), _with_interval(m.baseline)] for key, m in report.measures.items()
+        [title, _with_interval(measure), _with_interval(measure.baseline)]
+        for key, title in TITLES.items()
+        if (measure := report.measures.get(key))
     ]
     print_table([kind.title(), "graphtag (95% interval)", "Commonest labels only"], rows)
     print()

@@ -45,16 +45,16 @@ ArtistGenres = Annotated[
     list[Path] | None,
     typer.Option(
         metavar="FILE",
-        help="A CSV table with the columns artist, genre and optionally weight. It improves the "
-        "guesses, and is not taken as your labels.",
+        help="A CSV table with the columns artist, genre and optionally weight. With it, more songs get a "
+        "genre. It is not taken as your labels.",
     ),
 ]
 Lookup = Annotated[
     bool | None,
     typer.Option(
         "--lookup/--no-lookup",
-        help="Look up the artists' styles on MusicBrainz, for better guesses. This sends the names and "
-        "ids of artists and albums. The choice is remembered. Default: off.",
+        help="Look up the artists' styles on MusicBrainz, so that more songs get a genre. This sends the "
+        "names and ids of artists and albums. The choice is remembered. Default: off.",
     ),
 ]
 
@@ -214,7 +214,7 @@ def status(json: Json = False) -> None:
         if rest := len(state.failed) - len(rows):
             print(f"and {rest:,} more; --json lists them all.")
     if state.advice:
-        print("\nNext:", *state.advice, sep="\n  ")
+        print("\nNext:", *map(escape, state.advice), sep="\n  ")
 
 
 @app.command(epilog=examples("graphtag prune", "graphtag prune --apply"))

@@ -90,6 +90,11 @@ def show_songs(
             say("~ marks a value that graphtag estimated from the sound.")
 
 
+def format_score(score: float) -> str:
+    """Format a score, rounded down so that 0.799 does not look as confident as 0.80."""
+    return f"{int(score * 100 + 1e-6) / 100:.2f}"
+
+
 def _repeated(option: str, help: str, metavar: str = "NAME") -> Any:
     return typer.Option(option, metavar=metavar, help=f"{help}; may be repeated.")
 

@@ -69,8 +69,8 @@ def _advice(status: Status, *, has_yamnet: bool, unwritten: bool) -> Iterator[st
     if not status.songs:
         yield _START
     elif not (status.tags.labelled or status.genres.labelled):
-        if has_yamnet and not kinds:
-            yield "Fill empty genres from the sound alone: graphtag fill"
+        if (has_yamnet or status.artists_known) and not kinds:
+            yield "Fill empty genres, even without labels: graphtag fill"
         yield "Label some songs by ear: graphtag serve"
         yield "Or read a table of labels: graphtag ingest --labels labels.csv"
     if status.outdated:

@@ -35,7 +35,7 @@ def test_infer_prints_names_and_scores_or_json():
     [
         ("status", "48 songs"),
         ("ingest", "48 unchanged"),
-        ("explain nebula ambient", "Down the tree: Electronic"),
+        ("explain nebula", "Maxstack - Nebula\n\nGenre: Ambient"),
         ("infer --by album --dry-run", "songs)"),
         ("similar nebula --by rhythm", "Similarity"),
         ("path nebula aftershocks --length 4", "Aftershocks"),

@@ -5,7 +5,7 @@ import pytest
 from graphtag import Selection
 from tests.conftest import empty_library
 from tests.library.test_guesses import scores_of
-from tests.support import ROOT, clip
+from tests.support import ROOT, clip, run
 
 # The sound is all one composer's, so only the table can tell these artists apart.
 ARTISTS = {
@@ -42,6 +42,8 @@ def labelled(styled):
 
 
 def test_with_no_labels_styles_give_specific_genres_and_are_no_labels(styled):
+    assert "graphtag fill" in styled.status().advice[0]
+    assert "nothing to guess them from" in run("infer", "--artist", "Ember").stderr
     guesses = {guess.song.artist: guess for guess in styled.infer_all()}
     assert guesses.keys() == {"Anvil", "Brook", "Cinder"}
     assert [one.name for one in guesses["Anvil"].genres if one.confident] == ["Metal"]
@@ -85,4 +87,5 @@ def test_a_style_added_by_hand_makes_guesses_stale_and_counts(styled):
     styled.infer_all()
     styled.query("MATCH (a:Artist {name: 'Ember'}) CREATE (a)-[:KNOWN_FOR]->(:Style {name: 'Roots Reggae'})")
     assert styled.status().genres.stale == 6
+    assert "out of date)" in run("find", "--genre", "Jazz").stdout
     assert styled.infer("Ember 0").genres[0].name == "Reggae"
