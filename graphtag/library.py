@@ -1064,7 +1064,7 @@ class Library:
 
         Example:
             >>> library.revert(library.add("nebula", tags="mistake")).summary
-            'Add mistake'
+            'Add mistake for Maxstack - Nebula'
         """
         from graphtag.history import revert
 
