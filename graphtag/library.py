@@ -487,13 +487,17 @@ class Library:
 
     # Labelling songs
 
-    def add(self, songs: Songs, *, tags: Names = (), genres: Names = ()) -> results.Decision:
+    def add(
+        self, songs: Songs, *, tags: Names = (), genres: Names = (), replace: bool = False
+    ) -> results.Decision:
         """Give songs `tags` and `genres` of your own, which no scan takes away. This lifts a rejection.
+
+        With `replace`, the songs lose their other genres if you name a genre, and likewise their tags.
 
         Example:
             >>> decision = library.add(Selection(artist="Sectoid"), genres="Metal", tags=["loud", "guitar"])
         """
-        return self._decide("add", songs, tags, genres)
+        return self._decide("add", songs, tags, genres, replace=replace)
 
     def accept(
         self, songs: Songs, *, tags: Names = (), genres: Names = (), min_score: float | None = None
@@ -537,7 +541,14 @@ class Library:
         return confirm(self._ws, selection.select(self._ws, songs), kind, name)
 
     def _decide(
-        self, action: "Action", songs: Songs, tags: Names, genres: Names, min_score: float | None = None
+        self,
+        action: "Action",
+        songs: Songs,
+        tags: Names,
+        genres: Names,
+        min_score: float | None = None,
+        *,
+        replace: bool = False,
     ) -> results.Decision:
         from graphtag import selection
         from graphtag.labels.decisions import decide, decide_guesses
@@ -547,7 +558,7 @@ class Library:
         is_outright = selection.are_named(songs) and bool(tags or genres or len(ids) == 1)
         goes_by_score = action == "accept" and (min_score is not None or not is_outright)
         if not goes_by_score and (tags or genres or action in ("add", "remove")):
-            return decide(self._ws, action, ids, names)
+            return decide(self._ws, action, ids, names, replace=replace)
 
         from graphtag.inference.version import model_version
 

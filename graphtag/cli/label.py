@@ -13,7 +13,7 @@ from graphtag.errors import InputError
 from graphtag.names import SINGULAR
 
 if TYPE_CHECKING:
-    from graphtag.results import Annotation, Selection, Suspect
+    from graphtag.results import Annotation, Decision, Selection, Suspect
 
 
 app = typer.Typer()
@@ -43,7 +43,6 @@ KindArgument = Annotated[
 _PLURAL = {singular: plural for plural, singular in SINGULAR.items()}
 # The subcommands that call the `Library` method of their own name, with their help.
 _DECISIONS = {
-    "add": "Give songs tags or genres. They stay, whatever the files say at a later scan.",
     "reject": "Mark a tag or genre as wrong for some songs, whatever their files say. graphtag learns "
     "from that. Without --tag or --genre, it rejects the songs' best guesses.",
     "remove": "Remove a tag or genre from songs without marking it as wrong. It also removes a rejection.",
@@ -116,13 +115,20 @@ def _decide(action: str, selection: "Selection | None", *, json: bool, **options
     if json:
         print_json([decision])
     else:
-        print(escape(_decision_summary(action, decision.removed if action == "remove" else decision.added)))
+        print(escape(_decision_summary(action, decision)))
 
 
-def _decision_summary(action: str, changed: Sequence["Annotation"]) -> str:
-    """Return a line such as `Added Jazz (3), calm (2) for 3 songs.` Equal counts are left out."""
-    if not changed:
-        return "Nothing was accepted." if action == "accept" else "Nothing needed to change."
+def _decision_summary(action: str, decision: "Decision") -> str:
+    """Return what a decision did. For `add`, that includes the labels that --replace has removed."""
+    changes = {action: decision.removed if action == "remove" else decision.added}
+    if action == "add":
+        changes["remove"] = [annotation for annotation in decision.removed if not annotation.rejected]
+    nothing = "Nothing was accepted." if action == "accept" else "Nothing needed to change."
+    return " ".join(_sentence(verb, changed) for verb, changed in changes.items() if changed) or nothing
+
+
+def _sentence(action: str, changed: Sequence["Annotation"]) -> str:
+    """Return a sentence such as `Added Jazz (3), calm (2) for 3 songs.` Equal counts are left out."""
     counts = Counter(name for _, name in {(annotation.song, annotation.name) for annotation in changed})
     names = sorted(counts, key=lambda name: (-counts[name], name))
     if len(set(counts.values())) > 1:
@@ -133,6 +139,29 @@ def _decision_summary(action: str, changed: Sequence["Annotation"]) -> str:
 
 for _action, _help in _DECISIONS.items():
     _add_decision_command(_action, _help)
+
+
+@label.command(
+    epilog=examples(
+        "graphtag label add --artist Can --tag hypnotic",
+        "graphtag label add --artist Can --genre Krautrock --replace",
+    )
+)
+@selects_songs
+def add(
+    selection: "Selection | None",
+    tags: Tags = None,
+    genres: Genres = None,
+    replace: Annotated[
+        bool,
+        typer.Option(
+            "--replace", help="With --genre, remove the songs' other genres. With --tag, their other tags."
+        ),
+    ] = False,
+    json: Json = False,
+) -> None:
+    """Give songs tags or genres. They stay, whatever the files say at a later scan."""
+    _decide("add", selection, json=json, tags=tags or (), genres=genres or (), replace=replace)
 
 
 @label.command(epilog=examples("graphtag label accept nebula", "graphtag label accept --new --min-score 0.6"))

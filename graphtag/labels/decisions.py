@@ -40,19 +40,30 @@ class OverrulingError(GraphtagError):
 
 
 def decide(
-    ws: Workspace, action: Action, ids: Sequence[str], names: Mapping[Kind, Sequence[str]]
+    ws: Workspace,
+    action: Action,
+    ids: Sequence[str],
+    names: Mapping[Kind, Sequence[str]],
+    *,
+    replace: bool = False,
 ) -> Decision:
-    """Store a decision on the named labels for some songs, whole or not at all."""
+    """Store a decision on the named labels for some songs, whole or not at all.
+
+    With `replace`, the songs' other labels are removed first, for each kind of which a label is named.
+    """
     if any(len(typed) > MAX_LABELS_A_SONG for typed in names.values()):
         raise LimitError(f"That is more labels than the limit of {MAX_LABELS_A_SONG:,} a song.")
     if not any(names.values()):
         raise InputError(f"Name a tag or a genre to {action}.")
     _refuse_empty(ids)
     effect, chosen = Effect(), dict[Kind, list[str]]()
-    summary = _summary(ws, action, ", ".join(chain(*names.values())), ids)
+    summary = _summary(ws, "set" if replace else action, ", ".join(chain(*names.values())), ids)
     with recording(ws, summary) as recorder, ws.db.transaction() as tx:
         for kind, typed in names.items():
             chosen[kind] = _typed_labels(ws, tx, kind, typed, must_exist=action != "add")
+            if replace and typed:
+                others = {(song, name) for song, name in _given(tx, kind, ids) if name not in chosen[kind]}
+                effect.extend(_store(tx, kind, "remove", others))
             effect.extend(_store(tx, kind, action, set(product(ids, chosen[kind]))))
     if action == "add" and chosen.get("genres"):
         _report_unrelated(ws.db, ids, chosen["genres"])
@@ -182,6 +193,11 @@ def _typed_labels(
     return [vocabulary.find(name) or name for name in names]
 
 
+def _given(db: Runner, kind: Kind, ids: Sequence[str]) -> set[Pair]:
+    """Return the labels that the songs have, from any source."""
+    return {(edge.song, edge.name) for edge in labels.of_songs(db, kind, ids) if not edge.rejected}
+
+
 def _store(tx: Transaction, kind: Kind, action: Action, pairs: set[Pair]) -> Effect:
     """Store a decision for each song and label, unless it is in force already."""
     if not pairs:
@@ -242,17 +258,14 @@ def _report_unrelated(db: Runner, ids: Sequence[str], added: Sequence[str]) -> N
     """Warn of the songs' genres that are neither above nor below the added ones, if there are any."""
     vocabulary = derive.vocabularies(db)["genres"]
     new = set(map(vocabulary.label, added))
-    given = {(edge.song, edge.name) for edge in labels.of_songs(db, "genres", ids) if not edge.rejected}
-    counts, above = Counter(sorted(name for _, name in given)), closure(new, vocabulary.tree)
-    unrelated = [
-        name
-        for name, _ in counts.most_common()
-        if name not in above and new.isdisjoint(vocabulary.ancestry(name))
-    ]
+    counts = Counter(name for _, name in _given(db, "genres", ids))
+    others = sorted(counts.keys() - closure(new, vocabulary.tree), key=lambda name: (-counts[name], name))
+    unrelated = [name for name in others if new.isdisjoint(vocabulary.ancestry(name))]
     if unrelated:
         more = f" and {len(unrelated) - _MAX_NAMED:,} more" if len(unrelated) > _MAX_NAMED else ""
         log.warning(
-            "Adding a genre keeps the old ones, so %s %s. To take one off, use `graphtag label remove`.",
+            "Adding a genre keeps the old ones, so %s %s. To take them all off, run the command again "
+            "with --replace. `graphtag label remove` takes off one.",
             "the song still has" if len(ids) == 1 else "some or all of the songs still have",
             ", ".join(unrelated[:_MAX_NAMED]) + more,
         )

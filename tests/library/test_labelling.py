@@ -7,7 +7,7 @@ import pytest
 from graphtag import Filter, Selection
 from graphtag.errors import AmbiguousSongError, InputError, LimitError, NotFoundError
 from tests.library.looking import labels_of, names
-from tests.support import clip, converted, retag
+from tests.support import clip, converted, retag, run
 
 GENRES = ["Deep House", "Tech House", "House", "Zeuhl", None]
 
@@ -64,6 +64,21 @@ def test_adding_a_genre_names_the_unrelated_ones_and_the_history_names_the_artis
         "Remove Zeuhl from B - Song 3",
         "Confirm Polka for A - Song 0",
     ]
+
+
+def test_replacing_takes_off_the_other_labels_of_that_kind_as_one_change(library, music):
+    library.add("Song 3", tags="mine")
+    library.reject("Song 3", genres="Deep House")
+    before = library.details(Selection())
+    shown = run("label", "add", "Song 2", "Song 3", "--genre", "house", "--replace")
+    assert (shown.stdout, shown.stderr) == ("Added House for 2 songs. Removed Zeuhl for 1 song.\n", "")
+    assert [(edge.name, edge.rejected) for edge in library.details("Song 3")[0].labels] == [
+        ("mine", False),
+        ("Deep House", True),
+        ("House", False),
+    ]
+    library.revert()
+    assert library.details(Selection()) == before
 
 
 def test_songs_are_selected_in_one_shared_way(library, music, tmp_path):
