@@ -134,14 +134,14 @@ def _as_graphtag_reads(library):
     """Return a library's songs, with graphtag's own rules for artists, albums and genres, and their paths."""
     (found,) = training_sets(library._ws, "genres")
     X = {name: np.array(found.X[name][:]) for name in _ENTRIES if name in found.X}
-    columns, groups = found.columns, np.array(found.groups.groups)
+    columns, groups = found.columns, np.array(found.groups.fold_groups)
     credits = stored_artists.credits(library._ws.db)
-    artists = [next(iter(credits[id].artists), "") for id in found.songs.ids.astype(str)]
+    artists = [next(iter(credits[id].artists), "") for id in found.catalogue.ids.astype(str)]
     prior_columns = found.new_estimator().prior_columns
     songs = Songs(
         X, found.Y, columns.names, groups, columns.parents, prior_columns, artists, columns, found.vocabulary
     )
-    return songs, [Path(song.path) for song in songs_at(library._ws, found.songs, range(len(found.Y)))]
+    return songs, [Path(song.path) for song in songs_at(library._ws, found.catalogue, range(len(found.Y)))]
 
 
 def _collection(folder, encoder):

@@ -201,10 +201,10 @@ class Bench:
             stored = self.library.query(
                 "MATCH (:Song {id: $id})-[r {near: true}]->(s) WHERE type(r) = $type RETURN s.id AS id",
                 type=f"SIMILAR_{by.upper()}",
-                id=catalogue.names([row])[0],
+                id=catalogue.ids_at([row])[0],
             )
             found.append(
-                len(set(catalogue.names(np.argsort(-products)[:NEAREST])) & {r["id"] for r in stored})
+                len(set(catalogue.ids_at(np.argsort(-products)[:NEAREST])) & {r["id"] for r in stored})
             )
         return statistics.mean(found) / NEAREST
 

@@ -220,7 +220,9 @@ class Library:
     def forget(self, path: StrPath) -> list[Source]:
         """Stop reading a source or scanning a folder, and return what was forgotten.
 
-        The labels of a forgotten source are withdrawn. The songs of a forgotten folder stay.
+        `path` may be a file name that only one source has. The labels of a forgotten source are withdrawn.
+        The songs of a forgotten folder stay.
+
         "musicbrainz" switches the look-up off. Its styles are deleted, as are those of a table of artists'
         genres, and `revert` does not bring them back.
 

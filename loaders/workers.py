@@ -43,6 +43,14 @@ class Failure:
     unexpected: bool = False
 
 
+def usable_cores() -> int:
+    """Return the number of cores that this process may run on."""
+    import psutil  # Workers import this module, and do not need it.
+
+    process = psutil.Process()
+    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+
+
 def map_isolated(
     function: Callable[[Item], Result], items: Iterable[Item], *, jobs: int, timeout: float
 ) -> Generator[tuple[Item, Result | Failure], None, None]:

@@ -156,16 +156,6 @@ WITH older, head(older) AS merged, ids, given
 SET merged.ids = ids, merged.given = given
 FOREACH (old IN tail(older) | DELETE old)
 
-// name: old_playlists
-MATCH (p:WrittenPlaylist)
-WHERE p.time < $before
-RETURN DISTINCT p.path_bytes AS place
-
-// name: forget_playlists
-MATCH (p:WrittenPlaylist)
-WHERE p.time < $before AND p.path_bytes IN $places
-DELETE p
-
 // name: playlists
 MATCH (p:WrittenPlaylist)
 RETURN p.name AS name, p.ids AS ids, coalesce(p.given, []) AS given

@@ -62,7 +62,7 @@ class Catalogue:
             raise NotEnoughDataError(f"{song.name} {_OUTDATED}")
         return int(rows[0])
 
-    def names(self, rows: Ints | Sequence[int]) -> list[str]:
+    def ids_at(self, rows: Ints | Sequence[int]) -> list[str]:
         """Return the ids of the songs in these rows."""
         return list(self.ids[np.asarray(rows, np.int64)].astype(str).tolist())
 
@@ -79,7 +79,7 @@ def load_catalogue(ws: Workspace) -> Catalogue:
 
 def songs_at(ws: Workspace, catalogue: Catalogue, rows: Ints | Sequence[int]) -> list[Song]:
     """Read the songs in these rows from the database."""
-    ids = catalogue.names(rows)
+    ids = catalogue.ids_at(rows)
     by_id = songs.by_id(ws.db, ids)
     return [by_id[id] for id in ids]
 

@@ -43,7 +43,7 @@ class TrainingSet:
     """The songs and one kind of label, as the arrays that `method` takes. Each is built when first used."""
 
     ws: Workspace
-    songs: Catalogue
+    catalogue: Catalogue
     groups: SongGroups
     labels: LabelSnapshot
     other_kind: LabelSnapshot  # the genres if `labels` are the tags, and the other way round
@@ -74,7 +74,7 @@ class TrainingSet:
             "year": self.groups.years,
         }
         for by in edges.ASPECTS:
-            near = linking.nearest_songs(self.ws, self.songs, by)
+            near = linking.nearest_songs(self.ws, self.catalogue, by)
             X |= {f"{by}_near": near.rows, f"{by}_weights": near.weights}
         if self.other_columns:
             _, has = self._other_labels
@@ -83,18 +83,18 @@ class TrainingSet:
             X["prior"] = self.ws.cache.fetch(f"prior_{self.kind}", self._zero_shot_key, self._prior)
         if self.styles:
             X |= self.styles.X
-        X |= {**self.songs.points, "recording": self.groups.recordings.astype(np.float64)}
+        X |= {**self.catalogue.points, "recording": self.groups.recordings.astype(np.float64)}
         return X | self.papers.arrays(self.kind)
 
     @cached_property
     def given(self) -> Ints:
         """A matrix of songs by `columns`: 1 where a label was given, and -1 where it was rejected."""
-        return self.labels.matrix(self.songs.ids, self.columns.names)
+        return self.labels.matrix(self.catalogue.ids, self.columns.names)
 
     @cached_property
     def left_out(self) -> Bools:
         """A mask of the songs that are not learned from: speech, those that lack features, and the hidden."""
-        unusable = self.songs.speech | self.papers.lacking
+        unusable = self.catalogue.speech | self.papers.lacking
         return unusable if self.hidden is None else unusable | self.hidden
 
     @cached_property
@@ -115,7 +115,7 @@ class TrainingSet:
     @cached_property
     def zero_shot(self) -> ZeroShotModel | None:
         """The zero-shot model, or None if the library lacks YAMNet or the method has no use for it."""
-        if LOGITS not in self.songs.points or self.method != DEFAULT:
+        if LOGITS not in self.catalogue.points or self.method != DEFAULT:
             return None
         return self.ws.cache.fetch(
             "starter", self._zero_shot_key, lambda: ZeroShotModel.fit(*self._zero_shot_inputs())
@@ -124,7 +124,7 @@ class TrainingSet:
     @cached_property
     def styles(self) -> LibraryStyles | None:
         """What the artists are known for, or None if that is nothing or the method has no use for it."""
-        return library_styles(self.ws, self.songs) if self.method == DEFAULT else None
+        return library_styles(self.ws, self.catalogue) if self.method == DEFAULT else None
 
     def songs_through_styles(self, row: int) -> Ints:
         """Return the labelled songs that a walk may reach through the styles of this song's artist."""
@@ -170,8 +170,8 @@ class TrainingSet:
 
     def without(self, id: str) -> "TrainingSet":
         """Hide the labels of a song and of its other encodings, so that they do not inform its own guess."""
-        row = self.songs.rows([id])[0]
-        given, _ = self.labels.of(self.songs.ids[row])
+        row = self.catalogue.rows([id])[0]
+        given, _ = self.labels.of(self.catalogue.ids[row])
         if not given:
             return self
         return replace(self, hidden=self.groups.recordings == self.groups.recordings[row])
@@ -180,7 +180,7 @@ class TrainingSet:
         if not ((self.Y > 0).any() or self.columns.from_zero_shot or (self.styles and self.kind == "genres")):
             return None
         self.ws.progress(f"Learning {self.kind}", 0, 0)
-        return self.new_estimator().fit(self.X, self.Y, groups=self.groups.groups)
+        return self.new_estimator().fit(self.X, self.Y, groups=self.groups.fold_groups)
 
     @cached_property
     def vocabulary(self) -> Vocabulary:
@@ -203,11 +203,11 @@ class TrainingSet:
 
     @cached_property
     def _zero_shot_key(self) -> str:
-        return digest(self.songs.key, self.groups.key, linking.links_version(self.ws, "timbre"))
+        return digest(self.catalogue.key, self.groups.key, linking.links_version(self.ws, "timbre"))
 
     def _zero_shot_inputs(self) -> tuple[Floats, Ints, Ints]:
-        neighbours = linking.nearest_songs(self.ws, self.songs)
-        return self.songs.points[LOGITS], neighbours.rows, self.groups.artists
+        neighbours = linking.nearest_songs(self.ws, self.catalogue)
+        return self.catalogue.points[LOGITS], neighbours.rows, self.groups.artists
 
     def _prior(self) -> Floats:
         assert self.zero_shot is not None
@@ -219,12 +219,14 @@ class TrainingSet:
         other = self.other_kind
 
         def commonest() -> tuple[list[str], Bools]:
-            given = other.matrix(self.songs.ids, other.columns) > 0
+            given = other.matrix(self.catalogue.ids, other.columns) > 0
             has = raise_parents(np.asfortranarray(given), Columns.of(other).parents or [])
             columns = np.sort(np.argsort(-has.sum(axis=0), kind="stable")[:_MAX_OTHER_LABELS])
             return [other.columns[column] for column in columns], np.ascontiguousarray(has[:, columns])
 
-        return self.ws.cache.fetch(f"commonest_{other.kind}", digest(self.songs.key, other.key), commonest)
+        return self.ws.cache.fetch(
+            f"commonest_{other.kind}", digest(self.catalogue.key, other.key), commonest
+        )
 
 
 def training_sets(ws: Workspace, kind: Kind | None = None, method: str = DEFAULT) -> list[TrainingSet]:
@@ -239,13 +241,13 @@ def all_training_sets(
     ws: Workspace, kind: Kind | None = None, method: str = DEFAULT
 ) -> Iterator[TrainingSet]:
     """Yield a training set for `kind`, or for each kind, whether or not it has labels."""
-    songs = load_catalogue(ws)
-    linking.ensure_linked(ws, songs, "rhythm")
-    groups, version = song_groups(ws, songs), model_version(ws)
-    papers = PaperFeatures(ws, songs, method)
+    catalogue = load_catalogue(ws)
+    linking.ensure_linked(ws, catalogue, "rhythm")
+    groups, version = song_groups(ws, catalogue), model_version(ws)
+    papers = PaperFeatures(ws, catalogue, method)
     for each in [kind] if kind else KINDS:
         labels, other = label_snapshot(ws, each), label_snapshot(ws, "tags" if each == "genres" else "genres")
-        yield TrainingSet(ws, songs, groups, labels, other, version, papers, method)
+        yield TrainingSet(ws, catalogue, groups, labels, other, version, papers, method)
 
 
 def no_labels_message(kind: Kind | None) -> str:
@@ -260,35 +262,39 @@ def no_labels_message(kind: Kind | None) -> str:
 def library_arrays(ws: Workspace, which: Songs | None, names: Sequence[str] | None) -> Arrays:
     """Return the features and labels of some songs, for `Library.features`."""
     tags, genres = all_training_sets(ws)
-    songs = tags.songs
-    rows = np.arange(len(songs.ids)) if which is None else np.sort(songs.rows(selection.select(ws, which)))
-    names = _feature_names(songs, names)
+    catalogue = tags.catalogue
+    rows = np.arange(len(catalogue.ids))
+    if which is not None:
+        rows = np.sort(catalogue.rows(selection.select(ws, which)))
+    names = _feature_names(catalogue, names)
     if on_demand := [name for name in names if name in layout.PAPER_SHAPES]:
-        failures = papers.compute_missing(ws, songs.names(rows), on_demand)
-        rows = np.setdiff1d(rows, songs.rows(list(failures)))
+        failures = papers.compute_missing(ws, catalogue.ids_at(rows), on_demand)
+        rows = np.setdiff1d(rows, catalogue.rows(list(failures)))
 
     def read(name: str, rows: Ints) -> Floats:
-        return songs.points[name][rows] if name in _POINTS else read_feature(ws, songs.names(rows), name)
+        if name in _POINTS:
+            return catalogue.points[name][rows]
+        return read_feature(ws, catalogue.ids_at(rows), name)
 
     def label_matrix(labels: LabelSnapshot) -> LabelMatrix:
         own = Columns.of(labels)
-        return LabelMatrix(own.names, labels.matrix(songs.ids, own.names)[rows], own.parents)
+        return LabelMatrix(own.names, labels.matrix(catalogue.ids, own.names)[rows], own.parents)
 
     X = np.zeros(len(rows), [(name, np.float32, read(name, np.arange(1)).shape[1:]) for name in names])
     if len(rows):
         for name in names:
             X[name] = read(name, rows)
-    groups = tags.groups.groups[rows]
-    return Arrays(songs.names(rows), X, label_matrix(tags.labels), label_matrix(genres.labels), groups)
+    groups = tags.groups.fold_groups[rows]
+    return Arrays(catalogue.ids_at(rows), X, label_matrix(tags.labels), label_matrix(genres.labels), groups)
 
 
-def _feature_names(songs: Catalogue, names: Sequence[str] | None) -> Sequence[str]:
+def _feature_names(catalogue: Catalogue, names: Sequence[str] | None) -> Sequence[str]:
     """Return the names that were asked for, each once, or raise InputError for an unknown one."""
     if names is None:
         return _POINTS
     names = [names] if isinstance(names, str) else list(dict.fromkeys(names))
     known = [*_POINTS, *layout.SHAPES, *layout.PAPER_SHAPES]
-    if LOGITS in songs.points:
+    if LOGITS in catalogue.points:
         known.append(layout.EMBEDDING)
     if unknown := [name for name in names if name not in known]:
         raise InputError(f"There is no feature {unknown[0]!r}. Choose from {', '.join(known)}.")

@@ -72,11 +72,11 @@ def _report(trainset: TrainingSet, split: Folds) -> Report:
 
     # Those folds keep artists whole, so they only test new artists. Known artists are tested with their
     # albums held out or, if that gives no estimate, with single recordings held out.
-    rates, songs = dict(report.filling), trainset.groups
-    groups, artists = songs.groups, songs.artists
+    rates = dict(report.filling)
+    groups, artists = trainset.groups.fold_groups, trainset.groups.artists
     held_out = {
-        "known_artists": connected_groups(songs.albums, songs.recordings),
-        "known_albums": songs.recordings,
+        "known_artists": connected_groups(trainset.groups.albums, trainset.groups.recordings),
+        "known_albums": trainset.groups.recordings,
     }
     for case, units in held_out.items():
         folds = _known_artist_folds(trainset, units, split)
@@ -103,9 +103,10 @@ def _outlook(trainset: TrainingSet) -> Outlook | None:
     unlabelled, model = np.flatnonzero(~trainset.labelled), trainset.model()
     if not len(unlabelled) or model is None:
         return None
-    rows = unlabelled[np.argsort(pseudo_random(trainset.groups.groups[unlabelled]), kind="stable")[:_SAMPLE]]
-    guesses = Predictor(trainset, model).predict(rows).best(None)
-    confident = confident_scores(zip(trainset.songs.names(rows), guesses, strict=True), trainset.columns.tree)
+    order = np.argsort(pseudo_random(trainset.groups.fold_groups[unlabelled]), kind="stable")
+    rows = unlabelled[order[:_SAMPLE]]
+    ids, guesses = trainset.catalogue.ids_at(rows), Predictor(trainset, model).predict(rows).best(None)
+    confident = confident_scores(zip(ids, guesses, strict=True), trainset.columns.tree)
     filled = round(len(confident) * len(unlabelled) / len(rows))
     return Outlook(len(unlabelled), filled, estimate_precision(trainset, confident))
 
@@ -123,7 +124,7 @@ def _test_inputs(trainset: TrainingSet) -> Features:
 
 def _fold_groups(trainset: TrainingSet) -> Ints:
     """Return the groups that no fold may split: artists, recordings, and the albums of labelled songs."""
-    by_artist, labelled = trainset.groups.groups, trainset.Y.any(axis=1)
+    by_artist, labelled = trainset.groups.fold_groups, trainset.Y.any(axis=1)
     groups = connected_groups(by_artist, np.where(labelled, trainset.groups.albums, -1))
     if labelled.any() and _largest_share(groups[labelled]) > max(0.5, _largest_share(by_artist[labelled])):
         log.warning(
@@ -142,9 +143,9 @@ def _folds(trainset: TrainingSet, groups: Ints, split: Folds) -> Ints:
     """Return the fold in which each song is tested, or -1 if in none."""
     if split.column is not None:
         cells = _read_column(trainset.ws, split.column, split.table)
-        return validation.column_folds([cells.get(id) for id in trainset.songs.ids.astype(str).tolist()])
+        return validation.column_folds([cells.get(id) for id in trainset.catalogue.ids.astype(str).tolist()])
     if split.test is not None:
-        rows = trainset.songs.rows(selection.select(trainset.ws, split.test))
+        rows = trainset.catalogue.rows(selection.select(trainset.ws, split.test))
         return validation.split_folds(np.isin(np.arange(len(groups)), rows))
     if split.leave_one_out:
         return validation.leave_one_out(trainset.Y)

@@ -49,7 +49,8 @@ def explain(
     explanations = [why for predictor in predictors if (why := _explain(predictor, song, row, label))]
     if not explanations:
         raise NotEnoughDataError(
-            f"There is no such guess for {song.name}: it was rejected, or no other song has the label."
+            f"There is no such guess for {song.name}. It was rejected, no other song has the label, or there "
+            "is nothing to guess from."
         )
     return explanations
 
@@ -64,13 +65,13 @@ def _explain(predictor: Predictor, song: Song, row: int, label: str | None) -> E
     if name not in guesses:
         return None
     support = Support([], [])
-    rows: Ints = np.arange(len(trainset.songs.ids))  # the catalogue row for each of the model's indices
+    rows: Ints = np.arange(len(trainset.catalogue.ids))  # the catalogue row for each of the model's indices
     if isinstance(predictor.model, Explains):
         query, rows = subgraph.locate(trainset) if subgraph else (Rows(trainset.X, [row]), rows)
         support = predictor.model.explain(query, columns.names.index(name))
     supporting, paths = support.witnesses[:_MAX_SONGS], support.paths[:_MAX_PATHS]
     shown = sorted({index for index, _ in supporting}.union(*(path.songs for path in paths)))
-    songs = dict(zip(shown, songs_at(trainset.ws, trainset.songs, rows[shown]), strict=True))
+    songs = dict(zip(shown, songs_at(trainset.ws, trainset.catalogue, rows[shown]), strict=True))
     known_for = subgraph.known_for(song.id) if subgraph else []
     steps = [list(path.edges) for path in paths]
     for path, edges in zip(paths, steps, strict=True):
@@ -94,7 +95,8 @@ def _best_guess(guesses: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]
     """Return the best of the most specific confident guesses, else of the chosen ones, else of all."""
     names = [name for name, guess in guesses.items() if guess.confident]
     names = names or [name for name, guess in guesses.items() if guess.chosen]
-    return next(iter(most_specific_names(names, tree) or guesses), None)
+    possible = (name for name, guess in guesses.items() if guess.score > 0)
+    return next(iter(most_specific_names(names, tree) or possible), None)
 
 
 def _route(name: str, guesses: Mapping[str, Scored], tree: Mapping[str, Sequence[str]]) -> list[Scored]:

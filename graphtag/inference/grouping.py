@@ -29,7 +29,7 @@ class SongGroups:
     small_folders: Ints  # only those that the owner may have sorted songs into
     years: Ints
     recordings: Ints  # the lowest row among a song's encodings
-    groups: Ints  # what cross-validation keeps in one fold
+    fold_groups: Ints  # what cross-validation keeps in one fold
     playable: Bools  # whether a file of the song is there
 
     @property
@@ -60,7 +60,7 @@ def _build(ws: Workspace, catalogue: Catalogue, key: str) -> SongGroups:
         years=numbers["year"],
         recordings=recordings,
         # Albums only join songs of unknown artists: compilations would chain everyone into one group.
-        groups=connected_groups(artists, np.where(artists < 0, albums, -1), recordings),
+        fold_groups=connected_groups(artists, np.where(artists < 0, albums, -1), recordings),
         playable=~table["missing"],
     )
 

@@ -61,8 +61,8 @@ def infer_all(
     predictors = load_predictors(ws, kind, method)
     by_row: dict[int, Guess] = {}
     for predictor in predictors:
-        trainset = predictor.trainset
-        rows = np.arange(len(trainset.songs.ids)) if ids is None else np.sort(trainset.songs.rows(ids))
+        trainset, catalogue = predictor.trainset, predictor.trainset.catalogue
+        rows = np.arange(len(catalogue.ids)) if ids is None else np.sort(catalogue.rows(ids))
         rows = rows[~trainset.papers.lacking[rows]]
         if ids is None:
             _warn_of_one_label(trainset)
@@ -93,7 +93,8 @@ def renew(ws: Workspace) -> int:
     renewed: set[int] = set()
     for predictor in predictors:
         trainset = predictor.trainset
-        new, stale = map(trainset.songs.rows, guesses.songs_to_guess(ws.db, trainset.kind, trainset.version))
+        to_guess = guesses.songs_to_guess(ws.db, trainset.kind, trainset.version)
+        new, stale = map(trainset.catalogue.rows, to_guess)
         artists = trainset.groups.artists
         stale = stale[np.argsort(~np.isin(artists[stale], artists[new]), kind="stable")]
         for ranking in _predict_in_batches(predictor, np.union1d(new, stale[:_MAX_RENEWED]), "song"):
@@ -117,7 +118,7 @@ def guess_unlabelled(ws: Workspace, kind: Kind, ids: Collection[str] | None) -> 
     with suppress(NotEnoughDataError):
         (predictor,) = load_predictors(ws, kind)
         trainset = predictor.trainset
-        rows = np.sort(trainset.songs.rows(list(due)))
+        rows = np.sort(trainset.catalogue.rows(list(due)))
         for ranking in _predict_in_batches(predictor, rows[~trainset.labelled[rows]], "song"):
             _store(trainset, ranking.rows, ranking.best(None))
 
@@ -144,7 +145,7 @@ def _predict_in_batches(predictor: Predictor, rows: Ints, by: str) -> Iterator[R
     unlabelled = rows[~trainset.labelled[rows]]
     incomplete = np.intersect1d(rows, predictor.possibly_incomplete()) if by == "song" else rows[:0]
     step, total = f"Guessing {trainset.kind}", len(unlabelled) + len(incomplete)
-    group_of = groups.albums_or_folders if by == "album" else groups.groups
+    group_of = groups.albums_or_folders if by == "album" else groups.fold_groups
     unlabelled = unlabelled[np.argsort(group_of[unlabelled], kind="stable")]
     keys, start = group_of[unlabelled], 0
     while start < len(unlabelled):
@@ -170,7 +171,7 @@ def _collect(
     """Add a batch's guesses to `by_row`, skipping the songs that got none."""
     trainset, rows = predictor.trainset, ranking.rows.tolist()
     new = [row for row, scored in zip(rows, shown, strict=True) if scored and row not in by_row]
-    for row, song in zip(new, songs_at(trainset.ws, trainset.songs, new), strict=True):
+    for row, song in zip(new, songs_at(trainset.ws, trainset.catalogue, new), strict=True):
         by_row[row] = Guess(song, [], [], trainset.method, [], [])
     for row, scored, unsure in zip(rows, shown, ranking.scores.unsure.tolist(), strict=True):
         if scored:
@@ -215,7 +216,7 @@ def _merge_albums(by_row: Mapping[int, Guess], albums: Ints) -> list[Guess]:
 def _store(trainset: TrainingSet, rows: Ints, best: Sequence[Sequence[Scored]]) -> None:
     """Store the songs' guesses. Only the default method replaces those of another."""
     kind, is_default = trainset.kind, trainset.method == DEFAULT
-    by_song = dict(zip(trainset.songs.names(rows), best, strict=True))
+    by_song = dict(zip(trainset.catalogue.ids_at(rows), best, strict=True))
     names = {guess.name for scored in best for guess in scored}
     with trainset.ws.db.transaction() as tx:
         if not names <= trainset.labels.tree.keys():  # A zero-shot label has no node yet.

@@ -13,7 +13,6 @@ from importlib import import_module
 from typing import NamedTuple
 
 import numpy as np
-import psutil
 
 from graphtag import trust
 from graphtag.cache import digest
@@ -22,7 +21,7 @@ from graphtag.errors import AudioError, NotEnoughDataError
 from graphtag.inference.catalogue import Catalogue, read_feature
 from graphtag.loaders.examine import holds_song
 from graphtag.loaders.features import layout
-from graphtag.loaders.workers import Failure, map_isolated
+from graphtag.loaders.workers import Failure, map_isolated, usable_cores
 from graphtag.names import Kind
 from graphtag.results import Song
 from graphtag.store import features, songs
@@ -79,7 +78,7 @@ class PaperFeatures:
     def require(self, row: int) -> None:
         """Raise NotEnoughDataError if the song in this row lacks the features."""
         if self.lacking[row]:
-            raise _refusal(self.failures[self.catalogue.names([row])[0]])
+            raise _refusal(self.failures[self.catalogue.ids_at([row])[0]])
 
     def _read(self, name: str) -> Floats:
         return read_feature(self.ws, self.catalogue.ids.astype(str).tolist(), name)
@@ -104,12 +103,6 @@ def compute_missing(ws: Workspace, ids: Sequence[str], names: Sequence[str]) -> 
             raise _refusal(example)
         log.warning("Left out songs that lack the papers' features (%d in all). %s", len(failures), example)
     return failures
-
-
-def usable_cores() -> int:
-    """Return the number of cores that this process may run on."""
-    process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
 
 
 def _refusal(failure: str) -> NotEnoughDataError:

@@ -189,7 +189,7 @@ class Predictor:
             methods, min_score = np.where(model.examples > 0, DEFAULT, STARTER).tolist(), model.min_score
         parents = columns.parents or []
         scores = replace(scores, chosen=raise_parents(scores.chosen, parents) & ~scores.unsure[:, None])
-        rejected = trainset.labels.rejections(trainset.songs.ids[rows], columns.names)
+        rejected = trainset.labels.rejections(trainset.catalogue.ids[rows], columns.names)
         excluded = ~cap_children(~rejected, parents) if rejected.any() else rejected
         return Ranking(rows, columns, methods, scores, excluded, min_score)
 
@@ -238,7 +238,7 @@ def confident_scores(
 def estimate_precision(trainset: TrainingSet, guesses: ScoresBySong) -> Estimate | None:
     """Estimate the precision of some guesses. Return None if the model knows none of them."""
     column = {name: index for index, name in enumerate(trainset.columns.names)}
-    song_rows = rows_of(id_array(list(guesses)), trainset.songs.ids).tolist()
+    song_rows = rows_of(id_array(list(guesses)), trainset.catalogue.ids).tolist()
     cells = [
         (row, column[name], score)
         for row, scores in zip(song_rows, guesses.values(), strict=True)

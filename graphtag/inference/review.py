@@ -54,13 +54,13 @@ def rank(
     best = np.argsort(-scores.values[:, column], kind="stable")[:limit]
     chosen = raise_parents(scores.chosen[best], trainset.columns.parents or [])[:, column]
     values, confident = scores.values[best, column].round(4), scores.confident[best, column]
-    songs = songs_at(ws, trainset.songs, rows[best])
+    songs = songs_at(ws, trainset.catalogue, rows[best])
     return list(map(Candidate, songs, values.tolist(), confident.tolist(), chosen.tolist()))
 
 
 def _shortlist(trainset: TrainingSet, column: int, limit: int | None, among: Sequence[str] | None) -> Ints:
     """Return the songs that could get a label or, of very many, those that a rough score puts first."""
-    labels, songs, model = trainset.labels, trainset.songs, trainset.default_model()
+    labels, songs, model = trainset.labels, trainset.catalogue, trainset.default_model()
     assert model is not None
     name = trainset.columns.names[column]
     given = songs.rows(labels.songs_with(labels.family(name)))
@@ -92,12 +92,12 @@ def suspect_labels(
     suspects = []
     for trainset in training_sets(ws, kind):
         groups, names = _suspect_groups(trainset, by)[:limit], trainset.columns.names
-        songs = songs_at(ws, trainset.songs, [group[0].row for group in groups])
+        songs = songs_at(ws, trainset.catalogue, [group[0].row for group in groups])
         for song, group in zip(songs, groups, strict=True):
             score = round(fmean(label.score for label in group), 4)
             better = mode(label.better for label in group)
             likelier = None if better is None else names[better]
-            ids = trainset.songs.names([label.row for label in group]) if by == "album" else None
+            ids = trainset.catalogue.ids_at([label.row for label in group]) if by == "album" else None
             suspects.append(Suspect(song, trainset.kind, names[group[0].column], score, likelier, ids))
     return sorted(suspects, key=lambda suspect: suspect.kind)[:limit]
 
@@ -143,7 +143,7 @@ def _by_album(trainset: TrainingSet, suspects: Sequence[SuspectLabel]) -> Iterat
 
 def _unconfirmed(trainset: TrainingSet, suspects: Sequence[SuspectLabel]) -> list[SuspectLabel]:
     """Drop the labels that the owner has confirmed: those given by a decision and by another source too."""
-    ids, names = trainset.songs.names([label.row for label in suspects]), trainset.columns.names
+    ids, names = trainset.catalogue.ids_at([label.row for label in suspects]), trainset.columns.names
     sources: dict[tuple[str, str], set[str]] = defaultdict(set)
     for annotation in labels.of_songs(trainset.ws.db, trainset.kind, sorted(set(ids))):
         sources[annotation.song, annotation.name].add(annotation.source)
@@ -173,7 +173,7 @@ def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
     except NotEnoughDataError:
         return JointGuess()
     trainset = predictor.trainset
-    rows = trainset.songs.rows(ids)
+    rows = trainset.catalogue.rows(ids)
     if len(ids) == len(rows) == 1:
         ranking = predictor.predict_one(int(rows[0]), predictor.subgraph(int(rows[0])))
     elif len(unlabelled := rows[~trainset.labelled[rows]]):
@@ -187,7 +187,7 @@ def guess_together(ws: Workspace, ids: Sequence[str], kind: Kind) -> JointGuess:
 def group_names(ws: Workspace, groups: Sequence[Sequence[str]], kind: Kind) -> list[str | None]:
     """Name each group by the commonest label of its first songs: their own, or else their chosen guesses."""
     trainset, predictor = _load(ws, kind)
-    columns, members = trainset.columns, [trainset.songs.rows(ids[:_SAMPLE]) for ids in groups]
+    columns, members = trainset.columns, [trainset.catalogue.rows(ids[:_SAMPLE]) for ids in groups]
     rows = np.unique(np.concatenate([np.arange(0), *members]))
     names = {
         row: [columns.names[j] for j in np.flatnonzero(trainset.given[row] > 0)] for row in rows.tolist()
@@ -212,7 +212,7 @@ def next_songs(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> li
     """Choose the unlabelled songs whose labels would teach the most."""
     trainset, predictor = _load(ws, kind)
     chosen = _next_units(trainset, predictor, np.arange(len(trainset.labelled)), count, skip)
-    return songs_at(ws, trainset.songs, [rows[0] for rows, _ in chosen])
+    return songs_at(ws, trainset.catalogue, [rows[0] for rows, _ in chosen])
 
 
 def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> list[Undecided]:
@@ -220,7 +220,7 @@ def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> lis
     trainset, predictor = _load(ws, kind)
     units = active_learning.units(trainset.groups.artists, trainset.groups.albums, trainset.labelled)
     chosen = _next_units(trainset, predictor, units, count, skip)
-    first_songs = songs_at(ws, trainset.songs, [rows[0] for rows, _ in chosen])
+    first_songs = songs_at(ws, trainset.catalogue, [rows[0] for rows, _ in chosen])
     credits = artists.credits(ws.db, [song.id for song in first_songs])
     results = []
     for song, (rows, gain) in zip(first_songs, chosen, strict=True):
@@ -229,7 +229,7 @@ def undecided(ws: Workspace, kind: Kind, count: int, skip: Sequence[str]) -> lis
             by = "song"
         name = {"artist": ", ".join(credits[song.id].artists[:1]), "album": song.album}.get(by) or song.name
         guesses = _pooled_guesses(predictor, rows)
-        results.append(Undecided(by, name, song, trainset.songs.names(rows), guesses, round(gain, 1)))
+        results.append(Undecided(by, name, song, trainset.catalogue.ids_at(rows), guesses, round(gain, 1)))
     return results
 
 
@@ -237,8 +237,8 @@ def as_undecided(ws: Workspace, kind: Kind, artists: Iterable[tuple[str, list[st
     """Yield each of some artists, given by name and unlabelled songs, with one guess for all these songs."""
     trainset, predictor = _load(ws, kind)
     for name, ids in artists:
-        rows = trainset.songs.rows(ids)
-        (song,) = songs_at(ws, trainset.songs, rows[:1])
+        rows = trainset.catalogue.rows(ids)
+        (song,) = songs_at(ws, trainset.catalogue, rows[:1])
         yield Undecided("artist", name, song, ids, _pooled_guesses(predictor, rows), len(ids))
 
 
@@ -253,8 +253,8 @@ def _next_units(
     """Return the rows and the gain of the best `units` to label. Only playable, unlabelled music counts."""
     if count < 0:
         raise InputError(f"The count must be 0 or more, not {count}.")
-    eligible = trainset.groups.playable & ~trainset.songs.speech & ~trainset.labelled
-    eligible[trainset.songs.rows(skip)] = False
+    eligible = trainset.groups.playable & ~trainset.catalogue.speech & ~trainset.labelled
+    eligible[trainset.catalogue.rows(skip)] = False
 
     def uncertainty(rows: Ints) -> Floats:
         if predictor is None:
@@ -262,7 +262,7 @@ def _next_units(
         return np.asarray(1 - predictor.predict(rows).best_chosen_score)
 
     units = np.where(eligible, units, -1)
-    return active_learning.next_units(trainset.songs.points, trainset.labelled, units, uncertainty, count)
+    return active_learning.next_units(trainset.catalogue.points, trainset.labelled, units, uncertainty, count)
 
 
 def _load(ws: Workspace, kind: Kind) -> tuple[TrainingSet, Predictor | None]:

@@ -33,21 +33,21 @@ class Subgraph:
 
     def __init__(self, trainset: TrainingSet, row: int) -> None:
         self.graph: nx.MultiDiGraph[Any] = nx.MultiDiGraph()
-        self._db, self._catalogue = trainset.ws.db, trainset.songs
+        self._db, self._catalogue = trainset.ws.db, trainset.catalogue
         self._row, self._has_styles = row, trainset.styles is not None
-        (self._id,) = self._catalogue.names([row])
+        (self._id,) = self._catalogue.ids_at([row])
         self._songs: set[str] = set()
         self._walked: set[str] = set()  # the songs whose timbre edges have been pulled
         self._located: dict[str, tuple[Located, Ints]] = {}
         folders = trainset.groups.small_folders
-        in_folder = self._catalogue.names(np.flatnonzero((folders == folders[row]) & (folders >= 0)))
+        in_folder = self._catalogue.ids_at(np.flatnonzero((folders == folders[row]) & (folders >= 0)))
         near = [id for by in edges.ASPECTS for id in self._add_edges(by, [self._id])]
         self._add_songs([self._id, *artists.related(self._db, self._id), *in_folder, *near])
 
     def locate(self, trainset: TrainingSet) -> tuple[Located, Ints]:
         """Return the subgraph as the model takes it, and the catalogue row of each of its songs."""
         if trainset.kind not in self._located:
-            self._add_songs(self._catalogue.names(trainset.songs_through_styles(self._row)))
+            self._add_songs(self._catalogue.ids_at(trainset.songs_through_styles(self._row)))
             self._add_second_steps(trainset)
             self._located[trainset.kind] = self._as_arrays(trainset)
         return self._located[trainset.kind]
@@ -64,7 +64,7 @@ class Subgraph:
         """Pull the edges for the walks' second steps. Where the first steps end depends on the labels."""
         (graph, song), rows = self._as_arrays(trainset)
         starts = np.hstack([steps.rows[0] for steps in walk.first_steps(graph, song, walk.EDGES).values()])
-        new = {*self._catalogue.names(rows[starts[starts >= 0]])} - self._walked
+        new = {*self._catalogue.ids_at(rows[starts[starts >= 0]])} - self._walked
         self._add_songs(self._add_edges("timbre", sorted(new)))
 
     def _add_edges(self, by: str, ids: Sequence[str]) -> list[str]:
@@ -79,7 +79,7 @@ class Subgraph:
 
     def _add_songs(self, ids: Iterable[str]) -> None:
         """Pull the songs' artists, styles, albums and labels."""
-        new = self._catalogue.names(self._catalogue.rows(sorted(set(ids) - self._songs)))
+        new = self._catalogue.ids_at(self._catalogue.rows(sorted(set(ids) - self._songs)))
         if not new:
             return
         by_song = artists.credits(self._db, new, by="key")

@@ -52,14 +52,6 @@ class LabelSnapshot:
         roots = {name for name, parents in self.tree.items() if not parents}
         return sorted(names - (roots - used) if len(roots) == 1 else names)
 
-    @cached_property
-    def parents(self) -> list[list[int]] | None:
-        """The columns of each column's parents, as the estimators take the tree. None for tags."""
-        if self.kind == "tags":
-            return None
-        column = {name: index for index, name in enumerate(self.columns)}
-        return [[column[p] for p in self.tree[name] if p in column] for name in self.columns]
-
     def matrix(self, ids: Ids, names: Sequence[str]) -> Ints:
         """Return the label matrix `Y`, songs by labels: 1 if given, -1 if rejected, and otherwise 0."""
         Y = np.zeros((len(ids) + 1, len(names)), np.int8)  # The last row takes songs that are not in `ids`.

@@ -7,7 +7,6 @@ from dataclasses import replace
 from graphtag import settings, trust
 from graphtag.errors import InputError, NotEnoughDataError
 from graphtag.inference import linking, tempo
-from graphtag.inference.papers import usable_cores
 from graphtag.labels import derive, label_sources, naming, spare_copy
 from graphtag.labels.recording import recording_scan
 from graphtag.labels.snapshot import label_snapshot
@@ -17,6 +16,7 @@ from graphtag.loaders.genres.reading import junk_reason, looks_joined
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 from graphtag.loaders.paths import Resolver
 from graphtag.loaders.scan import is_under
+from graphtag.loaders.workers import usable_cores
 from graphtag.names import Kind, label_key, printable
 from graphtag.results import ARTIST_GENRES, Ingested, Labelled, Reading, Source, StrPath
 from graphtag.scanning import artist_tables, successors

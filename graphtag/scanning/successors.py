@@ -143,6 +143,6 @@ def _recordings(ws: Workspace) -> list[list[str]]:
     numbers = song_groups(ws, songs).recordings
     rows = np.flatnonzero(np.bincount(numbers)[numbers] > 1)
     by_recording: dict[int, list[str]] = {}
-    for number, id in zip(numbers[rows].tolist(), songs.names(rows), strict=True):
+    for number, id in zip(numbers[rows].tolist(), songs.ids_at(rows), strict=True):
         by_recording.setdefault(number, []).append(id)
     return list(by_recording.values())

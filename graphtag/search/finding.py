@@ -79,7 +79,7 @@ class SongReader:
             catalogue = load_catalogue(self.ws)
         except NotEnoughDataError:  # No song has been analysed.
             return frozenset()
-        return frozenset(catalogue.names(catalogue.speech.nonzero()[0]))
+        return frozenset(catalogue.ids_at(catalogue.speech.nonzero()[0]))
 
     def _labels(self, kind: Kind) -> tuple[LabelSnapshot, str]:
         """Return the labels of a kind, and the model version of current guesses."""

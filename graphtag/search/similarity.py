@@ -57,7 +57,7 @@ def most_similar(reader: SongReader, question: SimilarQuestion) -> list[Match]:
 
     def ids() -> Iterator[str]:  # Lazy, since the ranking is computed only as far as it is read.
         for row, similarity in ranked:
-            (id,) = catalogue.names([row])
+            (id,) = catalogue.ids_at([row])
             similarities[id] = round(similarity, 4)
             yield id
 
@@ -77,7 +77,7 @@ def radio(reader: SongReader, question: RadioQuestion) -> list[Match]:
         allowed=_allowed(reader, catalogue, question.where, seeds),
     )
     count = question.count or (MAX_SIMILAR if question.minutes else 30)
-    songs = _one_version_each(reader.stream(catalogue.names([row])[0] for row in rows))
+    songs = _one_version_each(reader.stream(catalogue.ids_at([row])[0] for row in rows))
     return _as_sequence(catalogue, reader.first((song.id for song in songs), count, question.minutes))
 
 
@@ -92,7 +92,7 @@ def path(reader: SongReader, question: PathQuestion) -> list[Match]:
     points, first, last = catalogue.points, catalogue.row(start), catalogue.row(end)
     allowed = _allowed(reader, catalogue, question.where, np.array([first, last]))
     size = explore.POOL * (_WIDER_POOL if _required_attributes(question) else 1)
-    between = reader.songs(catalogue.names(explore.along_the_way(points, first, last, size, allowed)[2:]))
+    between = reader.songs(catalogue.ids_at(explore.along_the_way(points, first, last, size, allowed)[2:]))
     usable = [song for song in between if _may_join(question, song, start, end)]
     if question.mix and len(usable) > explore.POOL:
         usable = [song for song in usable if _is_near_in_tempo(question, song, start, end)]
@@ -113,7 +113,7 @@ def groups(ws: Workspace, count: int) -> list[list[str]]:
         "groups", f"{catalogue.key}-{count:d}", lambda: active_learning.groups(catalogue.points, count)
     )
     playable = _playable(ws, catalogue)
-    return [catalogue.names(rows[playable[rows]]) for rows in clusters if playable[rows].any()]
+    return [catalogue.ids_at(rows[playable[rows]]) for rows in clusters if playable[rows].any()]
 
 
 def sound_map(ws: Workspace) -> SoundMap:
@@ -137,7 +137,7 @@ def _seed_rows(reader: SongReader, catalogue: Catalogue, seeds: Songs) -> Ints:
 
 def _allowed(reader: SongReader, catalogue: Catalogue, where: Filter, seeds: Ints) -> Bools:
     """Return a mask of the playable songs that pass the filter. Seeds that are mostly speech allow speech."""
-    speech = where.speech or 2 * len(reader.speech.intersection(catalogue.names(seeds))) > len(seeds)
+    speech = where.speech or 2 * len(reader.speech.intersection(catalogue.ids_at(seeds))) > len(seeds)
     allowed = np.array(_playable(reader.ws, catalogue))
     ids = matching(reader, replace(where, speech=speech))
     if ids is not None:

@@ -16,8 +16,8 @@ from graphtag.store.connection import Runner, Transaction, cypher
 
 # written: the change may be in the file.
 # undone: it is not.
-# abandoned: its undo had to leave a field, so its guesses may remain. Earlier releases stored "kept".
-State = Literal["written", "undone", "abandoned"]
+# kept: its undo had to leave a field as it was, so its guesses may remain.
+State = Literal["written", "undone", "kept"]
 
 
 class JournalEntry(NamedTuple):
@@ -122,16 +122,6 @@ def playlists(db: Runner) -> Iterator[WrittenPlaylist]:
         for song, _, tag in (pair.partition(" ") for pair in pairs):
             given.setdefault(label_key(tag), set()).add(song)
         yield WrittenPlaylist(name, set(ids), given)
-
-
-def old_playlists(db: Runner, before: int) -> list[bytes]:
-    """Return the paths of the playlists that were written before a time, in nanoseconds."""
-    return [bytes(row["place"]) for row in db.run(cypher("journal.old_playlists"), before=before)]
-
-
-def forget_playlists(tx: Transaction, places: Sequence[bytes], before: int) -> None:
-    """Delete the records from before a time of the playlists at these paths."""
-    tx.run(cypher("journal.forget_playlists"), places=places, before=before)
 
 
 def runs(db: Runner) -> list[Run]:

@@ -54,7 +54,7 @@ def _guess(ws: Workspace) -> dict[str, dict[str, float]]:
             values = ranking.scores.values * moods * ~ranking.excluded
             _drop_opposites(values, names, trainset.columns.from_zero_shot)
             ranked = np.argsort(-values, axis=1, kind="stable")[:, :_MOST]
-            for id, scores, columns in zip(trainset.songs.names(batch), values, ranked, strict=True):
+            for id, scores, columns in zip(trainset.catalogue.ids_at(batch), values, ranked, strict=True):
                 floors = [_MIN_SCORE] * _FEWEST + [LIKELY] * (_MOST - _FEWEST)
                 chosen = [j for j, floor in zip(columns, floors, strict=False) if scores[j] >= floor]
                 if chosen:

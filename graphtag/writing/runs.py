@@ -199,5 +199,5 @@ def _revert(
             f"The {' and '.join(left)} of {printable(paths[0])} changed after the write, so it was not "
             "restored."
         )
-        return FileEdit(entry.song, paths[0], edits, problem), "abandoned"
+        return FileEdit(entry.song, paths[0], edits, problem), "kept"
     return FileEdit(entry.song, paths[0], edits), "undone"
