@@ -1,6 +1,7 @@
 """The fitted model of the default method: base models, the stacker over them, and the novelty detector."""
 
-from typing import NamedTuple
+from contextlib import AbstractContextManager
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -51,9 +52,10 @@ class StackedModel:
         self.tree: Parents = settings.parents or [[]] * graph.labels.has.shape[1]
         labelled = groups[graph.labels.labelled]
         self.calibrated = len(labelled) >= ENOUGH_SONGS and len(np.unique(labelled)) >= _ENOUGH_ARTISTS
-        self.base = self._fit_base(graph)
-        self._novelty = Novelty.fit(graph, groups, settings)
-        self._fit_stacker(graph)
+        with _one_thread():
+            self.base = self._fit_base(graph)
+            self._novelty = Novelty.fit(graph, groups, settings)
+            self._fit_stacker(graph)
 
     def predict(self, graph: SongGraph, rows: Ints, base: BaseModels | None = None) -> Prediction:
         """Predict for unlabelled songs, by the model's own base models unless others are given."""
@@ -75,10 +77,11 @@ class StackedModel:
         count = round(stacking.FOLDS * len(rows) / graph.labels.labelled.sum())  # Each hides about a tenth.
         folds = stacking.assign_folds(units[rows], max(count, 1))
         prediction = Prediction.empty(len(rows), len(self.tree))
-        for fold in np.unique(folds):
-            in_fold = folds == fold
-            visible = graph.without_labels(np.isin(units, units[rows[in_fold]]))
-            prediction.fill(in_fold, self.predict(visible, rows[in_fold], self._fit_base(visible)))
+        with _one_thread():
+            for fold in np.unique(folds):
+                in_fold = folds == fold
+                visible = graph.without_labels(np.isin(units, units[rows[in_fold]]))
+                prediction.fill(in_fold, self.predict(visible, rows[in_fold], self._fit_base(visible)))
         return prediction
 
     def explain(self, graph: SongGraph, song: Ints, column: int) -> Support:
@@ -168,6 +171,17 @@ class StackedModel:
         """Return a number shared by songs whose errors are correlated: a new artist's, or else an album's."""
         albums = stacking.units(graph, self._groups).get("album", self._groups)
         return np.where(situation == NEW_ARTIST, self._groups[rows], -1 - albums[rows])
+
+
+def _one_thread() -> AbstractContextManager[object]:
+    """Limit BLAS to one thread while a model is fitted.
+
+    NumPy and SciPy each bring their own BLAS, whose idle threads spin. A fit alternates between the two, and
+    takes three times as long if each keeps the other from the cores.
+    """
+    from threadpoolctl import threadpool_limits
+
+    return cast("AbstractContextManager[object]", threadpool_limits(1, "blas"))
 
 
 def _rejection_factors(graph: SongGraph, rows: Ints) -> Floats:
