@@ -36,6 +36,11 @@ def field_values(values: Iterable[str], separators: Sequence[str] = (";",)) -> l
 
     Unlike `split_labels`, it decodes HTML entities, and splits an over-long value at commas and slashes.
     """
+    return list(_field_values(tuple(values), tuple(separators)))
+
+
+@lru_cache(maxsize=4096)
+def _field_values(values: tuple[str, ...], separators: tuple[str, ...]) -> list[str]:
     unescaped = (_ENTITY.sub(lambda entity: html.unescape(entity[0].lower()), value) for value in values)
     return unique_labels(
         part

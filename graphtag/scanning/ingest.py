@@ -15,7 +15,7 @@ from graphtag.labels.vocabulary import Vocabulary
 from graphtag.loaders.genres.reading import junk_reason, looks_joined
 from graphtag.loaders.genres.taxonomy import read_taxonomy
 from graphtag.loaders.paths import Resolver
-from graphtag.loaders.scan import is_under
+from graphtag.loaders.scan import is_under, scan
 from graphtag.loaders.workers import usable_cores
 from graphtag.names import Kind, label_key, printable
 from graphtag.results import ARTIST_GENRES, Ingested, Labelled, Reading, Source, StrPath
@@ -71,6 +71,8 @@ def ingest(
                 "Until you run `graphtag trust`, this library reads only the folders and sources that you "
                 "name in the command."
             )
+        if not ws.exists:  # Neo4j is sized when it starts, and there is no store yet to go by.
+            ws.server.ensure(coming=len(scan(roots, exclude=ws.settings.exclude).files), progress=ws.progress)
         ws.create()
         encoders = choose(ws, encoder)
         if fields is not None:
@@ -82,7 +84,7 @@ def ingest(
             switch_on(ws)
         if tree is not None:
             naming.replace_tree(ws, tree)
-        with recording_scan(ws, "Withdraw labels in a scan") as scan:
+        with recording_scan(ws, "Withdraw labels in a scan") as recorded:
             _apply_settings(ws)
             report, stamps = scan_folders(ws, roots, encoders, Workers(jobs or usable_cores(), scheduler))
             report.failed = [*encode(ws, encoders), *report.failed]
@@ -92,7 +94,7 @@ def ingest(
             to_read = [source for source in sources.remembered(ws.db) if source.name in names]
             label_sources.apply_all(ws, to_read, checked, stamps, report)
         spare_copy.restore_waiting(ws)
-        report.withdrawn, report.readings = scan.withdrawn, _readings(ws, scan.new_values)
+        report.withdrawn, report.readings = recorded.withdrawn, _readings(ws, recorded.new_values)
         linking.link_all(ws)
         tempo.correct_octaves(ws)
         report.skipped = [*report.skipped, *artist_tables.apply_all(ws, to_read, tables)]

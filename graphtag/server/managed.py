@@ -51,10 +51,11 @@ class ManagedServer:
     def password_file(self) -> Path:
         return self._home.password
 
-    def ensure(self, *, pin: bool = False, progress: Progress = quiet) -> Address:
+    def ensure(self, *, pin: bool = False, coming: int = 0, progress: Progress = quiet) -> Address:
         """Download and start Neo4j as needed, and return its address once it answers.
 
-        With `pin` it keeps running until `stop`, even when idle.
+        With `pin` it keeps running until `stop`, even when idle. `coming` is the number of songs that are
+        about to be added, which Java's options depend on. It has no effect on a server that is running.
         """
         with self._translated_errors():
             home = self._create()
@@ -62,10 +63,10 @@ class ManagedServer:
                 record = self._running()
                 if record is None or not record.ready:
                     try:
-                        record = self._start(record, progress)
+                        record = self._start(record, coming, progress)
                     except DamagedUsersError:
                         home.password.unlink()  # The next start then makes the users anew.
-                        record = self._start(None, progress)
+                        record = self._start(None, coming, progress)
                 self._watch(record)
                 if pin and not record.pinned:
                     record.pinned = True
@@ -135,14 +136,15 @@ class ManagedServer:
             return record
         return None
 
-    def _start(self, record: ServerRecord | None, progress: Progress) -> ServerRecord:
+    def _start(self, record: ServerRecord | None, coming: int, progress: Progress) -> ServerRecord:
         """Start a server, or finish the start in `record`, which an interrupted command began."""
         from graphtag.server import startup
 
         for _ in range(PORT_ATTEMPTS):
             if record is None:
                 self._clear_strays()
-                record = startup.launch(self._home, progress, trusted=trust.is_trusted(self._folder))
+                trusted = trust.is_trusted(self._folder)
+                record = startup.launch(self._home, progress, trusted=trusted, coming=coming)
             self._watch(record)
             if startup.finish(self._home, record, progress):
                 return record

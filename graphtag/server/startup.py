@@ -19,12 +19,16 @@ from graphtag.server.home import Home, ServerRecord, write_private
 ADMIN = "org.neo4j.cli.AdminTool"
 STEP = "Starting Neo4j"
 START_SECONDS = 600
-LARGE_STORE_BYTES = 600_000_000  # about 20,000 songs
+LARGE_SONGS = 20_000  # from which Java is set up for a large library
+_BYTES_PER_SONG = 16_000  # in the store
 MIN_FREE_MB = 16  # With no free space, Neo4j neither starts nor fails.
 
 
-def launch(home: Home, progress: Progress, *, trusted: bool) -> ServerRecord:
-    """Start Neo4j in the background, on the ports that it had last time if they are free."""
+def launch(home: Home, progress: Progress, *, trusted: bool, coming: int = 0) -> ServerRecord:
+    """Start Neo4j in the background, on the ports that it had last time if they are free.
+
+    It is set up for the songs in its store, and the `coming` songs that are about to be added.
+    """
     if shutil.disk_usage(home.path).free < MIN_FREE_MB * java.MEGABYTE:
         raise DatabaseError(
             f"Neo4j cannot start: the disk that holds {home.path} is full. Free {MIN_FREE_MB} MB or more."
@@ -42,7 +46,7 @@ def launch(home: Home, progress: Progress, *, trusted: bool) -> ServerRecord:
     write_private(home.conf / "neo4j.conf", java.configuration(bolt_port, http_port))
     _initialise(home, jar_folder)
     command = [
-        *java.command(jar_folder, large=store_bytes >= LARGE_STORE_BYTES),
+        *java.command(jar_folder, large=store_bytes / _BYTES_PER_SONG + coming >= LARGE_SONGS),
         *class_archive.options(jar_folder),
         processes.NEO4J,
         "--console-mode",

@@ -255,14 +255,16 @@ def test_a_pinned_server_stays_until_it_is_stopped(folder, server):
     assert not server.stop()
 
 
-def test_only_a_large_store_is_started_with_the_optimising_compiler(server, monkeypatch):
-    def is_for_large():
-        server.ensure()
+def test_only_a_large_library_is_started_with_the_optimising_compiler(server, monkeypatch):
+    def is_for_large(coming=0):
+        server.ensure(coming=coming)
         return "-XX:TieredStopAtLevel=1" not in psutil.Process(server.status().pid).cmdline()
 
     assert not is_for_large()
     server.stop()
-    monkeypatch.setattr(startup, "LARGE_STORE_BYTES", 1)
+    assert is_for_large(coming=startup.LARGE_SONGS)
+    server.stop()
+    monkeypatch.setattr(startup, "LARGE_SONGS", 1)
     assert is_for_large()
     server.stop()
 
