@@ -31,6 +31,9 @@ RETURN count(name) AS indexes
 // name: await_indexes
 CALL db.awaitIndexes(3600)
 
+// name: sample_indexes
+CALL db.resampleOutdatedIndexes()
+
 // name: replan
 CALL db.prepareForReplanning()
 

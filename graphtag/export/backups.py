@@ -146,7 +146,7 @@ def _replace(
         trust.revoke(ws.folder)
     _clear(ws, db, token)
     _load(ws, db, token, reader, library_node)
-    library.replan(db)
+    library.sample_indexes(db, replan=True)
     ws.close()  # The next use opens the library anew, and migrates one of an older format.
 
 

@@ -25,7 +25,6 @@ from graphtag.workspace import Workspace
 
 TIMEOUT = 120  # seconds a file
 _BATCH_FILES, _BATCH_SECONDS = 500, 3
-_REPLANNED_AT = 200  # songs; with fewer, no plan is slow
 Result = TypeVar("Result")
 Batch = Sequence[tuple[File, Outcome]]
 
@@ -181,7 +180,7 @@ class Intake:
         usable = [(file, outcome) for file, outcome in batch if isinstance(outcome, ExaminedFile)]
         in_batch = [song for _, examined in usable for song in examined.songs]
         sounds = {song.id: song.sound for song in in_batch if song.sound and song.id not in self._analysed}
-        known, songs_before = self._known_audio(batch), len(self._songs)
+        known, was_empty = self._known_audio(batch), not self._songs
         events = {file.path: self._event(file, examined, known.get(examined.id)) for file, examined in usable}
         records = [
             file_record(file, outcome, context(file.sheets, self._settings)) for file, outcome in batch
@@ -195,8 +194,8 @@ class Intake:
             self._supersede(tx, usable, saved.dropped, known)
             touched.update(saved.songs, (song.id for song in in_batch))
             sync_songs(tx, touched, self._settings)
-        if songs_before < _REPLANNED_AT <= len(self._songs):
-            library.replan(self._ws.db)
+        if was_empty:
+            library.sample_indexes(self._ws.db)
         self.counts.update(events.values())
         self.failures += [outcome for _, outcome in batch if isinstance(outcome, Failure)]
         self.used_sheets.update(examined.fields.cue_sheet for _, examined in usable)

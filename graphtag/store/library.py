@@ -65,13 +65,13 @@ def complete_schema(db: Database) -> None:
         apply_schema(db)
 
 
-def replan(db: Database) -> None:
-    """Have Neo4j sample its indexes and plan its queries again.
+def sample_indexes(db: Database, *, replan: bool = False) -> None:
+    """Have Neo4j sample its indexes. With `replan` it also plans all queries again, which takes seconds.
 
     Call it after filling empty indexes. Until then, the planner assumes that scanning one costs nothing.
     """
     with suppress(DatabaseError):  # On the owner's own server, only an administrator may be allowed to.
-        db.run(cypher("library.replan"))
+        db.run(cypher("library.replan" if replan else "library.sample_indexes"))
 
 
 def foreign_nodes(db: Database, label: str) -> FormatError:

@@ -1,6 +1,5 @@
 """Neo4j keeps a query's plan for a minute, in which a scan may multiply the library."""
 
-from graphtag.scanning import intake
 from graphtag.store.connection import _queries, cypher
 from tests.support import CLIPS
 
@@ -20,8 +19,7 @@ def has_many_rows(plan):
     return unwinds or any(map(has_many_rows, plan.get("children", [])))
 
 
-def test_after_a_first_scan_no_query_reads_an_index_for_each_of_its_rows(library, monkeypatch):
-    monkeypatch.setattr(intake, "_REPLANNED_AT", 12)
+def test_after_a_first_scan_no_query_reads_an_index_for_each_of_its_rows(library):
     library.open()
     library.query("CALL db.prepareForReplanning()")  # The indexes are empty.
     library.ingest(*CLIPS[:12])
