@@ -24,7 +24,7 @@ from graphtag.loaders.features import layout
 from graphtag.loaders.workers import Failure, map_isolated, usable_cores
 from graphtag.names import Kind
 from graphtag.results import Song
-from graphtag.store import features, songs
+from graphtag.store import features, library, songs
 from graphtag.workspace import Workspace, log
 
 # The stored features that each method reads, by kind of label.
@@ -54,7 +54,14 @@ class PaperFeatures:
     def failures(self) -> dict[str, str]:
         """The reasons why songs lack the features, by id. The first use computes those that are missing."""
         names = sorted(set[str]().union(*_READS.get(self.method, {}).values()))
-        return compute_missing(self.ws, self.catalogue.ids.astype(str).tolist(), names) if names else {}
+        if not names:
+            return {}
+        # Checking every song takes seconds in a large library, so it is not repeated once all have them.
+        key = digest(self.catalogue.key, library.songs_version(library.state(self.ws.db)), names)
+        if self.ws.cache.get("paper_failures", key) == {}:
+            return {}
+        failures = compute_missing(self.ws, self.catalogue.ids.astype(str).tolist(), names)
+        return self.ws.cache.put("paper_failures", key, failures)
 
     @cached_property
     def lacking(self) -> Bools:

@@ -69,6 +69,16 @@ def test_only_what_is_needed_is_computed_and_only_once(library, music):
     assert computed_by(lambda it: it.infer_all(method="printed", dry_run=True)) == 0
 
 
+def test_a_song_that_was_pruned_and_came_back_gets_them_again(library, music, tmp_path):
+    guess_all(library)
+    (music / "d.opus").rename(tmp_path / "d.opus")
+    library.ingest()
+    library.prune(apply=True)
+    (tmp_path / "d.opus").rename(music / "d.opus")
+    library.ingest()
+    assert computed_by(guess_all) == 1
+
+
 def test_the_default_methods_model_caches_and_guesses_stay_current(library, music):
     def state():
         (row,) = library.query("MATCH (l:Graphtag) RETURN l.model_version AS stored")
