@@ -3,7 +3,7 @@
     python -m benchmarks.accuracy DATA [--only PART ...] [--encoder openai/whisper-base]
 
 DATA holds `moods/`, `genres/`, `collection/`, `libraries/`, `artist-genres/`, `cal500/` and `taxonomies/`.
-The part `similar` needs `pip install bliss-audio pymusly`.
+The part `similar` also measures `bliss-audio` and `pymusly`, if they are installed.
 """
 
 import argparse

@@ -1,5 +1,8 @@
 """Similar songs, paths and suspect labels on the evaluation sets."""
 
+import sys
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
@@ -20,9 +23,9 @@ GENRE_SETS = {"5 genres": "genres", "21 genres": "moods"}
 def peer_distances(folder, name, peer):
     cached = data.cache_path(name, [folder / name / "labels.csv"], peer)
     if not cached.exists():
-        np.savez(
-            cached, PEERS[peer]([str(folder / name / row["path"]) for row in data.load(folder, name).rows])
-        )
+        files = [str(folder / name / row["path"]) for row in data.load(folder, name).rows]
+        with ProcessPoolExecutor(1) as process:  # A wheel that was built for another processor crashes.
+            np.savez(cached, process.submit(PEERS[peer], files).result())
     return np.load(cached)["arr_0"]
 
 
@@ -45,7 +48,12 @@ def similar_songs(folder):
 
     methods = [(f"graphtag, {by}", ours, by) for by in ("overall", "timbre", "rhythm")]
     methods += [(f"`{peer}`", theirs, peer) for peer in PEERS]
-    rows = ([name, *(share(title, find(title, how)) for title in GENRE_SETS)] for name, find, how in methods)
+    rows = []
+    for name, find, how in methods:
+        try:
+            rows.append([name, *(share(title, find(title, how)) for title in GENRE_SETS)])
+        except (ImportError, BrokenExecutor) as error:
+            print(f"{name} is passed over, as it cannot run. {error}", file=sys.stderr)
     table(
         "The share of the ten nearest by other artists with a genre of the seed",
         ["Method", *GENRE_SETS],
