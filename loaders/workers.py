@@ -82,9 +82,11 @@ def map_isolated(
             threading.Thread(target=run_tasks, args=(worker,), daemon=True).start()
         yield from in_order(submit, Future.result, items, AHEAD * jobs)
     finally:
-        for worker in workers:
-            worker.close()
-            tasks.put(None)
+        # While Python exits, a frozen thread may hold a pipe's lock. The workers then end by themselves.
+        if not sys.is_finalizing():
+            for worker in workers:
+                worker.close()
+                tasks.put(None)
 
 
 def in_order(

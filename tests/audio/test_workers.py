@@ -99,7 +99,8 @@ def test_no_worker_outlives_its_parent(ending, tmp_path):
 def test_an_iterator_left_open_does_not_hold_up_the_exit():
     script = (
         SCRIPT.partition("print")[0]
-        + "kept = map_isolated(obey, [1, 'hang'], jobs=1, timeout=600); next(kept)"
+        + "kept = map_isolated(obey, [1, 'hang'], jobs=1, timeout=600); next(kept)\n"
+        + "import time; time.sleep(0.5)"  # so that a thread is waiting for the next reply
     )
     done = subprocess.run([sys.executable, "-c", script], env=ENVIRONMENT, capture_output=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, b"")
